@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(xmpdev VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2)
+endif()
+add_compile_options(-Wall -Wextra)
+
+find_package(Clang 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenCL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.4)
+
+# CUDA kernels are compiled only if StarPU can run them, and against the libcudart that it loads.
+find_file(STARPU_CONFIG starpu_config.h PATHS ${STARPU_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+file(STRINGS ${STARPU_CONFIG} STARPU_HAS_CUDA REGEX "^#define STARPU_USE_CUDA ")
+if(STARPU_HAS_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  set(XMP_NVCC ${CUDAToolkit_NVCC_EXECUTABLE})
+  find_library(XMP_CUDART libcudart.so.${CUDAToolkit_VERSION_MAJOR}
+    HINTS ${STARPU_LIBRARY_DIRS} ${CUDAToolkit_LIBRARY_DIR} NO_CACHE REQUIRED)
+endif()
+
+# xmpcc finds its headers and the runtime relative to itself.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/xmpdev ${PROJECT_BINARY_DIR}/include/xmpdev SYMBOLIC)
+
+add_subdirectory(runtime)
+add_subdirectory(compiler)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "emit/printer.h"
+#include "schedule/pipeline.h"
+
+/// The source files that hold a translation unit's kernels.
+namespace xmp::emit {
+
+using Kernels = std::vector<ir::CompiledKernel>;
+
+/// Empty if no kernel runs on devices.
+std::string deviceSource(Dialect dialect, const Kernels& kernels);
+
+/// The CPU forms and surveys, and the xmp_rt_kernel of each, which holds the OpenCL source.
+std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool withCuda);
+
+/// A kernel's arguments, in the order that abi.h gives.
+std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel);
+inline bool isPassedByAddress(const ir::Variable* argument) { return argument->role != ir::Role::Value; }
+
+/// The definitions of a kernel's structs.
+std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect);
+
+}  // namespace xmp::emit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <clang/Basic/Diagnostic.h>
+
+#include <functional>
+
+#include "support/diagnostics.h"
+
+namespace xmp {
+
+/// Prints our diagnostics as Clang prints its own.
+class Reporter {
+ public:
+  enum class Warnings { Shown, Hidden, AreErrors };
+  Reporter(clang::DiagnosticsEngine& engine, Warnings warnings) : engine_(engine), warnings_(warnings) {}
+
+  bool failed() const { return engine_.hasErrorOccurred(); }
+
+  /// Runs `action`, and reports the UserError that it throws, if any.
+  void attempt(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const UserError& error) {
+      report(clang::DiagnosticsEngine::Error, error);
+    }
+  }
+
+  void warn(const UserError& warning) {
+    if (warnings_ != Warnings::Hidden)
+      report(warnings_ == Warnings::Shown ? clang::DiagnosticsEngine::Warning : clang::DiagnosticsEngine::Error, warning);
+  }
+
+ private:
+  void report(clang::DiagnosticsEngine::Level level, const UserError& error) {
+    engine_.Report(clang::SourceLocation::getFromRawEncoding(error.where), engine_.getCustomDiagID(level, "%0"))
+        << error.message;
+    if (!error.note.empty()) report(clang::DiagnosticsEngine::Note, {error.noteWhere, error.note});
+  }
+
+  clang::DiagnosticsEngine& engine_;
+  Warnings warnings_;
+};
+
+}  // namespace xmp

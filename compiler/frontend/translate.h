@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace xmp {
+
+struct TranslationOptions {
+  std::string source;
+  std::vector<std::string> flags;  ///< For Clang.
+  bool withCuda = false;
+  bool printIr = false;
+  bool hideWarnings = false;
+  bool warningsAreErrors = false;
+};
+
+/// The sources that replace one of the user's. One that is not needed is empty.
+struct Translation {
+  std::string host;  ///< Empty if the source has no directive.
+  std::string cpu;
+  std::string cuda;
+  std::string openCl;
+};
+
+/// Prints diagnostics to standard error. Absent after an error.
+std::optional<Translation> translate(const TranslationOptions& options);
+
+}  // namespace xmp

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "frontend/translate.h"
+#include "lower/lower.h"
+#include "schedule/pipeline.h"
+
+namespace xmp {
+
+/// A device loop that became a kernel.
+struct DeviceKernel {
+  ir::CompiledKernel compiled;
+  std::map<const ir::Variable*, Binding> bindings;
+  const ir::Variable* step = nullptr;
+
+  /// The user's variables that the compiler made private unasked.
+  std::vector<const clang::VarDecl*> privatised() const;
+};
+
+/// Absent, after a warning, if the loop has to run as host code. Throws UserError.
+std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest,
+                                        const TranslationOptions& options);
+
+/// C for what a launch takes from the loop's own host code.
+struct LaunchOperands {
+  std::string first, last, step;
+  std::string reductions;
+  std::function<std::string(int)> window;  ///< By axis of `on`.
+};
+
+/// The statement that runs the kernel.
+std::string launchText(Unit& unit, const Mapping& mapping, const Placed& placed, const DeviceKernel& kernel,
+                       const LaunchOperands& operands);
+
+}  // namespace xmp

@@ -1,0 +1,27 @@
+#include "host/edits.h"
+
+namespace xmp {
+
+void Edits::replace(size_t begin, size_t end, const std::string& text) {
+  points_[begin].replacement = text;
+  points_[begin].replaced = end - begin;
+}
+
+std::string Edits::render(size_t begin, size_t end, const LineMarker& marker) const {
+  std::string result;
+  size_t copied = begin;
+  for (auto entry = points_.lower_bound(begin); entry != points_.end() && entry->first < end; ++entry) {
+    const auto& [offset, point] = *entry;
+    if (offset < copied) continue;
+    std::string added;
+    for (const auto& [started, text] : point.closing) added += text;
+    added += point.opening + point.replacement;
+    result.append(text_.substr(copied, offset - copied)).append(added);
+    copied = offset + point.replaced;
+    if (added.find('\n') != std::string::npos || text_.substr(offset, point.replaced).find('\n') != std::string::npos)
+      result += "\n" + marker(copied) + "\n";
+  }
+  return result.append(text_.substr(copied, end - std::min(copied, end)));
+}
+
+}  // namespace xmp

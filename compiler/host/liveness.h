@@ -1,0 +1,32 @@
+#pragma once
+
+#include "host/unit.h"
+
+namespace clang {
+class CFG;
+}
+
+namespace xmp {
+
+/// Finds the reads that could see what a loop left in a variable.
+class Liveness {
+ public:
+  explicit Liveness(const Unit& unit);
+  ~Liveness();
+  Liveness(const Liveness&) = delete;
+  Liveness& operator=(const Liveness&) = delete;
+
+  /// The mentions of `variable` in `statement` are of a private copy.
+  void ignore(const clang::Stmt* statement, const clang::VarDecl* variable);
+  /// Null if there is none. For a file-scope variable, any other function may run next.
+  const clang::Expr* readAfter(const clang::FunctionDecl* function, const clang::ForStmt* loop, const clang::VarDecl* variable);
+
+ private:
+  const clang::Expr* search(const clang::FunctionDecl* function, const clang::ForStmt* loop, const clang::VarDecl* variable);
+
+  const Unit& unit_;
+  std::map<const clang::FunctionDecl*, std::unique_ptr<clang::CFG>> graphs_;
+  std::set<const clang::Stmt*> notReads_;
+};
+
+}  // namespace xmp

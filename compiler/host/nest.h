@@ -1,0 +1,28 @@
+#pragma once
+
+#include "host/mapping.h"
+
+namespace xmp {
+
+/// `for (index = from; index < bound; index += step)`, in any of its spellings.
+struct NestLoop {
+  const clang::ForStmt* statement = nullptr;
+  const clang::VarDecl* index = nullptr;
+  const clang::Expr* from = nullptr;
+  const clang::Expr* bound = nullptr;
+  const clang::Expr* step = nullptr;  ///< Null: 1.
+  bool declaresIndex = false;
+  bool inclusive = false;
+  bool descending = false;
+  bool subtractsStep = false;
+  std::optional<long> constantStep{};  ///< Negative if descending.
+  int axis = -1;                       ///< The subscript of `on` that follows the index, if one does.
+};
+
+/// The loops over a directive's independent indices, outermost first. Throws UserError.
+std::vector<NestLoop> nestOf(const Unit& unit, const Placed& placed);
+
+/// The variable that a `for` starts by setting, or null.
+const clang::VarDecl* counterOf(const clang::ForStmt* loop);
+
+}  // namespace xmp

@@ -1,0 +1,138 @@
+#include "host/source.h"
+
+#include <clang/Lex/Lexer.h>
+
+#include <set>
+
+#include "support/text.h"
+
+namespace xmp {
+
+using clang::CharSourceRange;
+using clang::SourceLocation;
+
+Source::Source(const clang::ASTContext& context, const TokenStream& stream)
+    : context_(context), sources_(context.getSourceManager()), stream_(stream) {
+  for (size_t position = 0; position < stream.tokens.size(); ++position)
+    tokenAt_.try_emplace(stream.tokens[position].getLocation(), position);
+}
+
+Source::Span Source::spanOf(CharSourceRange range) const {
+  const CharSourceRange text = clang::Lexer::makeFileCharRange(range, sources_, context_.getLangOpts());
+  if (text.isInvalid() || sources_.isInSystemHeader(text.getBegin()))
+    throw unsupported(at(range.getBegin()), "rewriting this code inside a macro or a system header");
+  const auto [file, begin] = sources_.getDecomposedLoc(text.getBegin());
+  return {file, begin, sources_.getFileOffset(text.getEnd())};
+}
+
+Edits& Source::editsOf(clang::FileID file) { return edits_.try_emplace(file, sources_.getBufferData(file)).first->second; }
+
+void Source::before(const clang::Stmt* statement, const std::string& text) {
+  const auto expansionOf = [&](size_t position) { return sources_.getExpansionLoc(stream_.tokens[position].getLocation()); };
+  size_t first = tokenAt_.lookup(statement->getBeginLoc());
+  SourceLocation start = expansionOf(first);
+  while (first > 0 && stream_.tokens[first].getLocation().isMacroID() && expansionOf(first - 1) == start) --first;
+  if (const auto pragma = stream_.pragmaBefore.find(first); pragma != stream_.pragmaBefore.end())
+    start = sources_.getExpansionLoc(pragma->second);
+  const Span span = spanOf(CharSourceRange::getCharRange(start, start));
+  editsOf(span.file).open(span.begin, *sources_.getCharacterData(start) == '#' ? text + "\n" : text + " ");
+}
+
+void Source::after(const clang::Stmt* statement, const std::string& text) {
+  size_t last = tokenAt_.lookup(statement->getEndLoc());
+  const auto isSemicolon = [&](size_t position) { return stream_.tokens[position].is(clang::tok::semi); };
+  const clang::Stmt* tail = statement;
+  while (!isa<clang::Expr, clang::CompoundStmt, clang::DeclStmt>(tail) && !tail->children().empty()) {
+    const clang::Stmt* child = nullptr;
+    for (const clang::Stmt* each : tail->children()) child = each;
+    if (child == nullptr || child->getEndLoc() != tail->getEndLoc()) break;
+    tail = child;
+  }
+  // The AST leaves the semicolon out of most statements.
+  if (!isa<clang::CompoundStmt>(tail) && !isSemicolon(last) && isSemicolon(last + 1)) ++last;
+  SourceLocation end = stream_.tokens[last].getLocation();
+  if (end.isMacroID() && !clang::Lexer::isAtEndOfMacroExpansion(end, sources_, context_.getLangOpts(), &end))
+    throw unsupported(at(statement), "a construct that ends in the middle of a macro");
+  const Span span = spanOf(CharSourceRange::getTokenRange(end));
+  editsOf(span.file).close(span.end, tokenAt_.lookup(statement->getBeginLoc()), text);
+}
+
+void Source::around(clang::SourceRange tokens, const std::string& opening, const std::string& closing) {
+  const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
+  editsOf(span.file).open(span.begin, opening);
+  editsOf(span.file).close(span.end, tokenAt_.lookup(tokens.getBegin()), closing);
+}
+
+void Source::replace(clang::SourceRange tokens, const std::string& text) {
+  // A macro may use its argument again, where the replacement would be wrong.
+  for (const SourceLocation end : {tokens.getBegin(), tokens.getEnd()})
+    if (end.isMacroID() && sources_.getFileLoc(end) != sources_.getExpansionLoc(end) &&
+        spanOf(CharSourceRange::getTokenRange(tokens)).begin > sources_.getFileOffset(sources_.getExpansionLoc(end)))
+      throw unsupported(at(end), "rewriting this code inside a macro's argument");
+  const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
+  editsOf(span.file).replace(span.begin, span.end, text);
+}
+
+void Source::replaceName(SourceLocation name, const std::string& text) {
+  const Span span = spanOf(CharSourceRange::getTokenRange(name));
+  editsOf(span.file).replace(span.begin, span.end, text);
+}
+
+void Source::replaceDirective(const Directive& directive, const std::string& text) {
+  const SourceLocation end = stream_.directiveEnds[&directive - stream_.directives.data()];
+  const Span span = spanOf(CharSourceRange::getCharRange(decode(directive.where), end));
+  editsOf(span.file).replace(span.begin, span.end, fmt::format("/* xmp {} */ {}", directive.name, text));
+}
+
+std::string Source::textOf(const clang::Expr* expr) {
+  return "(" + render(spanOf(CharSourceRange::getTokenRange(expr->getSourceRange()))) + ")";
+}
+
+std::string Source::site(Location where) const {
+  const clang::PresumedLoc place = sources_.getPresumedLoc(decode(where));
+  return fmt::format("{{{}, {}}}", stringLiteral(place.getFilename()), place.getLine());
+}
+
+std::string Source::describe(Location where) const {
+  const clang::PresumedLoc place = sources_.getPresumedLoc(decode(where));
+  return fmt::format("{}, line {}", stringLiteral(place.getFilename()), place.getLine());
+}
+
+std::string Source::render(Span span) {
+  return editsOf(span.file).render(span.begin, span.end, [&](size_t offset) {
+    const clang::PresumedLoc place = sources_.getPresumedLoc(sources_.getComposedLoc(span.file, offset));
+    return fmt::format("#line {} {}", place.getLine(), stringLiteral(place.getFilename()));
+  });
+}
+
+std::string Source::renderFile(clang::FileID file) {
+  const llvm::StringRef text = sources_.getBufferData(file);
+  const size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  editsOf(file).close(start, 0, "\n");
+  return render({file, start, text.size() + 1}) + "\n\n";
+}
+
+std::string Source::render() {
+  const clang::FileID main = sources_.getMainFileID();
+  if (edits_.size() == edits_.count(main)) return renderFile(main);
+  for (const SourceLocation pragma : stream_.otherPragmas) {
+    if (pragma.isMacroID() || sources_.isInSystemHeader(pragma)) continue;
+    const auto [file, offset] = sources_.getDecomposedLoc(pragma);
+    const llvm::StringRef line = sources_.getBufferData(file).substr(offset).split('\n').first;
+    const size_t once = line.find("once");
+    if (line.substr(0, once).trim().ends_with("pragma")) editsOf(file).replace(offset, offset + once + 4, "");
+  }
+  std::set<clang::FileID> written{main};
+  for (const auto& [begin, end, entered] : llvm::reverse(stream_.userInclusions)) {
+    if (sources_.isInSystemHeader(begin) || sources_.isWrittenInBuiltinFile(begin)) continue;
+    const Span span = spanOf(CharSourceRange::getCharRange(begin, end));
+    editsOf(span.file).replace(span.begin, span.end, entered.isValid() ? renderFile(entered) : "");
+    written.insert(entered);
+  }
+  for (const auto& [file, edits] : edits_)
+    if (!written.contains(file))
+      throw unsupported(at(sources_.getLocForStartOfFile(file)), "rewriting a header that is named by a macro or by -include");
+  return renderFile(main);
+}
+
+}  // namespace xmp

@@ -1,0 +1,62 @@
+#include "kernel/accesses.h"
+
+#include <algorithm>
+
+#include "kernel/polynomial.h"
+
+namespace xmp::ir {
+namespace {
+
+void collect(const Expr& expr, Access context, std::vector<Access>& found) {
+  if (!expr) return;
+  if (expr->kind == Kind::Ref && expr->variable->role == Role::Memory) {
+    found.push_back(context);
+    found.back().ref = expr;
+  }
+  context.written = false;
+  for (const Expr& operand : expr->operands) {
+    collect(operand, context, found);
+    context.conditional |= expr->kind == Kind::Select || expr->op == "&&" || expr->op == "||";
+  }
+}
+
+void collect(Statements statements, Access context, std::vector<Access>& found) {
+  for (const Stmt& statement : statements) {
+    Access inner = context;
+    for (const Expr* expr : statement.expressions()) {
+      inner.written = expr == &statement.target;
+      collect(*expr, inner, found);
+    }
+    if (statement.kind == Stmt::Kind::For) inner.loops.push_back(&statement);
+    const bool leaves = escapes(only(statement));
+    inner.conditional |= statement.kind == Stmt::Kind::If || statement.kind == Stmt::Kind::While || leaves;
+    collect(statement.body, inner, found);
+    collect(statement.otherwise, inner, found);
+    context.conditional |= leaves;
+  }
+}
+
+}  // namespace
+
+std::vector<Access> accessesOf(Statements statements) {
+  std::vector<Access> found;
+  collect(statements, {}, found);
+  return found;
+}
+
+std::vector<Stmt*> nestOf(Block& body) {
+  std::vector<Stmt*> nest;
+  for (Block* block = &body; block->size() == 1 && block->front().independent; block = &block->front().body)
+    nest.push_back(&block->front());
+  return nest;
+}
+
+bool isContiguous(const Expr& reference, const Variable* index, const Variables& opaque) {
+  const auto& subscripts = reference->operands;
+  if (subscripts.empty() || (!reference->fields.empty() && reference->fields.back()->extents.empty())) return false;
+  const auto strideOf = [&](const Expr& subscript) { return Polynomial(subscript).stride(index, opaque); };
+  return strideOf(subscripts.back()) == 1 &&
+         std::all_of(subscripts.begin(), subscripts.end() - 1, [&](const Expr& outer) { return strideOf(outer) == 0; });
+}
+
+}  // namespace xmp::ir

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernel/walk.h"
+
+namespace xmp::ir {
+
+/// One use of Memory. It points into the block that it came from.
+struct Access {
+  Expr ref;
+  bool written = false;
+  bool conditional = false;        ///< Some runs of the enclosing loops' bodies may skip it.
+  std::vector<const Stmt*> loops;  ///< The enclosing Fors, outermost first.
+};
+
+std::vector<Access> accessesOf(Statements statements);
+
+/// The independent Fors that a kernel's body starts with, each the whole body of the one before.
+std::vector<Stmt*> nestOf(Block& body);
+
+/// Whether consecutive values of an index give a Ref consecutive elements. `opaque` variables vary with it too.
+bool isContiguous(const Expr& reference, const Variable* index, const Variables& opaque = {});
+
+}  // namespace xmp::ir

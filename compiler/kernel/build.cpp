@@ -1,0 +1,194 @@
+#include "kernel/build.h"
+
+#include <climits>
+#include <set>
+
+namespace xmp::ir {
+namespace {
+
+long wrap(Type type, long value) {
+  const long spare = 64 - (8 * type.bytes());
+  const unsigned long shifted = static_cast<unsigned long>(value) << spare;
+  return type.isSigned() ? static_cast<long>(shifted) >> spare : static_cast<long>(shifted >> spare);
+}
+
+/// Null if the operation has to stay.
+Expr foldBinary(const std::string& op, const Expr& left, const Expr& right) {
+  const auto a = constantOf(left);
+  const auto b = constantOf(right);
+  if (a && b) {
+    const auto x = static_cast<unsigned long>(*a);
+    const auto y = static_cast<unsigned long>(*b);
+    if (op == "+") return constant(left->type, static_cast<long>(x + y));
+    if (op == "-") return constant(left->type, static_cast<long>(x - y));
+    if (op == "*") return constant(left->type, static_cast<long>(x * y));
+    if (op == "/" && *a >= 0 && *b > 0) return constant(left->type, *a / *b);
+    if (op == "<" && left->type.isSigned()) return constant(kTruth, *a < *b ? 1 : 0);
+  }
+  if (((op == "+" || op == "-") && b == 0) || ((op == "*" || op == "/") && b == 1)) return left;
+  if ((op == "+" && a == 0) || (op == "*" && a == 1)) return right;
+  return nullptr;
+}
+
+Expr onIndices(const std::string& op, const Expr& left, const Expr& right) {
+  return binary(op, cast(kIndex, left), cast(kIndex, right));
+}
+
+Expr extreme(const std::string& name, const Expr& left, const Expr& right) {
+  const auto a = constantOf(left);
+  const auto b = constantOf(right);
+  if (a && b) return index(name == "least" ? std::min(*a, *b) : std::max(*a, *b));
+  return support(name, kIndex, {cast(kIndex, left), cast(kIndex, right)});
+}
+
+}  // namespace
+
+Expr make(Node node) { return std::make_shared<const Node>(std::move(node)); }
+
+Expr constant(Type type, long value) {
+  return type.isReal() ? real(type, value) : make({.type = type, .integer = wrap(type, value)});
+}
+
+Expr real(Type type, long double value) { return make({.type = type, .real = value}); }
+
+std::optional<long> constantOf(const Expr& expr) {
+  return expr->kind == Kind::Constant && !expr->type.isReal() ? std::optional(expr->integer) : std::nullopt;
+}
+
+std::pair<long, long> limitsOf(Type type) {
+  if (!type.isSigned()) return {0, wrap(type, -1)};
+  const long highest = LONG_MAX >> (64 - (8 * type.bytes()));
+  return {-highest - 1, highest};
+}
+
+Expr ref(Variable* variable, std::vector<Expr> subscripts) {
+  return make({.kind = Kind::Ref, .type = variable->type, .operands = std::move(subscripts), .variable = variable});
+}
+
+Expr unary(const std::string& op, Expr operand) {
+  if (op == "!" && operand->kind == Kind::Unary && operand->op == "!") return operand->operands[0];
+  if (op == "-" && constantOf(operand)) return binary("-", constant(operand->type, 0), operand);
+  const Type type = operand->type;
+  return make({Kind::Unary, type, op, {std::move(operand)}});
+}
+
+bool isComparison(const std::string& op) {
+  static const std::set<std::string> kComparisons{"<", "<=", ">", ">=", "==", "!="};
+  return kComparisons.contains(op);
+}
+
+Expr binary(const std::string& op, Expr left, Expr right) {
+  if (Expr folded = foldBinary(op, left, right)) return folded;
+  const Type type = isComparison(op) ? Type{Scalar::Truth, nullptr, left->type.shape} : left->type;
+  return make({Kind::Binary, type, op, {std::move(left), std::move(right)}});
+}
+
+Expr select(Expr condition, Expr yes, Expr no) {
+  if (const auto known = constantOf(condition)) return *known != 0 ? yes : no;
+  const Type type = yes->type;
+  return make({Kind::Select, type, "", {std::move(condition), std::move(yes), std::move(no)}});
+}
+
+Expr cast(Type type, Expr operand) {
+  const Type from = operand->type;
+  if (type == from) return operand;
+  const auto known = constantOf(operand);
+  if (type == kTruth && known) return constant(kTruth, *known != 0 ? 1 : 0);
+  if (type == kTruth && operand->kind == Kind::Select && constantOf(operand->operands[1]) == 1 &&
+      constantOf(operand->operands[2]) == 0)
+    return operand->operands[0];
+  if (type == kTruth) return binary("!=", std::move(operand), constant(from, 0));
+  if (from == kTruth) return select(std::move(operand), constant(type, 1), constant(type, 0));
+  if (known && type.isInteger()) return constant(type, *known);
+  return make({Kind::Cast, type, "", {std::move(operand)}});
+}
+
+Expr math(const std::string& name, std::vector<Expr> operands) {
+  const Type type = operands[0]->type;
+  return make({Kind::Math, type, name, std::move(operands)});
+}
+
+Expr support(const std::string& name, Type type, std::vector<Expr> operands) {
+  return make({Kind::Support, type, name, std::move(operands)});
+}
+
+Expr withOperands(const Expr& expr, std::vector<Expr> operands) {
+  if (operands == expr->operands) return expr;
+  if (expr->kind == Kind::Binary) return binary(expr->op, operands[0], operands[1]);
+  if (expr->kind == Kind::Cast) return cast(expr->type, operands[0]);
+  Node node = *expr;
+  node.operands = std::move(operands);
+  return make(std::move(node));
+}
+
+Expr operator+(const Expr& left, const Expr& right) { return onIndices("+", left, right); }
+Expr operator-(const Expr& left, const Expr& right) { return onIndices("-", left, right); }
+Expr operator*(const Expr& left, const Expr& right) { return onIndices("*", left, right); }
+Expr less(const Expr& left, const Expr& right) { return onIndices("<", left, right); }
+Expr least(const Expr& left, const Expr& right) { return extreme("least", left, right); }
+Expr most(const Expr& left, const Expr& right) { return extreme("most", left, right); }
+
+Expr trips(const Stmt& loop) {
+  return onIndices("/", most(loop.to - loop.from, index(0)) + (loop.step - index(1)), loop.step);
+}
+
+Expr elementCount(const Variable& variable) {
+  Expr count = index(1);
+  for (const Dimension& dimension : variable.dimensions) count = count * dimension.extent;
+  return count;
+}
+
+Expr flatIndex(const Node& reference) {
+  Expr flat = index(0);
+  const auto& dimensions = reference.variable->dimensions;
+  for (size_t axis = 0; axis < dimensions.size(); ++axis) {
+    const auto& [extent, lower] = dimensions[axis];
+    const Expr subscript = lower ? reference.operands[axis] - lower : reference.operands[axis];
+    flat = axis == 0 ? subscript : (flat * extent) + subscript;
+  }
+  return flat;
+}
+
+Stmt declare(Variable* variable) { return {.kind = Stmt::Kind::Declare, .variable = variable}; }
+
+Stmt assign(Expr target, Expr value) {
+  const Location where = target->where;
+  value = cast(target->type, std::move(value));
+  return {.kind = Stmt::Kind::Assign, .target = std::move(target), .value = std::move(value), .where = where};
+}
+
+Stmt effect(Expr call) { return {.kind = Stmt::Kind::Effect, .value = std::move(call)}; }
+
+Stmt ifThen(Expr condition, Block body, Block otherwise) {
+  return {.kind = Stmt::Kind::If, .value = std::move(condition), .body = std::move(body), .otherwise = std::move(otherwise)};
+}
+
+Stmt whileLoop(Expr condition, Block body) {
+  return {.kind = Stmt::Kind::While, .value = std::move(condition), .body = std::move(body)};
+}
+
+Stmt forLoop(Variable* variable, Expr from, Expr to, Expr step, Block body) {
+  return {.kind = Stmt::Kind::For,
+          .variable = variable,
+          .from = cast(kIndex, std::move(from)),
+          .to = cast(kIndex, std::move(to)),
+          .step = cast(kIndex, std::move(step)),
+          .body = std::move(body)};
+}
+
+Stmt scope(int label, Block body) { return {.kind = Stmt::Kind::Scope, .body = std::move(body), .label = label}; }
+
+Stmt exitScope(int label) { return {.kind = Stmt::Kind::Exit, .label = label}; }
+
+void append(Block& block, Block more) {
+  block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+Expr define(Kernel& kernel, Block& block, const std::string& name, const Expr& value) {
+  Variable* variable = kernel.add({name, value->type});
+  block.push_back(declare(variable));
+  block.push_back(assign(ref(variable), value));
+  return ref(variable);
+}
+
+}  // namespace xmp::ir

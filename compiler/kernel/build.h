@@ -1,0 +1,54 @@
+#pragma once
+
+#include "kernel/ir.h"
+
+/// Constructors of IR. They fold integer constants.
+namespace xmp::ir {
+
+Expr make(Node node);
+Expr constant(Type type, long value);
+inline Expr index(long value) { return constant(kIndex, value); }
+Expr real(Type type, long double value);
+std::optional<long> constantOf(const Expr& expr);
+/// An integer type's lowest and highest values, as bit patterns for U64.
+std::pair<long, long> limitsOf(Type type);
+
+Expr ref(Variable* variable, std::vector<Expr> subscripts = {});
+Expr unary(const std::string& op, Expr operand);
+Expr binary(const std::string& op, Expr left, Expr right);
+bool isComparison(const std::string& op);
+Expr select(Expr condition, Expr yes, Expr no);
+/// Also to and from Truth.
+Expr cast(Type type, Expr operand);
+Expr math(const std::string& name, std::vector<Expr> operands);
+Expr support(const std::string& name, Type type, std::vector<Expr> operands = {});
+Expr withOperands(const Expr& expr, std::vector<Expr> operands);
+
+/// Arithmetic on indices, in 64 bits whatever the operands' types.
+Expr operator+(const Expr& left, const Expr& right);
+Expr operator-(const Expr& left, const Expr& right);
+Expr operator*(const Expr& left, const Expr& right);
+Expr less(const Expr& left, const Expr& right);
+Expr least(const Expr& left, const Expr& right);
+Expr most(const Expr& left, const Expr& right);
+/// How many times an ascending For runs.
+Expr trips(const Stmt& loop);
+
+/// The product of a variable's extents.
+Expr elementCount(const Variable& variable);
+/// The element of its variable, counted from the first, in which a Ref lies.
+Expr flatIndex(const Node& reference);
+
+Stmt declare(Variable* variable);
+Stmt assign(Expr target, Expr value);
+Stmt effect(Expr call);
+Stmt ifThen(Expr condition, Block body, Block otherwise = {});
+Stmt whileLoop(Expr condition, Block body);
+Stmt forLoop(Variable* variable, Expr from, Expr to, Expr step, Block body);
+Stmt scope(int label, Block body);
+Stmt exitScope(int label);
+void append(Block& block, Block more);
+/// Appends a new local variable that holds `value`, and returns a Ref to it.
+Expr define(Kernel& kernel, Block& block, const std::string& name, const Expr& value);
+
+}  // namespace xmp::ir

@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernel/build.h"
+#include "kernel/passes.h"
+#include "kernel/reduction_ops.h"
+
+namespace xmp::ir {
+namespace {
+
+using enum Stmt::Kind;
+
+/// Follows a reduction variable's value through the locals that carry it, as when an inlined
+/// function such as max(a, b) makes the update, and checks where that value ends up.
+class ReductionCheck {
+ public:
+  ReductionCheck(const Block& body, const Variable* variable) : variable_(variable), carriers_{variable} {
+    for (size_t known = 0; known != carriers_.size();) {
+      known = carriers_.size();
+      spread(body, false);
+    }
+  }
+
+  void check(const Block& block, bool guarded) const {
+    for (const Stmt& statement : block) {
+      const Expr use = firstUse(statement);
+      if (statement.kind == Assign) {
+        checkAssignment(statement, use, guarded);
+      } else if (use && (statement.kind != If || !allowsTests())) {
+        throw misread(use);
+      } else if (statement.kind == Exit && guarded) {
+        throw misread(lastTest_);
+      }
+      if (use) lastTest_ = use;
+      check(statement.body, guarded || use);
+      check(statement.otherwise, guarded || use);
+    }
+  }
+
+ private:
+  void spread(const Block& block, bool guarded) {
+    for (const Stmt& statement : block) {
+      const bool carries = guarded || firstUse(statement);
+      if (carries && statement.kind == Assign && statement.target->variable->role == Role::Local)
+        carriers_.insert(statement.target->variable);
+      spread(statement.body, carries);
+      spread(statement.otherwise, carries);
+    }
+  }
+
+  Expr firstUse(const Stmt& statement) const {
+    const std::vector<Expr> all = readsOf(statement);
+    const auto use = std::ranges::find_if(all, [&](const Expr& read) { return carriers_.contains(read->variable); });
+    return use == all.end() ? nullptr : *use;
+  }
+
+  bool allowsTests() const {
+    return variable_->op != XMP_RT_SUM && variable_->op != XMP_RT_PRODUCT && variable_->op != XMP_RT_BIT_XOR;
+  }
+
+  UserError misread(const Expr& use) const {
+    return {use->where, fmt::format("the reduction variable '{}' may be read only in its own update", variable_->name)};
+  }
+
+  void checkAssignment(const Stmt& statement, const Expr& use, bool guarded) const {
+    const Variable* target = statement.target->variable;
+    if (!carriers_.contains(target)) {
+      if (use || guarded) throw misread(use ? use : lastTest_);
+      return;
+    }
+    if (target != variable_ && !use) return;
+    const bool isSet = allowsTests() && !use && (guarded || statement.value->kind == Kind::Constant);
+    if (!isSet && !isUpdate(statement.value, statement.target))
+      throw target != variable_ ? misread(use)
+                                : UserError{statement.where, fmt::format("this does not update '{}' by its reduction's operator, '{}'",
+                                                                         variable_->name, spellingOf(variable_->op))};
+  }
+
+  /// Whether `value` is the target's old value combined with others by the operator.
+  bool isUpdate(const Expr& value, const Expr& target) const {
+    const auto carries = [&](const Expr& expr) { return dependsOn(expr, carriers_); };
+    const auto& operands = value->operands;
+    switch (value->kind) {
+      case Kind::Ref: return value->variable == variable_ && target->variable == variable_ ? same(value, target) : carries(value);
+      case Kind::Cast: return isUpdate(operands[0], target);
+      case Kind::Select:
+        if (carries(operands[0])) return allowsTests();
+        return (isUpdate(operands[1], target) && isUpdate(operands[2], target)) ||
+               (allowsTests() && (isUpdate(operands[1], target) || isUpdate(operands[2], target)));
+      case Kind::Binary:
+      case Kind::Math:
+        if (value->op == "!=" && constantOf(operands[1]) == 0) return isUpdate(operands[0], target);
+        if (value->op == "fma") return variable_->op == XMP_RT_SUM && isUpdate(operands[2], target);
+        if (!combines(value->op) || carries(operands[0]) == carries(operands[1])) return false;
+        return carries(operands[0]) ? isUpdate(operands[0], target)
+                                    : value->op != "-" && value->op != "/" && isUpdate(operands[1], target);
+      default: return false;
+    }
+  }
+
+  bool combines(const std::string& op) const {
+    const std::string own = spellingOf(variable_->op);
+    const bool isLogical = own.starts_with('&') || own.starts_with('|');
+    return op == own || op == "f" + own || (own == "+" && op == "-") ||
+           (own == "*" && op == "/" && variable_->type.isReal()) || (isLogical && op[0] == own[0]);
+  }
+
+  const Variable* variable_;
+  Variables carriers_;
+  mutable Expr lastTest_;
+};
+
+}  // namespace
+
+void checkReductions(Kernel& kernel) {
+  for (const Variable* variable : kernel.withRole(Role::Reduction))
+    ReductionCheck(kernel.body, variable).check(kernel.body, false);
+}
+
+}  // namespace xmp::ir

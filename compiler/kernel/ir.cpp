@@ -1,0 +1,21 @@
+#include "kernel/ir.h"
+
+namespace xmp::ir {
+
+bool Type::isSigned() const {
+  return scalar == Scalar::I8 || scalar == Scalar::I16 || scalar == Scalar::I32 || scalar == Scalar::I64;
+}
+
+long Type::bytes() const {
+  constexpr std::array kBytes{1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 16};
+  return record != nullptr ? record->bytes : kBytes[static_cast<size_t>(scalar)];
+}
+
+std::vector<Variable*> Kernel::withRole(Role role) {
+  std::vector<Variable*> found;
+  for (Variable& variable : variables)
+    if (variable.role == role) found.push_back(&variable);
+  return found;
+}
+
+}  // namespace xmp::ir

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "abi.h"
+#include "support/diagnostics.h"
+
+/// The kernel IR. It has no pointers, calls to user functions or whole-struct values: lowering resolves them.
+/// Expressions are pure, immutable and shared. Statements are values, and control flow is structured.
+namespace xmp::ir {
+
+/// Truth is what comparisons give. It is never in memory: C's _Bool is U8.
+enum class Scalar { Truth, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64, F80 };
+
+struct Record;
+
+struct Type {
+  enum class Shape { One, Lanes, Range };
+  Scalar scalar = Scalar::I32;
+  const Record* record = nullptr;  ///< Only variables and fields are records.
+  Shape shape = Shape::One;
+
+  bool isReal() const { return record == nullptr && scalar >= Scalar::F32; }
+  bool isInteger() const { return record == nullptr && scalar != Scalar::Truth && !isReal(); }
+  bool isSigned() const;
+  bool isLanes() const { return shape == Shape::Lanes; }
+  long bytes() const;
+  Type lanes() const { return {scalar, record, Shape::Lanes}; }
+  Type one() const { return {scalar, record, Shape::One}; }
+  bool operator==(const Type&) const = default;
+};
+
+inline constexpr Type kTruth{Scalar::Truth};
+inline constexpr Type kInt{Scalar::I32};
+inline constexpr Type kIndex{Scalar::I64};
+
+struct Field {
+  std::string name;
+  Type type;
+  std::vector<long> extents;
+  long offset = 0;
+};
+
+struct Record {
+  std::string name;
+  std::deque<Field> fields;
+  long bytes = 0;
+};
+
+struct Node;
+using Expr = std::shared_ptr<const Node>;
+
+struct Dimension {
+  Expr extent;   ///< Null in a pointer's first dimension.
+  Expr lower{};  ///< The subscript of the first element. Null: 0.
+};
+
+enum class Role {
+  Local,      ///< Declared in the kernel.
+  Index,      ///< A For's, which nothing assigns.
+  Value,      ///< Passed by value.
+  Memory,     ///< Passed by address.
+  Reduction,  ///< Stands for a worker's accumulator until a schedule makes one.
+  Partial,    ///< Where a worker leaves its part of a reduction.
+  Scratch,    ///< A CPU worker's array of any size.
+  Shared,     ///< An array of a group of device threads.
+  Builtin,    ///< Defined by the text around the kernel.
+};
+
+struct Variable {
+  std::string name;
+  Type type;
+  Role role = Role::Local;
+  std::vector<Dimension> dimensions{};
+  bool isPointer = false;  ///< Memory that may overlap any other.
+  bool isDistributed = false;
+  xmp_rt_operator op = XMP_RT_SUM;  ///< A Reduction's.
+  bool isBool = false;              ///< Holds only 0 or 1.
+};
+
+enum class Kind {
+  Constant,
+  Ref,     ///< A scalar within a variable. `operands` subscript its dimensions, then each field's.
+  Unary,   ///< -, ~ or !
+  Binary,  ///< Both operands have one type. && and || do not evaluate a second operand that they do not need.
+  Select,  ///< Evaluates only the operand that it chooses, unless its condition is in lanes.
+  Cast,
+  Math,     ///< A function of <math.h>, by its name for double.
+  Support,  ///< A function of the dialect's support code.
+  Lane,     ///< One lane of a value. Can be assigned.
+  Wide,     ///< Consecutive elements, from a Ref. Can be assigned.
+};
+
+struct Node {
+  Kind kind = Kind::Constant;
+  Type type;
+  std::string op{};
+  std::vector<Expr> operands{};
+  long integer = 0;
+  long double real = 0;
+  Variable* variable = nullptr;
+  std::vector<const Field*> fields{};
+  bool viaPointer = false;  ///< The last subscript may run on past its dimension.
+  Location where = 0;
+};
+
+struct Stmt;
+using Block = std::vector<Stmt>;
+
+struct Stmt {
+  enum class Kind {
+    Declare,  ///< variable
+    Assign,   ///< target = value
+    Effect,   ///< value
+    If,       ///< value, body, otherwise
+    While,    ///< value, body
+    For,      ///< variable from `from` by `step`, stopping before `to`; body. The bounds do not change meanwhile.
+    Scope,    ///< body, which an Exit with the same label leaves
+    Exit,
+  };
+  Kind kind = Kind::Declare;
+  Variable* variable = nullptr;
+  Expr target{}, value{}, from{}, to{}, step{};
+  Block body{}, otherwise{};
+  int label = 0;
+  bool descending = false;
+  bool independent = false;  ///< A For whose iterations may run in any order.
+  Location where = 0;
+
+  /// Some are null.
+  std::array<Expr*, 5> expressions() { return {&target, &value, &from, &to, &step}; }
+  std::array<const Expr*, 5> expressions() const { return {&target, &value, &from, &to, &step}; }
+};
+
+/// A device loop. It owns the variables and records that its blocks, and its schedules', point to.
+struct Kernel {
+  /// Its body is one independent For from `first` to `end`.
+  Block body;
+  Variable* first = nullptr;
+  Variable* end = nullptr;
+  std::optional<std::pair<long, long>> constantRange;  ///< The lowest and highest index of the whole loop.
+  std::deque<Variable> variables;
+  std::deque<Record> records;  ///< Each after those that it holds.
+  int labels = 0;
+
+  Variable* add(Variable variable) { return &variables.emplace_back(std::move(variable)); }
+  std::vector<Variable*> withRole(Role role);
+};
+
+}  // namespace xmp::ir

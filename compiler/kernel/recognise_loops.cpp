@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "kernel/build.h"
+#include "kernel/passes.h"
+#include "kernel/polynomial.h"
+
+namespace xmp::ir {
+namespace {
+
+using enum Stmt::Kind;
+
+/// The variable that a While's last statement steps, if it could be an index.
+Variable* counterOf(const Stmt& loop) {
+  if (loop.kind != While || loop.body.empty() || loop.body.back().kind != Assign) return nullptr;
+  Variable* variable = loop.body.back().target->variable;
+  const bool suits = variable->type.isInteger() && variable->type.bytes() >= 4 && variable->dimensions.empty() &&
+                     (variable->role == Role::Local || variable->role == Role::Value);
+  return suits ? variable : nullptr;
+}
+
+bool isCounter(Expr expr, const Variable* counter) {
+  const bool keepsSign = expr->type.isSigned() || !counter->type.isSigned();
+  if (expr->kind == Kind::Cast && expr->type.isInteger() && expr->type.bytes() >= counter->type.bytes() &&
+      (keepsSign || expr->type.bytes() == 8))
+    expr = expr->operands[0];
+  return expr->variable == counter;
+}
+
+/// A For with the While's end and step, but no start or body.
+std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
+  const Node& test = *loop.value;
+  if (test.kind != Kind::Binary || !isComparison(test.op) || test.op == "==" || test.op == "!=") return std::nullopt;
+  const bool counterFirst = isCounter(test.operands[0], counter);
+  if (!counterFirst && !isCounter(test.operands[1], counter)) return std::nullopt;
+  const bool descending = test.op.starts_with('>') == counterFirst;
+  const Expr bound = test.operands[counterFirst ? 1 : 0];
+  const Expr step = (Polynomial(loop.body.back().value) - Polynomial(ref(counter))).toExpr();
+
+  Variables changed = changedBy(Statements(loop.body).first(loop.body.size() - 1));
+  if (!changed.insert(counter).second || dependsOn(bound, changed) || dependsOn(step, changed)) return std::nullopt;
+  if (descending ? constantOf(step).value_or(0) >= 0 : constantOf(step).value_or(1) <= 0) return std::nullopt;
+  const long beyond = descending ? -1 : 1;
+  Stmt header = forLoop(counter, bound, bound + index(test.op.ends_with('=') ? beyond : 0), step, {});
+  header.descending = descending;
+  header.where = loop.where;
+  return header;
+}
+
+/// The assignment that starts the counter, if it can move down to the loop.
+std::optional<size_t> startOf(const Block& block, size_t loop, const Variable* counter) {
+  for (size_t at = loop; at-- > 0 && (block[at].kind == Assign || block[at].kind == Declare);) {
+    if (!mentions(only(block[at]), counter)) continue;
+    const bool starts = block[at].kind == Assign && block[at].target->variable == counter &&
+                        !dependsOn(block[at].value, changedBy(Statements(block).subspan(at + 1, loop - at)));
+    return starts ? std::optional(at) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+void convertLoops(Kernel& kernel, Block& block, Variable* counter) {
+  for (size_t at = 0; at < block.size(); ++at) {
+    if (counterOf(block[at]) != counter) continue;
+    auto loop = headerOf(block[at], counter);
+    const auto start = startOf(block, at, counter);
+    if (!loop || !start) continue;
+    loop->variable = kernel.add({counter->name, counter->type, Role::Index});
+    loop->from = cast(kIndex, block[*start].value);
+    loop->body = std::move(block[at].body);
+    loop->body.pop_back();
+    rewrite(loop->body, renaming({{counter, loop->variable}}));
+    block[at--] = std::move(*loop);
+    block.erase(block.begin() + static_cast<long>(*start));
+  }
+}
+
+}  // namespace
+
+void recogniseLoops(Kernel& kernel) {
+  std::vector<Variable*> counters;
+  forEachStmt(kernel.body, [&](const Stmt& statement) {
+    Variable* counter = counterOf(statement);
+    if (counter != nullptr && std::ranges::count(counters, counter) == 0) counters.push_back(counter);
+  });
+  for (Variable* counter : counters) {
+    Block converted = kernel.body;
+    forEachBlock(converted, [&](Block& block) { convertLoops(kernel, block, counter); });
+    // A For leaves no value behind.
+    if (reads(converted, counter)) continue;
+    kernel.body = std::move(converted);
+    if (counter->role == Role::Value && !mentions(kernel.body, counter)) counter->role = Role::Local;
+  }
+}
+
+}  // namespace xmp::ir

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernel/ir.h"
+
+namespace xmp::ir {
+
+const char* spellingOf(xmp_rt_operator op);
+/// For a Reduction variable: the value that changes nothing, and two values combined.
+Expr identityOf(const Variable& reduction);
+Expr combined(const Variable& reduction, const Expr& left, const Expr& right);
+
+}  // namespace xmp::ir

@@ -1,0 +1,130 @@
+#include "kernel/math_functions.h"
+#include "lower/lowering.h"
+
+namespace xmp {
+namespace {
+
+NotAKernel noSuchFunction(const clang::CallExpr* call) {
+  const clang::FunctionDecl* callee = call->getDirectCallee();
+  if (callee == nullptr) return {at(call), "it calls a function through a pointer"};
+  return {at(call), fmt::format("it calls '{}', whose definition is not visible", nameOf(callee))};
+}
+
+/// Null unless `name` is a function that reduces to plain operations on `x`.
+ir::Expr expand(const std::string& name, const ir::Expr& x) {
+  const ir::Expr zero = ir::constant(x->type, 0);
+  if (name == "abs" || name == "labs" || name == "llabs") return ir::select(ir::binary("<", x, zero), ir::unary("-", x), x);
+  if (!x->type.isReal()) return nullptr;
+  const ir::Expr infinity = ir::real(x->type, std::numeric_limits<long double>::infinity());
+  const ir::Expr sign = ir::math("copysign", {ir::constant(x->type, 1), x});
+  const ir::Expr isInfinite = ir::binary("==", ir::math("fabs", {x}), infinity);
+  if (name == "isnan") return ir::binary("!=", x, x);
+  if (name == "isinf" || name == "isinf_sign") return ir::select(isInfinite, sign, zero);
+  if (name == "isfinite") return ir::binary("<", ir::math("fabs", {x}), infinity);
+  if (name == "signbit") return ir::binary("<", sign, zero);
+  if (name == "lround" || name == "llround") return ir::math("round", {x});
+  if (name == "lrint" || name == "llrint" || name == "nearbyint") return ir::math("rint", {x});
+  return nullptr;
+}
+
+}  // namespace
+
+ir::Expr Lowering::callValue(const clang::CallExpr* call) {
+  const clang::FunctionDecl* callee = call->getDirectCallee();
+  if (callee == nullptr || callee->hasBody()) return refTo(inlineCall(call), at(call));
+  const bool isLibrary = callee->getBuiltinID() != 0 || context_.getSourceManager().isInSystemHeader(callee->getLocation());
+  if (!isLibrary || call->getNumArgs() == 0 || !call->getArg(0)->getType()->isRealType()) throw noSuchFunction(call);
+  llvm::StringRef name = callee->getName();
+  name.consume_front("__builtin_");
+  if (name == "expect") return value(call->getArg(0));
+  // The name for double, if this is the one for float or long double.
+  const ir::Scalar first = typeOf(call->getArg(0)->getType(), at(call)).scalar;
+  if (!name.starts_with("is") && first == ir::Scalar::F32) name.consume_back("f");
+  if (!name.starts_with("is") && first == ir::Scalar::F80) name.consume_back("l");
+  return libraryCall(call, name.str());
+}
+
+ir::Expr Lowering::libraryCall(const clang::CallExpr* call, const std::string& name) {
+  const ir::Expr x = value(call->getArg(0));
+  if (name == "modf") {
+    const ir::Expr kept = keep(x);
+    store(pointer(call->getArg(1)), ir::math("trunc", {kept}), at(call));
+    const ir::Expr fraction = ir::select(expand("isfinite", kept), ir::binary("-", kept, ir::math("trunc", {kept})),
+                                         ir::binary("/", ir::constant(x->type, 1), kept));
+    return ir::math("copysign", {fraction, kept});
+  }
+  if (ir::findMathFunction(name) == nullptr) {
+    const ir::Expr expanded = expand(name, x->kind == ir::Kind::Ref || x->type.isInteger() ? x : keep(x));
+    if (!expanded) throw noSuchFunction(call);
+    return expanded;
+  }
+  std::vector<ir::Expr> arguments{x};
+  for (const clang::Expr* argument : llvm::drop_begin(call->arguments())) arguments.push_back(value(argument));
+  if (name == "pow" && arguments[1]->kind == ir::Kind::Constant && arguments[1]->real == 2) {
+    const ir::Expr base = keep(x);
+    return ir::binary("*", base, base);
+  }
+  return ir::math(name, std::move(arguments));
+}
+
+Place Lowering::inlineCall(const clang::CallExpr* call) {
+  constexpr size_t kMostVariables = 20000;
+  const clang::FunctionDecl* callee = call->getDirectCallee();
+  if (callee == nullptr || !callee->hasBody(callee)) throw noSuchFunction(call);
+  const std::string name = nameOf(callee);
+  const Location where = at(call);
+  if (llvm::any_of(calls_, [&](const Call& outer) { return outer.function == callee; }))
+    throw NotAKernel{where, fmt::format("'{}' is recursive", name)};
+  if (callee->isVariadic() || callee->getNumParams() != call->getNumArgs())
+    throw NotAKernel{where, fmt::format("'{}' takes a variable number of arguments", name)};
+  if (kernel_.variables.size() > kMostVariables) throw NotAKernel{where, "the functions that it calls are too large to inline"};
+
+  // An argument may call the same function, so the parameters are bound only after all have been evaluated.
+  std::vector<Place> arguments;
+  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), call->arguments())) {
+    if (parameter->getType()->isPointerType()) {
+      const Place target = pointer(argument);
+      pointers_.erase(parameter);
+      arguments.push_back(holdPointer(parameter, nameOf(parameter), target, where));
+    } else {
+      arguments.push_back({local(nameOf(parameter), parameter->getType(), where)});
+      initialise(arguments.back(), parameter->getType(), argument);
+    }
+  }
+  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), arguments)) {
+    if (parameter->getType()->isPointerType()) {
+      innerPointers_.insert(parameter);
+      pointers_[parameter] = argument;
+    } else {
+      variables_[parameter] = argument.variable;
+    }
+  }
+
+  const clang::QualType returned = callee->getReturnType();
+  Call entered{callee, call, ++kernel_.labels};
+  if (!returned->isVoidType() && !returned->isPointerType()) entered.result = {local(name, returned, where)};
+  pointers_.erase(call);
+  calls_.push_back(entered);
+  out_->push_back(ir::scope(entered.label, blockOf([&] { statement(callee->getBody()); })));
+  calls_.pop_back();
+  if (!returned->isPointerType()) return entered.result;
+  if (!pointers_.contains(call)) throw NotAKernel{where, fmt::format("'{}' returns no value", name)};
+  return pointers_[call];
+}
+
+void Lowering::returnFrom(const clang::ReturnStmt* statement) {
+  const Call current = calls_.back();
+  const clang::QualType type = current.function->getReturnType();
+  if (const clang::Expr* returned = statement->getRetValue()) {
+    if (type->isPointerType()) {
+      holdPointer(current.call, nameOf(current.function), pointer(returned), at(statement));
+    } else if (type->isVoidType()) {
+      discard(returned);
+    } else {
+      initialise(current.result, type, returned);
+    }
+  }
+  out_->push_back(ir::exitScope(current.label));
+}
+
+}  // namespace xmp

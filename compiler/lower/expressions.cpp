@@ -1,0 +1,154 @@
+#include "kernel/walk.h"
+#include "lower/lowering.h"
+
+namespace xmp {
+namespace {
+
+ir::Expr arithmetic(clang::BinaryOperatorKind op, const ir::Expr& left, const ir::Expr& right) {
+  return ir::binary(clang::BinaryOperator::getOpcodeStr(op).str(), left, ir::cast(left->type, right));
+}
+
+}  // namespace
+
+ir::Expr Lowering::value(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  const Location where = at(expr);
+  const ir::Type type = typeOf(expr->getType(), where);
+  if (clang::Expr::EvalResult known; expr->EvaluateAsRValue(known, context_) && !known.HasSideEffects) {
+    if (known.Val.isInt()) return ir::constant(type, known.Val.getInt().extOrTrunc(64).getSExtValue());
+    if (known.Val.isFloat()) return ir::real(type, realOf(known.Val.getFloat()));
+  }
+  if (assignedBy(expr) != nullptr) return update(expr, true);
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) {
+    const clang::Expr* operand = cast->getSubExpr();
+    return cast->getCastKind() == clang::CK_LValueToRValue ? refTo(place(operand), at(operand))
+                                                           : convert(expr->getType(), value(operand), where);
+  }
+  if (isa<clang::MemberExpr>(expr)) return refTo(place(expr), where);
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) return unaryValue(unary);
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) return ir::cast(type, binaryValue(binary));
+  if (const auto* conditional = dyn_cast<clang::ConditionalOperator>(expr)) return conditionalValue(conditional);
+  if (const auto* call = dyn_cast<clang::CallExpr>(expr)) return ir::cast(type, callValue(call));
+  if (const auto* braces = dyn_cast<clang::StmtExpr>(expr)) {
+    const clang::CompoundStmt* body = braces->getSubStmt();
+    sequence({body->body_begin(), body->body_end() - 1}, [] {});
+    if (const auto* last = dyn_cast<clang::Expr>(body->body_back())) return value(last);
+  }
+  throw NotAKernel{where, "a kernel cannot hold this expression"};
+}
+
+void Lowering::discard(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  const clang::QualType type = expr->getType();
+  const auto* binary = dyn_cast<clang::BinaryOperator>(expr);
+  if (!expr->HasSideEffects(context_)) return;
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr); cast != nullptr && type->isVoidType()) {
+    discard(cast->getSubExpr());
+  } else if (binary != nullptr && binary->isCommaOp()) {
+    discard(binary->getLHS());
+    discard(binary->getRHS());
+  } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr)) {
+    const ir::Expr test = condition(choice->getCond());
+    ir::Block yes = blockOf([&] { discard(choice->getTrueExpr()); });
+    ir::Block no = blockOf([&] { discard(choice->getFalseExpr()); });
+    out_->push_back(ir::ifThen(test, std::move(yes), std::move(no)));
+  } else if (const auto* braces = dyn_cast<clang::StmtExpr>(expr)) {
+    statement(braces->getSubStmt());
+  } else if (const auto* call = dyn_cast<clang::CallExpr>(expr); call != nullptr && type->isScalarType() == type->isPointerType()) {
+    inlineCall(call);
+  } else if (type->isPointerType()) {
+    pointer(expr);
+  } else if (type->isRecordType()) {
+    place(expr);
+  } else if (assignedBy(expr) != nullptr) {
+    update(expr, false);
+  } else {
+    value(expr);
+  }
+}
+
+ir::Expr Lowering::unaryValue(const clang::UnaryOperator* unary) {
+  const clang::Expr* operand = unary->getSubExpr();
+  switch (unary->getOpcode()) {
+    case clang::UO_Plus: return value(operand);
+    case clang::UO_Minus: return ir::unary("-", value(operand));
+    case clang::UO_Not: return ir::unary("~", value(operand));
+    case clang::UO_LNot: return ir::cast(ir::kInt, ir::unary("!", condition(operand)));
+    default: throw NotAKernel{at(unary), "a kernel cannot hold this operator"};
+  }
+}
+
+ir::Expr Lowering::binaryValue(const clang::BinaryOperator* binary) {
+  if (binary->isLogicalOp()) return logicalValue(binary);
+  if (binary->isCommaOp()) {
+    discard(binary->getLHS());
+    return value(binary->getRHS());
+  }
+  if (!binary->getLHS()->getType()->isPointerType()) {
+    const ir::Expr left = value(binary->getLHS());
+    return arithmetic(binary->getOpcode(), left, value(binary->getRHS()));
+  }
+  const Place left = pointer(binary->getLHS());
+  const Place right = pointer(binary->getRHS());
+  if (left.variable != right.variable || left.subscripts.size() != right.subscripts.size() || !left.fields.empty() ||
+      !right.fields.empty() || !left.isElement)
+    throw NotAKernel{at(binary), "a kernel can compare only pointers into one array"};
+  const auto position = [](const Place& place) {
+    ir::Expr flat = ir::index(0);
+    for (const auto& [axis, subscript] : llvm::enumerate(place.subscripts))
+      flat = (axis == 0 ? flat : flat * place.variable->dimensions[axis].extent) + subscript;
+    return flat;
+  };
+  return arithmetic(binary->getOpcode(), position(left), position(right));
+}
+
+ir::Expr Lowering::logicalValue(const clang::BinaryOperator* binary) {
+  const ir::Expr left = condition(binary->getLHS());
+  ir::Expr right;
+  ir::Block steps = blockOf([&] { right = condition(binary->getRHS()); });
+  if (steps.empty()) return arithmetic(binary->getOpcode(), left, right);
+  ir::Expr result = keep(left);
+  steps.push_back(ir::assign(result, right));
+  out_->push_back(ir::ifThen(binary->getOpcode() == clang::BO_LAnd ? result : ir::unary("!", result), std::move(steps)));
+  return result;
+}
+
+ir::Expr Lowering::conditionalValue(const clang::ConditionalOperator* conditional) {
+  const ir::Expr test = condition(conditional->getCond());
+  ir::Expr yes;
+  ir::Expr no;
+  ir::Block yesSteps = blockOf([&] { yes = value(conditional->getTrueExpr()); });
+  ir::Block noSteps = blockOf([&] { no = value(conditional->getFalseExpr()); });
+  if (yesSteps.empty() && noSteps.empty()) return ir::select(test, yes, no);
+  ir::Expr result = ir::ref(local("chosen", conditional->getType(), at(conditional)));
+  yesSteps.push_back(ir::assign(result, yes));
+  noSteps.push_back(ir::assign(result, no));
+  out_->push_back(ir::ifThen(test, std::move(yesSteps), std::move(noSteps)));
+  return result;
+}
+
+/// An assignment, increment or decrement of a number.
+ir::Expr Lowering::update(const clang::Expr* expr, bool isUsed) {
+  const clang::Expr* target = assignedBy(expr);
+  const Location where = at(target->IgnoreParens()->getBeginLoc());
+  const Place changed = place(target);
+  ir::Expr old = refTo(changed, where);
+  ir::Expr result;
+  const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
+  if (unary != nullptr) {
+    if (isUsed && unary->isPostfix()) old = keep(old);
+    const ir::Expr promoted = old->type.bytes() < 4 ? ir::cast(ir::kInt, old) : old;
+    result = arithmetic(unary->isIncrementOp() ? clang::BO_Add : clang::BO_Sub, promoted, ir::index(1));
+  } else {
+    result = value(llvm::cast<clang::BinaryOperator>(expr)->getRHS());
+  }
+  if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(expr))
+    result = arithmetic(clang::BinaryOperator::getOpForCompoundAssignment(compound->getOpcode()),
+                        ir::cast(typeOf(compound->getComputationLHSType(), where), old), result);
+  result = convert(target->getType(), result, where);
+  if (isUsed && result->kind != ir::Kind::Constant) result = keep(result);
+  store(changed, result, where);
+  return unary != nullptr && unary->isPostfix() ? old : result;
+}
+
+}  // namespace xmp

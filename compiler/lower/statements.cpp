@@ -1,0 +1,160 @@
+#include "lower/lowering.h"
+
+namespace xmp {
+namespace {
+
+/// What a label or a case stands before. Null for any other statement.
+const clang::Stmt* labelled(const clang::Stmt* statement) {
+  if (const auto* label = dyn_cast<clang::LabelStmt>(statement)) return label->getSubStmt();
+  const auto* choice = dyn_cast<clang::SwitchCase>(statement);
+  return choice != nullptr ? choice->getSubStmt() : nullptr;
+}
+
+/// Ends a scope around all of `block`. Its declarations stay visible.
+void closeScope(ir::Block& block, int label) {
+  const auto rest = std::stable_partition(block.begin(), block.end(),
+                                          [](const ir::Stmt& each) { return each.kind == ir::Stmt::Kind::Declare; });
+  ir::Stmt scope = ir::scope(label, {rest, block.end()});
+  block.erase(rest, block.end());
+  block.push_back(std::move(scope));
+}
+
+}  // namespace
+
+ir::Block Lowering::blockOf(const std::function<void()>& fill) {
+  ir::Block block;
+  ir::Block* outer = std::exchange(out_, &block);
+  fill();
+  out_ = outer;
+  return block;
+}
+
+void Lowering::statement(const clang::Stmt* each) {
+  if (each == nullptr || isa<clang::NullStmt>(each)) return;
+  if (unit_.placedAt(each) != nullptr) throw unsupported(at(each), "a directive inside a device loop");
+  if (const auto* expr = dyn_cast<clang::Expr>(each)) return discard(expr);
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(each)) return sequence({block->body_begin(), block->body_end()}, [] {});
+  if (const auto* attributed = dyn_cast<clang::AttributedStmt>(each)) return statement(attributed->getSubStmt());
+  if (const auto* choice = dyn_cast<clang::SwitchStmt>(each)) return switchStatement(choice);
+  if (const auto* repeat = dyn_cast<clang::WhileStmt>(each)) return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
+  if (const auto* repeat = dyn_cast<clang::DoStmt>(each)) return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
+  if (const auto* jump = dyn_cast<clang::GotoStmt>(each)) return jumpTo(jump->getLabel()->getStmt(), at(each));
+  if (const auto* exit = dyn_cast<clang::ReturnStmt>(each)) return returnFrom(exit);
+  if (isa<clang::BreakStmt>(each)) return out_->push_back(ir::exitScope(breakLabel_));
+  if (isa<clang::ContinueStmt>(each)) return out_->push_back(ir::exitScope(continueLabel_));
+  if (const auto* repeat = dyn_cast<clang::ForStmt>(each)) {
+    const auto listed = std::ranges::find(nest_, repeat, &NestLoop::statement);
+    if (listed == nest_.end()) return loop(each, repeat->getInit(), repeat->getCond(), repeat->getInc(), repeat->getBody());
+    return out_->push_back(nestLoop(*listed));
+  }
+  if (const auto* declarations = dyn_cast<clang::DeclStmt>(each)) {
+    for (const clang::Decl* declared : declarations->decls())
+      if (const auto* variable = dyn_cast<clang::VarDecl>(declared)) declaration(variable);
+    return;
+  }
+  const auto* branch = dyn_cast<clang::IfStmt>(each);
+  if (branch == nullptr) throw NotAKernel{at(each), "a kernel cannot hold this statement"};
+  const ir::Expr test = condition(branch->getCond());
+  if (const auto known = ir::constantOf(test)) return statement(*known != 0 ? branch->getThen() : branch->getElse());
+  ir::Block yes = blockOf([&] { statement(branch->getThen()); });
+  ir::Block no = blockOf([&] { statement(branch->getElse()); });
+  out_->push_back(ir::ifThen(test, std::move(yes), std::move(no)));
+}
+
+void Lowering::declaration(const clang::VarDecl* variable) {
+  const clang::QualType type = variable->getType();
+  const std::string name = nameOf(variable);
+  if (!variable->hasLocalStorage() && !(variable->isStaticLocal() && type.isConstant(context_) && variable->hasInit()))
+    throw NotAKernel{at(variable), fmt::format("'{}' is declared 'static' or 'extern' inside it", name)};
+  if (type->isPointerType()) {
+    innerPointers_.insert(variable);
+    pointers_.erase(variable);
+    if (variable->hasInit()) holdPointer(variable, name, pointer(variable->getInit()), at(variable));
+  } else {
+    variables_[variable] = local(name, type, at(variable));
+    if (variable->hasInit()) initialise({variables_[variable]}, type, variable->getInit());
+  }
+}
+
+/// Each label ends a scope that starts with the sequence, so a jump forward to it is an Exit.
+/// `dispatch` comes first, and may make such jumps.
+void Lowering::sequence(const std::vector<const clang::Stmt*>& statements, const std::function<void()>& dispatch) {
+  for (const clang::Stmt* each : statements)
+    for (; labelled(each) != nullptr; each = labelled(each)) labels_[each] = ++kernel_.labels;
+  ir::append(*out_, blockOf([&] {
+    dispatch();
+    for (const clang::Stmt* each : statements) {
+      for (; labelled(each) != nullptr; each = labelled(each)) closeScope(*out_, labels_.extract(each).mapped());
+      statement(each);
+    }
+  }));
+}
+
+void Lowering::jumpTo(const clang::Stmt* target, Location where) {
+  if (!labels_.contains(target)) throw NotAKernel{where, "it jumps backward, or into a block"};
+  out_->push_back(ir::exitScope(labels_[target]));
+}
+
+ir::Block Lowering::loopBody(const clang::Stmt* body, int breakLabel) {
+  const int label = ++kernel_.labels;
+  const int outerBreak = std::exchange(breakLabel_, breakLabel);
+  const int outerContinue = std::exchange(continueLabel_, label);
+  ir::Block block{ir::scope(label, blockOf([&] { statement(body); }))};
+  breakLabel_ = outerBreak;
+  continueLabel_ = outerContinue;
+  return block;
+}
+
+void Lowering::loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test, const clang::Expr* step,
+                    const clang::Stmt* body) {
+  const int label = ++kernel_.labels;
+  ir::Expr goesOn = ir::constant(ir::kTruth, 1);
+  const auto testInBody = [&] {
+    out_->push_back(ir::ifThen(ir::unary("!", std::exchange(goesOn, ir::constant(ir::kTruth, 1))), {ir::exitScope(label)}));
+  };
+  ir::Block all = blockOf([&] { statement(init); });
+  ir::Block turn = blockOf([&] {
+    const bool testsLast = isa<clang::DoStmt>(whole);
+    if (test != nullptr && !testsLast) goesOn = condition(test);
+    if (!out_->empty()) testInBody();
+    ir::append(*out_, loopBody(body, label));
+    if (step != nullptr) discard(step);
+    if (testsLast) goesOn = condition(test);
+    if (testsLast && ir::constantOf(goesOn) != 0) testInBody();
+  });
+  if (isa<clang::DoStmt>(whole) && ir::constantOf(goesOn) == 0) {
+    ir::append(all, std::move(turn));
+  } else {
+    all.push_back(ir::whileLoop(goesOn, std::move(turn)));
+    all.back().where = at(whole);
+  }
+  out_->push_back(ir::scope(label, std::move(all)));
+}
+
+void Lowering::switchStatement(const clang::SwitchStmt* choice) {
+  const ir::Expr chosen = keep(value(choice->getCond()));
+  const int label = ++kernel_.labels;
+  const auto dispatch = [&] {
+    const clang::SwitchCase* fallback = nullptr;
+    for (const clang::SwitchCase* each = choice->getSwitchCaseList(); each != nullptr; each = each->getNextSwitchCase()) {
+      const auto* exact = dyn_cast<clang::CaseStmt>(each);
+      if (exact == nullptr) {
+        fallback = each;
+        continue;
+      }
+      const auto compare = [&](const char* op, const clang::Expr* with) { return ir::binary(op, chosen, ir::cast(chosen->type, value(with))); };
+      const ir::Expr matches = exact->caseStmtIsGNURange() ? ir::binary("&&", compare(">=", exact->getLHS()), compare("<=", exact->getRHS()))
+                                                           : compare("==", exact->getLHS());
+      out_->push_back(ir::ifThen(matches, blockOf([&] { jumpTo(each, at(each)); })));
+    }
+    if (fallback != nullptr) return jumpTo(fallback, at(fallback));
+    out_->push_back(ir::exitScope(label));
+  };
+  std::vector<const clang::Stmt*> statements{choice->getBody()};
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(choice->getBody())) statements.assign(block->body_begin(), block->body_end());
+  const int outerBreak = std::exchange(breakLabel_, label);
+  out_->push_back(ir::scope(label, blockOf([&] { sequence(statements, dispatch); })));
+  breakLabel_ = outerBreak;
+}
+
+}  // namespace xmp

@@ -1,0 +1,89 @@
+#include "schedule/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernel/build.h"
+#include "kernel/passes.h"
+
+namespace xmp::ir {
+namespace {
+
+struct Pass {
+  const char* name;
+  void (*run)(Kernel&);
+};
+
+constexpr std::array kAnalysis{
+    Pass{"structure-exits", structureExits},     Pass{"recognise-loops", recogniseLoops},
+    Pass{"privatise-scalars", privatiseScalars}, Pass{"split-records", splitRecords},
+    Pass{"sink-declarations", sinkDeclarations}, Pass{"propagate-indices", propagateIndices},
+    Pass{"privatise-arrays", privatiseArrays},   Pass{"split-records", splitRecords},
+    Pass{"sink-declarations", sinkDeclarations}, Pass{"check-reductions", checkReductions},
+    Pass{"check-dependences", checkDependences}, Pass{"add-partials", addPartials},
+};
+
+constexpr std::array kAssumingNoOverlap{
+    Pass{"deepen-nest", deepenNest},
+    Pass{"promote-accumulators", promoteAccumulators},
+};
+
+/// Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
+bool overlapMatters(Kernel& kernel) {
+  const std::vector<Variable*> arrays = kernel.withRole(Role::Memory);
+  return arrays.size() > 1 && std::ranges::any_of(arrays, &Variable::isPointer) && hasLoop(kernel.body.front().body);
+}
+
+std::optional<NotAKernel> findDeviceObstacle(Kernel& kernel) {
+  constexpr long kMostPrivateBytes = 64L * 1024;
+  constexpr long kMostReducedBytes = 4096;
+  constexpr long kMostArgumentBytes = 1024;  // What every OpenCL device takes.
+  const Location loop = kernel.body.front().where;
+  const Variables declared = declaredBy(kernel.body);
+  long privateBytes = 0;
+  long argumentBytes = 0;
+  for (const Variable& variable : kernel.variables) {
+    if (variable.role == Role::Value) argumentBytes += variable.type.bytes();
+    if (variable.role == Role::Memory || variable.role == Role::Partial) argumentBytes += 16;
+    if (variable.role != Role::Reduction && !declared.contains(&variable)) continue;
+    const auto count = constantOf(elementCount(variable));
+    if (variable.role == Role::Reduction && (!count || *count * variable.type.bytes() > kMostReducedBytes))
+      return NotAKernel{loop, fmt::format("on a device, the reduction '{}' must have a constant size of at most {} bytes",
+                                          variable.name, kMostReducedBytes)};
+    privateBytes += count.value_or(0) * variable.type.bytes();
+  }
+  if (privateBytes > kMostPrivateBytes)
+    return NotAKernel{loop, fmt::format("an iteration's own variables take more than {} bytes", kMostPrivateBytes)};
+  if (argumentBytes > kMostArgumentBytes) return NotAKernel{loop, "it uses too many variables from outside"};
+
+  const auto isLong = [](const auto& typed) { return typed.type.scalar == Scalar::F80; };
+  bool usesLong = std::ranges::any_of(kernel.variables, isLong) ||
+                  std::ranges::any_of(kernel.records, [&](const Record& record) { return std::ranges::any_of(record.fields, isLong); });
+  forEachNode(kernel.body, [&](const Expr& expr) { usesLong |= isLong(*expr); });
+  return usesLong ? std::optional(NotAKernel{loop, "devices have no 'long double'"}) : std::nullopt;
+}
+
+}  // namespace
+
+CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver& observe) {
+  const auto run = [&](std::span<const Pass> passes) {
+    for (const Pass& pass : passes) {
+      pass.run(*kernel);
+      observe(pass.name, kernel->body);
+    }
+  };
+  CompiledKernel compiled;
+  observe("lower", kernel->body);
+  run(kAnalysis);
+  compiled.survey = makeSurvey(*kernel, kernel->body);
+  if (overlapMatters(*kernel)) compiled.cpuOverlapping = scheduleCpu(*kernel, kernel->body, false);
+  run(kAssumingNoOverlap);
+  compiled.whyNoGpu = findDeviceObstacle(*kernel);
+  if (!compiled.whyNoGpu) compiled.gpu = scheduleGpu(*kernel);
+  compiled.cpu = scheduleCpu(*kernel, kernel->body, true);
+  compiled.kernel = std::move(kernel);
+  return compiled;
+}
+
+}  // namespace xmp::ir

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "kernel/walk.h"
+
+/// From a kernel to the code that one kind of worker runs.
+namespace xmp::ir {
+
+struct Schedule {
+  Block body;
+  std::string summary;  ///< What was done to the loop, for a comment.
+};
+
+struct CpuSchedule : Schedule {
+  long laneBytes = 8;  ///< The size of one lane, which with the processor's vectors decides the Builtin `W`.
+};
+
+struct GpuSchedule : Schedule {
+  Expr across, down;  ///< The iterations that the grid's two axes can run at once.
+  int groupThreads = 0;
+};
+
+/// Makes each reduction a flat array or a scalar, and adds a Partial for it. Comes before any schedule.
+void addPartials(Kernel& kernel);
+
+/// One thread's iterations: in SIMD lanes and register tiles where `tuned` and where they pay, else as written.
+CpuSchedule scheduleCpu(Kernel& kernel, const Block& body, bool tuned);
+
+/// One device thread's iterations, and its group's part of each reduction.
+GpuSchedule scheduleGpu(Kernel& kernel);
+
+/// Code that reports, through survey.hpp, the bytes that the iterations from `first` to `end` may touch.
+struct Survey {
+  Block body;
+  int touches = 0;
+};
+Survey makeSurvey(Kernel& kernel, const Block& body);
+
+}  // namespace xmp::ir

@@ -1,0 +1,110 @@
+#include "schedule/value_ranges.h"
+
+#include "kernel/build.h"
+
+namespace xmp::ir {
+namespace {
+
+Expr exactly(const Expr& value) { return support("Range", kRange, {cast(kIndex, value)}); }
+
+Expr operate(const std::string& op, Expr left, Expr right) {
+  return make({Kind::Binary, kRange, op, {std::move(left), std::move(right)}});
+}
+
+/// The survey runs whether or not the loop would have evaluated it.
+bool isSafeToEvaluate(const Expr& expr) {
+  return isInvariant(expr) && !anyNode(expr, [](const Node& node) {
+    return node.kind == Kind::Math || (node.kind == Kind::Ref && !node.operands.empty()) ||
+           ((node.op == "/" || node.op == "%") && constantOf(node.operands[1]).value_or(0) <= 0);
+  });
+}
+
+Expr both(const Expr& first, const Expr& second) {
+  if (first && second) return binary("&&", first, second);
+  return first ? first : second;
+}
+
+}  // namespace
+
+Expr ValueRanges::unrefined(const Expr& expr) const {
+  static const std::set<std::string> kOperators{"+", "-", "*", "/", "%", "<<", ">>", "&"};
+  const auto& operands = expr->operands;
+  if (indices_.contains(expr->variable)) return ref(indices_.at(expr->variable));
+  if (expr->kind == Kind::Cast) return of(operands[0]);
+  if (expr->kind == Kind::Unary && expr->op == "-") return operate("-", exactly(index(0)), of(operands[0]));
+  if (expr->kind == Kind::Binary && kOperators.contains(expr->op)) return operate(expr->op, of(operands[0]), of(operands[1]));
+  if (expr->kind == Kind::Support) return support(expr->op, kRange, {of(operands[0]), of(operands[1])});
+  if (expr->kind != Kind::Select) return support("anything", kRange);
+  const auto branch = [&](bool holds) {
+    ValueRanges inside = *this;
+    inside.assume(operands[0], holds);
+    return inside.of(operands[holds ? 1 : 2]);
+  };
+  return support("hull", kRange, {branch(true), branch(false)});
+}
+
+Expr ValueRanges::of(const Expr& expr) const {
+  if (!expr->type.isInteger()) return support("anything", kRange);
+  if (isSafeToEvaluate(expr)) return exactly(expr);
+  Expr range = unrefined(expr);
+  const bool mayWrap = expr->type.bytes() < 8 && expr->kind != Kind::Ref && (expr->kind == Kind::Cast || !expr->type.isSigned());
+  if (mayWrap) range = support("fit", kRange, {range, index(limitsOf(expr->type).first), index(limitsOf(expr->type).second)});
+  if (!isStable(expr) || (expr->kind == Kind::Cast && !mayWrap)) return range;
+  const Polynomial value(expr);
+  for (const auto& [known, nonZero] : facts_) {
+    if (const Expr floor = (value - known).toExpr(); isSafeToEvaluate(floor))
+      range = support(nonZero ? "unequal" : "atLeast", kRange, {range, exactly(floor)});
+    if (const Expr ceiling = (value + known).toExpr(); isSafeToEvaluate(ceiling))
+      range = support(nonZero ? "unequal" : "atMost", kRange, {range, exactly(ceiling)});
+  }
+  return range;
+}
+
+Expr ValueRanges::add(const Fact& fact) {
+  const Expr value = fact.value.toExpr();
+  const Expr possible = support(fact.nonZero ? "unequal" : "atLeast", kRange, {of(value), exactly(index(0))});
+  if (!isInvariant(value)) facts_.push_back(fact);
+  return support("isPossible", kTruth, {possible});
+}
+
+Expr ValueRanges::assume(const Expr& condition, bool holds) {
+  const auto& operands = condition->operands;
+  if (condition->op == "!") return assume(operands[0], !holds);
+  if (condition->op == (holds ? "&&" : "||")) {
+    const Expr first = assume(operands[0], holds);
+    return both(first, assume(operands[1], holds));
+  }
+  if (isSafeToEvaluate(condition)) return holds ? condition : unary("!", condition);
+  if (!isComparison(condition->op) || !operands[0]->type.isInteger() || !isStable(condition)) return nullptr;
+  // Polynomials do not model the wrapping that unsigned tests such as `i - 1 < n` rely on.
+  if (!operands[0]->type.isSigned() && anyNode(condition, [](const Node& node) {
+        return node.op == "-" || (node.kind == Kind::Cast && node.operands[0]->type.isSigned() && !isInvariant(node.operands[0]));
+      }))
+    return nullptr;
+
+  const std::string& op = condition->op;
+  const Polynomial excess = Polynomial(operands[0]) - Polynomial(operands[1]);
+  if (op == (holds ? "!=" : "==")) return add({excess, true});
+  if (op == "==" || op == "!=") {
+    const Expr first = add({excess});
+    return both(first, add({excess * -1}));
+  }
+  const bool isStrict = (op.size() == 1) == holds;
+  return add({(excess * ((op[0] == '>') == holds ? 1 : -1)) - (isStrict ? 1 : 0)});
+}
+
+Expr ValueRanges::enter(const Stmt& loop, Variable* range) {
+  const Expr lowest = loop.descending ? loop.to + index(1) : loop.from;
+  Expr highest = loop.descending ? loop.from : loop.to - index(1);
+  if (!loop.descending && constantOf(loop.step).value_or(1) > 1 && isInvariant(loop.from) && isInvariant(loop.to))
+    highest = loop.from + ((trips(loop) - index(1)) * loop.step);
+  const Expr above = support("atLeast", kRange, {support("anything", kRange), of(lowest)});
+  Expr values = support("atMost", kRange, {above, of(highest)});
+  indices_[loop.variable] = range;
+  const Polynomial current(ref(loop.variable));
+  if (isStable(lowest) && !isInvariant(lowest)) facts_.push_back({current - Polynomial(lowest)});
+  if (isStable(highest) && !isInvariant(highest)) facts_.push_back({Polynomial(highest) - current});
+  return values;
+}
+
+}  // namespace xmp::ir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kernel/polynomial.h"
+
+namespace xmp::ir {
+
+inline constexpr Type kRange{Scalar::I64, nullptr, Type::Shape::Range};
+
+/// What is known at one point of a kernel, and the code of survey.hpp that bounds an integer there.
+class ValueRanges {
+ public:
+  /// An expression of type kRange.
+  Expr of(const Expr& expr) const;
+
+  /// Adds that a condition does, or does not, hold. Returns a test, or null, that fails if it cannot be so.
+  Expr assume(const Expr& condition, bool holds);
+  /// Adds a For's index, whose values `range` holds. Returns what to set `range` to.
+  Expr enter(const Stmt& loop, Variable* range);
+
+ private:
+  /// `value` is not negative, or, if `nonZero`, not zero.
+  struct Fact {
+    Polynomial value;
+    bool nonZero = false;
+  };
+  Expr add(const Fact& fact);
+  Expr unrefined(const Expr& expr) const;
+
+  std::map<const Variable*, Variable*> indices_;
+  std::vector<Fact> facts_;
+};
+
+}  // namespace xmp::ir

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace xmp {
+
+/// A place in the user's source: the raw encoding of a clang::SourceLocation.
+using Location = std::uint32_t;
+
+/// A mistake in the user's program, or a use of what is not built. Bugs of ours are std::logic_error.
+struct UserError {
+  Location where = 0;
+  std::string message;
+  Location noteWhere = 0;
+  std::string note{};
+};
+
+/// Valid code that a kernel cannot hold. Its device loop runs as host code, with a warning.
+struct NotAKernel {
+  Location where = 0;
+  std::string reason;
+};
+
+inline UserError unsupported(Location where, const std::string& what) {
+  return {where, what + " is not supported yet"};
+}
+
+}  // namespace xmp

@@ -1,0 +1,127 @@
+// Interval arithmetic, with which a generated survey bounds the subscripts of a share of a loop.
+#pragma once
+
+#include "abi.h"
+
+namespace xmp {
+
+/// Holds every value that an integer expression may take. Empty if the expression is never evaluated.
+struct Range {
+  long low, high;
+
+  constexpr Range(long value) : low(value), high(value) {}  // NOLINT(google-explicit-constructor)
+  constexpr Range(long least, long most) : low(least), high(most) {}
+  constexpr bool empty() const { return high < low; }
+  constexpr bool bounded() const { return -XMP_RT_FAR < low && high < XMP_RT_FAR; }
+};
+
+constexpr Range anything() { return {-XMP_RT_FAR, XMP_RT_FAR}; }
+
+inline Range hull(Range a, Range b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  return {xmp_rt_min(a.low, b.low), xmp_rt_max(a.high, b.high)};
+}
+
+/// For an operation that is monotonic in each operand while the other is fixed.
+template <class Operation>
+Range corners(Range a, Range b, Operation operation) {
+  if (a.empty() || b.empty()) return {1, 0};
+  if (!a.bounded() || !b.bounded()) return anything();
+  Range result(1, 0);
+  for (int corner = 0; corner < 4; ++corner) {
+    const __int128 value = operation(__int128{corner / 2 != 0 ? a.high : a.low}, corner % 2 != 0 ? b.high : b.low);
+    if (value <= -XMP_RT_FAR || value >= XMP_RT_FAR) return anything();
+    result = hull(result, static_cast<long>(value));
+  }
+  return result;
+}
+
+inline Range operator+(Range a, Range b) {
+  return corners(a, b, [](__int128 x, long y) { return x + y; });
+}
+inline Range operator-(Range a, Range b) {
+  return corners(a, b, [](__int128 x, long y) { return x - y; });
+}
+inline Range operator*(Range a, Range b) {
+  return corners(a, b, [](__int128 x, long y) { return x * y; });
+}
+inline Range operator/(Range a, Range b) {
+  return b.low <= 0 && b.high >= 0 ? anything() : corners(a, b, [](__int128 x, long y) { return x / y; });
+}
+inline Range operator<<(Range a, Range b) {
+  return b.low < 0 || b.high > 62 ? anything() : corners(a, b, [](__int128 x, long y) { return x * (1L << y); });
+}
+inline Range operator>>(Range a, Range b) {
+  return b.low < 0 || b.high > 62 ? anything() : corners(a, b, [](__int128 x, long y) { return x >> y; });
+}
+inline Range operator%(Range a, Range b) {
+  const Range quotient = a / b;
+  if (quotient.empty() || !quotient.bounded() || b.low < 0) return quotient.empty() ? quotient : anything();
+  if (b.low == b.high && quotient.low == quotient.high) return a - (quotient * b);
+  return {a.low < 0 ? 1 - b.high : 0, b.high - 1};
+}
+inline Range operator&(Range a, Range b) {
+  if (!a.bounded() || !b.bounded() || a.low < 0 || b.low < 0) return anything();
+  return {0, xmp_rt_min(a.high, b.high)};
+}
+inline Range least(Range a, Range b) { return {xmp_rt_min(a.low, b.low), xmp_rt_min(a.high, b.high)}; }
+inline Range most(Range a, Range b) { return {xmp_rt_max(a.low, b.low), xmp_rt_max(a.high, b.high)}; }
+
+/// The values of `a` that can satisfy a comparison with `b`.
+inline Range atLeast(Range a, Range b) { return {xmp_rt_max(a.low, b.low), a.high}; }
+inline Range atMost(Range a, Range b) { return {a.low, xmp_rt_min(a.high, b.high)}; }
+inline Range unequal(Range a, Range b) {
+  if (b.low != b.high) return a;
+  return {a.low + (a.low == b.low ? 1 : 0), a.high - (a.high == b.low ? 1 : 0)};
+}
+inline bool isPossible(Range a) { return !a.empty(); }
+
+/// The result of converting to a type with these limits: unknown if it may wrap.
+inline Range fit(Range a, long lowest, long highest) {
+  return a.empty() || (lowest <= a.low && a.high <= highest) ? a : anything();
+}
+
+/// A subscript counted from its dimension's start. An unknown one is taken to be within the dimension.
+inline Range within(Range a, long extent) { return a.empty() || a.bounded() ? a : Range(0, extent - 1); }
+
+/// Collects one array reference, subscript by subscript, into runs of bytes. The subscript that follows
+/// the shared loop's index is the cut; those before it tell the runs apart, and those after it are taken whole.
+class Touch {
+ public:
+  Touch(int array, bool written, long offset) : touch_{array, written ? 1 : 0, 0, 0, 1, 0}, bytes_(offset) {}
+
+  Touch before(Range subscript, long stride) const {
+    Touch next = *this;
+    if (touch_.runs == 1 && !subscript.empty() && (subscript * stride).bounded()) {
+      next.touch_.runs = subscript.high - subscript.low + 1;
+      next.touch_.stride = stride;
+      subscript = subscript.low;
+    }
+    next.bytes_ = bytes_ + (subscript * stride);
+    return next;
+  }
+  Touch cut(Range subscript, long stride) const {
+    Touch next = *this;
+    next.bytes_ = bytes_ + (subscript * stride) + Range(0, stride - 1);
+    return next;
+  }
+  Touch after(Range subscript, long stride, long extent) const {
+    Touch next = *this;
+    const Range spill(xmp_rt_min(subscript.low, 0), xmp_rt_max(subscript.high - (extent - 1), 0));
+    next.bytes_ = bytes_ + ((subscript.empty() || !subscript.bounded() ? subscript : spill) * stride);
+    return next;
+  }
+  void addTo(xmp_rt_survey* survey) const {
+    if (bytes_.empty()) return;
+    xmp_rt_touch& added = survey->touches[survey->count++] = touch_;
+    added.begin = bytes_.low;
+    added.end = bytes_.high + 1;
+    if (!bytes_.bounded()) added.runs = 1;
+  }
+
+ private:
+  xmp_rt_touch touch_;
+  Range bytes_;
+};
+
+}  // namespace xmp

@@ -1,0 +1,87 @@
+#include "comm/world.h"
+
+#include <mpi.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+#include <thread>
+
+namespace xmp::world {
+namespace {
+
+int rankIn(MPI_Comm communicator) {
+  int rank = 0;
+  MPI_Comm_rank(communicator, &rank);
+  return rank;
+}
+
+int sizeOf(MPI_Comm communicator) {
+  int size = 0;
+  MPI_Comm_size(communicator, &size);
+  return size;
+}
+
+}  // namespace
+
+void start() {
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+}
+
+void awaitAll(int exitStatus) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + std::chrono::seconds(3);
+  std::fflush(nullptr);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+    if (exitStatus != 0 && Clock::now() > deadline) abort(exitStatus);
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+}
+
+void stop() { MPI_Finalize(); }
+
+void abort(int status) {
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
+}
+
+int rank() {
+  static const int kRank = rankIn(MPI_COMM_WORLD);
+  return kRank;
+}
+
+int size() {
+  static const int kSize = sizeOf(MPI_COMM_WORLD);
+  return kSize;
+}
+
+std::vector<std::string> gather(const std::string& bytes) {
+  const auto length = static_cast<int>(bytes.size());
+  std::vector<int> lengths(rank() == 0 ? size() : 0);
+  MPI_Gather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, MPI_COMM_WORLD);
+  std::vector<int> starts(lengths.size());
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  std::string all(std::reduce(lengths.begin(), lengths.end()), '\0');
+  MPI_Gatherv(bytes.data(), length, MPI_BYTE, all.data(), lengths.data(), starts.data(), MPI_BYTE, 0, MPI_COMM_WORLD);
+  std::vector<std::string> parts(lengths.size());
+  for (size_t node = 0; node < parts.size(); ++node) parts[node] = all.substr(starts[node], lengths[node]);
+  return parts;
+}
+
+HostGathering gatherOnHost(const std::string& bytes) {
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  const auto length = static_cast<int>(bytes.size());
+  std::string all(bytes.size() * sizeOf(host), '\0');
+  MPI_Allgather(bytes.data(), length, MPI_BYTE, all.data(), length, MPI_BYTE, host);
+  HostGathering result{{}, rankIn(host)};
+  for (size_t start = 0; start < all.size(); start += length) result.bytes.push_back(all.substr(start, length));
+  MPI_Comm_free(&host);
+  return result;
+}
+
+}  // namespace xmp::world

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+/// The entire node set.
+namespace xmp::world {
+
+void start();
+/// Collective. After a failure, ends the job unless every node arrives within a few seconds.
+void awaitAll(int exitStatus);
+void stop();
+[[noreturn]] void abort(int status);
+
+int rank();
+int size();
+
+/// Collective. The first node gets every node's bytes; the others get nothing.
+std::vector<std::string> gather(const std::string& bytes);
+
+struct HostGathering {
+  std::vector<std::string> bytes;
+  int rank = 0;  ///< This node's place among them.
+};
+/// Collective. Every node gets the bytes, all of one length, of the nodes on its host.
+HostGathering gatherOnHost(const std::string& bytes);
+
+}  // namespace xmp::world

@@ -1,0 +1,41 @@
+#include "core/executing_set.h"
+
+#include "comm/world.h"
+
+namespace xmp {
+
+const NodeSet& ExecutingSet::nodes() {
+  const NodeSet* current = &NodeSet::everyone();
+  for (Frame& frame : frames_) {
+    if (frame.nodes == nullptr) frame.nodes = &inLineWithThisNode(*current, *frame.grid, frame.gridAxes);
+    current = frame.nodes;
+  }
+  return *current;
+}
+
+const NodeSet& ExecutingSet::taskNodes() const {
+  const NodeSet* current = &NodeSet::everyone();
+  for (const Frame& frame : frames_)
+    if (frame.grid == nullptr) current = frame.nodes;
+  return *current;
+}
+
+void ExecutingSet::enterTask(const NodeSet& nodes) { frames_.push_back({&nodes}); }
+
+void ExecutingSet::enterLoop(const Grid& grid, unsigned gridAxes) { frames_.push_back({nullptr, &grid, gridAxes}); }
+
+const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes) {
+  if (gridAxes == 0) return nodes;
+  const auto project = [&](int rank) {
+    std::vector<int> coordinates = grid.coordinates(rank);
+    for (size_t axis = 0; axis < coordinates.size(); ++axis)
+      if ((gridAxes >> axis & 1U) == 0) coordinates[axis] = 0;
+    return coordinates;
+  };
+  const std::vector<int> mine = project(world::rank());
+  std::vector<int> ranks;
+  std::ranges::copy_if(nodes.ranks(), std::back_inserter(ranks), [&](int rank) { return project(rank) == mine; });
+  return NodeSet::of(ranks);
+}
+
+}  // namespace xmp

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "comm/node_set.h"
+#include "layout/template.h"
+
+namespace xmp {
+
+/// The nodes that run the current statement, as enclosing tasks and loops narrow them.
+class ExecutingSet {
+ public:
+  const NodeSet& nodes();
+  /// As nodes(), but narrowed by tasks alone: what the library's node numbers refer to.
+  const NodeSet& taskNodes() const;
+
+  void enterTask(const NodeSet& nodes);
+  /// An iteration is run by the nodes that share this one's coordinates on the grid axes in the mask.
+  /// `grid` must live until leave().
+  void enterLoop(const Grid& grid, unsigned gridAxes);
+  void leave() { frames_.pop_back(); }
+
+ private:
+  struct Frame {
+    const NodeSet* nodes = nullptr;  ///< A loop's is worked out when first needed.
+    const Grid* grid = nullptr;
+    unsigned gridAxes = 0;
+  };
+  std::vector<Frame> frames_;
+};
+
+/// The members of `nodes` that share this node's coordinates on the grid axes in the mask.
+const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes);
+
+}  // namespace xmp

@@ -1,0 +1,37 @@
+#include "core/messages.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdio>
+#include <set>
+#include <thread>
+
+#include "comm/world.h"
+
+namespace xmp {
+namespace {
+
+std::string placeOf(const xmp_rt_site* site) {
+  return site == nullptr ? "xmp" : fmt::format("{}:{}", site->file, site->line);
+}
+
+}  // namespace
+
+void fail(const xmp_rt_site* site, const std::string& message) {
+  std::fflush(nullptr);
+  // If the first node fails too, its abort ends this one during the wait.
+  if (world::rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
+  fmt::print(stderr, "{}: error: {}\n", placeOf(site), message);
+  world::abort(1);
+}
+
+void warn(const xmp_rt_site* site, const std::string& message) {
+  static auto& printed = *new std::set<std::string>;  // Outlives the program's exit handlers.
+  const std::string line = fmt::format("{}: warning: {}\n", placeOf(site), message);
+  if (printed.insert(line).second) std::fputs(line.c_str(), stderr);
+}
+
+void inform(const std::string& message) { fmt::print(stderr, "xmp: rank {}: {}\n", world::rank(), message); }
+
+}  // namespace xmp

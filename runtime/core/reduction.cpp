@@ -1,0 +1,69 @@
+#include "core/reduction.h"
+
+#include <array>
+#include <complex>
+#include <concepts>
+#include <type_traits>
+
+namespace xmp {
+namespace {
+
+/// Calls `action` with a null pointer to the type.
+template <class Action>
+void withType(xmp_rt_type type, Action action) {
+  switch (type) {
+#define XMP_TYPE(name, type) \
+  case XMP_RT_##name: return action(std::add_pointer_t<type>());
+#include "types.def"
+    case XMP_RT_TYPES: break;
+  }
+}
+
+/// The compiler admits only the operators that a type has.
+template <class T>
+T apply(xmp_rt_operator op, T a, T b) {
+  if constexpr (std::integral<T>) {
+    if (op == XMP_RT_BIT_AND) return static_cast<T>(a & b);
+    if (op == XMP_RT_BIT_OR) return static_cast<T>(a | b);
+    if (op == XMP_RT_BIT_XOR) return static_cast<T>(a ^ b);
+  }
+  if constexpr (std::totally_ordered<T>) {
+    if (op == XMP_RT_MAX) return std::max(a, b);
+    if (op == XMP_RT_MIN) return std::min(a, b);
+    if (op == XMP_RT_AND) return static_cast<T>(a != T() && b != T());
+    if (op == XMP_RT_OR) return static_cast<T>(a != T() || b != T());
+  }
+  const auto result = op == XMP_RT_SUM ? a + b : a * b;
+  return static_cast<T>(result);
+}
+
+}  // namespace
+
+Index elementBytes(const xmp_rt_reduction& reduction) {
+  Index bytes = 0;
+  withType(reduction.type, [&]<class T>(T*) { bytes = sizeof(T); });
+  return bytes;
+}
+
+bool isIdempotent(xmp_rt_operator op) {
+  constexpr std::array kIdempotent{
+#define XMP_REDUCTION(name, spelling, idempotent) idempotent,
+#include "reductions.def"
+  };
+  return kIdempotent[op] != 0;
+}
+
+void clear(const xmp_rt_reduction& reduction) {
+  withType(reduction.type, [&]<class T>(T*) {
+    std::fill_n(static_cast<T*>(reduction.data), reduction.count, T(reduction.op == XMP_RT_PRODUCT));
+  });
+}
+
+void combine(const xmp_rt_reduction& reduction, const void* part) {
+  withType(reduction.type, [&]<class T>(T*) {
+    T* whole = static_cast<T*>(reduction.data);
+    for (Index k = 0; k < reduction.count; ++k) whole[k] = apply(reduction.op, whole[k], static_cast<const T*>(part)[k]);
+  });
+}
+
+}  // namespace xmp

@@ -1,0 +1,104 @@
+#include "core/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <ranges>
+#include <string_view>
+
+namespace xmp {
+namespace {
+
+using std::string_view;
+
+template <class Number>
+std::optional<Number> parseNumber(string_view text, Number least, Number most) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc() && end == text.end() && number >= least && number <= most) return number;
+  return std::nullopt;
+}
+
+std::optional<DeviceKind> parseKind(string_view text) {
+  for (const DeviceKind kind : {DeviceKind::Cuda, DeviceKind::OpenCl})
+    if (text == nameOf(kind)) return kind;
+  return std::nullopt;
+}
+
+bool readDevices(string_view text, Settings& settings) {
+  DeviceChoice& choice = settings.devices;
+  choice = {text == "auto", parseKind(text), {}};
+  if (choice.automatic || choice.kind || text == "none") return true;
+  for (const auto part : std::views::split(text, ',')) {
+    const string_view item(part.begin(), part.end());
+    const size_t colon = item.find(':');
+    const auto kind = parseKind(item.substr(0, colon));
+    const auto index = parseNumber(item.substr(colon + 1), 0, 1023);
+    if (!kind || !index || std::ranges::count(choice.listed, DeviceId{*kind, *index}) != 0) return false;
+    choice.listed.push_back({*kind, *index});
+  }
+  return true;
+}
+
+bool readSwitch(string_view text, string_view off, string_view on, bool& value) {
+  value = text == on;
+  return value || text == off;
+}
+
+struct Variable {
+  string_view name;
+  string_view expected;
+  bool (*read)(string_view text, Settings& settings);
+};
+
+constexpr string_view kNotBuilt = "nothing, as it is not supported yet";
+
+constexpr std::array kVariables{
+    Variable{"XMP_DEVICES", "auto, none, cuda, opencl, or a list such as cuda:0,cuda:2", readDevices},
+    Variable{"XMP_CPU_WORKERS", "a whole number from 1 to 4096",
+             [](string_view text, Settings& settings) {
+               settings.cpuWorkers = parseNumber(text, 1, 4096);
+               return settings.cpuWorkers.has_value();
+             }},
+    Variable{"XMP_DEVICE_RATIO", "auto or a number from 0 to 1",
+             [](string_view text, Settings& settings) {
+               settings.deviceRatio = parseNumber(text, 0.0, 1.0);
+               return settings.deviceRatio || text == "auto";
+             }},
+    Variable{"XMP_FALLBACK", "warn or error",
+             [](string_view text, Settings& settings) {
+               return readSwitch(text, "warn", "error", settings.fallbackIsError);
+             }},
+    Variable{"XMP_REPORT", "0, 1 or a path",
+             [](string_view text, Settings& settings) {
+               if (!readSwitch(text, "0", "1", settings.reportTable)) settings.reportPath = text;
+               return true;
+             }},
+    Variable{"XMP_VERBOSE", "0 or 1",
+             [](string_view text, Settings& settings) { return readSwitch(text, "0", "1", settings.verbose); }},
+    Variable{"XMP_REPRODUCIBLE", kNotBuilt, [](string_view text, Settings&) { return text == "0"; }},
+    Variable{"XMP_REMOTE_DEVICES", kNotBuilt, [](string_view, Settings&) { return false; }},
+    Variable{"XMP_TRACE", kNotBuilt, [](string_view, Settings&) { return false; }},
+};
+
+}  // namespace
+
+const char* nameOf(DeviceKind kind) { return kind == DeviceKind::Cuda ? "cuda" : "opencl"; }
+
+Settings parseSettings(const std::map<std::string, std::string>& environment) {
+  Settings settings;
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with("XMP_") || value.empty()) continue;
+    const auto* variable = std::ranges::find(kVariables, name, &Variable::name);
+    if (variable == kVariables.end()) {
+      settings.unknownNames.push_back(name);
+    } else if (!variable->read(value, settings)) {
+      throw BadSetting(fmt::format("{} is '{}'; expected {}", name, value, variable->expected));
+    }
+  }
+  return settings;
+}
+
+}  // namespace xmp

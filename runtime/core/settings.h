@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace xmp {
+
+enum class DeviceKind { Cuda, OpenCl };
+const char* nameOf(DeviceKind kind);
+
+struct DeviceId {
+  DeviceKind kind = DeviceKind::Cuda;
+  int index = 0;
+  bool operator==(const DeviceId&) const = default;
+};
+
+/// XMP_DEVICES: automatic, every device of `kind`, the `listed` ones, or, with none of these, no device.
+struct DeviceChoice {
+  bool automatic = true;
+  std::optional<DeviceKind> kind;
+  std::vector<DeviceId> listed;
+};
+
+struct Settings {
+  DeviceChoice devices;
+  std::optional<int> cpuWorkers;
+  std::optional<double> deviceRatio;
+  bool fallbackIsError = false;
+  bool verbose = false;
+  bool reportTable = false;
+  std::string reportPath;
+  std::vector<std::string> unknownNames;
+};
+
+struct BadSetting : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Reads the XMP_ variables of an environment. Throws BadSetting, which names the variable.
+Settings parseSettings(const std::map<std::string, std::string>& environment);
+
+}  // namespace xmp

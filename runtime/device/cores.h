@@ -1,0 +1,17 @@
+#pragma once
+
+namespace xmp {
+
+/// A rank's place on its host.
+struct HostShare {
+  int rank = 0;
+  int ranks = 1;
+  int cores = 1;       ///< This rank's fair part.
+  int boundCores = 1;  ///< Those that any of the host's ranks may use.
+  int hostCores = 1;   ///< Those that the launcher could have given them.
+};
+
+/// Collective. Hardware threads of one core count once.
+HostShare shareHost();
+
+}  // namespace xmp

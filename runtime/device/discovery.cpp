@@ -1,0 +1,97 @@
+#include "device/discovery.h"
+
+#include <fmt/core.h>
+#include <starpu.h>
+
+#include <array>
+#include <filesystem>
+
+#include "balance/host_share.h"
+#include "core/messages.h"
+#include "device/opencl.h"
+
+namespace xmp {
+namespace {
+
+void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
+#ifdef STARPU_USE_CUDA
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) return;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp properties{};
+    cudaGetDeviceProperties(&properties, index);
+    devices.push_back({{DeviceKind::Cuda, index}, properties.name, false, true,
+                       static_cast<Index>(properties.totalGlobalMem)});
+  }
+#endif
+}
+
+/// Walks the platforms in StarPU's order.
+void addOpenClDevices(std::vector<Device>& devices) {
+  constexpr cl_uint kNvidia = 0x10de;
+  std::array<cl_platform_id, 4> platforms{};
+  cl_uint platformCount = 0;
+  if (clGetPlatformIDs(platforms.size(), platforms.data(), &platformCount) != CL_SUCCESS) return;
+  int index = 0;
+  for (size_t platform = 0; platform < std::min<size_t>(platformCount, platforms.size()); ++platform) {
+    std::array<cl_device_id, STARPU_MAXOPENCLDEVS> ids{};
+    clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR,
+                   ids.size(), ids.data(), nullptr);
+    for (cl_device_id id : ids)
+      if (id != nullptr && index < STARPU_MAXOPENCLDEVS)
+        devices.push_back({{DeviceKind::OpenCl, index++},
+                           deviceInfo<std::array<char, 1024>>(id, CL_DEVICE_NAME).data(),
+                           (deviceInfo<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+                           deviceInfo<cl_uint>(id, CL_DEVICE_VENDOR_ID) == kNvidia,
+                           static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE))});
+  }
+}
+
+/// Asking OpenCL loads every driver, and PoCL's alone takes more memory than the rest of the runtime.
+bool mayHaveAccelerator() {
+  return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/accel", "/dev/dri/renderD128"},
+                             [](const char* file) { return std::filesystem::exists(file); });
+}
+
+std::vector<Device> listed(const std::vector<Device>& all, const std::vector<DeviceId>& ids) {
+  std::vector<Device> devices;
+  for (const DeviceId& id : ids) {
+    const auto found = std::ranges::find(all, id, &Device::id);
+    if (found == all.end())
+      fail(nullptr, fmt::format("XMP_DEVICES names {}:{}, but there is no such device", nameOf(id.kind), id.index));
+    devices.push_back(*found);
+  }
+  return devices;
+}
+
+std::vector<Device> eligible(std::vector<Device> devices, const DeviceChoice& choice) {
+  const bool hasCuda = !devices.empty() && devices.front().id.kind == DeviceKind::Cuda;
+  std::erase_if(devices, [&](const Device& device) {
+    if (choice.kind) return device.id.kind != *choice.kind;
+    return device.isCpu || (hasCuda && device.isNvidia && device.id.kind == DeviceKind::OpenCl);
+  });
+  if (choice.kind && devices.empty())
+    fail(nullptr, fmt::format("XMP_DEVICES is '{}', but there is no such device", nameOf(*choice.kind)));
+  return devices;
+}
+
+}  // namespace
+
+Discovery discoverDevices(const DeviceChoice& choice, const HostShare& host) {
+  if (choice.automatic ? !mayHaveAccelerator() : !choice.kind && choice.listed.empty()) return {};
+  std::vector<Device> all;
+  addCudaDevices(all);
+  addOpenClDevices(all);
+  Discovery result;
+  for (const Device& device : all) result.inventory += device.name + "\n";
+  if (!choice.listed.empty()) {
+    result.chosen = listed(all, choice.listed);
+    return result;
+  }
+  const std::vector<Device> candidates = eligible(all, choice);
+  const Interval mine = fairDevices(static_cast<int>(candidates.size()), host.ranks, host.rank);
+  result.chosen.assign(candidates.begin() + mine.begin, candidates.begin() + mine.end);
+  return result;
+}
+
+}  // namespace xmp

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/settings.h"
+#include "device/cores.h"
+#include "layout/interval.h"
+
+namespace xmp {
+
+struct Device {
+  DeviceId id;  ///< Numbered as StarPU numbers it.
+  std::string name;
+  bool isCpu = false;
+  bool isNvidia = false;
+  Index largestBuffer = 0;
+  int worker = -1;  ///< Set when StarPU starts, as is `memoryNode`.
+  unsigned memoryNode = 0;
+};
+
+struct Discovery {
+  std::vector<Device> chosen;
+  std::string inventory;  ///< Names every device that StarPU will see.
+};
+
+/// The devices that this rank should use. Stops the run if it lacks one that was asked for.
+Discovery discoverDevices(const DeviceChoice& choice, const HostShare& host);
+
+}  // namespace xmp

@@ -1,0 +1,137 @@
+#include "device/engine.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sched.h>
+#include <starpu.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+
+#include "core/messages.h"
+
+namespace xmp {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::mutex awakeMutex;
+int awakeCount = 0;
+
+/// Where StarPU keeps its measurements of the buses. It takes them when the folder is empty, so the
+/// folder is keyed by host and devices, and locked until one start has succeeded.
+class ModelFolder {
+ public:
+  explicit ModelFolder(const std::string& inventory) {
+    const char* cache = std::getenv("XDG_CACHE_HOME");
+    const char* home = std::getenv("HOME");
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    path_ = cache != nullptr ? fs::path(cache) : fs::path(home != nullptr ? home : "/dev/null") / ".cache";
+    path_ /= fmt::format("xmpdev/bus/{}-{:x}", host.data(), std::hash<std::string>()(inventory));
+    std::error_code ignored;
+    fs::create_directories(path_, ignored);
+    lock_ = open((path_ / "lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
+    if (lock_ < 0) {
+      std::string scratch = fs::temp_directory_path() / "xmpdev-XXXXXX";
+      if (mkdtemp(scratch.data()) == nullptr) fail(nullptr, "cannot make a temporary folder for StarPU");
+      path_ = scratch;
+      return;
+    }
+    flock(lock_, LOCK_EX);
+    if (fs::exists(path_ / "complete")) {
+      flock(lock_, LOCK_UN);
+    } else {
+      fs::remove_all(path_ / "bus", ignored);
+    }
+  }
+  ~ModelFolder() {
+    if (lock_ < 0) {
+      std::error_code ignored;
+      fs::remove_all(path_, ignored);
+    } else {
+      std::ofstream(path_ / "complete").close();
+      close(lock_);
+    }
+  }
+  ModelFolder(const ModelFolder&) = delete;
+  ModelFolder& operator=(const ModelFolder&) = delete;
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+  int lock_ = -1;
+};
+
+starpu_conf configure(const std::vector<Device>& devices) {
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  starpu_conf_noworker(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  conf.sched_policy_name = "eager";
+  for (const Device& device : devices) {
+    if (device.id.kind == DeviceKind::Cuda) {
+      conf.workers_cuda_gpuid[conf.ncuda++] = device.id.index;
+    } else {
+      conf.workers_opencl_gpuid[conf.nopencl++] = device.id.index;
+    }
+  }
+  conf.use_explicit_workers_cuda_gpuid = conf.ncuda > 0 ? 1 : 0;
+  conf.use_explicit_workers_opencl_gpuid = conf.nopencl > 0 ? 1 : 0;
+  return conf;
+}
+
+void initialise(const Discovery& discovery, bool verbose) {
+  const ModelFolder models(discovery.inventory);
+  setenv("STARPU_PERF_MODEL_DIR", models.path().c_str(), 1);
+  setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
+  setenv("STARPU_WORKERS_NOBIND", "1", 1);  // Every rank of a host would bind to the same cores.
+  setenv("STARPU_SILENT", verbose ? "0" : "1", 1);
+  starpu_conf conf = configure(discovery.chosen);
+  cpu_set_t affinity{};  // Measuring the buses moves the calling thread.
+  sched_getaffinity(0, sizeof affinity, &affinity);
+  const int error = starpu_init(&conf);
+  if (error != 0) fail(nullptr, fmt::format("StarPU did not start: {}", std::strerror(-error)));
+  sched_setaffinity(0, sizeof affinity, &affinity);
+  starpu_pause();
+}
+
+}  // namespace
+
+std::vector<Device> startEngine(const Discovery& discovery, bool verbose) {
+  if (discovery.chosen.empty()) return {};
+  initialise(discovery, verbose);
+  std::vector<Device> started;
+  for (Device device : discovery.chosen) {
+    const auto type = device.id.kind == DeviceKind::Cuda ? STARPU_CUDA_WORKER : STARPU_OPENCL_WORKER;
+    device.worker = starpu_worker_get_by_devid(type, device.id.index);
+    if (device.worker < 0) {
+      warn(nullptr, fmt::format("StarPU did not take {}:{} ({}); it is left out", nameOf(device.id.kind),
+                                device.id.index, device.name));
+      continue;
+    }
+    device.memoryNode = starpu_worker_get_memory_node(device.worker);
+    started.push_back(device);
+  }
+  return started;
+}
+
+Awake::Awake() {
+  const std::scoped_lock lock(awakeMutex);
+  if (awakeCount++ == 0) starpu_resume();
+}
+
+Awake::~Awake() {
+  const std::scoped_lock lock(awakeMutex);
+  if (--awakeCount == 0) starpu_pause();
+}
+
+}  // namespace xmp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "layout/template.h"
+
+namespace xmp {
+
+/// How far a shadow reaches on each side of a node's block.
+struct Width {
+  Index below = 0;
+  Index above = 0;
+  bool periodic = false;
+  bool full = false;
+  auto operator<=>(const Width&) const = default;
+};
+
+/// Where the elements and shadows of an aligned array are.
+struct ArrayLayout {
+  struct Axis {
+    Index extent = 0;
+    int templateAxis = -1;  ///< -1: not aligned.
+    Index offset = 0;       ///< Element i goes with template index i + offset.
+    Width shadow;
+    bool operator==(const Axis&) const = default;
+  };
+  Template with;
+  std::vector<Axis> axes;
+
+  /// -1 if the axis is not distributed.
+  int gridAxis(int axis) const;
+  Interval owned(int axis, int rank) const;
+  /// The owned indices and a shadow of this width. Only a periodic one passes the array's ends.
+  Interval reach(int axis, int rank, Width width) const;
+  /// What a node keeps in memory, in C order.
+  Box stored(int rank) const;
+  bool operator==(const ArrayLayout&) const = default;
+};
+
+}  // namespace xmp

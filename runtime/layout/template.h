@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "layout/interval.h"
+
+namespace xmp {
+
+/// Nodes in a rectangle, ranked in C order.
+struct Grid {
+  std::vector<int> extents;
+
+  /// Fills in the one absent extent, if any. Empty unless the shape holds exactly `nodes`.
+  static std::optional<Grid> fit(const std::vector<std::optional<Index>>& shape, int nodes);
+  std::vector<int> coordinates(int rank) const;
+  int rank(const std::vector<int>& coordinates) const;
+  bool operator==(const Grid&) const = default;
+};
+
+/// An index space whose dimensions are whole or cut into equal blocks over a grid.
+struct Template {
+  struct Axis {
+    Interval range;
+    int gridAxis = -1;  ///< -1: not distributed.
+    bool operator==(const Axis&) const = default;
+  };
+  std::vector<Axis> axes;
+  Grid grid;
+
+  Interval owned(int axis, int rank) const;
+  /// What the nodes at one coordinate of a distributed axis own.
+  Interval block(int axis, int coordinate) const;
+  /// The coordinates that own some of `indices` on a distributed axis.
+  Interval owners(int axis, Interval indices) const;
+  bool operator==(const Template&) const = default;
+};
+
+/// Indices of one template dimension, or, if `own`, whatever the asking node holds of it.
+struct Section {
+  Interval range;
+  Index step = 1;
+  bool own = false;
+};
+
+/// The ranks, ascending, that own some element of the sections, as seen from `rank`.
+std::vector<int> ownersOf(const Template& layout, const std::vector<Section>& sections, int rank);
+
+}  // namespace xmp
