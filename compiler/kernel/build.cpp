@@ -27,6 +27,7 @@ Expr foldBinary(const std::string& op, const Expr& left, const Expr& right) {
   }
   if (((op == "+" || op == "-") && b == 0) || ((op == "*" || op == "/") && b == 1)) return left;
   if ((op == "+" && a == 0) || (op == "*" && a == 1)) return right;
+  if (op == "*" && (a == 0 || b == 0)) return constant(left->type, 0);
   return nullptr;
 }
 
@@ -127,6 +128,11 @@ Expr operator*(const Expr& left, const Expr& right) { return onIndices("*", left
 Expr less(const Expr& left, const Expr& right) { return onIndices("<", left, right); }
 Expr least(const Expr& left, const Expr& right) { return extreme("least", left, right); }
 Expr most(const Expr& left, const Expr& right) { return extreme("most", left, right); }
+
+Expr advanced(Variable* index, const Expr& distance) {
+  const Type promoted = index->type.bytes() < 4 ? kInt : index->type;
+  return cast(index->type, binary("+", cast(promoted, ref(index)), cast(promoted, distance)));
+}
 
 Expr trips(const Stmt& loop) {
   return onIndices("/", most(loop.to - loop.from, index(0)) + (loop.step - index(1)), loop.step);

@@ -152,9 +152,10 @@ class CpuScheduler {
   }
 
   /// All rows from `from` to `to`, `count` at a time while they last.
-  Block overRows(Variable* row, const Expr& from, const Expr& to, int count, const Block& body) {
-    auto [groups, end] = groupsOf(row, from, to, index(count), jam(accumulators_, body, row, count, index(1)));
-    return {std::move(groups), forLoop(row, end, to, index(1), body)};
+  Block overRows(Variable* row, const Expr& from, const Expr& to, int count, const Block& body,
+                 const std::function<Block(const Block&)>& widen = std::identity()) {
+    auto [groups, end] = groupsOf(row, from, to, index(count), widen(jam(accumulators_, body, row, count, index(1))));
+    return {std::move(groups), forLoop(row, end, to, index(1), widen(body))};
   }
 
   bool tile(Stmt& rows, const Stmt& columns, std::string& summary) {
@@ -166,7 +167,7 @@ class CpuScheduler {
     const int vectors = carried == 1 ? 2 : 1;
     const auto height = static_cast<int>(std::min<long>(kMostRows, kAccumulatorRegisters / (carried * vectors)));
     const Expr width = index(vectors) * lanes_;
-    Variable* strip = kernel_.add({column->name + "_strip", kIndex, Role::Index});
+    Variable* strip = kernel_.add({column->name + "_strip", column->type, Role::Index});
     Packing packing = packOperands(kernel_, columns.body, columns, ref(strip), width);
     if (speedup(packing.body, column) < kLeastSpeedup) return false;
     summary = fmt::format("Register tiles of {} over '{}' by {} W over '{}', in SIMD lanes; {} packed into panels.", height,
@@ -175,9 +176,13 @@ class CpuScheduler {
 
     Variable* block = kernel_.add({rows.variable->name + "_block", kIndex, Role::Index});
     const Expr blockEnd = least(ref(block) + index(kRowsPerPacking), rows.to);
-    Block row = jam(accumulators_, inLanes(kernel_, accumulators_, packing.body, column, lanes_), column, vectors, lanes_);
-    rewrite(row, substituting({{column, ref(strip)}}));
-    append(packing.fill, overRows(rows.variable, ref(block), blockEnd, height, row));
+    const Block vector = inLanes(kernel_, accumulators_, packing.body, column, lanes_);
+    // Columns are jammed last, so a row's operand is done with before the next row's takes a register.
+    append(packing.fill, overRows(rows.variable, ref(block), blockEnd, height, vector, [&](const Block& narrow) {
+             Block whole = jam(accumulators_, narrow, column, vectors, lanes_);
+             rewrite(whole, renaming({{column, strip}}));
+             return whole;
+           }));
     auto [strips, stripsEnd] = groupsOf(strip, columns.from, columns.to, width, std::move(packing.fill));
     Block perBlock = std::move(packing.declarations);
     perBlock.push_back(std::move(strips));

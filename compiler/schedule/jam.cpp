@@ -46,7 +46,7 @@ Block jam(Accumulators& accumulators, const Block& body, Variable* index, int co
   std::vector<Copy> copies(count);
   for (int number = 0; number < count; ++number) {
     Copy& copy = copies[number];
-    copy.index = ref(index) + (ir::index(number) * distance);
+    copy.index = advanced(index, ir::index(number) * distance);
     forEachNode(body, [&](const Expr& expr) {
       Variable* variable = expr->variable;
       if (number > 0 && variable != index && varying.variables().contains(variable) && !copy.variables.contains(variable))

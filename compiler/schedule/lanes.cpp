@@ -75,7 +75,7 @@ class Vectoriser {
     Block body{make(ref(lane))};
     const Variables own = declaredBy(body);
     rewrite(body, [&](const Expr& expr) {
-      if (expr->variable == index_) return cast(expr->type, expr + ref(lane));
+      if (expr->variable == index_) return advanced(index_, ref(lane));
       return widened_.contains(expr->variable) && !own.contains(expr->variable) ? laneOf(widenedRef(expr), ref(lane)) : expr;
     });
     if (mask) body = {ifThen(laneOf(mask, ref(lane)), std::move(body))};

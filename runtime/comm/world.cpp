@@ -26,6 +26,8 @@ int sizeOf(MPI_Comm communicator) {
 }  // namespace
 
 void start() {
+  // Without mpirun, MPI starts a daemon, whose look at the hardware would load every OpenCL driver.
+  setenv("HWLOC_COMPONENTS", "-opencl,-gl", /*overwrite=*/0);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
 }

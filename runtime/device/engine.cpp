@@ -91,7 +91,7 @@ starpu_conf configure(const std::vector<Device>& devices) {
 
 void initialise(const Discovery& discovery, bool verbose) {
   const ModelFolder models(discovery.inventory);
-  setenv("STARPU_PERF_MODEL_DIR", models.path().c_str(), 1);
+  for (const char* name : {"STARPU_PERF_MODEL_DIR", "STARPU_HOME"}) setenv(name, models.path().c_str(), 1);
   setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
   setenv("STARPU_WORKERS_NOBIND", "1", 1);  // Every rank of a host would bind to the same cores.
   setenv("STARPU_SILENT", verbose ? "0" : "1", 1);

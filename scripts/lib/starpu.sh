@@ -24,6 +24,8 @@ download_starpu() {
 compile_starpu() {
   local prefix=$1 cuda=$2 cuda_options=(--disable-cuda)
   tar xf starpu.tar --strip-components=1
+  # It would warn at every start that this folder, which we never use, is missing.
+  sed -i '/_perf_model_add_dir(STARPU_SAMPLING_DIR/d' src/core/perfmodel/perfmodel.c
   if [[ $cuda ]]; then
     cuda_options=(--enable-cuda "--with-cuda-dir=$cuda" --enable-maxcudadev=8)
     # CUDA 13 has no cudaDeviceProp::computeMode.
@@ -50,7 +52,7 @@ provide_starpu() {
   # shellcheck disable=SC2154 # from common.sh
   prefix=$cache/starpu-$({ cat "${BASH_SOURCE[0]}" ${STARPU_TARBALL:+"$STARPU_TARBALL"} && echo "$cuda"; } | sha256sum | cut -c1-12)
   if [[ ! -e $prefix/complete ]]; then
-    say "building StarPU 1.4 into $prefix (once; about three minutes)"
+    say "building StarPU 1.4 into $prefix (once; a few minutes)"
     mkdir -p "$prefix"
     work=$(mktemp -d)
     if [[ ${STARPU_TARBALL-} ]]; then cp "$STARPU_TARBALL" "$work/starpu.tar"; else (
