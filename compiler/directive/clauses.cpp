@@ -85,7 +85,9 @@ constexpr auto kClauses = std::to_array<Clause>({
     {"profile", kLoops | of(Task, Reflect, Reduction, Bcast, Barrier), nullptr},
 });
 
-bool allows(const Clause& clause, const Directive& directive) { return (clause.directives & of(directive.kind)) != 0; }
+bool allows(const Clause& clause, const Directive& directive) {
+  return (clause.directives & of(directive.kind)) != 0;
+}
 
 UserError unexpected(const Token& token, const Directive& directive) {
   std::vector<std::string_view> legal;
@@ -129,7 +131,8 @@ void parseClauses(Cursor& cursor, Directive& directive) {
     if (clause == kClauses.end() || !allows(*clause, directive)) throw unexpected(word, directive);
     if (clause->parse == nullptr) throw unsupported(word.where, fmt::format("the '{}' clause", clause->name));
     if (const auto [first, isNew] = seen.emplace(clause->name, word.where); !isNew && !clause->repeats)
-      throw UserError{word.where, fmt::format("'{}' may be given only once", clause->name), first->second, "it was first given here"};
+      throw UserError{word.where, fmt::format("'{}' may be given only once", clause->name), first->second,
+                      "it was first given here"};
     clause->parse(cursor, directive);
   }
 }

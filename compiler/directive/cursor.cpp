@@ -45,7 +45,9 @@ Token Cursor::identifier(std::string_view what) {
   return take();
 }
 
-void Cursor::expected(std::string_view what) const { throw UserError{peek().where, fmt::format("expected {}", what)}; }
+void Cursor::expected(std::string_view what) const {
+  throw UserError{peek().where, fmt::format("expected {}", what)};
+}
 
 void Cursor::list(const std::function<void()>& element) {
   expect("(");
@@ -55,7 +57,9 @@ void Cursor::list(const std::function<void()>& element) {
   expect(")");
 }
 
-bool Cursor::atSeparator() const { return atEnd() || peek().text == "," || peek().text == ":" || depthChange(peek()) < 0; }
+bool Cursor::atSeparator() const {
+  return atEnd() || peek().text == "," || peek().text == ":" || depthChange(peek()) < 0;
+}
 
 Expression Cursor::expression() {
   Expression result;
@@ -95,7 +99,8 @@ void Cursor::subscripts(Reference& reference) {
     expect("]");
   }
   if (all.size() > XMP_RT_MAX_RANK)
-    throw UserError{all[XMP_RT_MAX_RANK].where, fmt::format("at most {} dimensions are allowed", int{XMP_RT_MAX_RANK})};
+    throw UserError{all[XMP_RT_MAX_RANK].where,
+                    fmt::format("at most {} dimensions are allowed", int{XMP_RT_MAX_RANK})};
 }
 
 Reference Cursor::reference(std::string_view what) {
@@ -156,14 +161,18 @@ void separateIndex(Subscript& subscript, const std::vector<std::string>& indices
   const auto index = std::ranges::find_if(tokens, isIndex);
   if (index == tokens.end()) return;
 
-  bool isSum = std::ranges::count_if(tokens, isIndex) == 1 && (index == tokens.begin() || index[-1].text == "+") &&
+  bool isSum = std::ranges::count_if(tokens, isIndex) == 1 &&
+               (index == tokens.begin() || index[-1].text == "+") &&
                (index + 1 == tokens.end() || index[1].text == "+" || index[1].text == "-");
   int depth = 0;
   for (const Token& token : tokens) {
     depth += depthChange(token);
-    isSum &= depth > 0 ? &token != &*index : token.text == "->" || token.text.find_first_of("<>=&|^?") == std::string::npos;
+    isSum &= depth > 0 ? &token != &*index
+                       : token.text == "->" || token.text.find_first_of("<>=&|^?") == std::string::npos;
   }
-  if (!isSum) throw UserError{index->where, fmt::format("expected '{0}', '{0} + offset' or '{0} - offset'", index->text)};
+  if (!isSum)
+    throw UserError{index->where,
+                    fmt::format("expected '{0}', '{0} + offset' or '{0} - offset'", index->text)};
   subscript.index = *index;
   *index = {"0", index->where};
 }

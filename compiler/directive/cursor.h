@@ -14,7 +14,9 @@ class Cursor {
   Cursor(std::vector<Token> tokens, Location end, std::vector<Expression>& marked);
 
   bool atEnd() const { return position_ + 1 == tokens_.size(); }
-  const Token& peek(size_t ahead = 0) const { return tokens_[std::min(position_ + ahead, tokens_.size() - 1)]; }
+  const Token& peek(size_t ahead = 0) const {
+    return tokens_[std::min(position_ + ahead, tokens_.size() - 1)];
+  }
   Token take();
   /// Words match in either case.
   bool accept(std::string_view text);
@@ -46,7 +48,8 @@ class Cursor {
 
 std::string lowercase(std::string_view word);
 
-/// Rewrites a subscript such as `i + 1` as the index `i` with the offset `0 + 1`, if it names one of `indices`.
+/// Rewrites a subscript such as `i + 1` as the index `i` with the offset `0 + 1`, if it names one of
+/// `indices`.
 void separateIndex(Subscript& subscript, const std::vector<std::string>& indices);
 
 }  // namespace xmp

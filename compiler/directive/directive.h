@@ -66,9 +66,20 @@ struct ReflectWidth {
 
 struct Directive {
   enum class Kind {
-    Nodes, Template, Distribute, Align, Shadow,  // Declarative.
-    Loop, DeviceLoop, Task, Replicate,           // Followed by a statement.
-    Reflect, Reduction, Bcast, Barrier, ReplicateSync,
+    Nodes,
+    Template,
+    Distribute,
+    Align,
+    Shadow,  // Declarative.
+    Loop,
+    DeviceLoop,
+    Task,
+    Replicate,  // Followed by a statement.
+    Reflect,
+    Reduction,
+    Bcast,
+    Barrier,
+    ReplicateSync,
   };
   Kind kind = Kind::Barrier;
   std::string name;
@@ -77,7 +88,7 @@ struct Directive {
   std::vector<Reference> objects;  ///< What a declarative directive declares or maps.
   std::optional<Reference> on;     ///< Also `onto` and `with`.
   std::optional<Reference> from;
-  std::vector<Token> indices;  ///< A loop's independent indices.
+  std::vector<Token> indices;  ///< The ones that a loop lists.
   std::vector<Item> items;     ///< The list in parentheses after the directive's name.
   std::vector<Item> privates, firstPrivates, syncIn, syncOut;
   std::vector<ReductionItem> reductions;
@@ -93,6 +104,7 @@ struct Directive {
 };
 
 /// `counters` are those of the `for` loops in the statement after the directive. Throws UserError.
-Directive parseDirective(Location where, std::vector<Token> tokens, Location end, const std::vector<std::string>& counters);
+Directive parseDirective(Location where, std::vector<Token> tokens, Location end,
+                         const std::vector<std::string>& counters);
 
 }  // namespace xmp

@@ -48,7 +48,8 @@ void markSubscripts(Cursor& cursor, Reference& reference) {
 
 void parseShapes(Cursor& cursor, Directive& directive) {
   parseObjects(cursor, directive, "");
-  if (cursor.peek().text == "=") throw unsupported(cursor.peek().where, "a node array made of another's nodes");
+  if (cursor.peek().text == "=")
+    throw unsupported(cursor.peek().where, "a node array made of another's nodes");
   for (Reference& object : directive.objects) {
     if (directive.kind == Shadow) cursor.mark(object.name);
     markSubscripts(cursor, object);
@@ -62,7 +63,8 @@ void parseDistribute(Cursor& cursor, Directive& directive) {
     const std::string word = format.first && !format.isRange ? lowercase(format.first->tokens[0].text) : "";
     if (word == "block" && format.first->isName()) continue;
     if (word == "block" || word == "cyclic" || word == "gblock")
-      throw unsupported(format.where, fmt::format("the '{}' distribution", word == "block" ? "block(n)" : word));
+      throw unsupported(format.where,
+                        fmt::format("the '{}' distribution", word == "block" ? "block(n)" : word));
     throw UserError{format.where, "expected 'block' or '*'"};
   }
 }
@@ -81,14 +83,16 @@ void parseAlign(Cursor& cursor, Directive& directive) {
   }
   for (Subscript& target : directive.on.value().subscripts) {
     separateIndex(target, dummies);
-    if (!target.index && !target.isStar) throw UserError{target.where, "expected one of the array's index names, or '*'"};
+    if (!target.index && !target.isStar)
+      throw UserError{target.where, "expected one of the array's index names, or '*'"};
     cursor.mark(target);
   }
   for (Reference& object : directive.objects) cursor.mark(object.name);
 }
 
 void parseIndices(Cursor& cursor, Directive& directive) {
-  if (cursor.peek().text == "(") cursor.list([&] { directive.indices.push_back(cursor.identifier("a loop index")); });
+  if (cursor.peek().text == "(")
+    cursor.list([&] { directive.indices.push_back(cursor.identifier("a loop index")); });
 }
 
 void parseList(Cursor& cursor, Directive& directive) { directive.items = cursor.items(); }
@@ -120,9 +124,27 @@ constexpr auto kForms = std::to_array<Form>({
     {"device reduction", Reduction, parseReduction},
     {"device bcast", Bcast, parseList},
     {"device barrier", Barrier, parseNothing},
-    {"device allocate"}, {"device atomic"}, {"device gmove"}, {"device host_data"}, {"device reset_weight"},
-    {"device spawn"}, {"acc"}, {"array"}, {"coarray"}, {"gmove"}, {"image"}, {"local_alias"}, {"lock"}, {"post"},
-    {"reduce_shadow"}, {"save_desc"}, {"static_desc"}, {"tasks"}, {"template_fix"}, {"unlock"}, {"wait"},
+    {"device allocate"},
+    {"device atomic"},
+    {"device gmove"},
+    {"device host_data"},
+    {"device reset_weight"},
+    {"device spawn"},
+    {"acc"},
+    {"array"},
+    {"coarray"},
+    {"gmove"},
+    {"image"},
+    {"local_alias"},
+    {"lock"},
+    {"post"},
+    {"reduce_shadow"},
+    {"save_desc"},
+    {"static_desc"},
+    {"tasks"},
+    {"template_fix"},
+    {"unlock"},
+    {"wait"},
     {"wait_async"},
 });
 
@@ -133,30 +155,29 @@ const Form& parseName(Cursor& cursor) {
   const auto distance = [&](const Form& form) { return llvm::StringRef(name).edit_distance(form.name); };
   const Form& form = *std::ranges::min_element(kForms, {}, distance);
   if (form.name != name)
-    throw UserError{where, fmt::format("unknown directive '{}'{}", name,
-                                       distance(form) <= 2 ? fmt::format("; did you mean '{}'?", form.name) : "")};
+    throw UserError{where,
+                    fmt::format("unknown directive '{}'{}", name,
+                                distance(form) <= 2 ? fmt::format("; did you mean '{}'?", form.name) : "")};
   if (form.parseHead == nullptr) throw unsupported(where, fmt::format("the '{}' directive", name));
   return form;
 }
 
-/// Settles which indices are independent and which subscripts of `on` follow them.
+/// Settles which subscripts of `on` follow an index.
 void bindIndices(Directive& directive, const std::vector<std::string>& counters) {
   std::vector<std::string> names;
   for (const Token& index : directive.indices) {
-    if (std::ranges::count(names, index.text) != 0) throw UserError{index.where, fmt::format("'{}' is listed twice", index.text)};
+    if (std::ranges::count(names, index.text) != 0)
+      throw UserError{index.where, fmt::format("'{}' is listed twice", index.text)};
     names.push_back(index.text);
   }
   if (!directive.on) return;
-  for (Subscript& subscript : directive.on->subscripts) {
-    separateIndex(subscript, counters);
-    if (subscript.index && std::ranges::count(directive.indices, subscript.index->text, &Token::text) == 0)
-      directive.indices.push_back(*subscript.index);
-  }
+  for (Subscript& subscript : directive.on->subscripts) separateIndex(subscript, counters);
 }
 
 }  // namespace
 
-Directive parseDirective(Location where, std::vector<Token> tokens, Location end, const std::vector<std::string>& counters) {
+Directive parseDirective(Location where, std::vector<Token> tokens, Location end,
+                         const std::vector<std::string>& counters) {
   Directive directive;
   directive.where = where;
   Cursor cursor(std::move(tokens), end, directive.expressions);

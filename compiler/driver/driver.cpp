@@ -25,7 +25,8 @@ class Driver {
   Driver(const Options& options, const fs::path& home)
       : options_(options),
         lib_(home / "lib"),
-        ourFlags_{"-D_XCALABLEMP", "-D_XMP_DEVICE", "-isystem", home / "include", "-isystem", home / "include/xmpdev"},
+        ourFlags_{"-D_XCALABLEMP",  "-D_XMP_DEVICE", "-isystem",
+                  home / "include", "-isystem",      home / "include/xmpdev"},
         withCuda_(!options.noCuda && fs::exists(config::kNvcc)) {}
 
   bool run() {
@@ -35,7 +36,9 @@ class Driver {
       if (isSource) sources.push_back(word);
     }
     const bool links = !options_.compileOnly && !options_.syntaxOnly && !options_.preprocessOnly;
-    if (links ? std::ranges::all_of(options_.link, [](const auto& word) { return word.text.starts_with('-'); }) : sources.empty())
+    if (links
+            ? std::ranges::all_of(options_.link, [](const auto& word) { return word.text.starts_with('-'); })
+            : sources.empty())
       throw DriverError("no input files");
     if (options_.compileOnly && sources.size() > 1 && !options_.output.empty())
       throw DriverError("'-o' cannot name the outputs of several sources");
@@ -56,19 +59,24 @@ class Driver {
  private:
   bool run(const std::vector<Words>& commands) const { return runAll(commands, options_.showCommands); }
   Words outputFlag() const { return options_.output.empty() ? Words{} : Words{"-o", options_.output}; }
-  Words hostCompiler(const Words& first = {}) const { return joined({{config::kMpicc}, first, options_.hostFlags, ourFlags_}); }
+  Words hostCompiler(const Words& first = {}) const {
+    return joined({{config::kMpicc}, first, options_.hostFlags, ourFlags_});
+  }
 
   Words libraries() const {
-    Words words{"-Wl,--as-needed", lib_ / "libxmpdev.so", "-Xlinker", "-rpath", "-Xlinker", lib_, "-lstdc++", "-lm"};
+    Words words{
+        "-Wl,--as-needed", lib_ / "libxmpdev.so", "-Xlinker", "-rpath", "-Xlinker", lib_, "-lstdc++", "-lm"};
     const fs::path cudart = config::kCudart;
-    return cudart.empty() ? words : joined({words, {cudart, "-Xlinker", "-rpath", "-Xlinker", cudart.parent_path()}});
+    return cudart.empty() ? words
+                          : joined({words, {cudart, "-Xlinker", "-rpath", "-Xlinker", cudart.parent_path()}});
   }
 
   std::optional<Translation> translateSource(const std::string& source) const {
     Words flags = joined({options_.frontendFlags, ourFlags_, {"-idirafter", config::kGccIncludes}});
     for (const auto folder : std::views::split(std::string_view(config::kMpiIncludes), ';'))
       flags.insert(flags.end(), {"-isystem", {folder.begin(), folder.end()}});
-    return translate({source, flags, withCuda_, options_.printIr, options_.hideWarnings, options_.warningsAreErrors});
+    return translate(
+        {source, flags, withCuda_, options_.printIr, options_.hideWarnings, options_.warningsAreErrors});
   }
 
   /// Adds the source's objects to `linked`, or, under -c, makes them one.
@@ -80,10 +88,13 @@ class Driver {
     if (translation->host.empty()) {
       if (options_.syntaxOnly) return run({joined({hostCompiler(), {"-fsyntax-only", source}})});
       linked.push_back(folder / "host.o");
-      return run({joined({hostCompiler(), {"-c", source}, options_.compileOnly ? outputFlag() : Words{"-o", linked.back()}})});
+      return run({joined({hostCompiler(),
+                          {"-c", source},
+                          options_.compileOnly ? outputFlag() : Words{"-o", linked.back()}})});
     }
     if (!options_.unsupportedFlag.empty())
-      throw DriverError(fmt::format("{}: '{}' is not supported yet on a file with directives", source, options_.unsupportedFlag));
+      throw DriverError(fmt::format("{}: '{}' is not supported yet on a file with directives", source,
+                                    options_.unsupportedFlag));
 
     const std::string stem = fs::path(source).stem();
     std::vector<Words> commands;
@@ -100,21 +111,27 @@ class Driver {
     };
     add(translation->host, ".c", hostCompiler({"-iquote", fs::path(source).parent_path() / "."}));
     add(translation->cpu, ".cpp",
-        joined({{config::kClang, "-std=c++20", "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions", "-fno-strict-aliasing", "-w"},
-                options_.kernelFlags, ourFlags_}));
+        joined({{config::kClang, "-std=c++20", "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
+                 "-fno-strict-aliasing", "-w"},
+                options_.kernelFlags,
+                ourFlags_}));
     // Machine code for A100 and H100, and PTX that the driver compiles for any other GPU.
     add(translation->cuda, ".cu",
-        withCuda_ ? Words{config::kNvcc, "-O3", "-w", "-Xcompiler=-fPIC", "-arch=compute_75", "-code=compute_75,sm_80,sm_90"} : Words{});
+        withCuda_ ? Words{config::kNvcc, "-O3", "-w", "-Xcompiler=-fPIC", "-arch=compute_75",
+                          "-code=compute_75,sm_80,sm_90"}
+                  : Words{});
     add(translation->openCl, ".cl", {});
     if (options_.syntaxOnly) return true;
     if (!run(commands)) return false;
     linked.insert(linked.end(), objects.begin(), objects.end());
-    return !options_.compileOnly ||
-           run({joined({{config::kLinker, "-r", "-o", options_.output.empty() ? stem + ".o" : options_.output}, objects})});
+    return !options_.compileOnly || run({joined({{config::kLinker, "-r", "-o",
+                                                  options_.output.empty() ? stem + ".o" : options_.output},
+                                                 objects})});
   }
 
   static void write(const std::string& file, const std::string& text) {
-    if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) throw DriverError(fmt::format("cannot write '{}'", file));
+    if (!(std::ofstream(file, std::ios::binary) << text << std::flush))
+      throw DriverError(fmt::format("cannot write '{}'", file));
   }
 
   const Options& options_;

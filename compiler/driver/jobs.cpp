@@ -19,10 +19,12 @@ bool runAll(const std::vector<Words>& commands, bool show) {
     bool failed = false;
     const std::vector<llvm::StringRef> words(command.begin(), command.end());
     running.push_back(llvm::sys::ExecuteNoWait(command[0], words, std::nullopt, {}, 0, &error, &failed));
-    if (failed || running.back().Pid == 0) throw DriverError(fmt::format("cannot run '{}': {}", command[0], error));
+    if (failed || running.back().Pid == 0)
+      throw DriverError(fmt::format("cannot run '{}': {}", command[0], error));
   }
   bool succeeded = true;
-  for (const llvm::sys::ProcessInfo& process : running) succeeded &= llvm::sys::Wait(process, std::nullopt).ReturnCode == 0;
+  for (const llvm::sys::ProcessInfo& process : running)
+    succeeded &= llvm::sys::Wait(process, std::nullopt).ReturnCode == 0;
   return succeeded;
 }
 

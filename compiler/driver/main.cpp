@@ -9,7 +9,8 @@ int main(int argc, char** argv) {
     if (options.version) fmt::print("xmpcc {}\n", xmp::config::kVersion);
     if (options.help) fmt::print("{}", xmp::helpText());
     if (options.version || options.help) return 0;
-    return xmp::drive(options, std::filesystem::canonical("/proc/self/exe").parent_path().parent_path()) ? 0 : 1;
+    return xmp::drive(options, std::filesystem::canonical("/proc/self/exe").parent_path().parent_path()) ? 0
+                                                                                                         : 1;
   } catch (const std::runtime_error& error) {
     std::fprintf(stderr, "xmpcc: error: %s\n", error.what());
   } catch (const std::exception& bug) {

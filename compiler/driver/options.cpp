@@ -110,8 +110,9 @@ Options parseOptions(std::span<const std::string> words) {
       continue;
     }
     if (*word == "-fopenmp") options.frontendFlags.emplace_back("-D_OPENMP=201511");
-    const auto* flag = std::ranges::find_if(
-        kFlags, [&](const Flag& each) { return each.shape == Exact ? *word == each.spelling : word->starts_with(each.spelling); });
+    const auto* flag = std::ranges::find_if(kFlags, [&](const Flag& each) {
+      return each.shape == Exact ? *word == each.spelling : word->starts_with(each.spelling);
+    });
     if (flag == kFlags.end()) {
       route(options, kHost | kLink, {*word});
       continue;
@@ -129,7 +130,9 @@ Options parseOptions(std::span<const std::string> words) {
 }
 
 std::string helpText() {
-  std::string text = "Usage: xmpcc [options] file...\n\nCompiles XcalableMP programs with device loops. Run the result with mpirun.\n\n";
+  std::string text =
+      "Usage: xmpcc [options] file...\n\nCompiles XcalableMP programs with device loops. Run the result with "
+      "mpirun.\n\n";
   for (const Flag& flag : kFlags)
     if (!flag.help.empty()) text += fmt::format("  {:<15} {}\n", flag.spelling, flag.help);
   return text + "\nOther options go to the C compiler and the linker.\n";

@@ -17,48 +17,54 @@ std::string unpackArguments(Printer& printer, ir::Kernel& kernel) {
   return text;
 }
 
-std::string function(const ir::CompiledKernel& compiled, const ir::CpuSchedule& schedule, const std::string& name) {
+std::string function(const ir::CompiledKernel& compiled, const ir::Form& form) {
   Printer printer(Dialect::Cpu, compiled.symbol);
   const std::string arguments = unpackArguments(printer, *compiled.kernel);
   return fmt::format(
-      "// {}\ntemplate <int VectorBytes>\nXMP_INLINE void {}(void* const* arguments) {{\n"
+      "// {}\ntemplate <int VectorBytes>\nXMP_INLINE void run(void* const* arguments) {{\n"
       "  constexpr long W = VectorBytes / {};\n{}{}}}\n\n",
-      schedule.summary, name, schedule.laneBytes, arguments, printer.block(schedule.body));
+      form.cpu.summary, form.cpu.laneBytes, arguments, printer.block(form.cpu.body));
 }
 
-std::string survey(const ir::CompiledKernel& compiled) {
+std::string survey(const ir::CompiledKernel& compiled, const ir::Form& form) {
   Printer printer(Dialect::Cpu, compiled.symbol);
   std::string body = unpackArguments(printer, *compiled.kernel);
   body += printer.block(compiled.survey.body);
-  if (compiled.gpu) {
-    body += fmt::format("  survey->across = {};\n", printer.expression(compiled.gpu->across));
-    body += fmt::format("  survey->down = {};\n", printer.expression(compiled.gpu->down));
+  if (form.gpu) {
+    body += fmt::format("  survey->across = {};\n", printer.expression(form.gpu->across));
+    body += fmt::format("  survey->down = {};\n", printer.expression(form.gpu->down));
   }
-  return fmt::format("// The bytes that a share of the iterations may touch.\n"
-                     "void survey(void* const* arguments, xmp_rt_survey* survey) {{\n{}}}\n\n",
-                     body);
+  return fmt::format(
+      "// The bytes that a share of the iterations may touch.\n"
+      "void survey(void* const* arguments, xmp_rt_survey* survey) {{\n{}}}\n\n",
+      body);
 }
 
-std::string descriptor(const ir::CompiledKernel& compiled, bool withCuda) {
+std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form, bool withCuda) {
   ir::Kernel& kernel = *compiled.kernel;
   std::vector<long> valueBytes;
   for (const ir::Variable* argument : argumentsOf(kernel))
     if (!isPassedByAddress(argument)) valueBytes.push_back(argument->type.bytes());
-  const bool hasCuda = withCuda && compiled.gpu;
+  const std::string symbol = compiled.symbol + form.suffix;
+  const ir::Form& plainest = compiled.forms.front();
+  const bool hasCuda = withCuda && form.gpu;
   return fmt::format(
-      "{cudaDeclaration}const int {symbol}_value_bytes[] = {{{bytes}}};\n"
+      "const int kValueBytes[] = {{{bytes}}};\n{cudaDeclaration}"
       "extern \"C\" const xmp_rt_kernel {symbol} = {{\n"
-      "    \"{symbol}\", {values}, {arrays}, {reductions}, {touches}, {symbol}_value_bytes, {symbol}_cpu::survey,\n"
-      "    dispatch<{symbol}_cpu::run<16>, {symbol}_cpu::run<32>, {symbol}_cpu::run<64>>, {overlapping},\n"
-      "    {openCl}, {cuda}, {threads}}};\n",
-      fmt::arg("symbol", compiled.symbol), fmt::arg("bytes", fmt::format("{}", fmt::join(valueBytes, ", "))),
+      "    \"{symbol}\", {values}, {arrays}, {reductions}, {touches}, kValueBytes, survey,\n"
+      "    dispatch<run<16>, run<32>, run<64>>, {overlapping}, {openCl}, {cuda}, {threads}}};\n",
+      fmt::arg("symbol", symbol), fmt::arg("bytes", fmt::format("{}", fmt::join(valueBytes, ", "))),
       fmt::arg("values", valueBytes.size() - 2), fmt::arg("arrays", kernel.withRole(ir::Role::Memory).size()),
-      fmt::arg("reductions", kernel.withRole(ir::Role::Partial).size()), fmt::arg("touches", compiled.survey.touches),
-      fmt::arg("overlapping", compiled.cpuOverlapping ? compiled.symbol + "_cpu::runOverlapping<16>" : "nullptr"),
-      fmt::arg("openCl", compiled.gpu ? "kOpenCl" : "nullptr"),
-      fmt::arg("cudaDeclaration", hasCuda ? fmt::format("extern \"C\" const void* const {}_cuda;\n", compiled.symbol) : ""),
-      fmt::arg("cuda", hasCuda ? "&" + compiled.symbol + "_cuda" : "nullptr"),
-      fmt::arg("threads", compiled.gpu ? compiled.gpu->groupThreads : 0));
+      fmt::arg("reductions", kernel.withRole(ir::Role::Partial).size()),
+      fmt::arg("touches", compiled.survey.touches),
+      fmt::arg("overlapping", &form == &plainest
+                                  ? "nullptr"
+                                  : fmt::format("&{0}_form::{0}", compiled.symbol + plainest.suffix)),
+      fmt::arg("openCl", form.gpu ? "kOpenCl" : "nullptr"),
+      fmt::arg("cudaDeclaration",
+               hasCuda ? fmt::format("extern \"C\" const void* const {}_cuda;\n", symbol) : ""),
+      fmt::arg("cuda", hasCuda ? "&" + symbol + "_cuda" : "nullptr"),
+      fmt::arg("threads", form.gpu ? form.gpu->groupThreads : 0));
 }
 
 }  // namespace
@@ -69,11 +75,11 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
       "#include <xmpdev/cpu_kernel.hpp>\n#include <xmpdev/survey.hpp>\n\nusing namespace xmp;\n\n"
       "namespace {\nextern const char kOpenCl[];\n}\n";
   for (const ir::CompiledKernel& compiled : kernels) {
-    text += fmt::format("\n// ---- {} ----\n\nnamespace {{\nnamespace {}_cpu {{\n{}", compiled.origin, compiled.symbol,
-                        recordsOf(compiled, Dialect::Cpu));
-    text += function(compiled, compiled.cpu, "run");
-    if (compiled.cpuOverlapping) text += function(compiled, *compiled.cpuOverlapping, "runOverlapping");
-    text += survey(compiled) + "}\n}\n\n" + descriptor(compiled, withCuda);
+    text += fmt::format("\n// ---- {} ----\n\n{}", compiled.origin, recordsOf(compiled, Dialect::Cpu));
+    for (const ir::Form& form : compiled.forms)
+      text +=
+          fmt::format("namespace {}{}_form {{\n{}{}{}}}\n", compiled.symbol, form.suffix,
+                      function(compiled, form), survey(compiled, form), descriptor(compiled, form, withCuda));
   }
   text += "\nnamespace {\nconst char kOpenCl[] = \"\"";
   for (const auto line : std::views::split(openCl, '\n'))

@@ -17,9 +17,9 @@ constexpr int kPrefix = 12;
 constexpr int kPostfix = 13;
 
 int precedenceOf(const std::string& op) {
-  static const std::map<std::string, int> kLevels{{"||", 2}, {"&&", 3}, {"|", 4},  {"^", 5},  {"&", 6},  {"==", 7},
-                                                  {"!=", 7}, {"<", 8},  {"<=", 8}, {">", 8},  {">=", 8}, {"<<", 9},
-                                                  {">>", 9}, {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}};
+  static const std::map<std::string, int> kLevels{
+      {"||", 2}, {"&&", 3}, {"|", 4},  {"^", 5},  {"&", 6},  {"==", 7}, {"!=", 7}, {"<", 8},  {"<=", 8},
+      {">", 8},  {">=", 8}, {"<<", 9}, {">>", 9}, {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}};
   return kLevels.at(op);
 }
 
@@ -29,7 +29,9 @@ std::string identifier(std::string name) {
 }
 
 /// Fields may lack names, and identifier() may map two names to one.
-std::string fieldName(const Field& field) { return fmt::format("{}_{}_", identifier(field.name), field.offset); }
+std::string fieldName(const Field& field) {
+  return fmt::format("{}_{}_", identifier(field.name), field.offset);
+}
 
 std::string parenthesised(const std::string& text, bool needed) { return needed ? "(" + text + ")" : text; }
 
@@ -46,8 +48,9 @@ std::string Printer::name(const Variable* variable) {
 }
 
 std::string Printer::type(Type type) const {
-  constexpr std::array kNames{"bool", "signed char", "unsigned char", "short", "unsigned short", "int",
-                              "unsigned", "long", "unsigned long", "float", "double", "long double"};
+  constexpr std::array kNames{"bool",           "signed char", "unsigned char", "short",
+                              "unsigned short", "int",         "unsigned",      "long",
+                              "unsigned long",  "float",       "double",        "long double"};
   if (type.record != nullptr) return fmt::format("struct {}_{}", prefix_, identifier(type.record->name));
   if (type.shape == Type::Shape::Range) return "Range";
   const char* scalar = kNames[static_cast<size_t>(type.scalar)];
@@ -69,7 +72,8 @@ std::string Printer::constant(const Node& node) const {
   if (scalar == Scalar::Truth) return node.integer != 0 ? "true" : "false";
   if (node.type.isReal()) {
     if (!std::isfinite(node.real))
-      return fmt::format("(({}){}{})", type(node.type), node.real < 0 ? "-" : "", std::isnan(node.real) ? "NAN" : "INFINITY");
+      return fmt::format("(({}){}{})", type(node.type), node.real < 0 ? "-" : "",
+                         std::isnan(node.real) ? "NAN" : "INFINITY");
     if (scalar == Scalar::F80) return fmt::format("{:a}L", node.real);
     return scalar == Scalar::F32 ? fmt::format("{:#}f", static_cast<float>(node.real))
                                  : fmt::format("{:#}", static_cast<double>(node.real));
@@ -84,11 +88,13 @@ std::string Printer::constant(const Node& node) const {
 std::string Printer::reference(const Node& node) {
   const Variable& variable = *node.variable;
   std::string text = name(&variable);
-  if (!variable.dimensions.empty() || variable.role == Role::Memory) text += "[" + expression(flatIndex(node)) + "]";
+  if (!variable.dimensions.empty() || variable.role == Role::Memory)
+    text += "[" + expression(flatIndex(node)) + "]";
   size_t subscript = variable.dimensions.size();
   for (const Field* field : node.fields) {
     text += "." + fieldName(*field);
-    for (size_t axis = 0; axis < field->extents.size(); ++axis) text += "[" + expression(node.operands[subscript++]) + "]";
+    for (size_t axis = 0; axis < field->extents.size(); ++axis)
+      text += "[" + expression(node.operands[subscript++]) + "]";
   }
   return text;
 }
@@ -114,9 +120,11 @@ std::string Printer::call(const std::string& function, std::span<const Expr> arg
 std::string Printer::support(const Node& node) {
   const std::span operands(node.operands);
   if (node.op.starts_with('.')) return expression(operands[0], kPostfix) + call(node.op, operands.subspan(1));
-  if (node.op == "synchronise") return dialect_ == Dialect::Cuda ? "__syncthreads()" : "barrier(CLK_LOCAL_MEM_FENCE)";
+  if (node.op == "synchronise")
+    return dialect_ == Dialect::Cuda ? "__syncthreads()" : "barrier(CLK_LOCAL_MEM_FENCE)";
   if (node.type == kIndex)
-    return call(std::string(dialect_ == Dialect::Cpu ? "xmp_rt_" : "") + (node.op == "least" ? "min" : "max"), operands);
+    return call(std::string(dialect_ == Dialect::Cpu ? "xmp_rt_" : "") + (node.op == "least" ? "min" : "max"),
+                operands);
   const bool onLanes = node.type.isLanes() || (!operands.empty() && operands[0]->type.isLanes());
   return call(node.op + (onLanes ? "<W>" : ""), operands);
 }
@@ -131,9 +139,11 @@ std::string Printer::expression(const Expr& expr, int precedence) {
     }
     case Kind::Ref: return reference(*expr);
     case Kind::Unary:
-      return parenthesised((onLanes && expr->op == "!" ? "~" : expr->op) + expression(operands[0], kPostfix), precedence > kPrefix);
+      return parenthesised((onLanes && expr->op == "!" ? "~" : expr->op) + expression(operands[0], kPostfix),
+                           precedence > kPrefix);
     case Kind::Binary: {
-      const std::string op = onLanes && (expr->op == "&&" || expr->op == "||") ? expr->op.substr(1) : expr->op;
+      const std::string op =
+          onLanes && (expr->op == "&&" || expr->op == "||") ? expr->op.substr(1) : expr->op;
       const int own = precedenceOf(op);
       const std::string left = expression(operands[0], own);
       const std::string text = fmt::format("{} {} {}", left, op, expression(operands[1], own + 1));
@@ -146,8 +156,10 @@ std::string Printer::expression(const Expr& expr, int precedence) {
       return parenthesised(text + expression(operands[2], kSelect), precedence > kSelect);
     }
     case Kind::Cast:
-      if (onLanes) return fmt::format("__builtin_convertvector({}, {})", expression(operands[0]), type(expr->type));
-      return parenthesised(fmt::format("({}){}", type(expr->type), expression(operands[0], kPrefix)), precedence > kPrefix);
+      if (onLanes)
+        return fmt::format("__builtin_convertvector({}, {})", expression(operands[0]), type(expr->type));
+      return parenthesised(fmt::format("({}){}", type(expr->type), expression(operands[0], kPrefix)),
+                           precedence > kPrefix);
     case Kind::Math: return call(mathName(*expr), operands);
     case Kind::Support: return support(*expr);
     case Kind::Lane: {
@@ -163,9 +175,11 @@ std::string Printer::declarator(const Variable* variable) {
   const std::string element = type(variable->type);
   if (variable->dimensions.empty()) return element + " " + name(variable);
   const std::string count = expression(elementCount(*variable));
-  if (variable->role == Role::Scratch) return fmt::format("Scratch<{}> {}({})", element, name(variable), count);
+  if (variable->role == Role::Scratch)
+    return fmt::format("Scratch<{}> {}({})", element, name(variable), count);
   const char* shared = dialect_ == Dialect::Cuda ? "__shared__ " : "__local ";
-  return fmt::format("{}{} {}[{}]", variable->role == Role::Shared ? shared : "", element, name(variable), count);
+  return fmt::format("{}{} {}[{}]", variable->role == Role::Shared ? shared : "", element, name(variable),
+                     count);
 }
 
 std::string Printer::loopHeader(const Stmt& loop) {
@@ -175,15 +189,19 @@ std::string Printer::loopHeader(const Stmt& loop) {
   const std::string start = expression(cast(counter->type, from));
   const std::string test = expression(binary(loop.descending ? ">" : "<", cast(kIndex, counter), loop.to));
   const std::string step = expression(cast(counter->type, loop.step));
-  return fmt::format("for ({} = {}; {}; {} += {})", declarator(loop.variable), start, test, name(loop.variable), step);
+  return fmt::format("for ({} = {}; {}; {} += {})", declarator(loop.variable), start, test,
+                     name(loop.variable), step);
 }
 
 std::string Printer::statement(const Stmt& each, int depth) {
-  const auto braced = [&](const Block& body) { return "{\n" + block(body, depth + 1) + std::string(2UL * depth, ' ') + "}"; };
+  const auto braced = [&](const Block& body) {
+    return "{\n" + block(body, depth + 1) + std::string(2UL * depth, ' ') + "}";
+  };
   switch (each.kind) {
     case Stmt::Kind::Declare: return declarator(each.variable) + ";";
     case Stmt::Kind::Assign: {
-      if (each.target->kind == Kind::Wide) return call("store<W>", std::array{targetOf(each), each.value}) + ";";
+      if (each.target->kind == Kind::Wide)
+        return call("store<W>", std::array{targetOf(each), each.value}) + ";";
       const std::string value = expression(each.value);
       const bool isMaskLane = each.target->kind == Kind::Lane && each.target->type == kTruth;
       return expression(each.target) + " = " + (isMaskLane ? "(" + value + ") ? -1 : 0" : value) + ";";

@@ -13,7 +13,8 @@ std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel) {
 
 std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect) {
   std::string text;
-  for (const ir::Record& record : compiled.kernel->records) text += Printer(dialect, compiled.symbol).record(record);
+  for (const ir::Record& record : compiled.kernel->records)
+    text += Printer(dialect, compiled.symbol).record(record);
   return text;
 }
 

@@ -22,22 +22,27 @@ inline Location at(clang::SourceLocation location) { return location.getRawEncod
 inline Location at(const clang::Expr* expr) { return at(expr->getExprLoc()); }
 inline Location at(const clang::Stmt* statement) { return at(statement->getBeginLoc()); }
 inline Location at(const clang::Decl* declaration) { return at(declaration->getLocation()); }
-inline clang::SourceLocation decode(Location location) { return clang::SourceLocation::getFromRawEncoding(location); }
+inline clang::SourceLocation decode(Location location) {
+  return clang::SourceLocation::getFromRawEncoding(location);
+}
 
 inline std::string nameOf(const clang::NamedDecl* declaration) { return declaration->getNameAsString(); }
 
-/// The canonical declaration of the variable that an expression is, apart from parentheses and implicit casts.
+/// The canonical declaration of the variable that an expression is, apart from parentheses and implicit
+/// casts.
 inline const clang::VarDecl* variableOf(const clang::Stmt* statement) {
   const auto* expr = dyn_cast_or_null<clang::Expr>(statement);
-  const auto* reference = expr == nullptr ? nullptr : dyn_cast<clang::DeclRefExpr>(expr->IgnoreParenImpCasts());
+  const auto* reference =
+      expr == nullptr ? nullptr : dyn_cast<clang::DeclRefExpr>(expr->IgnoreParenImpCasts());
   const auto* variable = reference == nullptr ? nullptr : dyn_cast<clang::VarDecl>(reference->getDecl());
   return variable == nullptr ? nullptr : variable->getCanonicalDecl();
 }
 
 /// Whether the statement, which may be null, or anything in it satisfies a test.
 inline bool contains(const clang::Stmt* root, const std::function<bool(const clang::Stmt*)>& holds) {
-  return root != nullptr &&
-         (holds(root) || llvm::any_of(root->children(), [&](const clang::Stmt* child) { return contains(child, holds); }));
+  return root != nullptr && (holds(root) || llvm::any_of(root->children(), [&](const clang::Stmt* child) {
+                               return contains(child, holds);
+                             }));
 }
 
 /// Visits each node of a class, parents first.
@@ -50,7 +55,9 @@ void forEach(const clang::Stmt* root, Visit visit) {
 }
 
 inline bool mentions(const clang::Stmt* root, const clang::VarDecl* variable) {
-  return contains(root, [&](const clang::Stmt* each) { return isa<clang::DeclRefExpr>(each) && variableOf(each) == variable; });
+  return contains(root, [&](const clang::Stmt* each) {
+    return isa<clang::DeclRefExpr>(each) && variableOf(each) == variable;
+  });
 }
 
 /// What an assignment, increment or decrement changes. Null for anything else.
@@ -76,7 +83,9 @@ struct Subscripted {
 
 inline std::optional<long> constantOf(const clang::ASTContext& context, const clang::Expr* expr) {
   clang::Expr::EvalResult result;
-  return expr->EvaluateAsInt(result, context) ? std::optional(result.Val.getInt().extOrTrunc(64).getSExtValue()) : std::nullopt;
+  return expr->EvaluateAsInt(result, context)
+             ? std::optional(result.Val.getInt().extOrTrunc(64).getSExtValue())
+             : std::nullopt;
 }
 
 inline long double realOf(const llvm::APFloat& value) {

@@ -27,12 +27,15 @@ class Reporter {
 
   void warn(const UserError& warning) {
     if (warnings_ != Warnings::Hidden)
-      report(warnings_ == Warnings::Shown ? clang::DiagnosticsEngine::Warning : clang::DiagnosticsEngine::Error, warning);
+      report(
+          warnings_ == Warnings::Shown ? clang::DiagnosticsEngine::Warning : clang::DiagnosticsEngine::Error,
+          warning);
   }
 
  private:
   void report(clang::DiagnosticsEngine::Level level, const UserError& error) {
-    engine_.Report(clang::SourceLocation::getFromRawEncoding(error.where), engine_.getCustomDiagID(level, "%0"))
+    engine_.Report(clang::SourceLocation::getFromRawEncoding(error.where),
+                   engine_.getCustomDiagID(level, "%0"))
         << error.message;
     if (!error.note.empty()) report(clang::DiagnosticsEngine::Note, {error.noteWhere, error.note});
   }

@@ -32,17 +32,19 @@ class Callbacks : public clang::PPCallbacks {
       : sources_(sources), recording_(std::move(recording)) {}
 
   void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind introducer) override {
-    recording_->pragmas.push_back({recording_->tokens.size(), location, location, false, introducer != clang::PIK_HashPragma});
+    recording_->pragmas.push_back(
+        {recording_->tokens.size(), location, location, false, introducer != clang::PIK_HashPragma});
   }
-  void InclusionDirective(clang::SourceLocation hash, const clang::Token& /*include*/, llvm::StringRef /*name*/,
-                          bool /*isAngled*/, clang::CharSourceRange name, clang::OptionalFileEntryRef /*file*/,
-                          llvm::StringRef /*searchPath*/, llvm::StringRef /*relativePath*/, const clang::Module* /*module*/,
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token& /*include*/,
+                          llvm::StringRef /*name*/, bool /*isAngled*/, clang::CharSourceRange name,
+                          clang::OptionalFileEntryRef /*file*/, llvm::StringRef /*searchPath*/,
+                          llvm::StringRef /*relativePath*/, const clang::Module* /*module*/,
                           bool /*imported*/, clang::SrcMgr::CharacteristicKind kind) override {
     entersUserHeader_ = kind == clang::SrcMgr::C_User && name.getEnd().isFileID();
     if (entersUserHeader_) recording_->inclusions.push_back({hash, name.getEnd(), {}});
   }
-  void FileChanged(clang::SourceLocation location, FileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
-                   clang::FileID /*previous*/) override {
+  void FileChanged(clang::SourceLocation location, FileChangeReason reason,
+                   clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/) override {
     if (std::exchange(entersUserHeader_, false) && reason == EnterFile)
       recording_->inclusions.back().entered = sources_.getFileID(location);
   }
@@ -57,7 +59,8 @@ class Handler : public clang::PragmaHandler {
  public:
   Handler(llvm::StringRef name, Recording& recording) : PragmaHandler(name), recording_(recording) {}
 
-  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer /*introducer*/, clang::Token& token) override {
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer /*introducer*/,
+                    clang::Token& token) override {
     const size_t own = recording_.pragmas.size() - 1;
     std::vector<clang::Token> tokens;
     // The directive's name is not a macro's.
@@ -112,9 +115,12 @@ class Marking {
     if (pragma.isOperator) throw unsupported(where, "a directive in _Pragma");
     std::vector<Token> words;
     for (const clang::Token& token : pragma.tokens)
-      words.push_back({token.is(tok::colon) ? ":" : preprocessor_.getSpelling(token), token.getLocation().getRawEncoding(),
-                       !token.isLiteral() && token.getIdentifierInfo() != nullptr, static_cast<int>(words.size())});
-    Directive directive = parseDirective(where, std::move(words), pragma.end.getRawEncoding(), countersOf(tokens_.subspan(copied_)));
+      words.push_back({token.is(tok::colon) ? ":" : preprocessor_.getSpelling(token),
+                       token.getLocation().getRawEncoding(),
+                       !token.isLiteral() && token.getIdentifierInfo() != nullptr,
+                       static_cast<int>(words.size())});
+    Directive directive = parseDirective(where, std::move(words), pragma.end.getRawEncoding(),
+                                         countersOf(tokens_.subspan(copied_)));
     checkPlace(directive);
     addMarker(directive, pragma);
     previous_ = directive.isConstruct() ? tok::kw_else : tok::semi;
@@ -127,15 +133,19 @@ class Marking {
     const auto refuse = [&](const char* reason) {
       throw UserError{directive.where, fmt::format("a '{}' directive {}", directive.name, reason)};
     };
-    const clang::Token& next = *llvm::find_if_not(tokens_.subspan(copied_), std::mem_fn(&clang::Token::isAnnotation));
+    const clang::Token& next =
+        *llvm::find_if_not(tokens_.subspan(copied_), std::mem_fn(&clang::Token::isAnnotation));
     if (braces_ == 0 && !directive.isDeclarative()) refuse("must stand inside a function");
     if (directive.isLoop() && next.isNot(tok::kw_for)) refuse("must be followed by a 'for' loop");
-    if (directive.isConstruct() && next.isOneOf(tok::r_brace, tok::eof)) refuse("must be followed by a statement");
-    if (!directive.isConstruct() && (previous_ == tok::r_paren || previous_ == tok::kw_else || previous_ == tok::kw_do))
+    if (directive.isConstruct() && next.isOneOf(tok::r_brace, tok::eof))
+      refuse("must be followed by a statement");
+    if (!directive.isConstruct() &&
+        (previous_ == tok::r_paren || previous_ == tok::kw_else || previous_ == tok::kw_do))
       refuse("cannot be the body of a statement by itself; put braces around it");
   }
 
-  /// `if (marker) {} else` before a construct's statement; else `marker;`, which at file scope is an assertion.
+  /// `if (marker) {} else` before a construct's statement; else `marker;`, which at file scope is an
+  /// assertion.
   void addMarker(const Directive& directive, const RawPragma& pragma) {
     where_ = pragma.begin;
     if (braces_ == 0) put({tok::kw__Static_assert, tok::l_paren, tok::kw_sizeof, tok::l_paren});
@@ -162,7 +172,8 @@ class Marking {
       token.startToken();
       token.setKind(kind);
       token.setLocation(where_);
-      if (const char* keyword = tok::getKeywordSpelling(kind)) token.setIdentifierInfo(preprocessor_.getIdentifierInfo(keyword));
+      if (const char* keyword = tok::getKeywordSpelling(kind))
+        token.setIdentifierInfo(preprocessor_.getIdentifierInfo(keyword));
     }
   }
 

@@ -26,7 +26,8 @@ struct TokenStream {
   std::vector<clang::Token> tokens;
   std::vector<Directive> directives;  ///< By number. `where` is the '#'.
   std::vector<clang::SourceLocation> directiveEnds;
-  std::map<size_t, clang::SourceLocation> pragmaBefore;  ///< By token: the first of the other pragmas just before it.
+  std::map<size_t, clang::SourceLocation>
+      pragmaBefore;  ///< By token: the first of the other pragmas just before it.
   std::vector<clang::SourceLocation> otherPragmas;
   std::vector<Inclusion> userInclusions;
 };

@@ -20,7 +20,8 @@ class Action : public clang::ASTFrontendAction {
   Action(const TranslationOptions& options, Translation& result) : options_(options), result_(result) {}
 
  protected:
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/, llvm::StringRef /*file*/) override {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
     return std::make_unique<clang::ASTConsumer>();
   }
 
@@ -59,8 +60,10 @@ class Action : public clang::ASTFrontendAction {
 }  // namespace
 
 std::optional<Translation> translate(const TranslationOptions& options) {
-  // The host compiler gives the warnings about the user's C. gcc's <omp.h> passes __malloc__ an argument that Clang refuses.
-  std::vector<const char*> arguments{config::kClang, "-fsyntax-only", "-Wno-everything", "-D__malloc__(...)="};
+  // The host compiler gives the warnings about the user's C. gcc's <omp.h> passes __malloc__ an argument that
+  // Clang refuses.
+  std::vector<const char*> arguments{config::kClang, "-fsyntax-only", "-Wno-everything",
+                                     "-D__malloc__(...)="};
   for (const std::string& flag : options.flags) arguments.push_back(flag.c_str());
   arguments.push_back(options.source.c_str());
   std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments);

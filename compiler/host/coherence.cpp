@@ -8,8 +8,8 @@ namespace {
 using clang::Stmt;
 
 bool isDataDirective(const Placed* placed) {
-  return placed != nullptr &&
-         (placed->directive.kind == Directive::Kind::Replicate || placed->directive.kind == Directive::Kind::ReplicateSync);
+  return placed != nullptr && (placed->directive.kind == Directive::Kind::Replicate ||
+                               placed->directive.kind == Directive::Kind::ReplicateSync);
 }
 
 /// Whether control can jump into the middle of a statement.
@@ -17,7 +17,8 @@ bool hasEntryInside(const Stmt* statement, bool casesCount = true) {
   if (statement == nullptr) return false;
   if (isa<clang::LabelStmt>(statement) || (casesCount && isa<clang::SwitchCase>(statement))) return true;
   casesCount &= !isa<clang::SwitchStmt>(statement);
-  return llvm::any_of(statement->children(), [&](const Stmt* child) { return hasEntryInside(child, casesCount); });
+  return llvm::any_of(statement->children(),
+                      [&](const Stmt* child) { return hasEntryInside(child, casesCount); });
 }
 
 /// The statements that a compound statement runs, as opposed to the expressions in its header.
@@ -26,14 +27,15 @@ std::vector<const Stmt*> branchesOf(const Stmt* statement) {
   if (const auto* loop = dyn_cast<clang::DoStmt>(statement)) return {loop->getBody()};
   std::vector<const Stmt*> children(statement->child_begin(), statement->child_end());
   if (isa<clang::CompoundStmt>(statement)) return children;
-  const bool endsInBody =
-      isa<clang::ForStmt, clang::WhileStmt, clang::SwitchStmt, clang::SwitchCase, clang::LabelStmt, clang::AttributedStmt>(statement);
+  const bool endsInBody = isa<clang::ForStmt, clang::WhileStmt, clang::SwitchStmt, clang::SwitchCase,
+                              clang::LabelStmt, clang::AttributedStmt>(statement);
   return endsInBody ? std::vector{children.back()} : std::vector<const Stmt*>();
 }
 
 class Announcer {
  public:
-  Announcer(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops) : unit_(unit), mapping_(mapping), loops_(loops) {}
+  Announcer(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops)
+      : unit_(unit), mapping_(mapping), loops_(loops) {}
 
   void run() {
     for (size_t known = -1; known != launchers_.size();) {
@@ -44,21 +46,27 @@ class Announcer {
     for (const clang::FunctionDecl* function : unit_.functions) {
       if (!launchers_.contains(function->getCanonicalDecl())) continue;
       function_ = function;
-      replicates_ = contains(function->getBody(), [&](const Stmt* each) { return isDataDirective(unit_.placedAt(each)); });
-      unit_.entries[function] += "\n  __attribute__((cleanup(xmp_rt_function_end), unused)) const int xmp__returned = xmp_rt_function_begin();";
+      replicates_ = contains(function->getBody(),
+                             [&](const Stmt* each) { return isDataDirective(unit_.placedAt(each)); });
+      unit_.entries[function] +=
+          "\n  __attribute__((cleanup(xmp_rt_function_end), unused)) const int xmp__returned = "
+          "xmp_rt_function_begin();";
       unit_.reporter.attempt([&] { visit(function->getBody(), true); });
     }
   }
 
  private:
   bool hasDeviceDirective(const Stmt* statement) const {
-    return contains(statement, [&](const Stmt* each) { return loops_.launches.contains(each) || isDataDirective(unit_.placedAt(each)); });
+    return contains(statement, [&](const Stmt* each) {
+      return loops_.launches.contains(each) || isDataDirective(unit_.placedAt(each));
+    });
   }
 
   bool launches(const Stmt* statement) const {
     return hasDeviceDirective(statement) || contains(statement, [&](const Stmt* each) {
              const auto* call = dyn_cast<clang::CallExpr>(each);
-             return call != nullptr && call->getDirectCallee() != nullptr && launchers_.contains(call->getDirectCallee()->getCanonicalDecl());
+             return call != nullptr && call->getDirectCallee() != nullptr &&
+                    launchers_.contains(call->getDirectCallee()->getCanonicalDecl());
            });
   }
 
@@ -69,7 +77,8 @@ class Announcer {
     const std::vector<const Stmt*> branches = branchesOf(statement);
     const bool isFromMacro = statement->getBeginLoc().isMacroID() && statement->getEndLoc().isMacroID();
     if (branches.empty() || isFromMacro || !(launches(statement) || hasEntryInside(statement))) {
-      if (!isa<clang::CompoundStmt, clang::NullStmt>(statement) || !statement->children().empty()) announceBefore(statement, {statement}, inBlock);
+      if (!isa<clang::CompoundStmt, clang::NullStmt>(statement) || !statement->children().empty())
+        announceBefore(statement, {statement}, inBlock);
       return;
     }
     const auto* loop = dyn_cast<clang::ForStmt>(statement);
@@ -87,7 +96,8 @@ class Announcer {
 
   void announceBefore(const Stmt* statement, const std::vector<const Stmt*>& code, bool inBlock) {
     const std::string calls = announcement(code, at(statement));
-    if (!calls.empty()) unit_.source.before(statement, inBlock ? calls + ";" : fmt::format("if ({}, 0) {{}} else", calls));
+    if (!calls.empty())
+      unit_.source.before(statement, inBlock ? calls + ";" : fmt::format("if ({}, 0) {{}} else", calls));
   }
 
   /// Calls separated by commas, for the start of `code` or for `where`.
@@ -103,10 +113,12 @@ class Announcer {
     }
     if (effects.readsAnywhere || effects.writesAnywhere) {
       calls.push_back(fmt::format("xmp_rt_host_any({:d})", effects.writesAnywhere));
-      if (effects.loadsPointer) calls.push_back(fmt::format("xmp_rt_host_object(0, XMP_RT_FAR, {:d})", effects.writesAnywhere));
+      if (effects.loadsPointer)
+        calls.push_back(fmt::format("xmp_rt_host_object(0, XMP_RT_FAR, {:d})", effects.writesAnywhere));
     }
     // A launcher that is called in the midst of other accesses must leave nothing on the devices.
-    if (effects.callsLauncher) calls.push_back(fmt::format("xmp_rt_expect(XMP_RT_RETURN_{})", calls.empty() ? "NOTHING" : "ALL"));
+    if (effects.callsLauncher)
+      calls.push_back(fmt::format("xmp_rt_expect(XMP_RT_RETURN_{})", calls.empty() ? "NOTHING" : "ALL"));
     return fmt::format("{}", fmt::join(calls, ", "));
   }
 
@@ -117,22 +129,26 @@ class Announcer {
   /// It outlives the code, but has no name or no size here.
   bool isOutOfSight(const clang::VarDecl* variable) const {
     if (variable->hasLocalStorage()) return false;
-    return variable->getMostRecentDecl()->getType()->isIncompleteType() || !(variable->isFileVarDecl() || isOwnLocal(variable));
+    return variable->getMostRecentDecl()->getType()->isIncompleteType() ||
+           !(variable->isFileVarDecl() || isOwnLocal(variable));
   }
 
   bool mayBeOnDevice(const clang::VarDecl* variable) const {
-    if (!variable->hasLocalStorage()) return true;
-    if (!isOwnLocal(variable) || variable->getStorageClass() == clang::SC_Register) return variable->getType()->isPointerType() && isOwnLocal(variable);
-    if (const DistributedArray* array = mapping_.find(variable)) return unit_.isBefore(array->completion().directive.where, where_);
+    if (variable->isFileVarDecl()) return true;
+    if (!isOwnLocal(variable)) return false;
+    if (const DistributedArray* array = mapping_.find(variable))
+      return unit_.isBefore(array->completion().directive.where, where_);
     // The runtime leaves stack memory on devices only while it is replicated.
-    return variable->getType()->isPointerType() || replicates_;
+    return variable->isStaticLocal() || variable->getType()->isPointerType() ||
+           (replicates_ && variable->getStorageClass() != clang::SC_Register);
   }
 
   std::string announceOne(const clang::VarDecl* variable, bool write) {
     if (const DistributedArray* array = mapping_.find(variable))
       return fmt::format("xmp_rt_host_object({0}->data, {0}->bytes, {1:d})", array->descriptor, write);
     const MemoryText memory = unit_.memoryOf(variable, function_, where_);
-    if (variable->getType()->isPointerType()) return fmt::format("xmp_rt_host_pointer({}, {:d})", memory.address, write);
+    if (variable->getType()->isPointerType())
+      return fmt::format("xmp_rt_host_pointer({}, {:d})", memory.address, write);
     return fmt::format("xmp_rt_host_object({}, {}, {:d})", memory.address, memory.bytes, write);
   }
 
@@ -147,6 +163,8 @@ class Announcer {
 
 }  // namespace
 
-void announceHostAccesses(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops) { Announcer(unit, mapping, loops).run(); }
+void announceHostAccesses(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops) {
+  Announcer(unit, mapping, loops).run();
+}
 
 }  // namespace xmp

@@ -17,8 +17,8 @@ struct DeviceKernel {
 };
 
 /// Absent, after a warning, if the loop has to run as host code. Throws UserError.
-std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest,
-                                        const TranslationOptions& options);
+std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, const Placed& placed,
+                                        const std::vector<NestLoop>& nest, const TranslationOptions& options);
 
 /// C for what a launch takes from the loop's own host code.
 struct LaunchOperands {

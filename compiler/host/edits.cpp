@@ -18,7 +18,8 @@ std::string Edits::render(size_t begin, size_t end, const LineMarker& marker) co
     added += point.opening + point.replacement;
     result.append(text_.substr(copied, offset - copied)).append(added);
     copied = offset + point.replaced;
-    if (added.find('\n') != std::string::npos || text_.substr(offset, point.replaced).find('\n') != std::string::npos)
+    if (added.find('\n') != std::string::npos ||
+        text_.substr(offset, point.replaced).find('\n') != std::string::npos)
       result += "\n" + marker(copied) + "\n";
   }
   return result.append(text_.substr(copied, end - std::min(copied, end)));

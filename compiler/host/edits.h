@@ -14,7 +14,9 @@ class Edits {
   /// At one offset, closing text comes first, that of whatever started later before the rest.
   /// Opening text comes before any that was added earlier.
   void open(size_t offset, const std::string& text) { points_[offset].opening.insert(0, text); }
-  void close(size_t offset, size_t started, const std::string& text) { points_[offset].closing[started].insert(0, text); }
+  void close(size_t offset, size_t started, const std::string& text) {
+    points_[offset].closing[started].insert(0, text);
+  }
   /// Hides the edits strictly inside the range. A later replacement from the same offset wins.
   void replace(size_t begin, size_t end, const std::string& text);
 

@@ -3,16 +3,20 @@
 namespace xmp {
 namespace {
 
-bool isAggregate(const clang::VarDecl* variable) { return variable->getType()->isArrayType() || variable->getType()->isRecordType(); }
+bool isAggregate(const clang::VarDecl* variable) {
+  return variable->getType()->isArrayType() || variable->getType()->isRecordType();
+}
 
 /// Whether a function without a body touches only what its arguments point to, and only before it returns.
 bool keepsToArguments(const clang::FunctionDecl* function, const clang::SourceManager& sources) {
-  static const std::set<llvm::StringRef> kKnown{"MPI_Wtime", "clock", "clock_gettime", "drand48", "fflush", "fputs", "gettimeofday",
-                                                "omp_get_wtime", "putchar", "puts", "rand", "random", "srand", "time"};
+  static const std::set<llvm::StringRef> kKnown{
+      "MPI_Wtime",     "clock",   "clock_gettime", "drand48", "fflush", "fputs", "gettimeofday",
+      "omp_get_wtime", "putchar", "puts",          "rand",    "random", "srand", "time"};
   const llvm::StringRef name = function->getName();
   if (function->isNoReturn() || name == "strtok") return false;
   return function->getBuiltinID() != 0 ||
-         (sources.isInSystemHeader(function->getCanonicalDecl()->getLocation()) && (name.starts_with("xmp") || kKnown.contains(name)));
+         (sources.isInSystemHeader(function->getCanonicalDecl()->getLocation()) &&
+          (name.starts_with("xmp") || kKnown.contains(name)));
 }
 
 class Scan {
@@ -23,15 +27,21 @@ class Scan {
 
   void visit(const clang::Stmt* statement) {
     if (statement == nullptr) return;
-    if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(statement); size != nullptr && !size->isArgumentType()) return;
+    if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(statement);
+        size != nullptr && !size->isArgumentType())
+      return;
     if (const clang::Expr* target = assignedBy(statement)) access(target, true);
-    if (const auto* cast = dyn_cast<clang::CastExpr>(statement); cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue)
+    if (const auto* cast = dyn_cast<clang::CastExpr>(statement);
+        cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue)
       load(cast->getSubExpr());
-    if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement); unary != nullptr && unary->isIncrementDecrementOp())
+    if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement);
+        unary != nullptr && unary->isIncrementDecrementOp())
       load(unary->getSubExpr());
-    if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement); variableOf(name) != nullptr && isAggregate(variableOf(name)))
+    if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement);
+        variableOf(name) != nullptr && isAggregate(variableOf(name)))
       effects_.leads.insert(variableOf(name));
-    if (const auto* call = dyn_cast<clang::CallExpr>(statement); call != nullptr && !isMarker(call)) visitCall(call);
+    if (const auto* call = dyn_cast<clang::CallExpr>(statement); call != nullptr && !isMarker(call))
+      visitCall(call);
     if (isa<clang::AsmStmt, clang::AtomicExpr>(statement)) anywhere(true);
     for (const clang::Stmt* child : statement->children()) visit(child);
   }
@@ -62,8 +72,10 @@ class Scan {
     } else if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
       member->isArrow() ? follow(member->getBase(), write) : access(member->getBase(), write);
     } else if (unary != nullptr) {
-      unary->getOpcode() == clang::UO_Deref ? follow(unary->getSubExpr(), write) : access(unary->getSubExpr(), write);
-    } else if (const clang::VarDecl* variable = variableOf(lvalue); variable != nullptr && isAggregate(variable)) {
+      unary->getOpcode() == clang::UO_Deref ? follow(unary->getSubExpr(), write)
+                                            : access(unary->getSubExpr(), write);
+    } else if (const clang::VarDecl* variable = variableOf(lvalue);
+               variable != nullptr && isAggregate(variable)) {
       effects_.objects[variable] |= write;
     }
   }
@@ -76,7 +88,8 @@ class Scan {
       access(pointer, write);
     } else if (unary != nullptr && unary->getOpcode() == clang::UO_AddrOf) {
       access(unary->getSubExpr(), write);
-    } else if (!isa<clang::IntegerLiteral>(pointer) && !(pointer->getType()->isPointerType() && isStream(pointer->getType()))) {
+    } else if (!isa<clang::IntegerLiteral>(pointer) &&
+               !(pointer->getType()->isPointerType() && isStream(pointer->getType()))) {
       anywhere(write);
     }
   }
@@ -89,7 +102,8 @@ class Scan {
       if (entered_.insert(callee->getCanonicalDecl()).second) visit(callee->getBody());
     } else if (callee != nullptr && keepsToArguments(callee, unit_.context.getSourceManager())) {
       for (const clang::Expr* argument : call->arguments())
-        if (argument->getType()->isPointerType()) follow(argument, !argument->getType()->getPointeeType().isConstQualified());
+        if (argument->getType()->isPointerType())
+          follow(argument, !argument->getType()->getPointeeType().isConstQualified());
     } else {
       anywhere(true);
     }

@@ -11,9 +11,11 @@ using Functions = std::set<const clang::FunctionDecl*>;
 
 /// What some host code, with the functions that it calls, may do to memory.
 struct Effects {
-  llvm::MapVector<const clang::VarDecl*, bool> objects;  ///< Arrays and structs used by name; true if written.
-  llvm::SetVector<const clang::VarDecl*> leads;          ///< Arrays, structs and pointers that it may make a pointer of.
-  bool readsAnywhere = false;                            ///< Through a pointer, or in code out of sight.
+  llvm::MapVector<const clang::VarDecl*, bool>
+      objects;  ///< Arrays and structs used by name; true if written.
+  llvm::SetVector<const clang::VarDecl*>
+      leads;                   ///< Arrays, structs and pointers that it may make a pointer of.
+  bool readsAnywhere = false;  ///< Through a pointer, or in code out of sight.
   bool writesAnywhere = false;
   bool loadsPointer = false;  ///< From memory, so that `leads` do not tell where its pointers go.
   bool callsLauncher = false;

@@ -17,8 +17,10 @@ class Executable {
       case Directive::Kind::Reflect: return forEachOf(directive_.items, &Executable::reflect);
       case Directive::Kind::Reduction: return forEachOf(directive_.reductions, &Executable::reduce);
       case Directive::Kind::Bcast: return forEachOf(directive_.items, &Executable::broadcast);
-      case Directive::Kind::Barrier: return fmt::format("xmp_rt_barrier({}, {});", site(), nodes(directive_.on));
-      case Directive::Kind::ReplicateSync: return sync("in", directive_.syncIn) + sync("out", directive_.syncOut);
+      case Directive::Kind::Barrier:
+        return fmt::format("xmp_rt_barrier({}, {});", site(), nodes(directive_.on));
+      case Directive::Kind::ReplicateSync:
+        return sync("in", directive_.syncIn) + sync("out", directive_.syncOut);
       default: throw std::logic_error("not an executable directive");
     }
   }
@@ -34,7 +36,8 @@ class Executable {
   std::string site() { return unit_.siteOf(placed_); }
 
   std::string nodes(const std::optional<Reference>& reference) const {
-    return reference ? "&(const xmp_rt_reference)" + referenceText(unit_, mapping_, placed_, *reference) : "0";
+    return reference ? "&(const xmp_rt_reference)" + referenceText(unit_, mapping_, placed_, *reference)
+                     : "0";
   }
 
   std::string memory(const Item& item) const {
@@ -46,8 +49,9 @@ class Executable {
   std::string scoped(const std::string& construct, const std::string& arguments, bool isConditional) {
     const std::string name = unit_.freshName(construct);
     unit_.source.after(placed_.body, " }");
-    return fmt::format("{{ __attribute__((cleanup(xmp_rt_{0}_end), unused)) const int {1} = xmp_rt_{0}_begin({2});{3}", construct, name,
-                       arguments, isConditional ? fmt::format(" if (!{}) {{}} else", name) : "");
+    return fmt::format(
+        "{{ __attribute__((cleanup(xmp_rt_{0}_end), unused)) const int {1} = xmp_rt_{0}_begin({2});{3}",
+        construct, name, arguments, isConditional ? fmt::format(" if (!{}) {{}} else", name) : "");
   }
 
   std::string task() { return scoped("task", fmt::format("{}, {}", site(), nodes(directive_.on)), true); }
@@ -55,12 +59,14 @@ class Executable {
   std::string replicate() {
     std::vector<std::string> items(directive_.items.size());
     llvm::transform(directive_.items, items.begin(), [&](const Item& item) { return memory(item); });
-    return scoped("replicate", fmt::format("{}, {}", items.size(), arrayLiteral("xmp_rt_memory", items)), false);
+    return scoped("replicate", fmt::format("{}, {}", items.size(), arrayLiteral("xmp_rt_memory", items)),
+                  false);
   }
 
   std::string sync(const char* direction, const std::vector<Item>& items) const {
     std::string text;
-    for (const Item& item : items) text += fmt::format("\n  xmp_rt_sync_{}((xmp_rt_memory){});", direction, memory(item));
+    for (const Item& item : items)
+      text += fmt::format("\n  xmp_rt_sync_{}((xmp_rt_memory){});", direction, memory(item));
     return text;
   }
 
@@ -68,28 +74,31 @@ class Executable {
     const DistributedArray* array = mapping_.find(variableOf(placed_[item.object]));
     const Location where = item.object.where();
     if (!item.sections.empty()) throw UserError{item.sections[0].where, "'reflect' takes whole arrays"};
-    if (array == nullptr || array->shadow == nullptr) throw UserError{where, fmt::format("'{}' has no shadow", item.object.text())};
+    if (array == nullptr || array->shadow == nullptr)
+      throw UserError{where, fmt::format("'{}' has no shadow", item.object.text())};
     if (!directive_.widths.empty() && directive_.widths.size() != array->axes.size())
-      throw UserError{directive_.widths[0].widths.where, fmt::format("expected a width for each of the {} dimensions of '{}'",
-                                                                     array->axes.size(), item.object.text())};
+      throw UserError{directive_.widths[0].widths.where,
+                      fmt::format("expected a width for each of the {} dimensions of '{}'",
+                                  array->axes.size(), item.object.text())};
     std::vector<std::string> widths;
     for (const auto& [periodic, given] : directive_.widths)
       widths.push_back(fmt::format("{{{}, {}, {:d}}}", unit_.integerText(placed_, given.first.value()),
-                                   unit_.integerText(placed_, given.second.value_or(given.first.value())), periodic));
-    return fmt::format("xmp_rt_reflect({}, {}, {}, {:d}); ", site(), array->descriptor, arrayLiteral("xmp_rt_width", widths),
-                       directive_.orthogonal);
+                                   unit_.integerText(placed_, given.second.value_or(given.first.value())),
+                                   periodic));
+    return fmt::format("xmp_rt_reflect({}, {}, {}, {:d}); ", site(), array->descriptor,
+                       arrayLiteral("xmp_rt_width", widths), directive_.orthogonal);
   }
 
   std::string reduce(const ReductionItem& reduction) {
     const Storage storage = sizedStorageOf(unit_, mapping_, placed_, reduction.item);
-    return fmt::format("xmp_rt_reduce({}, &(const xmp_rt_reduction){}, {}); ", site(), reductionText(unit_, reduction, storage, 0),
-                       nodes(directive_.on));
+    return fmt::format("xmp_rt_reduce({}, &(const xmp_rt_reduction){}, {}); ", site(),
+                       reductionText(unit_, reduction, storage, 0), nodes(directive_.on));
   }
 
   std::string broadcast(const Item& item) {
     const Storage storage = sizedStorageOf(unit_, mapping_, placed_, item);
-    return fmt::format("xmp_rt_bcast({}, (void *)({}), {}, {}, {}); ", site(), storage.address, storage.bytes, nodes(directive_.from),
-                       nodes(directive_.on));
+    return fmt::format("xmp_rt_bcast({}, (void *)({}), {}, {}, {}); ", site(), storage.address, storage.bytes,
+                       nodes(directive_.from), nodes(directive_.on));
   }
 
   Unit& unit_;
@@ -102,7 +111,8 @@ class Executable {
 
 void rewriteExecutable(Unit& unit, const Mapping& mapping, const Placed& placed) {
   if (llvm::isa_and_nonnull<clang::DeclStmt>(placed.body))
-    throw UserError{at(placed.body), fmt::format("a '{}' directive must be followed by a statement", placed.directive.name)};
+    throw UserError{at(placed.body),
+                    fmt::format("a '{}' directive must be followed by a statement", placed.directive.name)};
   unit.source.replaceDirective(placed.directive, Executable(unit, mapping, placed).code());
 }
 

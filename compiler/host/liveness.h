@@ -19,10 +19,12 @@ class Liveness {
   /// The mentions of `variable` in `statement` are of a private copy.
   void ignore(const clang::Stmt* statement, const clang::VarDecl* variable);
   /// Null if there is none. For a file-scope variable, any other function may run next.
-  const clang::Expr* readAfter(const clang::FunctionDecl* function, const clang::ForStmt* loop, const clang::VarDecl* variable);
+  const clang::Expr* readAfter(const clang::FunctionDecl* function, const clang::ForStmt* loop,
+                               const clang::VarDecl* variable);
 
  private:
-  const clang::Expr* search(const clang::FunctionDecl* function, const clang::ForStmt* loop, const clang::VarDecl* variable);
+  const clang::Expr* search(const clang::FunctionDecl* function, const clang::ForStmt* loop,
+                            const clang::VarDecl* variable);
 
   const Unit& unit_;
   std::map<const clang::FunctionDecl*, std::unique_ptr<clang::CFG>> graphs_;

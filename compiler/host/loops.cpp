@@ -17,22 +17,31 @@ Bounds boundsOf(Unit& unit, const NestLoop& loop) {
   const auto text = [&](const clang::Expr* expr) { return "(long)" + unit.source.textOf(expr); };
   const char* toInclusive = loop.descending ? " + 1" : " - 1";
   return {text(loop.from), text(loop.bound) + (loop.inclusive ? "" : toInclusive),
-          loop.constantStep ? std::to_string(*loop.constantStep) : fmt::format("({}{})", loop.subtractsStep ? "-" : "", text(loop.step))};
+          loop.constantStep ? std::to_string(*loop.constantStep)
+                            : fmt::format("({}{})", loop.subtractsStep ? "-" : "", text(loop.step))};
 }
 
 class LoopRewriter {
  public:
   LoopRewriter(Unit& unit, const Mapping& mapping, const Placed& placed, const TranslationOptions& options)
-      : unit_(unit), mapping_(mapping), placed_(placed), directive_(placed.directive), nest_(nestOf(unit, placed)), name_(unit.freshName("loop")) {
+      : unit_(unit),
+        mapping_(mapping),
+        placed_(placed),
+        directive_(placed.directive),
+        nest_(nestOf(unit, mapping, placed)),
+        name_(unit.freshName("loop")) {
     checkOwnership(unit, mapping, placed, nest_);
     setUpReductions();
-    if (directive_.kind == Directive::Kind::DeviceLoop) kernel_ = buildKernel(unit, mapping, placed, nest_, options);
+    if (directive_.kind == Directive::Kind::DeviceLoop)
+      kernel_ = buildKernel(unit, mapping, placed, nest_, options);
   }
 
   void declarePrivates(Liveness& liveness) const {
-    for (const Item& item : directive_.privates) liveness.ignore(placed_.statement, variableOf(placed_[item.object]));
+    for (const Item& item : directive_.privates)
+      liveness.ignore(placed_.statement, variableOf(placed_[item.object]));
     if (kernel_)
-      for (const clang::VarDecl* variable : kernel_->privatised()) liveness.ignore(nest_.front().statement->getBody(), variable);
+      for (const clang::VarDecl* variable : kernel_->privatised())
+        liveness.ignore(nest_.front().statement->getBody(), variable);
   }
 
   void rewrite(Liveness& liveness, RewrittenLoops& result) {
@@ -51,7 +60,8 @@ class LoopRewriter {
       runAsHostCode(opening, closing);
     }
     const NestLoop& outer = nest_.front();
-    if (!outer.declaresIndex && liveness.readAfter(placed_.function, outer.statement, outer.index) != nullptr) keepLastIndex(opening, closing);
+    if (!outer.declaresIndex && liveness.readAfter(placed_.function, outer.statement, outer.index) != nullptr)
+      keepLastIndex(opening, closing);
     unit_.source.replaceDirective(directive_, opening);
     unit_.source.after(placed_.body, closing + copyOut_ + " }");
   }
@@ -62,8 +72,11 @@ class LoopRewriter {
   /// This node's first and last values of an index.
   std::pair<std::string, std::string> ownBounds(const NestLoop& loop, const Bounds& bounds) {
     if (loop.axis < 0) return {bounds.from, bounds.to};
-    return {fmt::format("xmp_rt_first({}, {}, {}, {}, {})", unit_.siteOf(placed_), window(loop.axis), bounds.from, bounds.to, bounds.step),
-            fmt::format(fmt::runtime(loop.descending ? "xmp_rt_max({}, {}.first)" : "xmp_rt_min({}, {}.last)"), bounds.to, window(loop.axis))};
+    return {
+        fmt::format("xmp_rt_first({}, {}, {}, {}, {})", unit_.siteOf(placed_), window(loop.axis), bounds.from,
+                    bounds.to, bounds.step),
+        fmt::format(fmt::runtime(loop.descending ? "xmp_rt_max({}, {}.first)" : "xmp_rt_min({}, {}.last)"),
+                    bounds.to, window(loop.axis))};
   }
 
   /// The axes of `on` over which loop directives inside this one spread the updates of a variable.
@@ -72,10 +85,11 @@ class LoopRewriter {
     unsigned axes = 0;
     forEach<clang::IfStmt>(placed_.body, [&](const clang::IfStmt* each) {
       const Placed* inner = unit_.placedAt(each);
-      if (inner == nullptr || !inner->directive.isLoop() || !inner->directive.on || mentions(inner->marker, variable) ||
-          (variable != nullptr && !mentions(inner->body, variable)))
+      if (inner == nullptr || !inner->directive.isLoop() || !inner->directive.on ||
+          mentions(inner->marker, variable) || (variable != nullptr && !mentions(inner->body, variable)))
         return;
-      for (const auto& [axis, subscript] : llvm::enumerate(inner->directive.on->subscripts)) axes |= (subscript.index ? 1U : 0U) << axis;
+      for (const auto& [axis, subscript] : llvm::enumerate(inner->directive.on->subscripts))
+        axes |= (subscript.index ? 1U : 0U) << axis;
     });
     return axes;
   }
@@ -86,8 +100,11 @@ class LoopRewriter {
     for (const ReductionItem& reduction : directive_.reductions) {
       Storage storage = sizedStorageOf(unit_, mapping_, placed_, reduction.item);
       const std::string variable = reduction.item.object.text();
-      if (llvm::count_if(directive_.reductions, [&](const ReductionItem& other) { return other.item.object.text() == variable; }) > 1)
-        throw UserError{reduction.item.object.where(), fmt::format("'{}' is in more than one reduction", variable)};
+      if (llvm::count_if(directive_.reductions, [&](const ReductionItem& other) {
+            return other.item.object.text() == variable;
+          }) > 1)
+        throw UserError{reduction.item.object.where(),
+                        fmt::format("'{}' is in more than one reduction", variable)};
       if (storage.isScalar) {
         const std::string copy = fmt::format("{}_result{}", name_, reductions.size());
         declarations_ += fmt::format("\n  __typeof__({0}) {1} = {0};", variable, copy);
@@ -97,28 +114,39 @@ class LoopRewriter {
       }
       reductions.push_back(reductionText(unit_, reduction, storage, nestedAxes(reduction.item)));
     }
-    declarations_ += fmt::format("\n  const xmp_rt_reduction *const {}_reductions __attribute__((unused)) = {};", name_,
-                                 arrayLiteral("xmp_rt_reduction", reductions));
+    declarations_ +=
+        fmt::format("\n  const xmp_rt_reduction *const {}_reductions __attribute__((unused)) = {};", name_,
+                    arrayLiteral("xmp_rt_reduction", reductions));
   }
 
   std::string beginText() {
-    std::string text = fmt::format("\n  xmp_rt_loop_begin({}, &(const xmp_rt_reference){}, {}, {}_reductions);", unit_.siteOf(placed_),
-                                   referenceText(unit_, mapping_, placed_, directive_.on.value()), directive_.reductions.size(), name_);
+    std::string text = fmt::format(
+        "\n  xmp_rt_loop_begin({}, &(const xmp_rt_reference){}, {}, {}_reductions);", unit_.siteOf(placed_),
+        referenceText(unit_, mapping_, placed_, directive_.on.value()), directive_.reductions.size(), name_);
     for (const NestLoop& loop : nest_)
-      if (loop.axis >= 0) text += fmt::format("\n  const xmp_rt_window {} = xmp_rt_loop_window({});", window(loop.axis), loop.axis);
+      if (loop.axis >= 0)
+        text +=
+            fmt::format("\n  const xmp_rt_window {} = xmp_rt_loop_window({});", window(loop.axis), loop.axis);
     return text;
   }
 
   void checkReadsAfter(Liveness& liveness) const {
-    std::vector<const clang::VarDecl*> lost = kernel_ ? kernel_->privatised() : std::vector<const clang::VarDecl*>();
+    std::vector<const clang::VarDecl*> lost =
+        kernel_ ? kernel_->privatised() : std::vector<const clang::VarDecl*>();
     for (const NestLoop& loop : llvm::drop_begin(nest_))
       if (!loop.declaresIndex && (kernel_ || loop.axis >= 0)) lost.push_back(loop.index);
     for (const clang::VarDecl* variable : lost) {
-      if (llvm::any_of(directive_.privates, [&](const Item& item) { return variableOf(placed_[item.object]) == variable; })) continue;
+      if (llvm::any_of(directive_.privates,
+                       [&](const Item& item) { return variableOf(placed_[item.object]) == variable; }))
+        continue;
       if (const clang::Expr* read = liveness.readAfter(placed_.function, nest_.front().statement, variable))
-        throw UserError{at(read), fmt::format("'{}' is read here, but each iteration of an earlier loop had its own copy", nameOf(variable)),
-                        directive_.where, kernel_ ? "list it in this loop's 'reduction', or in 'private' if the value does not matter"
-                                                  : "the loop is here"};
+        throw UserError{
+            at(read),
+            fmt::format("'{}' is read here, but each iteration of an earlier loop had its own copy",
+                        nameOf(variable)),
+            directive_.where,
+            kernel_ ? "list it in this loop's 'reduction', or in 'private' if the value does not matter"
+                    : "the loop is here"};
     }
   }
 
@@ -127,7 +155,8 @@ class LoopRewriter {
     const NestLoop& loop = nest_.front();
     requireOuterBounds(loop);
     const auto [from, to, step] = outerBounds_;
-    opening += fmt::format("\n  const long {0}_after = {1} + xmp_rt_trips({1}, {2}, {3}) * {3};", name_, from, to, step);
+    opening += fmt::format("\n  const long {0}_after = {1} + xmp_rt_trips({1}, {2}, {3}) * {3};", name_, from,
+                           to, step);
     closing += fmt::format("\n  {} = {}_after;", nameOf(loop.index), name_);
   }
 
@@ -136,21 +165,29 @@ class LoopRewriter {
     const auto isInner = [&](const clang::Stmt* each) {
       const clang::VarDecl* variable = isa<clang::DeclRefExpr>(each) ? variableOf(each) : nullptr;
       return variable != nullptr && (unit_.isWithin(at(variable), placed_.body) ||
-                                     contains(placed_.body, [&](const clang::Stmt* other) { return variableOf(assignedBy(other)) == variable; }));
+                                     contains(placed_.body, [&](const clang::Stmt* other) {
+                                       return variableOf(assignedBy(other)) == variable;
+                                     }));
     };
-    return llvm::none_of(std::array{loop.from, loop.bound, loop.step}, [&](const clang::Expr* part) { return contains(part, isInner); });
+    return llvm::none_of(std::array{loop.from, loop.bound, loop.step},
+                         [&](const clang::Expr* part) { return contains(part, isInner); });
   }
 
   void requireOuterBounds(const NestLoop& loop) const {
-    if (!hasOuterBounds(loop)) throw unsupported(at(loop.statement), fmt::format("reading '{}' after this loop", nameOf(loop.index)));
+    if (!hasOuterBounds(loop))
+      throw unsupported(at(loop.statement), fmt::format("reading '{}' after this loop", nameOf(loop.index)));
   }
 
   void runAsHostCode(std::string& opening, std::string& closing) {
     if (directive_.kind == Directive::Kind::DeviceLoop) {
       const auto [first, last] = ownBounds(nest_.front(), outerBounds_);
-      opening += fmt::format("\n  const long {0}_trips = {1};\n  const double {0}_started = xmp_rt_now();", name_,
-                             hasOuterBounds(nest_.front()) ? fmt::format("xmp_rt_trips({}, {}, {})", first, last, outerBounds_.step) : "0");
-      closing.insert(0, fmt::format("\n  xmp_rt_ran_in_order({1}, {0}_trips, {0}_started);", name_, unit_.siteOf(placed_)));
+      opening +=
+          fmt::format("\n  const long {0}_trips = {1};\n  const double {0}_started = xmp_rt_now();", name_,
+                      hasOuterBounds(nest_.front())
+                          ? fmt::format("xmp_rt_trips({}, {}, {})", first, last, outerBounds_.step)
+                          : "0");
+      closing.insert(0, fmt::format("\n  xmp_rt_ran_in_order({1}, {0}_trips, {0}_started);", name_,
+                                    unit_.siteOf(placed_)));
     }
     for (const NestLoop& loop : nest_) {
       if (loop.axis < 0) continue;
@@ -160,9 +197,10 @@ class LoopRewriter {
       const std::string beyond = fmt::format(fmt::runtime(loop.descending ? "{} - 1" : "{} + 1"), last);
       const bool isSigned = loop.index->getType()->isSignedIntegerType();
       unit_.source.replace(loop.from->getSourceRange(), first);
-      unit_.source.replace(loop.statement->getCond()->getSourceRange(),
-                           fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index, loop.descending ? ">" : "<",
-                                       isSigned ? beyond : fmt::format("xmp_rt_max({}, 0)", beyond)));
+      unit_.source.replace(
+          loop.statement->getCond()->getSourceRange(),
+          fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index, loop.descending ? ">" : "<",
+                      isSigned ? beyond : fmt::format("xmp_rt_max({}, 0)", beyond)));
     }
   }
 
@@ -174,11 +212,13 @@ class LoopRewriter {
     for (const NestLoop& loop : nest_) {
       if (&loop != &outer && (loop.axis < 0 || !hasOuterBounds(loop))) continue;
       evaluated.insert(evaluated.end(), {loop.from, loop.bound, loop.step});
-      if (&loop != &outer) checks += fmt::format("(void){};\n  ", ownBounds(loop, boundsOf(unit_, loop)).first);
+      if (&loop != &outer)
+        checks += fmt::format("(void){};\n  ", ownBounds(loop, boundsOf(unit_, loop)).first);
     }
     const auto [first, last] = ownBounds(outer, outerBounds_);
-    const std::string run = launchText(unit_, mapping_, placed_, kernel_.value(),
-                                       {first, last, outerBounds_.step, name_ + "_reductions", [&](int axis) { return window(axis); }});
+    const std::string run = launchText(
+        unit_, mapping_, placed_, kernel_.value(),
+        {first, last, outerBounds_.step, name_ + "_reductions", [&](int axis) { return window(axis); }});
     unit_.source.before(outer.statement, fmt::format("if (1) {{\n  {}{}\n  }} else", checks, run));
     result.kernels.push_back(std::move(kernel_.value().compiled));
   }
@@ -199,7 +239,8 @@ class LoopRewriter {
 RewrittenLoops rewriteLoops(Unit& unit, const Mapping& mapping, const TranslationOptions& options) {
   std::deque<LoopRewriter> loops;
   for (const Placed& placed : unit.directives)
-    if (placed.directive.isLoop()) unit.reporter.attempt([&] { loops.emplace_back(unit, mapping, placed, options); });
+    if (placed.directive.isLoop())
+      unit.reporter.attempt([&] { loops.emplace_back(unit, mapping, placed, options); });
   Liveness liveness(unit);
   for (const LoopRewriter& loop : loops) loop.declarePrivates(liveness);
   RewrittenLoops result;

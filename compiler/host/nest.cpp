@@ -43,12 +43,15 @@ bool readTest(NestLoop& loop) {
 /// The bounds are evaluated apart from the iterations.
 void requireFixed(const NestLoop& loop, const clang::Expr* part, const clang::ASTContext& context) {
   if (part == nullptr) return;
-  if (part->HasSideEffects(context, /*IncludePossibleEffects=*/false) || (part != loop.from && mentions(part, loop.index)))
-    throw UserError{at(part), "a distributed loop's bounds and step cannot have side effects or use its index"};
+  if (part->HasSideEffects(context, /*IncludePossibleEffects=*/false) ||
+      (part != loop.from && mentions(part, loop.index)))
+    throw UserError{at(part),
+                    "a distributed loop's bounds and step cannot have side effects or use its index"};
   forEach<clang::Stmt>(loop.statement->getBody(), [&](const clang::Stmt* each) {
     const clang::VarDecl* changed = variableOf(assignedBy(each));
     if (changed != nullptr && (changed == loop.index || mentions(part, changed)))
-      throw UserError{at(each), fmt::format("the loop over '{}' cannot change '{}'", nameOf(loop.index), nameOf(changed))};
+      throw UserError{at(each), fmt::format("the loop over '{}' cannot change '{}'", nameOf(loop.index),
+                                            nameOf(changed))};
   });
 }
 
@@ -57,12 +60,16 @@ NestLoop readLoop(const clang::ASTContext& context, const clang::ForStmt* statem
   const auto refuse = [&](const clang::Stmt* part, const char* expected) {
     throw UserError{at(part != nullptr ? part : statement), fmt::format("expected {}", expected)};
   };
-  if (loop.index == nullptr || !loop.index->getType()->isIntegerType()) refuse(statement->getInit(), "an integer index to be set, as in 'i = 0'");
+  if (loop.index == nullptr || !loop.index->getType()->isIntegerType())
+    refuse(statement->getInit(), "an integer index to be set, as in 'i = 0'");
   loop.declaresIndex = isa<clang::DeclStmt>(statement->getInit());
   loop.from = loop.declaresIndex ? loop.index->getInit() : binaryOf(statement->getInit())->getRHS();
-  if (!readStep(loop)) refuse(statement->getInc(), "the index to move by a fixed step, as in 'i++' or 'i += 2'");
-  if (const auto size = loop.step != nullptr ? constantOf(context, loop.step) : 1) loop.constantStep = loop.subtractsStep ? -*size : *size;
-  if (!readTest(loop)) refuse(statement->getCond(), "the index to be compared with an integer bound, as in 'i < n'");
+  if (!readStep(loop))
+    refuse(statement->getInc(), "the index to move by a fixed step, as in 'i++' or 'i += 2'");
+  if (const auto size = loop.step != nullptr ? constantOf(context, loop.step) : 1)
+    loop.constantStep = loop.subtractsStep ? -*size : *size;
+  if (!readTest(loop))
+    refuse(statement->getCond(), "the index to be compared with an integer bound, as in 'i < n'");
   if (loop.constantStep && (loop.descending ? *loop.constantStep >= 0 : *loop.constantStep <= 0))
     refuse(statement->getInc(), "the index to move toward its bound");
   for (const clang::Expr* part : {loop.from, loop.bound, loop.step}) requireFixed(loop, part, context);
@@ -71,21 +78,35 @@ NestLoop readLoop(const clang::ASTContext& context, const clang::ForStmt* statem
 
 /// The loop that is all of a body, apart from declarations.
 const clang::ForStmt* soleLoopOf(const clang::Stmt* body) {
-  if (const auto* attributed = dyn_cast<clang::AttributedStmt>(body)) return soleLoopOf(attributed->getSubStmt());
+  if (const auto* attributed = dyn_cast<clang::AttributedStmt>(body))
+    return soleLoopOf(attributed->getSubStmt());
   const auto* block = dyn_cast<clang::CompoundStmt>(body);
   if (block == nullptr) return dyn_cast<clang::ForStmt>(body);
   const auto isWork = [](const clang::Stmt* each) { return !isa<clang::DeclStmt, clang::NullStmt>(each); };
-  return llvm::count_if(block->body(), isWork) == 1 ? soleLoopOf(*llvm::find_if(block->body(), isWork)) : nullptr;
+  return llvm::count_if(block->body(), isWork) == 1 ? soleLoopOf(*llvm::find_if(block->body(), isWork))
+                                                    : nullptr;
 }
 
 void refuseJumps(const Unit& unit, const clang::Stmt* statement, const clang::Stmt* loop, bool breakLeaves) {
   if (statement == nullptr) return;
   const auto* jump = dyn_cast<clang::GotoStmt>(statement);
-  if (isa<clang::ReturnStmt, clang::IndirectGotoStmt>(statement) || (breakLeaves && isa<clang::BreakStmt>(statement)) ||
+  if (isa<clang::ReturnStmt, clang::IndirectGotoStmt>(statement) ||
+      (breakLeaves && isa<clang::BreakStmt>(statement)) ||
       (jump != nullptr && !unit.isWithin(at(jump->getLabel()->getStmt()), loop)))
     throw UserError{at(statement), "control cannot jump out of a distributed loop"};
   breakLeaves &= !isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::SwitchStmt>(statement);
   for (const clang::Stmt* child : statement->children()) refuseJumps(unit, child, loop, breakLeaves);
+}
+
+/// Those listed, else those in `on`. An index that is divided among nodes is independent, listed or not.
+std::vector<Token> independentIndices(const Mapping& mapping, const Placed& placed) {
+  const Directive& directive = placed.directive;
+  std::vector<Token> indices = directive.indices;
+  if (!directive.on) return indices;
+  for (const auto& [subscript, distributed] :
+       llvm::zip(directive.on->subscripts, mapping.resolve(placed, *directive.on).distributed))
+    if (subscript.index && (distributed || directive.indices.empty())) indices.push_back(*subscript.index);
+  return indices;
 }
 
 int axisOf(const Directive& directive, const std::string& index) {
@@ -103,30 +124,39 @@ int axisOf(const Directive& directive, const std::string& index) {
 
 const clang::VarDecl* counterOf(const clang::ForStmt* loop) {
   if (const auto* declaration = dyn_cast_or_null<clang::DeclStmt>(loop->getInit())) {
-    const auto* variable = declaration->isSingleDecl() ? dyn_cast<clang::VarDecl>(declaration->getSingleDecl()) : nullptr;
+    const auto* variable =
+        declaration->isSingleDecl() ? dyn_cast<clang::VarDecl>(declaration->getSingleDecl()) : nullptr;
     return variable != nullptr && variable->hasInit() ? variable : nullptr;
   }
   const BinaryOperator* start = binaryOf(loop->getInit());
   return start != nullptr && start->getOpcode() == clang::BO_Assign ? variableOf(start->getLHS()) : nullptr;
 }
 
-std::vector<NestLoop> nestOf(const Unit& unit, const Placed& placed) {
+std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Placed& placed) {
   const Directive& directive = placed.directive;
   const clang::ForStmt* statement = soleLoopOf(placed.body);
   if (statement == nullptr)
-    throw UserError{directive.where, fmt::format("a '{}' directive must be followed by a 'for' loop", directive.name)};
+    throw UserError{directive.where,
+                    fmt::format("a '{}' directive must be followed by a 'for' loop", directive.name)};
   std::vector<NestLoop> nest;
-  if (directive.indices.empty()) nest.push_back(readLoop(unit.context, statement));
-  for (std::vector<Token> missing = directive.indices; !missing.empty(); statement = soleLoopOf(statement->getBody())) {
+  std::vector<Token> missing = independentIndices(mapping, placed);
+  if (missing.empty()) nest.push_back(readLoop(unit.context, statement));
+  for (; !missing.empty(); statement = soleLoopOf(statement->getBody())) {
     if (statement == nullptr)
-      throw UserError{missing[0].where, fmt::format("'{}' is not the index of a loop that is tightly nested under this directive", missing[0].text)};
+      throw UserError{
+          missing[0].where,
+          fmt::format("'{}' is not the index of a loop that is tightly nested under this directive",
+                      missing[0].text)};
     const clang::VarDecl* counter = counterOf(statement);
-    if (counter != nullptr && std::erase_if(missing, [&](const Token& index) { return index.text == nameOf(counter); }) == 0) continue;
+    if (counter != nullptr &&
+        std::erase_if(missing, [&](const Token& index) { return index.text == nameOf(counter); }) == 0)
+      continue;
     nest.push_back(readLoop(unit.context, statement));
     nest.back().axis = axisOf(directive, nameOf(counter));
   }
   if (directive.on && llvm::all_of(nest, [](const NestLoop& loop) { return loop.axis < 0; }))
-    throw UserError{directive.on->name.where(), fmt::format("no subscript of 'on' is the loop's index, '{}'", nameOf(nest[0].index))};
+    throw UserError{directive.on->name.where(),
+                    fmt::format("no subscript of 'on' is the loop's index, '{}'", nameOf(nest[0].index))};
   const clang::Stmt* body = nest.back().statement->getBody();
   refuseJumps(unit, body, body, true);
   return nest;

@@ -20,7 +20,7 @@ struct NestLoop {
 };
 
 /// The loops over a directive's independent indices, outermost first. Throws UserError.
-std::vector<NestLoop> nestOf(const Unit& unit, const Placed& placed);
+std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Placed& placed);
 
 /// The variable that a `for` starts by setting, or null.
 const clang::VarDecl* counterOf(const clang::ForStmt* loop);

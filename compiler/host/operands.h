@@ -6,7 +6,8 @@
 namespace xmp {
 
 /// The initialiser of an xmp_rt_reference.
-std::string referenceText(const Unit& unit, const Mapping& mapping, const Placed& placed, const Reference& reference);
+std::string referenceText(const Unit& unit, const Mapping& mapping, const Placed& placed,
+                          const Reference& reference);
 
 /// Contiguous memory that an item of a list names.
 struct Storage {
@@ -20,7 +21,8 @@ Storage storageOf(const Unit& unit, const Mapping& mapping, const Placed& placed
 Storage sizedStorageOf(const Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item);
 
 /// The initialiser of an xmp_rt_reduction.
-std::string reductionText(const Unit& unit, const ReductionItem& reduction, const Storage& storage, unsigned nestedAxes);
+std::string reductionText(const Unit& unit, const ReductionItem& reduction, const Storage& storage,
+                          unsigned nestedAxes);
 
 /// A pointer to an array of these initialisers, or a null one.
 std::string arrayLiteral(const std::string& type, const std::vector<std::string>& elements);

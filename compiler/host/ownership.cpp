@@ -17,27 +17,36 @@ std::optional<Linear> linearOf(const clang::ASTContext& context, const clang::Ex
   const auto left = linearOf(context, sum->getLHS());
   const auto right = linearOf(context, sum->getRHS());
   const bool adds = sum->getOpcode() == clang::BO_Add;
-  if (!left || !right || (right->variable != nullptr && (left->variable != nullptr || !adds))) return std::nullopt;
-  return Linear{left->variable != nullptr ? left->variable : right->variable, left->offset + (adds ? right->offset : -right->offset)};
+  if (!left || !right || (right->variable != nullptr && (left->variable != nullptr || !adds)))
+    return std::nullopt;
+  return Linear{left->variable != nullptr ? left->variable : right->variable,
+                left->offset + (adds ? right->offset : -right->offset)};
 }
 
 class OwnershipCheck {
  public:
   OwnershipCheck(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest)
-      : unit_(unit), mapping_(mapping), placed_(placed), on_(placed.directive.on.value()), space_(mapping.resolve(placed, on_)), nest_(nest) {}
+      : unit_(unit),
+        mapping_(mapping),
+        placed_(placed),
+        on_(placed.directive.on.value()),
+        space_(mapping.resolve(placed, on_)),
+        nest_(nest) {}
 
   void run() {
     const clang::Stmt* body = nest_.back().statement->getBody();
     std::set<const clang::Expr*> written;
     forEach<clang::Expr>(body, [&](const clang::Expr* expr) {
       if (const clang::Expr* target = assignedBy(expr)) {
-        while (const auto* member = dyn_cast<clang::MemberExpr>(target->IgnoreParenImpCasts())) target = member->getBase();
+        while (const auto* member = dyn_cast<clang::MemberExpr>(target->IgnoreParenImpCasts()))
+          target = member->getBase();
         written.insert(target->IgnoreParenImpCasts());
       }
       if (!isa<clang::ArraySubscriptExpr>(expr) || expr->getType()->isArrayType()) return;
       const Subscripted use(expr);
       if (const DistributedArray* array = mapping_.find(variableOf(use.base))) {
-        for (const NestLoop& loop : nest_) unit_.reporter.attempt([&] { checkDistributed(*array, use, loop, written.contains(expr)); });
+        for (const NestLoop& loop : nest_)
+          unit_.reporter.attempt([&] { checkDistributed(*array, use, loop, written.contains(expr)); });
       } else if (written.contains(expr)) {
         checkUnaligned(use);
       }
@@ -45,54 +54,76 @@ class OwnershipCheck {
   }
 
  private:
-  void checkDistributed(const DistributedArray& array, const Subscripted& use, const NestLoop& loop, bool written) {
+  void checkDistributed(const DistributedArray& array, const Subscripted& use, const NestLoop& loop,
+                        bool written) {
     const auto axis = std::ranges::find(array.axes, loop.axis, &DistributedArray::Axis::templateAxis);
-    if (loop.axis < 0 || array.with != &space_ || axis == array.axes.end() || !axis->distributed || (axis->fullShadow && !written)) return;
+    if (loop.axis < 0 || array.with != &space_ || axis == array.axes.end() || !axis->distributed ||
+        (axis->fullShadow && !written))
+      return;
     const clang::Expr* subscript = use.subscripts[axis - array.axes.begin()];
     const std::string name = nameOf(array.variable);
     if (const auto* wrapped = dyn_cast<clang::BinaryOperator>(subscript->IgnoreParenImpCasts());
-        wrapped != nullptr && wrapped->getOpcode() == clang::BO_Rem && mentions(wrapped->getLHS(), loop.index))
+        wrapped != nullptr && wrapped->getOpcode() == clang::BO_Rem &&
+        mentions(wrapped->getLHS(), loop.index))
       throw unsupported(at(subscript), "'%' in a distributed dimension's subscript");
     const auto linear = linearOf(unit_.context, subscript);
     if (!linear) return;
     if (linear->variable != loop.index) {
       if (linear->variable == nullptr || sweepsFreely(linear->variable, loop.index))
-        unit_.reporter.warn({at(subscript), fmt::format("this subscript does not follow '{}', so it may name an element of '{}' that "
-                                                        "another node owns",
-                                                        nameOf(loop.index), name)});
+        unit_.reporter.warn(
+            {at(subscript),
+             fmt::format("this subscript does not follow '{}', so it may name an element of '{}' that "
+                         "another node owns",
+                         nameOf(loop.index), name)});
       return;
     }
     const auto shift = unit_.integerValue(placed_, on_.subscripts[loop.axis].first.value());
     if (!shift || !axis->offset || !axis->below || !axis->above) return;
-    const long distance = linear->offset + *axis->offset - *shift + (space_.isNodes && on_.parenthesised ? 1 : 0);
-    if (!axis->fullShadow && (-distance > *axis->below || distance > *axis->above))
-      throw UserError{at(subscript),
-                      fmt::format("this reaches {} {} the iteration's own element of '{}', past its shadow", std::abs(distance),
-                                  distance < 0 ? "below" : "above", name),
-                      array.completion().directive.where, array.shadow != nullptr ? "widen the shadow here" : "add a 'shadow' after this"};
-    if (written && distance != 0)
-      unit_.reporter.warn({at(subscript), fmt::format("this may write a shadow of '{}', which the element's owner never sees", name)});
+    const long distance =
+        linear->offset + *axis->offset - *shift + (space_.isNodes && on_.parenthesised ? 1 : 0);
+    if (!axis->fullShadow && (-distance > *axis->below || distance > *axis->above)) {
+      const UserError beyond{
+          at(subscript),
+          fmt::format("this reaches {} {} the iteration's own element of '{}', past its shadow",
+                      std::abs(distance), distance < 0 ? "below" : "above", name),
+          array.completion().directive.where,
+          array.shadow != nullptr ? "widen the shadow here" : "add a 'shadow' after this"};
+      // XcalableMP allows it where the program keeps the element on the node, as at a boundary.
+      if (placed_.directive.kind == Directive::Kind::DeviceLoop) throw UserError(beyond);
+      unit_.reporter.warn(beyond);
+    } else if (written && distance != 0) {
+      unit_.reporter.warn(
+          {at(subscript),
+           fmt::format("this may write a shadow of '{}', which the element's owner never sees", name)});
+    }
   }
 
   /// Whether a variable counts a loop of the nest whose start has nothing to do with `index`.
   bool sweepsFreely(const clang::VarDecl* variable, const clang::VarDecl* index) const {
     return contains(placed_.body, [&](const clang::Stmt* each) {
       const auto* loop = dyn_cast<clang::ForStmt>(each);
-      return loop != nullptr && counterOf(loop) == variable && !(mentions(loop->getInit(), index) && mentions(loop->getCond(), index));
+      return loop != nullptr && counterOf(loop) == variable &&
+             !(mentions(loop->getInit(), index) && mentions(loop->getCond(), index));
     });
   }
 
   void checkUnaligned(const Subscripted& use) {
     const clang::VarDecl* variable = variableOf(use.base);
-    const auto isReduced = [&](const ReductionItem& reduction) { return variableOf(placed_[reduction.item.object]) == variable; };
-    const auto follows = [&](const clang::Expr* subscript) {
-      return llvm::any_of(nest_, [&](const NestLoop& loop) { return loop.axis >= 0 && mentions(subscript, loop.index); });
+    const auto isReduced = [&](const ReductionItem& reduction) {
+      return variableOf(placed_[reduction.item.object]) == variable;
     };
-    if (variable == nullptr || unit_.isWithin(at(variable), placed_.body) || llvm::any_of(placed_.directive.reductions, isReduced) ||
-        llvm::none_of(use.subscripts, follows) || !warned_.insert(variable).second)
+    const auto follows = [&](const clang::Expr* subscript) {
+      return llvm::any_of(
+          nest_, [&](const NestLoop& loop) { return loop.axis >= 0 && mentions(subscript, loop.index); });
+    };
+    if (variable == nullptr || unit_.isWithin(at(variable), placed_.body) ||
+        llvm::any_of(placed_.directive.reductions, isReduced) || llvm::none_of(use.subscripts, follows) ||
+        !warned_.insert(variable).second)
       return;
-    unit_.reporter.warn({at(use.base), fmt::format("'{}' is not aligned, so each node writes only its own iterations' part of its copy",
-                                                   nameOf(variable))});
+    unit_.reporter.warn(
+        {at(use.base),
+         fmt::format("'{}' is not aligned, so each node writes only its own iterations' part of its copy",
+                     nameOf(variable))});
   }
 
   Unit& unit_;
@@ -106,7 +137,8 @@ class OwnershipCheck {
 
 }  // namespace
 
-void checkOwnership(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest) {
+void checkOwnership(Unit& unit, const Mapping& mapping, const Placed& placed,
+                    const std::vector<NestLoop>& nest) {
   if (placed.directive.on) OwnershipCheck(unit, mapping, placed, nest).run();
 }
 

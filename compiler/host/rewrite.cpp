@@ -12,20 +12,24 @@ void refuseMpiLifetime(Unit& unit) {
     forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
       const std::string name = call->getDirectCallee() != nullptr ? nameOf(call->getDirectCallee()) : "";
       if (name == "MPI_Init" || name == "MPI_Init_thread" || name == "MPI_Finalize")
-        unit.reporter.attempt([&] { throw unsupported(at(call), fmt::format("the runtime starts and stops MPI; calling '{}'", name)); });
+        unit.reporter.attempt([&] {
+          throw unsupported(at(call), fmt::format("the runtime starts and stops MPI; calling '{}'", name));
+        });
     });
 }
 
 }  // namespace
 
-Translation rewriteUnit(clang::ASTContext& context, const TokenStream& stream, Reporter& reporter, const TranslationOptions& options) {
+Translation rewriteUnit(clang::ASTContext& context, const TokenStream& stream, Reporter& reporter,
+                        const TranslationOptions& options) {
   Unit unit(context, stream, reporter);
   const Mapping mapping(unit);
   if (reporter.failed()) return {};
   refuseMpiLifetime(unit);
   rewriteDeclarations(unit, mapping);
   for (const Placed& placed : unit.directives)
-    if (!placed.directive.isDeclarative() && !placed.directive.isLoop()) reporter.attempt([&] { rewriteExecutable(unit, mapping, placed); });
+    if (!placed.directive.isDeclarative() && !placed.directive.isLoop())
+      reporter.attempt([&] { rewriteExecutable(unit, mapping, placed); });
   const RewrittenLoops loops = rewriteLoops(unit, mapping, options);
   if (reporter.failed()) return {};
   announceHostAccesses(unit, mapping, loops);

@@ -25,13 +25,18 @@ Source::Span Source::spanOf(CharSourceRange range) const {
   return {file, begin, sources_.getFileOffset(text.getEnd())};
 }
 
-Edits& Source::editsOf(clang::FileID file) { return edits_.try_emplace(file, sources_.getBufferData(file)).first->second; }
+Edits& Source::editsOf(clang::FileID file) {
+  return edits_.try_emplace(file, sources_.getBufferData(file)).first->second;
+}
 
 void Source::before(const clang::Stmt* statement, const std::string& text) {
-  const auto expansionOf = [&](size_t position) { return sources_.getExpansionLoc(stream_.tokens[position].getLocation()); };
+  const auto expansionOf = [&](size_t position) {
+    return sources_.getExpansionLoc(stream_.tokens[position].getLocation());
+  };
   size_t first = tokenAt_.lookup(statement->getBeginLoc());
   SourceLocation start = expansionOf(first);
-  while (first > 0 && stream_.tokens[first].getLocation().isMacroID() && expansionOf(first - 1) == start) --first;
+  while (first > 0 && stream_.tokens[first].getLocation().isMacroID() && expansionOf(first - 1) == start)
+    --first;
   if (const auto pragma = stream_.pragmaBefore.find(first); pragma != stream_.pragmaBefore.end())
     start = sources_.getExpansionLoc(pragma->second);
   const Span span = spanOf(CharSourceRange::getCharRange(start, start));
@@ -67,7 +72,8 @@ void Source::replace(clang::SourceRange tokens, const std::string& text) {
   // A macro may use its argument again, where the replacement would be wrong.
   for (const SourceLocation end : {tokens.getBegin(), tokens.getEnd()})
     if (end.isMacroID() && sources_.getFileLoc(end) != sources_.getExpansionLoc(end) &&
-        spanOf(CharSourceRange::getTokenRange(tokens)).begin > sources_.getFileOffset(sources_.getExpansionLoc(end)))
+        spanOf(CharSourceRange::getTokenRange(tokens)).begin >
+            sources_.getFileOffset(sources_.getExpansionLoc(end)))
       throw unsupported(at(end), "rewriting this code inside a macro's argument");
   const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
   editsOf(span.file).replace(span.begin, span.end, text);
@@ -131,7 +137,8 @@ std::string Source::render() {
   }
   for (const auto& [file, edits] : edits_)
     if (!written.contains(file))
-      throw unsupported(at(sources_.getLocForStartOfFile(file)), "rewriting a header that is named by a macro or by -include");
+      throw unsupported(at(sources_.getLocForStartOfFile(file)),
+                        "rewriting a header that is named by a macro or by -include");
   return renderFile(main);
 }
 

@@ -6,7 +6,8 @@ namespace xmp {
 
 bool isMarker(const clang::Stmt* statement) {
   const auto* call = dyn_cast_or_null<clang::CallExpr>(statement);
-  return call != nullptr && call->getDirectCallee() != nullptr && call->getDirectCallee()->getName() == kMarker;
+  return call != nullptr && call->getDirectCallee() != nullptr &&
+         call->getDirectCallee()->getName() == kMarker;
 }
 
 Unit::Unit(clang::ASTContext& ast, const TokenStream& stream, Reporter& diagnostics)
@@ -36,14 +37,16 @@ void Unit::find(const clang::Stmt* statement, const clang::FunctionDecl* functio
   const auto* marker = llvm::cast<clang::CallExpr>(head);
   const Directive& directive = stream_.directives.at(constantOf(context, marker->getArg(0)).value_or(-1));
   const clang::Stmt* body = construct != nullptr ? construct->getElse() : nullptr;
-  const Placed& placed = directives.emplace_back(Placed{directive, marker, function, statement, block, body, parent});
+  const Placed& placed =
+      directives.emplace_back(Placed{directive, marker, function, statement, block, body, parent});
   byStatement_[statement] = &placed;
   find(body, function, block, &placed);
 }
 
 bool Unit::isBefore(Location first, Location second) const {
   const clang::SourceManager& sources = context.getSourceManager();
-  return sources.isBeforeInTranslationUnit(sources.getExpansionLoc(decode(first)), sources.getExpansionLoc(decode(second)));
+  return sources.isBeforeInTranslationUnit(sources.getExpansionLoc(decode(first)),
+                                           sources.getExpansionLoc(decode(second)));
 }
 
 bool Unit::isWithin(Location where, const clang::Stmt* statement) const {
@@ -53,7 +56,8 @@ bool Unit::isWithin(Location where, const clang::Stmt* statement) const {
 std::optional<long> Unit::integerValue(const Placed& placed, const Expression& expression) const {
   const clang::Expr* expr = placed[expression];
   if (!expr->getType()->isIntegerType())
-    throw UserError{expression.where(), fmt::format("expected an integer, but this has the type '{}'", expr->getType().getAsString())};
+    throw UserError{expression.where(), fmt::format("expected an integer, but this has the type '{}'",
+                                                    expr->getType().getAsString())};
   return constantOf(context, expr);
 }
 
@@ -62,7 +66,8 @@ std::string Unit::integerText(const Placed& placed, const Expression& expression
   return value ? std::to_string(*value) : "(long)" + expression.text();
 }
 
-bool Unit::isNameable(const clang::VarDecl* variable, const clang::FunctionDecl* function, Location where) const {
+bool Unit::isNameable(const clang::VarDecl* variable, const clang::FunctionDecl* function,
+                      Location where) const {
   if (!variable->isFileVarDecl()) return true;
   return isBefore(at(variable), where) && llvm::none_of(function->decls(), [&](const clang::Decl* local) {
            const auto* named = dyn_cast<clang::NamedDecl>(local);
@@ -70,24 +75,29 @@ bool Unit::isNameable(const clang::VarDecl* variable, const clang::FunctionDecl*
          });
 }
 
-std::string Unit::addressOf(const clang::VarDecl* variable, const clang::FunctionDecl* function, Location where) {
+std::string Unit::addressOf(const clang::VarDecl* variable, const clang::FunctionDecl* function,
+                            Location where) {
   if (isNameable(variable, function, where)) return "&" + nameOf(variable);
   std::string& accessor = accessors_[variable];
   if (accessor.empty()) {
     accessor = freshName("address_of_" + nameOf(variable));
     prologue += fmt::format("static const void *{}(void);\n", accessor);
-    epilogue += fmt::format("static const void *{}(void) {{ return (const void *)&{}; }}\n", accessor, nameOf(variable));
+    epilogue += fmt::format("static const void *{}(void) {{ return (const void *)&{}; }}\n", accessor,
+                            nameOf(variable));
   }
   return accessor + "()";
 }
 
-MemoryText Unit::memoryOf(const clang::VarDecl* variable, const clang::FunctionDecl* function, Location where) {
+MemoryText Unit::memoryOf(const clang::VarDecl* variable, const clang::FunctionDecl* function,
+                          Location where) {
   const clang::QualType type = variable->getMostRecentDecl()->getType();
-  if (type->isPointerType() && isNameable(variable, function, where)) return {"(const void *)" + nameOf(variable), "-1"};
+  if (type->isPointerType() && isNameable(variable, function, where))
+    return {"(const void *)" + nameOf(variable), "-1"};
   const std::string address = addressOf(variable, function, where);
   if (type->isPointerType()) return {"*(void *const *)" + address, "-1"};
   if (type->isVariablyModifiedType()) return {address, "sizeof " + nameOf(variable)};
-  return {address, std::to_string(type->isIncompleteType() ? -1 : context.getTypeSizeInChars(type).getQuantity())};
+  return {address,
+          std::to_string(type->isIncompleteType() ? -1 : context.getTypeSizeInChars(type).getQuantity())};
 }
 
 std::string Unit::freshName(const std::string& stem) {
@@ -99,7 +109,8 @@ std::string Unit::freshName(const std::string& stem) {
 std::string Unit::siteOf(const Placed& placed) {
   std::string& name = sites_[&placed];
   if (name.empty()) {
-    name = freshName(fmt::format("line_{}", context.getSourceManager().getPresumedLineNumber(decode(placed.directive.where))));
+    name = freshName(fmt::format(
+        "line_{}", context.getSourceManager().getPresumedLineNumber(decode(placed.directive.where))));
     prologue += fmt::format("static const xmp_rt_site {} = {};\n", name, source.site(placed.directive.where));
   }
   return "&" + name;
@@ -112,7 +123,8 @@ std::string Unit::render() {
     source.replace(body->getRBracLoc(), "} }");
   }
   return fmt::format(
-      "/* Host code, generated by xmpcc: the source, with calls to the runtime in place of its directives. */\n"
+      "/* Host code, generated by xmpcc: the source, with calls to the runtime in place of its directives. "
+      "*/\n"
       "#include <xmpdev/abi.h>\n{}{}#line 1 \"<xmpcc>\"\n{}"
       "__attribute__((constructor)) static void xmp__start(void) {{\n  xmp_rt_start();\n{}}}\n",
       prologue, source.render(), epilogue, startUp);

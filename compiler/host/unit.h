@@ -67,7 +67,8 @@ class Unit {
   std::map<const clang::FunctionDecl*, std::string> entries;
 
  private:
-  void find(const clang::Stmt* statement, const clang::FunctionDecl* function, const clang::Stmt* block, const Placed* parent);
+  void find(const clang::Stmt* statement, const clang::FunctionDecl* function, const clang::Stmt* block,
+            const Placed* parent);
 
   const TokenStream& stream_;
   llvm::DenseMap<const clang::Stmt*, const Placed*> byStatement_;

@@ -53,10 +53,12 @@ std::vector<Stmt*> nestOf(Block& body) {
 
 bool isContiguous(const Expr& reference, const Variable* index, const Variables& opaque) {
   const auto& subscripts = reference->operands;
-  if (subscripts.empty() || (!reference->fields.empty() && reference->fields.back()->extents.empty())) return false;
+  if (subscripts.empty() || (!reference->fields.empty() && reference->fields.back()->extents.empty()))
+    return false;
   const auto strideOf = [&](const Expr& subscript) { return Polynomial(subscript).stride(index, opaque); };
   return strideOf(subscripts.back()) == 1 &&
-         std::all_of(subscripts.begin(), subscripts.end() - 1, [&](const Expr& outer) { return strideOf(outer) == 0; });
+         std::all_of(subscripts.begin(), subscripts.end() - 1,
+                     [&](const Expr& outer) { return strideOf(outer) == 0; });
 }
 
 }  // namespace xmp::ir

@@ -17,7 +17,8 @@ std::vector<Access> accessesOf(Statements statements);
 /// The independent Fors that a kernel's body starts with, each the whole body of the one before.
 std::vector<Stmt*> nestOf(Block& body);
 
-/// Whether consecutive values of an index give a Ref consecutive elements. `opaque` variables vary with it too.
+/// Whether consecutive values of an index give a Ref consecutive elements. `opaque` variables vary with it
+/// too.
 bool isContiguous(const Expr& reference, const Variable* index, const Variables& opaque = {});
 
 }  // namespace xmp::ir

@@ -63,7 +63,8 @@ std::pair<long, long> limitsOf(Type type) {
 }
 
 Expr ref(Variable* variable, std::vector<Expr> subscripts) {
-  return make({.kind = Kind::Ref, .type = variable->type, .operands = std::move(subscripts), .variable = variable});
+  return make(
+      {.kind = Kind::Ref, .type = variable->type, .operands = std::move(subscripts), .variable = variable});
 }
 
 Expr unary(const std::string& op, Expr operand) {
@@ -166,7 +167,10 @@ Stmt assign(Expr target, Expr value) {
 Stmt effect(Expr call) { return {.kind = Stmt::Kind::Effect, .value = std::move(call)}; }
 
 Stmt ifThen(Expr condition, Block body, Block otherwise) {
-  return {.kind = Stmt::Kind::If, .value = std::move(condition), .body = std::move(body), .otherwise = std::move(otherwise)};
+  return {.kind = Stmt::Kind::If,
+          .value = std::move(condition),
+          .body = std::move(body),
+          .otherwise = std::move(otherwise)};
 }
 
 Stmt whileLoop(Expr condition, Block body) {
@@ -182,7 +186,9 @@ Stmt forLoop(Variable* variable, Expr from, Expr to, Expr step, Block body) {
           .body = std::move(body)};
 }
 
-Stmt scope(int label, Block body) { return {.kind = Stmt::Kind::Scope, .body = std::move(body), .label = label}; }
+Stmt scope(int label, Block body) {
+  return {.kind = Stmt::Kind::Scope, .body = std::move(body), .label = label};
+}
 
 Stmt exitScope(int label) { return {.kind = Stmt::Kind::Exit, .label = label}; }
 

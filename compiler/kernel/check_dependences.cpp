@@ -23,8 +23,10 @@ class DependenceCheck {
       for (const Access& other : accesses_)
         if (collides(write, other))
           throw UserError{write.ref->where,
-                          fmt::format("the iterations over '{}' are not independent: one writes an element of '{}' that another {}",
-                                      loop_.variable->name, write.ref->variable->name, other.written ? "writes" : "reads"),
+                          fmt::format("the iterations over '{}' are not independent: one writes an element "
+                                      "of '{}' that another {}",
+                                      loop_.variable->name, write.ref->variable->name,
+                                      other.written ? "writes" : "reads"),
                           other.ref->where, "the other use is here"};
     }
   }
@@ -63,14 +65,17 @@ class DependenceCheck {
   void checkSharedWrite(const Access& write) const {
     const Variable& array = *write.ref->variable;
     const bool isRead = reads(loop_.body, &array);
-    const bool isFixed = std::ranges::none_of(write.ref->operands, [&](const Expr& each) { return moves(each); });
+    const bool isFixed =
+        std::ranges::none_of(write.ref->operands, [&](const Expr& each) { return moves(each); });
     if (isCertain(write) && isFixed && (!range_ || range_->first < range_->second))
-      throw UserError{write.ref->where,
-                      fmt::format("every iteration over '{0}' writes the same elements of '{1}'; list '{1}' in 'private' "
-                                  "or 'reduction'",
-                                  loop_.variable->name, array.name)};
+      throw UserError{
+          write.ref->where,
+          fmt::format("every iteration over '{0}' writes the same elements of '{1}'; list '{1}' in 'private' "
+                      "or 'reduction'",
+                      loop_.variable->name, array.name)};
     if (isRead)
-      throw NotAKernel{write.ref->where, fmt::format("two iterations may update the same element of '{}'", array.name)};
+      throw NotAKernel{write.ref->where,
+                       fmt::format("two iterations may update the same element of '{}'", array.name)};
   }
 
   /// Whether `subscript` is an inner index that passes through `written`'s values.
@@ -85,8 +90,8 @@ class DependenceCheck {
   }
 
   bool collides(const Access& write, const Access& other) const {
-    if (write.ref->variable != other.ref->variable || write.ref->fields != other.ref->fields || !isCertain(write) ||
-        !isCertain(other))
+    if (write.ref->variable != other.ref->variable || write.ref->fields != other.ref->fields ||
+        !isCertain(write) || !isCertain(other))
       return false;
     int apart = 0;
     for (size_t axis = 0; axis < write.ref->operands.size(); ++axis) {
@@ -95,7 +100,8 @@ class DependenceCheck {
       const auto stride = written.stride(loop_.variable);
       const auto gap = (written - used).constant();
       if (stride == 0 && gap == 0) continue;
-      const bool isNeighbour = stride && *stride != 0 && gap && *gap % *stride == 0 && mayReach(*gap / *stride);
+      const bool isNeighbour =
+          stride && *stride != 0 && gap && *gap % *stride == 0 && mayReach(*gap / *stride);
       if (!isNeighbour && !sweeps(other, used, written)) return false;
       ++apart;
     }
@@ -111,7 +117,8 @@ class DependenceCheck {
 
 void checkDependences(Kernel& kernel) {
   forEachStmt(kernel.body, [&](const Stmt& loop) {
-    if (loop.independent) DependenceCheck(loop, &loop == kernel.body.data() ? kernel.constantRange : std::nullopt).run();
+    if (loop.independent)
+      DependenceCheck(loop, &loop == kernel.body.data() ? kernel.constantRange : std::nullopt).run();
   });
 }
 

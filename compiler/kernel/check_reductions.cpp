@@ -51,7 +51,8 @@ class ReductionCheck {
 
   Expr firstUse(const Stmt& statement) const {
     const std::vector<Expr> all = readsOf(statement);
-    const auto use = std::ranges::find_if(all, [&](const Expr& read) { return carriers_.contains(read->variable); });
+    const auto use =
+        std::ranges::find_if(all, [&](const Expr& read) { return carriers_.contains(read->variable); });
     return use == all.end() ? nullptr : *use;
   }
 
@@ -60,7 +61,8 @@ class ReductionCheck {
   }
 
   UserError misread(const Expr& use) const {
-    return {use->where, fmt::format("the reduction variable '{}' may be read only in its own update", variable_->name)};
+    return {use->where,
+            fmt::format("the reduction variable '{}' may be read only in its own update", variable_->name)};
   }
 
   void checkAssignment(const Stmt& statement, const Expr& use, bool guarded) const {
@@ -72,9 +74,11 @@ class ReductionCheck {
     if (target != variable_ && !use) return;
     const bool isSet = allowsTests() && !use && (guarded || statement.value->kind == Kind::Constant);
     if (!isSet && !isUpdate(statement.value, statement.target))
-      throw target != variable_ ? misread(use)
-                                : UserError{statement.where, fmt::format("this does not update '{}' by its reduction's operator, '{}'",
-                                                                         variable_->name, spellingOf(variable_->op))};
+      throw target != variable_
+          ? misread(use)
+          : UserError{statement.where,
+                      fmt::format("this does not update '{}' by its reduction's operator, '{}'",
+                                  variable_->name, spellingOf(variable_->op))};
   }
 
   /// Whether `value` is the target's old value combined with others by the operator.
@@ -82,7 +86,9 @@ class ReductionCheck {
     const auto carries = [&](const Expr& expr) { return dependsOn(expr, carriers_); };
     const auto& operands = value->operands;
     switch (value->kind) {
-      case Kind::Ref: return value->variable == variable_ && target->variable == variable_ ? same(value, target) : carries(value);
+      case Kind::Ref:
+        return value->variable == variable_ && target->variable == variable_ ? same(value, target)
+                                                                             : carries(value);
       case Kind::Cast: return isUpdate(operands[0], target);
       case Kind::Select:
         if (carries(operands[0])) return allowsTests();

@@ -72,7 +72,8 @@ std::optional<Region> swept(Region region, const Stmt& loop, const Span& values)
     span = {values.low + offset, values.high + offset};
     ++moving;
   }
-  const bool isDense = std::abs(constantOf(loop.step).value_or(0)) == 1 && isStable(loop.from) && isStable(loop.to);
+  const bool isDense =
+      std::abs(constantOf(loop.step).value_or(0)) == 1 && isStable(loop.from) && isStable(loop.to);
   return moving == 1 && isDense ? std::optional(region) : std::nullopt;
 }
 
@@ -110,7 +111,9 @@ class Coverage {
         if (constantOf(statement.value) == 1) return std::nullopt;
         break;
       }
-      case For: return mentions(statement.body, variable_) || escapes(statement.body) ? afterLoop(statement, regions) : regions;
+      case For:
+        return mentions(statement.body, variable_) || escapes(statement.body) ? afterLoop(statement, regions)
+                                                                              : regions;
       case Scope: {
         exits_.erase(statement.label);
         const State end = walk(statement.body, regions);
@@ -126,7 +129,8 @@ class Coverage {
   void addWrite(std::vector<Region>& regions, const Node& target) const {
     if (target.variable != variable_ || !std::ranges::all_of(target.operands, isStable)) return;
     Region region{target.fields, {}};
-    for (const Expr& subscript : target.operands) region.spans.push_back({Polynomial(subscript), Polynomial(subscript)});
+    for (const Expr& subscript : target.operands)
+      region.spans.push_back({Polynomial(subscript), Polynomial(subscript)});
     add(regions, region);
   }
 
@@ -142,7 +146,9 @@ class Coverage {
     for (const Region& region : gained) {
       if (const auto before = swept(region, loop, earlier)) add(inside, *before);
       if (const auto all = swept(region, loop, values)) add(regions, *all);
-      const auto moves = [&](const Span& span) { return span.low.dependsOn({loop.variable}) || span.high.dependsOn({loop.variable}); };
+      const auto moves = [&](const Span& span) {
+        return span.low.dependsOn({loop.variable}) || span.high.dependsOn({loop.variable});
+      };
       if (runs && std::ranges::none_of(region.spans, moves)) add(regions, region);
     }
     loops_.push_back(&loop);
@@ -156,7 +162,8 @@ class Coverage {
       const auto stride = value.stride((*loop)->variable);
       if (!stride) return false;
       const Span values = valuesOf(**loop);
-      value = value + (((*stride > 0 ? values.low : values.high) - Polynomial(ref((*loop)->variable))) * *stride);
+      value =
+          value + (((*stride > 0 ? values.low : values.high) - Polynomial(ref((*loop)->variable))) * *stride);
     }
     return value.constant().value_or(-1) >= 0;
   }

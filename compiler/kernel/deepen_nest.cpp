@@ -14,17 +14,20 @@ bool isSoleLoop(const Block& block) {
 }
 
 /// Whether some subscript, the same in every use of the written array, tells the index's values apart.
-bool separates(const Access& write, const std::vector<Access>& accesses, const Variable* index, Variables changing) {
+bool separates(const Access& write, const std::vector<Access>& accesses, const Variable* index,
+               Variables changing) {
   changing.erase(index);
   for (size_t axis = 0; axis < write.ref->operands.size(); ++axis) {
     const Polynomial subscript(write.ref->operands[axis]);
     const auto agrees = [&](const Access& other) {
       if (other.ref->variable != write.ref->variable) return true;
-      const bool isSamePath = other.ref->fields == write.ref->fields || axis < write.ref->variable->dimensions.size();
+      const bool isSamePath =
+          other.ref->fields == write.ref->fields || axis < write.ref->variable->dimensions.size();
       const bool staysInRow = !other.ref->viaPointer || other.ref->operands.size() == axis + 1;
       return isSamePath && staysInRow && Polynomial(other.ref->operands[axis]) == subscript;
     };
-    if (subscript.stride(index, changing).value_or(0) != 0 && std::ranges::all_of(accesses, agrees)) return true;
+    if (subscript.stride(index, changing).value_or(0) != 0 && std::ranges::all_of(accesses, agrees))
+      return true;
   }
   return false;
 }
@@ -33,7 +36,9 @@ bool separates(const Access& write, const std::vector<Access>& accesses, const V
 bool isIndependent(const Stmt& statement, const Stmt& loop) {
   const Variables changing = changedBy(only(statement));
   const Variables declared = declaredBy(loop.body);
-  const auto isCarried = [&](const Variable* variable) { return variable->role == Role::Local && !declared.contains(variable); };
+  const auto isCarried = [&](const Variable* variable) {
+    return variable->role == Role::Local && !declared.contains(variable);
+  };
   if (escapes(loop.body) || std::ranges::any_of(changing, isCarried)) return false;
   const std::vector<Access> accesses = accessesOf(loop.body);
   return std::ranges::all_of(accesses, [&](const Access& access) {

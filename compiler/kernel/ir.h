@@ -119,8 +119,8 @@ struct Stmt {
     Effect,   ///< value
     If,       ///< value, body, otherwise
     While,    ///< value, body
-    For,      ///< variable from `from` by `step`, stopping before `to`; body. The bounds do not change meanwhile.
-    Scope,    ///< body, which an Exit with the same label leaves
+    For,  ///< variable from `from` by `step`, stopping before `to`; body. The bounds do not change meanwhile.
+    Scope,  ///< body, which an Exit with the same label leaves
     Exit,
   };
   Kind kind = Kind::Declare;

@@ -13,12 +13,14 @@ struct MathFunction {
 };
 
 inline constexpr auto kMathFunctions = std::to_array<MathFunction>({
-    {"acos"}, {"acosh"}, {"asin"}, {"asinh"}, {"atan"}, {"atan2"}, {"atanh"}, {"cbrt"}, {"ceil", true},
-    {"copysign", true}, {"cos"}, {"cosh"}, {"erf"}, {"erfc"}, {"exp"}, {"exp10"}, {"exp2"}, {"expm1"},
-    {"fabs", true}, {"fdim"}, {"floor", true}, {"fma", true}, {"fmax", true}, {"fmin", true}, {"fmod"},
-    {"hypot"}, {"ldexp"}, {"lgamma"}, {"log"}, {"log10"}, {"log1p"}, {"log2"}, {"logb"}, {"nextafter"}, {"pow"},
-    {"remainder"}, {"rint", true}, {"round", true}, {"sin"}, {"sinh"}, {"sqrt", true}, {"tan"}, {"tanh"},
-    {"tgamma"}, {"trunc", true},
+    {"acos"},       {"acosh"},       {"asin"},        {"asinh"},          {"atan"},       {"atan2"},
+    {"atanh"},      {"cbrt"},        {"ceil", true},  {"copysign", true}, {"cos"},        {"cosh"},
+    {"erf"},        {"erfc"},        {"exp"},         {"exp10"},          {"exp2"},       {"expm1"},
+    {"fabs", true}, {"fdim"},        {"floor", true}, {"fma", true},      {"fmax", true}, {"fmin", true},
+    {"fmod"},       {"hypot"},       {"ldexp"},       {"lgamma"},         {"log"},        {"log10"},
+    {"log1p"},      {"log2"},        {"logb"},        {"nextafter"},      {"pow"},        {"remainder"},
+    {"rint", true}, {"round", true}, {"sin"},         {"sinh"},           {"sqrt", true}, {"tan"},
+    {"tanh"},       {"tgamma"},      {"trunc", true},
 });
 
 /// Null if there is none.

@@ -41,8 +41,9 @@ Polynomial::Polynomial(const Expr& expr) {
 }
 
 void Polynomial::add(const Term& term) {
-  const auto like = std::ranges::find_if(
-      terms_, [&](const Term& other) { return std::ranges::is_permutation(term.factors, other.factors, same); });
+  const auto like = std::ranges::find_if(terms_, [&](const Term& other) {
+    return std::ranges::is_permutation(term.factors, other.factors, same);
+  });
   if (like == terms_.end()) {
     terms_.push_back(term);
   } else {
@@ -70,7 +71,8 @@ Polynomial Polynomial::operator*(const Polynomial& other) const {
 
 std::optional<long> Polynomial::constant() const {
   if (terms_.empty()) return 0;
-  return terms_.size() == 1 && terms_[0].factors.empty() ? std::optional(terms_[0].coefficient) : std::nullopt;
+  return terms_.size() == 1 && terms_[0].factors.empty() ? std::optional(terms_[0].coefficient)
+                                                         : std::nullopt;
 }
 
 Expr Polynomial::toExpr() const {

@@ -49,11 +49,12 @@ void privatiseScalars(Kernel& kernel) {
     if (std::ranges::any_of(writes, isSubscripted)) {
       variable->role = Role::Memory;
     } else if (const Expr read = exposedRead(iterationFor(kernel.body, variable), variable)) {
-      throw UserError{writes.front()->where,
-                      fmt::format("iterations share '{0}' and write it; add a clause such as 'reduction(+:{0})', or "
-                                  "assign it in each iteration before reading it",
-                                  variable->name),
-                      read->where, "this may read what another iteration wrote"};
+      throw UserError{
+          writes.front()->where,
+          fmt::format("iterations share '{0}' and write it; add a clause such as 'reduction(+:{0})', or "
+                      "assign it in each iteration before reading it",
+                      variable->name),
+          read->where, "this may read what another iteration wrote"};
     } else {
       declareInIteration(kernel, variable);
     }
@@ -69,8 +70,9 @@ void privatiseArrays(Kernel& kernel) {
       moving.insert(loop.variable);
   });
   const auto isFixed = [&](const Expr& write) {
-    return std::ranges::all_of(write->operands,
-                               [&](const Expr& subscript) { return isStable(subscript) && !dependsOn(subscript, moving); });
+    return std::ranges::all_of(write->operands, [&](const Expr& subscript) {
+      return isStable(subscript) && !dependsOn(subscript, moving);
+    });
   };
   for (Variable* variable : kernel.withRole(Role::Memory)) {
     if (variable->isPointer || variable->isDistributed || !constantOf(elementCount(*variable))) continue;

@@ -17,16 +17,16 @@ Expr findAccumulator(const Stmt& loop) {
       return other.ref->variable != write.ref->variable || other.ref->fields != write.ref->fields ||
              same(other.ref, write.ref);
     };
-    if (write.written && !write.conditional && write.loops.empty() && std::ranges::all_of(write.ref->operands, isFixed) &&
-        std::ranges::all_of(accesses, isApartOrSame))
+    if (write.written && !write.conditional && write.loops.empty() &&
+        std::ranges::all_of(write.ref->operands, isFixed) && std::ranges::all_of(accesses, isApartOrSame))
       return write.ref;
   }
   return nullptr;
 }
 
 Block promoted(Kernel& kernel, Stmt loop) {
-  if (loop.kind != Stmt::Kind::For || loop.independent || loop.descending || escapes(loop.body) || !isStable(loop.from) ||
-      !isStable(loop.to))
+  if (loop.kind != Stmt::Kind::For || loop.independent || loop.descending || escapes(loop.body) ||
+      !isStable(loop.from) || !isStable(loop.to))
     return {std::move(loop)};
   Block result;
   Block stores;

@@ -17,7 +17,8 @@ bool isSmall(const Expr& expr) {
 }
 
 long mentionCount(const Block& block, const Variable* variable) {
-  return std::ranges::count_if(block, [&](const Stmt& statement) { return mentions(only(statement), variable); });
+  return std::ranges::count_if(block,
+                               [&](const Stmt& statement) { return mentions(only(statement), variable); });
 }
 
 class Propagation {

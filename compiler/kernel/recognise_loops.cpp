@@ -13,7 +13,8 @@ using enum Stmt::Kind;
 Variable* counterOf(const Stmt& loop) {
   if (loop.kind != While || loop.body.empty() || loop.body.back().kind != Assign) return nullptr;
   Variable* variable = loop.body.back().target->variable;
-  const bool suits = variable->type.isInteger() && variable->type.bytes() >= 4 && variable->dimensions.empty() &&
+  const bool suits = variable->type.isInteger() && variable->type.bytes() >= 4 &&
+                     variable->dimensions.empty() &&
                      (variable->role == Role::Local || variable->role == Role::Value);
   return suits ? variable : nullptr;
 }
@@ -29,7 +30,8 @@ bool isCounter(Expr expr, const Variable* counter) {
 /// A For with the While's end and step, but no start or body.
 std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
   const Node& test = *loop.value;
-  if (test.kind != Kind::Binary || !isComparison(test.op) || test.op == "==" || test.op == "!=") return std::nullopt;
+  if (test.kind != Kind::Binary || !isComparison(test.op) || test.op == "==" || test.op == "!=")
+    return std::nullopt;
   const bool counterFirst = isCounter(test.operands[0], counter);
   if (!counterFirst && !isCounter(test.operands[1], counter)) return std::nullopt;
   const bool descending = test.op.starts_with('>') == counterFirst;
@@ -37,7 +39,8 @@ std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
   const Expr step = (Polynomial(loop.body.back().value) - Polynomial(ref(counter))).toExpr();
 
   Variables changed = changedBy(Statements(loop.body).first(loop.body.size() - 1));
-  if (!changed.insert(counter).second || dependsOn(bound, changed) || dependsOn(step, changed)) return std::nullopt;
+  if (!changed.insert(counter).second || dependsOn(bound, changed) || dependsOn(step, changed))
+    return std::nullopt;
   if (descending ? constantOf(step).value_or(0) >= 0 : constantOf(step).value_or(1) <= 0) return std::nullopt;
   const long beyond = descending ? -1 : 1;
   Stmt header = forLoop(counter, bound, bound + index(test.op.ends_with('=') ? beyond : 0), step, {});

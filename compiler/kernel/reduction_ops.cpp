@@ -33,11 +33,13 @@ Expr identityOf(const Variable& reduction) {
 
 Expr combined(const Variable& reduction, const Expr& left, const Expr& right) {
   const xmp_rt_operator op = reduction.op;
-  if (op == XMP_RT_MAX || op == XMP_RT_MIN) return select(binary(op == XMP_RT_MAX ? "<" : ">", left, right), right, left);
+  if (op == XMP_RT_MAX || op == XMP_RT_MIN)
+    return select(binary(op == XMP_RT_MAX ? "<" : ">", left, right), right, left);
   const bool isBoolSum = reduction.isBool && op == XMP_RT_SUM;
   Type operands = reduction.type.bytes() < 4 ? kInt : reduction.type;
   if (op == XMP_RT_AND || op == XMP_RT_OR) operands = kTruth;
-  return cast(reduction.type, binary(isBoolSum ? "|" : spellingOf(op), cast(operands, left), cast(operands, right)));
+  return cast(reduction.type,
+              binary(isBoolSum ? "|" : spellingOf(op), cast(operands, left), cast(operands, right)));
 }
 
 }  // namespace xmp::ir

@@ -16,14 +16,16 @@ bool alwaysExits(const Block& block) {
 
 bool exitsTo(Statements statements, int label) {
   bool found = false;
-  forEachStmt(statements, [&](const Stmt& statement) { found |= statement.kind == Exit && statement.label == label; });
+  forEachStmt(statements,
+              [&](const Stmt& statement) { found |= statement.kind == Exit && statement.label == label; });
   return found;
 }
 
 /// `block` ends where the scope does.
 void dropExits(Block& block, int label) {
   for (auto at = block.begin(); at != block.end(); ++at) {
-    const bool isGuard = at->kind == If && exitsTo(only(*at), label) && (alwaysExits(at->body) || alwaysExits(at->otherwise));
+    const bool isGuard =
+        at->kind == If && exitsTo(only(*at), label) && (alwaysExits(at->body) || alwaysExits(at->otherwise));
     if (at->kind != Exit && !isGuard) continue;
     Block rest(std::make_move_iterator(at + 1), std::make_move_iterator(block.end()));
     block.erase(at + 1, block.end());

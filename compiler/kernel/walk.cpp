@@ -50,8 +50,9 @@ void forEachBlock(Block& block, const std::function<void(Block&)>& visit) {
 }
 
 bool anyNode(const Expr& expr, const std::function<bool(const Node&)>& holds) {
-  return expr &&
-         (holds(*expr) || std::ranges::any_of(expr->operands, [&](const Expr& operand) { return anyNode(operand, holds); }));
+  return expr && (holds(*expr) || std::ranges::any_of(expr->operands, [&](const Expr& operand) {
+                    return anyNode(operand, holds);
+                  }));
 }
 
 Expr rewrite(const Expr& expr, const Rewriter& rewriter) {
@@ -96,13 +97,15 @@ std::vector<Expr> readsOf(const Stmt& statement) {
   };
   if (statement.target)
     for (const Expr& subscript : targetOf(statement)->operands) forEachNode(subscript, collect);
-  for (const Expr& expr : {statement.value, statement.from, statement.to, statement.step}) forEachNode(expr, collect);
+  for (const Expr& expr : {statement.value, statement.from, statement.to, statement.step})
+    forEachNode(expr, collect);
   return found;
 }
 
 bool reads(Statements statements, const Variable* variable) {
   return anyStmt(statements, [&](const Stmt& statement) {
-    return std::ranges::any_of(readsOf(statement), [&](const Expr& read) { return read->variable == variable; });
+    return std::ranges::any_of(readsOf(statement),
+                               [&](const Expr& read) { return read->variable == variable; });
   });
 }
 
@@ -110,7 +113,8 @@ bool mentions(Statements statements, const Variable* variable) {
   const auto names = [&](const Node& node) { return node.variable == variable; };
   return anyStmt(statements, [&](const Stmt& statement) {
     return statement.variable == variable ||
-           std::ranges::any_of(statement.expressions(), [&](const Expr* expr) { return anyNode(*expr, names); });
+           std::ranges::any_of(statement.expressions(),
+                               [&](const Expr* expr) { return anyNode(*expr, names); });
   });
 }
 

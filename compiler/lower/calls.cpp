@@ -13,7 +13,8 @@ NotAKernel noSuchFunction(const clang::CallExpr* call) {
 /// Null unless `name` is a function that reduces to plain operations on `x`.
 ir::Expr expand(const std::string& name, const ir::Expr& x) {
   const ir::Expr zero = ir::constant(x->type, 0);
-  if (name == "abs" || name == "labs" || name == "llabs") return ir::select(ir::binary("<", x, zero), ir::unary("-", x), x);
+  if (name == "abs" || name == "labs" || name == "llabs")
+    return ir::select(ir::binary("<", x, zero), ir::unary("-", x), x);
   if (!x->type.isReal()) return nullptr;
   const ir::Expr infinity = ir::real(x->type, std::numeric_limits<long double>::infinity());
   const ir::Expr sign = ir::math("copysign", {ir::constant(x->type, 1), x});
@@ -32,8 +33,10 @@ ir::Expr expand(const std::string& name, const ir::Expr& x) {
 ir::Expr Lowering::callValue(const clang::CallExpr* call) {
   const clang::FunctionDecl* callee = call->getDirectCallee();
   if (callee == nullptr || callee->hasBody()) return refTo(inlineCall(call), at(call));
-  const bool isLibrary = callee->getBuiltinID() != 0 || context_.getSourceManager().isInSystemHeader(callee->getLocation());
-  if (!isLibrary || call->getNumArgs() == 0 || !call->getArg(0)->getType()->isRealType()) throw noSuchFunction(call);
+  const bool isLibrary =
+      callee->getBuiltinID() != 0 || context_.getSourceManager().isInSystemHeader(callee->getLocation());
+  if (!isLibrary || call->getNumArgs() == 0 || !call->getArg(0)->getType()->isRealType())
+    throw noSuchFunction(call);
   llvm::StringRef name = callee->getName();
   name.consume_front("__builtin_");
   if (name == "expect") return value(call->getArg(0));
@@ -49,8 +52,9 @@ ir::Expr Lowering::libraryCall(const clang::CallExpr* call, const std::string& n
   if (name == "modf") {
     const ir::Expr kept = keep(x);
     store(pointer(call->getArg(1)), ir::math("trunc", {kept}), at(call));
-    const ir::Expr fraction = ir::select(expand("isfinite", kept), ir::binary("-", kept, ir::math("trunc", {kept})),
-                                         ir::binary("/", ir::constant(x->type, 1), kept));
+    const ir::Expr fraction =
+        ir::select(expand("isfinite", kept), ir::binary("-", kept, ir::math("trunc", {kept})),
+                   ir::binary("/", ir::constant(x->type, 1), kept));
     return ir::math("copysign", {fraction, kept});
   }
   if (ir::findMathFunction(name) == nullptr) {
@@ -59,7 +63,8 @@ ir::Expr Lowering::libraryCall(const clang::CallExpr* call, const std::string& n
     return expanded;
   }
   std::vector<ir::Expr> arguments{x};
-  for (const clang::Expr* argument : llvm::drop_begin(call->arguments())) arguments.push_back(value(argument));
+  for (const clang::Expr* argument : llvm::drop_begin(call->arguments()))
+    arguments.push_back(value(argument));
   if (name == "pow" && arguments[1]->kind == ir::Kind::Constant && arguments[1]->real == 2) {
     const ir::Expr base = keep(x);
     return ir::binary("*", base, base);
@@ -77,7 +82,8 @@ Place Lowering::inlineCall(const clang::CallExpr* call) {
     throw NotAKernel{where, fmt::format("'{}' is recursive", name)};
   if (callee->isVariadic() || callee->getNumParams() != call->getNumArgs())
     throw NotAKernel{where, fmt::format("'{}' takes a variable number of arguments", name)};
-  if (kernel_.variables.size() > kMostVariables) throw NotAKernel{where, "the functions that it calls are too large to inline"};
+  if (kernel_.variables.size() > kMostVariables)
+    throw NotAKernel{where, "the functions that it calls are too large to inline"};
 
   // An argument may call the same function, so the parameters are bound only after all have been evaluated.
   std::vector<Place> arguments;

@@ -27,7 +27,8 @@ ir::Expr Lowering::value(const clang::Expr* expr) {
   if (isa<clang::MemberExpr>(expr)) return refTo(place(expr), where);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) return unaryValue(unary);
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) return ir::cast(type, binaryValue(binary));
-  if (const auto* conditional = dyn_cast<clang::ConditionalOperator>(expr)) return conditionalValue(conditional);
+  if (const auto* conditional = dyn_cast<clang::ConditionalOperator>(expr))
+    return conditionalValue(conditional);
   if (const auto* call = dyn_cast<clang::CallExpr>(expr)) return ir::cast(type, callValue(call));
   if (const auto* braces = dyn_cast<clang::StmtExpr>(expr)) {
     const clang::CompoundStmt* body = braces->getSubStmt();
@@ -54,7 +55,8 @@ void Lowering::discard(const clang::Expr* expr) {
     out_->push_back(ir::ifThen(test, std::move(yes), std::move(no)));
   } else if (const auto* braces = dyn_cast<clang::StmtExpr>(expr)) {
     statement(braces->getSubStmt());
-  } else if (const auto* call = dyn_cast<clang::CallExpr>(expr); call != nullptr && type->isScalarType() == type->isPointerType()) {
+  } else if (const auto* call = dyn_cast<clang::CallExpr>(expr);
+             call != nullptr && type->isScalarType() == type->isPointerType()) {
     inlineCall(call);
   } else if (type->isPointerType()) {
     pointer(expr);
@@ -90,8 +92,8 @@ ir::Expr Lowering::binaryValue(const clang::BinaryOperator* binary) {
   }
   const Place left = pointer(binary->getLHS());
   const Place right = pointer(binary->getRHS());
-  if (left.variable != right.variable || left.subscripts.size() != right.subscripts.size() || !left.fields.empty() ||
-      !right.fields.empty() || !left.isElement)
+  if (left.variable != right.variable || left.subscripts.size() != right.subscripts.size() ||
+      !left.fields.empty() || !right.fields.empty() || !left.isElement)
     throw NotAKernel{at(binary), "a kernel can compare only pointers into one array"};
   const auto position = [](const Place& place) {
     ir::Expr flat = ir::index(0);
@@ -109,7 +111,8 @@ ir::Expr Lowering::logicalValue(const clang::BinaryOperator* binary) {
   if (steps.empty()) return arithmetic(binary->getOpcode(), left, right);
   ir::Expr result = keep(left);
   steps.push_back(ir::assign(result, right));
-  out_->push_back(ir::ifThen(binary->getOpcode() == clang::BO_LAnd ? result : ir::unary("!", result), std::move(steps)));
+  out_->push_back(
+      ir::ifThen(binary->getOpcode() == clang::BO_LAnd ? result : ir::unary("!", result), std::move(steps)));
   return result;
 }
 

@@ -6,11 +6,13 @@ namespace xmp {
 using ir::index;
 using ir::Role;
 
-LoweredLoop lowerLoop(const Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest) {
+LoweredLoop lowerLoop(const Unit& unit, const Mapping& mapping, const Placed& placed,
+                      const std::vector<NestLoop>& nest) {
   return Lowering(unit, mapping, placed, nest).run();
 }
 
-Lowering::Lowering(const Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest)
+Lowering::Lowering(const Unit& unit, const Mapping& mapping, const Placed& placed,
+                   const std::vector<NestLoop>& nest)
     : unit_(unit), context_(unit.context), mapping_(mapping), placed_(placed), nest_(nest) {}
 
 LoweredLoop Lowering::run() {
@@ -26,7 +28,8 @@ const clang::VarDecl* Lowering::listedVariable(const Item& item) {
   const clang::VarDecl* variable = variableOf(placed_[item.object]);
   const Location where = item.object.where();
   if (variable == nullptr) throw unsupported(where, "a member or an element in a device loop's clause");
-  if (mapping_.find(variable) != nullptr) throw UserError{where, fmt::format("'{}' is distributed", nameOf(variable))};
+  if (mapping_.find(variable) != nullptr)
+    throw UserError{where, fmt::format("'{}' is distributed", nameOf(variable))};
   if (variables_.contains(variable) || innerPointers_.contains(variable))
     throw UserError{where, fmt::format("'{}' is in more than one clause", nameOf(variable))};
   return variable;
@@ -36,13 +39,15 @@ void Lowering::bindClauses() {
   const Directive& directive = placed_.directive;
   for (const ReductionItem& reduction : directive.reductions) bindReduction(reduction);
   for (const Item& item : llvm::concat<const Item>(directive.privates, directive.firstPrivates))
-    if (!item.sections.empty()) throw UserError{item.sections[0].where, "only whole variables can be private"};
+    if (!item.sections.empty())
+      throw UserError{item.sections[0].where, "only whole variables can be private"};
   for (const Item& item : directive.privates) {
     const clang::VarDecl* variable = listedVariable(item);
     if (variable->getType()->isPointerType()) {
       innerPointers_.insert(variable);
     } else {
-      blockOf([&] { variables_[variable] = local(nameOf(variable), variable->getType(), item.object.where()); });
+      blockOf(
+          [&] { variables_[variable] = local(nameOf(variable), variable->getType(), item.object.where()); });
       undeclared_.push_back(variables_[variable]);
     }
   }
@@ -60,10 +65,12 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
   auto& [extent, lower] = variable->dimensions[0];
   const auto number = [&](const Expression& expression) {
     const auto known = unit_.integerValue(placed_, expression);
-    return known ? index(*known) : hostValue(variable->name + "_section", {nullptr, unit_.integerText(placed_, expression)});
+    return known ? index(*known)
+                 : hostValue(variable->name + "_section", {nullptr, unit_.integerText(placed_, expression)});
   };
   if (const auto* parameter = dyn_cast<clang::ParmVarDecl>(declaration))
-    if (const auto* declared = context_.getAsConstantArrayType(parameter->getOriginalType())) extent = index(declared->getSExtSize());
+    if (const auto* declared = context_.getAsConstantArrayType(parameter->getOriginalType()))
+      extent = index(declared->getSExtSize());
   if (item.sections.empty()) return;
   const Subscript& section = item.sections[0];
   lower = section.first ? number(*section.first) : index(0);
@@ -72,17 +79,21 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
 
 ir::Stmt Lowering::nestLoop(const NestLoop& loop) {
   const Location where = at(loop.statement);
-  ir::Variable* counter = kernel_.add({nameOf(loop.index), typeOf(loop.index->getType(), where), Role::Index});
-  ir::Stmt header = ir::forLoop(counter, ir::ref(kernel_.first), ir::ref(kernel_.end), index(std::abs(loop.constantStep.value_or(1))), {});
+  ir::Variable* counter =
+      kernel_.add({nameOf(loop.index), typeOf(loop.index->getType(), where), Role::Index});
+  ir::Stmt header = ir::forLoop(counter, ir::ref(kernel_.first), ir::ref(kernel_.end),
+                                index(std::abs(loop.constantStep.value_or(1))), {});
   header.independent = true;
   header.where = where;
   if (&loop != &nest_.front()) {
     innerBounds(loop, header);
   } else if (!loop.constantStep) {
     header.step = ir::ref(result_.step = kernel_.add({"step", ir::kIndex, Role::Value}));
-  } else if (const auto from = constantOf(context_, loop.from), bound = constantOf(context_, loop.bound); from && bound) {
+  } else if (const auto from = constantOf(context_, loop.from), bound = constantOf(context_, loop.bound);
+             from && bound) {
     const long beyond = loop.inclusive ? 0 : 1;
-    kernel_.constantRange = loop.descending ? std::pair(*bound + beyond, *from) : std::pair(*from, *bound - beyond);
+    kernel_.constantRange =
+        loop.descending ? std::pair(*bound + beyond, *from) : std::pair(*from, *bound - beyond);
   }
   variables_[loop.index] = counter;
   header.body = blockOf([&] {
@@ -108,19 +119,22 @@ ir::Stmt Lowering::nestLoop(const NestLoop& loop) {
 void Lowering::innerBounds(const NestLoop& loop, ir::Stmt& header) {
   const ir::Expr from = ir::cast(ir::kIndex, value(loop.from));
   const ir::Expr bound = ir::cast(ir::kIndex, value(loop.bound));
-  if (!loop.constantStep) header.step = value(loop.step) * index(loop.descending == loop.subtractsStep ? 1 : -1);
+  if (!loop.constantStep)
+    header.step = value(loop.step) * index(loop.descending == loop.subtractsStep ? 1 : -1);
   header.from = from;
   header.to = bound + index(loop.inclusive ? 1 : 0);
   if (loop.descending) {
     header.from = bound + index(loop.inclusive ? 0 : 1);
-    if (loop.constantStep != -1) header.from = header.from + ir::binary("%", ir::most(from - header.from, index(0)), header.step);
+    if (loop.constantStep != -1)
+      header.from = header.from + ir::binary("%", ir::most(from - header.from, index(0)), header.step);
     header.to = from + index(1);
   }
   if (loop.axis < 0) return;
   const ir::Expr first = hostValue(nameOf(loop.index) + "_first", {nullptr, "first", loop.axis});
   const ir::Expr last = hostValue(nameOf(loop.index) + "_last", {nullptr, "last", loop.axis});
   const ir::Stmt skipped = ir::forLoop(header.variable, header.from, first, header.step, {});
-  header.from = ir::constantOf(header.step) == 1 ? ir::most(header.from, first) : header.from + (ir::trips(skipped) * header.step);
+  header.from = ir::constantOf(header.step) == 1 ? ir::most(header.from, first)
+                                                 : header.from + (ir::trips(skipped) * header.step);
   header.to = ir::least(header.to, last + index(1));
 }
 
@@ -136,7 +150,8 @@ std::vector<ir::Dimension> Lowering::outerDimensions(const clang::VarDecl* varia
   if (const DistributedArray* array = mapping_.find(variable)) {
     for (const auto& axis : array->axes) {
       const auto stored = [&](const char* member) {
-        return hostValue(name + "_" + member, {nullptr, fmt::format("{}->{}[{}]", array->descriptor, member, dimensions.size())});
+        return hostValue(name + "_" + member,
+                         {nullptr, fmt::format("{}->{}[{}]", array->descriptor, member, dimensions.size())});
       };
       const ir::Expr extent = axis.isWhole() && axis.extent ? index(*axis.extent) : stored("extent");
       dimensions.push_back({extent, axis.isWhole() ? nullptr : stored("lower")});
@@ -152,7 +167,9 @@ std::vector<ir::Dimension> Lowering::outerDimensions(const clang::VarDecl* varia
     } else if (!extent && type->isPointerType() && type->getPointeeType()->isIncompleteType()) {
       throw NotAKernel{where, fmt::format("'{}' points to an array of unknown size", name)};
     } else {
-      dimensions.push_back({extent ? index(*extent) : hostValue(name + "_extent", {nullptr, extentText(name, dimensions.size())})});
+      dimensions.push_back(
+          {extent ? index(*extent)
+                  : hostValue(name + "_extent", {nullptr, extentText(name, dimensions.size())})});
     }
   }
   return dimensions;
@@ -161,10 +178,13 @@ std::vector<ir::Dimension> Lowering::outerDimensions(const clang::VarDecl* varia
 ir::Variable* Lowering::capture(const clang::VarDecl* variable, Location where) {
   constexpr long kMostValueBytes = 256;
   if (variables_.contains(variable)) return variables_[variable];
-  if (variable->getTLSKind() != clang::VarDecl::TLS_None || (variable->isLocalExternDecl() && !calls_.empty()))
-    throw NotAKernel{where, fmt::format("'{}' is thread-local or declared 'extern' inside a function", nameOf(variable))};
+  if (variable->getTLSKind() != clang::VarDecl::TLS_None ||
+      (variable->isLocalExternDecl() && !calls_.empty()))
+    throw NotAKernel{
+        where, fmt::format("'{}' is thread-local or declared 'extern' inside a function", nameOf(variable))};
   const clang::QualType type = variable->getType();
-  const clang::QualType element = context_.getBaseElementType(type->isPointerType() ? type->getPointeeType() : type);
+  const clang::QualType element =
+      context_.getBaseElementType(type->isPointerType() ? type->getPointeeType() : type);
   ir::Variable made{nameOf(variable), typeOf(element, where), Role::Value, outerDimensions(variable, where)};
   if (!made.dimensions.empty() || made.type.bytes() > kMostValueBytes) made.role = Role::Memory;
   made.isPointer = !made.dimensions.empty() && !made.dimensions[0].extent;

@@ -19,6 +19,7 @@ struct LoweredLoop {
 };
 
 /// Turns a device loop, with the functions that it calls, into IR. Throws UserError or NotAKernel.
-LoweredLoop lowerLoop(const Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest);
+LoweredLoop lowerLoop(const Unit& unit, const Mapping& mapping, const Placed& placed,
+                      const std::vector<NestLoop>& nest);
 
 }  // namespace xmp

@@ -82,7 +82,8 @@ class Lowering {
   ir::Block loopBody(const clang::Stmt* body, int breakLabel);
   void declaration(const clang::VarDecl* variable);
   void sequence(const std::vector<const clang::Stmt*>& statements, const std::function<void()>& dispatch);
-  void loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test, const clang::Expr* step, const clang::Stmt* body);
+  void loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test,
+            const clang::Expr* step, const clang::Stmt* body);
   void switchStatement(const clang::SwitchStmt* choice);
   void jumpTo(const clang::Stmt* target, Location where);
 

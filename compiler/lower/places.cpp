@@ -5,7 +5,9 @@ namespace {
 
 using ir::index;
 
-NotAKernel noSuchPointer(const clang::Expr* expr) { return {at(expr), "a kernel cannot tell which array this pointer points into"}; }
+NotAKernel noSuchPointer(const clang::Expr* expr) {
+  return {at(expr), "a kernel cannot tell which array this pointer points into"};
+}
 
 }  // namespace
 
@@ -26,7 +28,8 @@ Place Place::member(const ir::Field* field) const {
 Place Lowering::place(const clang::Expr* expr) {
   expr = expr->IgnoreParens();
   if (expr->getType()->isPointerType()) throw noSuchPointer(expr);
-  if (isa<clang::DeclRefExpr>(expr) && variableOf(expr) != nullptr) return {capture(variableOf(expr), at(expr))};
+  if (isa<clang::DeclRefExpr>(expr) && variableOf(expr) != nullptr)
+    return {capture(variableOf(expr), at(expr))};
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(expr)) {
     const Place base = pointer(element->getBase());
     return advance(base, value(element->getIdx()), at(expr));
@@ -34,9 +37,11 @@ Place Lowering::place(const clang::Expr* expr) {
   if (const auto* member = dyn_cast<clang::MemberExpr>(expr)) {
     const Place base = member->isArrow() ? pointer(member->getBase()) : place(member->getBase());
     const auto* field = llvm::cast<clang::FieldDecl>(member->getMemberDecl());
-    return base.member(&typeOf(context_.getRecordType(field->getParent()), at(expr)).record->fields[field->getFieldIndex()]);
+    return base.member(
+        &typeOf(context_.getRecordType(field->getParent()), at(expr)).record->fields[field->getFieldIndex()]);
   }
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr); unary != nullptr && unary->getOpcode() == clang::UO_Deref)
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
+      unary != nullptr && unary->getOpcode() == clang::UO_Deref)
     return pointer(unary->getSubExpr());
   if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(expr)) {
     Place made{local("literal", expr->getType(), at(expr))};
@@ -50,7 +55,8 @@ Place Lowering::place(const clang::Expr* expr) {
 Place Lowering::recordValue(const clang::Expr* expr) {
   const clang::QualType type = expr->getType();
   if (!type->isRecordType()) throw NotAKernel{at(expr), "a kernel cannot hold this object"};
-  if (const auto* cast = dyn_cast<clang::CastExpr>(expr); cast != nullptr && cast->getCastKind() != clang::CK_ToUnion)
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr);
+      cast != nullptr && cast->getCastKind() != clang::CK_ToUnion)
     return place(cast->getSubExpr());
   if (const auto* call = dyn_cast<clang::CallExpr>(expr)) return inlineCall(call);
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) {
@@ -88,7 +94,8 @@ Place Lowering::pointer(const clang::Expr* expr) {
   if (!unary->isIncrementDecrementOp()) throw noSuchPointer(expr);
   Place old = pointerVariable(unary->getSubExpr());
   for (ir::Expr& subscript : old.subscripts) subscript = keep(subscript);
-  const Place moved = assignPointer(unary->getSubExpr(), advance(old, index(unary->isIncrementOp() ? 1 : -1), at(expr)));
+  const Place moved =
+      assignPointer(unary->getSubExpr(), advance(old, index(unary->isIncrementOp() ? 1 : -1), at(expr)));
   return unary->isPostfix() ? old : moved;
 }
 
@@ -104,7 +111,8 @@ Place Lowering::pointerCast(const clang::CastExpr* cast) {
   const auto toExtents = extentsOf(context_, to);
   const auto agree = [](std::optional<long> a, std::optional<long> b) { return !a || !b || a == b; };
   if (!context_.hasSameUnqualifiedType(context_.getBaseElementType(from), context_.getBaseElementType(to)) ||
-      toExtents.size() > fromExtents.size() || !std::equal(toExtents.rbegin(), toExtents.rend(), fromExtents.rbegin(), agree))
+      toExtents.size() > fromExtents.size() ||
+      !std::equal(toExtents.rbegin(), toExtents.rend(), fromExtents.rbegin(), agree))
     throw NotAKernel{at(cast), "a kernel cannot cast a pointer to another type"};
   Place result = pointer(operand);
   for (size_t rank = fromExtents.size(); rank > toExtents.size(); --rank) {
@@ -139,9 +147,11 @@ Place Lowering::assignPointer(const clang::Expr* lvalue, const Place& target) {
   if (variable == nullptr) throw noSuchPointer(lvalue);
   if (innerPointers_.contains(variable)) return holdPointer(variable, nameOf(variable), target, at(lvalue));
   if (variables_.contains(variable))
-    throw UserError{at(lvalue), fmt::format("iterations share the pointer '{}' and move it; assign it in each iteration before "
-                                            "using it",
-                                            nameOf(variable))};
+    throw UserError{
+        at(lvalue),
+        fmt::format("iterations share the pointer '{}' and move it; assign it in each iteration before "
+                    "using it",
+                    nameOf(variable))};
   // One from outside must turn out private, as any scalar must.
   const size_t known = undeclared_.size();
   Place held = holdPointer(variable, nameOf(variable), target, at(lvalue));
@@ -153,23 +163,29 @@ Place Lowering::assignPointer(const clang::Expr* lvalue, const Place& target) {
 }
 
 /// Keeps a pointer's subscripts in variables, which the holder's first assignment makes.
-Place Lowering::holdPointer(const void* holder, const std::string& name, const Place& target, Location where) {
+Place Lowering::holdPointer(const void* holder, const std::string& name, const Place& target,
+                            Location where) {
   const auto [entry, isNew] = pointers_.try_emplace(holder, target);
   Place& held = entry->second;
   if (isNew)
-    for (ir::Expr& subscript : held.subscripts) subscript = ir::ref(undeclared_.emplace_back(kernel_.add({name, ir::kIndex})));
-  if (held.variable != target.variable || held.fields != target.fields || held.subscripts.size() != target.subscripts.size())
+    for (ir::Expr& subscript : held.subscripts)
+      subscript = ir::ref(undeclared_.emplace_back(kernel_.add({name, ir::kIndex})));
+  if (held.variable != target.variable || held.fields != target.fields ||
+      held.subscripts.size() != target.subscripts.size())
     throw NotAKernel{where, fmt::format("the pointer '{}' points into more than one array", name)};
   held.viaPointer = true;
   std::vector<ir::Expr> values = target.subscripts;
-  if (values.size() > 1 && !isNew) llvm::transform(values, values.begin(), [&](const ir::Expr& each) { return keep(each); });
-  for (const auto& [subscript, assigned] : llvm::zip(held.subscripts, values)) store({subscript->variable}, assigned, where);
+  if (values.size() > 1 && !isNew)
+    llvm::transform(values, values.begin(), [&](const ir::Expr& each) { return keep(each); });
+  for (const auto& [subscript, assigned] : llvm::zip(held.subscripts, values))
+    store({subscript->variable}, assigned, where);
   return held;
 }
 
 Place Lowering::advance(Place from, const ir::Expr& distance, Location where) {
   if (ir::constantOf(distance) == 0) return from;
-  if (!from.isElement) throw NotAKernel{where, "this pointer arithmetic leaves the object that the pointer points to"};
+  if (!from.isElement)
+    throw NotAKernel{where, "this pointer arithmetic leaves the object that the pointer points to"};
   from.subscripts.back() = from.subscripts.back() + distance;
   return from;
 }
@@ -200,19 +216,24 @@ void Lowering::forEachScalar(clang::QualType type, const std::vector<Place>& pla
   };
   if (const auto* array = context_.getAsConstantArrayType(type)) {
     ir::Variable* element = kernel_.add({"element", ir::kIndex, ir::Role::Index});
-    ir::Block body = blockOf([&] { visit(array->getElementType(), [&](const Place& each) { return each.element(ir::ref(element)); }); });
+    ir::Block body = blockOf([&] {
+      visit(array->getElementType(), [&](const Place& each) { return each.element(ir::ref(element)); });
+    });
     out_->push_back(ir::forLoop(element, index(0), index(array->getSExtSize()), index(1), std::move(body)));
   } else if (type->isRecordType()) {
     const ir::Record& record = *typeOf(type, where).record;
     for (const clang::FieldDecl* field : type->getAsRecordDecl()->fields())
-      visit(field->getType(), [&](const Place& each) { return each.member(&record.fields[field->getFieldIndex()]); });
+      visit(field->getType(),
+            [&](const Place& each) { return each.member(&record.fields[field->getFieldIndex()]); });
   } else {
     action(places);
   }
 }
 
 void Lowering::copy(const Place& to, const Place& from, clang::QualType type, Location where) {
-  forEachScalar(type, {to, from}, [&](const std::vector<Place>& pair) { store(pair[0], refTo(pair[1], where), where); }, where);
+  forEachScalar(
+      type, {to, from}, [&](const std::vector<Place>& pair) { store(pair[0], refTo(pair[1], where), where); },
+      where);
 }
 
 void Lowering::initialise(const Place& to, clang::QualType type, const clang::Expr* init) {
@@ -221,8 +242,10 @@ void Lowering::initialise(const Place& to, clang::QualType type, const clang::Ex
     forEachScalar(type, {to}, [&](const std::vector<Place>& one) { store(one[0], index(0), where); }, where);
   };
   const auto* list = dyn_cast<clang::InitListExpr>(init);
-  if (isa<clang::ImplicitValueInitExpr>(init) || (list != nullptr && list->getNumInits() == 0)) return clear();
-  if (list == nullptr) return type->isScalarType() ? store(to, value(init), where) : copy(to, place(init), type, where);
+  if (isa<clang::ImplicitValueInitExpr>(init) || (list != nullptr && list->getNumInits() == 0))
+    return clear();
+  if (list == nullptr)
+    return type->isScalarType() ? store(to, value(init), where) : copy(to, place(init), type, where);
   if (list->isTransparent() || type->isScalarType()) return initialise(to, type, list->getInit(0));
   if (const auto* array = context_.getAsConstantArrayType(type)) {
     if (list->getNumInits() < array->getZExtSize()) clear();

@@ -12,8 +12,8 @@ const clang::Stmt* labelled(const clang::Stmt* statement) {
 
 /// Ends a scope around all of `block`. Its declarations stay visible.
 void closeScope(ir::Block& block, int label) {
-  const auto rest = std::stable_partition(block.begin(), block.end(),
-                                          [](const ir::Stmt& each) { return each.kind == ir::Stmt::Kind::Declare; });
+  const auto rest = std::stable_partition(
+      block.begin(), block.end(), [](const ir::Stmt& each) { return each.kind == ir::Stmt::Kind::Declare; });
   ir::Stmt scope = ir::scope(label, {rest, block.end()});
   block.erase(rest, block.end());
   block.push_back(std::move(scope));
@@ -33,18 +33,24 @@ void Lowering::statement(const clang::Stmt* each) {
   if (each == nullptr || isa<clang::NullStmt>(each)) return;
   if (unit_.placedAt(each) != nullptr) throw unsupported(at(each), "a directive inside a device loop");
   if (const auto* expr = dyn_cast<clang::Expr>(each)) return discard(expr);
-  if (const auto* block = dyn_cast<clang::CompoundStmt>(each)) return sequence({block->body_begin(), block->body_end()}, [] {});
-  if (const auto* attributed = dyn_cast<clang::AttributedStmt>(each)) return statement(attributed->getSubStmt());
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(each))
+    return sequence({block->body_begin(), block->body_end()}, [] {});
+  if (const auto* attributed = dyn_cast<clang::AttributedStmt>(each))
+    return statement(attributed->getSubStmt());
   if (const auto* choice = dyn_cast<clang::SwitchStmt>(each)) return switchStatement(choice);
-  if (const auto* repeat = dyn_cast<clang::WhileStmt>(each)) return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
-  if (const auto* repeat = dyn_cast<clang::DoStmt>(each)) return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
-  if (const auto* jump = dyn_cast<clang::GotoStmt>(each)) return jumpTo(jump->getLabel()->getStmt(), at(each));
+  if (const auto* repeat = dyn_cast<clang::WhileStmt>(each))
+    return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
+  if (const auto* repeat = dyn_cast<clang::DoStmt>(each))
+    return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
+  if (const auto* jump = dyn_cast<clang::GotoStmt>(each))
+    return jumpTo(jump->getLabel()->getStmt(), at(each));
   if (const auto* exit = dyn_cast<clang::ReturnStmt>(each)) return returnFrom(exit);
   if (isa<clang::BreakStmt>(each)) return out_->push_back(ir::exitScope(breakLabel_));
   if (isa<clang::ContinueStmt>(each)) return out_->push_back(ir::exitScope(continueLabel_));
   if (const auto* repeat = dyn_cast<clang::ForStmt>(each)) {
     const auto listed = std::ranges::find(nest_, repeat, &NestLoop::statement);
-    if (listed == nest_.end()) return loop(each, repeat->getInit(), repeat->getCond(), repeat->getInc(), repeat->getBody());
+    if (listed == nest_.end())
+      return loop(each, repeat->getInit(), repeat->getCond(), repeat->getInc(), repeat->getBody());
     return out_->push_back(nestLoop(*listed));
   }
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(each)) {
@@ -55,7 +61,8 @@ void Lowering::statement(const clang::Stmt* each) {
   const auto* branch = dyn_cast<clang::IfStmt>(each);
   if (branch == nullptr) throw NotAKernel{at(each), "a kernel cannot hold this statement"};
   const ir::Expr test = condition(branch->getCond());
-  if (const auto known = ir::constantOf(test)) return statement(*known != 0 ? branch->getThen() : branch->getElse());
+  if (const auto known = ir::constantOf(test))
+    return statement(*known != 0 ? branch->getThen() : branch->getElse());
   ir::Block yes = blockOf([&] { statement(branch->getThen()); });
   ir::Block no = blockOf([&] { statement(branch->getElse()); });
   out_->push_back(ir::ifThen(test, std::move(yes), std::move(no)));
@@ -64,7 +71,8 @@ void Lowering::statement(const clang::Stmt* each) {
 void Lowering::declaration(const clang::VarDecl* variable) {
   const clang::QualType type = variable->getType();
   const std::string name = nameOf(variable);
-  if (!variable->hasLocalStorage() && !(variable->isStaticLocal() && type.isConstant(context_) && variable->hasInit()))
+  if (!variable->hasLocalStorage() &&
+      !(variable->isStaticLocal() && type.isConstant(context_) && variable->hasInit()))
     throw NotAKernel{at(variable), fmt::format("'{}' is declared 'static' or 'extern' inside it", name)};
   if (type->isPointerType()) {
     innerPointers_.insert(variable);
@@ -78,13 +86,15 @@ void Lowering::declaration(const clang::VarDecl* variable) {
 
 /// Each label ends a scope that starts with the sequence, so a jump forward to it is an Exit.
 /// `dispatch` comes first, and may make such jumps.
-void Lowering::sequence(const std::vector<const clang::Stmt*>& statements, const std::function<void()>& dispatch) {
+void Lowering::sequence(const std::vector<const clang::Stmt*>& statements,
+                        const std::function<void()>& dispatch) {
   for (const clang::Stmt* each : statements)
     for (; labelled(each) != nullptr; each = labelled(each)) labels_[each] = ++kernel_.labels;
   ir::append(*out_, blockOf([&] {
     dispatch();
     for (const clang::Stmt* each : statements) {
-      for (; labelled(each) != nullptr; each = labelled(each)) closeScope(*out_, labels_.extract(each).mapped());
+      for (; labelled(each) != nullptr; each = labelled(each))
+        closeScope(*out_, labels_.extract(each).mapped());
       statement(each);
     }
   }));
@@ -105,12 +115,13 @@ ir::Block Lowering::loopBody(const clang::Stmt* body, int breakLabel) {
   return block;
 }
 
-void Lowering::loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test, const clang::Expr* step,
-                    const clang::Stmt* body) {
+void Lowering::loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test,
+                    const clang::Expr* step, const clang::Stmt* body) {
   const int label = ++kernel_.labels;
   ir::Expr goesOn = ir::constant(ir::kTruth, 1);
   const auto testInBody = [&] {
-    out_->push_back(ir::ifThen(ir::unary("!", std::exchange(goesOn, ir::constant(ir::kTruth, 1))), {ir::exitScope(label)}));
+    out_->push_back(ir::ifThen(ir::unary("!", std::exchange(goesOn, ir::constant(ir::kTruth, 1))),
+                               {ir::exitScope(label)}));
   };
   ir::Block all = blockOf([&] { statement(init); });
   ir::Block turn = blockOf([&] {
@@ -136,14 +147,18 @@ void Lowering::switchStatement(const clang::SwitchStmt* choice) {
   const int label = ++kernel_.labels;
   const auto dispatch = [&] {
     const clang::SwitchCase* fallback = nullptr;
-    for (const clang::SwitchCase* each = choice->getSwitchCaseList(); each != nullptr; each = each->getNextSwitchCase()) {
+    for (const clang::SwitchCase* each = choice->getSwitchCaseList(); each != nullptr;
+         each = each->getNextSwitchCase()) {
       const auto* exact = dyn_cast<clang::CaseStmt>(each);
       if (exact == nullptr) {
         fallback = each;
         continue;
       }
-      const auto compare = [&](const char* op, const clang::Expr* with) { return ir::binary(op, chosen, ir::cast(chosen->type, value(with))); };
-      const ir::Expr matches = exact->caseStmtIsGNURange() ? ir::binary("&&", compare(">=", exact->getLHS()), compare("<=", exact->getRHS()))
+      const auto compare = [&](const char* op, const clang::Expr* with) {
+        return ir::binary(op, chosen, ir::cast(chosen->type, value(with)));
+      };
+      const ir::Expr matches = exact->caseStmtIsGNURange() ? ir::binary("&&", compare(">=", exact->getLHS()),
+                                                                        compare("<=", exact->getRHS()))
                                                            : compare("==", exact->getLHS());
       out_->push_back(ir::ifThen(matches, blockOf([&] { jumpTo(each, at(each)); })));
     }
@@ -151,7 +166,8 @@ void Lowering::switchStatement(const clang::SwitchStmt* choice) {
     out_->push_back(ir::exitScope(label));
   };
   std::vector<const clang::Stmt*> statements{choice->getBody()};
-  if (const auto* block = dyn_cast<clang::CompoundStmt>(choice->getBody())) statements.assign(block->body_begin(), block->body_end());
+  if (const auto* block = dyn_cast<clang::CompoundStmt>(choice->getBody()))
+    statements.assign(block->body_begin(), block->body_end());
   const int outerBreak = std::exchange(breakLabel_, label);
   out_->push_back(ir::scope(label, blockOf([&] { sequence(statements, dispatch); })));
   breakLabel_ = outerBreak;

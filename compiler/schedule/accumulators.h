@@ -4,7 +4,8 @@
 
 namespace xmp::ir {
 
-/// The scalar accumulators that a worker keeps for its reductions, so that iterations in lockstep never share one.
+/// The scalar accumulators that a worker keeps for its reductions, so that iterations in lockstep never share
+/// one.
 class Accumulators {
  public:
   explicit Accumulators(Kernel& kernel) : kernel_(kernel) {}
@@ -13,7 +14,8 @@ class Accumulators {
   Variable* copy(const Variable* original, Type type);
   /// Makes a Local the accumulator of a reduction.
   void add(Variable* accumulator, const Variable* reduction) { all_.emplace_back(accumulator, reduction); }
-  /// Declares and clears those that `body` uses, runs it, and folds them into `totals`, which are by reduction.
+  /// Declares and clears those that `body` uses, runs it, and folds them into `totals`, which are by
+  /// reduction.
   Block around(Block body, const std::map<const Variable*, Expr>& totals, const Expr& laneCount);
 
  private:

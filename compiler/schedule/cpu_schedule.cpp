@@ -47,7 +47,8 @@ long laneBytesOf(const Block& body) {
   long stored = 4;
   forEachNode(body, [&](const Expr& expr) {
     if (expr->type.isReal()) real = std::max(real, expr->type.bytes());
-    if (expr->variable != nullptr && expr->variable->role == Role::Memory) stored = std::max(stored, expr->type.bytes());
+    if (expr->variable != nullptr && expr->variable->role == Role::Memory)
+      stored = std::max(stored, expr->type.bytes());
   });
   return real > 0 ? std::min(real, 8L) : stored;
 }
@@ -69,16 +70,19 @@ long carriedValues(const Block& body) {
 bool rowsShareLoads(const Block& body, const Variable* row, const Variable* column) {
   const Varying byRow(body, row);
   return std::ranges::any_of(accessesOf(body), [&](const Access& access) {
-    return !access.written && !access.loops.empty() && !byRow(access.ref) && dependsOn(access.ref, {column}) &&
-           dependsOn(access.ref, {access.loops.back()->variable}) &&
+    return !access.written && !access.loops.empty() && !byRow(access.ref) &&
+           dependsOn(access.ref, {column}) && dependsOn(access.ref, {access.loops.back()->variable}) &&
            std::ranges::none_of(access.loops, [&](const Stmt* loop) { return byRow.diverges(*loop); });
   });
 }
 
 class CpuScheduler {
  public:
-  CpuScheduler(Kernel& kernel, Block body)
-      : kernel_(kernel), accumulators_(kernel), body_(std::move(body)), lanes_(ref(kernel.add({"W", kIndex, Role::Builtin}))) {}
+  explicit CpuScheduler(Kernel& kernel)
+      : kernel_(kernel),
+        accumulators_(kernel),
+        body_(kernel.body),
+        lanes_(ref(kernel.add({"W", kIndex, Role::Builtin}))) {}
 
   CpuSchedule run(bool tuned) {
     CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
@@ -109,7 +113,8 @@ class CpuScheduler {
   }
 
   double speedup(const Block& body, Variable* index) {
-    return kTypicalLanes * estimateCost(body) / (estimateCost(inLanes(kernel_, accumulators_, body, index, lanes_)) + 0.5);
+    return kTypicalLanes * estimateCost(body) /
+           (estimateCost(inLanes(kernel_, accumulators_, body, index, lanes_)) + 0.5);
   }
 
   void tune(std::string& summary) {
@@ -131,7 +136,8 @@ class CpuScheduler {
   static bool isShort(const Stmt& loop) { return constantOf(trips(loop)).value_or(8) < 8; }
 
   /// A loop over whole groups of `size` from `from`, and the index at which they end.
-  static std::pair<Stmt, Expr> groupsOf(Variable* index, const Expr& from, const Expr& to, const Expr& size, Block body) {
+  static std::pair<Stmt, Expr> groupsOf(Variable* index, const Expr& from, const Expr& to, const Expr& size,
+                                        Block body) {
     const Expr end = from + (binary("/", most(to - from, ir::index(0)), size) * size);
     return {forLoop(index, from, end, size, std::move(body)), end};
   }
@@ -145,7 +151,8 @@ class CpuScheduler {
       out.push_back(std::move(groups));
     };
     const Block vector = inLanes(kernel_, accumulators_, loop.body, loop.variable, lanes_);
-    if (vectors > 1) addGroups(index(vectors) * lanes_, jam(accumulators_, vector, loop.variable, vectors, lanes_));
+    if (vectors > 1)
+      addGroups(index(vectors) * lanes_, jam(accumulators_, vector, loop.variable, vectors, lanes_));
     addGroups(lanes_, vector);
     out.push_back(forLoop(loop.variable, from, loop.to, loop.step, loop.body));
     return out;
@@ -154,31 +161,37 @@ class CpuScheduler {
   /// All rows from `from` to `to`, `count` at a time while they last.
   Block overRows(Variable* row, const Expr& from, const Expr& to, int count, const Block& body,
                  const std::function<Block(const Block&)>& widen = std::identity()) {
-    auto [groups, end] = groupsOf(row, from, to, index(count), widen(jam(accumulators_, body, row, count, index(1))));
+    auto [groups, end] =
+        groupsOf(row, from, to, index(count), widen(jam(accumulators_, body, row, count, index(1))));
     return {std::move(groups), forLoop(row, end, to, index(1), widen(body))};
   }
 
   bool tile(Stmt& rows, const Stmt& columns, std::string& summary) {
     Variable* column = columns.variable;
     const long carried = carriedValues(columns.body);
-    if (!isUnitStep(&rows) || !isUnitStep(&columns) || isShort(columns) || boundsDependOn(&columns, rows.variable) ||
-        carried == 0 || carried > kAccumulatorRegisters / 2 || !rowsShareLoads(columns.body, rows.variable, column))
+    if (!isUnitStep(&rows) || !isUnitStep(&columns) || isShort(columns) ||
+        boundsDependOn(&columns, rows.variable) || carried == 0 || carried > kAccumulatorRegisters / 2 ||
+        !rowsShareLoads(columns.body, rows.variable, column))
       return false;
     const int vectors = carried == 1 ? 2 : 1;
-    const auto height = static_cast<int>(std::min<long>(kMostRows, kAccumulatorRegisters / (carried * vectors)));
+    const auto height =
+        static_cast<int>(std::min<long>(kMostRows, kAccumulatorRegisters / (carried * vectors)));
     const Expr width = index(vectors) * lanes_;
     Variable* strip = kernel_.add({column->name + "_strip", column->type, Role::Index});
     Packing packing = packOperands(kernel_, columns.body, columns, ref(strip), width);
     if (speedup(packing.body, column) < kLeastSpeedup) return false;
-    summary = fmt::format("Register tiles of {} over '{}' by {} W over '{}', in SIMD lanes; {} packed into panels.", height,
-                          rows.variable->name, vectors, column->name,
-                          packing.declarations.size() == 1 ? "1 operand" : fmt::format("{} operands", packing.declarations.size()));
+    summary = fmt::format(
+        "Register tiles of {} over '{}' by {} W over '{}', in SIMD lanes; {} packed into panels.", height,
+        rows.variable->name, vectors, column->name,
+        packing.declarations.size() == 1 ? "1 operand"
+                                         : fmt::format("{} operands", packing.declarations.size()));
 
     Variable* block = kernel_.add({rows.variable->name + "_block", kIndex, Role::Index});
     const Expr blockEnd = least(ref(block) + index(kRowsPerPacking), rows.to);
     const Block vector = inLanes(kernel_, accumulators_, packing.body, column, lanes_);
     // Columns are jammed last, so a row's operand is done with before the next row's takes a register.
-    append(packing.fill, overRows(rows.variable, ref(block), blockEnd, height, vector, [&](const Block& narrow) {
+    append(packing.fill,
+           overRows(rows.variable, ref(block), blockEnd, height, vector, [&](const Block& narrow) {
              Block whole = jam(accumulators_, narrow, column, vectors, lanes_);
              rewrite(whole, renaming({{column, strip}}));
              return whole;
@@ -201,6 +214,6 @@ class CpuScheduler {
 
 }  // namespace
 
-CpuSchedule scheduleCpu(Kernel& kernel, const Block& body, bool tuned) { return CpuScheduler(kernel, body).run(tuned); }
+CpuSchedule scheduleCpu(Kernel& kernel, bool tuned) { return CpuScheduler(kernel).run(tuned); }
 
 }  // namespace xmp::ir

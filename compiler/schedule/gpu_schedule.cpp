@@ -30,7 +30,8 @@ class GpuScheduler {
     auto partial = partials.begin();
     for (Variable* reduction : kernel_.withRole(Role::Reduction)) {
       Variable* own = kernel_.add({reduction->name, reduction->type, Role::Local, reduction->dimensions});
-      Variable* shared = kernel_.add({reduction->name + "_group", reduction->type, Role::Shared, {{index(schedule.groupThreads)}}});
+      Variable* shared = kernel_.add(
+          {reduction->name + "_group", reduction->type, Role::Shared, {{index(schedule.groupThreads)}}});
       rewrite(body_, renaming({{reduction, own}}));
       append(schedule.body, {declare(own), declare(shared)});
       append(schedule.body, forEachElement(own, [&](const Expr& element, const Expr&) {
@@ -53,10 +54,12 @@ class GpuScheduler {
   Block forEachElement(Variable* variable, const std::function<Block(const Expr&, const Expr&)>& make) {
     if (variable->dimensions.empty()) return make(ref(variable), index(0));
     Variable* number = kernel_.add({"element", kInt, Role::Index});
-    return {forLoop(number, index(0), elementCount(*variable), index(1), make(ref(variable, {ref(number)}), ref(number)))};
+    return {forLoop(number, index(0), elementCount(*variable), index(1),
+                    make(ref(variable, {ref(number)}), ref(number)))};
   }
 
-  Block foldGroup(const Variable& reduction, const Expr& part, Variable* shared, const Expr& result, int threads) {
+  Block foldGroup(const Variable& reduction, const Expr& part, Variable* shared, const Expr& result,
+                  int threads) {
     const Expr thread = builtin("thread");
     const Expr mine = ref(shared, {thread});
     const Stmt barrier = effect(support("synchronise", kInt));
@@ -71,17 +74,21 @@ class GpuScheduler {
 
   /// Neighbouring threads should touch neighbouring elements.
   static long acrossScore(const Stmt* loop, const std::vector<Access>& accesses) {
-    return std::ranges::count_if(accesses, [&](const Access& access) { return isContiguous(access.ref, loop->variable); });
+    return std::ranges::count_if(
+        accesses, [&](const Access& access) { return isContiguous(access.ref, loop->variable); });
   }
 
   Stmt grid(GpuSchedule& schedule) {
     std::vector<Stmt*> loops = nestOf(body_);
-    const auto isRectangular = [](const Stmt* loop) { return isInvariant(loop->from) && isInvariant(loop->to) && isInvariant(loop->step); };
+    const auto isRectangular = [](const Stmt* loop) {
+      return isInvariant(loop->from) && isInvariant(loop->to) && isInvariant(loop->step);
+    };
     loops.erase(std::ranges::find_if_not(loops, isRectangular), loops.end());
     const Block inner = loops.back()->body;
     const std::vector<Access> accesses = accessesOf(inner);
     std::ranges::reverse(loops);
-    const auto best = std::ranges::max_element(loops, {}, [&](const Stmt* loop) { return acrossScore(loop, accesses); });
+    const auto best =
+        std::ranges::max_element(loops, {}, [&](const Stmt* loop) { return acrossScore(loop, accesses); });
     const Stmt& acrossLoop = **best;
     loops.erase(best);
 
@@ -103,7 +110,8 @@ class GpuScheduler {
     schedule.summary += ".";
     Block perColumn = setIndex(acrossLoop, ref(column));
     append(perColumn, inner);
-    perRow.push_back(forLoop(column, builtin("across"), schedule.across, builtin("acrossThreads"), std::move(perColumn)));
+    perRow.push_back(
+        forLoop(column, builtin("across"), schedule.across, builtin("acrossThreads"), std::move(perColumn)));
     return forLoop(row, builtin("down"), schedule.down, builtin("downThreads"), std::move(perRow));
   }
 

@@ -23,7 +23,8 @@ Block instantiate(const Stmt& statement, const Variable* index, const Copy& copy
   return block;
 }
 
-Block interleave(const Block& block, const Varying& varying, const Variable* index, const std::vector<Copy>& copies) {
+Block interleave(const Block& block, const Varying& varying, const Variable* index,
+                 const std::vector<Copy>& copies) {
   Block out;
   for (const Stmt& statement : block) {
     const bool differs = varying.variables().contains(statement.variable) || varying(statement.target) ||
@@ -49,7 +50,8 @@ Block jam(Accumulators& accumulators, const Block& body, Variable* index, int co
     copy.index = advanced(index, ir::index(number) * distance);
     forEachNode(body, [&](const Expr& expr) {
       Variable* variable = expr->variable;
-      if (number > 0 && variable != index && varying.variables().contains(variable) && !copy.variables.contains(variable))
+      if (number > 0 && variable != index && varying.variables().contains(variable) &&
+          !copy.variables.contains(variable))
         copy.variables[variable] = accumulators.copy(variable, variable->type);
     });
   }

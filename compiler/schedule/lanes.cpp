@@ -18,7 +18,9 @@ bool isDivision(const Node& node) { return node.type.isInteger() && (node.op == 
 
 /// Whether evaluating it for a lane that would have skipped it can fault.
 bool mayFault(const Expr& expr) {
-  return anyNode(expr, [](const Node& node) { return isDivision(node) || (node.kind == Kind::Ref && !node.operands.empty()); });
+  return anyNode(expr, [](const Node& node) {
+    return isDivision(node) || (node.kind == Kind::Ref && !node.operands.empty());
+  });
 }
 
 /// A `mask` is null where every lane runs. Code under a mask runs only if some lane does.
@@ -60,7 +62,8 @@ class Vectoriser {
     }
   }
 
-  void under(const Expr& condition, const Expr& mask, Block& out, const std::function<Block(const Expr&)>& make) {
+  void under(const Expr& condition, const Expr& mask, Block& out,
+             const std::function<Block(const Expr&)>& make) {
     Block guarded;
     const Expr inner = define(kernel_, guarded, "active", mask ? binary("&&", mask, condition) : condition);
     Block body = make(inner);
@@ -76,16 +79,21 @@ class Vectoriser {
     const Variables own = declaredBy(body);
     rewrite(body, [&](const Expr& expr) {
       if (expr->variable == index_) return advanced(index_, ref(lane));
-      return widened_.contains(expr->variable) && !own.contains(expr->variable) ? laneOf(widenedRef(expr), ref(lane)) : expr;
+      return widened_.contains(expr->variable) && !own.contains(expr->variable)
+                 ? laneOf(widenedRef(expr), ref(lane))
+                 : expr;
     });
     if (mask) body = {ifThen(laneOf(mask, ref(lane)), std::move(body))};
     return forLoop(lane, index(0), laneCount_, index(1), std::move(body));
   }
 
-  Expr widenedRef(const Expr& reference) { return ref(widened_.at(reference->variable), reference->operands); }
+  Expr widenedRef(const Expr& reference) {
+    return ref(widened_.at(reference->variable), reference->operands);
+  }
 
   bool isWholeVariable(const Expr& reference) const {
-    return widened_.contains(reference->variable) && std::ranges::none_of(reference->operands, std::cref(varying_));
+    return widened_.contains(reference->variable) &&
+           std::ranges::none_of(reference->operands, std::cref(varying_));
   }
 
   bool isWide(const Expr& reference) const {
@@ -106,8 +114,11 @@ class Vectoriser {
       out.push_back(assign(wide(target), result));
     } else {
       const Expr kept = define(kernel_, out, "stored", result);
-      const Stmt scatter = laneByLane(mask, [&](const Expr& lane) { return assign(target, laneOf(kept, lane)); });
-      out.push_back(isWide(target) ? ifThen(support("all", kTruth, {mask}), {assign(wide(target), kept)}, {scatter}) : scatter);
+      const Stmt scatter =
+          laneByLane(mask, [&](const Expr& lane) { return assign(target, laneOf(kept, lane)); });
+      out.push_back(isWide(target)
+                        ? ifThen(support("all", kTruth, {mask}), {assign(wide(target), kept)}, {scatter})
+                        : scatter);
     }
   }
 
@@ -120,13 +131,16 @@ class Vectoriser {
     const auto& operands = expr->operands;
     if (expr->kind == Kind::Select && (mayFault(operands[1]) || mayFault(operands[2])))
       return branch(operands[0], operands[1], operands[2], mask, out);
-    if (expr->op == "&&" && mayFault(operands[1])) return branch(operands[0], operands[1], constant(kTruth, 0), mask, out);
-    if (expr->op == "||" && mayFault(operands[1])) return branch(operands[0], constant(kTruth, 1), operands[1], mask, out);
+    if (expr->op == "&&" && mayFault(operands[1]))
+      return branch(operands[0], operands[1], constant(kTruth, 0), mask, out);
+    if (expr->op == "||" && mayFault(operands[1]))
+      return branch(operands[0], constant(kTruth, 1), operands[1], mask, out);
 
     std::vector<Expr> lanes;
     lanes.reserve(operands.size());
     for (const Expr& operand : operands) lanes.push_back(value(operand, mask, out));
-    const bool hasVectorForm = expr->kind == Kind::Math ? findMathFunction(expr->op)->hasVectorForm : expr->kind != Kind::Support;
+    const bool hasVectorForm =
+        expr->kind == Kind::Math ? findMathFunction(expr->op)->hasVectorForm : expr->kind != Kind::Support;
     if (mask && isDivision(*expr)) lanes[1] = select(mask, lanes[1], splat(constant(expr->type, 1)));
     if (hasVectorForm) return make({expr->kind, expr->type.lanes(), expr->op, std::move(lanes)});
 
@@ -143,9 +157,11 @@ class Vectoriser {
     if (isWholeVariable(reference)) return widenedRef(reference);
     if (isWide(reference) && !mask) return wide(reference);
     Expr result = zeroed(reference->type, out);
-    const Stmt gather = laneByLane(mask, [&](const Expr& lane) { return assign(laneOf(result, lane), reference); });
-    out.push_back(isWide(reference) ? ifThen(support("all", kTruth, {mask}), {assign(result, wide(reference))}, {gather})
-                                    : gather);
+    const Stmt gather =
+        laneByLane(mask, [&](const Expr& lane) { return assign(laneOf(result, lane), reference); });
+    out.push_back(isWide(reference)
+                      ? ifThen(support("all", kTruth, {mask}), {assign(result, wide(reference))}, {gather})
+                      : gather);
     return result;
   }
 
@@ -186,7 +202,8 @@ Expr laneOf(Expr lanes, Expr lane) {
   return make({Kind::Lane, type, "", {std::move(lanes), std::move(lane)}});
 }
 
-Block inLanes(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index, const Expr& laneCount) {
+Block inLanes(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index,
+              const Expr& laneCount) {
   return Vectoriser(kernel, accumulators, body, index, laneCount).block(body, nullptr);
 }
 

@@ -9,6 +9,7 @@ Expr laneOf(Expr lanes, Expr lane);
 
 /// A loop's body that runs the `laneCount` iterations from `index` on at once, in SIMD lanes. Each iteration
 /// does its own operations in their own order. What has no vector form runs lane by lane, so it never fails.
-Block inLanes(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index, const Expr& laneCount);
+Block inLanes(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index,
+              const Expr& laneCount);
 
 }  // namespace xmp::ir

@@ -13,6 +13,7 @@ struct Packing {
 
 /// Packs each read-only operand that an inner loop sweeps and that follows `column` but no other index of the
 /// nest. A strip is the `width` columns from `strip` on.
-Packing packOperands(Kernel& kernel, const Block& body, const Stmt& columns, const Expr& strip, const Expr& width);
+Packing packOperands(Kernel& kernel, const Block& body, const Stmt& columns, const Expr& strip,
+                     const Expr& width);
 
 }  // namespace xmp::ir

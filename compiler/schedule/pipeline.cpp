@@ -32,14 +32,14 @@ constexpr std::array kAssumingNoOverlap{
 /// Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
 bool overlapMatters(Kernel& kernel) {
   const std::vector<Variable*> arrays = kernel.withRole(Role::Memory);
-  return arrays.size() > 1 && std::ranges::any_of(arrays, &Variable::isPointer) && hasLoop(kernel.body.front().body);
+  return arrays.size() > 1 && std::ranges::any_of(arrays, &Variable::isPointer) &&
+         hasLoop(kernel.body.front().body);
 }
 
-std::optional<NotAKernel> findDeviceObstacle(Kernel& kernel) {
+std::string findDeviceObstacle(Kernel& kernel) {
   constexpr long kMostPrivateBytes = 64L * 1024;
   constexpr long kMostReducedBytes = 4096;
   constexpr long kMostArgumentBytes = 1024;  // What every OpenCL device takes.
-  const Location loop = kernel.body.front().where;
   const Variables declared = declaredBy(kernel.body);
   long privateBytes = 0;
   long argumentBytes = 0;
@@ -49,19 +49,21 @@ std::optional<NotAKernel> findDeviceObstacle(Kernel& kernel) {
     if (variable.role != Role::Reduction && !declared.contains(&variable)) continue;
     const auto count = constantOf(elementCount(variable));
     if (variable.role == Role::Reduction && (!count || *count * variable.type.bytes() > kMostReducedBytes))
-      return NotAKernel{loop, fmt::format("on a device, the reduction '{}' must have a constant size of at most {} bytes",
-                                          variable.name, kMostReducedBytes)};
+      return fmt::format("on a device, the reduction '{}' must have a constant size of at most {} bytes",
+                         variable.name, kMostReducedBytes);
     privateBytes += count.value_or(0) * variable.type.bytes();
   }
   if (privateBytes > kMostPrivateBytes)
-    return NotAKernel{loop, fmt::format("an iteration's own variables take more than {} bytes", kMostPrivateBytes)};
-  if (argumentBytes > kMostArgumentBytes) return NotAKernel{loop, "it uses too many variables from outside"};
+    return fmt::format("an iteration's own variables take more than {} bytes", kMostPrivateBytes);
+  if (argumentBytes > kMostArgumentBytes) return "it uses too many variables from outside";
 
   const auto isLong = [](const auto& typed) { return typed.type.scalar == Scalar::F80; };
   bool usesLong = std::ranges::any_of(kernel.variables, isLong) ||
-                  std::ranges::any_of(kernel.records, [&](const Record& record) { return std::ranges::any_of(record.fields, isLong); });
+                  std::ranges::any_of(kernel.records, [&](const Record& record) {
+                    return std::ranges::any_of(record.fields, isLong);
+                  });
   forEachNode(kernel.body, [&](const Expr& expr) { usesLong |= isLong(*expr); });
-  return usesLong ? std::optional(NotAKernel{loop, "devices have no 'long double'"}) : std::nullopt;
+  return usesLong ? "devices have no 'long double'" : "";
 }
 
 }  // namespace
@@ -76,12 +78,15 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   CompiledKernel compiled;
   observe("lower", kernel->body);
   run(kAnalysis);
-  compiled.survey = makeSurvey(*kernel, kernel->body);
-  if (overlapMatters(*kernel)) compiled.cpuOverlapping = scheduleCpu(*kernel, kernel->body, false);
-  run(kAssumingNoOverlap);
+  compiled.survey = makeSurvey(*kernel);
   compiled.whyNoGpu = findDeviceObstacle(*kernel);
-  if (!compiled.whyNoGpu) compiled.gpu = scheduleGpu(*kernel);
-  compiled.cpu = scheduleCpu(*kernel, kernel->body, true);
+  const auto addForm = [&](const char* suffix, bool tuned) {
+    compiled.forms.push_back({suffix, scheduleCpu(*kernel, tuned), std::nullopt});
+    if (compiled.whyNoGpu.empty()) compiled.forms.back().gpu = scheduleGpu(*kernel);
+  };
+  if (overlapMatters(*kernel)) addForm("_overlapping", false);
+  run(kAssumingNoOverlap);
+  addForm("", true);
   compiled.kernel = std::move(kernel);
   return compiled;
 }

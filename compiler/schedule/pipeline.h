@@ -4,16 +4,21 @@
 
 namespace xmp::ir {
 
+struct Form {
+  std::string suffix;  ///< Of its symbol.
+  CpuSchedule cpu;
+  std::optional<GpuSchedule> gpu;
+};
+
 /// Everything that the printers need of one device loop.
 struct CompiledKernel {
   std::unique_ptr<Kernel> kernel;
   std::string symbol;
   std::string origin;  ///< File and line, for a comment.
   Survey survey;
-  CpuSchedule cpu;
-  std::optional<CpuSchedule> cpuOverlapping;
-  std::optional<GpuSchedule> gpu;
-  std::optional<NotAKernel> whyNoGpu;
+  /// The last is the one to launch. If there are two, the first serves when arrays overlap.
+  std::vector<Form> forms;
+  std::string whyNoGpu;  ///< Empty if devices can run it.
 };
 
 /// Called with a pass's name after that pass.

@@ -22,8 +22,9 @@ struct GpuSchedule : Schedule {
 /// Makes each reduction a flat array or a scalar, and adds a Partial for it. Comes before any schedule.
 void addPartials(Kernel& kernel);
 
-/// One thread's iterations: in SIMD lanes and register tiles where `tuned` and where they pay, else as written.
-CpuSchedule scheduleCpu(Kernel& kernel, const Block& body, bool tuned);
+/// One thread's iterations: in SIMD lanes and register tiles where `tuned` and where they pay, else as
+/// written.
+CpuSchedule scheduleCpu(Kernel& kernel, bool tuned);
 
 /// One device thread's iterations, and its group's part of each reduction.
 GpuSchedule scheduleGpu(Kernel& kernel);
@@ -33,6 +34,6 @@ struct Survey {
   Block body;
   int touches = 0;
 };
-Survey makeSurvey(Kernel& kernel, const Block& body);
+Survey makeSurvey(Kernel& kernel);
 
 }  // namespace xmp::ir

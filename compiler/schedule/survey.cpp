@@ -23,14 +23,17 @@ std::vector<Step> stepsOf(const Node& reference) {
     for (auto dimension = dimensions.begin(); dimension != dimensions.end(); ++dimension, ++subscript) {
       Expr stride = index(element.bytes());
       for (auto inner = dimension + 1; inner != dimensions.end(); ++inner) stride = stride * inner->extent;
-      steps.push_back({dimension->lower ? *subscript - dimension->lower : *subscript, dimension->extent, stride, offset});
+      steps.push_back(
+          {dimension->lower ? *subscript - dimension->lower : *subscript, dimension->extent, stride, offset});
     }
   };
-  if (reference.variable->dimensions.empty()) steps.push_back({index(0), index(1), index(reference.variable->type.bytes())});
+  if (reference.variable->dimensions.empty())
+    steps.push_back({index(0), index(1), index(reference.variable->type.bytes())});
   add(reference.variable->dimensions, reference.variable->type);
   for (const Field* field : reference.fields) {
     std::vector<Dimension> dimensions(field->extents.size());
-    std::ranges::transform(field->extents, dimensions.begin(), [](long extent) { return Dimension{index(extent)}; });
+    std::ranges::transform(field->extents, dimensions.begin(),
+                           [](long extent) { return Dimension{index(extent)}; });
     offset += field->offset;
     add(dimensions, field->type);
   }
@@ -44,7 +47,9 @@ class Surveyor {
   Survey run(const Block& body) {
     moving_.insert(body.front().variable);
     Survey survey{block(body, {})};
-    forEachStmt(survey.body, [&](const Stmt& statement) { survey.touches += statement.kind == Stmt::Kind::Effect ? 1 : 0; });
+    forEachStmt(survey.body, [&](const Stmt& statement) {
+      survey.touches += statement.kind == Stmt::Kind::Effect ? 1 : 0;
+    });
     return survey;
   }
 
@@ -58,20 +63,24 @@ class Surveyor {
       } else if (statement.kind == Stmt::Kind::Scope) {
         append(out, block(statement.body, known));
       } else if (statement.kind == Stmt::Kind::If || statement.kind == Stmt::Kind::While) {
-        given(statement.value, true, known, out, [&](const ValueRanges& inside) { return block(statement.body, inside); });
-        given(statement.value, false, known, out, [&](const ValueRanges& inside) { return block(statement.otherwise, inside); });
+        given(statement.value, true, known, out,
+              [&](const ValueRanges& inside) { return block(statement.body, inside); });
+        given(statement.value, false, known, out,
+              [&](const ValueRanges& inside) { return block(statement.otherwise, inside); });
       }
     }
     return out;
   }
 
   void loop(const Stmt& statement, ValueRanges known, Block& out) {
-    if (dependsOn(statement.from, moving_) && dependsOn(statement.to, moving_)) moving_.insert(statement.variable);
+    if (dependsOn(statement.from, moving_) && dependsOn(statement.to, moving_))
+      moving_.insert(statement.variable);
     Variable* range = kernel_.add({statement.variable->name, kRange});
     const Expr values = known.enter(statement, range);
     Block body = block(statement.body, known);
     if (!body.empty())
-      append(out, {declare(range), assign(ref(range), values), ifThen(support("isPossible", kTruth, {ref(range)}), std::move(body))});
+      append(out, {declare(range), assign(ref(range), values),
+                   ifThen(support("isPossible", kTruth, {ref(range)}), std::move(body))});
   }
 
   static void given(const Expr& condition, bool holds, ValueRanges known, Block& out,
@@ -85,7 +94,9 @@ class Surveyor {
     if (!expr) return;
     if (expr->kind == Kind::Ref && expr->variable->role == Role::Memory) {
       const Expr call = touch(*expr, written, known);
-      const auto repeats = [&](const Stmt& earlier) { return earlier.kind == Stmt::Kind::Effect && same(earlier.value, call); };
+      const auto repeats = [&](const Stmt& earlier) {
+        return earlier.kind == Stmt::Kind::Effect && same(earlier.value, call);
+      };
       if (std::ranges::none_of(out, repeats)) out.push_back(effect(call));
     }
     const bool isLazy = expr->kind == Kind::Select || expr->op == "&&" || expr->op == "||";
@@ -104,10 +115,12 @@ class Surveyor {
 
   Expr touch(const Node& reference, bool written, const ValueRanges& known) {
     const std::vector<Step> steps = stepsOf(reference);
-    auto cut = std::ranges::find_if(steps, [&](const Step& step) { return dependsOn(step.subscript, moving_); });
+    auto cut =
+        std::ranges::find_if(steps, [&](const Step& step) { return dependsOn(step.subscript, moving_); });
     if (cut == steps.end()) cut = steps.begin();
     const long array = std::ranges::find(arrays_, reference.variable) - arrays_.begin();
-    Expr call = support("Touch", kRange, {constant(kInt, array), constant(kTruth, written ? 1 : 0), index(cut->offset)});
+    Expr call = support("Touch", kRange,
+                        {constant(kInt, array), constant(kTruth, written ? 1 : 0), index(cut->offset)});
     for (auto step = steps.begin(); step != steps.end(); ++step) {
       Expr range = known.of(step->subscript);
       if (step->extent && !reference.viaPointer) range = support("within", kRange, {range, step->extent});
@@ -125,6 +138,6 @@ class Surveyor {
 
 }  // namespace
 
-Survey makeSurvey(Kernel& kernel, const Block& body) { return Surveyor(kernel).run(body); }
+Survey makeSurvey(Kernel& kernel) { return Surveyor(kernel).run(kernel.body); }
 
 }  // namespace xmp::ir

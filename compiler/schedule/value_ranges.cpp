@@ -14,9 +14,9 @@ Expr operate(const std::string& op, Expr left, Expr right) {
 /// The survey runs whether or not the loop would have evaluated it.
 bool isSafeToEvaluate(const Expr& expr) {
   return isInvariant(expr) && !anyNode(expr, [](const Node& node) {
-    return node.kind == Kind::Math || (node.kind == Kind::Ref && !node.operands.empty()) ||
-           ((node.op == "/" || node.op == "%") && constantOf(node.operands[1]).value_or(0) <= 0);
-  });
+           return node.kind == Kind::Math || (node.kind == Kind::Ref && !node.operands.empty()) ||
+                  ((node.op == "/" || node.op == "%") && constantOf(node.operands[1]).value_or(0) <= 0);
+         });
 }
 
 Expr both(const Expr& first, const Expr& second) {
@@ -32,7 +32,8 @@ Expr ValueRanges::unrefined(const Expr& expr) const {
   if (indices_.contains(expr->variable)) return ref(indices_.at(expr->variable));
   if (expr->kind == Kind::Cast) return of(operands[0]);
   if (expr->kind == Kind::Unary && expr->op == "-") return operate("-", exactly(index(0)), of(operands[0]));
-  if (expr->kind == Kind::Binary && kOperators.contains(expr->op)) return operate(expr->op, of(operands[0]), of(operands[1]));
+  if (expr->kind == Kind::Binary && kOperators.contains(expr->op))
+    return operate(expr->op, of(operands[0]), of(operands[1]));
   if (expr->kind == Kind::Support) return support(expr->op, kRange, {of(operands[0]), of(operands[1])});
   if (expr->kind != Kind::Select) return support("anything", kRange);
   const auto branch = [&](bool holds) {
@@ -47,8 +48,11 @@ Expr ValueRanges::of(const Expr& expr) const {
   if (!expr->type.isInteger()) return support("anything", kRange);
   if (isSafeToEvaluate(expr)) return exactly(expr);
   Expr range = unrefined(expr);
-  const bool mayWrap = expr->type.bytes() < 8 && expr->kind != Kind::Ref && (expr->kind == Kind::Cast || !expr->type.isSigned());
-  if (mayWrap) range = support("fit", kRange, {range, index(limitsOf(expr->type).first), index(limitsOf(expr->type).second)});
+  const bool mayWrap = expr->type.bytes() < 8 && expr->kind != Kind::Ref &&
+                       (expr->kind == Kind::Cast || !expr->type.isSigned());
+  if (mayWrap)
+    range = support("fit", kRange,
+                    {range, index(limitsOf(expr->type).first), index(limitsOf(expr->type).second)});
   if (!isStable(expr) || (expr->kind == Kind::Cast && !mayWrap)) return range;
   const Polynomial value(expr);
   for (const auto& [known, nonZero] : facts_) {
@@ -78,7 +82,8 @@ Expr ValueRanges::assume(const Expr& condition, bool holds) {
   if (!isComparison(condition->op) || !operands[0]->type.isInteger() || !isStable(condition)) return nullptr;
   // Polynomials do not model the wrapping that unsigned tests such as `i - 1 < n` rely on.
   if (!operands[0]->type.isSigned() && anyNode(condition, [](const Node& node) {
-        return node.op == "-" || (node.kind == Kind::Cast && node.operands[0]->type.isSigned() && !isInvariant(node.operands[0]));
+        return node.op == "-" || (node.kind == Kind::Cast && node.operands[0]->type.isSigned() &&
+                                  !isInvariant(node.operands[0]));
       }))
     return nullptr;
 
@@ -96,7 +101,8 @@ Expr ValueRanges::assume(const Expr& condition, bool holds) {
 Expr ValueRanges::enter(const Stmt& loop, Variable* range) {
   const Expr lowest = loop.descending ? loop.to + index(1) : loop.from;
   Expr highest = loop.descending ? loop.from : loop.to - index(1);
-  if (!loop.descending && constantOf(loop.step).value_or(1) > 1 && isInvariant(loop.from) && isInvariant(loop.to))
+  if (!loop.descending && constantOf(loop.step).value_or(1) > 1 && isInvariant(loop.from) &&
+      isInvariant(loop.to))
     highest = loop.from + ((trips(loop) - index(1)) * loop.step);
   const Expr above = support("atLeast", kRange, {support("anything", kRange), of(lowest)});
   Expr values = support("atMost", kRange, {above, of(highest)});

@@ -22,7 +22,8 @@ bool Varying::diverges(const Stmt& statement) const {
 
 void Varying::spread(const Block& block, bool divergent) {
   for (const Stmt& statement : block) {
-    if (statement.kind == Stmt::Kind::Assign && (divergent || (*this)(statement.value) || (*this)(statement.target))) {
+    if (statement.kind == Stmt::Kind::Assign &&
+        (divergent || (*this)(statement.value) || (*this)(statement.target))) {
       const Variable* target = targetOf(statement)->variable;
       if (target->role == Role::Local) variables_.insert(target);
     }

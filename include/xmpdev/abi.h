@@ -51,7 +51,7 @@ typedef struct {
   xmp_rt_index lower[XMP_RT_MAX_RANK], extent[XMP_RT_MAX_RANK];
 } xmp_rt_array;
 
-/* Makes the array, or, if another file has made it, checks that the two agree. */
+/* Makes the array, or, if another file or an earlier call has made it, checks that the two agree. */
 void xmp_rt_align(const xmp_rt_site* site, xmp_rt_array** home, const xmp_rt_space* with,
                   xmp_rt_index element_bytes, int rank, const xmp_rt_alignment* axes);
 void xmp_rt_free_array(xmp_rt_array** array);
@@ -159,14 +159,14 @@ typedef struct {
    partial results for each reduction, then the first index to run and the one to stop before. */
 typedef void (*xmp_rt_cpu_function)(void* const* arguments);
 
-typedef struct {
+typedef struct xmp_rt_kernel {
   const char* name;
   int values, arrays, reductions, touches;
   const int* value_bytes;
   void (*survey)(void* const* arguments, xmp_rt_survey* survey);
   xmp_rt_cpu_function cpu;
-  /* If set, every other form needs written arrays to overlap no other array, and this one does not. */
-  xmp_rt_cpu_function cpu_overlapping;
+  /* If set, this kernel needs written arrays to overlap no other array, and that one does not. */
+  const struct xmp_rt_kernel* overlapping;
   const char* opencl;      /* A program that holds `name`. Null: for CPU workers only. */
   const void* const* cuda; /* Null if nvcc did not compile it. */
   int group_threads;

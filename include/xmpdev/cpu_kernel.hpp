@@ -74,7 +74,9 @@ class Scratch {
   ~Scratch() { __builtin_free(memory_); }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  XMP_INLINE T& operator[](long index) const { return static_cast<T*>(__builtin_align_up(memory_, kAlignment))[index]; }
+  XMP_INLINE T& operator[](long index) const {
+    return static_cast<T*>(__builtin_align_up(memory_, kAlignment))[index];
+  }
 
  private:
   static constexpr int kAlignment = 64;
@@ -97,7 +99,8 @@ template <auto Kernel>
 template <auto Portable, auto Avx2, auto Avx512>
 void dispatch(void* const* arguments) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"))
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw"))
     return withAvx512<Avx512>(arguments);
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return withAvx2<Avx2>(arguments);
 #endif

@@ -29,7 +29,8 @@ Range corners(Range a, Range b, Operation operation) {
   if (!a.bounded() || !b.bounded()) return anything();
   Range result(1, 0);
   for (int corner = 0; corner < 4; ++corner) {
-    const __int128 value = operation(__int128{corner / 2 != 0 ? a.high : a.low}, corner % 2 != 0 ? b.high : b.low);
+    const __int128 value =
+        operation(__int128{corner / 2 != 0 ? a.high : a.low}, corner % 2 != 0 ? b.high : b.low);
     if (value <= -XMP_RT_FAR || value >= XMP_RT_FAR) return anything();
     result = hull(result, static_cast<long>(value));
   }
@@ -49,7 +50,8 @@ inline Range operator/(Range a, Range b) {
   return b.low <= 0 && b.high >= 0 ? anything() : corners(a, b, [](__int128 x, long y) { return x / y; });
 }
 inline Range operator<<(Range a, Range b) {
-  return b.low < 0 || b.high > 62 ? anything() : corners(a, b, [](__int128 x, long y) { return x * (1L << y); });
+  return b.low < 0 || b.high > 62 ? anything()
+                                  : corners(a, b, [](__int128 x, long y) { return x * (1L << y); });
 }
 inline Range operator>>(Range a, Range b) {
   return b.low < 0 || b.high > 62 ? anything() : corners(a, b, [](__int128 x, long y) { return x >> y; });
@@ -85,7 +87,8 @@ inline Range fit(Range a, long lowest, long highest) {
 inline Range within(Range a, long extent) { return a.empty() || a.bounded() ? a : Range(0, extent - 1); }
 
 /// Collects one array reference, subscript by subscript, into runs of bytes. The subscript that follows
-/// the shared loop's index is the cut; those before it tell the runs apart, and those after it are taken whole.
+/// the shared loop's index is the cut; those before it tell the runs apart, and those after it are taken
+/// whole.
 class Touch {
  public:
   Touch(int array, bool written, long offset) : touch_{array, written ? 1 : 0, 0, 0, 1, 0}, bytes_(offset) {}

@@ -53,10 +53,12 @@ ArrayLayout::Axis checkedAxis(const xmp_rt_site* site, const Template& with, con
     const Interval range = with.axes[given.template_axis].range;
     const Interval needed = Interval{0, given.extent}.shift(given.offset);
     if (!range.contains(needed))
-      fail(site, fmt::format("this array needs template indices {} to {}, but the template has {} to {}", needed.begin,
-                             needed.end - 1, range.begin, range.end - 1));
+      fail(site, fmt::format("this array needs template indices {} to {}, but the template has {} to {}",
+                             needed.begin, needed.end - 1, range.begin, range.end - 1));
   }
-  return {given.extent, given.template_axis, given.offset,
+  return {given.extent,
+          given.template_axis,
+          given.offset,
           {given.shadow_below, given.shadow_above, false, given.full_shadow != 0}};
 }
 
@@ -69,12 +71,13 @@ Width checkedWidth(const xmp_rt_site* site, const Width& shadow, const xmp_rt_wi
 
 }  // namespace
 
-void xmp_rt_align(const xmp_rt_site* site, xmp_rt_array** home, const xmp_rt_space* with, xmp_rt_index element_bytes,
-                  int rank, const xmp_rt_alignment* axes) {
+void xmp_rt_align(const xmp_rt_site* site, xmp_rt_array** home, const xmp_rt_space* with,
+                  xmp_rt_index element_bytes, int rank, const xmp_rt_alignment* axes) {
   ArrayLayout layout{*with, {}};
   for (const auto& axis : std::span(axes, rank)) layout.axes.push_back(checkedAxis(site, *with, axis));
   if (*home != nullptr) {
-    if (static_cast<Array*>(*home)->layout != layout) fail(site, "another file maps this array differently");
+    if (static_cast<Array*>(*home)->layout != layout)
+      fail(site, "this array is already mapped differently, by another file or an earlier call");
     return;
   }
   auto* array = new Array{};
@@ -95,11 +98,13 @@ void xmp_rt_align(const xmp_rt_site* site, xmp_rt_array** home, const xmp_rt_spa
 }
 
 void xmp_rt_free_array(xmp_rt_array** array) {
-  if (Residency* residency = Process::get().residency()) residency->discard(addressesOf((*array)->data, (*array)->bytes));
+  if (Residency* residency = Process::get().residency())
+    residency->discard(addressesOf((*array)->data, (*array)->bytes));
   delete static_cast<Array*>(*array);
 }
 
-void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal) {
+void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths,
+                    int orthogonal) {
   Process& process = Process::at(site);
   if (&process.executing.nodes() != &NodeSet::everyone())
     fail(site, "a reflect needs every node, but this one is inside a task or a loop iteration");

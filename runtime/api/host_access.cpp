@@ -40,7 +40,8 @@ void xmp_rt_function_end(const int* returned) {
 int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items) {
   Residency* residency = Process::get().residency();
   if (residency == nullptr) return 0;
-  for (const xmp_rt_memory& item : std::span(items, count)) residency->beginReplicating(bytesOf(*residency, item));
+  for (const xmp_rt_memory& item : std::span(items, count))
+    residency->beginReplicating(bytesOf(*residency, item));
   return count;
 }
 
@@ -53,5 +54,6 @@ void xmp_rt_sync_in(xmp_rt_memory item) {
 }
 
 void xmp_rt_sync_out(xmp_rt_memory item) {
-  if (Residency* residency = Process::get().residency()) residency->acquire(bytesOf(*residency, item), STARPU_R);
+  if (Residency* residency = Process::get().residency())
+    residency->acquire(bytesOf(*residency, item), STARPU_R);
 }

@@ -72,7 +72,8 @@ xmp_rt_window windowOf(const Loop& loop, int axis, bool takesPart) {
 void xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int count,
                        const xmp_rt_reduction* reductions) {
   Process& process = Process::at(site);
-  Loop& loop = openLoops().emplace_back(Loop{on, &process.executing.nodes(), std::span(reductions, count), {}, {}});
+  Loop& loop =
+      openLoops().emplace_back(Loop{on, &process.executing.nodes(), std::span(reductions, count), {}, {}});
   const bool takesPart = ownsFixedSubscripts(site, loop);
   for (int axis = 0; axis < std::ssize(on->space->axes); ++axis)
     if (on->subscripts[axis].kind == XMP_RT_INDEX) loop.windows[axis] = windowOf(loop, axis, takesPart);
@@ -80,12 +81,13 @@ void xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int 
     process.useOnHost(addressesOf(reduction.data, bytesOf(reduction)), true);
     auto& initial = loop.initial.emplace_back();
     if (isIdempotent(reduction.op)) continue;
-    initial.assign(static_cast<char*>(reduction.data), static_cast<char*>(reduction.data) + bytesOf(reduction));
+    initial.assign(static_cast<char*>(reduction.data),
+                   static_cast<char*>(reduction.data) + bytesOf(reduction));
     clear(reduction);
   }
   process.executing.enterLoop(on->space->grid, gridAxesWhere(*on, [](const xmp_rt_subscript& subscript, int) {
-    return subscript.kind != XMP_RT_OWN;
-  }));
+                                return subscript.kind != XMP_RT_OWN;
+                              }));
 }
 
 xmp_rt_window xmp_rt_loop_window(int axis) { return openLoops().back().windows[axis]; }
@@ -106,7 +108,8 @@ void xmp_rt_loop_end() {
 }
 
 void xmp_rt_unowned_iteration(const xmp_rt_site* site, xmp_rt_index index) {
-  fail(site, fmt::format("no executing node owns this loop's index {}: it lies outside the template, or outside "
-                         "the enclosing task or loop iteration",
-                         index));
+  fail(site,
+       fmt::format("no executing node owns this loop's index {}: it lies outside the template, or outside "
+                   "the enclosing task or loop iteration",
+                   index));
 }

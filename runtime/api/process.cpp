@@ -17,7 +17,8 @@ namespace {
 Settings readSettings() {
   std::map<std::string, std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry)
-    if (const char* equals = std::strchr(*entry, '=')) environment[std::string(*entry, equals - *entry)] = equals + 1;
+    if (const char* equals = std::strchr(*entry, '='))
+      environment[std::string(*entry, equals - *entry)] = equals + 1;
   try {
     return parseSettings(environment);
   } catch (const BadSetting& bad) {
@@ -59,7 +60,9 @@ Workers& Process::workers() {
   return *workers_;
 }
 
-Residency* Process::residency() { return workers_ && !workers_->devices.empty() ? &workers_->residency : nullptr; }
+Residency* Process::residency() {
+  return workers_ && !workers_->devices.empty() ? &workers_->residency : nullptr;
+}
 
 void Process::useOnHost(Interval bytes, bool write) {
   if (Residency* data = residency()) data->acquire(bytes, accessMode(write));
@@ -86,8 +89,10 @@ void Process::writeReport() const {
   for (const std::string& bytes : world::gather(encode(mine))) ranks.push_back(decode(bytes));
   if (world::rank() != 0) return;
   if (settings_.reportTable) fmt::print(stderr, "{}", formatTable(ranks));
-  if (!settings_.reportPath.empty() && !(std::ofstream(settings_.reportPath) << formatJson(ranks) << std::flush))
-    fail(nullptr, fmt::format("XMP_REPORT: cannot write '{}': {}", settings_.reportPath, std::strerror(errno)));
+  if (!settings_.reportPath.empty() &&
+      !(std::ofstream(settings_.reportPath) << formatJson(ranks) << std::flush))
+    fail(nullptr,
+         fmt::format("XMP_REPORT: cannot write '{}': {}", settings_.reportPath, std::strerror(errno)));
 }
 
 }  // namespace xmp

@@ -12,7 +12,9 @@ Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, in
   const xmp_rt_subscript& subscript = reference.subscripts[axis];
   const Interval whole = reference.space->axes[axis].range;
   if (subscript.kind != XMP_RT_RANGE) return {whole, 1, true};
-  const auto given = [](Index number, Index otherwise) { return number == XMP_RT_ABSENT ? otherwise : number; };
+  const auto given = [](Index number, Index otherwise) {
+    return number == XMP_RT_ABSENT ? otherwise : number;
+  };
   const Index step = given(subscript.step, 1);
   if (step == 0) fail(site, "a section's step is 0");
   const Index first = given(subscript.first, step > 0 ? whole.begin : whole.end - 1);
@@ -24,8 +26,8 @@ Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, in
   if (whole.contains(range)) return {range, std::abs(step)};
   if (reference.space->isNodes)
     fail(site, fmt::format("a subscript names a node outside a dimension of {} nodes", whole.size()));
-  fail(site, fmt::format("index {} is outside the template's range, {} to {}", whole.contains(first) ? last : first,
-                         whole.begin, whole.end - 1));
+  fail(site, fmt::format("index {} is outside the template's range, {} to {}",
+                         whole.contains(first) ? last : first, whole.begin, whole.end - 1));
 }
 
 const NodeSet& nodesOf(const xmp_rt_site* site, const xmp_rt_reference* reference) {
@@ -36,7 +38,9 @@ const NodeSet& nodesOf(const xmp_rt_site* site, const xmp_rt_reference* referenc
   const std::vector<int> ranks = ownersOf(*reference->space, sections, world::rank());
   for (const int rank : ranks)
     if (executing.positionOf(rank) < 0)
-      fail(site, fmt::format("this directive names rank {}, which is outside the enclosing task or loop iteration", rank));
+      fail(site,
+           fmt::format("this directive names rank {}, which is outside the enclosing task or loop iteration",
+                       rank));
   return NodeSet::of(ranks);
 }
 
@@ -56,8 +60,8 @@ xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index
   const auto grid = Grid::fit(shape, world::size());
   if (!grid)
     fail(site, fmt::format("this node array needs {}{} ranks, but the program runs on {}",
-                           std::ranges::count(shape, std::optional<Index>()) != 0 ? "a multiple of " : "", fixed,
-                           world::size()));
+                           std::ranges::count(shape, std::optional<Index>()) != 0 ? "a multiple of " : "",
+                           fixed, world::size()));
   auto* nodes = new xmp_rt_space{{{}, *grid}, true};
   for (int axis = 0; axis < rank; ++axis) nodes->axes.push_back({{0, grid->extents[axis]}, axis});
   return nodes;

@@ -16,7 +16,8 @@ int fairCores(const std::vector<CoreSet>& ranks, int rank) {
   }
   Index cores = 0;
   for (const auto& [sharers, count] : coresBySharers)
-    cores += evenPart({0, count}, std::ssize(sharers), std::ranges::find(sharers, rank) - sharers.begin()).size();
+    cores +=
+        evenPart({0, count}, std::ssize(sharers), std::ranges::find(sharers, rank) - sharers.begin()).size();
   return static_cast<int>(std::max<Index>(cores, 1));
 }
 

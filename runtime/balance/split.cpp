@@ -13,7 +13,8 @@ Interval evenPart(Interval whole, Index parts, Index part) {
 
 std::vector<Interval> splitIterations(Index count, double ratio, int devices) {
   Index offloaded = devices == 0 ? 0 : std::lround(static_cast<double>(count) * ratio);
-  if (devices > 0 && count > 1 && ratio > 0 && ratio < 1) offloaded = std::clamp<Index>(offloaded, 1, count - 1);
+  if (devices > 0 && count > 1 && ratio > 0 && ratio < 1)
+    offloaded = std::clamp<Index>(offloaded, 1, count - 1);
   std::vector<Interval> shares{{0, count - offloaded}};
   for (int device = 0; device < devices; ++device)
     shares.push_back(evenPart({count - offloaded, count}, devices, device));

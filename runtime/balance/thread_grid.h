@@ -17,10 +17,12 @@ struct ThreadGrid {
 /// `groupThreads` is a power of two.
 inline ThreadGrid planThreadGrid(Index across, Index down, Index groupThreads, Index mostGroups) {
   constexpr Index kMostDown = 65535;  // CUDA's limit.
-  const auto wide = std::min(groupThreads, static_cast<Index>(std::bit_ceil(static_cast<unsigned long>(across))));
+  const auto wide =
+      std::min(groupThreads, static_cast<Index>(std::bit_ceil(static_cast<unsigned long>(across))));
   const Index tall = groupThreads / wide;
   const Index groupsAcross = std::clamp<Index>(ceilDiv(across, wide), 1, mostGroups);
-  const Index groupsDown = std::clamp<Index>(ceilDiv(down, tall), 1, std::min(kMostDown, mostGroups / groupsAcross));
+  const Index groupsDown =
+      std::clamp<Index>(ceilDiv(down, tall), 1, std::min(kMostDown, mostGroups / groupsAcross));
   return {{wide, tall}, {groupsAcross, groupsDown}};
 }
 

@@ -14,7 +14,8 @@ MPI_Datatype typeOf(const Box& stored, const Box& box, Index elementBytes) {
   MPI_Type_contiguous(static_cast<int>(elementBytes), MPI_BYTE, &type);
   Index stride = elementBytes;
   for (auto axis = box.size(); axis-- > 0; stride *= stored[axis].size()) {
-    if (box[axis].size() > INT_MAX) fail(nullptr, "a shadow is longer than 2147483647 elements in one dimension");
+    if (box[axis].size() > INT_MAX)
+      fail(nullptr, "a shadow is longer than 2147483647 elements in one dimension");
     MPI_Datatype inner = type;
     MPI_Type_create_hvector(static_cast<int>(box[axis].size()), 1, stride, inner, &type);
     MPI_Type_free(&inner);
@@ -25,7 +26,8 @@ MPI_Datatype typeOf(const Box& stored, const Box& box, Index elementBytes) {
 
 }  // namespace
 
-HaloExchange::HaloExchange(const std::vector<HaloPhase>& plan, const Box& stored, void* data, Index elementBytes) {
+HaloExchange::HaloExchange(const std::vector<HaloPhase>& plan, const Box& stored, void* data,
+                           Index elementBytes) {
   for (const HaloPhase& phase : plan) {
     auto& requests = phases_.emplace_back();
     const auto add = [&](const HaloMessage& message, std::vector<Interval>& addresses, auto prepare) {

@@ -92,8 +92,8 @@ void NodeSet::reduce(const xmp_rt_reduction& reduction) const {
   const Index bytes = bytesOf(reduction);
   for (Index done = 0; size() > 1 && done < bytes; done += kMostBytes)
     MPI_Allreduce(MPI_IN_PLACE, static_cast<char*>(reduction.data) + done,
-                  static_cast<int>(std::min(kMostBytes, bytes - done) / element), elementOf(reduction), combiner(),
-                  communicator());
+                  static_cast<int>(std::min(kMostBytes, bytes - done) / element), elementOf(reduction),
+                  combiner(), communicator());
 }
 
 }  // namespace xmp

@@ -68,7 +68,8 @@ std::vector<std::string> gather(const std::string& bytes) {
   std::vector<int> starts(lengths.size());
   std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
   std::string all(std::reduce(lengths.begin(), lengths.end()), '\0');
-  MPI_Gatherv(bytes.data(), length, MPI_BYTE, all.data(), lengths.data(), starts.data(), MPI_BYTE, 0, MPI_COMM_WORLD);
+  MPI_Gatherv(bytes.data(), length, MPI_BYTE, all.data(), lengths.data(), starts.data(), MPI_BYTE, 0,
+              MPI_COMM_WORLD);
   std::vector<std::string> parts(lengths.size());
   for (size_t node = 0; node < parts.size(); ++node) parts[node] = all.substr(starts[node], lengths[node]);
   return parts;
@@ -81,7 +82,8 @@ HostGathering gatherOnHost(const std::string& bytes) {
   std::string all(bytes.size() * sizeOf(host), '\0');
   MPI_Allgather(bytes.data(), length, MPI_BYTE, all.data(), length, MPI_BYTE, host);
   HostGathering result{{}, rankIn(host)};
-  for (size_t start = 0; start < all.size(); start += length) result.bytes.push_back(all.substr(start, length));
+  for (size_t start = 0; start < all.size(); start += length)
+    result.bytes.push_back(all.substr(start, length));
   MPI_Comm_free(&host);
   return result;
 }

@@ -22,7 +22,9 @@ const NodeSet& ExecutingSet::taskNodes() const {
 
 void ExecutingSet::enterTask(const NodeSet& nodes) { frames_.push_back({&nodes}); }
 
-void ExecutingSet::enterLoop(const Grid& grid, unsigned gridAxes) { frames_.push_back({nullptr, &grid, gridAxes}); }
+void ExecutingSet::enterLoop(const Grid& grid, unsigned gridAxes) {
+  frames_.push_back({nullptr, &grid, gridAxes});
+}
 
 const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes) {
   if (gridAxes == 0) return nodes;
@@ -34,7 +36,8 @@ const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsign
   };
   const std::vector<int> mine = project(world::rank());
   std::vector<int> ranks;
-  std::ranges::copy_if(nodes.ranks(), std::back_inserter(ranks), [&](int rank) { return project(rank) == mine; });
+  std::ranges::copy_if(nodes.ranks(), std::back_inserter(ranks),
+                       [&](int rank) { return project(rank) == mine; });
   return NodeSet::of(ranks);
 }
 

@@ -62,7 +62,8 @@ void clear(const xmp_rt_reduction& reduction) {
 void combine(const xmp_rt_reduction& reduction, const void* part) {
   withType(reduction.type, [&]<class T>(T*) {
     T* whole = static_cast<T*>(reduction.data);
-    for (Index k = 0; k < reduction.count; ++k) whole[k] = apply(reduction.op, whole[k], static_cast<const T*>(part)[k]);
+    for (Index k = 0; k < reduction.count; ++k)
+      whole[k] = apply(reduction.op, whole[k], static_cast<const T*>(part)[k]);
   });
 }
 

@@ -76,8 +76,9 @@ constexpr std::array kVariables{
                if (!readSwitch(text, "0", "1", settings.reportTable)) settings.reportPath = text;
                return true;
              }},
-    Variable{"XMP_VERBOSE", "0 or 1",
-             [](string_view text, Settings& settings) { return readSwitch(text, "0", "1", settings.verbose); }},
+    Variable{
+        "XMP_VERBOSE", "0 or 1",
+        [](string_view text, Settings& settings) { return readSwitch(text, "0", "1", settings.verbose); }},
     Variable{"XMP_REPRODUCIBLE", kNotBuilt, [](string_view text, Settings&) { return text == "0"; }},
     Variable{"XMP_REMOTE_DEVICES", kNotBuilt, [](string_view, Settings&) { return false; }},
     Variable{"XMP_TRACE", kNotBuilt, [](string_view, Settings&) { return false; }},

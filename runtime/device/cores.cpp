@@ -20,7 +20,8 @@ std::string coreMarks(pid_t process) {
   for (size_t thread = 0; thread < marks.size(); ++thread) {
     if (!CPU_ISSET(thread, &allowed)) continue;
     size_t first = thread;
-    std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread)) >> first;
+    std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread)) >>
+        first;
     marks.at(first) = '1';
   }
   return marks;

@@ -20,7 +20,10 @@ void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp properties{};
     cudaGetDeviceProperties(&properties, index);
-    devices.push_back({{DeviceKind::Cuda, index}, properties.name, false, true,
+    devices.push_back({{DeviceKind::Cuda, index},
+                       properties.name,
+                       false,
+                       true,
                        static_cast<Index>(properties.totalGlobalMem)});
   }
 #endif
@@ -49,8 +52,9 @@ void addOpenClDevices(std::vector<Device>& devices) {
 
 /// Asking OpenCL loads every driver, and PoCL's alone takes more memory than the rest of the runtime.
 bool mayHaveAccelerator() {
-  return std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/accel", "/dev/dri/renderD128"},
-                             [](const char* file) { return std::filesystem::exists(file); });
+  return std::ranges::any_of(
+      std::array{"/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/accel", "/dev/dri/renderD128"},
+      [](const char* file) { return std::filesystem::exists(file); });
 }
 
 std::vector<Device> listed(const std::vector<Device>& all, const std::vector<DeviceId>& ids) {
@@ -58,7 +62,8 @@ std::vector<Device> listed(const std::vector<Device>& all, const std::vector<Dev
   for (const DeviceId& id : ids) {
     const auto found = std::ranges::find(all, id, &Device::id);
     if (found == all.end())
-      fail(nullptr, fmt::format("XMP_DEVICES names {}:{}, but there is no such device", nameOf(id.kind), id.index));
+      fail(nullptr,
+           fmt::format("XMP_DEVICES names {}:{}, but there is no such device", nameOf(id.kind), id.index));
     devices.push_back(*found);
   }
   return devices;

@@ -32,7 +32,8 @@ KernelTask::KernelTask(const Device& device, KernelCall call, const PieceModes& 
   task_->detach = 0;
   // StarPU frees both lists with the task.
   task_->dyn_handles = static_cast<starpu_data_handle_t*>(std::calloc(pieces.size() + 1, sizeof(void*)));
-  task_->dyn_modes = static_cast<starpu_data_access_mode*>(std::calloc(pieces.size() + 1, sizeof *task_->dyn_modes));
+  task_->dyn_modes =
+      static_cast<starpu_data_access_mode*>(std::calloc(pieces.size() + 1, sizeof *task_->dyn_modes));
   for (const auto& [handle, mode] : pieces) {
     task_->dyn_handles[task_->nbuffers] = handle;
     task_->dyn_modes[task_->nbuffers++] = static_cast<starpu_data_access_mode>(mode);
@@ -55,8 +56,9 @@ void KernelTask::runCuda() {
   arguments.insert(arguments.end(), {&call_.first, &call_.end});
   const auto& [threads, groups] = call_.grid;
   // StarPU's streams do not wait for the default one.
-  const cudaError_t status = cudaLaunchKernel(*call_.kernel->cuda, dim3(groups[0], groups[1]), dim3(threads[0], threads[1]),
-                                              const_cast<void**>(arguments.data()), 0, starpu_cuda_get_local_stream());
+  const cudaError_t status =
+      cudaLaunchKernel(*call_.kernel->cuda, dim3(groups[0], groups[1]), dim3(threads[0], threads[1]),
+                       const_cast<void**>(arguments.data()), 0, starpu_cuda_get_local_stream());
   if (status != cudaSuccess) error_ = cudaGetErrorString(status);
 #endif
 }
@@ -67,7 +69,8 @@ void KernelTask::runOpenCl() {
   const auto pass = [&](const void* value, size_t bytes) {
     if (status == CL_SUCCESS) status = clSetKernelArg(call_.opencl, position++, bytes, value);
   };
-  for (int value = 0; value < call_.kernel->values; ++value) pass(call_.values[value], call_.kernel->value_bytes[value]);
+  for (int value = 0; value < call_.kernel->values; ++value)
+    pass(call_.values[value], call_.kernel->value_bytes[value]);
   for (const auto& [buffer, offset] : call_.pointers) {
     pass(&buffer, sizeof buffer);
     pass(&offset, sizeof offset);
@@ -84,8 +87,8 @@ void KernelTask::runOpenCl() {
   cl_command_queue queue = nullptr;
   starpu_opencl_get_current_queue(&queue);
   if (status == CL_SUCCESS)
-    status = clEnqueueNDRangeKernel(queue, call_.opencl, local.size(), nullptr, global.data(), local.data(), 0, nullptr,
-                                    nullptr);
+    status = clEnqueueNDRangeKernel(queue, call_.opencl, local.size(), nullptr, global.data(), local.data(),
+                                    0, nullptr, nullptr);
   // Blocking here leaves the core to the device's own threads; StarPU would spin on it.
   if (status == CL_SUCCESS) status = clFinish(queue);
   if (status != CL_SUCCESS) error_ = starpu_opencl_error_string(status);

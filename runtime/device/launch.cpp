@@ -16,11 +16,14 @@ namespace {
 class PartialLayout {
  public:
   PartialLayout(const xmp_rt_launch& request, Index producers, Index alignment)
-      : reductions_(request.reductions, request.kernel->reductions), producers_(producers), alignment_(alignment) {}
+      : reductions_(request.reductions, request.kernel->reductions),
+        producers_(producers),
+        alignment_(alignment) {}
 
   Index offset(size_t reduction, Index producer) const {
     Index before = 0;
-    for (const auto& earlier : reductions_.first(reduction)) before += ceilDiv(stride(earlier) * producers_, 64) * 64;
+    for (const auto& earlier : reductions_.first(reduction))
+      before += ceilDiv(stride(earlier) * producers_, 64) * 64;
     return before + (producer == 0 ? 0 : producer * stride(reductions_[reduction]));
   }
   Index bytes() const { return offset(reductions_.size(), 0); }
@@ -32,7 +35,9 @@ class PartialLayout {
   }
 
  private:
-  Index stride(const xmp_rt_reduction& reduction) const { return ceilDiv(bytesOf(reduction), alignment_) * alignment_; }
+  Index stride(const xmp_rt_reduction& reduction) const {
+    return ceilDiv(bytesOf(reduction), alignment_) * alignment_;
+  }
 
   std::span<const xmp_rt_reduction> reductions_;
   Index producers_;
@@ -59,14 +64,15 @@ class DeviceRun {
         layout_(request, grid_.groupCount(), 1) {
     const xmp_rt_kernel& kernel = *request.kernel;
     const Interval indices = Iterations(request).indices(share.iterations);
-    KernelCall call{&kernel, nullptr, request.values, std::vector<DeviceAddress>(kernel.arrays), indices.begin,
-                    indices.end, grid_};
+    KernelCall call{&kernel,       nullptr,     request.values, std::vector<DeviceAddress>(kernel.arrays),
+                    indices.begin, indices.end, grid_};
     if (device_.id.kind == DeviceKind::OpenCl) call.opencl = workers.opencl[share.device].get(kernel).kernel;
     PieceModes pieces;
     for (const Run& run : share.footprint) {
       Storage& storage = workers.residency.at(run.bytes.begin);
       storage.list(run.bytes, accessMode(run.written), pieces);
-      call.pointers[run.array] = storage.on(share.device, addressesOf(request.arrays[run.array].data, 0).begin);
+      call.pointers[run.array] =
+          storage.on(share.device, addressesOf(request.arrays[run.array].data, 0).begin);
     }
     if (kernel.reductions > 0) listPartials(pieces);
     for (int reduction = 0; reduction < kernel.reductions; ++reduction)
@@ -89,7 +95,9 @@ class DeviceRun {
 
  private:
   /// The host combines one result from each group, so a loop that reduces gets only enough to fill a GPU.
-  static Index mostGroups(const xmp_rt_launch& request) { return request.kernel->reductions > 0 ? 2048 : 1 << 24; }
+  static Index mostGroups(const xmp_rt_launch& request) {
+    return request.kernel->reductions > 0 ? 2048 : 1 << 24;
+  }
 
   void listPartials(PieceModes& pieces) {
     const Index bytes = std::max<Index>(layout_.bytes(), 1);
@@ -97,7 +105,8 @@ class DeviceRun {
     if (!partials_.storage) {
       const auto capacity = static_cast<Index>(std::span(partials_.memory).size_bytes());
       partials_.storage = Storage::create({results_.begin, results_.begin + capacity}, 1, {device_});
-      if (!partials_.storage) fail(&site_, fmt::format("{} has no room for this loop's reductions", device_.name));
+      if (!partials_.storage)
+        fail(&site_, fmt::format("{} has no room for this loop's reductions", device_.name));
     }
     partials_.storage->cut(results_);
     partials_.storage->list(results_, STARPU_W, pieces);
@@ -112,18 +121,16 @@ class DeviceRun {
   std::unique_ptr<KernelTask> task_;
 };
 
-void runOnCpus(Workers& workers, const xmp_rt_launch& request, const SharePlan& plan) {
-  const Interval share = plan.cpu.iterations;
+void runOnCpus(Workers& workers, const xmp_rt_launch& request, Interval share) {
   const auto threads = static_cast<int>(std::min<Index>(workers.cpus.workers(), share.size()));
   const PartialLayout layout(request, threads, 128);  // No two threads write to one cache line.
   char* memory = reserve(workers.cpuPartials, layout.bytes());
-  const xmp_rt_cpu_function function = plan.arraysOverlap ? request.kernel->cpu_overlapping : request.kernel->cpu;
   workers.cpus.run(threads, [&](int thread) {
     std::vector<void*> partials(request.kernel->reductions);
     for (size_t reduction = 0; reduction < partials.size(); ++reduction)
       partials[reduction] = memory + layout.offset(reduction, thread);
     const Interval indices = Iterations(request).indices(evenPart(share, threads, thread));
-    function(HostArguments(request, std::move(partials), indices).get());
+    request.kernel->cpu(HostArguments(request, std::move(partials), indices).get());
   });
   layout.combineAll(memory);
 }
@@ -143,11 +150,12 @@ void acquireArguments(Residency& residency, const xmp_rt_launch& request) {
 
 }  // namespace
 
-LaunchOutcome launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) {
+LaunchOutcome launch(Workers& workers, const xmp_rt_site& site, xmp_rt_launch request) {
   LaunchOutcome outcome;
   if (Iterations(request).count() == 0) return outcome;
   Residency& residency = workers.residency;
   acquireArguments(residency, request);
+  request.kernel = chooseForm(workers, site, request);
   const SharePlan plan = planShares(workers, site, request);
 
   // A transfer waits behind a running kernel, so the CPU workers get their data first.
@@ -162,7 +170,7 @@ LaunchOutcome launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_lau
     (isCuda ? outcome.totals.cuda : outcome.totals.opencl) += share.iterations.size();
   }
   if (!plan.cpu.iterations.empty()) {
-    runOnCpus(workers, request, plan);
+    runOnCpus(workers, request, plan.cpu.iterations);
     outcome.totals.cpu = plan.cpu.iterations.size();
     outcome.cpuSeconds = xmp_rt_now() - started;
   }
@@ -171,14 +179,17 @@ LaunchOutcome launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_lau
 
   // Independent iterations can share a piece, as in a red-black sweep. A device then took its copy
   // while the CPU workers were writing other elements of it.
-  const auto tookEarly = [&](const Share& share) { return writesMeetUses(plan.cpu.footprint, share.footprint); };
+  const auto tookEarly = [&](const Share& share) {
+    return writesMeetUses(plan.cpu.footprint, share.footprint);
+  };
   if (std::ranges::any_of(plan.devices, tookEarly))
     for (const Run& run : plan.cpu.footprint)
       if (run.written) residency.acquire(run.bytes, STARPU_RW);
   residency.settle();
   // A kernel's first call pays for compiling it and for moving its arrays.
   const bool isWarm = !plan.devices.empty() && !workers.launched.insert(request.kernel).second;
-  if (plan.tuned && isWarm && outcome.totals.cpu > 0) workers.tuner.observe(outcome.cpuSeconds, outcome.deviceSeconds);
+  if (plan.tuned && isWarm && outcome.totals.cpu > 0)
+    workers.tuner.observe(outcome.cpuSeconds, outcome.deviceSeconds);
   return outcome;
 }
 

@@ -13,6 +13,6 @@ struct LaunchOutcome {
 };
 
 /// Splits a node's iterations among its workers, runs them all at once and waits for them.
-LaunchOutcome launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request);
+LaunchOutcome launch(Workers& workers, const xmp_rt_site& site, xmp_rt_launch request);
 
 }  // namespace xmp

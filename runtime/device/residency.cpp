@@ -77,7 +77,8 @@ bool Residency::coverOne(Interval span, std::span<const Run> runs) {
 }
 
 Storage& Residency::at(Index address) {
-  return **std::ranges::find_if(storages_, [&](const auto& storage) { return storage->span().contains(address); });
+  return **std::ranges::find_if(storages_,
+                                [&](const auto& storage) { return storage->span().contains(address); });
 }
 
 bool Residency::isIdle() const { return std::ranges::none_of(storages_, &Storage::isResident); }
@@ -101,7 +102,8 @@ void Residency::acquireUnreplicated(bool write) {
 void Residency::settle() {
   for (const auto& storage : storages_) {
     if (!storage->isResident()) continue;
-    if (storage->span().size() <= kScalarBytes || (stack_.overlaps(storage->span()) && !isReplicated(*storage)))
+    if (storage->span().size() <= kScalarBytes ||
+        (stack_.overlaps(storage->span()) && !isReplicated(*storage)))
       storage->acquire(kAnywhere, STARPU_RW);
   }
 }

@@ -10,31 +10,30 @@ namespace {
 class Planner {
  public:
   Planner(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request)
-      : workers_(workers), site_(site), request_(request), kernel_(*request.kernel), iterations_(request) {}
+      : workers_(workers), site_(site), request_(request), kernel_(*request.kernel), iterations_(request) {
+    for (const xmp_rt_memory& array : std::span(request.arrays, kernel_.arrays))
+      bounds_.push_back(boundsOf(array));
+  }
+
+  bool arraysOverlap() const { return xmp::arraysOverlap(survey({0, iterations_.count()}, 0).footprint); }
 
   SharePlan plan() {
-    const bool tuned = request_.has_ratio == 0 && !workers_.settings.deviceRatio;
-    const double ratio =
-        request_.has_ratio != 0 ? request_.ratio : workers_.settings.deviceRatio.value_or(workers_.tuner.ratio());
+    std::optional<double> fixed = workers_.settings.deviceRatio;
+    if (request_.has_ratio != 0 && fixed != 0.0 && fixed != 1.0) fixed = request_.ratio;
+    const double ratio = fixed.value_or(workers_.tuner.ratio());
     const std::vector<size_t> devices = ratio > 0 ? usableDevices() : std::vector<size_t>();
     SharePlan alone;
     alone.cpu.iterations = {0, iterations_.count()};
-    if (devices.empty() && kernel_.cpu_overlapping == nullptr && workers_.residency.isIdle()) return alone;
+    if (devices.empty() && workers_.residency.isIdle()) return alone;
 
-    for (int array = 0; array < kernel_.arrays; ++array) bounds_.push_back(boundsOf(request_.arrays[array]));
     alone.cpu = survey(alone.cpu.iterations, 0);
-    alone.arraysOverlap = kernel_.cpu_overlapping != nullptr && arraysOverlap(alone.cpu.footprint);
     if (devices.empty()) return alone;
     if (!isBounded(alone.cpu.footprint)) {
       fallBack("the extent of a pointer that it uses is unknown; enclose it in 'device replicate (p[0:n])'");
       return alone;
     }
-    if (alone.arraysOverlap) {
-      fallBack("an array that it writes overlaps another that it uses");
-      return alone;
-    }
     SharePlan shared = split(ratio, devices);
-    shared.tuned = tuned;
+    shared.tuned = !fixed;
     if (writesMeet(shared)) shared = split(ratio < 0.5 ? 0 : 1, {devices.front()});
     if (shared.devices.empty() || cover(shared)) return shared;
     fallBack("its arrays do not fit in the devices' memory");
@@ -61,7 +60,7 @@ class Planner {
     return usable;
   }
 
-  ArrayBounds boundsOf(const xmp_rt_memory& array) const {
+  static ArrayBounds boundsOf(const xmp_rt_memory& array) {
     const Interval object = addressesOf(array.data, array.bytes);
     return {object.begin, array.bytes >= 0 ? object : kAnywhere};
   }
@@ -70,7 +69,8 @@ class Planner {
     if (iterations.empty()) return {};
     std::vector<xmp_rt_touch> touches(kernel_.touches);
     xmp_rt_survey found{touches.data(), 0, 1, 1};
-    const HostArguments arguments(request_, std::vector<void*>(kernel_.reductions), iterations_.indices(iterations));
+    const HostArguments arguments(request_, std::vector<void*>(kernel_.reductions),
+                                  iterations_.indices(iterations));
     kernel_.survey(arguments.get(), &found);
     touches.resize(found.count);
     Footprint footprint = placeTouches(touches, bounds_);
@@ -103,7 +103,8 @@ class Planner {
 
   bool cover(const SharePlan& plan) const {
     Footprint runs = plan.cpu.footprint;
-    for (const Share& share : plan.devices) runs.insert(runs.end(), share.footprint.begin(), share.footprint.end());
+    for (const Share& share : plan.devices)
+      runs.insert(runs.end(), share.footprint.begin(), share.footprint.end());
     std::vector<Interval> objects(bounds_.size());
     for (const Run& run : runs) {
       const Interval object = bounds_[run.array].object;
@@ -121,6 +122,12 @@ class Planner {
 };
 
 }  // namespace
+
+const xmp_rt_kernel* chooseForm(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) {
+  const xmp_rt_kernel* overlapping = request.kernel->overlapping;
+  return overlapping != nullptr && Planner(workers, site, request).arraysOverlap() ? overlapping
+                                                                                   : request.kernel;
+}
 
 SharePlan planShares(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) {
   return Planner(workers, site, request).plan();

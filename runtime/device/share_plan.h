@@ -15,7 +15,9 @@ class Iterations {
 
   Index count() const { return count_; }
   /// A kernel's last two arguments.
-  Interval indices(Interval share) const { return {lowest_ + (share.begin * step_), lowest_ + ((share.end - 1) * step_) + 1}; }
+  Interval indices(Interval share) const {
+    return {lowest_ + (share.begin * step_), lowest_ + ((share.end - 1) * step_) + 1};
+  }
 
  private:
   Index count_;
@@ -35,9 +37,11 @@ struct Share {
 struct SharePlan {
   Share cpu;
   std::vector<Share> devices;  ///< None is empty, and the residency covers all their runs.
-  bool arraysOverlap = false;  ///< The kernel's `cpu_overlapping` form must run.
   bool tuned = false;          ///< Split at the tuner's ratio.
 };
+
+/// The request's kernel, or its `overlapping` form if the arrays call for that.
+const xmp_rt_kernel* chooseForm(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request);
 
 SharePlan planShares(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request);
 

@@ -31,7 +31,8 @@ std::unique_ptr<Storage> Storage::create(Interval span, Index unit, const std::v
   for (const Device& device : devices) {
     // StarPU aborts on a request that OpenCL calls too large.
     const Index bytes = padding + span.size();
-    const uintptr_t handle = bytes > device.largestBuffer ? 0 : starpu_malloc_on_node(device.memoryNode, bytes);
+    const uintptr_t handle =
+        bytes > device.largestBuffer ? 0 : starpu_malloc_on_node(device.memoryNode, bytes);
     if (handle == 0) return nullptr;
     storage->buffers_.push_back({device.memoryNode, handle});
   }

@@ -21,8 +21,8 @@ Workers::Workers(const Settings& chosen, const HostShare& host)
                               "'mpirun --bind-to none' to use them all",
                               host.boundCores, host.hostCores));
   if (!settings.verbose) return;
-  inform(fmt::format("{} of {} on its host, cores: {}, CPU workers: {}, devices: {}, device ratio: {}", host.rank + 1,
-                     host.ranks, host.cores, cpus.workers(), devices.size(),
+  inform(fmt::format("{} of {} on its host, cores: {}, CPU workers: {}, devices: {}, device ratio: {}",
+                     host.rank + 1, host.ranks, host.cores, cpus.workers(), devices.size(),
                      settings.deviceRatio ? fmt::format("{}", *settings.deviceRatio) : "auto"));
   for (const Device& device : devices)
     inform(fmt::format("device {}:{} is {}", nameOf(device.id.kind), device.id.index, device.name));

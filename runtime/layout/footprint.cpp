@@ -32,9 +32,11 @@ Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const Ar
       add(touch.begin, touch.end + ((touch.runs - 1) * touch.stride));
       continue;
     }
-    for (Index run = 0; run < touch.runs; ++run) add(touch.begin + (run * touch.stride), touch.end + (run * touch.stride));
+    for (Index run = 0; run < touch.runs; ++run)
+      add(touch.begin + (run * touch.stride), touch.end + (run * touch.stride));
   }
-  std::ranges::sort(runs, {}, [](const Run& run) { return std::tuple(run.array, run.written, run.bytes.begin); });
+  std::ranges::sort(runs, {},
+                    [](const Run& run) { return std::tuple(run.array, run.written, run.bytes.begin); });
   Footprint merged;
   for (const Run& run : runs) {
     if (!merged.empty() && merged.back().array == run.array && merged.back().written == run.written &&
@@ -61,7 +63,8 @@ bool writesMeetUses(const Footprint& writer, const Footprint& user) {
 }
 
 bool arraysOverlap(const Footprint& footprint) {
-  return anyPairMeets(footprint, footprint, [](const Run& write, const Run& run) { return write.array != run.array; });
+  return anyPairMeets(footprint, footprint,
+                      [](const Run& write, const Run& run) { return write.array != run.array; });
 }
 
 }  // namespace xmp

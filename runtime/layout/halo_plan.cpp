@@ -9,9 +9,9 @@ std::vector<int> peersNear(const ArrayLayout& array, int axis, int rank, Interva
   if (gridAxis < 0) return {rank};
   const Index margin = std::max(width.below, width.above);
   const ArrayLayout::Axis& aligned = array.axes[axis];
-  const Interval range =
-      width.full ? Interval{0, array.with.grid.extents[gridAxis]}
-                 : array.with.owners(aligned.templateAxis, indices.widen(margin, margin).shift(aligned.offset));
+  const Interval range = width.full ? Interval{0, array.with.grid.extents[gridAxis]}
+                                    : array.with.owners(aligned.templateAxis,
+                                                        indices.widen(margin, margin).shift(aligned.offset));
   std::vector<int> peers;
   auto coordinates = array.with.grid.coordinates(rank);
   for (Index coordinate = range.begin; coordinate < range.end; ++coordinate) {

@@ -18,7 +18,9 @@ struct Interval {
   bool contains(Interval other) const { return other.empty() || (begin <= other.begin && other.end <= end); }
   bool overlaps(Interval other) const { return !intersect(other).empty(); }
   Interval shift(Index by) const { return {begin + by, end + by}; }
-  Interval intersect(Interval other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+  Interval intersect(Interval other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
   Interval widen(Index below, Index above) const {
     return empty() ? Interval{} : Interval{begin - below, end + above};
   }

@@ -13,7 +13,8 @@ std::vector<int> coordinatesOf(const Template& layout, int axis, const Section& 
   const Interval candidates = layout.owners(axis, section.range);
   for (auto coordinate = static_cast<int>(candidates.begin); coordinate < candidates.end; ++coordinate) {
     const Interval part = layout.block(axis, coordinate).intersect(section.range);
-    const Index first = section.range.begin + (ceilDiv(part.begin - section.range.begin, section.step) * section.step);
+    const Index first =
+        section.range.begin + (ceilDiv(part.begin - section.range.begin, section.step) * section.step);
     if (part.contains(first)) coordinates.push_back(coordinate);
   }
   return coordinates;
@@ -68,11 +69,12 @@ std::vector<int> ownersOf(const Template& layout, const std::vector<Section>& se
     const int gridAxis = layout.axes[axis].gridAxis;
     if (!section.own && section.range.empty()) return {};
     if (gridAxis < 0) continue;
-    const auto coordinates =
-        section.own ? std::vector{layout.grid.coordinates(rank)[gridAxis]} : coordinatesOf(layout, axis, section);
+    const auto coordinates = section.own ? std::vector{layout.grid.coordinates(rank)[gridAxis]}
+                                         : coordinatesOf(layout, axis, section);
     std::vector<int> refined;
     for (const int outer : ranks)
-      for (const int coordinate : coordinates) refined.push_back((outer * layout.grid.extents[gridAxis]) + coordinate);
+      for (const int coordinate : coordinates)
+        refined.push_back((outer * layout.grid.extents[gridAxis]) + coordinate);
     ranks = std::move(refined);
   }
   return ranks;

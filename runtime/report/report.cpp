@@ -45,18 +45,19 @@ std::string formatJson(const std::vector<Report>& ranks) {
                      {"calls", loop.calls},
                      {"seconds", loop.seconds},
                      {"iterations", {{"cpu", loop.cpu}, {"cuda", loop.cuda}, {"opencl", loop.opencl}}}});
-  return Json{{"ranks", ranks.size()}, {"loops", loops}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return Json{{"ranks", ranks.size()}, {"loops", loops}}.dump(2, ' ', false, Json::error_handler_t::replace) +
+         "\n";
 }
 
 std::string formatTable(const std::vector<Report>& ranks) {
   constexpr size_t kMostRanksListed = 8;
-  std::string table = fmt::format("{:>5} {:>8} {:>10} {:>12} {:>12} {:>12}  {}\n", "rank", "calls", "seconds", "cpu",
-                                  "cuda", "opencl", "loop");
+  std::string table = fmt::format("{:>5} {:>8} {:>10} {:>12} {:>12} {:>12}  {}\n", "rank", "calls", "seconds",
+                                  "cpu", "cuda", "opencl", "loop");
   for (const auto& total : sum(ranks)) {
     const auto& place = total.first;
     const auto addRow = [&](const std::string& rank, const LoopTotals& loop) {
-      table += fmt::format("{:>5} {:>8} {:>10.4f} {:>12} {:>12} {:>12}  {}:{}\n", rank, loop.calls, loop.seconds,
-                           loop.cpu, loop.cuda, loop.opencl, place.first, place.second);
+      table += fmt::format("{:>5} {:>8} {:>10.4f} {:>12} {:>12} {:>12}  {}:{}\n", rank, loop.calls,
+                           loop.seconds, loop.cpu, loop.cuda, loop.opencl, place.first, place.second);
     };
     for (size_t rank = 0; ranks.size() > 1 && ranks.size() <= kMostRanksListed && rank < ranks.size(); ++rank)
       if (ranks[rank].contains(place)) addRow(std::to_string(rank), ranks[rank].at(place));

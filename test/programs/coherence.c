@@ -14,7 +14,7 @@ static void twice(void) {
 
 static double add(int n, double *to, const double *from, double ratio) {
   double sum = 0;
-#pragma xmp device loop ratio(ratio) if(n > 3) reduction(+:sum)
+#pragma xmp device loop ratio(ratio)  reduction(+:sum)
   for (int i = 0; i < n; i++) sum += to[i] += from[i] * 0.5;
   return sum;
 }

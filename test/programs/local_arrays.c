@@ -28,9 +28,21 @@ static double diffuse(int n, int columns) {
   return sum;
 }
 
+static double remember(int call) {
+  static double history[40][3];
+  double sum = 0;
+#pragma xmp template t[40][3]
+#pragma xmp distribute t[block][*] onto p
+#pragma xmp align history[i][j] with t[i][j]
+#pragma xmp device loop (i) on t[i][j] reduction(+:sum)
+  for (int i = 0; i < 40; i++)
+    for (int j = 1; j >= 0; j--) sum += history[i][j] += history[i][j + 1] + call + i;
+  return sum;
+}
+
 int main(void) {
   for (int n = 2; n < 200; n = 2 * n + 1) {
-    const double sum = diffuse(n, 1 + n % 7);
+    const double sum = diffuse(n, 1 + n % 7) + remember(n);
 #pragma xmp task on p[0]
     printf("%.1f\n", sum);
   }
