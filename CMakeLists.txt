@@ -36,3 +36,9 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/xmpdev ${PROJECT_BINARY_DIR}/incl
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)
+
+option(XMP_TESTS "Build the tests" OFF)
+if(XMP_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -22,19 +22,17 @@ class ReductionCheck {
     }
   }
 
-  void check(const Block& block, bool guarded) const {
+  /// `guard` is the use in the test, if any, that decides whether the block runs.
+  void check(const Block& block, const Expr& guard) const {
     for (const Stmt& statement : block) {
       const Expr use = firstUse(statement);
       if (statement.kind == Assign) {
-        checkAssignment(statement, use, guarded);
-      } else if (use && (statement.kind != If || !allowsTests())) {
+        checkAssignment(statement, use, guard);
+      } else if (use && !guard && (statement.kind != If || !allowsTests() || escapes(only(statement)))) {
         throw misread(use);
-      } else if (statement.kind == Exit && guarded) {
-        throw misread(lastTest_);
       }
-      if (use) lastTest_ = use;
-      check(statement.body, guarded || use);
-      check(statement.otherwise, guarded || use);
+      check(statement.body, guard ? guard : use);
+      check(statement.otherwise, guard ? guard : use);
     }
   }
 
@@ -65,14 +63,14 @@ class ReductionCheck {
             fmt::format("the reduction variable '{}' may be read only in its own update", variable_->name)};
   }
 
-  void checkAssignment(const Stmt& statement, const Expr& use, bool guarded) const {
+  void checkAssignment(const Stmt& statement, const Expr& use, const Expr& guard) const {
     const Variable* target = statement.target->variable;
     if (!carriers_.contains(target)) {
-      if (use || guarded) throw misread(use ? use : lastTest_);
+      if (use || guard) throw misread(use ? use : guard);
       return;
     }
-    if (target != variable_ && !use) return;
-    const bool isSet = allowsTests() && !use && (guarded || statement.value->kind == Kind::Constant);
+    if (target != variable_ && (!use || allowsTests())) return;
+    const bool isSet = guard ? !dependsOn(statement.value, {variable_}) : allowsTests() && statement.value->kind == Kind::Constant;
     if (!isSet && !isUpdate(statement.value, statement.target))
       throw target != variable_
           ? misread(use)
@@ -114,14 +112,13 @@ class ReductionCheck {
 
   const Variable* variable_;
   Variables carriers_;
-  mutable Expr lastTest_;
-};
+  };
 
 }  // namespace
 
 void checkReductions(Kernel& kernel) {
   for (const Variable* variable : kernel.withRole(Role::Reduction))
-    ReductionCheck(kernel.body, variable).check(kernel.body, false);
+    ReductionCheck(kernel.body, variable).check(kernel.body, nullptr);
 }
 
 }  // namespace xmp::ir

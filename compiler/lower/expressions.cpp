@@ -123,7 +123,7 @@ ir::Expr Lowering::conditionalValue(const clang::ConditionalOperator* conditiona
   ir::Block yesSteps = blockOf([&] { yes = value(conditional->getTrueExpr()); });
   ir::Block noSteps = blockOf([&] { no = value(conditional->getFalseExpr()); });
   if (yesSteps.empty() && noSteps.empty()) return ir::select(test, yes, no);
-  ir::Expr result = ir::ref(local("chosen", conditional->getType(), at(conditional)));
+  ir::Expr result = refTo({local("chosen", conditional->getType(), at(conditional))}, at(conditional));
   yesSteps.push_back(ir::assign(result, yes));
   noSteps.push_back(ir::assign(result, no));
   out_->push_back(ir::ifThen(test, std::move(yesSteps), std::move(noSteps)));

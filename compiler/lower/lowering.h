@@ -67,7 +67,9 @@ class Lowering {
   ir::Expr logicalValue(const clang::BinaryOperator* binary);
   ir::Expr conditionalValue(const clang::ConditionalOperator* conditional);
   ir::Expr update(const clang::Expr* expr, bool isUsed);
-  ir::Expr keep(const ir::Expr& value) { return ir::define(kernel_, *out_, "value", value); }
+  ir::Expr keep(const ir::Expr& value) {
+    return refTo({ir::define(kernel_, *out_, "value", value)->variable}, current_);
+  }
 
   // calls.cpp
   ir::Expr callValue(const clang::CallExpr* call);
@@ -110,6 +112,7 @@ class Lowering {
   std::map<const clang::RecordDecl*, const ir::Record*> records_;
   std::map<const clang::Stmt*, int> labels_;  ///< Labels and cases that lie ahead.
   std::vector<Call> calls_;
+  Location current_ = 0;  ///< The statement that is being lowered.
   int breakLabel_ = 0;
   int continueLabel_ = 0;
 };

@@ -31,6 +31,7 @@ ir::Block Lowering::blockOf(const std::function<void()>& fill) {
 
 void Lowering::statement(const clang::Stmt* each) {
   if (each == nullptr || isa<clang::NullStmt>(each)) return;
+  current_ = at(each);
   if (unit_.placedAt(each) != nullptr) throw unsupported(at(each), "a directive inside a device loop");
   if (const auto* expr = dyn_cast<clang::Expr>(each)) return discard(expr);
   if (const auto* block = dyn_cast<clang::CompoundStmt>(each))

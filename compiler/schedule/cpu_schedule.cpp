@@ -41,6 +41,14 @@ bool allowsLockstep(const Block& body) {
   return allows;
 }
 
+/// Copies of a large body would fill the registers, and be slow to compile.
+bool isWorthCopying(const Block& body) {
+  constexpr int kMostStatements = 32;
+  int statements = 0;
+  forEachStmt(body, [&](const Stmt& statement) { statements += statement.kind == Stmt::Kind::Declare ? 0 : 1; });
+  return statements <= kMostStatements;
+}
+
 /// The widest real type, or else the widest type in memory.
 long laneBytesOf(const Block& body) {
   long real = 0;
@@ -112,9 +120,8 @@ class CpuScheduler {
     return clearing;
   }
 
-  double speedup(const Block& body, Variable* index) {
-    return kTypicalLanes * estimateCost(body) /
-           (estimateCost(inLanes(kernel_, accumulators_, body, index, lanes_)) + 0.5);
+  static bool pays(const Block& body, const Block& vector) {
+    return kTypicalLanes * estimateCost(body) > kLeastSpeedup * estimateCost(vector);
   }
 
   void tune(std::string& summary) {
@@ -123,12 +130,14 @@ class CpuScheduler {
     // The innermost loop that pays: loops outside it keep their order, and loops inside it run in lockstep.
     for (; !nest.empty(); nest.pop_back()) {
       Stmt& loop = *nest.back();
-      if (!isUnitStep(&loop) || isShort(loop) || speedup(loop.body, loop.variable) < kLeastSpeedup) continue;
+      if (!isUnitStep(&loop) || isShort(loop)) continue;
+      const Block vector = inLanes(kernel_, accumulators_, loop.body, loop.variable, lanes_);
+      if (!pays(loop.body, vector)) continue;
       const long carried = carriedValues(loop.body);
-      const int vectors = carried == 1 || carried == 2 ? static_cast<int>(4 / carried) : 1;
+      const int vectors = (carried == 1 || carried == 2) && isWorthCopying(vector) ? static_cast<int>(4 / carried) : 1;
       summary = fmt::format("Iterations over '{}' run in SIMD lanes, {} at a time.", loop.variable->name,
                             vectors == 1 ? "W" : fmt::format("{} W", vectors));
-      (nest.size() > 1 ? nest[nest.size() - 2]->body : body_) = stripMine(loop, vectors);
+      (nest.size() > 1 ? nest[nest.size() - 2]->body : body_) = stripMine(loop, vector, vectors);
       return;
     }
   }
@@ -142,7 +151,7 @@ class CpuScheduler {
     return {forLoop(index, from, end, size, std::move(body)), end};
   }
 
-  Block stripMine(const Stmt& loop, int vectors) {
+  Block stripMine(const Stmt& loop, const Block& vector, int vectors) {
     Block out;
     Expr from = loop.from;
     const auto addGroups = [&](const Expr& size, Block body) {
@@ -150,7 +159,6 @@ class CpuScheduler {
       from = groups.to = define(kernel_, out, loop.variable->name + "_rest", end);
       out.push_back(std::move(groups));
     };
-    const Block vector = inLanes(kernel_, accumulators_, loop.body, loop.variable, lanes_);
     if (vectors > 1)
       addGroups(index(vectors) * lanes_, jam(accumulators_, vector, loop.variable, vectors, lanes_));
     addGroups(lanes_, vector);
@@ -179,7 +187,8 @@ class CpuScheduler {
     const Expr width = index(vectors) * lanes_;
     Variable* strip = kernel_.add({column->name + "_strip", column->type, Role::Index});
     Packing packing = packOperands(kernel_, columns.body, columns, ref(strip), width);
-    if (speedup(packing.body, column) < kLeastSpeedup) return false;
+    const Block vector = inLanes(kernel_, accumulators_, packing.body, column, lanes_);
+    if (!pays(packing.body, vector) || !isWorthCopying(vector)) return false;
     summary = fmt::format(
         "Register tiles of {} over '{}' by {} W over '{}', in SIMD lanes; {} packed into panels.", height,
         rows.variable->name, vectors, column->name,
@@ -188,7 +197,6 @@ class CpuScheduler {
 
     Variable* block = kernel_.add({rows.variable->name + "_block", kIndex, Role::Index});
     const Expr blockEnd = least(ref(block) + index(kRowsPerPacking), rows.to);
-    const Block vector = inLanes(kernel_, accumulators_, packing.body, column, lanes_);
     // Columns are jammed last, so a row's operand is done with before the next row's takes a register.
     append(packing.fill,
            overRows(rows.variable, ref(block), blockEnd, height, vector, [&](const Block& narrow) {

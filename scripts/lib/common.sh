@@ -35,3 +35,8 @@ cuda_home() {
   nvcc=$(PATH=${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin command -v nvcc) || return 0
   dirname "$(dirname "$(readlink -f "$nvcc")")"
 }
+
+# Prints the kind of device to use here: cuda if a GPU is present and the build can drive it, else opencl.
+device_kind() {
+  if [[ $(cuda_home) ]] && nvidia-smi -L 2>/dev/null | grep -q GPU; then echo cuda; else echo opencl; fi
+}

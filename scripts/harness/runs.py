@@ -1,0 +1,88 @@
+"""Running programs under mpirun, and comparing what they print."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Sequence
+
+Settings = dict[str, str]
+
+ONE_HOST: Settings = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_pml": "ob1",
+}
+REAL = re.compile(r"[-+]?\d+\.\d+(e[-+]\d+)?")
+
+
+class Failure(Exception):
+    """A command failed, or printed the wrong answer."""
+
+
+@dataclass
+class Outcome:
+    output: str
+    errors: str
+    iterations: dict[str, int]
+
+    @property
+    def seconds(self) -> float:
+        """The time that an example reports for its own computation."""
+        return float(re.findall(r"seconds: (\S+)", self.errors)[0])
+
+
+def mix(name: str, kind: str = "opencl") -> Settings:
+    """The settings for a named mix of workers. PoCL's `basic` driver gives one-core devices."""
+    mixes = {
+        "cpu": {"XMP_DEVICES": "none"},
+        "device": {"XMP_DEVICES": kind, "XMP_DEVICE_RATIO": "1"},
+        "hybrid": {"XMP_DEVICES": kind, "XMP_DEVICE_RATIO": "0.6"},
+        "auto": {"XMP_DEVICES": kind},
+        "two-devices": {"XMP_DEVICES": "opencl:0,opencl:1", "XMP_DEVICE_RATIO": "0.7", "POCL_DEVICES": "basic basic"},
+    }
+    return {"POCL_DEVICES": "basic", "XMP_FALLBACK": "error", **mixes[name]}
+
+
+def run(command: Sequence[str | Path], settings: Settings | None = None) -> Outcome:
+    """Run a command that must succeed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "report.json")
+        done = subprocess.run(
+            ["timeout", "-k", "5", "600", *map(str, command)],
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            env={**os.environ, **ONE_HOST, "XMP_REPORT": str(report), **(settings or {})},
+            check=False,
+        )
+        loops = json.loads(report.read_text())["loops"] if report.exists() else []
+    if done.returncode != 0:
+        raise Failure(f"{Path(command[0]).name} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+    iterations = {kind: sum(loop["iterations"][kind] for loop in loops) for kind in ("cpu", "cuda", "opencl")}
+    return Outcome(done.stdout, done.stderr, iterations)
+
+
+def mpirun(ranks: int) -> list[str]:
+    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)]
+
+
+def require_same(expected: str, actual: str, relative: float = 0) -> None:
+    """Words must be equal, but a real number may be off by five in its last digit, or by `relative`."""
+
+    def agree(wanted: str, got: str) -> bool:
+        if not (REAL.fullmatch(wanted) and REAL.fullmatch(got)):
+            return wanted == got
+        digit = Decimal(1).scaleb(int(Decimal(wanted).as_tuple().exponent))
+        return abs(Decimal(wanted) - Decimal(got)) <= max(5 * digit, abs(Decimal(wanted)) * Decimal(relative))
+
+    wanted_words, words = expected.split(), actual.split()
+    if not words or len(wanted_words) != len(words) or not all(map(agree, wanted_words, words)):
+        raise Failure(f"expected:\n{expected}got:\n{actual}")

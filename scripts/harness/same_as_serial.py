@@ -1,0 +1,68 @@
+"""Check that programs print what they print with their directives ignored.
+
+A program is a source file or a folder of them. In its first comment, `ranks: 2 4` replaces the rank
+counts, and `self-checking` marks one with no serial meaning, which must print `ok`.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import sys
+import tempfile
+from pathlib import Path
+from typing import Sequence
+
+from runs import Failure, mix, mpirun, require_same, run
+
+WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+
+
+def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -> None:
+    """Build `binary`, and beside it a JSON file that says how to run it and what it must print."""
+    sources = sorted(program.glob("*.c")) if program.is_dir() else [program]
+    heading = "".join(source.read_text().split("*/")[0] for source in sources)
+    expected = "ok\n"
+    if "self-checking" not in heading:
+        run(["gcc", "-O2", *sources, "-lm", "-o", binary])
+        expected = run([binary]).output
+    run([xmpcc, "-O2", *flags, *sources, "-o", binary])
+    ranks = re.search(r"ranks: ([\d ]+)", heading)
+    binary.with_suffix(".json").write_text(json.dumps({"expected": expected, "ranks": ranks and ranks[1].split()}))
+
+
+def check(binary: Path, ranks: Sequence[str], mixes: Sequence[str], kind: str = "opencl") -> None:
+    """Run what build() made. The workers of each mix, and no others, must take part."""
+    facts = json.loads(binary.with_suffix(".json").read_text())
+    for count in facts["ranks"] or ranks:
+        for name in mixes:
+            try:
+                outcome = run([*mpirun(int(count)), binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind)})
+                require_same(facts["expected"], outcome.output)
+                took_part = (outcome.iterations["cpu"] > 0, outcome.iterations[kind] > 0)
+                if took_part != (name != "device", name != "cpu"):
+                    raise Failure(f"the wrong workers ran the iterations: {outcome.iterations}")
+            except Failure as failure:
+                raise Failure(f"{binary.name} on {count} ranks, {name}: {failure}") from failure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--xmpcc", type=Path, required=True)
+    parser.add_argument("--ranks", default="1,3")
+    parser.add_argument("--on", default="cpu,device,hybrid,two-devices")
+    parser.add_argument("--allow-warnings", action="store_true")
+    parser.add_argument("program", type=Path)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        binary = Path(scratch, options.program.stem)
+        try:
+            build(options.program, options.xmpcc, binary, [] if options.allow_warnings else WARNINGS)
+            check(binary, options.ranks.split(","), options.on.split(","))
+        except Failure as failure:
+            sys.exit(str(failure))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+// RUN: not xmpcc -fsyntax-only %s 2>&1 | %diagnostics %s
+double a[100], b[100][4], c[100], *pointer, x;
+#pragma xmp nodes p[*]
+#pragma xmp template t[100]
+#pragma xmp distribute t[block] onto p
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 't' is declared twice
+#pragma xmp template t[5]
+#pragma xmp template loose[9][9]
+#pragma xmp template flat[9]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected an integer, but this has the type 'double'
+#pragma xmp template real[1.5]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: more than one '*' in a node array is not supported yet
+#pragma xmp nodes q[*][*]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'p' has rank 1, but 2 of the template's dimensions are distributed
+#pragma xmp distribute loose[block][block] onto p
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 't' is already distributed
+#pragma xmp distribute t[block] onto p
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: there is no node array named 't'
+#pragma xmp distribute flat[block] onto t
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the template 'flat' is not distributed
+#pragma xmp align a[i] with flat[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'b' has 2 dimensions, but 1 subscript is given
+#pragma xmp align b[i] with t[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: mapping a pointer or a parameter is not supported yet
+#pragma xmp align pointer[i] with t[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'x' is not an array
+#pragma xmp align x[i] with t[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'c' must be aligned before it is given a shadow
+#pragma xmp shadow c[1]
+#pragma xmp align c[i] with t[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'c' is already aligned
+#pragma xmp align c[i] with t[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a shadow's width cannot be negative
+#pragma xmp shadow c[-1]

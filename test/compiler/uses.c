@@ -1,0 +1,41 @@
+// RUN: not xmpcc -fsyntax-only %s 2>&1 | FileCheck %s
+#include <xmp.h>
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: an initialiser on a distributed array is not supported yet
+double a[100], b[100] = {1}, plain[100];
+#pragma xmp nodes p[*]
+#pragma xmp template t[100]
+#pragma xmp distribute t[block] onto p
+#pragma xmp align [i] with t[i] :: a, b
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the distributed array 'a' has no fixed address
+double *early = &a[3];
+void take(double *);
+int main(void) {
+  double x, *p = plain;
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the runtime starts and stops MPI
+  MPI_Init(0, 0);
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: using 'a' without a subscript for each distributed dimension is not supported yet
+  take(a);
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: every node uses 'a' here, but holds only its own part
+  x = a[99];
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' has no shadow
+#pragma xmp reflect (a)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the type 'double' cannot be reduced by '&'
+#pragma xmp reduction (&:x)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the length of 'p' is unknown; write a section such as 'p[0:n]'
+#pragma xmp bcast (p)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: a reduction or bcast of a distributed array is not supported yet
+#pragma xmp bcast (a)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: there is no template or node array named 'q'
+#pragma xmp barrier on q
+#pragma xmp loop on t[i]
+  for (int i = 1; i < 99; i++) {
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'plain' is not aligned
+    plain[i] = 0;
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this reaches 1 above the iteration's own element of 'a', past its shadow
+    x += a[i + 1];
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this subscript does not follow 'i'
+    for (int j = 0; j < 100; j++) x += a[j];
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: '%' in a distributed dimension's subscript is not supported yet
+    x += a[(i + 1) % 100];
+  }
+}

@@ -1,0 +1,29 @@
+import os
+
+import lit.formats
+
+config = globals()["config"]
+params = globals()["lit_config"].params
+
+config.name = "xmpdev"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".c", ".test"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(params["build"], "test")
+config.environment = {
+    **os.environ,
+    "PATH": os.pathsep.join([os.path.join(params["build"], "bin"), os.environ["PATH"], params["llvm"]]),
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "POCL_DEVICES": "basic",
+}
+config.substitutions += [
+    ("%examples", os.path.join(os.path.dirname(config.test_source_root), "examples")),
+    ("%mpirun", "timeout 120 mpirun --oversubscribe --bind-to none -np"),
+    # Every diagnostic must have its CHECK line.
+    ("%diagnostics", "FileCheck --implicit-check-not=error: --implicit-check-not=warning:"),
+    ("%nvcc", params["nvcc"]),
+]
+if params["nvcc"]:
+    config.available_features.add("cuda")

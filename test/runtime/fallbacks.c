@@ -1,0 +1,36 @@
+// What a kernel cannot hold still gives the serial answer, after a warning that says why.
+// RUN: xmpcc --no-cuda %s -o %t 2>&1 | %diagnostics %s
+// RUN: gcc %s -o %t.serial && %t.serial > %t.expected
+// RUN: XMP_DEVICES=opencl XMP_REPORT=1 %mpirun 3 %t 2> %t.errors | diff - %t.expected
+// RUN: FileCheck --check-prefix=REPORT %s < %t.errors
+// REPORT-COUNT-5: {{all +3 +[0-9.]+ +100 +0 +0}}
+#include <stdio.h>
+#include <stdlib.h>
+#pragma xmp nodes p[*]
+#pragma xmp template t[100]
+#pragma xmp distribute t[block] onto p
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: the device loop runs in order on one thread of each node: 'fibonacci' is recursive
+static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
+
+int main(void) {
+  int sum = 0, counts[7] = {0}, *rows[1] = {counts};
+  long double precise = 0;
+#pragma xmp device loop on t[i] reduction(+:sum)
+  for (int i = 0; i < 100; i++) sum += fibonacci(i % 9);
+#pragma xmp device loop on t[i] reduction(+:sum)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} it calls 'atoi', whose definition is not visible
+  for (int i = 0; i < 100; i++) sum += atoi("7") * i;
+#pragma xmp device loop on t[i] reduction(+:sum)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} cannot tell which array this pointer points into
+  for (int i = 0; i < 100; i++) sum += rows[0][i % 7] + 1;
+#pragma xmp device loop on t[i]
+// CHECK: :[[@LINE+2]]:{{[0-9]+}}: warning: 'counts' is not aligned
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} two iterations may update the same element of 'counts'
+  for (int i = 0; i < 100; i++) counts[i * i % 7]++;
+#pragma xmp reduction (+:counts)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: this loop runs on CPU workers only: devices have no 'long double'
+#pragma xmp device loop on t[i] reduction(+:precise)
+  for (int i = 0; i < 100; i++) precise += i / 4.0L;
+#pragma xmp task on p[0]
+  printf("%d %d %.2Lf\n", sum, counts[2], precise);
+}

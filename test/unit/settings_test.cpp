@@ -1,0 +1,32 @@
+#include "core/settings.h"
+
+#include <gtest/gtest.h>
+
+namespace xmp {
+namespace {
+
+TEST(Settings, AreRead) {
+  const Settings settings = parseSettings({{"XMP_DEVICES", "cuda:2,opencl:0"},
+                                           {"XMP_CPU_WORKERS", "12"},
+                                           {"XMP_DEVICE_RATIO", ".25"},
+                                           {"XMP_REPORT", "my report.json"},
+                                           {"XMP_TYPO", "1"},
+                                           {"HOME", "x"}});
+  EXPECT_FALSE(settings.devices.automatic);
+  EXPECT_EQ(settings.devices.listed, (std::vector<DeviceId>{{DeviceKind::Cuda, 2}, {DeviceKind::OpenCl, 0}}));
+  EXPECT_EQ(settings.cpuWorkers, 12);
+  EXPECT_EQ(settings.deviceRatio, 0.25);
+  EXPECT_EQ(settings.reportPath, "my report.json");
+  EXPECT_EQ(settings.unknownNames, std::vector<std::string>{"XMP_TYPO"});
+}
+
+TEST(Settings, BadValuesAreRefused) {
+  const std::multimap<std::string, std::string> bad{
+      {"XMP_DEVICES", "gpu"},      {"XMP_DEVICES", "cuda:"},    {"XMP_DEVICES", "cuda:0,"},  {"XMP_DEVICES", "cuda:1,cuda:1"},
+      {"XMP_CPU_WORKERS", "0"},    {"XMP_CPU_WORKERS", "2x"},   {"XMP_DEVICE_RATIO", "nan"}, {"XMP_DEVICE_RATIO", "0,5"},
+      {"XMP_DEVICE_RATIO", "-.1"}, {"XMP_VERBOSE", "yes"},      {"XMP_TRACE", "t.json"}};
+  for (const auto& setting : bad) EXPECT_THROW(parseSettings({setting}), BadSetting) << setting.second;
+}
+
+}  // namespace
+}  // namespace xmp

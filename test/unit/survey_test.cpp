@@ -1,0 +1,47 @@
+#include "survey.hpp"
+
+#include <gtest/gtest.h>
+
+#include "random.h"
+
+namespace xmp {
+namespace {
+
+TEST(Survey, ARangeHoldsEveryResult) {
+  Random random;
+  const auto range = [&] {
+    const long low = random.between(-12, 12);
+    return Range(low, low + random.between(0, 6));
+  };
+  const auto holds = [](Range within, long value) { return within.low <= value && value <= within.high; };
+  for (int round = 0; round < 3000; ++round) {
+    const Range a = range();
+    const Range b = range();
+    for (long x = a.low; x <= a.high; ++x)
+      for (long y = b.low; y <= b.high; ++y) {
+        ASSERT_TRUE(holds(a + b, x + y) && holds(a - b, x - y) && holds(a * b, x * y) && holds(a & b, x & y));
+        ASSERT_TRUE(y == 0 || (holds(a / b, x / y) && holds(a % b, x % y)));
+        ASSERT_TRUE(y < 0 || (holds(a << b, x << y) && holds(a >> b, x >> y)));
+        ASSERT_TRUE(holds(least(a, b), std::min(x, y)) && holds(most(a, b), std::max(x, y)));
+        ASSERT_TRUE((x < y || holds(atLeast(a, b), x)) && (x > y || holds(atMost(a, b), x)));
+        ASSERT_TRUE(x == y || holds(unequal(a, b), x));
+      }
+  }
+}
+
+TEST(Survey, WhatIsUnknownOrOverflowsStaysUnknown) {
+  EXPECT_FALSE((anything() % 8).bounded());
+  EXPECT_FALSE((anything() >> 50).bounded());
+  EXPECT_FALSE((Range(1L << 40) * (1L << 40)).bounded());
+  EXPECT_FALSE(fit(Range(-1, 5), 0, 255).bounded());
+}
+
+TEST(Survey, AStencilRowIsTakenWhole) {
+  xmp_rt_touch touch{};
+  xmp_rt_survey survey{&touch, 0, 0, 0};
+  Touch(0, false, 0).before({0, 2}, 8000).cut({3, 4}, 80).after({1, 8}, 8, 10).addTo(&survey);
+  EXPECT_EQ(std::tuple(touch.begin, touch.end, touch.runs, touch.stride), std::tuple(240, 400, 3, 8000));
+}
+
+}  // namespace
+}  // namespace xmp
