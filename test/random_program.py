@@ -42,11 +42,22 @@ class Body:
 
     def value(self, depth=2):
         if depth == 0 or self.rng.random() < 0.2:
-            leaves = ["x", "y", "scale", f"{self.rng.randrange(99)}u", f"(unsigned){self.rng.choice(self.indices + self.inner)}"]
+            leaves = [
+                "x",
+                "y",
+                "scale",
+                f"{self.rng.randrange(99)}u",
+                f"(unsigned){self.rng.choice(self.indices + self.inner)}",
+            ]
             return self.load() if self.rng.random() < 0.6 else self.rng.choice(leaves)
         a, b = self.value(depth - 1), self.value(depth - 1)
         plain = [f"({a} {op} {b})" for op in "++-**^|&"]
-        other = [f"({a} >> ({b} & 7))", f"({b} % 3 ? {a} / ({b} % 3) : 1u)", f"mixed({a}, {b})", f"(unsigned)(signed char){a}"]
+        other = [
+            f"({a} >> ({b} & 7))",
+            f"({b} % 3 ? {a} / ({b} % 3) : 1u)",
+            f"mixed({a}, {b})",
+            f"(unsigned)(signed char){a}",
+        ]
         return self.rng.choice(plain * 2 + other + [f"({self.test(depth - 1)} ? {a} : {b})"])
 
     def test(self, depth=1):
@@ -60,7 +71,11 @@ class Body:
         k = f"k{self.names}"
         header = self.rng.choice(
             [f"int {k} = 0; {k} < K; {k}++"] * 4
-            + [f"int {k} = 0; {k} < length; {k}++", f"int {k} = K - 1; {k} >= 0; {k} -= 2", f"int {k} = i % 4; {k} < K; {k}++"]
+            + [
+                f"int {k} = 0; {k} < length; {k}++",
+                f"int {k} = K - 1; {k} >= 0; {k} -= 2",
+                f"int {k} = i % 4; {k} < K; {k}++",
+            ]
         )
         self.inner.append(k)
         body = self.block(depth - 1)
@@ -72,7 +87,9 @@ class Body:
         if depth > 0 and roll < 0.3:
             return self.loop(depth)
         if depth > 0 and roll < 0.5:
-            return f"if ({self.test()}) {self.block(depth - 1)}" + self.rng.choice(["", f" else {self.block(depth - 1)}"])
+            return f"if ({self.test()}) {self.block(depth - 1)}" + self.rng.choice(
+                ["", f" else {self.block(depth - 1)}"]
+            )
         if roll < 0.55:
             return f"if ({self.test()}) {self.rng.choice(['continue', 'break'] if self.inner else ['continue'])};"
         if roll < 0.6:
@@ -86,7 +103,9 @@ class Body:
 
 def device_loop(rng):
     written, source = rng.sample(["a", "b"], 2)
-    rows = rng.choice(["i = 0; i < N; i++"] * 3 + ["i = 3; i <= N - 2; ++i", "i = N - 1; i > 1; i--", "i = 1; i < N; i += 3"])
+    rows = rng.choice(
+        ["i = 0; i < N; i++"] * 3 + ["i = 3; i <= N - 2; ++i", "i = N - 1; i > 1; i--", "i = 1; i < N; i += 3"]
+    )
     columns = rng.choice(["", "for (j = 0; j < M; j++)", "for (j = 0; j < M; j++)", "for (j = i % 5; j < M - 1; j++)"])
     target = f"{written}[i][{'j' if columns else rng.randrange(9)}]"
     body = Body(rng, target, source, ["i", "j"] if columns else ["i"])

@@ -62,7 +62,7 @@ class Action : public clang::ASTFrontendAction {
 std::optional<Translation> translate(const TranslationOptions& options) {
   // The host compiler gives the warnings about the user's C. gcc's <omp.h> passes __malloc__ an argument that
   // Clang refuses.
-  std::vector<const char*> arguments{config::kClang, "-fsyntax-only", "-Wno-everything",
+  std::vector<const char*> arguments{config::kClang, "-fsyntax-only", "-Wno-everything", "-ferror-limit=50",
                                      "-D__malloc__(...)="};
   for (const std::string& flag : options.flags) arguments.push_back(flag.c_str());
   arguments.push_back(options.source.c_str());

@@ -70,7 +70,8 @@ class ReductionCheck {
       return;
     }
     if (target != variable_ && (!use || allowsTests())) return;
-    const bool isSet = guard ? !dependsOn(statement.value, {variable_}) : allowsTests() && statement.value->kind == Kind::Constant;
+    const bool isSet = guard ? !dependsOn(statement.value, {variable_})
+                             : allowsTests() && statement.value->kind == Kind::Constant;
     if (!isSet && !isUpdate(statement.value, statement.target))
       throw target != variable_
           ? misread(use)
@@ -112,7 +113,7 @@ class ReductionCheck {
 
   const Variable* variable_;
   Variables carriers_;
-  };
+};
 
 }  // namespace
 

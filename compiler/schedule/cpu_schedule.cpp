@@ -45,7 +45,8 @@ bool allowsLockstep(const Block& body) {
 bool isWorthCopying(const Block& body) {
   constexpr int kMostStatements = 32;
   int statements = 0;
-  forEachStmt(body, [&](const Stmt& statement) { statements += statement.kind == Stmt::Kind::Declare ? 0 : 1; });
+  forEachStmt(body,
+              [&](const Stmt& statement) { statements += statement.kind == Stmt::Kind::Declare ? 0 : 1; });
   return statements <= kMostStatements;
 }
 
@@ -134,7 +135,8 @@ class CpuScheduler {
       const Block vector = inLanes(kernel_, accumulators_, loop.body, loop.variable, lanes_);
       if (!pays(loop.body, vector)) continue;
       const long carried = carriedValues(loop.body);
-      const int vectors = (carried == 1 || carried == 2) && isWorthCopying(vector) ? static_cast<int>(4 / carried) : 1;
+      const int vectors =
+          (carried == 1 || carried == 2) && isWorthCopying(vector) ? static_cast<int>(4 / carried) : 1;
       summary = fmt::format("Iterations over '{}' run in SIMD lanes, {} at a time.", loop.variable->name,
                             vectors == 1 ? "W" : fmt::format("{} W", vectors));
       (nest.size() > 1 ? nest[nest.size() - 2]->body : body_) = stripMine(loop, vector, vectors);

@@ -15,12 +15,13 @@ std::vector<Interval> splitIterations(Index count, double ratio, int devices);
 /// One share serves all loops, so that loops over the same arrays do not shuttle rows.
 class RatioTuner {
  public:
+  explicit RatioTuner(double guess) : ratio_(guess) {}
   double ratio() const { return ratio_; }
   /// Takes the seconds that each side spent on a loop split at ratio().
   void observe(double cpuSeconds, double deviceSeconds);
 
  private:
-  double ratio_ = 0.5;
+  double ratio_;
   double cpuSeconds_ = 0;
   double deviceSeconds_ = 0;
 };

@@ -14,7 +14,9 @@ Workers::Workers(const Settings& chosen, const HostShare& host)
       devicePartials(devices.size()),
       // The thread that drives a device needs a core of its own.
       cpus(chosen.cpuWorkers.value_or(std::max(1, host.cores - static_cast<int>(devices.size())))),
-      residency(devices) {
+      residency(devices),
+      // A GPU is much faster than the cores beside it, and an OpenCL driver for those cores is much slower.
+      tuner(std::ranges::all_of(devices, &Device::isCpu) ? 0.125 : 0.875) {
   for (const Device& device : devices) opencl.emplace_back(device.id.index);
   if (world::rank() == 0 && 2 * host.boundCores < host.hostCores)
     warn(nullptr, fmt::format("the ranks of this host are bound to {} of its {} cores; launch with "

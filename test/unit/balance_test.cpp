@@ -23,14 +23,14 @@ TEST(Balance, SharesTileTheIterationsAtTheRatio) {
 
 TEST(Balance, TheTunerFindsTheSplitAtWhichBothSidesFinish) {
   for (const double speed : {0.1, 1.0, 3.0, 50.0}) {
-    RatioTuner tuner;
+    RatioTuner tuner(0.5);
     for (int call = 0; call < 3; ++call) tuner.observe(1 - tuner.ratio(), tuner.ratio() / speed);
     EXPECT_NEAR(tuner.ratio(), speed / (1 + speed), 0.01);
   }
 }
 
 TEST(Balance, TheTunerIgnoresNoise) {
-  RatioTuner tuner;
+  RatioTuner tuner(0.5);
   tuner.observe(1, 1.05);
   tuner.observe(1e-6, 1e-4);
   EXPECT_EQ(tuner.ratio(), 0.5);

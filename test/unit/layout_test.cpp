@@ -29,9 +29,11 @@ ArrayLayout randomArray(Random& random) {
     const Index extent = random.between(1, 11);
     const Index offset = random.between(-2, 2);
     const bool full = random.between(0, 4) == 0;
-    const Width shadow = full ? Width{.full = true} : Width{random.between(0, 4), random.between(0, 4), random.coin()};
+    const Width shadow =
+        full ? Width{.full = true} : Width{random.between(0, 4), random.between(0, 4), random.coin()};
     array.axes.push_back({extent, axis ^ swapped, offset, shadow});
-    array.with.axes[axis ^ swapped] = {{offset - random.between(0, 2), offset + extent + random.between(0, 2)}, axis ^ swapped};
+    array.with.axes[axis ^ swapped] = {
+        {offset - random.between(0, 2), offset + extent + random.between(0, 2)}, axis ^ swapped};
   }
   return array;
 }
@@ -48,16 +50,19 @@ TEST(Layout, OwnersOfASectionAreThoseOfItsElements) {
     const Template layout = randomArray(random).with;
     std::vector<Section> sections;
     for (const auto& axis : layout.axes)
-      sections.push_back({axis.range.widen(-random.between(0, 3), -random.between(0, 3)), random.between(1, 4)});
+      sections.push_back(
+          {axis.range.widen(-random.between(0, 3), -random.between(0, 3)), random.between(1, 4)});
     std::vector<int> expected;
     for (int rank = 0; rank < ranksOf(layout.grid); ++rank) {
       const auto isSelected = [&](const Point& point) {
         const auto along = [&](int axis) {
-          return sections[axis].range.contains(point[axis]) && (point[axis] - sections[axis].range.begin) % sections[axis].step == 0;
+          return sections[axis].range.contains(point[axis]) &&
+                 (point[axis] - sections[axis].range.begin) % sections[axis].step == 0;
         };
         return along(0) && along(1);
       };
-      if (std::ranges::any_of(pointsOf({layout.owned(0, rank), layout.owned(1, rank)}), isSelected)) expected.push_back(rank);
+      if (std::ranges::any_of(pointsOf({layout.owned(0, rank), layout.owned(1, rank)}), isSelected))
+        expected.push_back(rank);
     }
     EXPECT_EQ(ownersOf(layout, sections, 0), expected);
   }
@@ -72,7 +77,8 @@ TEST(Layout, ReflectFillsEveryShadowFromItsOwner) {
     std::vector<std::map<Point, Point>> memories(ranks);
     size_t owned = 0;
     for (int rank = 0; rank < ranks; ++rank) {
-      for (const Point& point : pointsOf({array.owned(0, rank), array.owned(1, rank)})) memories[rank][point] = point;
+      for (const Point& point : pointsOf({array.owned(0, rank), array.owned(1, rank)}))
+        memories[rank][point] = point;
       owned += memories[rank].size();
     }
     ASSERT_EQ(owned, array.axes[0].extent * array.axes[1].extent);
@@ -92,8 +98,12 @@ TEST(Layout, ReflectFillsEveryShadowFromItsOwner) {
             auto& values = inFlight[{rank, message.peer, message.tag}].emplace_back();
             for (const Point& point : pointsOf(message.box)) values.push_back(memories[rank].at(point));
           }
-        const auto queueOf = [&](const HaloMessage& message) { return &inFlight[{message.peer, rank, message.tag}]; };
-        if (std::ranges::any_of(phase.receives, [&](const auto& message) { return queueOf(message)->empty(); })) continue;
+        const auto queueOf = [&](const HaloMessage& message) {
+          return &inFlight[{message.peer, rank, message.tag}];
+        };
+        if (std::ranges::any_of(phase.receives,
+                                [&](const auto& message) { return queueOf(message)->empty(); }))
+          continue;
         for (const HaloMessage& message : phase.receives) {
           const std::vector<Point> points = pointsOf(message.box);
           ASSERT_EQ(points.size(), queueOf(message)->front().size());

@@ -24,8 +24,10 @@ class Polynomials : public testing::Test {
 TEST_F(Polynomials, KeepTheExpressionsValue) {
   for (int round = 0; round < 500; ++round) {
     const Expr expr = randomExpr(3);
-    const Rewriter evaluate = substituting({{&i, index(random.between(-9, 9))}, {&n, index(random.between(-9, 9))}});
-    EXPECT_EQ(constantOf(rewrite(Polynomial(expr).toExpr(), evaluate)).value(), constantOf(rewrite(expr, evaluate)));
+    const Rewriter evaluate =
+        substituting({{&i, index(random.between(-9, 9))}, {&n, index(random.between(-9, 9))}});
+    EXPECT_EQ(constantOf(rewrite(Polynomial(expr).toExpr(), evaluate)).value(),
+              constantOf(rewrite(expr, evaluate)));
   }
 }
 
