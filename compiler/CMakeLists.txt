@@ -27,7 +27,7 @@ add_executable(xmpcc
   frontend/token_stream.cpp frontend/translate.cpp
   host/arrays.cpp host/coherence.cpp host/device_loop.cpp host/effects.cpp host/executable.cpp
   host/liveness.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp host/ownership.cpp
-  host/rewrite.cpp host/source.cpp host/unit.cpp
+  host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
   lower/calls.cpp lower/expressions.cpp lower/lower.cpp lower/places.cpp lower/statements.cpp lower/types.cpp)
 target_precompile_headers(xmpcc PRIVATE frontend/clang.h)
 # gcc 12 misreads the inline code of Clang's headers.

@@ -24,6 +24,7 @@ config.substitutions += [
     # Every diagnostic must have its CHECK line.
     ("%diagnostics", "FileCheck --implicit-check-not=error: --implicit-check-not=warning:"),
     ("%nvcc", params["nvcc"]),
+    ("%clang", f"{params['llvm']}/clang -I {params['build']}/include"),
 ]
 if params["nvcc"]:
     config.available_features.add("cuda")

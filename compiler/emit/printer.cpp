@@ -12,6 +12,8 @@ namespace {
 
 using namespace ir;
 
+constexpr long kMostStackBytes = 1 << 18;
+
 constexpr int kSelect = 1;
 constexpr int kPrefix = 12;
 constexpr int kPostfix = 13;
@@ -175,7 +177,9 @@ std::string Printer::declarator(const Variable* variable) {
   const std::string element = type(variable->type);
   if (variable->dimensions.empty()) return element + " " + name(variable);
   const std::string count = expression(elementCount(*variable));
-  if (variable->role == Role::Scratch)
+  const bool overflowsStack =
+      constantOf(elementCount(*variable)).value_or(0) * variable->type.bytes() > kMostStackBytes;
+  if (variable->role == Role::Scratch || (dialect_ == Dialect::Cpu && overflowsStack))
     return fmt::format("Scratch<{}> {}({})", element, name(variable), count);
   const char* shared = dialect_ == Dialect::Cuda ? "__shared__ " : "__local ";
   return fmt::format("{}{} {}[{}]", variable->role == Role::Shared ? shared : "", element, name(variable),

@@ -72,67 +72,94 @@ class Uses {
   Uses(Unit& unit, const Mapping& mapping, const clang::FunctionDecl* function)
       : unit_(unit), mapping_(mapping), function_(function) {}
 
-  void visit(const clang::Stmt* statement) {
+  void run(const clang::Stmt* code) {
+    visit(code, false);
+    for (const auto& [name, array] : measured_)
+      unit_.reporter.attempt([&] {
+        if (evaluated_.contains(spellingOf(name)))
+          throw unsupported(at(name),
+                            "a macro that takes both the size and the elements of a distributed array");
+        unit_.source.replaceName(name->getExprLoc(), shapeOf(*array));
+      });
+  }
+
+ private:
+  clang::SourceLocation spellingOf(const clang::Expr* name) const {
+    return unit_.context.getSourceManager().getSpellingLoc(name->getExprLoc());
+  }
+
+  void visit(const clang::Stmt* statement, bool inSizeof) {
     if (statement == nullptr) return;
     if (const Placed* placed = unit_.placedAt(statement)) return visitDirective(*placed);
-    if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(statement);
-        size != nullptr && !size->isArgumentType())
-      return visitUnevaluated(size->getArgumentExpr());
     const auto* expr = dyn_cast<clang::Expr>(statement);
     if (expr != nullptr && isa<clang::ArraySubscriptExpr, clang::DeclRefExpr>(expr)) {
       const Subscripted use(expr);
       if (const DistributedArray* array = mapping_.find(variableOf(use.base))) {
-        unit_.reporter.attempt([&] { check(*array, use); });
-        for (const clang::Expr* subscript : use.subscripts) visit(subscript);
+        unit_.reporter.attempt([&] { inSizeof ? measure(*array, use) : check(*array, use); });
+        for (const clang::Expr* subscript : use.subscripts) visit(subscript, inSizeof);
         return;
       }
     }
-    for (const clang::Stmt* child : statement->children()) visit(child);
+    for (const clang::Stmt* child : statement->children())
+      visit(child, inSizeof || isa<clang::UnaryExprOrTypeTraitExpr>(statement));
   }
 
- private:
+  /// A directive's constants are written out as numbers; its other expressions, as they are.
   void visitDirective(const Placed& placed) {
-    inDirective_ = true;
+    const size_t known = measured_.size();
     for (const clang::Expr* argument : placed.marker->arguments())
-      if (mapping_.find(variableOf(argument)) == nullptr) visit(argument);
-    inDirective_ = false;
+      if (mapping_.find(variableOf(argument)) == nullptr && !constantOf(unit_.context, argument))
+        visit(argument, false);
+    if (measured_.size() > known)
+      unit_.reporter.attempt(
+          [&] { throw unsupported(at(measured_.back().first), "the size of a distributed array here"); });
+    measured_.resize(known);
     const int narrows = placed.directive.on ? 1 : 0;
     narrowed_ += narrows;
-    visit(placed.body);
+    visit(placed.body, false);
     narrowed_ -= narrows;
   }
 
-  /// `sizeof` gives the global size.
-  void visitUnevaluated(const clang::Expr* operand) {
-    forEach<clang::DeclRefExpr>(operand, [&](const clang::DeclRefExpr* name) {
-      const DistributedArray* array = mapping_.find(variableOf(name));
-      if (array == nullptr || (inDirective_ && operand->getType()->isConstantSizeType())) return;
-      unit_.reporter.attempt([&] {
-        if (inDirective_)
-          throw unsupported(at(name), "the size of a variable-length distributed array in a directive");
-        unit_.source.replaceName(name->getLocation(), shapeOf(*array));
-      });
-    });
+  static bool isWholeBeyond(const DistributedArray& array, const Subscripted& use) {
+    return llvm::all_of(llvm::drop_begin(array.axes, use.subscripts.size()),
+                        std::mem_fn(&DistributedArray::Axis::isWhole));
+  }
+
+  /// `sizeof` gives the global size. The alias serves where it has that size, as for the argument of
+  /// assert().
+  void measure(const DistributedArray& array, const Subscripted& use) {
+    if (function_ == nullptr || use.subscripts.empty() || !isWholeBeyond(array, use) ||
+        (array.variable->isLocalVarDecl() && !isInScope(array, use))) {
+      measured_.emplace_back(use.base, &array);
+    } else {
+      alias(array);
+    }
+  }
+
+  bool isInScope(const DistributedArray& array, const Subscripted& use) const {
+    const Placed& completion = array.completion();
+    return !unit_.isBefore(at(use.base), completion.directive.where) &&
+           unit_.isWithin(at(use.base), completion.block);
+  }
+
+  void alias(const DistributedArray& array) {
+    if (!array.variable->isLocalVarDecl() && aliased_.insert(&array).second)
+      unit_.entries[function_] += "\n " + aliasOf(array);
   }
 
   void check(const DistributedArray& array, const Subscripted& use) {
     const std::string name = nameOf(array.variable);
-    const auto isWhole = std::mem_fn(&DistributedArray::Axis::isWhole);
     if (function_ == nullptr)
       throw UserError{at(use.base), fmt::format("the distributed array '{}' has no fixed address", name)};
-    if (!llvm::all_of(llvm::drop_begin(array.axes, use.subscripts.size()), isWhole))
+    if (!isWholeBeyond(array, use))
       throw unsupported(at(use.base),
                         fmt::format("using '{}' without a subscript for each distributed dimension", name));
-    if (array.variable->isLocalVarDecl()) {
-      const Placed& completion = array.completion();
-      if (unit_.isBefore(at(use.base), completion.directive.where) ||
-          !unit_.isWithin(at(use.base), completion.block))
-        throw unsupported(at(use.base),
-                          fmt::format("using '{}' before its '{}' or outside that directive's block", name,
-                                      completion.directive.name));
-    } else if (aliased_.insert(&array).second) {
-      unit_.entries[function_] += "\n " + aliasOf(array);
-    }
+    if (array.variable->isLocalVarDecl() && !isInScope(array, use))
+      throw unsupported(at(use.base),
+                        fmt::format("using '{}' before its '{}' or outside that directive's block", name,
+                                    array.completion().directive.name));
+    alias(array);
+    evaluated_.insert(spellingOf(use.base));
     // Other functions may be called from a loop or a task.
     const auto isShared = [](const DistributedArray::Axis& axis) {
       return !axis.distributed || axis.fullShadow;
@@ -149,7 +176,8 @@ class Uses {
   const clang::FunctionDecl* function_;
   std::set<const DistributedArray*> aliased_;
   int narrowed_ = 0;
-  bool inDirective_ = false;
+  std::vector<std::pair<const clang::Expr*, const DistributedArray*>> measured_;
+  std::set<clang::SourceLocation> evaluated_;
 };
 
 void rewriteDirective(Unit& unit, const Mapping& mapping, const Placed& placed) {
@@ -178,10 +206,10 @@ void rewriteDeclarations(Unit& unit, const Mapping& mapping) {
   for (const DistributedArray& array : mapping.arrays())
     unit.reporter.attempt([&] { removeStorage(unit, array); });
   for (const clang::FunctionDecl* function : unit.functions)
-    Uses(unit, mapping, function).visit(function->getBody());
+    Uses(unit, mapping, function).run(function->getBody());
   for (const clang::Decl* declaration : unit.context.getTranslationUnitDecl()->decls())
     if (const auto* variable = dyn_cast<clang::VarDecl>(declaration))
-      Uses(unit, mapping, nullptr).visit(variable->getInit());
+      Uses(unit, mapping, nullptr).run(variable->getInit());
 }
 
 }  // namespace xmp

@@ -26,7 +26,6 @@ std::vector<const Stmt*> branchesOf(const Stmt* statement) {
   if (const auto* branch = dyn_cast<clang::IfStmt>(statement)) return {branch->getThen(), branch->getElse()};
   if (const auto* loop = dyn_cast<clang::DoStmt>(statement)) return {loop->getBody()};
   std::vector<const Stmt*> children(statement->child_begin(), statement->child_end());
-  if (isa<clang::CompoundStmt>(statement)) return children;
   const bool endsInBody = isa<clang::ForStmt, clang::WhileStmt, clang::SwitchStmt, clang::SwitchCase,
                               clang::LabelStmt, clang::AttributedStmt>(statement);
   return endsInBody ? std::vector{children.back()} : std::vector<const Stmt*>();
@@ -40,8 +39,12 @@ class Announcer {
   void run() {
     for (size_t known = -1; known != launchers_.size();) {
       known = launchers_.size();
-      for (const clang::FunctionDecl* function : unit_.functions)
-        if (launches(function->getBody())) launchers_.insert(function->getCanonicalDecl());
+      for (const clang::FunctionDecl* function : unit_.functions) {
+        // One that a macro writes cannot be edited, so its callers announce for it.
+        const Stmt* body = function->getBody();
+        if (body->getBeginLoc().isFileID() ? launches(body) : hasDeviceDirective(body))
+          launchers_.insert(function->getCanonicalDecl());
+      }
     }
     for (const clang::FunctionDecl* function : unit_.functions) {
       if (!launchers_.contains(function->getCanonicalDecl())) continue;
@@ -70,17 +73,28 @@ class Announcer {
            });
   }
 
+  /// Whether text can be put before each of a statement's branches, and after it, without a macro in the way.
+  bool isOpen(const Stmt* statement) const {
+    const Source& source = unit_.source;
+    if (const auto* block = dyn_cast<clang::CompoundStmt>(statement))
+      return block->body_empty() || source.startsText(block->body_front());
+    const std::vector<const Stmt*> branches = branchesOf(statement);
+    return !branches.empty() && llvm::all_of(branches, [&](const Stmt* branch) {
+      return branch == nullptr || isa<clang::SwitchCase>(branch) || source.startsText(branch) ||
+             (isa<clang::CompoundStmt>(branch) && isOpen(branch));
+    });
+  }
+
   void visit(const Stmt* statement, bool inBlock) {
     if (statement == nullptr) return;
     if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end())
       return announceBefore(statement, launch->second, inBlock);
+    const bool mustOpen =
+        launches(statement) || hasEntryInside(statement) || !unit_.source.startsText(statement);
+    if (!mustOpen || !isOpen(statement)) return announceWhole({statement}, inBlock);
+    if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return visitBlock(block);
+
     const std::vector<const Stmt*> branches = branchesOf(statement);
-    const bool isFromMacro = statement->getBeginLoc().isMacroID() && statement->getEndLoc().isMacroID();
-    if (branches.empty() || isFromMacro || !(launches(statement) || hasEntryInside(statement))) {
-      if (!isa<clang::CompoundStmt, clang::NullStmt>(statement) || !statement->children().empty())
-        announceBefore(statement, {statement}, inBlock);
-      return;
-    }
     const auto* loop = dyn_cast<clang::ForStmt>(statement);
     const bool repeats = isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement);
     for (const Stmt* part : statement->children()) {
@@ -91,13 +105,44 @@ class Announcer {
         unit_.source.around(part->getSourceRange(), "(" + calls + ", ", ")");
       }
     }
-    for (const Stmt* branch : branches) visit(branch, isa<clang::CompoundStmt>(statement));
+    for (const Stmt* branch : branches)
+      visit(branch, inBlock && isa<clang::SwitchCase, clang::LabelStmt>(statement));
+  }
+
+  /// Statements that share a macro are announced as one.
+  void visitBlock(const clang::CompoundStmt* block) {
+    for (const auto* first = block->body_begin(); first != block->body_end();) {
+      const auto* next = std::find_if(first + 1, block->body_end(),
+                                      [&](const Stmt* each) { return unit_.source.startsText(each); });
+      if (next == first + 1) {
+        visit(*first, true);
+      } else {
+        visitShared({first, next});
+      }
+      first = next;
+    }
+  }
+
+  void visitShared(std::vector<const Stmt*> statements) {
+    while (isa<clang::SwitchCase, clang::LabelStmt>(statements[0]) && isOpen(statements[0]))
+      statements[0] = branchesOf(statements[0])[0];
+    announceWhole(statements, true);
+  }
+
+  void announceWhole(const std::vector<const Stmt*>& statements, bool inBlock) {
+    for (const Stmt* each : statements)
+      if ((hasDeviceDirective(each) && !isMarker(each)) ||
+          (hasEntryInside(each) && !announcement({each}).empty()))
+        throw unsupported(at(each),
+                          "a device directive or a label in a statement that a macro partly writes");
+    announceBefore(statements.front(), statements, inBlock);
   }
 
   void announceBefore(const Stmt* statement, const std::vector<const Stmt*>& code, bool inBlock) {
     const std::string calls = announcement(code, at(statement));
-    if (!calls.empty())
-      unit_.source.before(statement, inBlock ? calls + ";" : fmt::format("if ({}, 0) {{}} else", calls));
+    if (calls.empty()) return;
+    unit_.source.before(statement, (inBlock ? "" : "{ ") + calls + ";");
+    if (!inBlock) unit_.source.after(statement, " }");
   }
 
   /// Calls separated by commas, for the start of `code` or for `where`.

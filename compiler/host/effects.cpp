@@ -51,7 +51,9 @@ class Scan {
 
   void load(const clang::Expr* lvalue) {
     access(lvalue, false);
-    if (!lvalue->getType()->isPointerType() || isStream(lvalue->getType())) return;
+    if (!lvalue->getType()->isPointerType() || lvalue->getType()->isFunctionPointerType() ||
+        isStream(lvalue->getType()))
+      return;
     if (const clang::VarDecl* variable = variableOf(lvalue)) {
       effects_.leads.insert(variable);
     } else {

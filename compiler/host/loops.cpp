@@ -4,6 +4,7 @@
 #include "host/liveness.h"
 #include "host/operands.h"
 #include "host/ownership.h"
+#include "host/shared_scalars.h"
 
 namespace xmp {
 namespace {
@@ -46,6 +47,7 @@ class LoopRewriter {
 
   void rewrite(Liveness& liveness, RewrittenLoops& result) {
     checkReadsAfter(liveness);
+    if (!kernel_ && directive_.on) checkSharedScalars(unit_, liveness, placed_, nest_);
     std::string opening = "{" + declarations_;
     std::string closing;
     if (directive_.on) {
@@ -196,7 +198,7 @@ class LoopRewriter {
       // Past the last value, and never below an unsigned index's range.
       const std::string beyond = fmt::format(fmt::runtime(loop.descending ? "{} - 1" : "{} + 1"), last);
       const bool isSigned = loop.index->getType()->isSignedIntegerType();
-      unit_.source.replace(loop.from->getSourceRange(), first);
+      unit_.source.replace(loop.from->getSourceRange(), fmt::format("(__typeof__({})){}", index, first));
       unit_.source.replace(
           loop.statement->getCond()->getSourceRange(),
           fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index, loop.descending ? ">" : "<",

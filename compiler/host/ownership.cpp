@@ -57,11 +57,14 @@ class OwnershipCheck {
   void checkDistributed(const DistributedArray& array, const Subscripted& use, const NestLoop& loop,
                         bool written) {
     const auto axis = std::ranges::find(array.axes, loop.axis, &DistributedArray::Axis::templateAxis);
-    if (loop.axis < 0 || array.with != &space_ || axis == array.axes.end() || !axis->distributed ||
-        (axis->fullShadow && !written))
-      return;
+    if (loop.axis < 0 || array.with != &space_ || axis == array.axes.end() || !axis->distributed) return;
     const clang::Expr* subscript = use.subscripts[axis - array.axes.begin()];
     const std::string name = nameOf(array.variable);
+    if (axis->fullShadow && !written) {
+      if (!mentions(subscript, loop.index) && sweepsFreely(variableOf(subscript), loop.index))
+        requireReflect(array, subscript);
+      return;
+    }
     if (const auto* wrapped = dyn_cast<clang::BinaryOperator>(subscript->IgnoreParenImpCasts());
         wrapped != nullptr && wrapped->getOpcode() == clang::BO_Rem &&
         mentions(wrapped->getLHS(), loop.index))
@@ -69,7 +72,7 @@ class OwnershipCheck {
     const auto linear = linearOf(unit_.context, subscript);
     if (!linear) return;
     if (linear->variable != loop.index) {
-      if (linear->variable == nullptr || sweepsFreely(linear->variable, loop.index))
+      if (linear->variable == nullptr ? !testsIndex(loop) : sweepsFreely(linear->variable, loop.index))
         unit_.reporter.warn(
             {at(subscript),
              fmt::format("this subscript does not follow '{}', so it may name an element of '{}' that "
@@ -95,14 +98,34 @@ class OwnershipCheck {
       unit_.reporter.warn(
           {at(subscript),
            fmt::format("this may write a shadow of '{}', which the element's owner never sees", name)});
+    } else if (distance != 0) {
+      requireReflect(array, subscript);
     }
+  }
+
+  static bool testsIndex(const NestLoop& loop) {
+    return contains(loop.statement->getBody(), [&](const clang::Stmt* each) {
+      const auto* test = dyn_cast<clang::BinaryOperator>(each);
+      return test != nullptr && test->isEqualityOp() && mentions(test, loop.index);
+    });
+  }
+
+  /// An array that a header maps may be reflected in another file.
+  void requireReflect(const DistributedArray& array, const clang::Expr* subscript) {
+    const auto reflects = [&](const Placed& each) {
+      return each.directive.kind == Directive::Kind::Reflect && mentions(each.marker, array.variable);
+    };
+    if (unit_.context.getSourceManager().isInMainFile(decode(array.alignment->directive.where)) &&
+        llvm::none_of(unit_.directives, reflects) && warned_.insert(array.variable).second)
+      unit_.reporter.warn({at(subscript), fmt::format("this reads a shadow of '{}', which no 'reflect' fills",
+                                                      nameOf(array.variable))});
   }
 
   /// Whether a variable counts a loop of the nest whose start has nothing to do with `index`.
   bool sweepsFreely(const clang::VarDecl* variable, const clang::VarDecl* index) const {
     return contains(placed_.body, [&](const clang::Stmt* each) {
       const auto* loop = dyn_cast<clang::ForStmt>(each);
-      return loop != nullptr && counterOf(loop) == variable &&
+      return loop != nullptr && variable != nullptr && counterOf(loop) == variable &&
              !(mentions(loop->getInit(), index) && mentions(loop->getCond(), index));
     });
   }

@@ -29,14 +29,17 @@ Edits& Source::editsOf(clang::FileID file) {
   return edits_.try_emplace(file, sources_.getBufferData(file)).first->second;
 }
 
+bool Source::startsText(const clang::Stmt* statement) const {
+  const SourceLocation start = statement->getBeginLoc();
+  return start.isFileID() ||
+         sources_.getExpansionLoc(start) !=
+             sources_.getExpansionLoc(stream_.tokens[tokenAt_.lookup(start) - 1].getLocation());
+}
+
 void Source::before(const clang::Stmt* statement, const std::string& text) {
-  const auto expansionOf = [&](size_t position) {
-    return sources_.getExpansionLoc(stream_.tokens[position].getLocation());
-  };
-  size_t first = tokenAt_.lookup(statement->getBeginLoc());
-  SourceLocation start = expansionOf(first);
-  while (first > 0 && stream_.tokens[first].getLocation().isMacroID() && expansionOf(first - 1) == start)
-    --first;
+  if (!startsText(statement)) throw unsupported(at(statement), "rewriting this code inside a macro");
+  const size_t first = tokenAt_.lookup(statement->getBeginLoc());
+  SourceLocation start = sources_.getExpansionLoc(statement->getBeginLoc());
   if (const auto pragma = stream_.pragmaBefore.find(first); pragma != stream_.pragmaBefore.end())
     start = sources_.getExpansionLoc(pragma->second);
   const Span span = spanOf(CharSourceRange::getCharRange(start, start));

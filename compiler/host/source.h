@@ -14,7 +14,9 @@ class Source {
  public:
   Source(const clang::ASTContext& context, const TokenStream& stream);
 
-  /// Before a statement and the pragmas that belong to it, or before the use of the macro that holds it.
+  /// False for a statement that starts in the middle of a macro, where nothing can be put before it.
+  bool startsText(const clang::Stmt* statement) const;
+  /// Before a statement and the pragmas that belong to it.
   void before(const clang::Stmt* statement, const std::string& text);
   /// After a statement and its semicolon.
   void after(const clang::Stmt* statement, const std::string& text);

@@ -14,12 +14,12 @@ namespace {
 class DependenceCheck {
  public:
   DependenceCheck(const Stmt& loop, std::optional<std::pair<long, long>> range)
-      : loop_(loop), range_(range), accesses_(accessesOf(loop.body)) {}
+      : loop_(loop), range_(range), accesses_(accessesOf(loop.body)), changed_(changedBy(only(loop))) {}
 
   void run() const {
     for (const Access& write : accesses_) {
       if (!write.written) continue;
-      if (!followsIndex(write)) checkSharedWrite(write);
+      if (!followsIndex(write) && !splitsIndex(write)) checkSharedWrite(write);
       for (const Access& other : accesses_)
         if (collides(write, other))
           throw UserError{write.ref->where,
@@ -42,8 +42,20 @@ class DependenceCheck {
     return std::ranges::any_of(access.ref->operands, [&](const Expr& subscript) {
       return std::ranges::any_of(indices, [&](const Variable* index) {
         const auto slope = Polynomial(subscript).slope(index);
-        return slope && *slope != 0 && isInvariant(slope->toExpr());
+        return slope && *slope != 0 && !dependsOn(slope->toExpr(), changed_);
       });
+    });
+  }
+
+  /// Whether the subscripts hold both a quotient and its remainder, as when one index is unflattened.
+  bool splitsIndex(const Access& access) const {
+    const auto isPart = [&](const Node& node, const char* op) {
+      return node.op == op && isStable(node.operands[0]) && moves(node.operands[0]);
+    };
+    return anyNode(access.ref, [&](const Node& quotient) {
+      return isPart(quotient, "/") && anyNode(access.ref, [&](const Node& rest) {
+               return isPart(rest, "%") && std::ranges::equal(quotient.operands, rest.operands, same);
+             });
     });
   }
 
@@ -70,9 +82,12 @@ class DependenceCheck {
     if (isCertain(write) && isFixed && (!range_ || range_->first < range_->second))
       throw UserError{
           write.ref->where,
-          fmt::format("every iteration over '{0}' writes the same elements of '{1}'; list '{1}' in 'private' "
-                      "or 'reduction'",
-                      loop_.variable->name, array.name)};
+          fmt::format(
+              "every iteration over '{0}' writes the same elements of '{1}', so they are not independent{2}",
+              loop_.variable->name, array.name,
+              array.isPointer || array.isDistributed
+                  ? ""
+                  : "; if it is scratch space or a total, list it in 'private' or 'reduction'")};
     if (isRead)
       throw NotAKernel{write.ref->where,
                        fmt::format("two iterations may update the same element of '{}'", array.name)};
@@ -111,6 +126,7 @@ class DependenceCheck {
   const Stmt& loop_;
   std::optional<std::pair<long, long>> range_;
   std::vector<Access> accesses_;
+  Variables changed_;
 };
 
 }  // namespace

@@ -31,6 +31,9 @@ class ReductionCheck {
       } else if (use && !guard && (statement.kind != If || !allowsTests() || escapes(only(statement)))) {
         throw misread(use);
       }
+      if (statement.kind == If && changedBy(statement.body).contains(variable_) &&
+          !changedBy(statement.otherwise).contains(variable_) && !isRightWayRound(statement.value, true))
+        throw wrongOperator(use->where);
       check(statement.body, guard ? guard : use);
       check(statement.otherwise, guard ? guard : use);
     }
@@ -63,6 +66,25 @@ class ReductionCheck {
             fmt::format("the reduction variable '{}' may be read only in its own update", variable_->name)};
   }
 
+  UserError wrongOperator(Location where) const {
+    return {where, fmt::format("this does not update '{}' by its reduction's operator, '{}'", variable_->name,
+                               spellingOf(variable_->op))};
+  }
+
+  bool isOldValue(const Expr& expr) const {
+    return expr->kind == Kind::Cast ? isOldValue(expr->operands[0]) : expr->variable == variable_;
+  }
+
+  /// False if a test takes the smaller value under `max`, or the larger under `min`.
+  bool isRightWayRound(const Expr& test, bool takesNewIfTrue) const {
+    const bool isOrdering = isComparison(test->op) && test->op != "==" && test->op != "!=";
+    if (!isOrdering || (variable_->op != XMP_RT_MAX && variable_->op != XMP_RT_MIN) ||
+        isOldValue(test->operands[0]) == isOldValue(test->operands[1]))
+      return true;
+    const bool newIsLarger = test->op.starts_with('>') == isOldValue(test->operands[1]);
+    return (newIsLarger == takesNewIfTrue) == (variable_->op == XMP_RT_MAX);
+  }
+
   void checkAssignment(const Stmt& statement, const Expr& use, const Expr& guard) const {
     const Variable* target = statement.target->variable;
     if (!carriers_.contains(target)) {
@@ -73,11 +95,7 @@ class ReductionCheck {
     const bool isSet = guard ? !dependsOn(statement.value, {variable_})
                              : allowsTests() && statement.value->kind == Kind::Constant;
     if (!isSet && !isUpdate(statement.value, statement.target))
-      throw target != variable_
-          ? misread(use)
-          : UserError{statement.where,
-                      fmt::format("this does not update '{}' by its reduction's operator, '{}'",
-                                  variable_->name, spellingOf(variable_->op))};
+      throw target != variable_ ? misread(use) : wrongOperator(statement.where);
   }
 
   /// Whether `value` is the target's old value combined with others by the operator.
@@ -90,7 +108,9 @@ class ReductionCheck {
                                                                              : carries(value);
       case Kind::Cast: return isUpdate(operands[0], target);
       case Kind::Select:
-        if (carries(operands[0])) return allowsTests();
+        if (carries(operands[0]))
+          return allowsTests() && (isOldValue(operands[1]) == isOldValue(operands[2]) ||
+                                   isRightWayRound(operands[0], isOldValue(operands[2])));
         return (isUpdate(operands[1], target) && isUpdate(operands[2], target)) ||
                (allowsTests() && (isUpdate(operands[1], target) || isUpdate(operands[2], target)));
       case Kind::Binary:

@@ -29,15 +29,16 @@ class Propagation {
     });
   }
 
-  void run(Block& block) {
+  /// `outer` holds the variables declared around the block with nothing but Scopes between.
+  void run(Block& block, Variables outer) {
     Variables declared;
     Block result;
     for (Stmt& statement : block) {
       for (Expr* expr : statement.expressions()) *expr = rewrite(*expr, substituting(formulas_));
-      run(statement.body);
-      run(statement.otherwise);
-      if (statement.kind == Declare) declared.insert(statement.variable);
-      if (statement.kind == Assign && declared.contains(statement.target->variable) && isFormula(statement)) {
+      run(statement.body, statement.kind == Scope ? outer : Variables());
+      run(statement.otherwise, {});
+      if (statement.kind == Declare) outer.insert(*declared.insert(statement.variable).first);
+      if (statement.kind == Assign && outer.contains(statement.target->variable) && isFormula(statement)) {
         formulas_[statement.target->variable] = statement.value;
       } else {
         result.push_back(std::move(statement));
@@ -61,6 +62,6 @@ class Propagation {
 
 }  // namespace
 
-void propagateIndices(Kernel& kernel) { Propagation(kernel.body).run(kernel.body); }
+void propagateIndices(Kernel& kernel) { Propagation(kernel.body).run(kernel.body, {}); }
 
 }  // namespace xmp::ir

@@ -51,7 +51,8 @@ std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
 
 /// The assignment that starts the counter, if it can move down to the loop.
 std::optional<size_t> startOf(const Block& block, size_t loop, const Variable* counter) {
-  for (size_t at = loop; at-- > 0 && (block[at].kind == Assign || block[at].kind == Declare);) {
+  for (size_t at = loop; at-- > 0;) {
+    if (block[at].kind != Assign && block[at].kind != Declare) break;
     if (!mentions(only(block[at]), counter)) continue;
     const bool starts = block[at].kind == Assign && block[at].target->variable == counter &&
                         !dependsOn(block[at].value, changedBy(Statements(block).subspan(at + 1, loop - at)));

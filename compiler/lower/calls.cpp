@@ -72,6 +72,34 @@ ir::Expr Lowering::libraryCall(const clang::CallExpr* call, const std::string& n
   return ir::math(name, std::move(arguments));
 }
 
+bool Lowering::wholeObjectCall(const clang::CallExpr* call) {
+  const std::string name = call->getBuiltinCallee() != 0 ? nameOf(call->getDirectCallee()) : "";
+  if (name != "memset" && name != "memcpy") return false;
+  const auto objectOf = [&](unsigned position) -> const clang::Expr* {
+    const clang::Expr* object = call->getArg(position)->IgnoreParenImpCasts();
+    const auto* address = dyn_cast<clang::UnaryOperator>(object);
+    const bool isAddress = address != nullptr && address->getOpcode() == clang::UO_AddrOf;
+    if (isAddress) object = address->getSubExpr();
+    const clang::QualType type = object->getType();
+    const bool isWhole =
+        (isAddress || type->isArrayType()) && !type->isIncompleteType() && type->isConstantSizeType() &&
+        constantOf(context_, call->getArg(2)) == context_.getTypeSizeInChars(type).getQuantity();
+    return isWhole ? object : nullptr;
+  };
+  const clang::Expr* to = objectOf(0);
+  if (to == nullptr) return false;
+  if (name == "memset") {
+    if (constantOf(context_, call->getArg(1)) != 0) return false;
+    clear(place(to), to->getType(), at(call));
+    return true;
+  }
+  const clang::Expr* from = objectOf(1);
+  if (from == nullptr || !unit_.context.hasSimilarType(to->getType(), from->getType())) return false;
+  const Place source = place(from);
+  copy(place(to), source, to->getType(), at(call));
+  return true;
+}
+
 Place Lowering::inlineCall(const clang::CallExpr* call) {
   constexpr size_t kMostVariables = 20000;
   const clang::FunctionDecl* callee = call->getDirectCallee();

@@ -57,7 +57,7 @@ void Lowering::discard(const clang::Expr* expr) {
     statement(braces->getSubStmt());
   } else if (const auto* call = dyn_cast<clang::CallExpr>(expr);
              call != nullptr && type->isScalarType() == type->isPointerType()) {
-    inlineCall(call);
+    if (!wholeObjectCall(call)) inlineCall(call);
   } else if (type->isPointerType()) {
     pointer(expr);
   } else if (type->isRecordType()) {

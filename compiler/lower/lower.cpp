@@ -96,23 +96,38 @@ ir::Stmt Lowering::nestLoop(const NestLoop& loop) {
         loop.descending ? std::pair(*bound + beyond, *from) : std::pair(*from, *bound - beyond);
   }
   variables_[loop.index] = counter;
-  header.body = blockOf([&] {
-    // Every iteration starts from the outer value, which is all that OpenMP lets one assume.
-    for (const Item& item : &loop == &nest_.back() ? placed_.directive.firstPrivates : std::vector<Item>()) {
-      const clang::VarDecl* variable = variableOf(placed_[item.object]);
-      if (variable->getType()->isPointerType()) {
-        const Place outer = pointerVariable(placed_[item.object]);
-        innerPointers_.insert(variable);
-        holdPointer(variable, nameOf(variable), outer, where);
-        continue;
-      }
-      const Place outer = place(placed_[item.object]);
-      variables_[variable] = local(nameOf(variable), variable->getType(), where);
-      copy({variables_[variable]}, outer, variable->getType(), where);
-    }
-    ir::append(*out_, loopBody(loop.statement->getBody(), 0));
-  });
+  const clang::Stmt* body = loop.statement->getBody();
+  header.body = &loop == &nest_.back() ? withFirstPrivates(body) : loopBody(body, 0);
   return header;
+}
+
+/// Every iteration starts from the outer value, which is all that OpenMP lets one assume.
+ir::Block Lowering::withFirstPrivates(const clang::Stmt* body) {
+  const Location where = at(body);
+  std::vector<std::pair<const clang::VarDecl*, Place>> originals;
+  return blockOf([&] {
+    for (const Item& item : placed_.directive.firstPrivates) {
+      const clang::Expr* name = placed_[item.object];
+      const clang::VarDecl* variable = variableOf(name);
+      if (variable->getType()->isPointerType()) {
+        holdPointer(variable, nameOf(variable), pointerVariable(name), where);
+        innerPointers_.insert(variable);
+      } else {
+        originals.emplace_back(variable, place(name));
+        variables_[variable] = local(nameOf(variable), variable->getType(), where);
+      }
+    }
+    ir::Block work = loopBody(body, 0);
+    const ir::Variables changed = ir::changedBy(work);
+    for (const auto& [variable, original] : originals) {
+      if (changed.contains(variables_[variable])) {
+        copy({variables_[variable]}, original, variable->getType(), where);
+      } else {
+        ir::rewrite(work, ir::renaming({{variables_[variable], original.variable}}));
+      }
+    }
+    ir::append(*out_, std::move(work));
+  });
 }
 
 /// The iterations are independent, so they may as well ascend.

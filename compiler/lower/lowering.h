@@ -30,6 +30,7 @@ class Lowering {
   void bindReduction(const ReductionItem& reduction);
   const clang::VarDecl* listedVariable(const Item& item);
   ir::Stmt nestLoop(const NestLoop& loop);
+  ir::Block withFirstPrivates(const clang::Stmt* body);
   void innerBounds(const NestLoop& loop, ir::Stmt& header);
   ir::Expr hostValue(const std::string& name, Binding binding);
   ir::Variable* capture(const clang::VarDecl* variable, Location where);
@@ -55,6 +56,7 @@ class Lowering {
   void store(const Place& place, const ir::Expr& value, Location where);
   void forEachScalar(clang::QualType type, const std::vector<Place>& places,
                      const std::function<void(const std::vector<Place>&)>& action, Location where);
+  void clear(const Place& to, clang::QualType type, Location where);
   void copy(const Place& to, const Place& from, clang::QualType type, Location where);
   void initialise(const Place& to, clang::QualType type, const clang::Expr* init);
 
@@ -74,6 +76,8 @@ class Lowering {
   // calls.cpp
   ir::Expr callValue(const clang::CallExpr* call);
   ir::Expr libraryCall(const clang::CallExpr* call, const std::string& name);
+  /// Lowers a memset to zero, or a memcpy, of one whole object. False for any other call.
+  bool wholeObjectCall(const clang::CallExpr* call);
   /// Returns where the result is, or what it points to.
   Place inlineCall(const clang::CallExpr* call);
   void returnFrom(const clang::ReturnStmt* statement);

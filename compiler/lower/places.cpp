@@ -54,7 +54,9 @@ Place Lowering::place(const clang::Expr* expr) {
 /// Where a struct that is not an lvalue can be read.
 Place Lowering::recordValue(const clang::Expr* expr) {
   const clang::QualType type = expr->getType();
-  if (!type->isRecordType()) throw NotAKernel{at(expr), "a kernel cannot hold this object"};
+  if (!type->isRecordType())
+    throw NotAKernel{at(expr), isa<clang::StringLiteral>(expr) ? "a kernel cannot hold a string"
+                                                               : "a kernel cannot hold this object"};
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr);
       cast != nullptr && cast->getCastKind() != clang::CK_ToUnion)
     return place(cast->getSubExpr());
@@ -93,7 +95,7 @@ Place Lowering::pointer(const clang::Expr* expr) {
   if (unary->getOpcode() == clang::UO_AddrOf) return place(unary->getSubExpr());
   if (!unary->isIncrementDecrementOp()) throw noSuchPointer(expr);
   Place old = pointerVariable(unary->getSubExpr());
-  for (ir::Expr& subscript : old.subscripts) subscript = keep(subscript);
+  if (old.isElement) old.subscripts.back() = keep(old.subscripts.back());
   const Place moved =
       assignPointer(unary->getSubExpr(), advance(old, index(unary->isIncrementOp() ? 1 : -1), at(expr)));
   return unary->isPostfix() ? old : moved;
@@ -172,13 +174,14 @@ Place Lowering::holdPointer(const void* holder, const std::string& name, const P
       subscript = ir::ref(undeclared_.emplace_back(kernel_.add({name, ir::kIndex})));
   if (held.variable != target.variable || held.fields != target.fields ||
       held.subscripts.size() != target.subscripts.size())
-    throw NotAKernel{where, fmt::format("the pointer '{}' points into more than one array", name)};
+    throw NotAKernel{where, "this pointer may point into more than one array"};
   held.viaPointer = true;
-  std::vector<ir::Expr> values = target.subscripts;
-  if (values.size() > 1 && !isNew)
-    llvm::transform(values, values.begin(), [&](const ir::Expr& each) { return keep(each); });
-  for (const auto& [subscript, assigned] : llvm::zip(held.subscripts, values))
-    store({subscript->variable}, assigned, where);
+  // A subscript that stays is not assigned again, so that it can be seen to follow the loop's index.
+  std::vector<std::pair<ir::Variable*, ir::Expr>> changes;
+  for (const auto& [subscript, assigned] : llvm::zip(held.subscripts, target.subscripts))
+    if (assigned->variable != subscript->variable)
+      changes.emplace_back(subscript->variable, isNew ? assigned : keep(assigned));
+  for (const auto& [variable, assigned] : changes) store({variable}, assigned, where);
   return held;
 }
 
@@ -230,6 +233,10 @@ void Lowering::forEachScalar(clang::QualType type, const std::vector<Place>& pla
   }
 }
 
+void Lowering::clear(const Place& to, clang::QualType type, Location where) {
+  forEachScalar(type, {to}, [&](const std::vector<Place>& one) { store(one[0], index(0), where); }, where);
+}
+
 void Lowering::copy(const Place& to, const Place& from, clang::QualType type, Location where) {
   forEachScalar(
       type, {to, from}, [&](const std::vector<Place>& pair) { store(pair[0], refTo(pair[1], where), where); },
@@ -238,17 +245,14 @@ void Lowering::copy(const Place& to, const Place& from, clang::QualType type, Lo
 
 void Lowering::initialise(const Place& to, clang::QualType type, const clang::Expr* init) {
   const Location where = at(init);
-  const auto clear = [&] {
-    forEachScalar(type, {to}, [&](const std::vector<Place>& one) { store(one[0], index(0), where); }, where);
-  };
   const auto* list = dyn_cast<clang::InitListExpr>(init);
   if (isa<clang::ImplicitValueInitExpr>(init) || (list != nullptr && list->getNumInits() == 0))
-    return clear();
+    return clear(to, type, where);
   if (list == nullptr)
     return type->isScalarType() ? store(to, value(init), where) : copy(to, place(init), type, where);
   if (list->isTransparent() || type->isScalarType()) return initialise(to, type, list->getInit(0));
   if (const auto* array = context_.getAsConstantArrayType(type)) {
-    if (list->getNumInits() < array->getZExtSize()) clear();
+    if (list->getNumInits() < array->getZExtSize()) clear(to, type, where);
     for (const auto& [position, each] : llvm::enumerate(list->inits()))
       initialise(to.element(index(static_cast<long>(position))), array->getElementType(), each);
     return;

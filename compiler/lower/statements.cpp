@@ -12,11 +12,10 @@ const clang::Stmt* labelled(const clang::Stmt* statement) {
 
 /// Ends a scope around all of `block`. Its declarations stay visible.
 void closeScope(ir::Block& block, int label) {
-  const auto rest = std::stable_partition(
-      block.begin(), block.end(), [](const ir::Stmt& each) { return each.kind == ir::Stmt::Kind::Declare; });
-  ir::Stmt scope = ir::scope(label, {rest, block.end()});
-  block.erase(rest, block.end());
-  block.push_back(std::move(scope));
+  ir::Block inside;
+  for (ir::Stmt& each : std::exchange(block, {}))
+    (each.kind == ir::Stmt::Kind::Declare ? block : inside).push_back(std::move(each));
+  block.push_back(ir::scope(label, std::move(inside)));
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ XMP_INLINE bool all(Lanes<int, W> lanes) {
   return __builtin_reduce_and(lanes) < 0;
 }
 
-/// Room for a packed operand, aligned for the widest vectors.
+/// Room for a packed operand or a large private array, aligned for the widest vectors.
 template <class T>
 class Scratch {
  public:

@@ -27,7 +27,7 @@ void ExecutingSet::enterLoop(const Grid& grid, unsigned gridAxes) {
 }
 
 const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes) {
-  if (gridAxes == 0) return nodes;
+  if (gridAxes == 0) return nodes;  // NOLINT(bugprone-return-const-ref-from-parameter): no set is temporary.
   const auto project = [&](int rank) {
     std::vector<int> coordinates = grid.coordinates(rank);
     for (size_t axis = 0; axis < coordinates.size(); ++axis)

@@ -10,13 +10,10 @@ namespace {
 
 /// Calls `action` with a null pointer to the type.
 template <class Action>
-void withType(xmp_rt_type type, Action action) {
-  switch (type) {
+void withType(xmp_rt_type wanted, Action action) {
 #define XMP_TYPE(name, type) \
-  case XMP_RT_##name: return action(std::add_pointer_t<type>());
+  if (wanted == XMP_RT_##name) return action(std::add_pointer_t<type>());
 #include "types.def"
-    case XMP_RT_TYPES: break;
-  }
 }
 
 /// The compiler admits only the operators that a type has.

@@ -51,7 +51,7 @@ double sharing(int n) {
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the reduction variable 'sum' may be read only
   for (int i = 0; i < n; i++) if (b[i] > sum) m[i][0] = sum = b[i];
 #pragma xmp device loop
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: every iteration over 'i' writes the same elements of 'b'
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: every iteration over 'i' writes the same elements of 'b', so they are not independent
   for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) b[j] += m[i][j];
 #pragma xmp device loop
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the iterations over 'i' are not independent

@@ -51,7 +51,7 @@ int main(void) {
     pull[i] = total;
   }
 
-#pragma xmp device loop on t(i) firstprivate(offset, weights) private(temporary)
+#pragma xmp device loop on t(i) firstprivate(offset, weights, grid) private(temporary)
   for (int i = 0; i < N; i++) {
     scratch[0] = grid.cells[i];
     for (int k = 1; k < 9; k++) scratch[k] = scratch[k - 1] / 2 + offset;

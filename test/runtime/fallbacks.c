@@ -3,7 +3,7 @@
 // RUN: gcc %s -o %t.serial && %t.serial > %t.expected
 // RUN: XMP_DEVICES=opencl XMP_REPORT=1 %mpirun 3 %t 2> %t.errors | diff - %t.expected
 // RUN: FileCheck --check-prefix=REPORT %s < %t.errors
-// REPORT-COUNT-5: {{all +3 +[0-9.]+ +100 +0 +0}}
+// REPORT-COUNT-6: {{all +3 +[0-9.]+ +100 +0 +0}}
 #include <stdio.h>
 #include <stdlib.h>
 #pragma xmp nodes p[*]
@@ -31,6 +31,13 @@ int main(void) {
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: this loop runs on CPU workers only: devices have no 'long double'
 #pragma xmp device loop on t[i] reduction(+:precise)
   for (int i = 0; i < 100; i++) precise += i / 4.0L;
+static int huge[1 << 22];
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: this loop runs on CPU workers only: an iteration's own variables take more
+#pragma xmp device loop on t[i] private(huge) reduction(+:sum)
+  for (int i = 0; i < 100; i++) {
+    for (int k = 0; k <= i; k++) huge[k << 15] = k;
+    sum += huge[i * i % (i + 1) << 15];
+  }
 #pragma xmp task on p[0]
   printf("%d %d %.2Lf\n", sum, counts[2], precise);
 }

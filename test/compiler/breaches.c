@@ -1,0 +1,36 @@
+// Mistakes that would otherwise give each node a different answer.
+// RUN: not xmpcc -fsyntax-only %s 2>&1 | FileCheck %s
+#include <stdio.h>
+#define CLEAR(x) for (int k = 0; k < sizeof x / sizeof x[0]; k++) x[k] = 0
+double a[100], whole[100];
+#pragma xmp nodes p[*]
+#pragma xmp template t[100]
+#pragma xmp distribute t[block] onto p
+#pragma xmp align [i] with t[i] :: a, whole
+#pragma xmp shadow a[1]
+#pragma xmp shadow whole[*]
+double f(void) {
+  double plain = 0, printed = 0, lowest = 0, fine = 0;
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: a macro that takes both the size and the elements of a distributed array is not supported yet
+  CLEAR(whole);
+#pragma xmp loop on t[i]
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: each node's 'plain' will hold only its own iterations' part
+  for (int i = 0; i < 100; i++) plain += a[i];
+#pragma xmp device loop on t[i]
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: each node's 'printed' will hold only
+  for (int i = 0; i < 100; i++) printed += printf("%f", a[i]);
+#pragma xmp device loop on t[i] reduction(max:lowest)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this does not update 'lowest' by its reduction's operator, 'max'
+  for (int i = 0; i < 100; i++) if (a[i] < lowest) lowest = a[i];
+#pragma xmp device loop on t[i] reduction(min:lowest)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this does not update 'lowest' by its reduction's operator, 'min'
+  for (int i = 0; i < 100; i++) lowest = lowest > a[i] ? lowest : a[i];
+#pragma xmp device loop on t[i] reduction(+:fine)
+  for (int i = 1; i < 100; i++) {
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this reads a shadow of 'a', which no 'reflect' fills
+    fine += a[i - 1];
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this reads a shadow of 'whole'
+    for (int j = 0; j < 100; j++) fine += whole[j];
+  }
+  return plain + printed + lowest + fine;
+}
