@@ -195,14 +195,15 @@ class LoopRewriter {
       if (loop.axis < 0) continue;
       const auto [first, last] = ownBounds(loop, boundsOf(unit_, loop));
       const std::string index = nameOf(loop.index);
-      // Past the last value, and never below an unsigned index's range.
       const std::string beyond = fmt::format(fmt::runtime(loop.descending ? "{} - 1" : "{} + 1"), last);
-      const bool isSigned = loop.index->getType()->isSignedIntegerType();
-      unit_.source.replace(loop.from->getSourceRange(), fmt::format("(__typeof__({})){}", index, first));
-      unit_.source.replace(
-          loop.statement->getCond()->getSourceRange(),
-          fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index, loop.descending ? ">" : "<",
-                      isSigned ? beyond : fmt::format("xmp_rt_max({}, 0)", beyond)));
+      const auto inRange = [&](const std::string& value) {
+        return loop.index->getType()->isSignedIntegerType() ? value : fmt::format("xmp_rt_max({}, 0)", value);
+      };
+      unit_.source.replace(loop.from->getSourceRange(),
+                           fmt::format("(__typeof__({})){}", index, inRange(first)));
+      unit_.source.replace(loop.statement->getCond()->getSourceRange(),
+                           fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index,
+                                       loop.descending ? ">" : "<", inRange(beyond)));
     }
   }
 

@@ -130,6 +130,10 @@ Expr less(const Expr& left, const Expr& right) { return onIndices("<", left, rig
 Expr least(const Expr& left, const Expr& right) { return extreme("least", left, right); }
 Expr most(const Expr& left, const Expr& right) { return extreme("most", left, right); }
 
+Expr asLimit(const Expr& value) {
+  return select(less(value, index(0)), index(XMP_RT_FAR), cast(kIndex, value));
+}
+
 Expr advanced(Variable* index, const Expr& distance) {
   const Type promoted = index->type.bytes() < 4 ? kInt : index->type;
   return cast(index->type, binary("+", cast(promoted, ref(index)), cast(promoted, distance)));

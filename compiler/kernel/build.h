@@ -31,6 +31,8 @@ Expr operator*(const Expr& left, const Expr& right);
 Expr less(const Expr& left, const Expr& right);
 Expr least(const Expr& left, const Expr& right);
 Expr most(const Expr& left, const Expr& right);
+/// An unsigned value as an index. One too large for that becomes larger than any index.
+Expr asLimit(const Expr& value);
 /// A later value of an index, in the index's own type.
 Expr advanced(Variable* index, const Expr& distance);
 /// How many times an ascending For runs.

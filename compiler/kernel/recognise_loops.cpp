@@ -35,7 +35,8 @@ std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
   const bool counterFirst = isCounter(test.operands[0], counter);
   if (!counterFirst && !isCounter(test.operands[1], counter)) return std::nullopt;
   const bool descending = test.op.starts_with('>') == counterFirst;
-  const Expr bound = test.operands[counterFirst ? 1 : 0];
+  Expr bound = test.operands[counterFirst ? 1 : 0];
+  if (bound->type.scalar == Scalar::U64 && isInvariant(bound)) bound = asLimit(bound);
   const Expr step = (Polynomial(loop.body.back().value) - Polynomial(ref(counter))).toExpr();
 
   Variables changed = changedBy(Statements(loop.body).first(loop.body.size() - 1));

@@ -1,5 +1,7 @@
 #include "schedule/value_ranges.h"
 
+#include <algorithm>
+
 #include "kernel/build.h"
 
 namespace xmp::ir {
@@ -19,6 +21,35 @@ bool isSafeToEvaluate(const Expr& expr) {
          });
 }
 
+bool mayWrap(const Node& node) {
+  const Type type = node.type;
+  if (!type.isInteger()) return false;
+  if (node.kind == Kind::Constant) return type.scalar == Scalar::U32 && node.integer > limitsOf(kInt).second;
+  if (node.kind == Kind::Cast) {
+    const Type from = node.operands[0]->type;
+    return !from.isInteger() || (from.isSigned() && !type.isSigned()) || from.bytes() > type.bytes() ||
+           (from.bytes() == type.bytes() && type.bytes() < 8);
+  }
+  return !type.isSigned() &&
+         (node.kind == Kind::Unary || node.op == "+" || node.op == "-" || node.op == "*" || node.op == "<<");
+}
+
+/// Whether its polynomial is its value. Indices are far from any limit, so adding a little to one does not
+/// wrap.
+bool isExact(const Expr& expr) {
+  constexpr long kLittle = 1L << 20;
+  const auto isLittle = [&](const Expr& each) {
+    return static_cast<unsigned long>(constantOf(each).value_or(-1)) < kLittle;
+  };
+  return isStable(expr) && !anyNode(expr, [&](const Node& node) {
+           return mayWrap(node) && !(node.op == "+" && std::ranges::any_of(node.operands, isLittle));
+         });
+}
+
+Expr fitted(const Expr& range, long lowest, long highest) {
+  return support("fit", kRange, {range, index(lowest), index(highest)});
+}
+
 Expr both(const Expr& first, const Expr& second) {
   if (first && second) return binary("&&", first, second);
   return first ? first : second;
@@ -32,8 +63,13 @@ Expr ValueRanges::unrefined(const Expr& expr) const {
   if (indices_.contains(expr->variable)) return ref(indices_.at(expr->variable));
   if (expr->kind == Kind::Cast) return of(operands[0]);
   if (expr->kind == Kind::Unary && expr->op == "-") return operate("-", exactly(index(0)), of(operands[0]));
-  if (expr->kind == Kind::Binary && kOperators.contains(expr->op))
-    return operate(expr->op, of(operands[0]), of(operands[1]));
+  if (expr->kind == Kind::Binary && kOperators.contains(expr->op)) {
+    // Ranges are signed, which makes no difference to a U64 until it is divided.
+    const bool needsSign =
+        expr->type.scalar == Scalar::U64 && (expr->op == "/" || expr->op == "%" || expr->op == ">>");
+    const Expr left = of(operands[0]);
+    return operate(expr->op, needsSign ? fitted(left, 0, XMP_RT_FAR) : left, of(operands[1]));
+  }
   if (expr->kind == Kind::Support) return support(expr->op, kRange, {of(operands[0]), of(operands[1])});
   if (expr->kind != Kind::Select) return support("anything", kRange);
   const auto branch = [&](bool holds) {
@@ -48,13 +84,15 @@ Expr ValueRanges::of(const Expr& expr) const {
   if (!expr->type.isInteger()) return support("anything", kRange);
   if (isSafeToEvaluate(expr)) return exactly(expr);
   Expr range = unrefined(expr);
-  const bool mayWrap = expr->type.bytes() < 8 && expr->kind != Kind::Ref &&
-                       (expr->kind == Kind::Cast || !expr->type.isSigned());
-  if (mayWrap)
-    range = support("fit", kRange,
-                    {range, index(limitsOf(expr->type).first), index(limitsOf(expr->type).second)});
-  if (!isStable(expr) || (expr->kind == Kind::Cast && !mayWrap)) return range;
-  const Polynomial value(expr);
+  if (expr->kind != Kind::Cast && std::ranges::all_of(expr->operands, isExact) && isStable(expr))
+    range = refined(range, Polynomial(expr));
+  return expr->type.bytes() < 8 && mayWrap(*expr)
+             ? fitted(range, limitsOf(expr->type).first, limitsOf(expr->type).second)
+             : range;
+}
+
+/// A fact bounds a value that differs from it by an invariant.
+Expr ValueRanges::refined(Expr range, const Polynomial& value) const {
   for (const auto& [known, nonZero] : facts_) {
     if (const Expr floor = (value - known).toExpr(); isSafeToEvaluate(floor))
       range = support(nonZero ? "unequal" : "atLeast", kRange, {range, exactly(floor)});
@@ -79,16 +117,16 @@ Expr ValueRanges::assume(const Expr& condition, bool holds) {
     return both(first, assume(operands[1], holds));
   }
   if (isSafeToEvaluate(condition)) return holds ? condition : unary("!", condition);
-  if (!isComparison(condition->op) || !operands[0]->type.isInteger() || !isStable(condition)) return nullptr;
-  // Polynomials do not model the wrapping that unsigned tests such as `i - 1 < n` rely on.
-  if (!operands[0]->type.isSigned() && anyNode(condition, [](const Node& node) {
-        return node.op == "-" || (node.kind == Kind::Cast && node.operands[0]->type.isSigned() &&
-                                  !isInvariant(node.operands[0]));
-      }))
-    return nullptr;
+  if (!isComparison(condition->op) || !operands[0]->type.isInteger()) return nullptr;
+  std::vector<Polynomial> sides;
+  for (const Expr& side : operands) {
+    const bool isLimit = !side->type.isSigned() && isSafeToEvaluate(side);
+    if (!isLimit && !isExact(side)) return nullptr;
+    sides.emplace_back(isLimit ? asLimit(side) : side);
+  }
+  const Polynomial excess = sides[0] - sides[1];
 
   const std::string& op = condition->op;
-  const Polynomial excess = Polynomial(operands[0]) - Polynomial(operands[1]);
   if (op == (holds ? "!=" : "==")) return add({excess, true});
   if (op == "==" || op == "!=") {
     const Expr first = add({excess});
@@ -108,8 +146,8 @@ Expr ValueRanges::enter(const Stmt& loop, Variable* range) {
   Expr values = support("atMost", kRange, {above, of(highest)});
   indices_[loop.variable] = range;
   const Polynomial current(ref(loop.variable));
-  if (isStable(lowest) && !isInvariant(lowest)) facts_.push_back({current - Polynomial(lowest)});
-  if (isStable(highest) && !isInvariant(highest)) facts_.push_back({Polynomial(highest) - current});
+  if (isExact(lowest) && !isInvariant(lowest)) facts_.push_back({current - Polynomial(lowest)});
+  if (isExact(highest) && !isInvariant(highest)) facts_.push_back({Polynomial(highest) - current});
   return values;
 }
 

@@ -25,6 +25,7 @@ class ValueRanges {
   };
   Expr add(const Fact& fact);
   Expr unrefined(const Expr& expr) const;
+  Expr refined(Expr range, const Polynomial& value) const;
 
   std::map<const Variable*, Variable*> indices_;
   std::vector<Fact> facts_;

@@ -18,8 +18,12 @@ void xmp_rt_host_object(const volatile void* data, xmp_rt_index bytes, int write
 }
 
 void xmp_rt_host_pointer(const volatile void* pointer, int write) {
-  if (Residency* residency = Process::get().residency())
-    residency->acquire(bytesOf(*residency, {pointer, -1}), accessMode(write != 0));
+  Residency* residency = Process::get().residency();
+  if (residency == nullptr) return;
+  // It may point just past its object.
+  const Index address = addressesOf(pointer, 0).begin;
+  residency->acquire(residency->replicatedAround(address).hull(residency->replicatedAround(address - 1)),
+                     accessMode(write != 0));
 }
 
 void xmp_rt_host_any(int write) {

@@ -133,7 +133,7 @@ void Residency::endReplicating(int count) {
 Interval Residency::replicatedAround(Index address) const {
   Interval around;
   for (const Interval bytes : replicated_)
-    if (bytes.widen(0, 1).contains(address)) around = around.hull(bytes);
+    if (bytes.contains(address)) around = around.hull(bytes);
   return around;
 }
 

@@ -34,7 +34,7 @@ class Residency {
 
   void beginReplicating(Interval bytes);
   void endReplicating(int count);
-  /// The hull of the replicated ranges that hold an address or end at it. Empty if none does.
+  /// The hull of the replicated ranges that hold an address. Empty if none does.
   Interval replicatedAround(Index address) const;
   /// Storage::trustHost, over all storages.
   void trustHost(Interval bytes);
