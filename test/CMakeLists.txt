@@ -9,7 +9,7 @@ target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_mai
 add_test(NAME unit COMMAND unit_tests)
 
 foreach(suite compiler runtime)
-  add_test(NAME lit/${suite} COMMAND ${XMP_PYTHON} ${XMP_LIT} -qv -Dbuild=${PROJECT_BINARY_DIR}
+  add_test(NAME lit/${suite} COMMAND ${XMP_PYTHON} ${XMP_LIT} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR}
     -Dllvm=${LLVM_TOOLS_BINARY_DIR} -Dnvcc=${XMP_NVCC} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
 

@@ -1,4 +1,5 @@
 import os
+import shlex
 
 import lit.formats
 
@@ -19,12 +20,14 @@ config.environment = {
     "POCL_DEVICES": "basic",
 }
 config.substitutions += [
-    ("%examples", os.path.join(os.path.dirname(config.test_source_root), "examples")),
+    # lit does not quote its paths.
+    (r"%([sSt])\b", r'"%\1"'),
+    ("%examples", shlex.quote(os.path.join(os.path.dirname(config.test_source_root), "examples"))),
     ("%mpirun", "timeout 120 mpirun --oversubscribe --bind-to none -np"),
     # Every diagnostic must have its CHECK line.
     ("%diagnostics", "FileCheck --implicit-check-not=error: --implicit-check-not=warning:"),
     ("%nvcc", params["nvcc"]),
-    ("%clang", f"{params['llvm']}/clang -I {params['build']}/include"),
+    ("%clang", shlex.join([f"{params['llvm']}/clang", "-I", f"{params['build']}/include"])),
 ]
 if params["nvcc"]:
     config.available_features.add("cuda")
