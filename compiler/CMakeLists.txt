@@ -8,15 +8,16 @@ add_library(xmpcc_core STATIC
   directive/clauses.cpp directive/cursor.cpp directive/parser.cpp
   driver/jobs.cpp driver/options.cpp
   emit/cpu_source.cpp emit/device_source.cpp emit/printer.cpp emit/sources.cpp
-  host/edits.cpp
+  host/edits.cpp host/host_range.cpp
   kernel/accesses.cpp kernel/build.cpp kernel/check_dependences.cpp kernel/check_reductions.cpp
   kernel/coverage.cpp kernel/deepen_nest.cpp kernel/ir.cpp kernel/polynomial.cpp kernel/privatise.cpp
   kernel/promote_accumulators.cpp kernel/propagate_indices.cpp kernel/recognise_loops.cpp
   kernel/reduction_ops.cpp kernel/sink_declarations.cpp kernel/split_records.cpp kernel/structure_exits.cpp
   kernel/walk.cpp
-  schedule/accumulators.cpp schedule/cost.cpp schedule/cpu_schedule.cpp schedule/gpu_schedule.cpp
-  schedule/jam.cpp schedule/lanes.cpp schedule/packing.cpp schedule/partials.cpp schedule/pipeline.cpp
-  schedule/survey.cpp schedule/value_ranges.cpp schedule/varying.cpp
+  schedule/accumulators.cpp schedule/addresses.cpp schedule/cost.cpp schedule/cpu_schedule.cpp
+  schedule/gpu_schedule.cpp schedule/jam.cpp schedule/lanes.cpp schedule/overwrites.cpp schedule/packing.cpp
+  schedule/partials.cpp schedule/pipeline.cpp schedule/stored_bounds.cpp schedule/survey.cpp
+  schedule/value_ranges.cpp schedule/varying.cpp
   support/text.cpp)
 target_include_directories(xmpcc_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_include_directories(xmpcc_core SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
@@ -25,10 +26,12 @@ target_link_libraries(xmpcc_core PUBLIC fmt::fmt LLVM)
 add_executable(xmpcc
   driver/driver.cpp driver/main.cpp
   frontend/token_stream.cpp frontend/translate.cpp
-  host/arrays.cpp host/coherence.cpp host/device_loop.cpp host/effects.cpp host/executable.cpp
-  host/liveness.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp host/ownership.cpp
-  host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
-  lower/calls.cpp lower/expressions.cpp lower/lower.cpp lower/places.cpp lower/statements.cpp lower/types.cpp)
+  host/announcement.cpp host/announcers.cpp host/arrays.cpp host/changes.cpp host/coherence.cpp
+  host/device_loop.cpp host/effects.cpp host/executable.cpp host/gmove.cpp host/library_calls.cpp
+  host/liveness.cpp host/locator.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp
+  host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
+  lower/calls.cpp lower/cycles.cpp lower/expressions.cpp lower/lower.cpp lower/places.cpp lower/statements.cpp
+  lower/types.cpp)
 target_precompile_headers(xmpcc PRIVATE frontend/clang.h)
 # gcc 12 misreads the inline code of Clang's headers.
 target_compile_options(xmpcc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)

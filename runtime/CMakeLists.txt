@@ -1,20 +1,30 @@
 # The parts that call neither MPI nor StarPU, which unit tests link alone.
 add_library(xmpdev_pure STATIC
-  balance/host_share.cpp balance/split.cpp
+  balance/balancer.cpp balance/dispenser.cpp balance/estimate.cpp balance/host_share.cpp balance/loop_model.cpp
+  balance/split.cpp balance/workload.cpp
   core/reduction.cpp core/settings.cpp
-  layout/array_layout.cpp layout/footprint.cpp layout/halo_plan.cpp layout/template.cpp
-  report/report.cpp)
+  layout/array_layout.cpp layout/copies.cpp layout/footprint.cpp layout/halo_plan.cpp layout/move_plan.cpp
+  layout/strided.cpp layout/template.cpp
+  report/report.cpp report/trace.cpp)
 target_include_directories(xmpdev_pure PUBLIC . ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_link_libraries(xmpdev_pure PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 
 add_library(xmpdev SHARED
-  api/array.cpp api/collectives.cpp api/device_loop.cpp api/host_access.cpp api/library.cpp api/loop.cpp
-  api/process.cpp api/space.cpp
-  comm/halo_exchange.cpp comm/node_set.cpp comm/world.cpp
+  api/array.cpp api/balanced_blocks.cpp api/collectives.cpp api/device_loop.cpp api/gmove.cpp api/host_access.cpp
+  api/library.cpp api/lifetimes.cpp api/loop.cpp api/process.cpp api/space.cpp
+  comm/node_set.cpp comm/postbox.cpp comm/world.cpp
   core/executing_set.cpp core/messages.cpp
-  device/cores.cpp device/cpu_pool.cpp device/discovery.cpp device/engine.cpp device/kernel_task.cpp
-  device/launch.cpp device/opencl.cpp device/residency.cpp device/share_plan.cpp device/storage.cpp
-  device/workers.cpp)
+  device/accelerator.cpp device/cores.cpp device/cpu_pool.cpp device/cuda_driver.cpp device/discovery.cpp
+  device/engine.cpp device/execution.cpp device/interior.cpp device/launch.cpp device/ledger.cpp
+  device/lifetimes.cpp device/opencl_driver.cpp device/queue.cpp device/relay.cpp device/residency.cpp
+  device/shadows.cpp device/storage.cpp device/surveyor.cpp device/tile.cpp device/wave.cpp device/workers.cpp)
 target_compile_definitions(xmpdev PRIVATE OMPI_SKIP_MPICXX CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(xmpdev PRIVATE xmpdev_pure MPI::MPI_C PkgConfig::STARPU OpenCL::OpenCL ${XMP_CUDART})
 target_link_options(xmpdev PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs)
+
+# The routines that are themselves device loops.
+add_custom_command(OUTPUT yardstick.o
+  COMMAND xmpcc -O2 -fPIC -Wall -Wextra -Werror -c ${CMAKE_CURRENT_SOURCE_DIR}/yardstick.c -o yardstick.o
+  DEPENDS xmpcc yardstick.c VERBATIM)
+add_library(xmpdev_loops STATIC ${CMAKE_CURRENT_BINARY_DIR}/yardstick.o)
+set_target_properties(xmpdev_loops PROPERTIES LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

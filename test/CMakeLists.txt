@@ -3,8 +3,8 @@ find_program(XMP_PYTHON python3 REQUIRED)
 find_file(XMP_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
 
 add_executable(unit_tests
-  unit/balance_test.cpp unit/edits_test.cpp unit/footprint_test.cpp unit/layout_test.cpp
-  unit/polynomial_test.cpp unit/settings_test.cpp unit/survey_test.cpp)
+  unit/balance_test.cpp unit/balancer_test.cpp unit/copies_test.cpp unit/edits_test.cpp unit/footprint_test.cpp
+  unit/layout_test.cpp unit/polynomial_test.cpp unit/settings_test.cpp unit/survey_test.cpp)
 target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
 
@@ -27,10 +27,22 @@ foreach(program ${programs})
   add_test(NAME programs/${name} COMMAND ${same_as_serial} ${program})
 endforeach()
 
+function(add_random_test generator seed program)
+  set(name ${generator}/${seed})
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/${program})
+  add_test(NAME ${name}/generate COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${generator}.py ${seed} ${program})
+  add_test(NAME ${name} COMMAND ${same_as_serial} ${ARGN} ${program})
+  set_tests_properties(${name}/generate PROPERTIES FIXTURES_SETUP ${name})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${name})
+endfunction()
+
 foreach(seed RANGE 1 3)
-  set(program ${CMAKE_CURRENT_BINARY_DIR}/random${seed}.c)
-  add_test(NAME random/${seed}/generate COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/random_program.py ${seed} ${program})
-  add_test(NAME random/${seed} COMMAND ${same_as_serial} --allow-warnings --ranks 2 --on cpu,two-devices ${program})
-  set_tests_properties(random/${seed}/generate PROPERTIES FIXTURES_SETUP random${seed})
-  set_tests_properties(random/${seed} PROPERTIES FIXTURES_REQUIRED random${seed})
+  add_random_test(random_program ${seed} random${seed}.c --allow-warnings --ranks 2 --on cpu,two-devices)
+  add_random_test(random_residency ${seed} residency${seed} --allow-warnings --ranks 1 --on device,hybrid,two-devices)
+endforeach()
+
+foreach(subject transfers balancing)
+  add_test(NAME observed/${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/observed/${subject}.py)
+  set_tests_properties(observed/${subject} PROPERTIES
+    ENVIRONMENT "XMPCC=$<TARGET_FILE:xmpcc>;PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness")
 endforeach()

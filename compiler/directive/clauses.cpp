@@ -57,6 +57,23 @@ void parseWidths(Cursor& cursor, Directive& directive) {
   });
 }
 
+void parseSchedule(Cursor& cursor, Directive& directive) {
+  cursor.expect("(");
+  if (lowercase(cursor.peek().text) == "steal")
+    throw unsupported(cursor.peek().where, "the schedule 'steal'");
+  if (cursor.accept("static")) {
+    directive.schedule = XMP_RT_STATIC;
+  } else if (cursor.accept("adaptive")) {
+    directive.schedule = XMP_RT_ADAPTIVE;
+  } else if (cursor.accept("dynamic")) {
+    directive.schedule = XMP_RT_DYNAMIC;
+    if (cursor.accept(",")) cursor.mark(directive.chunk.emplace(cursor.expression()));
+  } else {
+    cursor.expected("'static', 'adaptive' or 'dynamic'");
+  }
+  cursor.expect(")");
+}
+
 constexpr unsigned kLoops = of(Loop, DeviceLoop);
 
 // Specification 1.4, sections 4.4 and 4.5, and docs/language.md.
@@ -71,9 +88,11 @@ constexpr auto kClauses = std::to_array<Clause>({
     {"width", of(Reflect), parseWidths},
     {"orthogonal", of(Reflect), [](Cursor&, Directive& directive) { directive.orthogonal = true; }},
     {"in", of(ReplicateSync), parseItems<&Directive::syncIn>, true},
+    {"in", of(Gmove), nullptr},
+    {"out", of(Gmove), nullptr},
     {"out", of(ReplicateSync), parseItems<&Directive::syncOut>, true},
-    {"schedule", of(DeviceLoop), nullptr},
-    {"cost", of(DeviceLoop), nullptr},
+    {"schedule", of(DeviceLoop), parseSchedule},
+    {"cost", of(DeviceLoop), parseExpression<&Directive::cost>},
     {"map_threads", of(DeviceLoop), nullptr},
     {"expand", kLoops, nullptr},
     {"margin", kLoops, nullptr},
@@ -81,8 +100,8 @@ constexpr auto kClauses = std::to_array<Clause>({
     {"threads", kLoops, nullptr},
     {"acc", of(Loop, Reflect, Reduction, Bcast, Barrier), nullptr},
     {"nocomm", of(Task), nullptr},
-    {"async", of(Reflect, Reduction, Bcast), nullptr},
-    {"profile", kLoops | of(Task, Reflect, Reduction, Bcast, Barrier), nullptr},
+    {"async", of(Reflect, Reduction, Bcast, Gmove), nullptr},
+    {"profile", kLoops | of(Task, Reflect, Reduction, Bcast, Barrier, Gmove), nullptr},
 });
 
 bool allows(const Clause& clause, const Directive& directive) {
@@ -124,11 +143,13 @@ void parseReduction(Cursor& cursor, Directive& directive) {
 
 void parseClauses(Cursor& cursor, Directive& directive) {
   std::map<std::string_view, Location> seen;
-  while (!cursor.atEnd()) {
+  while (!cursor.atEnd() && cursor.peek().text != ";") {
     if (!seen.empty()) cursor.accept(",");
     const Token word = cursor.take();
-    const auto* clause = std::ranges::find(kClauses, lowercase(word.text), &Clause::name);
-    if (clause == kClauses.end() || !allows(*clause, directive)) throw unexpected(word, directive);
+    const auto* clause = std::ranges::find_if(kClauses, [&](const Clause& each) {
+      return each.name == lowercase(word.text) && allows(each, directive);
+    });
+    if (clause == kClauses.end()) throw unexpected(word, directive);
     if (clause->parse == nullptr) throw unsupported(word.where, fmt::format("the '{}' clause", clause->name));
     if (const auto [first, isNew] = seen.emplace(clause->name, word.where); !isNew && !clause->repeats)
       throw UserError{word.where, fmt::format("'{}' may be given only once", clause->name), first->second,

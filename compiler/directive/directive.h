@@ -64,6 +64,13 @@ struct ReflectWidth {
   Subscript widths;
 };
 
+/// How a dimension is distributed.
+struct Format {
+  enum class Kind { Whole, Block, Cyclic, Gblock };
+  Kind kind = Kind::Whole;
+  std::optional<Expression> argument{};
+};
+
 struct Directive {
   enum class Kind {
     Nodes,
@@ -80,19 +87,25 @@ struct Directive {
     Bcast,
     Barrier,
     ReplicateSync,
+    Allocate,
+    ResetWeight,
+    Gmove,
   };
   Kind kind = Kind::Barrier;
   std::string name;
   Location where = 0;
 
-  std::vector<Reference> objects;  ///< What a declarative directive declares or maps.
-  std::optional<Reference> on;     ///< Also `onto` and `with`.
+  std::vector<Reference> objects;  ///< What a declarative directive declares or maps, or a gmove's sides.
+  std::vector<Format> formats;
+  std::optional<Reference> on;  ///< Also `onto` and `with`.
   std::optional<Reference> from;
   std::vector<Token> indices;  ///< The ones that a loop lists.
   std::vector<Item> items;     ///< The list in parentheses after the directive's name.
   std::vector<Item> privates, firstPrivates, syncIn, syncOut;
   std::vector<ReductionItem> reductions;
-  std::optional<Expression> ratio, condition;
+  std::optional<Expression> ratio;  ///< Also the operand of `reset_weight`.
+  std::optional<Expression> condition, cost, chunk;
+  xmp_rt_schedule schedule = XMP_RT_UNSCHEDULED;
   std::vector<ReflectWidth> widths;
   bool orthogonal = false;
 

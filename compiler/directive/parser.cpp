@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "directive/clauses.h"
 
@@ -56,16 +57,50 @@ void parseShapes(Cursor& cursor, Directive& directive) {
   }
 }
 
+Format parseFormat(Cursor& cursor, const Subscript& subscript) {
+  using enum Format::Kind;
+  static const std::map<std::string, Format::Kind> kKinds{
+      {"block", Block}, {"cyclic", Cyclic}, {"gblock", Gblock}};
+  if (subscript.isStar) return {};
+  const std::vector<Token> tokens =
+      subscript.first && !subscript.isRange ? subscript.first->tokens : std::vector<Token>(1);
+  const auto kind = kKinds.find(lowercase(tokens[0].text));
+  const bool hasArgument = tokens.size() > 3 && tokens[1].text == "(" && tokens.back().text == ")";
+  if (kind == kKinds.end() || (!hasArgument && (tokens.size() > 1 || kind->second == Gblock)))
+    throw UserError{subscript.where,
+                    "expected 'block', 'block(n)', 'cyclic', 'cyclic(n)', 'gblock(sizes)' or '*'"};
+  Format format{kind->second};
+  if (!hasArgument) return format;
+  if (tokens.size() == 4 && tokens[2].text == "*")
+    throw unsupported(tokens[2].where, "a gblock whose sizes are fixed later");
+  cursor.mark(format.argument.emplace(Expression{{tokens.begin() + 2, tokens.end() - 1}}));
+  return format;
+}
+
 void parseDistribute(Cursor& cursor, Directive& directive) {
   parseObjects(cursor, directive, "onto");
-  for (const Subscript& format : directive.objects.front().subscripts) {
-    if (format.isStar) continue;
-    const std::string word = format.first && !format.isRange ? lowercase(format.first->tokens[0].text) : "";
-    if (word == "block" && format.first->isName()) continue;
-    if (word == "block" || word == "cyclic" || word == "gblock")
-      throw unsupported(format.where,
-                        fmt::format("the '{}' distribution", word == "block" ? "block(n)" : word));
-    throw UserError{format.where, "expected 'block' or '*'"};
+  for (const Subscript& subscript : directive.objects.front().subscripts)
+    directive.formats.push_back(parseFormat(cursor, subscript));
+}
+
+void parseWeight(Cursor& cursor, Directive& directive) {
+  cursor.expect("(");
+  cursor.mark(directive.ratio.emplace(cursor.expression()));
+  cursor.expect(")");
+}
+
+/// The assignment follows the clauses, after a semicolon.
+void parseGmove(Cursor& cursor, Directive& directive) {
+  parseClauses(cursor, directive);
+  cursor.expect(";");
+  for (const std::string_view after : {"=", ""}) {
+    Reference& side = directive.objects.emplace_back(cursor.reference("a variable, an element or a section"));
+    if (cursor.peek().text == "." || cursor.peek().text == "->")
+      throw unsupported(cursor.peek().where, "a struct's member in a gmove");
+    if (cursor.peek().text != after) cursor.expected(after.empty() ? "';'" : "'='");
+    cursor.take();
+    cursor.mark(side.name);
+    markSubscripts(cursor, side);
   }
 }
 
@@ -124,16 +159,16 @@ constexpr auto kForms = std::to_array<Form>({
     {"device reduction", Reduction, parseReduction},
     {"device bcast", Bcast, parseList},
     {"device barrier", Barrier, parseNothing},
-    {"device allocate"},
+    {"device allocate", Allocate, parseList},
+    {"device reset_weight", ResetWeight, parseWeight},
+    {"gmove", Gmove, parseGmove},
+    {"device gmove", Gmove, parseGmove},
     {"device atomic"},
-    {"device gmove"},
     {"device host_data"},
-    {"device reset_weight"},
     {"device spawn"},
     {"acc"},
     {"array"},
     {"coarray"},
-    {"gmove"},
     {"image"},
     {"local_alias"},
     {"lock"},
@@ -186,7 +221,11 @@ Directive parseDirective(Location where, std::vector<Token> tokens, Location end
   directive.name = form.name;
   form.parseHead(cursor, directive);
   parseClauses(cursor, directive);
+  if (!cursor.atEnd()) cursor.expected("a clause");
 
+  if (directive.ratio && directive.schedule != XMP_RT_UNSCHEDULED && directive.schedule != XMP_RT_STATIC)
+    throw UserError{directive.ratio->where(),
+                    "a 'ratio' fixes the split, so the schedule can only be 'static'"};
   if (!directive.on && (directive.kind == Loop || directive.kind == Task)) cursor.expected("an 'on' clause");
   if (directive.kind == ReplicateSync && directive.syncIn.empty() && directive.syncOut.empty())
     cursor.expected("'in' or 'out'");

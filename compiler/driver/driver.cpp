@@ -65,8 +65,15 @@ class Driver {
   }
 
   Words libraries() const {
-    Words words{
-        "-Wl,--as-needed", lib_ / "libxmpdev.so", "-Xlinker", "-rpath", "-Xlinker", lib_, "-lstdc++", "-lm"};
+    Words words{lib_ / "libxmpdev_loops.a",
+                "-Wl,--as-needed",
+                lib_ / "libxmpdev.so",
+                "-Xlinker",
+                "-rpath",
+                "-Xlinker",
+                lib_,
+                "-lstdc++",
+                "-lm"};
     const fs::path cudart = config::kCudart;
     return cudart.empty() ? words
                           : joined({words, {cudart, "-Xlinker", "-rpath", "-Xlinker", cudart.parent_path()}});
@@ -76,8 +83,8 @@ class Driver {
     Words flags = joined({options_.frontendFlags, ourFlags_, {"-idirafter", config::kGccIncludes}});
     for (const auto folder : std::views::split(std::string_view(config::kMpiIncludes), ';'))
       flags.insert(flags.end(), {"-isystem", {folder.begin(), folder.end()}});
-    return translate(
-        {source, flags, withCuda_, options_.printIr, options_.hideWarnings, options_.warningsAreErrors});
+    return translate({source, flags, withCuda_, options_.printIr, options_.hideWarnings,
+                      options_.warningsAreErrors, options_.remarks});
   }
 
   /// Adds the source's objects to `linked`, or, under -c, makes them one.

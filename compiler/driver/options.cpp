@@ -38,6 +38,8 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--tmp", Exact, kNobody, &Options::keepSources, "Keep the generated sources in the current folder."},
     {"--no-cuda", Exact, kNobody, &Options::noCuda, "Do not run nvcc; the program cannot use CUDA devices."},
     {"--print-ir", Exact, kNobody, &Options::printIr, "Print each device loop's IR after each pass."},
+    {"-Rpass=xmp", Exact, kNobody, &Options::remarks,
+     "Tell how each device loop runs, and which host code moves data."},
     {"-v", Exact, kNobody, &Options::showCommands, "Print the commands that are run."},
     {"-w", Exact, kHost, &Options::hideWarnings, "Hide warnings."},
     {"-Werror", Exact, kHost, &Options::warningsAreErrors, "Make warnings errors."},

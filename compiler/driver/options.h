@@ -35,6 +35,7 @@ struct Options {
   bool showCommands = false;
   bool hideWarnings = false;
   bool warningsAreErrors = false;
+  bool remarks = false;
   bool help = false;
   bool version = false;
 };

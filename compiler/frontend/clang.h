@@ -38,6 +38,17 @@ inline const clang::VarDecl* variableOf(const clang::Stmt* statement) {
   return variable == nullptr ? nullptr : variable->getCanonicalDecl();
 }
 
+/// The canonical declaration of the function that a statement calls by name, or null.
+inline const clang::FunctionDecl* calleeOf(const clang::Stmt* statement) {
+  const auto* call = dyn_cast_or_null<clang::CallExpr>(statement);
+  return call == nullptr || call->getDirectCallee() == nullptr ? nullptr
+                                                               : call->getDirectCallee()->getCanonicalDecl();
+}
+
+inline bool isAggregate(const clang::VarDecl* variable) {
+  return variable->getType()->isArrayType() || variable->getType()->isRecordType();
+}
+
 /// Whether the statement, which may be null, or anything in it satisfies a test.
 inline bool contains(const clang::Stmt* root, const std::function<bool(const clang::Stmt*)>& holds) {
   return root != nullptr && (holds(root) || llvm::any_of(root->children(), [&](const clang::Stmt* child) {

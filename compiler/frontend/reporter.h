@@ -12,7 +12,8 @@ namespace xmp {
 class Reporter {
  public:
   enum class Warnings { Shown, Hidden, AreErrors };
-  Reporter(clang::DiagnosticsEngine& engine, Warnings warnings) : engine_(engine), warnings_(warnings) {}
+  Reporter(clang::DiagnosticsEngine& engine, Warnings warnings, bool remarks)
+      : engine_(engine), warnings_(warnings), remarks_(remarks) {}
 
   bool failed() const { return engine_.hasErrorOccurred(); }
 
@@ -32,6 +33,10 @@ class Reporter {
           warning);
   }
 
+  void remark(const UserError& remark) {
+    if (remarks_) report(clang::DiagnosticsEngine::Remark, {remark.where, remark.message + " [-Rpass=xmp]"});
+  }
+
  private:
   void report(clang::DiagnosticsEngine::Level level, const UserError& error) {
     engine_.Report(clang::SourceLocation::getFromRawEncoding(error.where),
@@ -42,6 +47,7 @@ class Reporter {
 
   clang::DiagnosticsEngine& engine_;
   Warnings warnings_;
+  bool remarks_;
 };
 
 }  // namespace xmp

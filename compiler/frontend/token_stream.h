@@ -3,6 +3,7 @@
 #include <clang/Lex/Token.h>
 
 #include <map>
+#include <set>
 
 #include "directive/directive.h"
 #include "frontend/reporter.h"
@@ -27,7 +28,8 @@ struct TokenStream {
   std::vector<Directive> directives;  ///< By number. `where` is the '#'.
   std::vector<clang::SourceLocation> directiveEnds;
   std::map<size_t, clang::SourceLocation>
-      pragmaBefore;  ///< By token: the first of the other pragmas just before it.
+      pragmaBefore;              ///< By token: the first of the other pragmas just before it.
+  std::set<size_t> afterOpenMp;  ///< The tokens that an OpenMP pragma stands before.
   std::vector<clang::SourceLocation> otherPragmas;
   std::vector<Inclusion> userInclusions;
 };

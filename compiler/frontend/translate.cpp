@@ -30,7 +30,7 @@ class Action : public clang::ASTFrontendAction {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     compiler.createSema(clang::TU_Complete, nullptr);
     clang::Parser parser(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/false);
-    Reporter reporter(compiler.getDiagnostics(), warnings());
+    Reporter reporter(compiler.getDiagnostics(), warnings(), options_.remarks);
     const TokenStream stream = readTokens(preprocessor, reporter);
     if (reporter.failed() || stream.directives.empty()) return;
     if (compiler.getLangOpts().CPlusPlus) {

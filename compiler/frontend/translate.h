@@ -13,6 +13,7 @@ struct TranslationOptions {
   bool printIr = false;
   bool hideWarnings = false;
   bool warningsAreErrors = false;
+  bool remarks = false;
 };
 
 /// The sources that replace one of the user's. One that is not needed is empty.

@@ -1,5 +1,7 @@
 #include "host/arrays.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace xmp {
 namespace {
 
@@ -30,9 +32,9 @@ std::string allocationOf(Unit& unit, const DistributedArray& array) {
                     axis.extent ? std::to_string(*axis.extent) : extentText(shapeOf(array), axes.size()),
                     axis.templateAxis, axis.offsetText, axis.fullShadow, axis.belowText, axis.aboveText));
   const std::string call =
-      fmt::format("xmp_rt_align({}, &{}, {}, sizeof {}, {}, (const xmp_rt_alignment[]){{{}}});",
-                  unit.siteOf(*array.alignment), array.descriptor, array.with->variable, elementOf(array),
-                  axes.size(), fmt::join(axes, ", "));
+      fmt::format("xmp_rt_align({}, {}, &{}, {}, sizeof {}, {}, (const xmp_rt_alignment[]){{{}}});",
+                  unit.siteOf(*array.alignment), unit.labelOf(array.variable), array.descriptor,
+                  array.with->variable, elementOf(array), axes.size(), fmt::join(axes, ", "));
   if (array.variable->isLocalVarDecl())
     return fmt::format(
         "\n  {} xmp_rt_array *{} = 0;\n  {}\n {}",
@@ -97,6 +99,7 @@ class Uses {
       if (const DistributedArray* array = mapping_.find(variableOf(use.base))) {
         unit_.reporter.attempt([&] { inSizeof ? measure(*array, use) : check(*array, use); });
         for (const clang::Expr* subscript : use.subscripts) visit(subscript, inSizeof);
+        if (!inSizeof) unit_.reporter.attempt([&] { renumber(*array, expr); });
         return;
       }
     }
@@ -104,17 +107,42 @@ class Uses {
       visit(child, inSizeof || isa<clang::UnaryExprOrTypeTraitExpr>(statement));
   }
 
+  /// Turns the subscripts of cyclic dimensions into the numbers under which this node stores them.
+  void renumber(const DistributedArray& array, const clang::Expr* expr) {
+    const clang::SourceManager& sources = unit_.context.getSourceManager();
+    for (size_t axis = Subscripted(expr).subscripts.size(); axis-- > 0;) {
+      const auto* element = llvm::cast<clang::ArraySubscriptExpr>(expr->IgnoreParenImpCasts());
+      expr = element->getBase();
+      if (axis >= array.axes.size() || !array.axes[axis].isCyclic) continue;
+      const clang::SourceLocation bracket = sources.getSpellingLoc(element->getRBracketLoc());
+      if (isTokenText_ || bracket != sources.getFileLoc(element->getRBracketLoc()))
+        throw unsupported(at(element),
+                          fmt::format("subscripting a cyclic dimension of '{}' in {}", nameOf(array.variable),
+                                      isTokenText_ ? "this directive" : "a macro's definition"));
+      // A macro may use its argument twice.
+      if (renumbered_.insert(bracket).second)
+        unit_.source.around(element->getIdx()->getSourceRange(),
+                            fmt::format("xmp_rt_own({}->cycles[{}], (long)(", array.descriptor, axis), "))");
+    }
+  }
+
   /// A directive's constants are written out as numbers; its other expressions, as they are.
   void visitDirective(const Placed& placed) {
     const size_t known = measured_.size();
-    for (const clang::Expr* argument : placed.marker->arguments())
+    const int narrows = placed.directive.on ? 1 : 0;
+    const clang::Expr* cost = placed.directive.cost ? placed[*placed.directive.cost] : nullptr;
+    for (const clang::Expr* argument : placed.marker->arguments()) {
+      // A cost is evaluated for the node's own iterations, and is written out from the edited source.
+      const bool isCost = argument->IgnoreParenImpCasts() == cost;
+      const llvm::SaveAndRestore text(isTokenText_, !isCost);
+      const llvm::SaveAndRestore narrowed(narrowed_, narrowed_ + (isCost ? narrows : 0));
       if (mapping_.find(variableOf(argument)) == nullptr && !constantOf(unit_.context, argument))
         visit(argument, false);
+    }
     if (measured_.size() > known)
       unit_.reporter.attempt(
           [&] { throw unsupported(at(measured_.back().first), "the size of a distributed array here"); });
     measured_.resize(known);
-    const int narrows = placed.directive.on ? 1 : 0;
     narrowed_ += narrows;
     visit(placed.body, false);
     narrowed_ -= narrows;
@@ -177,7 +205,8 @@ class Uses {
   std::set<const DistributedArray*> aliased_;
   int narrowed_ = 0;
   std::vector<std::pair<const clang::Expr*, const DistributedArray*>> measured_;
-  std::set<clang::SourceLocation> evaluated_;
+  std::set<clang::SourceLocation> evaluated_, renumbered_;
+  bool isTokenText_ = false;
 };
 
 void rewriteDirective(Unit& unit, const Mapping& mapping, const Placed& placed) {

@@ -1,16 +1,15 @@
 #include "host/coherence.h"
 
-#include "host/effects.h"
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "host/announcement.h"
+#include "host/announcers.h"
+#include "host/library_calls.h"
 
 namespace xmp {
 namespace {
 
 using clang::Stmt;
-
-bool isDataDirective(const Placed* placed) {
-  return placed != nullptr && (placed->directive.kind == Directive::Kind::Replicate ||
-                               placed->directive.kind == Directive::Kind::ReplicateSync);
-}
 
 /// Whether control can jump into the middle of a statement.
 bool hasEntryInside(const Stmt* statement, bool casesCount = true) {
@@ -31,48 +30,22 @@ std::vector<const Stmt*> branchesOf(const Stmt* statement) {
   return endsInBody ? std::vector{children.back()} : std::vector<const Stmt*>();
 }
 
-class Announcer {
+/// Puts the announcements into one function.
+class Placement {
  public:
-  Announcer(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops)
-      : unit_(unit), mapping_(mapping), loops_(loops) {}
+  Placement(const FileFacts& file, const Announcers& announcers, const RewrittenLoops& loops,
+            const clang::FunctionDecl* function)
+      : file_(file),
+        unit_(file.unit),
+        announcers_(announcers),
+        loops_(loops),
+        function_(function),
+        announcements_(file, loops.inKernels, function, announcers.launches(function->getBody())),
+        isLate_(!function->isMain()) {}
 
-  void run() {
-    for (size_t known = -1; known != launchers_.size();) {
-      known = launchers_.size();
-      for (const clang::FunctionDecl* function : unit_.functions) {
-        // One that a macro writes cannot be edited, so its callers announce for it.
-        const Stmt* body = function->getBody();
-        if (body->getBeginLoc().isFileID() ? launches(body) : hasDeviceDirective(body))
-          launchers_.insert(function->getCanonicalDecl());
-      }
-    }
-    for (const clang::FunctionDecl* function : unit_.functions) {
-      if (!launchers_.contains(function->getCanonicalDecl())) continue;
-      function_ = function;
-      replicates_ = contains(function->getBody(),
-                             [&](const Stmt* each) { return isDataDirective(unit_.placedAt(each)); });
-      unit_.entries[function] +=
-          "\n  __attribute__((cleanup(xmp_rt_function_end), unused)) const int xmp__returned = "
-          "xmp_rt_function_begin();";
-      unit_.reporter.attempt([&] { visit(function->getBody(), true); });
-    }
-  }
+  void run() { visit(function_->getBody(), true); }
 
  private:
-  bool hasDeviceDirective(const Stmt* statement) const {
-    return contains(statement, [&](const Stmt* each) {
-      return loops_.launches.contains(each) || isDataDirective(unit_.placedAt(each));
-    });
-  }
-
-  bool launches(const Stmt* statement) const {
-    return hasDeviceDirective(statement) || contains(statement, [&](const Stmt* each) {
-             const auto* call = dyn_cast<clang::CallExpr>(each);
-             return call != nullptr && call->getDirectCallee() != nullptr &&
-                    launchers_.contains(call->getDirectCallee()->getCanonicalDecl());
-           });
-  }
-
   /// Whether text can be put before each of a statement's branches, and after it, without a macro in the way.
   bool isOpen(const Stmt* statement) const {
     const Source& source = unit_.source;
@@ -85,23 +58,49 @@ class Announcer {
     });
   }
 
+  /// Whether a choice can be announced branch by branch, so that one that is rarely taken rarely costs.
+  bool isOpenChoice(const Stmt* statement) const {
+    const Source& source = unit_.source;
+    const Placed* placed = unit_.placedAt(statement);
+    if (!isa<clang::IfStmt, clang::SwitchStmt, clang::CompoundStmt>(statement) ||
+        source.followsOpenMp(statement) || (placed != nullptr && placed->directive.isLoop()))
+      return false;
+    const auto endsText = [&](const Stmt* branch) {
+      return branch == nullptr || isa<clang::CompoundStmt>(branch) || source.endsText(branch);
+    };
+    const auto isHiddenCase = [&](const Stmt* each) {
+      return isa<clang::SwitchCase>(each) && (each->getBeginLoc().isMacroID() || !isOpen(each));
+    };
+    return llvm::all_of(branchesOf(statement), endsText) && !contains(statement, isHiddenCase);
+  }
+
   void visit(const Stmt* statement, bool inBlock) {
     if (statement == nullptr) return;
-    if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end())
-      return announceBefore(statement, launch->second, inBlock);
-    const bool mustOpen =
-        launches(statement) || hasEntryInside(statement) || !unit_.source.startsText(statement);
-    if (!mustOpen || !isOpen(statement)) return announceWhole({statement}, inBlock);
+    const bool launches = announcers_.launches(statement);
+    const bool repeats = isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement);
+    if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end()) {
+      announceBefore(statement, launch->second, inBlock);
+      isLate_ = true;
+      return;
+    }
+    const llvm::SaveAndRestore concurrent(isConcurrent_,
+                                          isConcurrent_ || unit_.source.followsOpenMp(statement));
+    const bool mustOpen = launches || hasEntryInside(statement) || !unit_.source.startsText(statement);
+    if (!isOpen(statement) || !(mustOpen || isOpenChoice(statement))) {
+      announceWhole({statement}, inBlock);
+      isLate_ |= launches;
+      return;
+    }
     if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return visitBlock(block);
 
+    isLate_ |= launches && repeats;
     const std::vector<const Stmt*> branches = branchesOf(statement);
     const auto* loop = dyn_cast<clang::ForStmt>(statement);
-    const bool repeats = isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement);
     for (const Stmt* part : statement->children()) {
       if (part == nullptr || llvm::is_contained(branches, part)) continue;
       if (!repeats || (loop != nullptr && part == loop->getInit())) {
         announceBefore(statement, {part}, inBlock);
-      } else if (const std::string calls = announcement({part}); !calls.empty()) {
+      } else if (const std::string calls = announcement({part}, at(part)); !calls.empty()) {
         unit_.source.around(part->getSourceRange(), "(" + calls + ", ", ")");
       }
     }
@@ -116,6 +115,8 @@ class Announcer {
                                       [&](const Stmt* each) { return unit_.source.startsText(each); });
       if (next == first + 1) {
         visit(*first, true);
+        if (const auto* declarations = dyn_cast<clang::DeclStmt>(*first))
+          guardLocals(declarations, block, {next, block->body_end()});
       } else {
         visitShared({first, next});
       }
@@ -123,93 +124,145 @@ class Announcer {
     }
   }
 
-  void visitShared(std::vector<const Stmt*> statements) {
+  void visitShared(Code statements) {
     while (isa<clang::SwitchCase, clang::LabelStmt>(statements[0]) && isOpen(statements[0]))
       statements[0] = branchesOf(statements[0])[0];
     announceWhole(statements, true);
   }
 
-  void announceWhole(const std::vector<const Stmt*>& statements, bool inBlock) {
+  /// Tells the runtime when each array dies, so that it may stay on devices until then. A jump into its scope
+  /// would pass that by.
+  void guardLocals(const clang::DeclStmt* declarations, const clang::CompoundStmt* block, const Code& rest) {
+    const auto isInScope = [&](const Stmt* each) {
+      return unit_.isBefore(at(declarations), at(each)) && unit_.isWithin(at(each), block);
+    };
+    const auto jumpsIn = [&](const Stmt* each) {
+      const auto* jump = dyn_cast<clang::GotoStmt>(each);
+      const auto* choice = dyn_cast<clang::SwitchStmt>(each);
+      const bool entersCase = choice != nullptr && !isInScope(choice) && [&] {
+        for (const clang::SwitchCase* label = choice->getSwitchCaseList(); label != nullptr;
+             label = label->getNextSwitchCase())
+          if (isInScope(label)) return true;
+        return false;
+      }();
+      return entersCase || isa<clang::AddrLabelExpr>(each) ||
+             (jump != nullptr && !isInScope(jump) && isInScope(jump->getLabel()->getStmt()));
+    };
+    for (const clang::Decl* each : declarations->decls()) {
+      const auto* variable = dyn_cast<clang::VarDecl>(each);
+      if (variable == nullptr || !variable->hasLocalStorage() || !isAggregate(variable) ||
+          !announcements_.isReachable(variable) || variable->getStorageClass() == clang::SC_Register ||
+          file_.mapping.find(variable) != nullptr)
+        continue;
+      if (llvm::none_of(rest, [&](const Stmt* later) { return announcers_.launches(later); }) ||
+          !unit_.source.endsText(declarations) || contains(function_->getBody(), jumpsIn))
+        return;
+      unit_.source.after(declarations,
+                         fmt::format(" __attribute__((cleanup(xmp_rt_local_end), unused)) const int {0} = "
+                                     "xmp_rt_local_begin((long)&{1}, sizeof {1}, {2});",
+                                     unit_.freshName("life_of_" + nameOf(variable)), nameOf(variable),
+                                     unit_.labelOf(variable)));
+    }
+  }
+
+  void announceWhole(const Code& statements, bool inBlock) {
     for (const Stmt* each : statements)
-      if ((hasDeviceDirective(each) && !isMarker(each)) ||
-          (hasEntryInside(each) && !announcement({each}).empty()))
+      if ((announcers_.hasDeviceDirective(each) && !isMarker(each)) ||
+          (hasEntryInside(each) &&
+           !announcements_.textOf(effectsOf(file_, {each}, function_, at(each)), at(each), false).empty()))
         throw unsupported(at(each),
                           "a device directive or a label in a statement that a macro partly writes");
     announceBefore(statements.front(), statements, inBlock);
   }
 
-  void announceBefore(const Stmt* statement, const std::vector<const Stmt*>& code, bool inBlock) {
+  void announceBefore(const Stmt* statement, Code code, bool inBlock) {
+    llvm::erase(code, nullptr);
     const std::string calls = announcement(code, at(statement));
     if (calls.empty()) return;
     unit_.source.before(statement, (inBlock ? "" : "{ ") + calls + ";");
     if (!inBlock) unit_.source.after(statement, " }");
   }
 
-  /// Calls separated by commas, for the start of `code` or for `where`.
-  std::string announcement(const std::vector<const Stmt*>& code, Location where = 0) {
-    where_ = where != 0 ? where : at(code.front());
-    Effects effects = effectsOf(unit_, launchers_, code);
-    std::vector<std::string> calls;
-    if (effects.readsAnywhere || effects.writesAnywhere)
-      for (const clang::VarDecl* lead : effects.leads) effects.objects[lead] |= effects.writesAnywhere;
-    for (const auto& [variable, write] : effects.objects) {
-      if (isOutOfSight(variable)) (write ? effects.writesAnywhere : effects.readsAnywhere) = true;
-      if (!isOutOfSight(variable) && mayBeOnDevice(variable)) calls.push_back(announceOne(variable, write));
+  /// An expression for `where`, which is just before `code`.
+  std::string announcement(const Code& code, Location where) {
+    const Effects effects = effectsOf(file_, code, function_, where);
+    const std::string uses = announcements_.textOf(effects, where, isLate_);
+    std::vector<const clang::CallExpr*> launching = effects.announcingCalls;
+    std::erase_if(launching, [&](const clang::CallExpr* call) {
+      return !announcers_.launches(call) && !effects.announcesInCallee;
+    });
+    std::string expected = effects.callsUnseen ? "UNREPLICATED" : "";
+    if (!launching.empty()) {
+      const bool isPlain = !effects.callsUnseen && !effects.announcesInCallee && !isConcurrent_;
+      expected = isPlain && (uses.empty() || repeatAfter(launching, code, uses)) ? "NOTHING" : "ALL";
     }
-    if (effects.readsAnywhere || effects.writesAnywhere) {
-      calls.push_back(fmt::format("xmp_rt_host_any({:d})", effects.writesAnywhere));
-      if (effects.loadsPointer)
-        calls.push_back(fmt::format("xmp_rt_host_object(0, XMP_RT_FAR, {:d})", effects.writesAnywhere));
+    if (expected.empty()) return uses;
+    return fmt::format("{}{}xmp_rt_expect(XMP_RT_RETURN_{})", uses, uses.empty() ? "" : ", ", expected);
+  }
+
+  /// A launcher that is called in the midst of other accesses may take their data abroad again. False if a
+  /// macro is in the way, or if the announcement might mean something else there.
+  bool repeatAfter(const std::vector<const clang::CallExpr*>& calls, const Code& code,
+                   const std::string& uses) {
+    const auto isSimple = [](const Stmt* part) {
+      const auto* declarations = dyn_cast<clang::DeclStmt>(part);
+      return isa<clang::Expr, clang::ReturnStmt>(part) ||
+             (declarations != nullptr && declarations->isSingleDecl());
+    };
+    const auto isText = [](const clang::CallExpr* call) {
+      return call->getBeginLoc().isFileID() && call->getEndLoc().isFileID();
+    };
+    if (code.size() > 1 || !isSimple(code[0]) || !llvm::all_of(calls, isText) ||
+        contains(code[0], [](const Stmt* each) { return isa<clang::StmtExpr>(each) || isMarker(each); }))
+      return false;
+    for (const clang::CallExpr* call : calls) {
+      const bool isVoid = call->getType()->isVoidType();
+      const std::string result = unit_.freshName("result");
+      unit_.source.around(call->getSourceRange(),
+                          isVoid ? "(" : fmt::format("__extension__({{ __auto_type {} = ", result),
+                          isVoid ? fmt::format(", {})", uses) : fmt::format("; {}; {}; }})", uses, result));
     }
-    // A launcher that is called in the midst of other accesses must leave nothing on the devices.
-    if (effects.callsLauncher)
-      calls.push_back(fmt::format("xmp_rt_expect(XMP_RT_RETURN_{})", calls.empty() ? "NOTHING" : "ALL"));
-    return fmt::format("{}", fmt::join(calls, ", "));
+    return true;
   }
 
-  bool isOwnLocal(const clang::VarDecl* variable) const {
-    return variable->getParentFunctionOrMethod() == function_ && unit_.isBefore(at(variable), where_);
-  }
-
-  /// It outlives the code, but has no name or no size here.
-  bool isOutOfSight(const clang::VarDecl* variable) const {
-    if (variable->hasLocalStorage()) return false;
-    return variable->getMostRecentDecl()->getType()->isIncompleteType() ||
-           !(variable->isFileVarDecl() || isOwnLocal(variable));
-  }
-
-  bool mayBeOnDevice(const clang::VarDecl* variable) const {
-    if (variable->isFileVarDecl()) return true;
-    if (!isOwnLocal(variable)) return false;
-    if (const DistributedArray* array = mapping_.find(variable))
-      return unit_.isBefore(array->completion().directive.where, where_);
-    // The runtime leaves stack memory on devices only while it is replicated.
-    return variable->isStaticLocal() || variable->getType()->isPointerType() ||
-           (replicates_ && variable->getStorageClass() != clang::SC_Register);
-  }
-
-  std::string announceOne(const clang::VarDecl* variable, bool write) {
-    if (const DistributedArray* array = mapping_.find(variable))
-      return fmt::format("xmp_rt_host_object({0}->data, {0}->bytes, {1:d})", array->descriptor, write);
-    const MemoryText memory = unit_.memoryOf(variable, function_, where_);
-    if (variable->getType()->isPointerType())
-      return fmt::format("xmp_rt_host_pointer({}, {:d})", memory.address, write);
-    return fmt::format("xmp_rt_host_object({}, {}, {:d})", memory.address, memory.bytes, write);
-  }
-
+  const FileFacts& file_;
   Unit& unit_;
-  const Mapping& mapping_;
+  const Announcers& announcers_;
   const RewrittenLoops& loops_;
-  Functions launchers_;
-  const clang::FunctionDecl* function_ = nullptr;
-  bool replicates_ = false;
-  Location where_ = 0;
+  const clang::FunctionDecl* function_;
+  Announcements announcements_;
+  bool isLate_;  ///< A device loop may have run before this point.
+  bool isConcurrent_ = false;
 };
+
+/// The runtime's own versions drop the block's copies on devices.
+void replaceReleases(Unit& unit, const clang::FunctionDecl* function) {
+  forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
+    const auto library = libraryCallOf(unit.context, call);
+    if (library && library->releases && isReplaceable(call))
+      unit.source.replaceName(call->getCallee()->IgnoreParenImpCasts()->getExprLoc(),
+                              "xmp_rt_" + nameOf(calleeOf(call)));
+  });
+}
 
 }  // namespace
 
 void announceHostAccesses(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops) {
-  Announcer(unit, mapping, loops).run();
+  const Announcers announcers(unit, loops);
+  if (announcers.launchers.empty() && announcers.exposed.empty()) return;
+  FileFacts file{unit, mapping};
+  file.announcing = announcers.launchers;
+  file.announcing.insert(announcers.choosers.begin(), announcers.choosers.end());
+  for (const clang::FunctionDecl* function : unit.functions) {
+    const clang::FunctionDecl* canonical = function->getCanonicalDecl();
+    replaceReleases(unit, function);
+    if (announcers.launchers.contains(canonical))
+      unit.entries[function] +=
+          "\n  __attribute__((cleanup(xmp_rt_function_end), unused)) const xmp_rt_frame xmp__frame = "
+          "xmp_rt_function_begin((long)__builtin_frame_address(0));";
+    if (file.announcing.contains(canonical) || announcers.exposed.contains(canonical))
+      unit.reporter.attempt([&] { Placement(file, announcers, loops, function).run(); });
+  }
 }
 
 }  // namespace xmp

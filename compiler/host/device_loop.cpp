@@ -19,19 +19,68 @@ std::string symbolFor(Unit& unit, const Placed& placed, const TranslationOptions
   return unit.freshName(fmt::format("loop_{}_{:08x}", line, llvm::xxh3_64bits(identity) >> 32)).erase(3, 1);
 }
 
-void checkClauses(const Unit& unit, const Placed& placed) {
+const clang::Expr* costOf(const Placed& placed) {
+  const clang::CompoundStmt* block =
+      llvm::cast<clang::StmtExpr>(placed[placed.directive.cost.value()])->getSubStmt();
+  return llvm::cast<clang::Expr>(block->body_back());
+}
+
+/// Evaluates the cost of each of this node's iterations.
+std::string costsText(Unit& unit, const Placed& placed, const LaunchOperands& operands) {
+  return fmt::format(
+      "const long xmp__first = {0}, xmp__count = xmp_rt_trips(xmp__first, {1}, {2});\n"
+      "  double *const xmp__costs = xmp_rt_costs(xmp__count);\n  long xmp__at;\n"
+      "  for (xmp__at = 0; xmp__at < xmp__count; xmp__at++) {{\n"
+      "    const long {3} __attribute__((unused)) = {4};\n    xmp__costs[xmp__at] = (double){5};\n  }}\n  ",
+      operands.first, operands.last, operands.step, operands.index,
+      operands.cycle.empty() ? "xmp__first + xmp__at * " + operands.step
+                             : fmt::format("xmp_rt_global({}, xmp__first + xmp__at)", operands.cycle),
+      unit.source.textOf(costOf(placed)));
+}
+
+void checkClauses(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest) {
   const Directive& directive = placed.directive;
   if (directive.condition && !placed[*directive.condition]->getType()->isScalarType())
     throw UserError{directive.condition->where(), "expected a condition"};
-  if (!directive.ratio) return;
-  const clang::Expr* ratio = placed[*directive.ratio];
-  clang::Expr::EvalResult known;
-  double share = 0;
-  if (ratio->getType()->isRealType() && ratio->EvaluateAsRValue(known, unit.context))
-    share = known.Val.isInt() ? known.Val.getInt().roundToDouble()
-                              : static_cast<double>(realOf(known.Val.getFloat()));
-  if (!ratio->getType()->isRealType() || share < 0 || share > 1)
-    throw UserError{directive.ratio->where(), "expected a ratio from 0 to 1"};
+  if (directive.ratio) requireShare(unit, placed, *directive.ratio, "ratio");
+  if (directive.chunk && unit.integerValue(placed, *directive.chunk).value_or(1) < 1)
+    throw UserError{directive.chunk->where(), "expected a chunk of at least 1"};
+  if (!directive.cost) return;
+  if (!costOf(placed)->getType()->isRealType()) throw UserError{directive.cost->where(), "expected a number"};
+  const std::string index = nameOf(nest.front().index);
+  forEach<clang::DeclRefExpr>(costOf(placed), [&](const clang::DeclRefExpr* name) {
+    const bool isCounter = name->getDecl()->getLocation() == decode(directive.where);
+    if (isCounter && nameOf(name->getDecl()) != index)
+      throw UserError{at(name), fmt::format("a cost is that of one value of '{}', so it cannot use '{}'",
+                                            index, nameOf(name->getDecl()))};
+  });
+}
+
+/// Tells where the loop can run, and what was done to it.
+void explain(Unit& unit, const Placed& placed, const DeviceKernel& kernel) {
+  const Location where = placed.directive.where;
+  const ir::Form& form = kernel.compiled.forms.back();
+  unit.reporter.remark({where, form.gpu ? "this loop can run on CPU workers and on devices"
+                                        : "this loop can run on CPU workers only"});
+  std::vector<std::string> names;
+  for (const clang::VarDecl* variable : kernel.privatised()) names.push_back("'" + nameOf(variable) + "'");
+  if (!names.empty()) unit.reporter.remark({where, fmt::format("privatised: {}", fmt::join(names, ", "))});
+  unit.reporter.remark({where, "on CPU workers: " + form.cpu.summary});
+  if (!form.gpu) return;
+  unit.reporter.remark({where, "on devices: " + form.gpu->summary});
+
+  // Any caller may give a pointer its extent, so only a file with `main` shows that none does.
+  const bool isCertain = llvm::any_of(unit.functions, std::mem_fn(&clang::FunctionDecl::isMain)) &&
+                         llvm::none_of(unit.directives, [](const Placed& each) {
+                           return each.directive.kind == Directive::Kind::Replicate ||
+                                  each.directive.kind == Directive::Kind::Allocate;
+                         });
+  for (const auto& [pointer, use] : kernel.compiled.survey.endless) {
+    const UserError advice{use, fmt::format("this subscript gives '{0}' no extent, so the loop uses devices "
+                                            "only inside 'device replicate ({0}[0:n])'",
+                                            pointer->name)};
+    isCertain ? unit.reporter.warn(advice) : unit.reporter.remark(advice);
+  }
 }
 
 /// The address of a copy where possible, so that the user's variable can stay in a register.
@@ -47,9 +96,9 @@ std::string valueText(Unit& unit, const Placed& placed, const ir::Variable& argu
 std::string memoryText(Unit& unit, const Mapping& mapping, const Placed& placed,
                        const clang::VarDecl* variable) {
   if (const DistributedArray* array = mapping.find(variable))
-    return fmt::format("{{{0}->data, {0}->bytes}}", array->descriptor);
+    return fmt::format("{{{0}->data, {0}->bytes, {0}->label}}", array->descriptor);
   const MemoryText memory = unit.memoryOf(variable, placed.function, placed.directive.where);
-  return fmt::format("{{{}, {}}}", memory.address, memory.bytes);
+  return fmt::format("{{{}, {}, {}}}", memory.address, memory.bytes, unit.labelOf(variable));
 }
 
 }  // namespace
@@ -65,7 +114,7 @@ std::vector<const clang::VarDecl*> DeviceKernel::privatised() const {
 std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, const Placed& placed,
                                         const std::vector<NestLoop>& nest,
                                         const TranslationOptions& options) {
-  checkClauses(unit, placed);
+  checkClauses(unit, placed, nest);
   const Location where = placed.directive.where;
   const auto observe = [&](const std::string& pass, const ir::Block& body) {
     if (options.printIr)
@@ -80,6 +129,7 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
     kernel.compiled.origin = unit.source.describe(where);
     if (!kernel.compiled.whyNoGpu.empty())
       unit.reporter.warn({where, "this loop runs on CPU workers only: " + kernel.compiled.whyNoGpu});
+    explain(unit, placed, kernel);
     return kernel;
   } catch (const NotAKernel& refusal) {
     unit.reporter.warn({refusal.where,
@@ -94,30 +144,37 @@ std::string launchText(Unit& unit, const Mapping& mapping, const Placed& placed,
   ir::Kernel& code = *kernel.compiled.kernel;
   std::vector<std::string> values;
   std::vector<std::string> arrays;
+  std::vector<std::string> windows;
   for (const ir::Variable* argument : emit::argumentsOf(code)) {
     if (argument == kernel.step)
-      values.push_back(fmt::format("&(long){{xmp_rt_max({0}, -{0})}}", operands.step));
+      values.push_back(fmt::format("&(long){{xmp_rt_max({0}, -({0}))}}", operands.ownStep));
     if (!kernel.bindings.contains(argument)) continue;
-    const auto& [variable, text, windowAxis] = kernel.bindings.at(argument);
+    const auto& [variable, text, windowAxis, isStart] = kernel.bindings.at(argument);
+    if (windowAxis >= 0 && text == "first") windows.push_back(std::to_string(values.size()));
     if (argument->role == ir::Role::Memory) {
       arrays.push_back(memoryText(unit, mapping, placed, variable));
     } else if (variable != nullptr) {
       values.push_back(valueText(unit, placed, *argument, variable));
     } else {
-      values.push_back(
-          fmt::format("&(long){{{}{}}}", windowAxis < 0 ? "" : operands.window(windowAxis) + ".", text));
+      values.push_back(fmt::format("&(long){{{}{}}}", windowAxis < 0 ? "" : operands.window(windowAxis) + ".",
+                                   isStart ? operands.start : text));
     }
   }
   const Directive& directive = placed.directive;
   const std::string& symbol = kernel.compiled.symbol;
   unit.prologue += fmt::format("extern const xmp_rt_kernel {};\n", symbol);
   unit.startUp += fmt::format("  xmp_rt_prepare({}, &{});\n", unit.siteOf(placed), symbol);
+  constexpr std::array kSchedules{"UNSCHEDULED", "STATIC", "ADAPTIVE", "DYNAMIC"};
   return fmt::format(
-      "xmp_rt_run({}, &(const xmp_rt_launch){{&{},\n    {}, {}, {},\n    {},\n    {},\n    {}, {}, {}}});",
-      unit.siteOf(placed), symbol, operands.first, operands.last, operands.step,
-      arrayLiteral("void *const", values), arrayLiteral("xmp_rt_memory", arrays), operands.reductions,
-      directive.ratio ? "1, " + directive.ratio->text() : "0, 0",
-      directive.condition ? "!!" + directive.condition->text() : "1");
+      "{}xmp_rt_run({}, &(const xmp_rt_launch){{&{},\n    {}, {}, {},\n    {},\n    {},\n    {}, {}, {}, {}, "
+      "{}, XMP_RT_{}, {}, {}}});{}",
+      directive.cost ? costsText(unit, placed, operands) : "", unit.siteOf(placed), symbol, operands.first,
+      operands.last, operands.step, arrayLiteral("void *const", values),
+      arrayLiteral("xmp_rt_memory", arrays), operands.reductions, windows.size(),
+      arrayLiteral("int", windows), directive.ratio ? "1, " + directive.ratio->text() : "0, 0",
+      directive.condition ? "!!" + directive.condition->text() : "1", kSchedules[directive.schedule],
+      directive.chunk ? unit.integerText(placed, *directive.chunk) : "1", directive.cost ? "xmp__costs" : "0",
+      placed.isConcurrent ? " xmp_rt_host_all(1);" : "");
 }
 
 }  // namespace xmp

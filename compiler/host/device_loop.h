@@ -22,7 +22,10 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
 
 /// C for what a launch takes from the loop's own host code.
 struct LaunchOperands {
-  std::string first, last, step;
+  std::string index;
+  std::string first, last, step;  ///< In a cyclic dimension, they count this node's own indices.
+  std::string start, ownStep;     ///< As the loop has them.
+  std::string cycle;              ///< Empty unless the dimension is cyclic.
   std::string reductions;
   std::function<std::string(int)> window;  ///< By axis of `on`.
 };

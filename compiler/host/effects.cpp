@@ -1,27 +1,22 @@
 #include "host/effects.h"
 
+#include <clang/AST/Attr.h>
+
+#include "host/library_calls.h"
+#include "host/nest.h"
+
 namespace xmp {
 namespace {
 
-bool isAggregate(const clang::VarDecl* variable) {
-  return variable->getType()->isArrayType() || variable->getType()->isRecordType();
-}
-
-/// Whether a function without a body touches only what its arguments point to, and only before it returns.
-bool keepsToArguments(const clang::FunctionDecl* function, const clang::SourceManager& sources) {
-  static const std::set<llvm::StringRef> kKnown{
-      "MPI_Wtime",     "clock",   "clock_gettime", "drand48", "fflush", "fputs", "gettimeofday",
-      "omp_get_wtime", "putchar", "puts",          "rand",    "random", "srand", "time"};
-  const llvm::StringRef name = function->getName();
-  if (function->isNoReturn() || name == "strtok") return false;
-  return function->getBuiltinID() != 0 ||
-         (sources.isInSystemHeader(function->getCanonicalDecl()->getLocation()) &&
-          (name.starts_with("xmp") || kKnown.contains(name)));
-}
+using Kind = Region::Kind;
 
 class Scan {
  public:
-  Scan(const Unit& unit, const Functions& launchers) : unit_(unit), launchers_(launchers) {}
+  Scan(const FileFacts& file, const Code& code, const clang::FunctionDecl* function, Location where)
+      : file_(file),
+        context_(file.unit.context),
+        changes_(file.unit, file.escapes, file.announcing, code),
+        locator_(file.unit, file.mapping, changes_, code, function, where) {}
 
   Effects take() { return std::move(effects_); }
 
@@ -30,97 +25,148 @@ class Scan {
     if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(statement);
         size != nullptr && !size->isArgumentType())
       return;
+    if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return visitLoop(loop);
+    if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) {
+      for (const clang::Decl* each : declarations->decls())
+        if (const auto* variable = dyn_cast<clang::VarDecl>(each)) locator_.declare(variable);
+    }
+    for (const clang::Stmt* child : statement->children()) visit(child);
+
     if (const clang::Expr* target = assignedBy(statement)) access(target, true);
     if (const auto* cast = dyn_cast<clang::CastExpr>(statement);
-        cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue)
-      load(cast->getSubExpr());
+        cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue) {
+      access(cast->getSubExpr(), false);
+      noteLead(cast->getSubExpr());
+    }
     if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement);
         unary != nullptr && unary->isIncrementDecrementOp())
-      load(unary->getSubExpr());
+      noteLead(unary->getSubExpr());
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement);
         variableOf(name) != nullptr && isAggregate(variableOf(name)))
       effects_.leads.insert(variableOf(name));
     if (const auto* call = dyn_cast<clang::CallExpr>(statement); call != nullptr && !isMarker(call))
       visitCall(call);
-    if (isa<clang::AsmStmt, clang::AtomicExpr>(statement)) anywhere(true);
-    for (const clang::Stmt* child : statement->children()) visit(child);
+    if (isa<clang::AsmStmt, clang::AtomicExpr>(statement))
+      effects_.unknowns.push_back({at(statement), "this code may touch any data", true});
   }
 
  private:
-  void anywhere(bool write) { (write ? effects_.writesAnywhere : effects_.readsAnywhere) = true; }
+  void visitLoop(const clang::ForStmt* loop) {
+    for (const clang::Stmt* part : {loop->getInit(), static_cast<const clang::Stmt*>(loop->getCond())})
+      visit(part);
+    const std::optional<NestLoop> counted = countedLoopOf(context_, loop);
+    const auto isEntry = [](const clang::Stmt* each) { return isa<clang::LabelStmt>(each); };
+    if (counted && counted->constantStep && context_.getIntWidth(counted->index->getType()) >= 32 &&
+        !contains(loop->getBody(), isEntry) &&
+        Changes(file_.unit, file_.escapes, file_.announcing, {loop->getBody(), loop->getCond()})
+            .spares(counted->index)) {
+      const HostRange from = locator_.integer(counted->from);
+      const HostRange to =
+          locator_.integer(counted->bound).with(counted->descending ? '+' : '-', counted->inclusive ? 0 : 1);
+      locator_.withCounter(counted->index, counted->descending ? to.with('~', from) : from.with('~', to),
+                           [&] { visit(loop->getBody()); });
+    } else {
+      visit(loop->getBody());
+    }
+    visit(loop->getInc());
+  }
 
-  void load(const clang::Expr* lvalue) {
-    access(lvalue, false);
-    if (!lvalue->getType()->isPointerType() || lvalue->getType()->isFunctionPointerType() ||
-        isStream(lvalue->getType()))
-      return;
+  void noteLead(const clang::Expr* lvalue) {
+    const clang::QualType type = lvalue->getType();
+    if (!type->isPointerType() || type->isFunctionPointerType()) return;
     if (const clang::VarDecl* variable = variableOf(lvalue)) {
       effects_.leads.insert(variable);
     } else {
-      effects_.loadsPointer = true;
+      effects_.loadsPointer |= locator_.lvalue(lvalue).kind != Kind::Library;
     }
-  }
-
-  bool isStream(clang::QualType pointer) const {
-    const clang::QualType file = unit_.context.getFILEType();
-    return !file.isNull() && unit_.context.hasSameUnqualifiedType(pointer->getPointeeType(), file);
   }
 
   void access(const clang::Expr* lvalue, bool write) {
-    lvalue = lvalue->IgnoreParens();
-    const auto* unary = dyn_cast<clang::UnaryOperator>(lvalue);
-    if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue)) {
-      follow(element->getBase(), write);
-    } else if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue)) {
-      member->isArrow() ? follow(member->getBase(), write) : access(member->getBase(), write);
-    } else if (unary != nullptr) {
-      unary->getOpcode() == clang::UO_Deref ? follow(unary->getSubExpr(), write)
-                                            : access(unary->getSubExpr(), write);
-    } else if (const clang::VarDecl* variable = variableOf(lvalue);
-               variable != nullptr && isAggregate(variable)) {
-      effects_.objects[variable] |= write;
-    }
+    use(locator_.lvalue(lvalue), locator_.sizeOf(lvalue), write, at(lvalue));
   }
 
-  /// An access to what a pointer points to.
-  void follow(const clang::Expr* pointer, bool write) {
-    pointer = pointer->IgnoreParenCasts();
-    const auto* unary = dyn_cast<clang::UnaryOperator>(pointer);
-    if (pointer->getType()->isArrayType()) {
-      access(pointer, write);
-    } else if (unary != nullptr && unary->getOpcode() == clang::UO_AddrOf) {
-      access(unary->getSubExpr(), write);
-    } else if (!isa<clang::IntegerLiteral>(pointer) &&
-               !(pointer->getType()->isPointerType() && isStream(pointer->getType()))) {
-      anywhere(write);
+  void use(const Region& region, const HostRange& bytes, bool write, Location where) {
+    if (region.kind == Kind::Unknown)
+      effects_.unknowns.push_back({where, "this pointer may point to any data", write});
+    if (region.kind == Kind::Object || region.kind == Kind::Pointer)
+      effects_.uses.push_back(
+          {region.moved(HostRange(0).with('~', bytes.with('-', 1))), write, false, where});
+  }
+
+  void visitLibraryCall(const clang::CallExpr* call, const LibraryCall& library) {
+    effects_.waits |= library.waits;
+    if (library.releases && isReplaceable(call) && !changes_.isConcurrent()) return;
+    Region first;
+    for (const auto& [argument, write, isString, factors] : llvm::reverse(library.uses)) {
+      first = locator_.pointer(argument);
+      HostRange bytes = factors.empty() ? HostRange() : 1;
+      for (const clang::Expr* factor : factors) bytes = bytes.with('*', locator_.integer(factor));
+      if (isString && first.kind == Kind::Pointer && first.offsets.text() == HostRange(0).text()) {
+        effects_.uses.push_back({first, false, true, at(argument)});
+      } else {
+        use(first, bytes, write, at(argument));
+      }
+      first = first.moved(HostRange(0).with('~', bytes.with('-', 1)));
     }
+    if (library.releases) effects_.unknowns.push_back({at(call), "this call may free any data", true});
+    if (library.comparison != nullptr)
+      enter(call, library.comparison->getCanonicalDecl(),
+            [&](unsigned) { return Locator::Value{{}, first}; });
   }
 
   void visitCall(const clang::CallExpr* call) {
-    const clang::FunctionDecl* callee = call->getDirectCallee();
-    if (callee != nullptr && launchers_.contains(callee->getCanonicalDecl())) {
-      effects_.callsLauncher = true;
-    } else if (callee != nullptr && callee->hasBody()) {
-      if (entered_.insert(callee->getCanonicalDecl()).second) visit(callee->getBody());
-    } else if (callee != nullptr && keepsToArguments(callee, unit_.context.getSourceManager())) {
-      for (const clang::Expr* argument : call->arguments())
-        if (argument->getType()->isPointerType())
-          follow(argument, !argument->getType()->getPointeeType().isConstQualified());
-    } else {
-      anywhere(true);
-    }
+    if (const auto library = libraryCallOf(context_, call)) return visitLibraryCall(call, *library);
+    enter(call, calleeOf(call), [&](unsigned position) { return locator_.argument(call, position); });
   }
 
-  const Unit& unit_;
-  const Functions& launchers_;
-  Functions entered_;
+  /// Each call is followed with its own arguments, until there have been too many.
+  void enter(const clang::CallExpr* call, const clang::FunctionDecl* callee,
+             const std::function<Locator::Value(unsigned)>& argumentOf) {
+    constexpr int kMostCalls = 200;
+    if (file_.announcing.contains(callee)) {
+      effects_.announcingCalls.push_back(call);
+      effects_.announcesInCallee |= !open_.empty() || callee != calleeOf(call);
+      return;
+    }
+    if (callee == nullptr || !callee->hasBody()) {
+      effects_.callsUnseen = true;
+      effects_.unknowns.push_back(
+          {at(call),
+           callee == nullptr ? "a call through a pointer may touch any data"
+                             : fmt::format("'{}' is not visible and may touch any data", nameOf(callee)),
+           callee == nullptr || !callee->hasAttr<clang::PureAttr>()});
+      return;
+    }
+    if (enteredBlind_.contains(callee)) return;
+    const bool isBlind = open_.contains(callee) || ++calls_ > kMostCalls;
+    if (isBlind) enteredBlind_.insert(callee);
+    const auto entry = open_.insert(callee);
+    locator_.within(
+        callee, [&](unsigned position) { return isBlind ? Locator::Value() : argumentOf(position); },
+        [&] { visit(callee->getBody()); });
+    open_.erase(entry);
+  }
+
+  const FileFacts& file_;
+  const clang::ASTContext& context_;
+  Changes changes_;
+  Locator locator_;
+  std::multiset<const clang::FunctionDecl*> open_;
+  Functions enteredBlind_;  ///< Scanned with nothing known of their arguments, which covers every call.
+  int calls_ = 0;
   Effects effects_;
 };
 
 }  // namespace
 
-Effects effectsOf(const Unit& unit, const Functions& launchers, const std::vector<const clang::Stmt*>& code) {
-  Scan scan(unit, launchers);
+bool isReplaceable(const clang::CallExpr* call) {
+  const clang::Expr* name = call->getCallee()->IgnoreParenImpCasts();
+  return name->getExprLoc().isFileID() && !call->getDirectCallee()->getName().starts_with("__");
+}
+
+Effects effectsOf(const FileFacts& file, const Code& code, const clang::FunctionDecl* function,
+                  Location where) {
+  Scan scan(file, code, function, where);
   for (const clang::Stmt* statement : code) scan.visit(statement);
   return scan.take();
 }

@@ -1,27 +1,49 @@
 #pragma once
 
-#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
 
-#include "host/unit.h"
+#include "host/locator.h"
 
 namespace xmp {
 
-using Functions = std::set<const clang::FunctionDecl*>;
-
 /// What some host code, with the functions that it calls, may do to memory.
 struct Effects {
-  llvm::MapVector<const clang::VarDecl*, bool>
-      objects;  ///< Arrays and structs used by name; true if written.
-  llvm::SetVector<const clang::VarDecl*>
-      leads;                   ///< Arrays, structs and pointers that it may make a pointer of.
-  bool readsAnywhere = false;  ///< Through a pointer, or in code out of sight.
-  bool writesAnywhere = false;
+  struct Use {
+    Region region;  ///< Its offsets are those of all the bytes.
+    bool write = false;
+    bool isString = false;  ///< From the region's one offset up to a zero.
+    Location where = 0;
+  };
+  /// Something that may touch any data.
+  struct Unknown {
+    Location where = 0;
+    std::string what;
+    bool write = false;
+  };
+  std::vector<Use> uses;  ///< Whatever is read to locate a use comes before it.
+  std::vector<Unknown> unknowns;
+  /// Arrays, structs and pointers that it may make a pointer of.
+  llvm::SetVector<const clang::VarDecl*> leads;
   bool loadsPointer = false;  ///< From memory, so that `leads` do not tell where its pointers go.
-  bool callsLauncher = false;
+  bool callsUnseen = false;
+  bool waits = false;
+  std::vector<const clang::CallExpr*> announcingCalls;
+  bool announcesInCallee = false;  ///< Some of those calls are not in the code itself.
 };
 
-/// `launchers` are the functions that announce their own accesses, by canonical declaration.
-Effects effectsOf(const Unit& unit, const Functions& launchers, const std::vector<const clang::Stmt*>& code);
+/// What the analysis knows of the whole file.
+struct FileFacts {
+  Unit& unit;
+  const Mapping& mapping;
+  Escapes escapes{unit};
+  Functions announcing{};  ///< Those that announce their own accesses, by canonical declaration.
+};
+
+/// In the terms of `function` at `where`, just before the code.
+Effects effectsOf(const FileFacts& file, const Code& code, const clang::FunctionDecl* function,
+                  Location where);
+
+/// Whether a call of `free` or `realloc` can be turned into one of the runtime's.
+bool isReplaceable(const clang::CallExpr* call);
 
 }  // namespace xmp

@@ -1,5 +1,6 @@
 #include "host/executable.h"
 
+#include "host/gmove.h"
 #include "host/operands.h"
 
 namespace xmp {
@@ -21,6 +22,9 @@ class Executable {
         return fmt::format("xmp_rt_barrier({}, {});", site(), nodes(directive_.on));
       case Directive::Kind::ReplicateSync:
         return sync("in", directive_.syncIn) + sync("out", directive_.syncOut);
+      case Directive::Kind::Allocate: return allocate();
+      case Directive::Kind::ResetWeight: return resetWeight();
+      case Directive::Kind::Gmove: return gmoveText(unit_, mapping_, placed_);
       default: throw std::logic_error("not an executable directive");
     }
   }
@@ -42,7 +46,7 @@ class Executable {
 
   std::string memory(const Item& item) const {
     const Storage storage = storageOf(unit_, mapping_, placed_, item);
-    return fmt::format("{{{}, {}}}", storage.address, storage.bytes.empty() ? "-1" : storage.bytes);
+    return fmt::format("{{{}, {}, 0}}", storage.address, storage.bytes.empty() ? "-1" : storage.bytes);
   }
 
   /// A variable whose cleanup ends the construct however control leaves it.
@@ -61,6 +65,35 @@ class Executable {
     llvm::transform(directive_.items, items.begin(), [&](const Item& item) { return memory(item); });
     return scoped("replicate", fmt::format("{}, {}", items.size(), arrayLiteral("xmp_rt_memory", items)),
                   false);
+  }
+
+  /// A function's own variable is replicated until its block ends, and any other for good.
+  std::string allocate() {
+    std::string text;
+    for (const Item& item : directive_.items) {
+      const clang::VarDecl* variable = variableOf(Subscripted(placed_[item.object]).base);
+      if (storageOf(unit_, mapping_, placed_, item).bytes.empty())
+        throw UserError{item.object.where(),
+                        fmt::format("the length of '{0}' is unknown; write a section such as '{0}[0:n]'",
+                                    item.object.text())};
+      if (variable == nullptr)
+        throw unsupported(item.object.where(), "a struct's member in 'device allocate'");
+      text += variable->hasLocalStorage()
+                  ? fmt::format(
+                        " __attribute__((cleanup(xmp_rt_replicate_end), unused)) const int {} = "
+                        "xmp_rt_replicate_begin(1, &(const xmp_rt_memory){});",
+                        unit_.freshName("allocate"), memory(item))
+                  : fmt::format(" xmp_rt_allocate((xmp_rt_memory){});", memory(item));
+    }
+    if (placed_.function != nullptr) return ";" + text;
+    const std::string function = unit_.freshName("allocate");
+    unit_.startUp += fmt::format("  {}();\n", function);
+    return fmt::format("static void {}(void) {{{} }}", function, text);
+  }
+
+  std::string resetWeight() {
+    requireShare(unit_, placed_, directive_.ratio.value(), "weight");
+    return fmt::format("xmp_rt_reset_weight({}, {});", site(), directive_.ratio->text());
   }
 
   std::string sync(const char* direction, const std::vector<Item>& items) const {
@@ -85,20 +118,22 @@ class Executable {
       widths.push_back(fmt::format("{{{}, {}, {:d}}}", unit_.integerText(placed_, given.first.value()),
                                    unit_.integerText(placed_, given.second.value_or(given.first.value())),
                                    periodic));
-    return fmt::format("xmp_rt_reflect({}, {}, {}, {:d}); ", site(), array->descriptor,
-                       arrayLiteral("xmp_rt_width", widths), directive_.orthogonal);
+    return fmt::format("xmp_rt_reflect({}, {}, {}, {:d}, {:d}); ", site(), array->descriptor,
+                       arrayLiteral("xmp_rt_width", widths), directive_.orthogonal,
+                       unit_.leavesDataAbroad(placed_));
   }
 
   std::string reduce(const ReductionItem& reduction) {
     const Storage storage = sizedStorageOf(unit_, mapping_, placed_, reduction.item);
     return fmt::format("xmp_rt_reduce({}, &(const xmp_rt_reduction){}, {}); ", site(),
-                       reductionText(unit_, reduction, storage, 0), nodes(directive_.on));
+                       reductionText(unit_, placed_, reduction, storage, 0), nodes(directive_.on));
   }
 
   std::string broadcast(const Item& item) {
     const Storage storage = sizedStorageOf(unit_, mapping_, placed_, item);
-    return fmt::format("xmp_rt_bcast({}, (void *)({}), {}, {}, {}); ", site(), storage.address, storage.bytes,
-                       nodes(directive_.from), nodes(directive_.on));
+    return fmt::format("xmp_rt_bcast({}, (xmp_rt_memory){{{}, {}, {}}}, {}, {}); ", site(), storage.address,
+                       storage.bytes, labelOf(unit_, placed_, item, storage), nodes(directive_.from),
+                       nodes(directive_.on));
   }
 
   Unit& unit_;

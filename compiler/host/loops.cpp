@@ -81,6 +81,17 @@ class LoopRewriter {
                     bounds.to, window(loop.axis))};
   }
 
+  /// The values of the outermost index that this node runs, or, in a cyclic dimension, their numbers among
+  /// its own.
+  Bounds ownIterations() {
+    const NestLoop& loop = nest_.front();
+    auto [first, last] = ownBounds(loop, outerBounds_);
+    if (!loop.isCyclic) return {first, last, outerBounds_.step};
+    if (loop.descending) std::swap(first, last);
+    return {fmt::format("xmp_rt_own({}.cycle, {})", window(loop.axis), first),
+            fmt::format("xmp_rt_own({}.cycle, {} + 1) - 1", window(loop.axis), last), "1"};
+  }
+
   /// The axes of `on` over which loop directives inside this one spread the updates of a variable.
   unsigned nestedAxes(const Item& item) const {
     const clang::VarDecl* variable = variableOf(Subscripted(placed_[item.object]).base);
@@ -114,7 +125,7 @@ class LoopRewriter {
         copyOut_ += fmt::format("\n  {} = {};", variable, copy);
         storage.address = "&" + copy;
       }
-      reductions.push_back(reductionText(unit_, reduction, storage, nestedAxes(reduction.item)));
+      reductions.push_back(reductionText(unit_, placed_, reduction, storage, nestedAxes(reduction.item)));
     }
     declarations_ +=
         fmt::format("\n  const xmp_rt_reduction *const {}_reductions __attribute__((unused)) = {};", name_,
@@ -182,25 +193,34 @@ class LoopRewriter {
 
   void runAsHostCode(std::string& opening, std::string& closing) {
     if (directive_.kind == Directive::Kind::DeviceLoop) {
-      const auto [first, last] = ownBounds(nest_.front(), outerBounds_);
-      opening +=
-          fmt::format("\n  const long {0}_trips = {1};\n  const double {0}_started = xmp_rt_now();", name_,
-                      hasOuterBounds(nest_.front())
-                          ? fmt::format("xmp_rt_trips({}, {}, {})", first, last, outerBounds_.step)
-                          : "0");
+      const auto [first, last, step] = ownIterations();
+      opening += fmt::format(
+          "\n  const long {0}_trips = {1};\n  const double {0}_started = xmp_rt_now();", name_,
+          hasOuterBounds(nest_.front()) ? fmt::format("xmp_rt_trips({}, {}, {})", first, last, step) : "0");
       closing.insert(0, fmt::format("\n  xmp_rt_ran_in_order({1}, {0}_trips, {0}_started);", name_,
                                     unit_.siteOf(placed_)));
     }
     for (const NestLoop& loop : nest_) {
       if (loop.axis < 0) continue;
-      const auto [first, last] = ownBounds(loop, boundsOf(unit_, loop));
+      const Bounds bounds = boundsOf(unit_, loop);
+      const auto [first, last] = ownBounds(loop, bounds);
       const std::string index = nameOf(loop.index);
       const std::string beyond = fmt::format(fmt::runtime(loop.descending ? "{} - 1" : "{} + 1"), last);
       const auto inRange = [&](const std::string& value) {
         return loop.index->getType()->isSignedIntegerType() ? value : fmt::format("xmp_rt_max({}, 0)", value);
       };
-      unit_.source.replace(loop.from->getSourceRange(),
-                           fmt::format("(__typeof__({})){}", index, inRange(first)));
+      const auto ownedFrom = [&, to = last](const std::string& value) {
+        const std::string owned = loop.isCyclic ? fmt::format("xmp_rt_next({}.cycle, {}, {}, {})",
+                                                              window(loop.axis), value, to, bounds.step)
+                                                : value;
+        return fmt::format("(__typeof__({})){}", index, inRange(owned));
+      };
+      if (loop.isCyclic && unit_.source.followsOpenMp(loop.statement))
+        throw unsupported(at(loop.statement), "an OpenMP loop over a cyclic dimension");
+      if (loop.isCyclic)
+        unit_.source.replace(loop.statement->getInc()->getSourceRange(),
+                             index + " = " + ownedFrom(fmt::format("(long){} + {}", index, bounds.step)));
+      unit_.source.replace(loop.from->getSourceRange(), ownedFrom(first));
       unit_.source.replace(loop.statement->getCond()->getSourceRange(),
                            fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index,
                                        loop.descending ? ">" : "<", inRange(beyond)));
@@ -218,11 +238,15 @@ class LoopRewriter {
       if (&loop != &outer)
         checks += fmt::format("(void){};\n  ", ownBounds(loop, boundsOf(unit_, loop)).first);
     }
-    const auto [first, last] = ownBounds(outer, outerBounds_);
-    const std::string run = launchText(
-        unit_, mapping_, placed_, kernel_.value(),
-        {first, last, outerBounds_.step, name_ + "_reductions", [&](int axis) { return window(axis); }});
+    const auto [first, last, step] = ownIterations();
+    const std::string run =
+        launchText(unit_, mapping_, placed_, kernel_.value(),
+                   {nameOf(outer.index), first, last, step, outerBounds_.from, outerBounds_.step,
+                    outer.isCyclic ? window(outer.axis) + ".cycle" : "", name_ + "_reductions",
+                    [&](int axis) { return window(axis); }});
     unit_.source.before(outer.statement, fmt::format("if (1) {{\n  {}{}\n  }} else", checks, run));
+    for (const ir::Variable* array : kernel_->compiled.kernel->withRole(ir::Role::Memory))
+      result.inKernels.insert(kernel_->bindings.at(array).variable);
     result.kernels.push_back(std::move(kernel_.value().compiled));
   }
 

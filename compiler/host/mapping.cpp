@@ -14,7 +14,7 @@ void requireRank(const Reference& reference, size_t rank) {
 }
 
 void requireDistributed(const Reference& reference, const Space& space) {
-  if (space.distributed.empty())
+  if (space.axes.empty())
     throw UserError{reference.name.where(), fmt::format("the template '{}' is not distributed", space.name),
                     space.declaration->directive.where, "it is declared here"};
 }
@@ -44,6 +44,26 @@ std::string templateBounds(const Unit& unit, const Placed& placed, const Referen
                                          : fmt::format("{0}, {0} + {1} - 1", lower, second));
   }
   return fmt::format("{}", fmt::join(bounds, ", "));
+}
+
+std::string formatText(const Unit& unit, const Placed& placed, const Format& format) {
+  constexpr std::array kNames{"WHOLE", "BLOCK", "CYCLIC", "GBLOCK"};
+  std::string width = "XMP_RT_ABSENT";
+  std::string sizes = "0";
+  if (format.kind == Format::Kind::Gblock) {
+    const clang::QualType type = placed[*format.argument]->getType();
+    if ((!type->isArrayType() && !type->isPointerType()) ||
+        !type->getPointeeOrArrayElementType()->isSpecificBuiltinType(clang::BuiltinType::Int) ||
+        extentsOf(unit.context, type).size() > 1)
+      throw UserError{format.argument->where(), "expected an array of 'int', with a size for each node"};
+    sizes = format.argument->text();
+    if (type->isArrayType() && !type->isIncompleteType()) width = extentText(sizes, 0);
+  } else if (format.argument) {
+    if (unit.integerValue(placed, *format.argument).value_or(1) < 1)
+      throw UserError{format.argument->where(), "expected a width of at least 1"};
+    width = unit.integerText(placed, *format.argument);
+  }
+  return fmt::format("{{XMP_RT_{}, {}, {}}}", kNames[static_cast<size_t>(format.kind)], width, sizes);
 }
 
 const clang::VarDecl* arrayOf(const Placed& placed, const Reference& object) {
@@ -115,8 +135,8 @@ std::string Mapping::declareSpace(const Placed& placed, const Reference& object)
   const bool isNodes = placed.directive.kind == Nodes;
   const size_t rank = object.subscripts.size();
   const std::string variable = unit_.freshName(object.text());
-  spaces_.push_back(std::make_unique<Space>(
-      Space{&placed, object.text(), variable, rank, isNodes, std::vector(isNodes ? rank : 0, true)}));
+  spaces_.push_back(std::make_unique<Space>(Space{&placed, object.text(), variable, rank, isNodes,
+                                                  std::vector(isNodes ? rank : 0, Space::Axis{true})}));
   if (placed.function == nullptr) unit_.prologue += fmt::format("static xmp_rt_space *{};\n", variable);
   return fmt::format(
       "{}{} = xmp_rt_{}({}, {}, (const xmp_rt_index[]){{{}}}); ",
@@ -132,20 +152,24 @@ std::string Mapping::distribute(const Placed& placed, const Reference& object) {
   requireRank(object, space.rank);
   if (!onto.subscripts.empty())
     throw UserError{onto.subscripts[0].where, "'onto' takes a node array's name alone"};
-  if (!space.distributed.empty())
+  if (!space.axes.empty())
     throw UserError{object.name.where(), fmt::format("'{}' is already distributed", space.name)};
   if (space.declaration->block != placed.block)
     throw unsupported(object.name.where(), "distributing a template of an outer scope");
-  unsigned blocked = 0;
-  for (const Subscript& format : object.subscripts) {
-    blocked |= (format.isStar ? 0U : 1U) << space.distributed.size();
-    space.distributed.push_back(!format.isStar);
+  std::vector<std::string> formats;
+  for (const Format& format : placed.directive.formats) {
+    formats.push_back(formatText(unit_, placed, format));
+    const bool isCyclic = format.kind == Format::Kind::Cyclic;
+    space.axes.push_back({format.kind != Format::Kind::Whole, isCyclic,
+                          isCyclic && format.argument ? unit_.integerValue(placed, *format.argument) : 1});
   }
-  if (const size_t count = llvm::count(space.distributed, true); count != nodes.rank)
+  if (const size_t count = std::ranges::count(space.axes, true, &Space::Axis::distributed);
+      count != nodes.rank)
     throw UserError{onto.name.where(),
                     fmt::format("'{}' has rank {}, but {} of the template's dimensions {} distributed",
                                 nodes.name, nodes.rank, count, count == 1 ? "is" : "are")};
-  return fmt::format("xmp_rt_distribute({}, {}, {}); ", space.variable, blocked, nodes.variable);
+  return fmt::format("xmp_rt_distribute({}, {}, (const xmp_rt_format[]){{{}}}, {}); ", unit_.siteOf(placed),
+                     space.variable, fmt::join(formats, ", "), nodes.variable);
 }
 
 void Mapping::align(const Placed& placed, const Reference& object) {
@@ -170,7 +194,8 @@ void Mapping::align(const Placed& placed, const Reference& object) {
     if (axis.templateAxis >= 0)
       throw UserError{target.where, fmt::format("'{}' is used twice", target.index->text)};
     axis.templateAxis = static_cast<int>(templateAxis);
-    axis.distributed = array.with->distributed[templateAxis];
+    axis.distributed = array.with->axes[templateAxis].distributed;
+    axis.isCyclic = array.with->axes[templateAxis].isCyclic;
     axis.offsetText = unit_.integerText(placed, *target.first);
     axis.offset = unit_.integerValue(placed, *target.first);
   }
@@ -194,6 +219,11 @@ void Mapping::shadow(const Placed& placed, const Reference& object) {
   requireRank(object, array->axes.size());
   array->shadow = &placed;
   for (const auto& [axis, width] : llvm::zip(array->axes, object.subscripts)) {
+    const auto isZero = [&](const std::optional<Expression>& part) {
+      return !part || unit_.integerValue(placed, *part) == 0;
+    };
+    if (axis.isCyclic && (width.isStar || !isZero(width.first) || !isZero(width.second)))
+      throw unsupported(width.where, "a shadow in a cyclic dimension");
     axis.fullShadow = width.isStar;
     if (width.isStar) continue;
     if (!width.first || width.step || (width.isRange && !width.second))

@@ -6,12 +6,17 @@ namespace xmp {
 
 /// A node array or a template.
 struct Space {
+  struct Axis {
+    bool distributed = false;
+    bool isCyclic = false;
+    std::optional<long> width{};  ///< Of a cycle's turn, if it is a constant.
+  };
   const Placed* declaration = nullptr;
   std::string name;
   std::string variable;  ///< Its xmp_rt_space in the host code.
   size_t rank = 0;
   bool isNodes = false;
-  std::vector<bool> distributed{};  ///< By axis. Empty until a template is distributed.
+  std::vector<Axis> axes{};  ///< Empty until a template is distributed.
 };
 
 struct DistributedArray {
@@ -19,6 +24,7 @@ struct DistributedArray {
     std::optional<long> extent;
     int templateAxis = -1;
     bool distributed = false;
+    bool isCyclic = false;
     bool fullShadow = false;
     std::string offsetText = "0", belowText = "0", aboveText = "0";
     std::optional<long> offset = 0, below = 0, above = 0;  ///< Absent unless constant.

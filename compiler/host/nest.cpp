@@ -103,9 +103,10 @@ std::vector<Token> independentIndices(const Mapping& mapping, const Placed& plac
   const Directive& directive = placed.directive;
   std::vector<Token> indices = directive.indices;
   if (!directive.on) return indices;
-  for (const auto& [subscript, distributed] :
-       llvm::zip(directive.on->subscripts, mapping.resolve(placed, *directive.on).distributed))
-    if (subscript.index && (distributed || directive.indices.empty())) indices.push_back(*subscript.index);
+  for (const auto& [subscript, axis] :
+       llvm::zip(directive.on->subscripts, mapping.resolve(placed, *directive.on).axes))
+    if (subscript.index && (axis.distributed || directive.indices.empty()))
+      indices.push_back(*subscript.index);
   return indices;
 }
 
@@ -132,6 +133,14 @@ const clang::VarDecl* counterOf(const clang::ForStmt* loop) {
   return start != nullptr && start->getOpcode() == clang::BO_Assign ? variableOf(start->getLHS()) : nullptr;
 }
 
+std::optional<NestLoop> countedLoopOf(const clang::ASTContext& context, const clang::ForStmt* statement) {
+  try {
+    return readLoop(context, statement);
+  } catch (const UserError&) {
+    return std::nullopt;
+  }
+}
+
 std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Placed& placed) {
   const Directive& directive = placed.directive;
   const clang::ForStmt* statement = soleLoopOf(placed.body);
@@ -152,7 +161,8 @@ std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Pla
         std::erase_if(missing, [&](const Token& index) { return index.text == nameOf(counter); }) == 0)
       continue;
     nest.push_back(readLoop(unit.context, statement));
-    nest.back().axis = axisOf(directive, nameOf(counter));
+    const int axis = nest.back().axis = axisOf(directive, nameOf(counter));
+    nest.back().isCyclic = axis >= 0 && mapping.resolve(placed, *directive.on).axes[axis].isCyclic;
   }
   if (directive.on && llvm::all_of(nest, [](const NestLoop& loop) { return loop.axis < 0; }))
     throw UserError{directive.on->name.where(),

@@ -17,10 +17,14 @@ struct NestLoop {
   bool subtractsStep = false;
   std::optional<long> constantStep{};  ///< Negative if descending.
   int axis = -1;                       ///< The subscript of `on` that follows the index, if one does.
+  bool isCyclic = false;
 };
 
 /// The loops over a directive's independent indices, outermost first. Throws UserError.
 std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Placed& placed);
+
+/// Absent unless the loop has that form.
+std::optional<NestLoop> countedLoopOf(const clang::ASTContext& context, const clang::ForStmt* statement);
 
 /// The variable that a `for` starts by setting, or null.
 const clang::VarDecl* counterOf(const clang::ForStmt* loop);

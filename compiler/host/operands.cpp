@@ -126,8 +126,16 @@ Storage sizedStorageOf(const Unit& unit, const Mapping& mapping, const Placed& p
   return storage;
 }
 
-std::string reductionText(const Unit& unit, const ReductionItem& reduction, const Storage& storage,
-                          unsigned nestedAxes) {
+std::string labelOf(Unit& unit, const Placed& placed, const Item& item, const Storage& storage) {
+  const clang::Expr* base = Subscripted(placed[item.object]).base;
+  const auto* member = dyn_cast<clang::MemberExpr>(base);
+  const clang::ValueDecl* named =
+      member != nullptr ? member->getMemberDecl() : static_cast<const clang::ValueDecl*>(variableOf(base));
+  return storage.isScalar || named == nullptr ? "0" : unit.labelOf(named);
+}
+
+std::string reductionText(Unit& unit, const Placed& placed, const ReductionItem& reduction,
+                          const Storage& storage, unsigned nestedAxes) {
   constexpr std::array kOperators{
 #define XMP_REDUCTION(name, spelling, idempotent) #name,
 #include "reductions.def"
@@ -144,8 +152,19 @@ std::string reductionText(const Unit& unit, const ReductionItem& reduction, cons
                                 ? "1"
                                 : fmt::format("{} / {}", storage.bytes,
                                               unit.context.getTypeSizeInChars(storage.element).getQuantity());
-  return fmt::format("{{(void *)({}), {}, XMP_RT_{}, XMP_RT_{}, {}}}", storage.address, count, type,
-                     kOperators[op], nestedAxes);
+  return fmt::format("{{(void *)({}), {}, XMP_RT_{}, XMP_RT_{}, {}, {}}}", storage.address, count, type,
+                     kOperators[op], nestedAxes, labelOf(unit, placed, reduction.item, storage));
+}
+
+void requireShare(const Unit& unit, const Placed& placed, const Expression& expression, const char* what) {
+  const clang::Expr* expr = placed[expression];
+  clang::Expr::EvalResult known;
+  double share = 0;
+  if (expr->getType()->isRealType() && expr->EvaluateAsRValue(known, unit.context))
+    share = known.Val.isInt() ? known.Val.getInt().roundToDouble()
+                              : static_cast<double>(realOf(known.Val.getFloat()));
+  if (!expr->getType()->isRealType() || share < 0 || share > 1)
+    throw UserError{expression.where(), fmt::format("expected a {} from 0 to 1", what)};
 }
 
 std::string arrayLiteral(const std::string& type, const std::vector<std::string>& elements) {

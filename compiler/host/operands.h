@@ -20,9 +20,15 @@ Storage storageOf(const Unit& unit, const Mapping& mapping, const Placed& placed
 /// As storageOf, for a reduction or a bcast, which need a size and an array that is not distributed.
 Storage sizedStorageOf(const Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item);
 
+/// C for the address of the xmp_rt_label of an item. Null for a scalar.
+std::string labelOf(Unit& unit, const Placed& placed, const Item& item, const Storage& storage);
+
 /// The initialiser of an xmp_rt_reduction.
-std::string reductionText(const Unit& unit, const ReductionItem& reduction, const Storage& storage,
-                          unsigned nestedAxes);
+std::string reductionText(Unit& unit, const Placed& placed, const ReductionItem& reduction,
+                          const Storage& storage, unsigned nestedAxes);
+
+/// Throws unless the expression is a number that, if it is constant, lies from 0 to 1.
+void requireShare(const Unit& unit, const Placed& placed, const Expression& expression, const char* what);
 
 /// A pointer to an array of these initialisers, or a null one.
 std::string arrayLiteral(const std::string& type, const std::vector<std::string>& elements);

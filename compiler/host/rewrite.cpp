@@ -10,7 +10,7 @@ namespace {
 void refuseMpiLifetime(Unit& unit) {
   for (const clang::FunctionDecl* function : unit.functions)
     forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
-      const std::string name = call->getDirectCallee() != nullptr ? nameOf(call->getDirectCallee()) : "";
+      const std::string name = calleeOf(call) != nullptr ? nameOf(calleeOf(call)) : "";
       if (name == "MPI_Init" || name == "MPI_Init_thread" || name == "MPI_Finalize")
         unit.reporter.attempt([&] {
           throw unsupported(at(call), fmt::format("the runtime starts and stops MPI; calling '{}'", name));

@@ -46,7 +46,12 @@ void Source::before(const clang::Stmt* statement, const std::string& text) {
   editsOf(span.file).open(span.begin, *sources_.getCharacterData(start) == '#' ? text + "\n" : text + " ");
 }
 
-void Source::after(const clang::Stmt* statement, const std::string& text) {
+bool Source::followsOpenMp(const clang::Stmt* statement) const {
+  const auto token = tokenAt_.find(statement->getBeginLoc());
+  return token != tokenAt_.end() && stream_.afterOpenMp.contains(token->second);
+}
+
+SourceLocation Source::endOf(const clang::Stmt* statement) const {
   size_t last = tokenAt_.lookup(statement->getEndLoc());
   const auto isSemicolon = [&](size_t position) { return stream_.tokens[position].is(clang::tok::semi); };
   const clang::Stmt* tail = statement;
@@ -60,7 +65,13 @@ void Source::after(const clang::Stmt* statement, const std::string& text) {
   if (!isa<clang::CompoundStmt>(tail) && !isSemicolon(last) && isSemicolon(last + 1)) ++last;
   SourceLocation end = stream_.tokens[last].getLocation();
   if (end.isMacroID() && !clang::Lexer::isAtEndOfMacroExpansion(end, sources_, context_.getLangOpts(), &end))
-    throw unsupported(at(statement), "a construct that ends in the middle of a macro");
+    return {};
+  return end;
+}
+
+void Source::after(const clang::Stmt* statement, const std::string& text) {
+  const SourceLocation end = endOf(statement);
+  if (end.isInvalid()) throw unsupported(at(statement), "a construct that ends in the middle of a macro");
   const Span span = spanOf(CharSourceRange::getTokenRange(end));
   editsOf(span.file).close(span.end, tokenAt_.lookup(statement->getBeginLoc()), text);
 }

@@ -16,6 +16,9 @@ class Source {
 
   /// False for a statement that starts in the middle of a macro, where nothing can be put before it.
   bool startsText(const clang::Stmt* statement) const;
+  /// The same for its end.
+  bool endsText(const clang::Stmt* statement) const { return endOf(statement).isValid(); }
+  bool followsOpenMp(const clang::Stmt* statement) const;
   /// Before a statement and the pragmas that belong to it.
   void before(const clang::Stmt* statement, const std::string& text);
   /// After a statement and its semicolon.
@@ -40,6 +43,8 @@ class Source {
     clang::FileID file;
     size_t begin = 0, end = 0;
   };
+  /// Of its last token in the text. Invalid if that is in the middle of a macro.
+  clang::SourceLocation endOf(const clang::Stmt* statement) const;
   Span spanOf(clang::CharSourceRange range) const;
   Edits& editsOf(clang::FileID file);
   std::string render(Span span);

@@ -1,13 +1,14 @@
 #include "host/unit.h"
 
 #include <clang/AST/DeclCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include "support/text.h"
 
 namespace xmp {
 
 bool isMarker(const clang::Stmt* statement) {
-  const auto* call = dyn_cast_or_null<clang::CallExpr>(statement);
-  return call != nullptr && call->getDirectCallee() != nullptr &&
-         call->getDirectCallee()->getName() == kMarker;
+  return calleeOf(statement) != nullptr && calleeOf(statement)->getName() == kMarker;
 }
 
 Unit::Unit(clang::ASTContext& ast, const TokenStream& stream, Reporter& diagnostics)
@@ -27,6 +28,7 @@ Unit::Unit(clang::ASTContext& ast, const TokenStream& stream, Reporter& diagnost
 void Unit::find(const clang::Stmt* statement, const clang::FunctionDecl* function, const clang::Stmt* block,
                 const Placed* parent) {
   if (statement == nullptr) return;
+  const llvm::SaveAndRestore concurrent(isConcurrent_, isConcurrent_ || source.followsOpenMp(statement));
   const auto* construct = dyn_cast<clang::IfStmt>(statement);
   const clang::Stmt* head = construct != nullptr ? construct->getCond() : statement;
   if (!isMarker(head)) {
@@ -37,10 +39,25 @@ void Unit::find(const clang::Stmt* statement, const clang::FunctionDecl* functio
   const auto* marker = llvm::cast<clang::CallExpr>(head);
   const Directive& directive = stream_.directives.at(constantOf(context, marker->getArg(0)).value_or(-1));
   const clang::Stmt* body = construct != nullptr ? construct->getElse() : nullptr;
-  const Placed& placed =
-      directives.emplace_back(Placed{directive, marker, function, statement, block, body, parent});
+  const Placed& placed = directives.emplace_back(
+      Placed{directive, marker, function, statement, block, body, parent, isConcurrent_});
   byStatement_[statement] = &placed;
   find(body, function, block, &placed);
+}
+
+bool Unit::writesOperands(const clang::CallExpr* marker) const {
+  const Directive& directive = stream_.directives.at(constantOf(context, marker->getArg(0)).value_or(-1));
+  return directive.kind == Directive::Kind::Bcast || directive.kind == Directive::Kind::Reduction ||
+         directive.kind == Directive::Kind::Gmove;
+}
+
+bool Unit::leavesDataAbroad(const Placed& placed) const {
+  using enum Directive::Kind;
+  const Directive::Kind kind = placed.directive.kind;
+  if (kind != Reflect) return kind == Replicate || kind == ReplicateSync || kind == Allocate;
+  // Only a device loop can run while shadows travel.
+  return !placed.isConcurrent && placed.function->getBody()->getBeginLoc().isFileID() &&
+         llvm::any_of(stream_.directives, [](const Directive& each) { return each.kind == DeviceLoop; });
 }
 
 bool Unit::isBefore(Location first, Location second) const {
@@ -112,6 +129,16 @@ std::string Unit::siteOf(const Placed& placed) {
     name = freshName(fmt::format(
         "line_{}", context.getSourceManager().getPresumedLineNumber(decode(placed.directive.where))));
     prologue += fmt::format("static const xmp_rt_site {} = {};\n", name, source.site(placed.directive.where));
+  }
+  return "&" + name;
+}
+
+std::string Unit::labelOf(const clang::NamedDecl* declaration) {
+  std::string& name = labels_[declaration];
+  if (name.empty()) {
+    name = freshName("label_" + nameOf(declaration));
+    prologue += fmt::format("static const xmp_rt_label {} = {{{}, {}}};\n", name,
+                            stringLiteral(nameOf(declaration)), source.site(at(declaration)));
   }
   return "&" + name;
 }

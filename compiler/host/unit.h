@@ -16,6 +16,7 @@ struct Placed {
   const clang::Stmt* block = nullptr;             ///< The innermost braces around it.
   const clang::Stmt* body = nullptr;
   const Placed* parent = nullptr;  ///< The construct around it.
+  bool isConcurrent = false;       ///< In an OpenMP construct, whose other threads announce nothing.
 
   /// As the user wrote it, without the conversions of a call's argument.
   const clang::Expr* operator[](const Expression& expression) const {
@@ -35,6 +36,10 @@ class Unit {
 
   /// The directive that a statement stands for, or null.
   const Placed* placedAt(const clang::Stmt* statement) const { return byStatement_.lookup(statement); }
+  /// Whether a directive assigns to the variables that it lists.
+  bool writesOperands(const clang::CallExpr* marker) const;
+  /// Whether the host code after a directive, other than a loop, must announce its accesses.
+  bool leavesDataAbroad(const Placed& placed) const;
   bool isBefore(Location first, Location second) const;
   bool isWithin(Location where, const clang::Stmt* statement) const;
 
@@ -51,6 +56,8 @@ class Unit {
   std::string freshName(const std::string& stem);
   /// Declares a directive's xmp_rt_site in the prologue, and returns C for its address.
   std::string siteOf(const Placed& placed);
+  /// The same for the xmp_rt_label of a variable or a field.
+  std::string labelOf(const clang::NamedDecl* declaration);
   /// The whole host source.
   std::string render();
 
@@ -74,7 +81,9 @@ class Unit {
   llvm::DenseMap<const clang::Stmt*, const Placed*> byStatement_;
   std::map<const clang::VarDecl*, std::string> accessors_;
   std::map<const Placed*, std::string> sites_;
+  std::map<const clang::NamedDecl*, std::string> labels_;
   std::set<std::string> names_;
+  bool isConcurrent_ = false;  ///< During find().
 };
 
 bool isMarker(const clang::Stmt* statement);

@@ -90,14 +90,19 @@ ir::Stmt Lowering::nestLoop(const NestLoop& loop) {
   } else if (!loop.constantStep) {
     header.step = ir::ref(result_.step = kernel_.add({"step", ir::kIndex, Role::Value}));
   } else if (const auto from = constantOf(context_, loop.from), bound = constantOf(context_, loop.bound);
-             from && bound) {
+             from && bound && !loop.isCyclic) {
     const long beyond = loop.inclusive ? 0 : 1;
     kernel_.constantRange =
         loop.descending ? std::pair(*bound + beyond, *from) : std::pair(*from, *bound - beyond);
   }
   variables_[loop.index] = counter;
   const clang::Stmt* body = loop.statement->getBody();
-  header.body = &loop == &nest_.back() ? withFirstPrivates(body) : loopBody(body, 0);
+  const auto lowerBody = [&] { return &loop == &nest_.back() ? withFirstPrivates(body) : loopBody(body, 0); };
+  if (loop.isCyclic) {
+    countOwnIndices(loop, header, lowerBody);
+  } else {
+    header.body = lowerBody();
+  }
   return header;
 }
 

@@ -9,7 +9,8 @@ namespace xmp {
 struct Binding {
   const clang::VarDecl* variable = nullptr;  ///< The user's, or else:
   std::string text{};                        ///< C for a `long`, or:
-  int windowAxis = -1;                       ///< the axis of `on` whose window has `text` as a member.
+  int windowAxis = -1;                       ///< the axis of `on` whose window has `text` as a member, or:
+  bool isStart = false;                      ///< the outermost index's first value.
 };
 
 struct LoweredLoop {

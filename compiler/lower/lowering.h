@@ -36,6 +36,10 @@ class Lowering {
   ir::Variable* capture(const clang::VarDecl* variable, Location where);
   std::vector<ir::Dimension> outerDimensions(const clang::VarDecl* variable, Location where);
 
+  // cycles.cpp: cyclic dimensions.
+  void countOwnIndices(const NestLoop& loop, ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
+  ir::Expr storedSubscript(const clang::ArraySubscriptExpr* element);
+
   // types.cpp
   ir::Type typeOf(clang::QualType type, Location where);
   const ir::Record* recordOf(const clang::RecordDecl* declaration, Location where);
@@ -112,6 +116,8 @@ class Lowering {
   std::map<const clang::VarDecl*, ir::Variable*> variables_;
   std::map<const void*, Place> pointers_;  ///< By variable, or by the expression that yields one.
   std::set<const clang::VarDecl*> innerPointers_;
+  std::map<const clang::VarDecl*, ir::Variable*> ownIndices_;  ///< By the index of a cyclic dimension.
+  std::map<const DistributedArray::Axis*, std::vector<ir::Expr>> cycles_;
   std::vector<ir::Variable*> undeclared_;  ///< Locals that have no place of their own in the body.
   std::map<const clang::RecordDecl*, const ir::Record*> records_;
   std::map<const clang::Stmt*, int> labels_;  ///< Labels and cases that lie ahead.

@@ -32,7 +32,7 @@ Place Lowering::place(const clang::Expr* expr) {
     return {capture(variableOf(expr), at(expr))};
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(expr)) {
     const Place base = pointer(element->getBase());
-    return advance(base, value(element->getIdx()), at(expr));
+    return advance(base, storedSubscript(element), at(expr));
   }
   if (const auto* member = dyn_cast<clang::MemberExpr>(expr)) {
     const Place base = member->isArrow() ? pointer(member->getBase()) : place(member->getBase());

@@ -16,6 +16,7 @@ namespace xmp::ir {
 namespace {
 
 constexpr int kAccumulatorRegisters = 12;  // Of AVX2's sixteen.
+constexpr long kUsualVectorBytes = 32;
 constexpr int kMostRows = 6;
 constexpr long kRowsPerPacking = 80L * kMostRows;
 constexpr long kMostLocalBytes = 2048;
@@ -95,7 +96,7 @@ class CpuScheduler {
 
   CpuSchedule run(bool tuned) {
     CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
-    if (tuned && allowsLockstep(body_)) tune(schedule.summary);
+    if (tuned && allowsLockstep(body_)) tune(schedule);
     append(schedule.body, accumulators_.around(std::move(body_), totals_, lanes_));
     return schedule;
   }
@@ -125,9 +126,14 @@ class CpuScheduler {
     return kTypicalLanes * estimateCost(body) > kLeastSpeedup * estimateCost(vector);
   }
 
-  void tune(std::string& summary) {
+  void tune(CpuSchedule& schedule) {
+    std::string& summary = schedule.summary;
     std::vector<Stmt*> nest = nestOf(body_);
-    if (nest.size() > 1 && tile(*nest[nest.size() - 2], *nest.back(), summary)) return;
+    if (const int height = nest.size() > 1 ? tile(*nest[nest.size() - 2], *nest.back(), summary) : 0;
+        height > 0) {
+      if (nest.size() == 2) schedule.grain = height;
+      return;
+    }
     // The innermost loop that pays: loops outside it keep their order, and loops inside it run in lockstep.
     for (; !nest.empty(); nest.pop_back()) {
       Stmt& loop = *nest.back();
@@ -139,6 +145,7 @@ class CpuScheduler {
           (carried == 1 || carried == 2) && isWorthCopying(vector) ? static_cast<int>(4 / carried) : 1;
       summary = fmt::format("Iterations over '{}' run in SIMD lanes, {} at a time.", loop.variable->name,
                             vectors == 1 ? "W" : fmt::format("{} W", vectors));
+      if (nest.size() == 1) schedule.grain = vectors * kUsualVectorBytes / schedule.laneBytes;
       (nest.size() > 1 ? nest[nest.size() - 2]->body : body_) = stripMine(loop, vector, vectors);
       return;
     }
@@ -176,13 +183,14 @@ class CpuScheduler {
     return {std::move(groups), forLoop(row, end, to, index(1), widen(body))};
   }
 
-  bool tile(Stmt& rows, const Stmt& columns, std::string& summary) {
+  /// Returns the tile's height, or 0 if the loops stay as they are.
+  int tile(Stmt& rows, const Stmt& columns, std::string& summary) {
     Variable* column = columns.variable;
     const long carried = carriedValues(columns.body);
     if (!isUnitStep(&rows) || !isUnitStep(&columns) || isShort(columns) ||
         boundsDependOn(&columns, rows.variable) || carried == 0 || carried > kAccumulatorRegisters / 2 ||
         !rowsShareLoads(columns.body, rows.variable, column))
-      return false;
+      return 0;
     const int vectors = carried == 1 ? 2 : 1;
     const auto height =
         static_cast<int>(std::min<long>(kMostRows, kAccumulatorRegisters / (carried * vectors)));
@@ -190,7 +198,7 @@ class CpuScheduler {
     Variable* strip = kernel_.add({column->name + "_strip", column->type, Role::Index});
     Packing packing = packOperands(kernel_, columns.body, columns, ref(strip), width);
     const Block vector = inLanes(kernel_, accumulators_, packing.body, column, lanes_);
-    if (!pays(packing.body, vector) || !isWorthCopying(vector)) return false;
+    if (!pays(packing.body, vector) || !isWorthCopying(vector)) return 0;
     summary = fmt::format(
         "Register tiles of {} over '{}' by {} W over '{}', in SIMD lanes; {} packed into panels.", height,
         rows.variable->name, vectors, column->name,
@@ -212,7 +220,7 @@ class CpuScheduler {
     append(perBlock, overRows(rows.variable, ref(block), blockEnd, height,
                               {forLoop(column, stripsEnd, columns.to, index(1), columns.body)}));
     rows = forLoop(block, rows.from, rows.to, index(kRowsPerPacking), std::move(perBlock));
-    return true;
+    return height;
   }
 
   Kernel& kernel_;

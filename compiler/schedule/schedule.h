@@ -12,6 +12,7 @@ struct Schedule {
 
 struct CpuSchedule : Schedule {
   long laneBytes = 8;  ///< The size of one lane, which with the processor's vectors decides the Builtin `W`.
+  long grain = 1;      ///< As in xmp_rt_kernel.
 };
 
 struct GpuSchedule : Schedule {
@@ -33,6 +34,8 @@ GpuSchedule scheduleGpu(Kernel& kernel);
 struct Survey {
   Block body;
   int touches = 0;
+  std::vector<std::pair<const Variable*, Location>>
+      endless{};  ///< Pointers with a subscript that has no bounds.
 };
 Survey makeSurvey(Kernel& kernel);
 

@@ -1,44 +1,15 @@
 #include <algorithm>
 
 #include "kernel/build.h"
+#include "kernel/coverage.h"
+#include "schedule/addresses.h"
+#include "schedule/overwrites.h"
 #include "schedule/schedule.h"
+#include "schedule/stored_bounds.h"
 #include "schedule/value_ranges.h"
 
 namespace xmp::ir {
 namespace {
-
-/// One subscript of a Ref.
-struct Step {
-  Expr subscript;  ///< Counted from the dimension's start.
-  Expr extent;
-  Expr stride;      ///< In bytes.
-  long offset = 0;  ///< Of the fields before it.
-};
-
-std::vector<Step> stepsOf(const Node& reference) {
-  std::vector<Step> steps;
-  auto subscript = reference.operands.begin();
-  long offset = 0;
-  const auto add = [&](const std::vector<Dimension>& dimensions, Type element) {
-    for (auto dimension = dimensions.begin(); dimension != dimensions.end(); ++dimension, ++subscript) {
-      Expr stride = index(element.bytes());
-      for (auto inner = dimension + 1; inner != dimensions.end(); ++inner) stride = stride * inner->extent;
-      steps.push_back(
-          {dimension->lower ? *subscript - dimension->lower : *subscript, dimension->extent, stride, offset});
-    }
-  };
-  if (reference.variable->dimensions.empty())
-    steps.push_back({index(0), index(1), index(reference.variable->type.bytes())});
-  add(reference.variable->dimensions, reference.variable->type);
-  for (const Field* field : reference.fields) {
-    std::vector<Dimension> dimensions(field->extents.size());
-    std::ranges::transform(field->extents, dimensions.begin(),
-                           [](long extent) { return Dimension{index(extent)}; });
-    offset += field->offset;
-    add(dimensions, field->type);
-  }
-  return steps;
-}
 
 class Surveyor {
  public:
@@ -46,7 +17,16 @@ class Surveyor {
 
   Survey run(const Block& body) {
     moving_.insert(body.front().variable);
-    Survey survey{block(body, {})};
+    for (const Variable* array : arrays_)
+      if (!exposedRead(body, array)) readsOwnWrites_.insert(array);
+    const StoredBounds bounds = findStoredBounds(body);
+    const ValueRanges known([&](const Node& reference, const ValueRanges& there) {
+      return bounds.arrays.contains(reference.variable) ? stored(reference, there) : nullptr;
+    });
+    Survey survey{block(bounds.body, known)};
+    for (const Expr& overwrite : overwritesOf(body, arrays_))
+      survey.body.push_back(effect(support(".addTo", kInt, {overwrite, ref(result_)})));
+    survey.endless = std::move(endless_);
     forEachStmt(survey.body, [&](const Stmt& statement) {
       survey.touches += statement.kind == Stmt::Kind::Effect ? 1 : 0;
     });
@@ -92,7 +72,8 @@ class Surveyor {
 
   void visit(const Expr& expr, bool written, const ValueRanges& known, Block& out) {
     if (!expr) return;
-    if (expr->kind == Kind::Ref && expr->variable->role == Role::Memory) {
+    if (expr->kind == Kind::Ref && expr->variable->role == Role::Memory &&
+        (written || !readsOwnWrites_.contains(expr->variable))) {
       const Expr call = touch(*expr, written, known);
       const auto repeats = [&](const Stmt& earlier) {
         return earlier.kind == Stmt::Kind::Effect && same(earlier.value, call);
@@ -113,16 +94,33 @@ class Surveyor {
     }
   }
 
+  Expr numberOf(const Variable* array) const {
+    return constant(kInt, std::ranges::find(arrays_, array) - arrays_.begin());
+  }
+
+  Expr stored(const Node& reference, const ValueRanges& known) const {
+    static_assert(XMP_RT_U64 - XMP_RT_I8 == static_cast<int>(Scalar::U64) - static_cast<int>(Scalar::I8));
+    const long type = XMP_RT_I8 + static_cast<int>(reference.type.scalar) - static_cast<int>(Scalar::I8);
+    return support("stored", kRange,
+                   {ref(result_), numberOf(reference.variable), known.of(byteOffsetOf(reference)),
+                    stepsOf(reference).back().stride, constant(kInt, type)});
+  }
+
   Expr touch(const Node& reference, bool written, const ValueRanges& known) {
     const std::vector<Step> steps = stepsOf(reference);
     auto cut =
         std::ranges::find_if(steps, [&](const Step& step) { return dependsOn(step.subscript, moving_); });
     if (cut == steps.end()) cut = steps.begin();
-    const long array = std::ranges::find(arrays_, reference.variable) - arrays_.begin();
-    Expr call = support("Touch", kRange,
-                        {constant(kInt, array), constant(kTruth, written ? 1 : 0), index(cut->offset)});
+
+    Expr call =
+        support("Touch", kRange,
+                {numberOf(reference.variable), constant(kTruth, written ? 1 : 0), index(cut->offset)});
     for (auto step = steps.begin(); step != steps.end(); ++step) {
       Expr range = known.of(step->subscript);
+      const auto isListed = [&](const auto& each) { return each.first == reference.variable; };
+      if (!step->extent && anyNode(range, [](const Node& node) { return node.op == "anything"; }) &&
+          std::ranges::none_of(endless_, isListed))
+        endless_.emplace_back(reference.variable, reference.where);
       if (step->extent && !reference.viaPointer) range = support("within", kRange, {range, step->extent});
       call = step > cut ? support(".after", kRange, {call, range, step->stride, step->extent})
                         : support(step == cut ? ".cut" : ".before", kRange, {call, range, step->stride});
@@ -133,6 +131,8 @@ class Surveyor {
   Kernel& kernel_;
   std::vector<Variable*> arrays_;
   Variable* result_ = kernel_.add({"survey", kInt, Role::Builtin});
+  Variables readsOwnWrites_;  ///< Arrays of which an iteration reads only what it has written.
+  std::vector<std::pair<const Variable*, Location>> endless_;
   Variables moving_;  ///< The shared loop's index, and those whose range follows it.
 };
 

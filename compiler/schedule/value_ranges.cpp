@@ -13,14 +13,6 @@ Expr operate(const std::string& op, Expr left, Expr right) {
   return make({Kind::Binary, kRange, op, {std::move(left), std::move(right)}});
 }
 
-/// The survey runs whether or not the loop would have evaluated it.
-bool isSafeToEvaluate(const Expr& expr) {
-  return isInvariant(expr) && !anyNode(expr, [](const Node& node) {
-           return node.kind == Kind::Math || (node.kind == Kind::Ref && !node.operands.empty()) ||
-                  ((node.op == "/" || node.op == "%") && constantOf(node.operands[1]).value_or(0) <= 0);
-         });
-}
-
 bool mayWrap(const Node& node) {
   const Type type = node.type;
   if (!type.isInteger()) return false;
@@ -57,10 +49,22 @@ Expr both(const Expr& first, const Expr& second) {
 
 }  // namespace
 
+bool isSafeToEvaluate(const Expr& expr) {
+  return isInvariant(expr) && !anyNode(expr, [](const Node& node) {
+           return node.kind == Kind::Math || (node.kind == Kind::Ref && !node.operands.empty()) ||
+                  ((node.op == "/" || node.op == "%") && constantOf(node.operands[1]).value_or(0) <= 0);
+         });
+}
+
+bool mayWrapEarly(const Expr& expr) {
+  return anyNode(expr, [](const Node& node) { return node.type.bytes() < 8 && mayWrap(node); });
+}
+
 Expr ValueRanges::unrefined(const Expr& expr) const {
   static const std::set<std::string> kOperators{"+", "-", "*", "/", "%", "<<", ">>", "&"};
   const auto& operands = expr->operands;
   if (indices_.contains(expr->variable)) return ref(indices_.at(expr->variable));
+  if (const Expr loaded = expr->kind == Kind::Ref ? loader_(*expr, *this) : nullptr) return loaded;
   if (expr->kind == Kind::Cast) return of(operands[0]);
   if (expr->kind == Kind::Unary && expr->op == "-") return operate("-", exactly(index(0)), of(operands[0]));
   if (expr->kind == Kind::Binary && kOperators.contains(expr->op)) {

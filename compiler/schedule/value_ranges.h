@@ -6,9 +6,18 @@ namespace xmp::ir {
 
 inline constexpr Type kRange{Scalar::I64, nullptr, Type::Shape::Range};
 
+/// Whether a survey may evaluate it, although the loop might not have.
+bool isSafeToEvaluate(const Expr& expr);
+/// Whether some of its arithmetic may wrap at fewer bits than an address has.
+bool mayWrapEarly(const Expr& expr);
+
 /// What is known at one point of a kernel, and the code of survey.hpp that bounds an integer there.
 class ValueRanges {
  public:
+  /// Gives the range of a Ref to Memory, or null.
+  using Loader = std::function<Expr(const Node&, const ValueRanges&)>;
+  explicit ValueRanges(Loader loader) : loader_(std::move(loader)) {}
+
   /// An expression of type kRange.
   Expr of(const Expr& expr) const;
 
@@ -29,6 +38,7 @@ class ValueRanges {
 
   std::map<const Variable*, Variable*> indices_;
   std::vector<Fact> facts_;
+  Loader loader_;
 };
 
 }  // namespace xmp::ir

@@ -83,36 +83,62 @@ inline Range fit(Range a, long lowest, long highest) {
   return a.empty() || (lowest <= a.low && a.high <= highest) ? a : anything();
 }
 
+/// As xmp_rt_operate.
+inline Range operate(Range a, int op, Range b) {
+  switch (op) {
+    case '+': return a + b;
+    case '-': return a - b;
+    case '*': return a * b;
+    case '/': return a / b;
+    case '%': return a.bounded() || !b.bounded() || b.low <= 0 ? a % b : Range(1 - b.high, b.high - 1);
+    case '<': return a << b;
+    case '>': return a >> b;
+    case '&': return a & b;
+    case '|': return hull(a, b);
+    case '~': return a.empty() || b.empty() ? Range(1, 0) : Range(a.low, b.high);
+    default: return fit(a, b.low, b.high);
+  }
+}
+
 /// A subscript counted from its dimension's start. An unknown one is taken to be within the dimension.
 inline Range within(Range a, long extent) { return a.empty() || a.bounded() ? a : Range(0, extent - 1); }
+
+/// The values of the integers, `stride` bytes apart, at these offsets from an array's pointer.
+inline Range stored(xmp_rt_survey* survey, int array, Range offsets, long stride, int type) {
+  if (offsets.empty() || !offsets.bounded()) return offsets;
+  const xmp_rt_range values =
+      survey->scan(survey, array, {offsets.low, offsets.high}, stride, static_cast<xmp_rt_type>(type));
+  return {values.low, values.high};
+}
 
 /// Collects one array reference, subscript by subscript, into runs of bytes. The subscript that follows
 /// the shared loop's index is the cut; those before it tell the runs apart, and those after it are taken
 /// whole.
 class Touch {
  public:
-  Touch(int array, bool written, long offset) : touch_{array, written ? 1 : 0, 0, 0, 1, 0}, bytes_(offset) {}
+  Touch(int array, bool written, long offset)
+      : touch_{array, written ? XMP_RT_WRITE : XMP_RT_READ, 0, 0, 1, 0, 0, {}}, bytes_(offset) {}
 
-  Touch before(Range subscript, long stride) const {
-    Touch next = *this;
+  Touch& before(Range subscript, long stride) {
+    note(subscript);
     if (touch_.runs == 1 && !subscript.empty() && (subscript * stride).bounded()) {
-      next.touch_.runs = subscript.high - subscript.low + 1;
-      next.touch_.stride = stride;
+      touch_.runs = subscript.high - subscript.low + 1;
+      touch_.stride = stride;
       subscript = subscript.low;
     }
-    next.bytes_ = bytes_ + (subscript * stride);
-    return next;
+    bytes_ = bytes_ + (subscript * stride);
+    return *this;
   }
-  Touch cut(Range subscript, long stride) const {
-    Touch next = *this;
-    next.bytes_ = bytes_ + (subscript * stride) + Range(0, stride - 1);
-    return next;
+  Touch& cut(Range subscript, long stride) {
+    note(subscript);
+    bytes_ = bytes_ + (subscript * stride) + Range(0, stride - 1);
+    return *this;
   }
-  Touch after(Range subscript, long stride, long extent) const {
-    Touch next = *this;
+  Touch& after(Range subscript, long stride, long extent) {
+    note(subscript);
     const Range spill(xmp_rt_min(subscript.low, 0), xmp_rt_max(subscript.high - (extent - 1), 0));
-    next.bytes_ = bytes_ + ((subscript.empty() || !subscript.bounded() ? subscript : spill) * stride);
-    return next;
+    bytes_ = bytes_ + ((subscript.empty() || !subscript.bounded() ? subscript : spill) * stride);
+    return *this;
   }
   void addTo(xmp_rt_survey* survey) const {
     if (bytes_.empty()) return;
@@ -123,8 +149,52 @@ class Touch {
   }
 
  private:
+  void note(Range subscript) {
+    if (touch_.rank < XMP_RT_MAX_RANK) touch_.subscripts[touch_.rank++] = {subscript.low, subscript.high};
+  }
+
   xmp_rt_touch touch_;
   Range bytes_;
+};
+
+/// Collects the bytes that a nest of loops is certain to write. It adds them only if they make one run, or
+/// runs at one distance.
+class Overwrite {
+ public:
+  Overwrite(int array, long offset, long bytes) : array_(array), offset_(offset), bytes_(bytes) {}
+
+  /// A loop repeats the write `trips` times, `stride` bytes apart.
+  Overwrite& repeat(long trips, long stride) {
+    if (trips <= 0 || loops_ == kMostLoops) bytes_ = 0;
+    if (bytes_ == 0 || trips == 1 || stride == 0) return *this;
+    if (stride < 0) offset_ += (trips - 1) * stride;
+    const Loop added{trips, stride < 0 ? -stride : stride};
+    int at = loops_++;
+    for (; at > 0 && byStride_[at - 1].stride > added.stride; --at) byStride_[at] = byStride_[at - 1];
+    byStride_[at] = added;
+    return *this;
+  }
+  void addTo(xmp_rt_survey* survey) const {
+    long bytes = bytes_;
+    int dense = 0;
+    for (; dense < loops_ && byStride_[dense].stride <= bytes; ++dense)
+      bytes += (byStride_[dense].trips - 1) * byStride_[dense].stride;
+    if (bytes_ == 0 || loops_ - dense > 1) return;
+    const Loop apart = dense < loops_ ? byStride_[dense] : Loop{1, 0};
+    survey->touches[survey->count++] = {array_,      XMP_RT_OVERWRITE, offset_, offset_ + bytes,
+                                        apart.trips, apart.stride,     0,       {}};
+  }
+
+ private:
+  struct Loop {
+    long trips, stride;
+  };
+  static constexpr int kMostLoops = 8;
+
+  int array_;
+  long offset_, bytes_;
+  int loops_ = 0;
+  Loop byStride_[kMostLoops] = {};
 };
 
 }  // namespace xmp

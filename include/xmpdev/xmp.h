@@ -31,6 +31,9 @@ double xmp_cpu_time(void);
 double xmp_gpu_time(void);
 double xmp_device_ratio(void);
 
+/* Collective. A gblock mapping of n indices, in proportion to each executing node's measured speed. */
+void xmp_balanced_blocks(long n, int sizes[]);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,51 +1,17 @@
 // Distributed arrays: their memory and their shadows.
+#include "api/array.h"
+
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include "api/process.h"
 #include "api/space.h"
-#include "comm/halo_exchange.h"
+
 #include "comm/world.h"
 #include "core/messages.h"
 
 using namespace xmp;
 
 namespace {
-
-/// Zeroed pages, each placed by whoever touches it first.
-class Pages {
- public:
-  Pages(const xmp_rt_site* site, Index bytes)
-      : skew_(nextSkew()),
-        bytes_(skew_ + bytes + 1),
-        start_(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
-    if (start_ == MAP_FAILED) fail(site, fmt::format("cannot allocate {} bytes for this array", bytes));
-    madvise(start_, bytes_, MADV_HUGEPAGE);
-  }
-  ~Pages() { munmap(start_, bytes_); }
-  Pages(const Pages&) = delete;
-  Pages& operator=(const Pages&) = delete;
-
-  char* data() const { return static_cast<char*>(start_) + skew_; }
-
- private:
-  /// Arrays that start at the same place in a page compete for the same cache sets.
-  static Index nextSkew() {
-    static Index made = 0;
-    return made++ * 5 % 16 * 256;
-  }
-
-  Index skew_;
-  size_t bytes_;
-  void* start_;
-};
-
-struct Array : xmp_rt_array {
-  ArrayLayout layout;
-  Index elementBytes = 0;
-  std::unique_ptr<Pages> pages;
-  std::map<std::pair<std::vector<Width>, bool>, HaloExchange> exchanges;
-};
 
 ArrayLayout::Axis checkedAxis(const xmp_rt_site* site, const Template& with, const xmp_rt_alignment& given) {
   if (given.shadow_below < 0 || given.shadow_above < 0) fail(site, "a shadow's width is negative");
@@ -71,8 +37,9 @@ Width checkedWidth(const xmp_rt_site* site, const Width& shadow, const xmp_rt_wi
 
 }  // namespace
 
-void xmp_rt_align(const xmp_rt_site* site, xmp_rt_array** home, const xmp_rt_space* with,
-                  xmp_rt_index element_bytes, int rank, const xmp_rt_alignment* axes) {
+void xmp_rt_align(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_array** home,
+                  const xmp_rt_space* with, xmp_rt_index element_bytes, int rank,
+                  const xmp_rt_alignment* axes) {
   ArrayLayout layout{*with, {}};
   for (const auto& axis : std::span(axes, rank)) layout.axes.push_back(checkedAxis(site, *with, axis));
   if (*home != nullptr) {
@@ -81,11 +48,13 @@ void xmp_rt_align(const xmp_rt_site* site, xmp_rt_array** home, const xmp_rt_spa
     return;
   }
   auto* array = new Array{};
+  array->label = label;
   array->layout = std::move(layout);
   const Box stored = array->layout.stored(world::rank());
   array->bytes = array->elementBytes = element_bytes;
   Index skipped = 0;
   for (int axis = 0; axis < rank; ++axis) {
+    if (array->layout.isCyclic(axis)) array->cycles[axis] = array->layout.cycleOf(axis, world::rank());
     array->lower[axis] = stored[axis].begin;
     array->extent[axis] = std::max<Index>(stored[axis].size(), 1);  // A C array cannot be empty.
     array->bytes *= stored[axis].size();
@@ -98,13 +67,14 @@ void xmp_rt_align(const xmp_rt_site* site, xmp_rt_array** home, const xmp_rt_spa
 }
 
 void xmp_rt_free_array(xmp_rt_array** array) {
-  if (Residency* residency = Process::get().residency())
-    residency->discard(addressesOf((*array)->data, (*array)->bytes));
+  Workers& workers = Process::get().node();
+  workers.shadows.finish();
+  workers.residency.release(addressesOf((*array)->data, (*array)->bytes));
   delete static_cast<Array*>(*array);
 }
 
-void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths,
-                    int orthogonal) {
+void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal,
+                    int announced) {
   Process& process = Process::at(site);
   if (&process.executing.nodes() != &NodeSet::everyone())
     fail(site, "a reflect needs every node, but this one is inside a task or a loop iteration");
@@ -114,9 +84,11 @@ void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_w
     key.first.push_back(widths == nullptr ? axis.shadow : checkedWidth(site, axis.shadow, *widths++));
   if (!self.exchanges.contains(key))
     self.exchanges.try_emplace(key, planHalo(self.layout, key.first, key.second, world::rank()),
-                               self.layout.stored(world::rank()), self.data, self.elementBytes);
+                               self.layout.stored(world::rank()), self, self.elementBytes,
+                               std::ranges::any_of(key.first, &Width::full));
   HaloExchange& exchange = self.exchanges.at(key);
-  for (const Interval bytes : exchange.sent()) process.useOnHost(bytes, false);
-  for (const Interval bytes : exchange.received()) process.useOnHost(bytes, true);
-  exchange.run();
+  Workers& workers = process.node();
+  workers.traffic[self.label].mpi += workers.shadows.start(exchange);
+  if (announced == 0 || exchange.isInPlace()) workers.shadows.finish(exchange.arrayBytes());
+  workers.noteAbroad();
 }

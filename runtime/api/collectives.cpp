@@ -27,11 +27,12 @@ void xmp_rt_task_end(const int* entered) {
 void xmp_rt_reduce(const xmp_rt_site* site, const xmp_rt_reduction* reduction, const xmp_rt_reference* on) {
   const NodeSet& nodes = nodesOf(site, on);
   if (!holdsThisNode(nodes)) return;
-  Process::get().useOnHost(addressesOf(reduction->data, bytesOf(*reduction)), true);
+  Process::get().communicate({reduction->data, bytesOf(*reduction), reduction->label}, XMP_RT_WRITE,
+                             nodes.size() > 1);
   nodes.reduce(*reduction);
 }
 
-void xmp_rt_bcast(const xmp_rt_site* site, void* data, xmp_rt_index bytes, const xmp_rt_reference* from,
+void xmp_rt_bcast(const xmp_rt_site* site, xmp_rt_memory item, const xmp_rt_reference* from,
                   const xmp_rt_reference* on) {
   const NodeSet& nodes = nodesOf(site, on);
   if (!holdsThisNode(nodes)) return;
@@ -39,11 +40,14 @@ void xmp_rt_bcast(const xmp_rt_site* site, void* data, xmp_rt_index bytes, const
   if (from != nullptr && sources.size() != 1) fail(site, "a bcast's 'from' must name exactly one node");
   const int source = sources.ranks().front();
   if (nodes.positionOf(source) < 0) fail(site, "a bcast's 'from' must be one of the nodes that it is 'on'");
-  Process::get().useOnHost(addressesOf(data, bytes), source != world::rank());
-  nodes.broadcast(data, bytes, source);
+  const bool isSource = source == world::rank();
+  Process::get().communicate(item, isSource ? XMP_RT_READ : XMP_RT_OVERWRITE, isSource && nodes.size() > 1);
+  nodes.broadcast(const_cast<void*>(item.data), item.bytes, source);
 }
 
 void xmp_rt_barrier(const xmp_rt_site* site, const xmp_rt_reference* on) {
   const NodeSet& nodes = nodesOf(site, on);
-  if (holdsThisNode(nodes)) nodes.barrier();
+  if (!holdsThisNode(nodes)) return;
+  xmp_rt_wait();
+  nodes.barrier();
 }

@@ -1,63 +1,97 @@
-// Host code's announcements, and the data directives.
+// Host code's announcements of what it is about to use.
+#include <malloc.h>
+
+#include <cstring>
+
 #include "api/process.h"
+#include "survey.hpp"
 
 using namespace xmp;
 
 namespace {
 
-/// A bare pointer stands for the replicated data that it points into.
-Interval bytesOf(const Residency& residency, const xmp_rt_memory& item) {
-  const Interval bytes = addressesOf(item.data, item.bytes);
-  return item.bytes >= 0 ? bytes : residency.replicatedAround(bytes.begin);
+xmp_rt_use useOf(int write) { return write != 0 ? XMP_RT_WRITE : XMP_RT_READ; }
+
+Interval bytesAt(Index origin, xmp_rt_range offsets) {
+  return Range(offsets.low, offsets.high).bounded() ? Interval{offsets.low, offsets.high + 1}.shift(origin)
+                                                    : kAnywhere;
+}
+
+void announce(Interval bytes, int write) {
+  if (Workers* workers = Process::announced()) workers->useOnHost(bytes, useOf(write));
+}
+
+/// The bytes of a block from malloc.
+Interval blockOf(void* pointer) {
+  return pointer == nullptr ? Interval{}
+                            : addressesOf(pointer, static_cast<Index>(malloc_usable_size(pointer)));
 }
 
 }  // namespace
 
-void xmp_rt_host_object(const volatile void* data, xmp_rt_index bytes, int write) {
-  Process::get().useOnHost(addressesOf(data, bytes), write != 0);
+xmp_rt_range xmp_rt_operate(xmp_rt_range left, int op, xmp_rt_range right) {
+  const Range result = operate({left.low, left.high}, op, {right.low, right.high});
+  return {result.low, result.high};
 }
 
-void xmp_rt_host_pointer(const volatile void* pointer, int write) {
-  Residency* residency = Process::get().residency();
-  if (residency == nullptr) return;
+void xmp_rt_host_array(const xmp_rt_array* array, xmp_rt_range offsets, int write) {
+  announce(
+      addressesOf(array->data, array->bytes).intersect(bytesAt(addressesOf(array->origin, 0).begin, offsets)),
+      write);
+}
+
+void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range offsets, int write) {
+  announce(Interval{address, address + bytes}.intersect(bytesAt(address, offsets)), write);
+}
+
+void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, int write) {
+  const Workers* workers = Process::announced();
+  if (workers == nullptr || address == 0) return;
+  if (bytesAt(address, offsets) != kAnywhere) return announce(bytesAt(address, offsets), write);
   // It may point just past its object.
-  const Index address = addressesOf(pointer, 0).begin;
-  residency->acquire(residency->replicatedAround(address).hull(residency->replicatedAround(address - 1)),
-                     accessMode(write != 0));
+  const Lifetimes& lifetimes = workers->residency.lifetimes;
+  announce(lifetimes.replicatedAround(address).hull(lifetimes.replicatedAround(address - 1)), write);
+  xmp_rt_host_any(write);
+}
+
+void xmp_rt_host_string(xmp_rt_index address) {
+  Workers* workers = Process::announced();
+  while (workers != nullptr && address != 0) {
+    const Index abroad = workers->residency.nextResident(address);
+    if (abroad == XMP_RT_FAR || std::memchr(pointerTo(address), 0, abroad - address) != nullptr) return;
+    const Interval rest{abroad, workers->residency.find(abroad)->span().end};
+    workers->useOnHost(rest, XMP_RT_READ);
+    if (std::memchr(pointerTo(abroad), 0, rest.size()) != nullptr) return;
+    address = rest.end;
+  }
 }
 
 void xmp_rt_host_any(int write) {
-  xmp_rt_expect(XMP_RT_RETURN_UNREPLICATED);
-  if (Residency* residency = Process::get().residency()) residency->acquireUnreplicated(write != 0);
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return;
+  workers->shadows.finish();
+  workers->residency.acquireUnreplicated(write != 0);
+  workers->wait();
 }
 
-void xmp_rt_expect(int returned) { Process::get().returned = returned; }
-
-int xmp_rt_function_begin() { return Process::get().returned; }
-
-void xmp_rt_function_end(const int* returned) {
-  if (*returned != XMP_RT_RETURN_NOTHING) xmp_rt_host_any(1);
-  if (*returned == XMP_RT_RETURN_ALL) Process::get().useOnHost(kAnywhere, true);
-  xmp_rt_expect(*returned);
+void xmp_rt_host_all(int write) {
+  announce(kAnywhere, write);
+  xmp_rt_host_any(write);
 }
 
-int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items) {
-  Residency* residency = Process::get().residency();
-  if (residency == nullptr) return 0;
-  for (const xmp_rt_memory& item : std::span(items, count))
-    residency->beginReplicating(bytesOf(*residency, item));
-  return count;
+void xmp_rt_wait() {
+  if (Workers* workers = Process::announced()) workers->wait();
 }
 
-void xmp_rt_replicate_end(const int* count) {
-  if (*count > 0) Process::get().residency()->endReplicating(*count);
+void xmp_rt_free(void* pointer) {
+  if (Workers* workers = Process::announced()) workers->residency.discard(blockOf(pointer));
+  std::free(pointer);
 }
 
-void xmp_rt_sync_in(xmp_rt_memory item) {
-  if (Residency* residency = Process::get().residency()) residency->trustHost(bytesOf(*residency, item));
-}
-
-void xmp_rt_sync_out(xmp_rt_memory item) {
-  if (Residency* residency = Process::get().residency())
-    residency->acquire(bytesOf(*residency, item), STARPU_R);
+void* xmp_rt_realloc(void* pointer, unsigned long bytes) {
+  if (Workers* workers = Process::announced()) {
+    workers->useOnHost(blockOf(pointer), XMP_RT_READ);
+    workers->residency.discard(blockOf(pointer));
+  }
+  return std::realloc(pointer, bytes);
 }

@@ -5,6 +5,15 @@
 
 using namespace xmp;
 
+namespace {
+
+const Ledger::Last& lastLoop() {
+  xmp_rt_wait();
+  return Process::get().node().ledger.last();
+}
+
+}  // namespace
+
 int xmp_num_nodes() { return Process::get().executing.taskNodes().size(); }
 int xmp_node_num() { return xmpc_node_num() + 1; }
 int xmpc_node_num() { return Process::get().executing.taskNodes().positionOf(world::rank()); }
@@ -19,15 +28,13 @@ int xmpc_all_node_num() {
   return world::rank();
 }
 
-double xmp_wtime() { return xmp_rt_now(); }
+double xmp_wtime() {
+  XMP_RT_HOST(xmp_rt_wait());
+  return xmp_rt_now();
+}
 double xmp_wtick() { return std::chrono::duration<double>(std::chrono::steady_clock::duration(1)).count(); }
 
 int xmp_num_devices() { return static_cast<int>(Process::get().workers().devices.size()); }
-double xmp_cpu_time() { return Process::get().lastLoop.cpuSeconds; }
-double xmp_gpu_time() { return Process::get().lastLoop.deviceSeconds; }
-
-double xmp_device_ratio() {
-  const LoopTotals& loop = Process::get().lastLoop.totals;
-  const Index offloaded = loop.cuda + loop.opencl;
-  return offloaded == 0 ? 0 : static_cast<double>(offloaded) / static_cast<double>(offloaded + loop.cpu);
-}
+double xmp_cpu_time() { return lastLoop().cpuSeconds; }
+double xmp_gpu_time() { return lastLoop().deviceSeconds; }
+double xmp_device_ratio() { return lastLoop().deviceRatio; }

@@ -48,13 +48,28 @@ Interval reachable(const Loop& loop, int axis) {
   return hull;
 }
 
+/// Bounds cannot tell which indices of a cycle the executing nodes own, so they must own them all.
+void requireWholeCycle(const xmp_rt_site* site, const Loop& loop, int axis) {
+  const Template& space = *loop.on->space;
+  const int gridAxis = space.axes[axis].gridAxis;
+  if (space.axes[axis].cycle == 0 || loop.executing == &NodeSet::everyone()) return;
+  const unsigned others = ((1U << space.grid.extents.size()) - 1) & ~(1U << gridAxis);
+  if (inLineWithThisNode(*loop.executing, space.grid, others).size() != space.grid.extents[gridAxis])
+    fail(site,
+         "a loop over a cyclic dimension needs all of its nodes, but some are outside the enclosing task or "
+         "loop iteration");
+}
+
 bool ownsFixedSubscripts(const xmp_rt_site* site, const Loop& loop) {
   bool owns = true;
   for (int axis = 0; axis < std::ssize(loop.on->space->axes); ++axis) {
     if (!isFixed(loop.on->subscripts[axis])) continue;
     const Index index = sectionOf(site, *loop.on, axis).range.begin;
     if (!reachable(loop, axis).contains(index)) xmp_rt_unowned_iteration(site, index);
-    owns &= loop.on->space->owned(axis, world::rank()).contains(index);
+    const Template& space = *loop.on->space;
+    const int gridAxis = space.axes[axis].gridAxis;
+    owns &=
+        gridAxis < 0 || space.ownerOf(axis, index).first == space.grid.coordinates(world::rank())[gridAxis];
   }
   return owns;
 }
@@ -64,7 +79,10 @@ xmp_rt_window windowOf(const Loop& loop, int axis, bool takesPart) {
   const Interval all = reachable(loop, axis).shift(-offset);
   Interval mine = loop.on->space->owned(axis, world::rank()).shift(-offset);
   if (!takesPart || mine.empty()) mine = {1, 1};
-  return {mine.begin, mine.end - 1, all.begin, all.end - 1};
+  xmp_rt_cycle cycle{};
+  if (loop.on->space->axes[axis].cycle != 0) cycle = loop.on->space->cycleOf(axis, world::rank());
+  cycle.start -= offset;
+  return {mine.begin, mine.end - 1, all.begin, all.end - 1, cycle};
 }
 
 }  // namespace
@@ -75,10 +93,13 @@ void xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int 
   Loop& loop =
       openLoops().emplace_back(Loop{on, &process.executing.nodes(), std::span(reductions, count), {}, {}});
   const bool takesPart = ownsFixedSubscripts(site, loop);
-  for (int axis = 0; axis < std::ssize(on->space->axes); ++axis)
-    if (on->subscripts[axis].kind == XMP_RT_INDEX) loop.windows[axis] = windowOf(loop, axis, takesPart);
+  for (int axis = 0; axis < std::ssize(on->space->axes); ++axis) {
+    if (on->subscripts[axis].kind != XMP_RT_INDEX) continue;
+    requireWholeCycle(site, loop, axis);
+    loop.windows[axis] = windowOf(loop, axis, takesPart);
+  }
   for (const xmp_rt_reduction& reduction : loop.reductions) {
-    process.useOnHost(addressesOf(reduction.data, bytesOf(reduction)), true);
+    process.node().useOnHost(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
     auto& initial = loop.initial.emplace_back();
     if (isIdempotent(reduction.op)) continue;
     initial.assign(static_cast<char*>(reduction.data),
@@ -101,7 +122,10 @@ void xmp_rt_loop_end() {
     const unsigned replicated = gridAxesWhere(*loop.on, [&](const xmp_rt_subscript& subscript, int axis) {
       return subscript.kind == XMP_RT_OWN && (reduction.nested_axes >> axis & 1U) == 0;
     });
-    inLineWithThisNode(*loop.executing, loop.on->space->grid, replicated).reduce(reduction);
+    const NodeSet& nodes = inLineWithThisNode(*loop.executing, loop.on->space->grid, replicated);
+    Process::get().communicate({reduction.data, bytesOf(reduction), reduction.label}, XMP_RT_WRITE,
+                               nodes.size() > 1);
+    nodes.reduce(reduction);
     if (!loop.initial[k].empty()) combine(reduction, loop.initial[k].data());
   }
   openLoops().pop_back();

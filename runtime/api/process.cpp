@@ -10,6 +10,7 @@
 
 #include "comm/world.h"
 #include "core/messages.h"
+#include "report/trace.h"
 
 namespace xmp {
 namespace {
@@ -26,6 +27,11 @@ Settings readSettings() {
   }
 }
 
+void writeFile(const char* variable, const std::string& path, const std::string& text) {
+  if (!(std::ofstream(path) << text << std::flush))
+    fail(nullptr, fmt::format("{}: cannot write '{}': {}", variable, path, std::strerror(errno)));
+}
+
 }  // namespace
 
 Process::Process() {
@@ -35,7 +41,16 @@ Process::Process() {
   if (world::rank() == 0)
     for (const std::string& name : settings_.unknownNames) warn(nullptr, name + " is not a known setting");
   host_ = shareHost();
+  // The first node writes the file, so it decides. The nodes' times count from a moment that they share.
+  bool traces = !settings_.tracePath.empty();
+  NodeSet::everyone().broadcast(&traces, sizeof traces, 0);
+  if (traces) NodeSet::everyone().barrier();
+  if (traces) Trace::get().begin(now());
   static const pid_t kProcess = getpid();
+  // `exit` destroys a thread's own objects before it calls any of the program's exit handlers.
+  static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {
+    if (getpid() == kProcess) workers_.residency.acquireUnreplicated(true);
+  });
   on_exit(
       [](int status, void* self) {
         if (getpid() == kProcess) static_cast<Process*>(self)->finish(status);
@@ -55,44 +70,50 @@ Process& Process::at(const xmp_rt_site* site) {
   return process;
 }
 
+Workers* Process::announced() {
+  Process& process = get();
+  return std::this_thread::get_id() == process.mainThread_ ? &process.workers_ : nullptr;
+}
+
 Workers& Process::workers() {
-  if (!workers_) workers_ = std::make_unique<Workers>(settings_, host_);
-  return *workers_;
+  workers_.start(host_);
+  return workers_;
 }
 
-Residency* Process::residency() {
-  return workers_ && !workers_->devices.empty() ? &workers_->residency : nullptr;
-}
-
-void Process::useOnHost(Interval bytes, bool write) {
-  if (Residency* data = residency()) data->acquire(bytes, accessMode(write));
-}
-
-void Process::record(const xmp_rt_site& site, LaunchOutcome outcome, double started) {
-  outcome.totals.calls = 1;
-  outcome.totals.seconds = xmp_rt_now() - started;
-  loops_[&site] += outcome.totals;
-  lastLoop = outcome;
+void Process::communicate(const xmp_rt_memory& item, xmp_rt_use use, bool sends) {
+  workers_.shadows.finish();
+  workers_.useOnHost(addressesOf(item.data, item.bytes), use);
+  if (sends && item.label != nullptr) workers_.traffic[item.label].mpi += item.bytes;
 }
 
 void Process::finish(int exitStatus) {
+  // Devices are idle before their libraries' exit handlers run. After a failure, shadows may never arrive.
+  workers_.ledger.waitForAll();
   world::awaitAll(exitStatus);
+  workers_.wait();
   writeReport();
+  if (Trace::get().isOn()) writeTrace();
   world::stop();
 }
 
 /// Every node takes part, since only the first may have been told to report.
 void Process::writeReport() const {
   Report mine;
-  for (const auto& [site, totals] : loops_) mine[{site->file, site->line}] += totals;
+  for (const auto& [site, totals] : workers_.ledger.totals()) mine.loops[{site->file, site->line}] += totals;
+  for (const auto& [label, traffic] : workers_.traffic)
+    mine.arrays[{label->site.file, label->site.line, label->name}] += traffic;
   std::vector<Report> ranks;
   for (const std::string& bytes : world::gather(encode(mine))) ranks.push_back(decode(bytes));
   if (world::rank() != 0) return;
   if (settings_.reportTable) fmt::print(stderr, "{}", formatTable(ranks));
-  if (!settings_.reportPath.empty() &&
-      !(std::ofstream(settings_.reportPath) << formatJson(ranks) << std::flush))
-    fail(nullptr,
-         fmt::format("XMP_REPORT: cannot write '{}': {}", settings_.reportPath, std::strerror(errno)));
+  if (!settings_.reportPath.empty()) writeFile("XMP_REPORT", settings_.reportPath, formatJson(ranks));
+}
+
+void Process::writeTrace() const {
+  if (Trace::get().isCutShort())
+    warn(nullptr, fmt::format("XMP_TRACE: rank {} kept only its earliest events", world::rank()));
+  const std::vector<std::string> ranks = world::gather(Trace::get().encode(world::rank()));
+  if (world::rank() == 0) writeFile("XMP_TRACE", settings_.tracePath, Trace::formatJson(ranks));
 }
 
 }  // namespace xmp

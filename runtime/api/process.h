@@ -2,7 +2,7 @@
 
 #include "core/executing_set.h"
 #include "core/settings.h"
-#include "device/launch.h"
+#include "device/workers.h"
 
 namespace xmp {
 
@@ -13,30 +13,30 @@ class Process {
   static Process& get();
   /// As get(), for a directive: stops the run unless the main thread is calling.
   static Process& at(const xmp_rt_site* site);
+  /// As get().node(), for an announcement. Null on other threads: the main one announces for them.
+  static Workers* announced();
 
   /// Starts the workers on the first call.
   Workers& workers();
-  /// Null as long as no data can be on a device.
-  Residency* residency();
-  /// Makes the host's copy of some memory current, and, for a write, the only one.
-  void useOnHost(Interval bytes, bool write);
-  /// Adds a device loop's call to the report.
-  void record(const xmp_rt_site& site, LaunchOutcome outcome, double started);
+  /// The same, perhaps not started.
+  Workers& node() { return workers_; }
+  /// For a collective: waits for the reflects under way, and until the host may use an item in this way.
+  /// Adds the item to the report's MPI bytes if this node `sends` it.
+  void communicate(const xmp_rt_memory& item, xmp_rt_use use, bool sends);
 
   ExecutingSet executing;
-  LaunchOutcome lastLoop;
   int returned = XMP_RT_RETURN_UNREPLICATED;  ///< What the next function called must bring back.
 
  private:
   Process();
   void finish(int exitStatus);
   void writeReport() const;
+  void writeTrace() const;
 
   std::thread::id mainThread_ = std::this_thread::get_id();
   Settings settings_;
   HostShare host_;
-  std::unique_ptr<Workers> workers_;
-  std::map<const xmp_rt_site*, LoopTotals> loops_;
+  Workers workers_{settings_};
 };
 
 }  // namespace xmp

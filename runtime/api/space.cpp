@@ -48,6 +48,37 @@ const NodeSet& nodesOf(const xmp_rt_site* site, const xmp_rt_reference* referenc
 
 using namespace xmp;
 
+namespace {
+
+void distribute(const xmp_rt_site* site, Template::Axis& axis, const xmp_rt_format& format, int nodes) {
+  const Index extent = axis.range.size();
+  const bool hasWidth = format.width != XMP_RT_ABSENT;
+  if (format.kind == xmp_rt_format::XMP_RT_GBLOCK) {
+    if (format.sizes == nullptr || (hasWidth && format.width < nodes))
+      fail(site, fmt::format("this gblock needs a size for each of {} nodes", nodes));
+    for (const int size : std::span(format.sizes, nodes)) {
+      if (size < 0) fail(site, fmt::format("one of this gblock's sizes is {}", size));
+      axis.ends.push_back((axis.ends.empty() ? 0 : axis.ends.back()) + size);
+    }
+    if (axis.ends.back() != extent)
+      fail(site, fmt::format("this gblock's sizes add up to {}, but the dimension has {} indices",
+                             axis.ends.back(), extent));
+    return;
+  }
+  if (hasWidth && format.width < 1)
+    fail(site, fmt::format("this distribution's width is {}; expected at least 1", format.width));
+  if (format.kind == xmp_rt_format::XMP_RT_CYCLIC) {
+    axis.cycle = hasWidth ? format.width : 1;
+  } else if (hasWidth) {
+    if (format.width * nodes < extent)
+      fail(site, fmt::format("{} blocks of {} cannot hold the dimension's {} indices", nodes, format.width,
+                             extent));
+    for (int node = 1; node <= nodes; ++node) axis.ends.push_back(node * format.width);
+  }
+}
+
+}  // namespace
+
 xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index* extents) {
   Process::at(site);
   std::vector<std::optional<Index>> shape;
@@ -74,11 +105,16 @@ xmp_rt_space* xmp_rt_template(const xmp_rt_site* site, int rank, const xmp_rt_in
   return made;
 }
 
-void xmp_rt_distribute(xmp_rt_space* target, unsigned blocked, const xmp_rt_space* nodes) {
+void xmp_rt_distribute(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_format* formats,
+                       const xmp_rt_space* nodes) {
   target->grid = nodes->grid;
   int gridAxis = 0;
-  for (size_t axis = 0; axis < target->axes.size(); ++axis)
-    if ((blocked >> axis & 1U) != 0) target->axes[axis].gridAxis = gridAxis++;
+  for (Template::Axis& axis : target->axes) {
+    const xmp_rt_format& format = *formats++;
+    if (format.kind == xmp_rt_format::XMP_RT_WHOLE) continue;
+    axis.gridAxis = gridAxis++;
+    distribute(site, axis, format, nodes->grid.extents[axis.gridAxis]);
+  }
 }
 
 void xmp_rt_free_space(xmp_rt_space** space) { delete *space; }

@@ -1,7 +1,5 @@
 #include "balance/split.h"
 
-#include <cmath>
-
 namespace xmp {
 
 Interval evenPart(Interval whole, Index parts, Index part) {
@@ -11,30 +9,34 @@ Interval evenPart(Interval whole, Index parts, Index part) {
   return {edge(part), edge(part + 1)};
 }
 
-std::vector<Interval> splitIterations(Index count, double ratio, int devices) {
-  Index offloaded = devices == 0 ? 0 : std::lround(static_cast<double>(count) * ratio);
-  if (devices > 0 && count > 1 && ratio > 0 && ratio < 1)
-    offloaded = std::clamp<Index>(offloaded, 1, count - 1);
-  std::vector<Interval> shares{{0, count - offloaded}};
-  for (int device = 0; device < devices; ++device)
-    shares.push_back(evenPart({count - offloaded, count}, devices, device));
+std::vector<Interval> splitAtRatio(const Workload& workload, const Team& team, double ratio) {
+  const Index count = workload.count();
+  const std::vector<double> devices(std::ranges::count_if(team, &Worker::isDevice), 1);
+  Index cut = count;
+  if (!devices.empty() && ratio > 0) cut = ratio == 1 ? 0 : workload.at(workload.total() * (1 - ratio));
+  if (!devices.empty() && count > 1 && ratio > 0 && ratio < 1) cut = std::clamp<Index>(cut, 1, count - 1);
+  std::vector<double> threads;
+  for (const Worker& worker : team)
+    if (!worker.isDevice()) threads.push_back(worker.isSpare && cut < count ? 0 : 1);
+  std::vector<Interval> shares = workload.divide({0, cut}, threads);
+  std::ranges::copy(workload.divide({cut, count}, devices), std::back_inserter(shares));
   return shares;
 }
 
-void RatioTuner::observe(double cpuSeconds, double deviceSeconds) {
-  constexpr double kWindowSeconds = 0.005;  // Shorter measurements are mostly noise.
-  constexpr double kTolerance = 1.1;        // Moving the split moves data, so it has to pay.
-  constexpr double kGrid = 128;             // Few distinct splits cut arrays into few pieces.
-  cpuSeconds_ += cpuSeconds;
-  deviceSeconds_ += deviceSeconds;
-  const auto [faster, slower] = std::minmax(cpuSeconds_, deviceSeconds_);
-  if (slower < kWindowSeconds) return;
-  if (slower > faster * kTolerance) {
-    const double deviceWeight = ratio_ * cpuSeconds_;
-    const double balanced = deviceWeight / (deviceWeight + ((1 - ratio_) * deviceSeconds_));
-    ratio_ = std::clamp(std::round(balanced * kGrid), 1.0, kGrid - 1) / kGrid;
+double guessRatio(const Team& team) {
+  double all = 0;
+  double devices = 0;
+  for (const Worker& worker : team) {
+    all += worker.isSpare ? 0 : worker.guess;
+    devices += worker.isDevice() ? worker.guess : 0;
   }
-  cpuSeconds_ = deviceSeconds_ = 0;
+  return devices / all;
+}
+
+std::vector<Index> balancedBlocks(Index count, std::span<const double> speeds) {
+  std::vector<Index> sizes;
+  for (const Interval block : Workload(count).divide({0, count}, speeds)) sizes.push_back(block.size());
+  return sizes;
 }
 
 }  // namespace xmp

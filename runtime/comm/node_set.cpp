@@ -6,19 +6,17 @@
 
 #include "comm/world.h"
 #include "core/reduction.h"
+#include "report/trace.h"
 
 namespace xmp {
 namespace {
-
-/// MPI counts in int, so larger data goes in turns.
-constexpr Index kMostBytes = Index{1} << 30;
 
 /// An MPI operator takes no argument of ours. MPI's own lack some of our pairs of type and operator.
 xmp_rt_reduction underWay;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
 void combineUnderWay(void* part, void* whole, int* count, MPI_Datatype* /*type*/) {
-  combine({whole, *count, underWay.type, underWay.op, 0}, part);
+  combine({whole, *count, underWay.type, underWay.op, 0, nullptr}, part);
 }
 
 MPI_Op combiner() {
@@ -65,7 +63,7 @@ MPI_Comm NodeSet::communicator() const {
     MPI_Comm_dup(MPI_COMM_WORLD, &communicator_);
     return communicator_;
   }
-  constexpr int kTag = 32767;  // Apart from the halos' tags.
+  constexpr int kTag = 32767;  // Apart from a Postbox's tag.
   MPI_Group all = MPI_GROUP_NULL;
   MPI_Group members = MPI_GROUP_NULL;
   MPI_Comm_group(everyone().communicator_, &all);
@@ -77,22 +75,28 @@ MPI_Comm NodeSet::communicator() const {
 }
 
 void NodeSet::barrier() const {
-  if (size() > 1) MPI_Barrier(communicator());
+  if (size() == 1) return;
+  const MpiSpan span("MPI_Barrier");
+  MPI_Barrier(communicator());
 }
 
 void NodeSet::broadcast(void* data, Index bytes, int fromRank) const {
-  for (Index done = 0; size() > 1 && done < bytes; done += kMostBytes)
-    MPI_Bcast(static_cast<char*>(data) + done, static_cast<int>(std::min(kMostBytes, bytes - done)), MPI_BYTE,
-              positionOf(fromRank), communicator());
+  if (size() == 1) return;
+  const MpiSpan span("MPI_Bcast", bytes);
+  for (Index done = 0; done < bytes; done += kMostMessageBytes)
+    MPI_Bcast(static_cast<char*>(data) + done, static_cast<int>(std::min(kMostMessageBytes, bytes - done)),
+              MPI_BYTE, positionOf(fromRank), communicator());
 }
 
 void NodeSet::reduce(const xmp_rt_reduction& reduction) const {
+  if (size() == 1) return;
   underWay = reduction;
   const Index element = elementBytes(reduction);
   const Index bytes = bytesOf(reduction);
-  for (Index done = 0; size() > 1 && done < bytes; done += kMostBytes)
+  const MpiSpan span("MPI_Allreduce", bytes);
+  for (Index done = 0; done < bytes; done += kMostMessageBytes)
     MPI_Allreduce(MPI_IN_PLACE, static_cast<char*>(reduction.data) + done,
-                  static_cast<int>(std::min(kMostBytes, bytes - done) / element), elementOf(reduction),
+                  static_cast<int>(std::min(kMostMessageBytes, bytes - done) / element), elementOf(reduction),
                   combiner(), communicator());
 }
 

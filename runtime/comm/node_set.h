@@ -9,6 +9,9 @@
 
 namespace xmp {
 
+/// MPI counts in int, so larger data goes in turns.
+inline constexpr Index kMostMessageBytes = Index{1} << 30;
+
 /// Some nodes, and the collectives among them. Only members take part, even in the first use.
 class NodeSet {
  public:

@@ -1,20 +1,10 @@
 #include "core/reduction.h"
 
 #include <array>
-#include <complex>
 #include <concepts>
-#include <type_traits>
 
 namespace xmp {
 namespace {
-
-/// Calls `action` with a null pointer to the type.
-template <class Action>
-void withType(xmp_rt_type wanted, Action action) {
-#define XMP_TYPE(name, type) \
-  if (wanted == XMP_RT_##name) return action(std::add_pointer_t<type>());
-#include "types.def"
-}
 
 /// The compiler admits only the operators that a type has.
 template <class T>
@@ -36,9 +26,9 @@ T apply(xmp_rt_operator op, T a, T b) {
 
 }  // namespace
 
-Index elementBytes(const xmp_rt_reduction& reduction) {
+Index sizeOf(xmp_rt_type type) {
   Index bytes = 0;
-  withType(reduction.type, [&]<class T>(T*) { bytes = sizeof(T); });
+  withType(type, [&]<class T>(T*) { bytes = sizeof(T); });
   return bytes;
 }
 

@@ -1,11 +1,23 @@
 #pragma once
 
+#include <complex>
+#include <type_traits>
+
 #include "abi.h"
 #include "layout/interval.h"
 
 namespace xmp {
 
-Index elementBytes(const xmp_rt_reduction& reduction);
+/// Calls `action` with a null pointer to the type.
+template <class Action>
+void withType(xmp_rt_type wanted, Action action) {
+#define XMP_TYPE(name, type) \
+  if (wanted == XMP_RT_##name) return action(std::add_pointer_t<type>());
+#include "types.def"
+}
+
+Index sizeOf(xmp_rt_type type);
+inline Index elementBytes(const xmp_rt_reduction& reduction) { return sizeOf(reduction.type); }
 inline Index bytesOf(const xmp_rt_reduction& reduction) { return reduction.count * elementBytes(reduction); }
 bool isIdempotent(xmp_rt_operator op);
 

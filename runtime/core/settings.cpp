@@ -81,7 +81,11 @@ constexpr std::array kVariables{
         [](string_view text, Settings& settings) { return readSwitch(text, "0", "1", settings.verbose); }},
     Variable{"XMP_REPRODUCIBLE", kNotBuilt, [](string_view text, Settings&) { return text == "0"; }},
     Variable{"XMP_REMOTE_DEVICES", kNotBuilt, [](string_view, Settings&) { return false; }},
-    Variable{"XMP_TRACE", kNotBuilt, [](string_view, Settings&) { return false; }},
+    Variable{"XMP_TRACE", "a path",
+             [](string_view text, Settings& settings) {
+               settings.tracePath = text;
+               return true;
+             }},
 };
 
 }  // namespace

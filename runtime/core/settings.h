@@ -32,6 +32,7 @@ struct Settings {
   bool verbose = false;
   bool reportTable = false;
   std::string reportPath;
+  std::string tracePath;
   std::vector<std::string> unknownNames;
 };
 

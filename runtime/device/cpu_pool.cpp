@@ -1,16 +1,12 @@
 #include "device/cpu_pool.h"
 
-#include <chrono>
+#include "core/clock.h"
 
 namespace xmp {
 namespace {
 
-/// Loops tend to follow each other closely, and waking a thread takes longer than a short one.
 void waitWhile(const std::atomic<int>& flag, int value) {
-  using Clock = std::chrono::steady_clock;
-  const auto sleepAt = Clock::now() + std::chrono::microseconds(100);
-  while (flag == value && Clock::now() < sleepAt) std::this_thread::yield();
-  flag.wait(value);
+  if (!pollBriefly([&] { return flag != value; })) flag.wait(value);
 }
 
 void set(std::atomic<int>& flag, int value) {

@@ -8,10 +8,18 @@
 
 #include "balance/host_share.h"
 #include "core/messages.h"
-#include "device/opencl.h"
+#include "device/opencl_info.h"
 
 namespace xmp {
 namespace {
+
+/// Over one core's, at our CPU kernels. An OpenCL driver for the CPU is slower on each core that it uses.
+constexpr double kGpuSpeed = 100;
+constexpr double kOpenClCoreSpeed = 0.25;
+
+bool isCpu(cl_device_id id) {
+  return (deviceInfo<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+}
 
 void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
 #ifdef STARPU_USE_CUDA
@@ -24,7 +32,8 @@ void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
                        properties.name,
                        false,
                        true,
-                       static_cast<Index>(properties.totalGlobalMem)});
+                       static_cast<Index>(properties.totalGlobalMem),
+                       kGpuSpeed});
   }
 #endif
 }
@@ -44,9 +53,11 @@ void addOpenClDevices(std::vector<Device>& devices) {
       if (id != nullptr && index < STARPU_MAXOPENCLDEVS)
         devices.push_back({{DeviceKind::OpenCl, index++},
                            deviceInfo<std::array<char, 1024>>(id, CL_DEVICE_NAME).data(),
-                           (deviceInfo<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+                           isCpu(id),
                            deviceInfo<cl_uint>(id, CL_DEVICE_VENDOR_ID) == kNvidia,
-                           static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE))});
+                           static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+                           isCpu(id) ? kOpenClCoreSpeed * deviceInfo<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)
+                                     : kGpuSpeed});
   }
 }
 
@@ -84,6 +95,8 @@ std::vector<Device> eligible(std::vector<Device> devices, const DeviceChoice& ch
 
 Discovery discoverDevices(const DeviceChoice& choice, const HostShare& host) {
   if (choice.automatic ? !mayHaveAccelerator() : !choice.kind && choice.listed.empty()) return {};
+  // PoCL would compile a kernel again for each shape of its grid, in the midst of a timed loop.
+  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*overwrite=*/0);
   std::vector<Device> all;
   addCudaDevices(all);
   addOpenClDevices(all);

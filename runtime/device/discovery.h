@@ -15,7 +15,8 @@ struct Device {
   bool isCpu = false;
   bool isNvidia = false;
   Index largestBuffer = 0;
-  int worker = -1;  ///< Set when StarPU starts, as is `memoryNode`.
+  double likelySpeed = 1;  ///< Over one core's.
+  int worker = -1;         ///< Set when StarPU starts, as is `memoryNode`.
   unsigned memoryNode = 0;
 };
 

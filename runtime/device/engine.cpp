@@ -12,7 +12,6 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <mutex>
 
 #include "core/messages.h"
 
@@ -20,9 +19,6 @@ namespace xmp {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::mutex awakeMutex;
-int awakeCount = 0;
 
 /// Where StarPU keeps its measurements of the buses. It takes them when the folder is empty, so the
 /// folder is keyed by host and devices, and locked until one start has succeeded.
@@ -94,6 +90,10 @@ void initialise(const Discovery& discovery, bool verbose) {
   for (const char* name : {"STARPU_PERF_MODEL_DIR", "STARPU_HOME"}) setenv(name, models.path().c_str(), 1);
   setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
   setenv("STARPU_WORKERS_NOBIND", "1", 1);  // Every rank of a host would bind to the same cores.
+  // A queue keeps its thread, so each device needs its own.
+  for (const char* name :
+       {"STARPU_CUDA_THREAD_PER_DEV", "STARPU_CUDA_THREAD_PER_WORKER", "STARPU_NWORKER_PER_CUDA"})
+    unsetenv(name);
   setenv("STARPU_SILENT", verbose ? "0" : "1", 1);
   starpu_conf conf = configure(discovery.chosen);
   cpu_set_t affinity{};  // Measuring the buses moves the calling thread.
@@ -101,7 +101,6 @@ void initialise(const Discovery& discovery, bool verbose) {
   const int error = starpu_init(&conf);
   if (error != 0) fail(nullptr, fmt::format("StarPU did not start: {}", std::strerror(-error)));
   sched_setaffinity(0, sizeof affinity, &affinity);
-  starpu_pause();
 }
 
 }  // namespace
@@ -124,14 +123,21 @@ std::vector<Device> startEngine(const Discovery& discovery, bool verbose) {
   return started;
 }
 
-Awake::Awake() {
-  const std::scoped_lock lock(awakeMutex);
-  if (awakeCount++ == 0) starpu_resume();
-}
-
-Awake::~Awake() {
-  const std::scoped_lock lock(awakeMutex);
-  if (--awakeCount == 0) starpu_pause();
+void occupyWorker(const Device& device, Queue& queue) {
+  static starpu_codelet codelet = [] {
+    starpu_codelet made{};
+    starpu_codelet_init(&made);
+    made.name = "xmp queue";
+    made.cuda_funcs[0] =
+        made.opencl_funcs[0] = [](void**, void* served) { static_cast<Queue*>(served)->serve(); };
+    return made;
+  }();
+  starpu_task* task = starpu_task_create();
+  task->cl = &codelet;
+  task->cl_arg = &queue;
+  task->execute_on_a_specific_worker = 1;
+  task->workerid = device.worker;
+  if (starpu_task_submit(task) != 0) fail(nullptr, fmt::format("StarPU refused a task for {}", device.name));
 }
 
 }  // namespace xmp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/discovery.h"
+#include "device/queue.h"
 
 namespace xmp {
 
@@ -8,14 +9,8 @@ namespace xmp {
 /// It is never shut down: by the time the process exits, the data is home and the workers are asleep.
 std::vector<Device> startEngine(const Discovery& discovery, bool verbose);
 
-/// StarPU's workers spin when idle, so they sleep unless one of these exists.
-/// Hold one around every StarPU call that may wait. Any thread may destroy it.
-class Awake {
- public:
-  Awake();
-  ~Awake();
-  Awake(const Awake&) = delete;
-  Awake& operator=(const Awake&) = delete;
-};
+/// Gives a device's worker one task, which serves the queue for good. A StarPU worker spins between tasks,
+/// whereas the queue sleeps.
+void occupyWorker(const Device& device, Queue& queue);
 
 }  // namespace xmp

@@ -2,195 +2,221 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-
+#include "balance/split.h"
+#include "core/clock.h"
 #include "core/messages.h"
 #include "core/reduction.h"
-#include "device/kernel_task.h"
-#include "device/share_plan.h"
+#include "device/interior.h"
+#include "device/relay.h"
+#include "device/wave.h"
 
 namespace xmp {
 namespace {
 
-/// Lays out the partial results of `producers` threads or groups: one block for each reduction.
-class PartialLayout {
- public:
-  PartialLayout(const xmp_rt_launch& request, Index producers, Index alignment)
-      : reductions_(request.reductions, request.kernel->reductions),
-        producers_(producers),
-        alignment_(alignment) {}
-
-  Index offset(size_t reduction, Index producer) const {
-    Index before = 0;
-    for (const auto& earlier : reductions_.first(reduction))
-      before += ceilDiv(stride(earlier) * producers_, 64) * 64;
-    return before + (producer == 0 ? 0 : producer * stride(reductions_[reduction]));
-  }
-  Index bytes() const { return offset(reductions_.size(), 0); }
-  /// Always in the same order, whichever worker finished first.
-  void combineAll(const char* memory) const {
-    for (size_t reduction = 0; reduction < reductions_.size(); ++reduction)
-      for (Index producer = 0; producer < producers_; ++producer)
-        combine(reductions_[reduction], memory + offset(reduction, producer));
-  }
-
- private:
-  Index stride(const xmp_rt_reduction& reduction) const {
-    return ceilDiv(bytesOf(reduction), alignment_) * alignment_;
-  }
-
-  std::span<const xmp_rt_reduction> reductions_;
-  Index producers_;
-  Index alignment_;
-};
-
-char* reserve(Partials& partials, Index bytes) {
-  const auto elements = static_cast<size_t>(ceilDiv(bytes, sizeof(std::max_align_t)));
-  if (elements > partials.memory.size()) {
-    partials.storage.reset();
-    partials.memory.resize(elements);
-  }
-  return reinterpret_cast<char*>(partials.memory.data());
+Workload workloadOf(const xmp_rt_launch& request) {
+  const Index count = Iterations(request).count();
+  if (request.costs == nullptr) return Workload(count);
+  std::vector<double> costs(request.costs, request.costs + count);
+  if (request.step < 0) std::ranges::reverse(costs);
+  return Workload(std::move(costs));
 }
 
-/// A device's share, from its submission to the combining of its results.
-class DeviceRun {
+class Launch {
  public:
-  DeviceRun(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request, const Share& share)
-      : site_(site),
-        device_(workers.devices[share.device]),
-        partials_(workers.devicePartials[share.device]),
-        grid_(planThreadGrid(share.across, share.down, request.kernel->group_threads, mostGroups(request))),
-        layout_(request, grid_.groupCount(), 1) {
-    const xmp_rt_kernel& kernel = *request.kernel;
-    const Interval indices = Iterations(request).indices(share.iterations);
-    KernelCall call{&kernel,       nullptr,     request.values, std::vector<DeviceAddress>(kernel.arrays),
-                    indices.begin, indices.end, grid_};
-    if (device_.id.kind == DeviceKind::OpenCl) call.opencl = workers.opencl[share.device].get(kernel).kernel;
-    PieceModes pieces;
-    for (const Run& run : share.footprint) {
-      Storage& storage = workers.residency.at(run.bytes.begin);
-      storage.list(run.bytes, accessMode(run.written), pieces);
-      call.pointers[run.array] =
-          storage.on(share.device, addressesOf(request.arrays[run.array].data, 0).begin);
-    }
-    if (kernel.reductions > 0) listPartials(pieces);
-    for (int reduction = 0; reduction < kernel.reductions; ++reduction)
-      call.pointers.push_back(partials_.storage->on(0, results_.begin + layout_.offset(reduction, 0)));
-    task_ = std::make_unique<KernelTask>(device_, std::move(call), pieces);
-  }
+  Launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request, std::shared_ptr<Call> call)
+      : workers_(workers),
+        residency_(workers.residency),
+        site_(site),
+        request_(request),
+        workload_(workloadOf(request)),
+        all_{{0, workload_.count()}},
+        surveyor_(residency_, request_),
+        call_(std::move(call)) {}
 
-  /// Returns when the device finished.
-  double wait() {
-    const std::string error = task_->wait();
-    if (!error.empty()) fail(&site_, fmt::format("this loop's kernel failed on {}: {}", device_.name, error));
-    return task_->finishedAt();
-  }
-
-  void combineResults() {
-    if (results_.empty()) return;
-    partials_.storage->acquire(results_, STARPU_R);
-    layout_.combineAll(reserve(partials_, 0));
+  void run() {
+    acquireArguments();
+    const bool mayOffload = request_.use_devices != 0 && request_.kernel->opencl != nullptr &&
+                            !workers_.devices.empty() && workers_.settings.deviceRatio != 0.0 &&
+                            fixedRatio() != 0.0;
+    if (mayOffload || residency_.isAbroad()) surveyor_.readBounds();
+    if (request_.kernel->overlapping != nullptr && arraysOverlap(whole().footprint))
+      request_.kernel = request_.kernel->overlapping;
+    if (!mayOffload || !runWith(usableDevices())) runWith(0);
+    workers_.shadows.finish();
+    if (!whole_) return;
+    for (const Residency::Object& object : surveyor_.objectsOf(whole_->footprint))
+      if (hasOffloaded_ && !residency_.lifetimes.mayStayAbroad(object.span, object.isWhole))
+        residency_.acquire(object.span, XMP_RT_WRITE);
   }
 
  private:
-  /// The host combines one result from each group, so a loop that reduces gets only enough to fill a GPU.
-  static Index mostGroups(const xmp_rt_launch& request) {
-    return request.kernel->reductions > 0 ? 2048 : 1 << 24;
+  const Share& whole() { return whole_ ? *whole_ : whole_.emplace(surveyor_.survey(all_)); }
+
+  /// The host needs the values that it passes and the variables that it reduces into.
+  void acquireArguments() const {
+    const xmp_rt_kernel& kernel = *request_.kernel;
+    for (int value = 0; value < kernel.values; ++value)
+      residency_.acquire(addressesOf(request_.values[value], kernel.value_bytes[value]), XMP_RT_READ);
+    for (const xmp_rt_reduction& reduction : std::span(request_.reductions, kernel.reductions))
+      workers_.useOnHost(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
   }
 
-  void listPartials(PieceModes& pieces) {
-    const Index bytes = std::max<Index>(layout_.bytes(), 1);
-    results_ = addressesOf(reserve(partials_, bytes), bytes);
-    if (!partials_.storage) {
-      const auto capacity = static_cast<Index>(std::span(partials_.memory).size_bytes());
-      partials_.storage = Storage::create({results_.begin, results_.begin + capacity}, 1, {device_});
-      if (!partials_.storage)
-        fail(&site_, fmt::format("{} has no room for this loop's reductions", device_.name));
+  /// Absent if the balancer decides.
+  std::optional<double> fixedRatio() const {
+    const std::optional<double> setting = workers_.settings.deviceRatio;
+    if (setting == 1.0) return request_.schedule == XMP_RT_DYNAMIC ? std::nullopt : setting;
+    if (request_.has_ratio != 0) return request_.ratio;
+    if (request_.schedule != XMP_RT_UNSCHEDULED) return std::nullopt;
+    return workers_.chosenRatio ? workers_.chosenRatio : setting;
+  }
+
+  void fallBack(const std::string& reason) const {
+    if (workers_.settings.fallbackIsError) fail(&site_, "this loop cannot use a device: " + reason);
+    warn(&site_, "this loop runs without a device: " + reason);
+  }
+
+  Memories usableDevices() const {
+    Memories usable = 0;
+    for (size_t device = 0; device < workers_.devices.size(); ++device) {
+      const std::string& obstacle = workers_.devices[device].prepare(*request_.kernel).obstacle;
+      if (obstacle.empty()) usable |= memoryOf(device);
+      if (!obstacle.empty()) fallBack(obstacle);
     }
-    partials_.storage->cut(results_);
-    partials_.storage->list(results_, STARPU_W, pieces);
+    return usable;
   }
 
+  /// Makes room on the devices, and ties the loop to those that write its arrays. False, after a warning, if
+  /// it cannot use them.
+  bool cover(LoopState& state, Memories devices) {
+    const Footprint& footprint = whole().footprint;
+    if (const auto endless = std::ranges::find_if_not(footprint, isBounded); endless != footprint.end()) {
+      fallBack(
+          fmt::format("the extent of '{0}' is unknown; enclose the loop in 'device replicate ({0}[0:n])'",
+                      request_.arrays[endless->array].label->name));
+      return false;
+    }
+    const std::vector<Residency::Object> objects = surveyor_.objectsOf(footprint);
+    Index bytes = 0;
+    for (const Residency::Object& object : objects) bytes += object.span.size();
+    // Trying again would send every other loop's data home again.
+    bool fits = state.unfitBytes == 0 || bytes < state.unfitBytes;
+    for (const Worker& worker : state.balancer.team())
+      fits = fits && (!worker.isDevice() ||
+                      workers_.devices[worker.device].reserve(Execution::resultBytes(request_)));
+    if (!fits || !residency_.cover(objects, devices)) {
+      state.unfitBytes = bytes;
+      fallBack("its arrays do not fit in the devices' memory");
+      return false;
+    }
+    state.movingBytes = 0;
+    for (const Run& run : footprint) {
+      LoopState*& writer = residency_.find(run.bytes.begin)->writer;
+      if (writer != nullptr) state.balancer.join(writer->balancer);
+      if (run.written()) writer = &state;
+      if (writer != nullptr) state.movingBytes += run.bytes.size();
+    }
+    return hasOffloaded_ = true;
+  }
+
+  Plan plan(LoopState& state, std::optional<double> ratio) const {
+    const Team& team = state.balancer.team();
+    if (ratio) return {splitAtRatio(workload_, team, *ratio)};
+    const double secondsPerByte =
+        team.back().isDevice() ? workers_.devices[team.back().device].secondsPerByte() : 0;
+    return state.balancer.plan({workload_, Iterations(request_).origin(), request_.kernel->grain,
+                                request_.schedule == XMP_RT_DYNAMIC,
+                                static_cast<double>(state.movingBytes) * secondsPerByte});
+  }
+
+  /// False if the loop turns out unable to use the devices.
+  bool runWith(Memories devices) {
+    const bool leavesOutCpu = devices != 0 && workers_.settings.deviceRatio == 1.0;
+    LoopState& state =
+        workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
+    const Team& team = state.balancer.team();
+    std::optional<double> ratio =
+        devices != 0 || request_.schedule == XMP_RT_STATIC ? fixedRatio() : std::nullopt;
+    if (!ratio && request_.schedule == XMP_RT_STATIC) ratio = guessRatio(team);
+    const bool isCovered = devices != 0 && (state.isNew || ratio);
+    if (isCovered && !cover(state, devices)) return false;
+    state.isNew = false;
+    if (!ratio && devices != 0) workers_.ledger.catchUp(state);
+    Plan chosen = plan(state, ratio);
+    const auto offloads = [&] {
+      for (size_t worker = 0; worker < team.size(); ++worker)
+        if (team[worker].isDevice() && !chosen.shares[worker].empty()) return true;
+      return false;
+    };
+    if (!isCovered && offloads() && !cover(state, devices)) return false;
+
+    call_->state = &state;
+    call_->isAdaptive = !ratio;
+    Execution execution(workers_, request_, workload_, surveyor_, call_);
+    // A worker that takes its own chunks must not have to wait for a loop's bounds.
+    if (chosen.isDispensed && residency_.isAbroad()) whole();
+    std::optional<Wave> wave(std::in_place, execution, chosen.shares, all_);
+    if (wave->writesMeet()) {
+      if (!ratio) state.balancer.keepInOneMemory();
+      chosen = ratio ? inOneMemory(team, *ratio) : plan(state, ratio);
+      wave.emplace(execution, chosen.shares, all_);
+    }
+    call_->observation.isSettled = chosen.isSettled;
+    chosen.isDispensed ? dispense(execution, chosen) : runAroundShadows(execution, chosen, *wave);
+    execution.finish();
+    return true;
+  }
+
+  Plan inOneMemory(const Team& team, double ratio) const {
+    Plan plan{splitAtRatio(workload_, team, 0)};
+    if (ratio < 0.5) return plan;
+    plan.shares.assign(team.size(), {});
+    plan.shares[std::ranges::count(team, false, &Worker::isDevice)] = all_.iterations;
+    return plan;
+  }
+
+  void dispense(Execution& execution, const Plan& chosen) const {
+    workers_.shadows.finish();
+    const bool isUneven = request_.schedule == XMP_RT_DYNAMIC && !workload_.hasCosts();
+    for (const Interval left :
+         runInChunks(execution, chosen, {request_.chunk, request_.kernel->grain, isUneven})) {
+      const std::vector<double> equal(execution.threads, 1);
+      Wave(execution, workload_.divide(left, equal), all_).run();
+    }
+  }
+
+  /// `wave` is of all the iterations.
+  void runAroundShadows(Execution& execution, const Plan& chosen, Wave& wave) const {
+    Shadows& shadows = workers_.shadows;
+    shadows.poll();
+    const std::vector<Tile> tiles =
+        shadows.pending().empty() ? std::vector<Tile>() : peelInterior(surveyor_, request_, shadows);
+    if (tiles.empty()) shadows.finish();
+    if (tiles.size() <= 1) return wave.run();
+    for (const Tile& tile : tiles) {
+      Wave(execution, chosen.shares, tile).run();
+      shadows.finish();
+    }
+  }
+
+  Workers& workers_;
+  Residency& residency_;
   const xmp_rt_site& site_;
-  const Device& device_;
-  Partials& partials_;
-  ThreadGrid grid_;
-  PartialLayout layout_;
-  Interval results_;
-  std::unique_ptr<KernelTask> task_;
+  xmp_rt_launch request_;
+  Workload workload_;
+  Tile all_;
+  Surveyor surveyor_;
+  std::shared_ptr<Call> call_;
+  std::optional<Share> whole_;
+  bool hasOffloaded_ = false;
 };
-
-void runOnCpus(Workers& workers, const xmp_rt_launch& request, Interval share) {
-  const auto threads = static_cast<int>(std::min<Index>(workers.cpus.workers(), share.size()));
-  const PartialLayout layout(request, threads, 128);  // No two threads write to one cache line.
-  char* memory = reserve(workers.cpuPartials, layout.bytes());
-  workers.cpus.run(threads, [&](int thread) {
-    std::vector<void*> partials(request.kernel->reductions);
-    for (size_t reduction = 0; reduction < partials.size(); ++reduction)
-      partials[reduction] = memory + layout.offset(reduction, thread);
-    const Interval indices = Iterations(request).indices(evenPart(share, threads, thread));
-    request.kernel->cpu(HostArguments(request, std::move(partials), indices).get());
-  });
-  layout.combineAll(memory);
-}
-
-void acquireOnHost(Residency& residency, const Footprint& footprint) {
-  for (const Run& run : footprint) residency.acquire(run.bytes, accessMode(run.written));
-}
-
-/// The host needs the values that it passes and the variables that it reduces into.
-void acquireArguments(Residency& residency, const xmp_rt_launch& request) {
-  const xmp_rt_kernel& kernel = *request.kernel;
-  for (int value = 0; value < kernel.values; ++value)
-    residency.acquire(addressesOf(request.values[value], kernel.value_bytes[value]), STARPU_R);
-  for (const xmp_rt_reduction& reduction : std::span(request.reductions, kernel.reductions))
-    residency.acquire(addressesOf(reduction.data, bytesOf(reduction)), STARPU_RW);
-}
 
 }  // namespace
 
-LaunchOutcome launch(Workers& workers, const xmp_rt_site& site, xmp_rt_launch request) {
-  LaunchOutcome outcome;
-  if (Iterations(request).count() == 0) return outcome;
-  Residency& residency = workers.residency;
-  acquireArguments(residency, request);
-  request.kernel = chooseForm(workers, site, request);
-  const SharePlan plan = planShares(workers, site, request);
-
-  // A transfer waits behind a running kernel, so the CPU workers get their data first.
-  acquireOnHost(residency, plan.cpu.footprint);
-  for (const Share& share : plan.devices)
-    for (const Run& run : share.footprint) residency.at(run.bytes.begin).cut(run.bytes);
-  const double started = xmp_rt_now();
-  std::deque<DeviceRun> runs;
-  for (const Share& share : plan.devices) {
-    runs.emplace_back(workers, site, request, share);
-    const bool isCuda = workers.devices[share.device].id.kind == DeviceKind::Cuda;
-    (isCuda ? outcome.totals.cuda : outcome.totals.opencl) += share.iterations.size();
-  }
-  if (!plan.cpu.iterations.empty()) {
-    runOnCpus(workers, request, plan.cpu.iterations);
-    outcome.totals.cpu = plan.cpu.iterations.size();
-    outcome.cpuSeconds = xmp_rt_now() - started;
-  }
-  for (DeviceRun& run : runs) outcome.deviceSeconds = std::max(outcome.deviceSeconds, run.wait() - started);
-  for (DeviceRun& run : runs) run.combineResults();
-
-  // Independent iterations can share a piece, as in a red-black sweep. A device then took its copy
-  // while the CPU workers were writing other elements of it.
-  const auto tookEarly = [&](const Share& share) {
-    return writesMeetUses(plan.cpu.footprint, share.footprint);
-  };
-  if (std::ranges::any_of(plan.devices, tookEarly))
-    for (const Run& run : plan.cpu.footprint)
-      if (run.written) residency.acquire(run.bytes, STARPU_RW);
-  residency.settle();
-  // A kernel's first call pays for compiling it and for moving its arrays.
-  const bool isWarm = !plan.devices.empty() && !workers.launched.insert(request.kernel).second;
-  if (plan.tuned && isWarm && outcome.totals.cpu > 0)
-    workers.tuner.observe(outcome.cpuSeconds, outcome.deviceSeconds);
-  return outcome;
+void launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) {
+  auto call = std::make_shared<Call>(Call{.site = &site, .started = now()});
+  if (Iterations(request).count() > 0) Launch(workers, site, request, call).run();
+  workers.ledger.add(std::move(call));
+  workers.noteAbroad();
 }
 
 }  // namespace xmp

@@ -1,144 +1,176 @@
 #include "device/residency.h"
 
-#include <pthread.h>
-
-#include <functional>
-#include <numeric>
-
 namespace xmp {
 namespace {
 
-constexpr size_t kMostPieces = 512;
 constexpr size_t kMostStorages = 256;
-/// The compiler does not announce the host's uses of scalars, which are this large at most.
-constexpr Index kScalarBytes = 32;
-
-Interval stackOfThisThread() {
-  pthread_attr_t attributes;
-  void* lowest = nullptr;
-  size_t bytes = 0;
-  pthread_getattr_np(pthread_self(), &attributes);
-  pthread_attr_getstack(&attributes, &lowest, &bytes);
-  pthread_attr_destroy(&attributes);
-  return addressesOf(lowest, static_cast<Index>(bytes));
-}
-
-/// The largest unit that divides `unit` and the distance from the span's start to each run's ends.
-Index commonUnit(Index unit, Interval span, std::span<const Run> runs) {
-  for (const Run& run : runs)
-    if (run.bytes.overlaps(span))
-      unit = std::gcd(unit, std::gcd(run.bytes.begin - span.begin, run.bytes.end - span.begin));
-  return unit;
-}
-
-std::vector<Interval> mergeOverlapping(std::vector<Interval> spans) {
-  std::erase_if(spans, std::mem_fn(&Interval::empty));
-  std::ranges::sort(spans, {}, &Interval::begin);
-  std::vector<Interval> merged;
-  for (const Interval span : spans) {
-    if (merged.empty() || !merged.back().overlaps(span)) merged.emplace_back();
-    merged.back() = merged.back().hull(span);
-  }
-  return merged;
-}
 
 }  // namespace
 
-Residency::Residency(const std::vector<Device>& devices) : devices_(devices), stack_(stackOfThisThread()) {}
-
-bool Residency::cover(std::vector<Interval> objects, std::span<const Run> runs) {
-  objects = mergeOverlapping(std::move(objects));
-  const auto coverAll = [&] {
-    return std::ranges::all_of(objects, [&](Interval span) { return coverOne(span, runs); });
-  };
-  if (storages_.size() > kMostStorages)
-    std::erase_if(storages_, [](const auto& storage) { return !storage->isResident(); });
-  if (coverAll()) return true;
-  storages_.clear();
-  return coverAll();
+template <class Visit>
+void Residency::forEachIn(Interval bytes, Visit visit) const {
+  for (auto at = storages_.upper_bound(bytes.begin);
+       at != storages_.end() && at->second->span().overlaps(bytes); ++at)
+    visit(*at->second);
 }
 
-bool Residency::coverOne(Interval span, std::span<const Run> runs) {
-  Interval whole = span;
-  for (const auto& storage : storages_) {
-    if (!storage->span().overlaps(span)) continue;
-    if (storage->span().contains(span) && storage->pieceCount() <= kMostPieces &&
-        commonUnit(storage->unit(), storage->span(), runs) == storage->unit())
-      return true;
-    whole = whole.hull(storage->span());
+Storage* Residency::find(Index address) const {
+  const auto found = storages_.upper_bound(address);
+  return found != storages_.end() && found->second->span().contains(address) ? found->second.get() : nullptr;
+}
+
+Index Residency::nextResident(Index address) const {
+  for (auto at = storages_.upper_bound(address); at != storages_.end(); ++at)
+    if (at->second->isResident()) return std::max(address, at->second->span().begin);
+  return XMP_RT_FAR;
+}
+
+bool Residency::isAbroad() const {
+  return std::ranges::any_of(storages_ | std::views::values, [](const auto& storage) {
+    return storage->isResident() || (storage->isPinned() && !storage->isPermanent);
+  });
+}
+
+void Residency::evict(const std::function<bool(const Storage&)>& chosen) {
+  for (auto at = storages_.begin(); at != storages_.end();) {
+    const bool goes = chosen(*at->second);
+    if (goes) acquire(at->second->span(), XMP_RT_READ);
+    at = goes ? storages_.erase(at) : std::next(at);
   }
-  release(whole);
-  // StarPU counts a handle's units in 32 bits.
-  const Index unit = whole.size() <= UINT32_MAX ? 1 : commonUnit(whole.size(), whole, runs);
-  auto storage = Storage::create(whole, unit, devices_);
-  if (!storage) return false;
-  storages_.push_back(std::move(storage));
-  return true;
 }
 
-Storage& Residency::at(Index address) {
-  return **std::ranges::find_if(storages_,
-                                [&](const auto& storage) { return storage->span().contains(address); });
+bool Residency::cover(std::span<const Object> objects, Memories devices) {
+  // Objects that overlap must end up in one storage, even if none of it is resident yet.
+  std::vector<Object> sorted(objects.begin(), objects.end());
+  std::ranges::sort(sorted, {}, [](const Object& object) { return object.span.begin; });
+  std::vector<Object> merged;
+  for (const Object& object : sorted) {
+    if (object.span.empty()) continue;
+    if (merged.empty() || !merged.back().span.overlaps(object.span)) merged.push_back(object);
+    const Interval span = merged.back().span.hull(object.span);
+    if (object.isWhole) merged.back() = object;
+    merged.back().span = span;
+  }
+  const auto isCovered = [&](const Object& object) {
+    const Storage* storage = find(object.span.begin);
+    return storage != nullptr && storage->span().contains(object.span);
+  };
+  // Replacing a dead object's storage for one object may uncover another.
+  const auto coverAll = [&] {
+    while (std::ranges::all_of(merged, [&](const Object& object) { return coverOne(object, devices); }))
+      if (std::ranges::all_of(merged, isCovered)) return true;
+    return false;
+  };
+  const auto isIdle = [](const Storage& storage) { return !storage.isResident(); };
+  if (storages_.size() > kMostStorages) evict(isIdle);
+  if (coverAll()) return true;
+  evict(isIdle);
+  if (coverAll()) return true;
+  evict([](const Storage&) { return true; });
+  if (coverAll()) return true;
+  evict(isIdle);
+  return false;
 }
 
-bool Residency::isIdle() const { return std::ranges::none_of(storages_, &Storage::isResident); }
-
-bool Residency::isReplicated(const Storage& storage) const {
-  return std::ranges::any_of(replicated_, [&](Interval bytes) { return bytes.contains(storage.span()); });
+bool Residency::coverOne(const Object& object, Memories devices) {
+  Storage* storage = find(object.span.begin);
+  if (storage == nullptr || !storage->span().contains(object.span)) {
+    evict([&](const Storage& each) { return !each.isResident() && each.span().overlaps(object.span); });
+    Interval whole = object.span;
+    forEachIn(object.span, [&](const Storage& part) { whole = whole.hull(part.span()); });
+    auto made = std::make_unique<Storage>(whole, devices_);
+    bool fits = made->allocate(devices);
+    forEachIn(whole, [&](Storage& part) {
+      fits = fits && made->absorb(part);
+      made->label = part.label;
+    });
+    if (!fits) return false;
+    std::erase_if(storages_, [&](const auto& each) { return each.second->span().overlaps(whole); });
+    storage = (storages_[whole.end] = std::move(made)).get();
+  }
+  if (object.isWhole || (!storage->isResident() && !storage->isPermanent)) {
+    const bool isOnStack = lifetimes.isOnStack(object.span);
+    const xmp_rt_label* local = isOnStack ? lifetimes.labelOfLocal(object.span.begin) : nullptr;
+    storage->label = local != nullptr ? local : object.label;
+    storage->isPermanent = object.isWhole && !isOnStack;
+    if (!isOnStack) storage->allowPinning(object.span);
+  }
+  storage->traffic = &traffic_[storage->label];
+  return storage->allocate(devices);
 }
 
-void Residency::acquire(Interval bytes, starpu_data_access_mode mode) {
-  for (const auto& storage : storages_) storage->acquire(bytes, mode);
+void Residency::bringHome(const Footprint& footprint, Tickets& transfers) {
+  for (const Run& run : footprint)
+    forEachIn(run.bytes, [&](Storage& storage) {
+      if (run.use != XMP_RT_OVERWRITE) return storage.bringHome(run.bytes, transfers);
+      std::ranges::copy(storage.downloadsTo(run.bytes), std::back_inserter(transfers));
+    });
+}
+
+void Residency::bringTo(size_t device, const Footprint& footprint, Tickets& transfers) {
+  for (const Run& run : footprint)
+    if (run.use != XMP_RT_OVERWRITE) find(run.bytes.begin)->bringTo(device, run.bytes, transfers);
+}
+
+void Residency::markWritten(Memories memory, const Footprint& footprint) {
+  for (const Run& run : footprint)
+    if (run.written())
+      forEachIn(run.bytes, [&](Storage& storage) { storage.markWritten(memory, run.bytes); });
+}
+
+void Residency::acquire(Interval bytes, xmp_rt_use use) {
+  forEachIn(bytes, [&](Storage& storage) {
+    Tickets transfers = storage.downloadsTo(bytes);
+    if (use != XMP_RT_OVERWRITE) storage.bringHome(bytes, transfers);
+    waitFor(transfers);
+    if (use != XMP_RT_READ) storage.markWritten(kHost, bytes);
+  });
 }
 
 void Residency::acquireUnreplicated(bool write) {
-  for (const auto& storage : storages_) {
-    if (!storage->isResident()) continue;
-    if (!isReplicated(*storage)) storage->acquire(kAnywhere, accessMode(write));
+  const std::vector<Interval> replicated = lifetimes.replicated();
+  for (const auto& [end, storage] : storages_) {
+    const std::vector<Interval> parts = subtract(storage->span(), replicated);
+    for (const Interval part : parts) acquire(part, write ? XMP_RT_WRITE : XMP_RT_READ);
     if (write) storage->expose();
+    if (write && !parts.empty() && !storage->isPermanent) storage->unpin();
   }
-}
-
-void Residency::settle() {
-  for (const auto& storage : storages_) {
-    if (!storage->isResident()) continue;
-    if (storage->span().size() <= kScalarBytes ||
-        (stack_.overlaps(storage->span()) && !isReplicated(*storage)))
-      storage->acquire(kAnywhere, STARPU_RW);
-  }
-}
-
-void Residency::release(Interval bytes) {
-  std::erase_if(storages_, [&](const auto& storage) { return storage->span().overlaps(bytes); });
 }
 
 void Residency::discard(Interval bytes) {
-  acquire(bytes, STARPU_W);
-  release(bytes);
+  acquire(bytes, XMP_RT_OVERWRITE);
+  forEachIn(bytes, [](Storage& storage) { storage.unpin(); });
+  lifetimes.forget(bytes);
 }
 
-void Residency::beginReplicating(Interval bytes) {
-  std::erase_if(storages_, [&](const auto& storage) {
-    return storage->span().overlaps(bytes) && !bytes.contains(storage->span()) && !isReplicated(*storage);
-  });
-  acquire(bytes, STARPU_R);
-  replicated_.push_back(bytes);
-}
-
-void Residency::endReplicating(int count) {
-  replicated_.resize(replicated_.size() - count);
-  settle();
-}
-
-Interval Residency::replicatedAround(Index address) const {
-  Interval around;
-  for (const Interval bytes : replicated_)
-    if (bytes.contains(address)) around = around.hull(bytes);
-  return around;
+void Residency::release(Interval bytes) {
+  discard(bytes);
+  evict([&](const Storage& storage) { return storage.span().overlaps(bytes); });
 }
 
 void Residency::trustHost(Interval bytes) {
-  for (const auto& storage : storages_) storage->trustHost(bytes);
+  forEachIn(bytes, [&](Storage& storage) { storage.trustHost(bytes); });
+}
+
+Storage* Residency::packerOf(const Pattern& pattern) const {
+  if (pattern.size() == 1 && pattern.front().isContiguous()) return nullptr;
+  Storage* storage = find(pattern.front().begin);
+  const bool suits = storage != nullptr && storage->isResident() && storage->span().contains(hullOf(pattern));
+  return suits && storage->canPack(pattern) ? storage : nullptr;
+}
+
+void Residency::beginRead(const Pattern& pattern, Tickets& transfers) {
+  if (Storage* storage = packerOf(pattern)) return storage->gather(pattern, transfers);
+  bringHome({{hullOf(pattern)}}, transfers);
+}
+
+void Residency::write(const Pattern& pattern, const char* packed) {
+  const Interval hull = hullOf(pattern);
+  Storage* storage = packerOf(pattern);
+  if (storage != nullptr) waitFor(storage->downloadsTo(hull));
+  if (storage == nullptr) acquire(hull, bytesOf(pattern) == hull.size() ? XMP_RT_OVERWRITE : XMP_RT_WRITE);
+  unpack(pattern, packed);
+  if (storage != nullptr) storage->scatter(pattern);
 }
 
 }  // namespace xmp

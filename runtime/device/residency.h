@@ -1,54 +1,69 @@
 #pragma once
 
-#include <span>
-
+#include "device/lifetimes.h"
 #include "device/storage.h"
 #include "layout/footprint.h"
 
 namespace xmp {
 
-/// Knows, by address, which host memory has twins on the devices.
+/// Knows, by address, which host memory has twins on the devices. Not thread-safe.
 ///
-/// A storage that is not resident may outlive its object: only the bytes that a later loop uses are
-/// copied. A resident one may not, so the compiler announces every call that could free an object, and
-/// stack memory, which ends unannounced, is resident between loops only while it is replicated.
+/// A storage that is not resident may outlive its object: only the bytes that a later loop uses are copied.
+/// A resident one may not, so the compiler announces whatever could end an object's life.
 class Residency {
  public:
-  explicit Residency(const std::vector<Device>& devices);
+  /// The part of one of a loop's arrays that devices need room for.
+  struct Object {
+    Interval span;
+    const xmp_rt_label* label = nullptr;
+    bool isWhole = false;
+  };
 
-  /// Gives each span of `objects` a storage that can be cut at the ends of `runs`. False if there is no room.
-  bool cover(std::vector<Interval> objects, std::span<const Run> runs);
-  /// The storage that holds an address, which cover() must have covered.
-  Storage& at(Index address);
-  bool isIdle() const;
+  Residency(std::deque<Accelerator>& devices, TrafficByArray& traffic)
+      : devices_(devices), traffic_(traffic) {}
 
-  /// Storage::acquire, over all storages.
-  void acquire(Interval bytes, starpu_data_access_mode mode);
+  /// Gives each object a storage with a twin on these devices. False if there is no room.
+  bool cover(std::span<const Object> objects, Memories devices);
+  /// The storage that holds an address, or null.
+  Storage* find(Index address) const;
+  /// The first address from this one on that may be on a device.
+  Index nextResident(Index address) const;
+  /// Whether any data is on a device, or pinned until further notice.
+  bool isAbroad() const;
+
+  /// Get a share's data to its memory. The host may use it once `transfers` are done.
+  void bringHome(const Footprint& footprint, Tickets& transfers);
+  void bringTo(size_t device, const Footprint& footprint, Tickets& transfers);
+  void markWritten(Memories memory, const Footprint& footprint);
+
+  /// Waits until the host may use the bytes in this way.
+  void acquire(Interval bytes, xmp_rt_use use);
+  /// For code that the compiler could not follow.
   void acquireUnreplicated(bool write);
-  /// Sends home what must not stay on devices while host code runs.
-  void settle();
-  /// Sends the data home and frees its twins.
-  void release(Interval bytes);
-  /// Drops the data and frees its twins.
+  /// The object's life is over.
   void discard(Interval bytes);
-
-  void beginReplicating(Interval bytes);
-  void endReplicating(int count);
-  /// The hull of the replicated ranges that hold an address. Empty if none does.
-  Interval replicatedAround(Index address) const;
-  /// Storage::trustHost, over all storages.
   void trustHost(Interval bytes);
+  /// As discard(), and frees the twins.
+  void release(Interval bytes);
+
+  /// Puts the newest values of a pattern in host memory, moving no other bytes.
+  void beginRead(const Pattern& pattern, Tickets& transfers);
+  /// Gives a pattern these values in every memory that holds it.
+  void write(const Pattern& pattern, const char* packed);
+
+  Lifetimes lifetimes;
 
  private:
-  bool coverOne(Interval span, std::span<const Run> runs);
-  bool isReplicated(const Storage& storage) const;
+  template <class Visit>
+  void forEachIn(Interval bytes, Visit visit) const;
+  bool coverOne(const Object& object, Memories devices);
+  void evict(const std::function<bool(const Storage&)>& chosen);
+  /// The storage that holds a pattern, if devices can pack it and that saves bytes.
+  Storage* packerOf(const Pattern& pattern) const;
 
-  const std::vector<Device>& devices_;
-  Interval stack_;
-  std::vector<std::unique_ptr<Storage>> storages_;  ///< Disjoint.
-  std::vector<Interval> replicated_;
+  std::deque<Accelerator>& devices_;
+  TrafficByArray& traffic_;
+  std::map<Index, std::unique_ptr<Storage>> storages_;  ///< Disjoint, by the end of their spans.
 };
-
-inline starpu_data_access_mode accessMode(bool write) { return write ? STARPU_RW : STARPU_R; }
 
 }  // namespace xmp

@@ -1,120 +1,184 @@
 #include "device/storage.h"
 
-#include <array>
-#include <ranges>
+#include <unistd.h>
 
-#include "device/engine.h"
+#include <climits>
+#include <utility>
+
+#include "device/ledger.h"
 
 namespace xmp {
+namespace {
+
+/// An upload up to this size takes a copy of its bytes, so that nobody need wait for it.
+constexpr Index kMostCopiedBytes = 1 << 17;
+constexpr Index kLeastPinnedBytes = 1 << 20;
+
+size_t firstDeviceOf(Memories holders) { return std::countr_zero(holders & kDevices) - 1; }
+
+}  // namespace
+
+Storage::Storage(Interval span, std::deque<Accelerator>& devices)
+    : span_(span), devices_(devices), twins_(devices.size()), copies_(span) {}
+
+Storage::~Storage() {
+  unpin();
+  for (size_t device = 0; device < twins_.size(); ++device)
+    if (twins_[device] != 0) devices_[device].free(twins_[device], padding() + span_.size());
+}
 
 /// Keeps every element as well aligned on a device as it is on the host.
 Index Storage::padding() const { return span_.begin % 256; }
 
-Interval Storage::rounded(Interval bytes) const {
-  const Interval inside = bytes.intersect(span_).shift(-span_.begin);
-  if (inside.empty()) return {span_.begin, span_.begin};
-  return Interval{inside.begin / unit_ * unit_, ceilDiv(inside.end, unit_) * unit_}.shift(span_.begin);
-}
-
-auto Storage::piecesOf(Interval bytes) {
-  bytes = rounded(bytes);
-  const auto last = pieces_.lower_bound(bytes.end);
-  return std::ranges::subrange(bytes.empty() ? last : std::prev(pieces_.upper_bound(bytes.begin)), last) |
-         std::views::values;
-}
-
-std::unique_ptr<Storage> Storage::create(Interval span, Index unit, const std::vector<Device>& devices) {
-  if (span.size() / unit > UINT32_MAX) return nullptr;
-  std::unique_ptr<Storage> storage(new Storage(span, unit));
-  const Index padding = storage->padding();
-  const Awake awake;
-  for (const Device& device : devices) {
-    // StarPU aborts on a request that OpenCL calls too large.
-    const Index bytes = padding + span.size();
-    const uintptr_t handle =
-        bytes > device.largestBuffer ? 0 : starpu_malloc_on_node(device.memoryNode, bytes);
-    if (handle == 0) return nullptr;
-    storage->buffers_.push_back({device.memoryNode, handle});
-  }
-  starpu_vector_data_register(&storage->root_, STARPU_MAIN_RAM, span.begin, span.size() / unit, unit);
-  for (const auto& [node, handle] : storage->buffers_) {
-    const uintptr_t pointer = starpu_node_get_kind(node) == STARPU_CUDA_RAM ? handle + padding : 0;
-    starpu_vector_ptr_register(storage->root_, node, pointer, handle, padding);
-  }
-  storage->pieces_[span.begin] = {storage->root_, span.end};
-  return storage;
-}
-
-Storage::~Storage() {
-  const Awake awake;
-  if (root_ != nullptr) {
-    if (pieces_.size() > 1) starpu_data_unpartition(root_, STARPU_MAIN_RAM);
-    starpu_data_unregister(root_);
-  }
-  for (const auto& [node, handle] : buffers_) starpu_free_on_node(node, handle, padding() + span_.size());
-}
-
 DeviceAddress Storage::on(size_t device, Index address) const {
-  return {buffers_[device].handle, padding() + address - span_.begin};
+  return {twins_[device], padding() + address - span_.begin};
 }
 
-void Storage::cutAt(Index address) {
-  if (!span_.contains(address) || pieces_.contains(address)) return;
-  auto& [begin, piece] = *std::prev(pieces_.upper_bound(address));
-  std::array<long, 2> lengths{(address - begin) / unit_, (piece.end - address) / unit_};
-  starpu_data_filter filter{};
-  filter.filter_func = starpu_vector_filter_list_long;
-  filter.nchildren = lengths.size();
-  filter.filter_arg_ptr = lengths.data();
-  const Awake awake;
-  starpu_data_partition(piece.handle, &filter);
-  Piece& second = pieces_[address] = piece;
-  second.handle = starpu_data_get_child(piece.handle, 1);
-  piece.handle = starpu_data_get_child(piece.handle, 0);
-  piece.end = address;
+bool Storage::allocate(Memories devices) {
+  for (size_t device = 0; device < twins_.size(); ++device) {
+    if ((devices & memoryOf(device)) == 0 || twins_[device] != 0) continue;
+    twins_[device] = devices_[device].allocate(padding() + span_.size());
+    if (twins_[device] == 0) return false;
+  }
+  return true;
 }
 
-void Storage::cut(Interval bytes) {
-  cutAt(rounded(bytes).begin);
-  cutAt(rounded(bytes).end);
+bool Storage::absorb(Storage& part) {
+  for (const auto& [bytes, holders] : part.copies_.of(part.span_)) {
+    if (!allocate(holders)) return false;
+    for (size_t device = 0; device < twins_.size(); ++device)
+      if ((holders & memoryOf(device)) != 0)
+        devices_[device].move(part.on(device, bytes.begin), on(device, bytes.begin), bytes.size());
+    copies_.change(bytes, 0, holders);
+  }
+  isResident_ |= part.isResident_;
+  writer = part.writer;
+  return true;
 }
 
-void Storage::list(Interval bytes, starpu_data_access_mode mode, PieceModes& task) {
-  const bool writes = (mode & STARPU_W) != 0;
-  for (Piece& piece : piecesOf(bytes)) {
-    task[piece.handle] |= mode;
-    piece.onDevice = resident_ = true;
-    piece.hostIsStale |= writes;
-    piece.exposed &= !writes;
+Accelerator::Meter* Storage::meter() const { return writer != nullptr ? &writer->downloadSeconds : nullptr; }
+
+void Storage::allowPinning(Interval bytes) {
+  const Index page = getpagesize();
+  if (!isPinned() && !wasUnpinned_) pinnable_ = {ceilDiv(bytes.begin, page) * page, bytes.end / page * page};
+}
+
+void Storage::unpin() {
+  // Pinning costs more than a transfer, so memory that had to be unpinned once stays so.
+  wasUnpinned_ |= isPinned();
+  if (isPinned()) std::exchange(pinner_, nullptr)->unpin(pinnable_).wait();
+  pinnable_ = {};
+}
+
+std::vector<Interval> Storage::piecesOf(Interval bytes, Accelerator& device) {
+  if (!isPinned() && device.device().id.kind == DeviceKind::Cuda && pinnable_.size() >= kLeastPinnedBytes) {
+    pinner_ = &device;
+    device.pin(pinnable_);
+  }
+  if (!isPinned() || !bytes.overlaps(pinnable_)) return {bytes};
+  std::vector<Interval> pieces = subtract(bytes, {pinnable_});
+  pieces.push_back(bytes.intersect(pinnable_));
+  return pieces;
+}
+
+Tickets Storage::downloadsTo(Interval bytes) {
+  std::erase_if(downloads_, [](const auto& download) { return download.second.isDone(); });
+  Tickets tickets;
+  for (const auto& [target, ticket] : downloads_)
+    if (target.overlaps(bytes)) tickets.push_back(ticket);
+  return tickets;
+}
+
+void Storage::download(const Copies::Stretch& stretch) {
+  const size_t device = firstDeviceOf(stretch.holders);
+  for (const Interval piece : piecesOf(stretch.bytes, devices_[device]))
+    downloads_.emplace_back(piece,
+                            devices_[device].download(label->name, on(device, piece.begin), piece, meter()));
+  copies_.change(stretch.bytes, ~Memories{0}, kHost);
+}
+
+void Storage::bringHome(Interval bytes, Tickets& transfers) {
+  if (isResident_)
+    for (const Copies::Stretch& stretch : copies_.of(bytes)) {
+      if ((stretch.holders & kHost) != 0) continue;
+      download(stretch);
+      traffic->fromDevices += stretch.bytes.size();
+    }
+  std::ranges::copy(downloadsTo(bytes), std::back_inserter(transfers));
+}
+
+void Storage::bringTo(size_t device, Interval bytes, Tickets& transfers) {
+  Accelerator& target = devices_[device];
+  for (const Copies::Stretch& stretch : copies_.of(bytes)) {
+    if ((stretch.holders & memoryOf(device)) != 0) continue;
+    const bool isOnHost = (stretch.holders & kHost) != 0;
+    if (!isOnHost) download(stretch);
+    (isOnHost ? traffic->toDevices : traffic->betweenDevices) += stretch.bytes.size();
+    const auto [begin, end] = stretch.bytes;
+    const Tickets after = downloadsTo(stretch.bytes);
+    if (after.empty() && stretch.bytes.size() <= kMostCopiedBytes) {
+      target.upload(label->name, std::vector(pointerTo(begin), pointerTo(end)), on(device, begin));
+    } else {
+      for (const Interval piece : piecesOf(stretch.bytes, target))
+        transfers.push_back(target.upload(label->name, piece, on(device, piece.begin), after));
+    }
+    copies_.change(stretch.bytes, ~Memories{0}, memoryOf(device));
+    isResident_ = true;
+  }
+}
+
+void Storage::markWritten(Memories memory, Interval bytes) {
+  scans.clear();
+  if (memory == kHost && !isResident_) return;
+  copies_.change(bytes, 0, memory);
+  isResident_ = copies_.isAnyOnDevice();
+}
+
+std::vector<Pattern> Storage::byDevice(const Pattern& pattern, Memories (*choose)(Memories holders)) const {
+  std::vector<Pattern> parts(twins_.size());
+  for (const auto& [bytes, holders] : copies_.of(hullOf(pattern)))
+    for (size_t device = 0; device < parts.size(); ++device)
+      if ((choose(holders) & memoryOf(device)) != 0)
+        std::ranges::copy(clip(pattern, bytes), std::back_inserter(parts[device]));
+  return parts;
+}
+
+bool Storage::canPack(const Pattern& pattern) {
+  for (size_t device = 0; device < twins_.size(); ++device)
+    if (twins_[device] != 0 && !devices_[device].reserve(bytesOf(pattern))) return false;
+  return pattern.front().rowPitch <= INT_MAX;  // CUDA's limit.
+}
+
+void Storage::gather(const Pattern& pattern, Tickets& transfers) {
+  const std::vector<Pattern> parts = byDevice(pattern, [](Memories holders) {
+    return (holders & kHost) != 0 ? 0 : memoryOf(firstDeviceOf(holders));
+  });
+  for (size_t device = 0; device < parts.size(); ++device) {
+    if (parts[device].empty()) continue;
+    transfers.push_back(devices_[device].pack(label->name, parts[device], on(device, 0), meter()));
+    traffic->fromDevices += bytesOf(parts[device]);
+  }
+}
+
+void Storage::scatter(const Pattern& pattern) {
+  scans.clear();
+  const std::vector<Pattern> parts = byDevice(pattern, [](Memories holders) { return holders; });
+  for (size_t device = 0; device < parts.size(); ++device) {
+    if (parts[device].empty()) continue;
+    devices_[device].unpack(label->name, parts[device], on(device, 0));
+    traffic->toDevices += bytesOf(parts[device]);
   }
 }
 
 void Storage::expose() {
-  for (Piece& piece : piecesOf(span_)) piece.exposed = piece.onDevice;
+  for (const auto& [bytes, holders] : copies_.of(span_))
+    if ((holders & kDevices) != 0) copies_.change(bytes, ~Memories{0}, kExposed);
 }
 
 void Storage::trustHost(Interval bytes) {
-  std::vector<Interval> exposed;
-  for (const auto& [begin, piece] : pieces_)
-    if (piece.exposed) exposed.push_back(bytes.intersect({begin, piece.end}));
-  for (const Interval part : exposed) acquire(part, STARPU_W);
-}
-
-void Storage::acquire(Interval bytes, starpu_data_access_mode mode) {
-  const bool writes = (mode & STARPU_W) != 0;
-  const auto needsStarpu = [&](const Piece& piece) { return writes ? piece.onDevice : piece.hostIsStale; };
-  if (!resident_ || std::ranges::none_of(piecesOf(bytes), needsStarpu)) return;
-  const Awake awake;
-  cut(bytes);
-  for (Piece& piece : piecesOf(bytes)) {
-    if (!needsStarpu(piece)) continue;
-    starpu_data_acquire(piece.handle, mode);
-    starpu_data_release(piece.handle);
-    piece.hostIsStale = false;
-    piece.onDevice = !writes;
-    piece.exposed &= !writes;
-  }
-  resident_ = std::ranges::any_of(pieces_ | std::views::values, &Piece::onDevice);
+  scans.clear();
+  for (const auto& [stretch, holders] : copies_.of(bytes))
+    if ((holders & kExposed) != 0) markWritten(kHost, stretch);
 }
 
 }  // namespace xmp

@@ -1,79 +1,84 @@
 #pragma once
 
-#include <starpu.h>
+#include <deque>
 
-#include <map>
-#include <memory>
-#include <vector>
-
-#include "device/discovery.h"
-#include "layout/interval.h"
+#include "device/accelerator.h"
+#include "layout/copies.h"
+#include "report/report.h"
 
 namespace xmp {
 
-/// The pieces that a task uses, and how.
-using PieceModes = std::map<starpu_data_handle_t, int>;
+struct LoopState;
 
-/// A host address as a kernel on one device sees it.
-struct DeviceAddress {
-  uintptr_t buffer = 0;  ///< A CUDA pointer or a cl_mem.
-  Index offset = 0;
-};
-
-/// A range of host memory with one contiguous twin on each device. It is cut into pieces wherever a
-/// use begins or ends, and StarPU keeps each piece coherent. No method may overlap a running task.
+/// A range of host memory, with one contiguous twin on each device that has used it.
+/// Methods queue transfers and note their outcome at once. They add the tickets of those that use host memory
+/// to `transfers`, and the caller must wait for these before the program goes on.
 class Storage {
  public:
-  /// Uses must begin and end a multiple of `unit` from the start. Null if some device has no room.
-  static std::unique_ptr<Storage> create(Interval span, Index unit, const std::vector<Device>& devices);
-  /// Brings the data home first.
+  Storage(Interval span, std::deque<Accelerator>& devices);
+  /// Frees the twins, with whatever they hold.
   ~Storage();
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
 
   Interval span() const { return span_; }
-  Index unit() const { return unit_; }
-  size_t pieceCount() const { return pieces_.size(); }
-  /// Whether some device may hold a current copy of some piece.
-  bool isResident() const { return resident_; }
+  /// Whether some device holds a current copy of some byte.
+  bool isResident() const { return isResident_; }
+  /// Gives these devices their twins. False if one has no room.
+  bool allocate(Memories devices);
+  /// Takes over the device copies of a storage within this one. False if there is no room.
+  bool absorb(Storage& part);
   DeviceAddress on(size_t device, Index address) const;
 
-  /// Cutting retires a piece's handle, so cut for every task of a launch before listing for any.
-  void cut(Interval bytes);
-  /// Adds the pieces of `bytes` to a task, which the caller must then submit.
-  void list(Interval bytes, starpu_data_access_mode mode, PieceModes& task);
-  /// Makes the host's copy current. STARPU_RW also voids the others; STARPU_W does so without fetching.
-  void acquire(Interval bytes, starpu_data_access_mode mode);
+  void bringHome(Interval bytes, Tickets& transfers);
+  void bringTo(size_t device, Interval bytes, Tickets& transfers);
+  /// Makes one memory's copy the only one. Before the host writes, it must wait for downloadsTo(bytes).
+  void markWritten(Memories memory, Interval bytes);
+  Tickets downloadsTo(Interval bytes);
+
+  /// Brings home just these bytes. The host's copy still counts as stale around and among them.
+  void gather(const Pattern& pattern, Tickets& transfers);
+  /// Makes room on the devices for gather() or scatter(). False if they cannot take the pattern.
+  bool canPack(const Pattern& pattern);
+  /// Sends these bytes of host memory to every device that holds them.
+  void scatter(const Pattern& pattern);
+
   /// Notes that host code which the compiler could not follow is about to run.
   void expose();
   /// Takes the host's copy as the newest wherever such code can have changed it.
   void trustHost(Interval bytes);
 
- private:
-  struct Piece {
-    starpu_data_handle_t handle = nullptr;
-    Index end = 0;
-    bool onDevice = false;
-    bool hostIsStale = false;
-    bool exposed = false;  ///< Since a device last wrote it.
-  };
-  struct Buffer {
-    unsigned node = 0;
-    uintptr_t handle = 0;
-  };
+  /// Lets a GPU's transfers pin these addresses, which must stay mapped until unpin().
+  void allowPinning(Interval bytes);
+  void unpin();
+  bool isPinned() const { return pinner_ != nullptr; }
 
-  Storage(Interval span, Index unit) : span_(span), unit_(unit) {}
+  const xmp_rt_label* label = nullptr;
+  Traffic* traffic = nullptr;
+  bool isPermanent = false;     ///< It is a whole array that only the runtime can free.
+  LoopState* writer = nullptr;  ///< The last loop to write it.
+  /// The least and the greatest of the integers in some bytes at some stride. Emptied by any write.
+  std::map<std::array<Index, 3>, xmp_rt_range> scans;
+
+ private:
   Index padding() const;
-  void cutAt(Index address);
-  Interval rounded(Interval bytes) const;
-  auto piecesOf(Interval bytes);
+  /// Cuts a transfer at the ends of the pinned pages: CUDA takes pinned or pageable memory, but not both at
+  /// once.
+  std::vector<Interval> piecesOf(Interval bytes, Accelerator& device);
+  void download(const Copies::Stretch& stretch);
+  Accelerator::Meter* meter() const;
+  /// The parts of a pattern whose holders pass a test, for each device that the test names.
+  std::vector<Pattern> byDevice(const Pattern& pattern, Memories (*choose)(Memories holders)) const;
 
   Interval span_;
-  Index unit_;
-  std::vector<Buffer> buffers_;
-  starpu_data_handle_t root_ = nullptr;
-  std::map<Index, Piece> pieces_;  ///< By first address.
-  bool resident_ = false;
+  std::deque<Accelerator>& devices_;
+  std::vector<uintptr_t> twins_;
+  Copies copies_;
+  bool isResident_ = false;
+  std::vector<std::pair<Interval, Ticket>> downloads_;  ///< Perhaps still under way.
+  Interval pinnable_;
+  Accelerator* pinner_ = nullptr;
+  bool wasUnpinned_ = false;
 };
 
 }  // namespace xmp

@@ -5,34 +5,66 @@
 #include "comm/world.h"
 #include "core/messages.h"
 #include "device/engine.h"
+#include "report/trace.h"
+
+int xmp_rt_abroad = 0;
 
 namespace xmp {
 
-Workers::Workers(const Settings& chosen, const HostShare& host)
-    : settings(chosen),
-      devices(startEngine(discoverDevices(chosen.devices, host), chosen.verbose)),
-      devicePartials(devices.size()),
-      // The thread that drives a device needs a core of its own.
-      cpus(chosen.cpuWorkers.value_or(std::max(1, host.cores - static_cast<int>(devices.size())))),
-      residency(devices),
-      // A GPU is much faster than the cores beside it, and an OpenCL driver for those cores is much slower.
-      tuner(std::ranges::all_of(devices, &Device::isCpu) ? 0.125 : 0.875) {
-  for (const Device& device : devices) opencl.emplace_back(device.id.index);
+void Workers::start(const HostShare& host) {
+  if (cpus) return;
+  for (Device& device : startEngine(discoverDevices(settings.devices, host), settings.verbose))
+    devices.emplace_back(std::move(device), devices.size());
+  cpus.emplace(settings.cpuWorkers.value_or(host.cores));
+  // The thread that drives a device needs a core of its own.
+  if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(devices.size()), host.cores - 1);
+  for (int worker = 0; worker < cpus->workers(); ++worker)
+    Trace::get().nameTrack(worker, fmt::format("CPU worker {}", worker));
   if (world::rank() == 0 && 2 * host.boundCores < host.hostCores)
     warn(nullptr, fmt::format("the ranks of this host are bound to {} of its {} cores; launch with "
                               "'mpirun --bind-to none' to use them all",
                               host.boundCores, host.hostCores));
   if (!settings.verbose) return;
   inform(fmt::format("{} of {} on its host, cores: {}, CPU workers: {}, devices: {}, device ratio: {}",
-                     host.rank + 1, host.ranks, host.cores, cpus.workers(), devices.size(),
+                     host.rank + 1, host.ranks, host.cores, cpus->workers() - spareThreads_, devices.size(),
                      settings.deviceRatio ? fmt::format("{}", *settings.deviceRatio) : "auto"));
-  for (const Device& device : devices)
-    inform(fmt::format("device {}:{} is {}", nameOf(device.id.kind), device.id.index, device.name));
+  for (const Accelerator& each : devices)
+    inform(fmt::format("device {}:{} is {}", nameOf(each.device().id.kind), each.device().id.index,
+                       each.device().name));
 }
 
-std::string Workers::obstacle(size_t device, const xmp_rt_kernel& kernel) {
-  if (devices[device].id.kind == DeviceKind::OpenCl) return opencl[device].get(kernel).error;
-  return kernel.cuda == nullptr ? "it was compiled without CUDA" : "";
+LoopState& Workers::stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations,
+                            Memories team) {
+  constexpr double kThreadLatency = 2e-6;
+  const std::tuple key(&site, &kernel,
+                       static_cast<int>(std::bit_width(static_cast<unsigned long>(iterations))), team);
+  if (const auto found = loops_.find(key); found != loops_.end()) return found->second;
+  Team members;
+  const int threads = (team & kHost) != 0 ? cpus->workers() : 0;
+  for (int thread = 0; thread < threads; ++thread)
+    members.push_back({-1, thread == 0 ? 0 : kThreadLatency * (1 + (thread / 16.0)), 1,
+                       team != kHost && thread >= threads - spareThreads_});
+  for (size_t device = 0; device < devices.size(); ++device)
+    if ((team & memoryOf(device)) != 0)
+      members.push_back({static_cast<int>(device), devices[device].prepare(kernel).latency,
+                         devices[device].device().likelySpeed});
+  return loops_.try_emplace(key, std::move(members)).first->second;
+}
+
+void Workers::useOnHost(Interval bytes, xmp_rt_use use) {
+  if (xmp_rt_abroad == 0) return;
+  shadows.finish(bytes);
+  residency.acquire(bytes, use);
+}
+
+void Workers::wait() {
+  shadows.finish();
+  ledger.waitForAll();
+  noteAbroad();
+}
+
+void Workers::noteAbroad() const {
+  xmp_rt_abroad = !ledger.isIdle() || !shadows.pending().empty() || residency.isAbroad() ? 1 : 0;
 }
 
 }  // namespace xmp

@@ -1,37 +1,42 @@
 #pragma once
 
-#include <set>
-
-#include "balance/split.h"
 #include "core/settings.h"
 #include "device/cpu_pool.h"
-#include "device/opencl.h"
-#include "device/residency.h"
+#include "device/ledger.h"
+#include "device/shadows.h"
 
 namespace xmp {
 
-/// Memory in which workers leave their partial results for the host to combine.
-struct Partials {
-  std::vector<std::max_align_t> memory;
-  std::unique_ptr<Storage> storage;  ///< Null for the CPU workers'.
-};
-
 /// A node's CPU workers and devices, and what they keep from loop to loop. Never destroyed.
-struct Workers {
-  Workers(const Settings& chosen, const HostShare& host);
+class Workers {
+ public:
+  explicit Workers(const Settings& chosen) : settings(chosen) {}
 
-  /// Why a device cannot run a kernel, or nothing. The first call builds the kernel.
-  std::string obstacle(size_t device, const xmp_rt_kernel& kernel);
+  /// Finds the devices and starts the threads, unless that is done. Until then there are none.
+  void start(const HostShare& host);
+  /// `team` holds the memories whose workers may run the loop.
+  LoopState& stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations, Memories team);
+
+  /// Waits until host code may use the bytes in this way.
+  void useOnHost(Interval bytes, xmp_rt_use use);
+  /// Waits for the loops and the reflects that are under way.
+  void wait();
+  /// Updates xmp_rt_abroad.
+  void noteAbroad() const;
 
   const Settings& settings;
-  std::vector<Device> devices;
-  std::vector<OpenClKernels> opencl;  ///< One for each device, as is `devicePartials`.
-  std::vector<Partials> devicePartials;
-  Partials cpuPartials;
-  CpuPool cpus;
-  Residency residency;
-  RatioTuner tuner;
-  std::set<const xmp_rt_kernel*> launched;  ///< Kernels that have run on a device.
+  std::optional<double> chosenRatio;  ///< By `reset_weight`.
+  std::deque<Accelerator> devices;
+  std::optional<CpuPool> cpus;
+  std::vector<std::max_align_t> cpuPartials;
+  TrafficByArray traffic;
+  Residency residency{devices, traffic};
+  Shadows shadows{residency};
+  Ledger ledger{devices};
+
+ private:
+  int spareThreads_ = 0;
+  std::map<std::tuple<const xmp_rt_site*, const xmp_rt_kernel*, int, Memories>, LoopState> loops_;
 };
 
 }  // namespace xmp

@@ -6,10 +6,17 @@ int ArrayLayout::gridAxis(int axis) const {
   return axes[axis].templateAxis < 0 ? -1 : with.axes[axes[axis].templateAxis].gridAxis;
 }
 
+xmp_rt_cycle ArrayLayout::cycleOf(int axis, int rank) const {
+  xmp_rt_cycle cycle = with.cycleOf(axes[axis].templateAxis, rank);
+  cycle.start -= axes[axis].offset;
+  return cycle;
+}
+
 Interval ArrayLayout::owned(int axis, int rank) const { return reach(axis, rank, {}); }
 
 Interval ArrayLayout::reach(int axis, int rank, Width width) const {
   const Axis& aligned = axes[axis];
+  if (isCyclic(axis)) return {storedIndex(axis, rank, 0), storedIndex(axis, rank, aligned.extent)};
   const Interval whole{0, aligned.extent};
   const Interval limit = width.periodic ? whole.widen(width.below, width.above) : whole;
   if (width.full || gridAxis(axis) < 0) return limit;

@@ -27,6 +27,15 @@ struct ArrayLayout {
 
   /// -1 if the axis is not distributed.
   int gridAxis(int axis) const;
+  bool isCyclic(int axis) const {
+    return gridAxis(axis) >= 0 && with.axes[axes[axis].templateAxis].cycle != 0;
+  }
+  /// A node's indices of a cyclic axis, which has no shadow.
+  xmp_rt_cycle cycleOf(int axis, int rank) const;
+  /// The number under which a node stores an index that it owns. The methods below give such numbers.
+  Index storedIndex(int axis, int rank, Index index) const {
+    return isCyclic(axis) ? xmp_rt_own(cycleOf(axis, rank), index) : index;
+  }
   Interval owned(int axis, int rank) const;
   /// The owned indices and a shadow of this width. Only a periodic one passes the array's ends.
   Interval reach(int axis, int rank, Width width) const;

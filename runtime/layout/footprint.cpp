@@ -5,16 +5,48 @@
 namespace xmp {
 namespace {
 
-/// More runs than this cost more in pieces than they save in bytes.
+/// More runs than this cost more in transfers than they save in bytes.
 constexpr Index kMostRuns = 32;
 
 template <class Predicate>
 bool anyPairMeets(const Footprint& writer, const Footprint& other, Predicate counts) {
   return std::ranges::any_of(writer, [&](const Run& write) {
-    return write.written && std::ranges::any_of(other, [&](const Run& run) {
+    return write.written() && std::ranges::any_of(other, [&](const Run& run) {
              return counts(write, run) && write.bytes.overlaps(run.bytes);
            });
   });
+}
+
+Footprint merged(Footprint runs) {
+  std::ranges::sort(runs, {}, [](const Run& run) { return std::tuple(run.array, run.use, run.bytes.begin); });
+  Footprint result;
+  for (const Run& run : runs) {
+    if (!result.empty() && result.back().array == run.array && result.back().use == run.use &&
+        run.bytes.begin <= result.back().bytes.end) {
+      result.back().bytes = result.back().bytes.hull(run.bytes);
+    } else {
+      result.push_back(run);
+    }
+  }
+  return result;
+}
+
+Footprint withOverwrites(const Footprint& runs) {
+  Footprint result;
+  for (Run run : runs) {
+    if (run.use == XMP_RT_OVERWRITE) continue;
+    for (const Run& certain : runs) {
+      const Interval both = certain.bytes.intersect(run.bytes);
+      if (run.use != XMP_RT_WRITE || certain.use != XMP_RT_OVERWRITE || certain.array != run.array ||
+          both.empty())
+        continue;
+      if (run.bytes.begin < both.begin) result.push_back({{run.bytes.begin, both.begin}, run.array, run.use});
+      result.push_back({both, run.array, XMP_RT_OVERWRITE});
+      run.bytes.begin = both.end;
+    }
+    if (!run.bytes.empty()) result.push_back(run);
+  }
+  return result;
 }
 
 }  // namespace
@@ -26,40 +58,25 @@ Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const Ar
     if (pointer == 0) continue;
     const auto add = [&, within = object, base = pointer](Index begin, Index end) {
       const Interval bytes = Interval{begin, end}.shift(base).intersect(within);
-      if (!bytes.empty()) runs.push_back({bytes, touch.array, touch.written != 0});
+      if (!bytes.empty()) runs.push_back({bytes, touch.array, touch.use});
     };
-    if (touch.runs > kMostRuns) {
+    if (touch.runs <= kMostRuns) {
+      for (Index run = 0; run < touch.runs; ++run)
+        add(touch.begin + (run * touch.stride), touch.end + (run * touch.stride));
+    } else if (touch.use != XMP_RT_OVERWRITE) {
       add(touch.begin, touch.end + ((touch.runs - 1) * touch.stride));
-      continue;
-    }
-    for (Index run = 0; run < touch.runs; ++run)
-      add(touch.begin + (run * touch.stride), touch.end + (run * touch.stride));
-  }
-  std::ranges::sort(runs, {},
-                    [](const Run& run) { return std::tuple(run.array, run.written, run.bytes.begin); });
-  Footprint merged;
-  for (const Run& run : runs) {
-    if (!merged.empty() && merged.back().array == run.array && merged.back().written == run.written &&
-        run.bytes.begin <= merged.back().bytes.end) {
-      merged.back().bytes = merged.back().bytes.hull(run.bytes);
-    } else {
-      merged.push_back(run);
     }
   }
-  return merged;
+  return withOverwrites(merged(std::move(runs)));
 }
 
-bool isBounded(const Footprint& footprint) {
+bool isBounded(const Run& run) {
   constexpr Interval kAddresses{0, XMP_RT_FAR / 16};
-  return std::ranges::all_of(footprint, [&](const Run& run) { return kAddresses.contains(run.bytes); });
+  return kAddresses.contains(run.bytes);
 }
 
-bool writesMeetWrites(const Footprint& first, const Footprint& second) {
-  return anyPairMeets(first, second, [](const Run&, const Run& run) { return run.written; });
-}
-
-bool writesMeetUses(const Footprint& writer, const Footprint& user) {
-  return anyPairMeets(writer, user, [](const Run&, const Run&) { return true; });
+bool writesMeet(const Footprint& first, const Footprint& second) {
+  return anyPairMeets(first, second, [](const Run&, const Run& run) { return run.written(); });
 }
 
 bool arraysOverlap(const Footprint& footprint) {

@@ -11,7 +11,9 @@ namespace xmp {
 struct Run {
   Interval bytes;
   int array = 0;
-  bool written = false;
+  xmp_rt_use use = XMP_RT_READ;
+
+  bool written() const { return use != XMP_RT_READ; }
 };
 using Footprint = std::vector<Run>;
 
@@ -24,14 +26,14 @@ struct ArrayBounds {
 /// The bounds of an object whose extent is unknown.
 inline constexpr Interval kAnywhere{-XMP_RT_FAR, XMP_RT_FAR};
 
-/// Turns a survey's touches into addresses, merging runs of one array that adjoin.
+/// Turns a survey's touches into addresses, merging runs of one array and one use that adjoin.
+/// What is overwritten is cut out of the other writes.
 Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const ArrayBounds> arrays);
 
-/// False if a run reaches so far that it cannot be an object's.
-bool isBounded(const Footprint& footprint);
-/// Whether some byte is written in one footprint and written, or merely used, in the other.
-bool writesMeetWrites(const Footprint& first, const Footprint& second);
-bool writesMeetUses(const Footprint& writer, const Footprint& user);
+/// False if the run reaches so far that it cannot be an object's.
+bool isBounded(const Run& run);
+/// Whether some byte is written in both footprints.
+bool writesMeet(const Footprint& first, const Footprint& second);
 /// Whether some byte is written through one array and used through another.
 bool arraysOverlap(const Footprint& footprint);
 

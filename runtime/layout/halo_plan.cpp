@@ -3,71 +3,76 @@
 namespace xmp {
 namespace {
 
-/// The ranks in line with `rank` along an axis whose blocks come within `width` of `indices`.
-std::vector<int> peersNear(const ArrayLayout& array, int axis, int rank, Interval indices, Width width) {
-  const int gridAxis = array.gridAxis(axis);
-  if (gridAxis < 0) return {rank};
+/// One axis of a message.
+struct Leg {
+  int coordinate = 0;  ///< The peer's, if the axis is distributed.
+  Interval indices;
+  bool isShadow = false;
+};
+
+/// The coordinates whose blocks along an axis come within `width` of `indices`.
+Interval coordinatesNear(const ArrayLayout& array, int axis, Interval indices, Width width) {
   const Index margin = std::max(width.below, width.above);
   const ArrayLayout::Axis& aligned = array.axes[axis];
-  const Interval range = width.full ? Interval{0, array.with.grid.extents[gridAxis]}
-                                    : array.with.owners(aligned.templateAxis,
-                                                        indices.widen(margin, margin).shift(aligned.offset));
-  std::vector<int> peers;
-  auto coordinates = array.with.grid.coordinates(rank);
-  for (Index coordinate = range.begin; coordinate < range.end; ++coordinate) {
-    coordinates[gridAxis] = static_cast<int>(coordinate);
-    peers.push_back(array.with.grid.rank(coordinates));
-  }
-  return peers;
+  if (width.full) return {0, array.with.grid.extents[array.gridAxis(axis)]};
+  return array.with.owners(aligned.templateAxis, indices.widen(margin, margin).shift(aligned.offset));
 }
 
-HaloPhase planAxis(const ArrayLayout& array, int axis, Width width, const Box& others, int rank) {
-  HaloPhase phase;
-  const auto add = [&](std::vector<HaloMessage>& messages, int peer, int tag, Interval indices) {
-    Box box = others;
-    box[axis] = indices;
-    if (std::ranges::none_of(box, &Interval::empty)) messages.push_back({peer, tag, std::move(box)});
-  };
+std::vector<Leg> legsOf(const ArrayLayout& array, int axis, Width width, int rank, bool sending) {
+  const int gridAxis = array.gridAxis(axis);
   const Index extent = array.axes[axis].extent;
-  const Interval owned = array.owned(axis, rank);
-  const Interval wanted = array.reach(axis, rank, width);
+  const Interval mine = sending ? array.owned(axis, rank) : array.reach(axis, rank, width);
   const Index turns = width.periodic && extent > 0 ? ceilDiv(std::max(width.below, width.above), extent) : 0;
+  std::vector<int> coordinates = array.with.grid.coordinates(rank);
+  std::vector<Leg> legs;
+  if (array.isCyclic(axis)) return mine.empty() ? legs : std::vector<Leg>{{coordinates[gridAxis], mine}};
   for (Index turn = -turns; turn <= turns; ++turn) {
-    const Index shift = turn * extent;  // From an element's index to its shadow's.
-    const auto tag = static_cast<int>(turn + turns);
-    for (const int peer : peersNear(array, axis, rank, wanted.shift(-shift), width))
-      if (peer != rank || turn != 0)
-        add(phase.receives, peer, tag, array.owned(axis, peer).shift(shift).intersect(wanted));
-    for (const int peer : peersNear(array, axis, rank, owned.shift(shift), width))
-      if (peer != rank || turn != 0)
-        add(phase.sends, peer, tag, array.reach(axis, peer, width).shift(-shift).intersect(owned));
+    const Index shift = (sending ? -turn : turn) * extent;  // From the peer's indices to this node's.
+    const Interval near =
+        gridAxis < 0 ? Interval{0, 1} : coordinatesNear(array, axis, mine.shift(-shift), width);
+    for (auto coordinate = static_cast<int>(near.begin); coordinate < near.end; ++coordinate) {
+      if (gridAxis >= 0) coordinates[gridAxis] = coordinate;
+      const int peer = array.with.grid.rank(coordinates);
+      const Interval theirs = sending ? array.reach(axis, peer, width) : array.owned(axis, peer);
+      const Interval both = theirs.shift(shift).intersect(mine);
+      if (!both.empty()) legs.push_back({coordinate, both, peer != rank || turn != 0});
+    }
   }
-  return phase;
+  return legs;
+}
+
+std::vector<HaloMessage> messagesOf(const ArrayLayout& array, const std::vector<Width>& widths,
+                                    bool orthogonal, int rank, bool sending) {
+  struct Route {
+    std::vector<int> coordinates;
+    Box box{};
+    int shadows = 0;
+  };
+  std::vector<Route> routes{{array.with.grid.coordinates(rank)}};
+  for (int axis = 0; axis < std::ssize(widths); ++axis) {
+    const std::vector<Leg> legs = legsOf(array, axis, widths[axis], rank, sending);
+    std::vector<Route> longer;
+    for (const Route& route : routes)
+      for (const Leg& leg : legs) {
+        if (orthogonal && leg.isShadow && route.shadows > 0) continue;
+        Route& next = longer.emplace_back(route);
+        if (array.gridAxis(axis) >= 0) next.coordinates[array.gridAxis(axis)] = leg.coordinate;
+        next.box.push_back(leg.indices);
+        next.shadows += leg.isShadow ? 1 : 0;
+      }
+    routes = std::move(longer);
+  }
+  std::vector<HaloMessage> messages;
+  for (const Route& route : routes)
+    if (route.shadows > 0) messages.push_back({array.with.grid.rank(route.coordinates), route.box});
+  return messages;
 }
 
 }  // namespace
 
-std::vector<HaloPhase> planHalo(const ArrayLayout& array, const std::vector<Width>& widths, bool orthogonal,
-                                int rank) {
-  Box current;
-  for (int axis = 0; axis < std::ssize(widths); ++axis) current.push_back(array.owned(axis, rank));
-  std::vector<HaloPhase> phases;
-  for (int axis = 0; axis < std::ssize(widths); ++axis) {
-    HaloPhase phase = planAxis(array, axis, widths[axis], current, rank);
-    if (!phase.sends.empty() || !phase.receives.empty()) phases.push_back(std::move(phase));
-    if (!orthogonal) current[axis] = array.reach(axis, rank, widths[axis]);
-  }
-  return phases;
-}
-
-Interval flatHull(const Box& stored, const Box& box) {
-  Index first = 0;
-  Index last = 0;
-  for (size_t axis = 0; axis < box.size(); ++axis) {
-    first = (first * stored[axis].size()) + box[axis].begin - stored[axis].begin;
-    last = (last * stored[axis].size()) + box[axis].end - 1 - stored[axis].begin;
-  }
-  return {first, last + 1};
+HaloPlan planHalo(const ArrayLayout& array, const std::vector<Width>& widths, bool orthogonal, int rank) {
+  return {messagesOf(array, widths, orthogonal, rank, true),
+          messagesOf(array, widths, orthogonal, rank, false)};
 }
 
 }  // namespace xmp

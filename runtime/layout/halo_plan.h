@@ -6,21 +6,17 @@ namespace xmp {
 
 struct HaloMessage {
   int peer = 0;
-  int tag = 0;  ///< Tells apart the messages between one pair of nodes in one phase.
-  Box box;      ///< In the global indices of the node that holds the plan.
+  Box box;  ///< In the global indices of the node that holds the plan.
 };
 
-/// Messages that may travel together. Corners arrive by way of earlier phases.
-struct HaloPhase {
+/// Corners come straight from their owners, so all the messages may travel at once.
+/// Two nodes list the messages between them in the same order.
+struct HaloPlan {
   std::vector<HaloMessage> sends;
   std::vector<HaloMessage> receives;
 };
 
 /// One node's part of a reflect. Its cost grows with the node's neighbours, not with the grid.
-std::vector<HaloPhase> planHalo(const ArrayLayout& array, const std::vector<Width>& widths, bool orthogonal,
-                                int rank);
-
-/// The smallest run of elements, counted from the start of `stored`, that holds `box`.
-Interval flatHull(const Box& stored, const Box& box);
+HaloPlan planHalo(const ArrayLayout& array, const std::vector<Width>& widths, bool orthogonal, int rank);
 
 }  // namespace xmp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 namespace xmp {
@@ -38,6 +39,20 @@ inline Index ceilDiv(Index dividend, Index divisor) { return (dividend + divisor
 
 inline Interval addressesOf(const volatile void* data, Index bytes) {
   return Interval{0, bytes}.shift(reinterpret_cast<Index>(data));
+}
+inline char* pointerTo(Index address) { return std::bit_cast<char*>(address); }
+
+/// What is left of `whole` without `parts`, ascending.
+inline std::vector<Interval> subtract(Interval whole, std::vector<Interval> parts) {
+  std::vector<Interval> left;
+  std::ranges::sort(parts, {}, &Interval::begin);
+  for (const Interval part : parts) {
+    if (!part.overlaps(whole)) continue;
+    if (whole.begin < part.begin) left.push_back({whole.begin, part.begin});
+    whole.begin = part.end;
+  }
+  if (!whole.empty()) left.push_back(whole);
+  return left;
 }
 
 }  // namespace xmp

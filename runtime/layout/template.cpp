@@ -1,23 +1,29 @@
 #include "layout/template.h"
 
+#include <numeric>
+#include <set>
+
 namespace xmp {
 namespace {
 
 Index blockSize(const Template& layout, int axis) {
-  const auto& [range, gridAxis] = layout.axes[axis];
-  return std::max<Index>(1, ceilDiv(range.size(), layout.grid.extents[gridAxis]));
+  const Template::Axis& each = layout.axes[axis];
+  return std::max<Index>(1, ceilDiv(each.range.size(), layout.grid.extents[each.gridAxis]));
 }
 
 std::vector<int> coordinatesOf(const Template& layout, int axis, const Section& section) {
-  std::vector<int> coordinates;
-  const Interval candidates = layout.owners(axis, section.range);
-  for (auto coordinate = static_cast<int>(candidates.begin); coordinate < candidates.end; ++coordinate) {
-    const Interval part = layout.block(axis, coordinate).intersect(section.range);
-    const Index first =
-        section.range.begin + (ceilDiv(part.begin - section.range.begin, section.step) * section.step);
-    if (part.contains(first)) coordinates.push_back(coordinate);
+  // A cycle's owners repeat once the section has come round to the same place in it.
+  const Index period = layout.axes[axis].cycle * layout.grid.extents[layout.axes[axis].gridAxis];
+  const Index last = period == 0
+                         ? section.range.end
+                         : std::min(section.range.end, section.range.begin + std::lcm(period, section.step));
+  std::set<int> coordinates;
+  for (Index index = section.range.begin; index < last;) {
+    const auto [coordinate, end] = layout.ownerOf(axis, index);
+    coordinates.insert(coordinate);
+    index += ceilDiv(end - index, section.step) * section.step;
   }
-  return coordinates;
+  return {coordinates.begin(), coordinates.end()};
 }
 
 }  // namespace
@@ -47,19 +53,40 @@ int Grid::rank(const std::vector<int>& coordinates) const {
 }
 
 Interval Template::owned(int axis, int rank) const {
-  const auto& [range, gridAxis] = axes[axis];
-  return gridAxis < 0 ? range : block(axis, grid.coordinates(rank)[gridAxis]);
+  const int gridAxis = axes[axis].gridAxis;
+  return gridAxis < 0 ? axes[axis].range : block(axis, grid.coordinates(rank)[gridAxis]);
 }
 
 Interval Template::block(int axis, int coordinate) const {
+  const auto& [range, gridAxis, cycle, ends] = axes[axis];
+  if (cycle != 0) return range;
   const Index size = blockSize(*this, axis);
-  return Interval{0, size}.shift(axes[axis].range.begin + (coordinate * size)).intersect(axes[axis].range);
+  const Interval part = ends.empty() ? Interval{0, size}.shift(coordinate * size)
+                                     : Interval{coordinate == 0 ? 0 : ends[coordinate - 1], ends[coordinate]};
+  return part.shift(range.begin).intersect(range);
 }
 
 Interval Template::owners(int axis, Interval indices) const {
-  const Interval inside = indices.intersect(axes[axis].range).shift(-axes[axis].range.begin);
-  const Index size = blockSize(*this, axis);
-  return inside.empty() ? Interval{} : Interval{inside.begin / size, ceilDiv(inside.end, size)};
+  const Interval inside = indices.intersect(axes[axis].range);
+  if (inside.empty()) return {};
+  if (axes[axis].cycle != 0) return {0, grid.extents[axes[axis].gridAxis]};
+  return {ownerOf(axis, inside.begin).first, ownerOf(axis, inside.end - 1).first + 1};
+}
+
+std::pair<int, Index> Template::ownerOf(int axis, Index index) const {
+  const auto& [range, gridAxis, cycle, ends] = axes[axis];
+  const Index distance = index - range.begin;
+  if (!ends.empty()) {
+    const auto end = std::ranges::upper_bound(ends, distance);
+    return {end - ends.begin(), range.begin + *end};
+  }
+  const Index size = cycle != 0 ? cycle : blockSize(*this, axis);
+  return {distance / size % grid.extents[gridAxis], range.begin + (((distance / size) + 1) * size)};
+}
+
+xmp_rt_cycle Template::cycleOf(int axis, int rank) const {
+  const auto& [range, gridAxis, cycle, ends] = axes[axis];
+  return {range.begin, cycle * grid.extents[gridAxis], cycle * grid.coordinates(rank)[gridAxis], cycle};
 }
 
 std::vector<int> ownersOf(const Template& layout, const std::vector<Section>& sections, int rank) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "abi.h"
 #include "layout/interval.h"
 
 namespace xmp {
@@ -18,21 +19,29 @@ struct Grid {
   bool operator==(const Grid&) const = default;
 };
 
-/// An index space whose dimensions are whole or cut into equal blocks over a grid.
+/// An index space whose dimensions are whole, or cut into blocks that are dealt over a grid.
 struct Template {
   struct Axis {
     Interval range;
     int gridAxis = -1;  ///< -1: not distributed.
+    Index cycle = 0;    ///< If not 0, blocks of this size are dealt round and round.
+    std::vector<Index>
+        ends{};  ///< Of each coordinate's block, counted from the range's start. Empty: equal blocks.
     bool operator==(const Axis&) const = default;
   };
   std::vector<Axis> axes;
   Grid grid;
 
+  /// On a cyclic axis, this and the next two give bounds: the whole range, and all the coordinates.
   Interval owned(int axis, int rank) const;
   /// What the nodes at one coordinate of a distributed axis own.
   Interval block(int axis, int coordinate) const;
   /// The coordinates that own some of `indices` on a distributed axis.
   Interval owners(int axis, Interval indices) const;
+  /// The coordinate that owns an index of a distributed axis, and the end of that block.
+  std::pair<int, Index> ownerOf(int axis, Index index) const;
+  /// A node's indices of a cyclic axis.
+  xmp_rt_cycle cycleOf(int axis, int rank) const;
   bool operator==(const Template&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "abi.h"
 #include "layout/interval.h"
 
 namespace xmp {
@@ -19,8 +20,21 @@ struct LoopTotals {
   LoopTotals& operator+=(const LoopTotals& other);
 };
 
-/// By file and line.
-using Report = std::map<std::pair<std::string, int>, LoopTotals>;
+/// The bytes of one array that one node has moved, or all have.
+struct Traffic {
+  Index toDevices = 0;
+  Index fromDevices = 0;
+  Index betweenDevices = 0;
+  Index mpi = 0;  ///< Sent to other nodes.
+
+  Traffic& operator+=(const Traffic& other);
+};
+using TrafficByArray = std::map<const xmp_rt_label*, Traffic>;
+
+struct Report {
+  std::map<std::pair<std::string, int>, LoopTotals> loops;              ///< By file and line.
+  std::map<std::tuple<std::string, int, std::string>, Traffic> arrays;  ///< By file, line and name.
+};
 
 std::string encode(const Report& report);
 Report decode(const std::string& bytes);

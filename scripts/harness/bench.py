@@ -5,14 +5,16 @@ from __future__ import annotations
 import argparse
 import os
 import re
-import statistics
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Callable
 
-from runs import Failure, Settings, mix, mpirun, require_same, run
+from bench_balance import print_balance
+from bench_transfers import print_transfers
+from runs import Failure, mix, mpirun, run
+from timing import Contender, print_row, race, verdict
 
 MEGABYTE = 1e6
 
@@ -34,33 +36,11 @@ BENCHMARKS = [
     Benchmark("jacobi", 2048, 16384, 0.95),
 ]
 
-Contender = tuple[Sequence["str | Path"], Settings]
-
-
-def race(contenders: dict[str, Contender], repeats: int) -> dict[str, float]:
-    """The median seconds of each. They take turns, after a round that fills the caches of compiled kernels.
-
-    All must print what the first does, apart from the rounding of reordered sums.
-    """
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    expected = ""
-    for _ in range(repeats + 1):
-        for name, (command, settings) in contenders.items():
-            outcome = run(command, settings)
-            expected = expected or outcome.output
-            require_same(expected, outcome.output, relative=1e-9)
-            times[name].append(outcome.seconds)
-    return {name: statistics.median(each[1:]) for name, each in times.items()}
-
 
 def worker_mixes(binary: Path, kind: str) -> dict[str, Contender]:
     command: list[str | Path] = [*mpirun(1), binary]
     names = {"CPU only": "cpu", "device only": "device", "hybrid": "auto"}
     return {title: (command, mix(name, kind)) for title, name in names.items()}
-
-
-def print_row(cells: Sequence[str], is_heading: bool = False) -> None:
-    print("| " + " | ".join(cells) + " |" + ("\n" + "|---" * len(cells) + "|" if is_heading else ""), flush=True)
 
 
 def print_speeds(root: Path, scratch: Path, kind: str, repeats: int) -> None:
@@ -77,9 +57,9 @@ def print_speeds(root: Path, scratch: Path, kind: str, repeats: int) -> None:
             **worker_mixes(parallel, kind),
         }
         baseline, *others = race(contenders, repeats).values()
-        verdict = f"{benchmark.target}x: {'met' if baseline / others[0] >= benchmark.target else 'MISSED'}"
+        outcome = verdict(f"{benchmark.target}x", baseline / others[0] >= benchmark.target)
         ratios = [f"{baseline / seconds:.2f}x" for seconds in others]
-        print_row([f"{benchmark.name}, N={benchmark.size}", f"{baseline:.3f} s", *ratios, verdict])
+        print_row([f"{benchmark.name}, N={benchmark.size}", f"{baseline:.3f} s", *ratios, outcome])
 
 
 def print_memory(root: Path, scratch: Path) -> None:
@@ -98,13 +78,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cuda", "opencl"], required=True)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", choices=["speed", "memory", "transfers", "balance"])
     options = parser.parse_args()
     root = Path(__file__).resolve().parents[2]
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        parts: dict[str, Callable[[], None]] = {
+            "speed": lambda: print_speeds(root, scratch, options.device, options.repeats),
+            "memory": lambda: print_memory(root, scratch),
+            "transfers": lambda: print_transfers(root, scratch, options.device, options.repeats),
+            "balance": lambda: print_balance(root, scratch, options.device, options.repeats),
+        }
         try:
-            print_speeds(root, Path(scratch), options.device, options.repeats)
-            print()
-            print_memory(root, Path(scratch))
+            for name in [options.only] if options.only else parts:
+                parts[name]()
+                print()
         except Failure as failure:
             sys.exit(str(failure))
 

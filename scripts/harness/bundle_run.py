@@ -1,4 +1,4 @@
-"""Check every program of the GPU bundle on a device alone and in hybrid, then time the benchmarks."""
+"""Check every program of the GPU bundle on a device alone, in hybrid and under the balancer, then time the benchmarks."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import BENCHMARKS, print_row, race, worker_mixes
+from bench import BENCHMARKS, worker_mixes
 from runs import Failure
 from same_as_serial import check
+from timing import print_row, race
 
 
 def check_all(bundle: Path, kind: str) -> int:
@@ -17,7 +18,7 @@ def check_all(bundle: Path, kind: str) -> int:
     failed = 0
     for binary in binaries:
         try:
-            check(binary, ["1", "2"], ["device", "hybrid"], kind)
+            check(binary, ["1", "2"], ["device", "hybrid", "auto"], kind)
             print(f"ok   {binary.name}", flush=True)
         except Failure as failure:
             failed += 1

@@ -10,7 +10,7 @@ import tempfile
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 Settings = dict[str, str]
 
@@ -31,7 +31,16 @@ class Failure(Exception):
 class Outcome:
     output: str
     errors: str
-    iterations: dict[str, int]
+    report: dict[str, Any]
+
+    @property
+    def iterations(self) -> dict[str, int]:
+        loops = self.report["loops"]
+        return {kind: sum(loop["iterations"][kind] for loop in loops) for kind in ("cpu", "cuda", "opencl")}
+
+    def moved(self, kind: str, name: str | None = None) -> int:
+        """The report's bytes of one kind, for the arrays of one name or for all."""
+        return sum(array["bytes"][kind] for array in self.report["arrays"] if name in (None, array["name"]))
 
     @property
     def seconds(self) -> float:
@@ -63,11 +72,10 @@ def run(command: Sequence[str | Path], settings: Settings | None = None) -> Outc
             env={**os.environ, **ONE_HOST, "XMP_REPORT": str(report), **(settings or {})},
             check=False,
         )
-        loops = json.loads(report.read_text())["loops"] if report.exists() else []
+        facts = json.loads(report.read_text()) if report.exists() else {}
     if done.returncode != 0:
         raise Failure(f"{Path(command[0]).name} exited with {done.returncode}:\n{done.stderr[-2000:]}")
-    iterations = {kind: sum(loop["iterations"][kind] for loop in loops) for kind in ("cpu", "cuda", "opencl")}
-    return Outcome(done.stdout, done.stderr, iterations)
+    return Outcome(done.stdout, done.stderr, facts)
 
 
 def mpirun(ranks: int) -> list[str]:

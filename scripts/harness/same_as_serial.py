@@ -29,11 +29,13 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
         expected = run([binary]).output
     run([xmpcc, "-O2", *flags, *sources, "-o", binary])
     ranks = re.search(r"ranks: ([\d ]+)", heading)
-    binary.with_suffix(".json").write_text(json.dumps({"expected": expected, "ranks": ranks and ranks[1].split()}))
+    splits_itself = any("schedule(" in source.read_text() for source in sources)
+    facts = {"expected": expected, "ranks": ranks and ranks[1].split(), "splits_itself": splits_itself}
+    binary.with_suffix(".json").write_text(json.dumps(facts))
 
 
 def check(binary: Path, ranks: Sequence[str], mixes: Sequence[str], kind: str = "opencl") -> None:
-    """Run what build() made. The workers of each mix, and no others, must take part."""
+    """Run what build() made. Unless the balancer decides, the workers of each mix, and no others, must take part."""
     facts = json.loads(binary.with_suffix(".json").read_text())
     for count in facts["ranks"] or ranks:
         for name in mixes:
@@ -41,7 +43,8 @@ def check(binary: Path, ranks: Sequence[str], mixes: Sequence[str], kind: str = 
                 outcome = run([*mpirun(int(count)), binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind)})
                 require_same(facts["expected"], outcome.output)
                 took_part = (outcome.iterations["cpu"] > 0, outcome.iterations[kind] > 0)
-                if took_part != (name != "device", name != "cpu"):
+                may_leave_out = name == "auto" or (facts["splits_itself"] and name not in ("cpu", "device"))
+                if not may_leave_out and took_part != (name != "device", name != "cpu"):
                     raise Failure(f"the wrong workers ran the iterations: {outcome.iterations}")
             except Failure as failure:
                 raise Failure(f"{binary.name} on {count} ranks, {name}: {failure}") from failure

@@ -1,7 +1,10 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && xmpcc -fsyntax-only --tmp %s
-// RUN: grep -v '^ *//' host_access.xmp.c | FileCheck %s --implicit-check-not=xmp_rt_host_
+// RUN: grep -v '^ *//' host_access.xmp.c | FileCheck %s --implicit-check-not=XMP_RT_HOST
 #include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
 double a[100], b[100];
+static double own[100];
 void elsewhere(void);
 static double first(void) { return a[0]; }
 
@@ -10,18 +13,24 @@ static void step(void) {
   for (int i = 0; i < 100; i++) a[i] += b[i];
 }
 
-void run(double *p) {
+void run(double *p, int count, const int *where) {
   for (int n = 0; n < 9; n++) {
     // CHECK: xmp_rt_expect(XMP_RT_RETURN_NOTHING); step();
     step();
-    printf("step %d\n", n);
-    // CHECK: xmp_rt_host_object(&a, 800, 0); printf
+    printf("step %d %f\n", n, own[n]++);
+    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&a, 800, xmp_rt_between(0, 7), 0)); printf
     printf("%f\n", first());
-    // CHECK: xmp_rt_host_object(&b, 800, 1); for (int i
-    for (int i = 0; i < 100; i++) b[i] = n;
-    // CHECK: xmp_rt_host_pointer((const void *)p, 0), xmp_rt_host_any(0); if (*p
-    if (*p > 0) break;
-    // CHECK: xmp_rt_host_any(1); elsewhere();
+    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&b, 800, xmp_rt_between(80, 399), 1)); for (int i
+    for (int i = 10; i < 50; i++) b[i] = n;
+    // CHECK: if (n == 5) { XMP_RT_HOST(xmp_rt_host_pointer((long)p, {{.*}}XMP_RT_JUST(count){{.*}}, 1)); for (int i
+    if (n == 5) for (int i = 0; i < count; i++) p[i] = 0;
+    // CHECK: XMP_RT_HOST(xmp_rt_host_pointer((long)where, {{.*}}, 0), xmp_rt_host_pointer((long)p, XMP_RT_ANY, 0)); if (p[*where]
+    if (p[*where] > 0) break;
+    // CHECK: XMP_RT_HOST(xmp_rt_wait()); clock();
+    clock();
+    // CHECK: XMP_RT_HOST(xmp_rt_host_any(1)), xmp_rt_expect(XMP_RT_RETURN_UNREPLICATED); elsewhere();
     elsewhere();
   }
+  // CHECK: xmp_rt_free(p);
+  free(p);
 }

@@ -32,3 +32,11 @@ double a[100], b[100][4], c[100], *pointer, x;
 #pragma xmp align c[i] with t[i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a shadow's width cannot be negative
 #pragma xmp shadow c[-1]
+#pragma xmp template dealt[100]
+#pragma xmp template sized[100]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected an array of 'int', with a size for each node
+#pragma xmp distribute sized[gblock(a)] onto p
+#pragma xmp distribute dealt[cyclic(2)] onto p
+#pragma xmp align a[i] with dealt[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a shadow in a cyclic dimension is not supported yet
+#pragma xmp shadow a[1]

@@ -12,9 +12,9 @@ double a[100];
 #pragma xmp nodes q[2] = p[0:2]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: at most 7 dimensions are allowed
 #pragma xmp template t[1][1][1][1][1][1][1][1]
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the 'cyclic' distribution is not supported yet
-#pragma xmp distribute t[cyclic] onto p
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'block' or '*'
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a gblock whose sizes are fixed later is not supported yet
+#pragma xmp distribute t[gblock(*)] onto p
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'block', 'block(n)', 'cyclic', 'cyclic(n)', 'gblock(sizes)' or '*'
 #pragma xmp distribute t[blok] onto p
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'onto'
 #pragma xmp distribute t[block]
@@ -25,10 +25,16 @@ double a[100];
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'barrier' directive must stand inside a function
 #pragma xmp barrier
 void f(int s) {
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the 'gmove' directive is not supported yet
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the 'in' clause is not supported yet
+#pragma xmp gmove in
+  a[0:2] = a[2:2];
+// CHECK: :[[@LINE+2]]:{{[0-9]+}}: error: expected ';'
 #pragma xmp gmove
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the 'schedule' clause is not supported yet
-#pragma xmp device loop on t[i] schedule(dynamic)
+  a[0] = s + 1;
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'ratio' fixes the split, so the schedule can only be 'static'
+#pragma xmp device loop ratio(0.5) schedule(dynamic)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the schedule 'steal' is not supported yet
+#pragma xmp device loop on t[i] schedule(steal)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: unexpected 'ratio' in a 'loop' directive; its clauses are on, reduction
 #pragma xmp loop on t[i] ratio(0.5)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'ratio' may be given only once

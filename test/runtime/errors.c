@@ -26,6 +26,23 @@ int main(int argc, char **argv) {
 #pragma xmp device loop ratio(which == 3 ? which : 0) reduction(+:sum)
   for (int i = 0; i < 10; i++) sum += i;
 
+// RUN: not %mpirun 2 %t 6 2>&1 | %diagnostics --check-prefix=COST %s
+// COST: errors.c:[[@LINE+1]]: error: an iteration's cost is -1
+#pragma xmp device loop cost(which == 6 ? -1 : i) reduction(+:sum)
+  for (int i = 0; i < 10; i++) sum += i;
+
+  int sizes[2] = {4, which == 7 ? 5 : 6};
+#pragma xmp nodes q[2]
+#pragma xmp template blocks[10]
+// RUN: not %mpirun 2 %t 7 2>&1 | %diagnostics --check-prefix=GBLOCK %s
+// GBLOCK: errors.c:[[@LINE+1]]: error: this gblock's sizes add up to 9, but the dimension has 10 indices
+#pragma xmp distribute blocks[gblock(sizes)] onto q
+
+// RUN: not %mpirun 2 %t 8 2>&1 | %diagnostics --check-prefix=SHAPE %s
+// SHAPE: errors.c:[[@LINE+1]]: error: the two sides of this gmove differ in shape
+#pragma xmp gmove
+  sizes[0:1] = sizes[0:which == 8 ? 2 : 1];
+
 // RUN: (%mpirun 2 %t 4; echo "status $?") 2>&1 | FileCheck --check-prefix=EXIT %s
 // EXIT: status 5
   if (which == 4 && xmp_node_num() == 2) exit(5);

@@ -7,7 +7,7 @@
 
 static long gather(int n, const int *from, const int *where) {
   long sum = 0;
-// CHECK: extents.c:[[@LINE+2]]: warning: this loop runs without a device: the extent of a pointer that it uses is unknown
+// CHECK: extents.c:[[@LINE+2]]: warning: this loop runs without a device: the extent of 'from' is unknown; enclose the loop in 'device replicate (from[0:n])'
 // STRICT: extents.c:[[@LINE+1]]: error: this loop cannot use a device
 #pragma xmp device loop reduction(+:sum)
   for (int i = 0; i < n; i++) sum += from[where[i]];

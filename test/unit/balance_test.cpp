@@ -11,9 +11,11 @@ namespace {
 TEST(Balance, SharesTileTheIterationsAtTheRatio) {
   Random random;
   for (int round = 0; round < 2000; ++round) {
-    const Index count = random.between(0, 300);
+    const Index count = random.between(1, 300);
     const double ratio = random.between(0, 100) / 100.0;
-    const auto shares = splitIterations(count, ratio, random.between(1, 8));
+    Team team{{}};
+    for (int device = random.between(1, 8); device > 0; --device) team.push_back({device});
+    const auto shares = splitAtRatio(Workload(count), team, ratio);
     Index next = 0;
     for (const Interval share : shares) EXPECT_EQ(share.begin, std::exchange(next, share.end));
     EXPECT_EQ(next, count);
@@ -21,19 +23,20 @@ TEST(Balance, SharesTileTheIterationsAtTheRatio) {
   }
 }
 
-TEST(Balance, TheTunerFindsTheSplitAtWhichBothSidesFinish) {
-  for (const double speed : {0.1, 1.0, 3.0, 50.0}) {
-    RatioTuner tuner(0.5);
-    for (int call = 0; call < 3; ++call) tuner.observe(1 - tuner.ratio(), tuner.ratio() / speed);
-    EXPECT_NEAR(tuner.ratio(), speed / (1 + speed), 0.01);
-  }
+TEST(Balance, ARatioIsAShareOfCost) {
+  const auto shares = splitAtRatio(Workload({1, 1, 1, 1, 2, 2, 8}), {{}, {}, {0}}, 0.5);
+  EXPECT_EQ(shares, (std::vector<Interval>{{0, 4}, {4, 6}, {6, 7}}));
+  EXPECT_EQ(splitAtRatio(Workload({0, 0, 0, 0}), {{}, {0}}, 0.5)[0].size(), 2);
 }
 
-TEST(Balance, TheTunerIgnoresNoise) {
-  RatioTuner tuner(0.5);
-  tuner.observe(1, 1.05);
-  tuner.observe(1e-6, 1e-4);
-  EXPECT_EQ(tuner.ratio(), 0.5);
+TEST(Balance, ASpareThreadWorksOnlyWithoutDevices) {
+  const Team team{{}, {.isSpare = true}, {0}};
+  EXPECT_EQ(splitAtRatio(Workload(8), team, 0.5)[1].size(), 0);
+  EXPECT_EQ(splitAtRatio(Workload(8), team, 0)[1].size(), 4);
+}
+
+TEST(Balance, BlocksFollowTheNodesSpeeds) {
+  EXPECT_EQ(balancedBlocks(1001, std::vector{1.0, 3.0, 0.0, 1.0}), (std::vector<Index>{200, 601, 0, 200}));
 }
 
 TEST(Balance, RanksDivideTheCoresThatTheyShare) {

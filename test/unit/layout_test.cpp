@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <deque>
 #include <map>
 
 #include "layout/halo_plan.h"
+#include "layout/move_plan.h"
 #include "random.h"
 
 namespace xmp {
@@ -34,6 +36,12 @@ ArrayLayout randomArray(Random& random) {
     array.axes.push_back({extent, axis ^ swapped, offset, shadow});
     array.with.axes[axis ^ swapped] = {
         {offset - random.between(0, 2), offset + extent + random.between(0, 2)}, axis ^ swapped};
+    Template::Axis& distributed = array.with.axes[axis ^ swapped];
+    if (random.coin()) continue;
+    for (int node = 0; node < array.with.grid.extents[axis ^ swapped]; ++node)
+      distributed.ends.push_back(random.between(0, static_cast<int>(distributed.range.size())));
+    std::ranges::sort(distributed.ends);
+    distributed.ends.back() = distributed.range.size();
   }
   return array;
 }
@@ -84,33 +92,21 @@ TEST(Layout, ReflectFillsEveryShadowFromItsOwner) {
     ASSERT_EQ(owned, array.axes[0].extent * array.axes[1].extent);
 
     const std::vector widths{array.axes[0].shadow, array.axes[1].shadow};
-    std::vector<std::vector<HaloPhase>> plans(ranks);
-    for (int rank = 0; rank < ranks; ++rank) plans[rank] = planHalo(array, widths, false, rank);
-    std::map<std::array<int, 3>, std::vector<std::vector<Point>>> inFlight;
-    std::vector<size_t> sent(ranks);
-    std::vector<size_t> finished(ranks);
-    for (int sweep = 0; sweep < 4; ++sweep)
-      for (int rank = 0; rank < ranks; ++rank) {
-        if (finished[rank] == plans[rank].size()) continue;
-        const HaloPhase& phase = plans[rank][finished[rank]];
-        if (std::exchange(sent[rank], finished[rank] + 1) == finished[rank])
-          for (const HaloMessage& message : phase.sends) {
-            auto& values = inFlight[{rank, message.peer, message.tag}].emplace_back();
-            for (const Point& point : pointsOf(message.box)) values.push_back(memories[rank].at(point));
-          }
-        const auto queueOf = [&](const HaloMessage& message) {
-          return &inFlight[{message.peer, rank, message.tag}];
-        };
-        if (std::ranges::any_of(phase.receives,
-                                [&](const auto& message) { return queueOf(message)->empty(); }))
-          continue;
-        for (const HaloMessage& message : phase.receives) {
-          const std::vector<Point> points = pointsOf(message.box);
-          ASSERT_EQ(points.size(), queueOf(message)->front().size());
-          for (size_t k = 0; k < points.size(); ++k) memories[rank][points[k]] = queueOf(message)->front()[k];
-          queueOf(message)->erase(queueOf(message)->begin());
-        }
-        ++finished[rank];
+    std::map<std::pair<int, int>, std::deque<std::vector<Point>>> inFlight;
+    for (int rank = 0; rank < ranks; ++rank)
+      for (const HaloMessage& message : planHalo(array, widths, false, rank).sends) {
+        auto& values = inFlight[{rank, message.peer}].emplace_back();
+        for (const Point& point : pointsOf(message.box)) values.push_back(memories[rank].at(point));
+      }
+    for (int rank = 0; rank < ranks; ++rank)
+      for (const HaloMessage& message : planHalo(array, widths, false, rank).receives) {
+        auto& queue = inFlight[{message.peer, rank}];
+        const std::vector<Point> points = pointsOf(message.box);
+        ASSERT_FALSE(queue.empty());
+        ASSERT_EQ(points.size(), queue.front().size());
+        for (size_t k = 0; k < points.size(); ++k)
+          ASSERT_TRUE(memories[rank].emplace(points[k], queue.front()[k]).second);
+        queue.pop_front();
       }
 
     for (const auto& [route, queue] : inFlight) EXPECT_TRUE(queue.empty());
@@ -124,15 +120,107 @@ TEST(Layout, ReflectFillsEveryShadowFromItsOwner) {
   }
 }
 
+TEST(Layout, ACycleNumbersItsOwnIndicesInOrder) {
+  Random random;
+  for (int round = 0; round < 500; ++round) {
+    const Index start = random.between(-5, 5);
+    const Template layout{{{{start, start + 40}, 0, random.between(1, 5)}}, {{random.between(1, 4)}}};
+    const int rank = random.between(0, layout.grid.extents[0] - 1);
+    const xmp_rt_cycle cycle = layout.cycleOf(0, rank);
+    Index own = 0;
+    for (Index index = start; index < start + 40; ++index) {
+      ASSERT_EQ(xmp_rt_own(cycle, index), own);
+      if (layout.ownerOf(0, index).first != rank) continue;
+      ASSERT_EQ(xmp_rt_global(cycle, own++), index);
+    }
+    const Index step = random.between(1, 7) * (random.coin() ? 1 : -1);
+    const Index from = start + random.between(0, 39);
+    const Index to = start + random.between(0, 39);
+    Index expected = step > 0 ? to + 1 : to - 1;
+    for (Index trip = xmp_rt_trips(from, to, step); trip-- > 0;)
+      if (layout.ownerOf(0, from + (trip * step)).first == rank) expected = from + (trip * step);
+    ASSERT_EQ(xmp_rt_next(cycle, from, to, step), expected);
+  }
+}
+
+/// Six nodes in some grid, with each axis in blocks, cyclic or replicated.
+MoveSide randomSide(Random& random, const std::vector<Index>& lengths) {
+  MoveSide side;
+  side.layout.with.grid.extents =
+      std::array<std::vector<int>, 3>{{{2, 3}, {3, 2}, {6, 1}}}[random.between(0, 2)];
+  const int fixed = lengths.size() == 1 ? random.between(0, 1) : -1;
+  auto length = lengths.begin();
+  for (int axis = 0; axis < 2; ++axis) {
+    side.layout.with.axes.push_back({{0, 20}, axis, random.between(0, 3)});
+    side.layout.axes.push_back({17, random.between(0, 3) == 0 ? -1 : axis, random.between(0, 3), {}});
+    const bool isSection = axis != fixed && length != lengths.end();
+    side.slices.push_back({random.between(0, 4), isSection ? *length++ : 1, random.between(1, 3), isSection});
+  }
+  return side;
+}
+
+TEST(Layout, AGmoveGivesEveryHolderItsElements) {
+  Random random;
+  for (int round = 0; round < 1000; ++round) {
+    std::vector<Index> lengths(random.between(0, 2));
+    for (Index& length : lengths) length = random.between(1, 5);
+    const MoveSide to = randomSide(random, lengths);
+    const MoveSide from = randomSide(random, lengths);
+    // The positions, along the sections, of the elements that a node holds, by their offsets in its memory.
+    const auto holdings = [&](const MoveSide& side, int rank) {
+      std::map<Index, std::vector<Index>> held;
+      const Box stored = side.layout.stored(rank);
+      for (const Point& at : pointsOf({{0, side.slices[0].count}, {0, side.slices[1].count}})) {
+        Index offset = 0;
+        std::vector<Index> positions;
+        bool holds = true;
+        for (int axis = 0; axis < 2; ++axis) {
+          const Index index = side.slices[axis].first + (at[axis] * side.slices[axis].step);
+          holds &= side.layout.gridAxis(axis) < 0 ||
+                   side.layout.with.ownerOf(axis, index + side.layout.axes[axis].offset).first ==
+                       side.layout.with.grid.coordinates(rank)[axis];
+          offset = (offset * stored[axis].size()) + side.layout.storedIndex(axis, rank, index) -
+                   stored[axis].begin;
+          if (side.slices[axis].isSection) positions.push_back(at[axis]);
+        }
+        if (holds) held[offset] = positions;
+      }
+      return held;
+    };
+    const auto offsetsOf = [](const MoveSide& side, int rank, const Move& move) {
+      std::vector<Index> offsets;
+      for (const Strided& block : patternOf(side.layout.stored(rank), move, 1, 0))
+        for (const Point& at : pointsOf({{0, block.rows}, {0, block.width}}))
+          offsets.push_back(block.begin + (at[0] * block.rowPitch) + at[1]);
+      return offsets;
+    };
+    std::map<std::pair<int, int>, std::vector<std::vector<Index>>> inFlight;
+    for (int rank = 0; rank < 6; ++rank)
+      for (const Move& move : planMove(to, from, rank).sends)
+        for (const Index offset : offsetsOf(from, rank, move))
+          inFlight[{rank, move.peer}].push_back(holdings(from, rank).at(offset));
+    for (int rank = 0; rank < 6; ++rank) {
+      std::map<Index, std::vector<Index>> received;
+      for (const Move& move : planMove(to, from, rank).receives) {
+        const std::vector<Index> offsets = offsetsOf(to, rank, move);
+        const auto message = inFlight.extract({move.peer, rank});
+        ASSERT_TRUE(message && message.mapped().size() == offsets.size()) << round;
+        for (size_t k = 0; k < offsets.size(); ++k) received[offsets[k]] = message.mapped()[k];
+      }
+      ASSERT_EQ(received, holdings(to, rank)) << round;
+    }
+    ASSERT_TRUE(inFlight.empty()) << round;
+  }
+}
+
 TEST(Layout, ARankOfManyTalksOnlyToItsNeighbours) {
   const ArrayLayout array{{{{{0, 4096L << 24}, 0}}, {{4096}}}, {{4096L << 24, 0, 0, {1, 0}}}};
   const auto plan = planHalo(array, {{1, 0}}, false, 700);
-  ASSERT_EQ(plan.size(), 1);
-  ASSERT_EQ(plan[0].receives.size(), 1);
-  EXPECT_EQ(plan[0].receives[0].peer, 699);
-  EXPECT_EQ(plan[0].receives[0].box, (Box{{(700L << 24) - 1, 700L << 24}}));
-  ASSERT_EQ(plan[0].sends.size(), 1);
-  EXPECT_EQ(plan[0].sends[0].peer, 701);
+  ASSERT_EQ(plan.receives.size(), 1);
+  EXPECT_EQ(plan.receives[0].peer, 699);
+  EXPECT_EQ(plan.receives[0].box, (Box{{(700L << 24) - 1, 700L << 24}}));
+  ASSERT_EQ(plan.sends.size(), 1);
+  EXPECT_EQ(plan.sends[0].peer, 701);
 }
 
 }  // namespace

@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
+#include <utility>
+
 #include "random.h"
 
 namespace xmp {
@@ -36,9 +39,37 @@ TEST(Survey, WhatIsUnknownOrOverflowsStaysUnknown) {
   EXPECT_FALSE(fit(Range(-1, 5), 0, 255).bounded());
 }
 
+TEST(Survey, AnOverwriteNamesExactlyTheBytesThatTheLoopsWrite) {
+  Random random;
+  int found = 0;
+  for (int round = 0; round < 3000; ++round) {
+    const long bytes = random.between(1, 3);
+    Overwrite overwrite(0, 7, bytes);
+    std::set<long> written;
+    for (long byte = 0; byte < bytes; ++byte) written.insert(7 + byte);
+    for (int loop = random.between(1, 3); loop > 0; --loop) {
+      const long trips = random.between(0, 4);
+      const long stride = random.between(-6, 6);
+      overwrite.repeat(trips, stride);
+      for (const long byte : std::exchange(written, {}))
+        for (long trip = 0; trip < trips; ++trip) written.insert(byte + (trip * stride));
+    }
+    xmp_rt_touch touch{};
+    xmp_rt_survey survey{&touch, 0, 0, 0, nullptr, nullptr};
+    overwrite.addTo(&survey);
+    if (survey.count == 0) continue;
+    ++found;
+    std::set<long> named;
+    for (long run = 0; run < touch.runs; ++run)
+      for (long byte = touch.begin; byte < touch.end; ++byte) named.insert(byte + (run * touch.stride));
+    ASSERT_EQ(named, written);
+  }
+  EXPECT_GT(found, 1000);
+}
+
 TEST(Survey, AStencilRowIsTakenWhole) {
   xmp_rt_touch touch{};
-  xmp_rt_survey survey{&touch, 0, 0, 0};
+  xmp_rt_survey survey{&touch, 0, 0, 0, nullptr, nullptr};
   Touch(0, false, 0).before({0, 2}, 8000).cut({3, 4}, 80).after({1, 8}, 8, 10).addTo(&survey);
   EXPECT_EQ(std::tuple(touch.begin, touch.end, touch.runs, touch.stride), std::tuple(240, 400, 3, 8000));
 }

@@ -1,0 +1,125 @@
+#include "host/announcement.h"
+
+namespace xmp {
+
+using Kind = Region::Kind;
+
+bool Announcements::isReachable(const clang::VarDecl* variable) const {
+  return inKernels_.contains(variable) || file_.escapes.has(variable) || variable->hasExternalFormalLinkage();
+}
+
+Announcements::Sight Announcements::sightOf(const clang::VarDecl* variable) const {
+  const bool isPointer = variable->getType()->isPointerType();
+  if (!isPointer && !isReachable(variable)) return Sight::Irrelevant;
+  const DistributedArray* array = file_.mapping.find(variable);
+  const Location declared = array != nullptr ? array->completion().directive.where : at(variable);
+  const bool isOwn = variable->getParentFunctionOrMethod() == function_ && unit_.isBefore(declared, where_);
+  if (variable->hasLocalStorage())
+    return isOwn && (isPointer || (launches_ && variable->getStorageClass() != clang::SC_Register))
+               ? Sight::Named
+               : Sight::Irrelevant;
+  const bool isSized = !variable->getMostRecentDecl()->getType()->isIncompleteType();
+  return isSized && (variable->isFileVarDecl() || isOwn) ? Sight::Named : Sight::Hidden;
+}
+
+bool Announcements::isSet(const clang::VarDecl* pointer) const {
+  return !pointer->isLocalVarDecl() || pointer->isStaticLocal() || pointer->hasInit() ||
+         contains(function_->getBody(), [&](const clang::Stmt* each) {
+           return isa<clang::DeclRefExpr>(each) && variableOf(each) == pointer &&
+                  unit_.isBefore(at(each), where_);
+         });
+}
+
+std::string Announcements::callFor(const Effects::Use& use) {
+  const auto& [kind, variable, pointer, offsets] = use.region;
+  if (use.isString) return fmt::format("xmp_rt_host_string((long){})", pointer);
+  if (kind == Kind::Pointer)
+    return fmt::format("xmp_rt_host_pointer((long){}, {}, {:d})", pointer, offsets.text(), use.write);
+  if (const DistributedArray* array = file_.mapping.find(variable))
+    return fmt::format("xmp_rt_host_array({}, {}, {:d})", array->descriptor, offsets.text(), use.write);
+  const MemoryText memory = unit_.memoryOf(variable, function_, where_);
+  return fmt::format("xmp_rt_host_object((long){}, {}, {}, {:d})", memory.address, memory.bytes,
+                     offsets.text(), use.write);
+}
+
+void Announcements::remark(const Effects::Use& use) {
+  const Region& region = use.region;
+  if (use.isString) return;
+  const std::string name = region.kind == Kind::Pointer ? region.pointer : nameOf(region.variable);
+  if (region.kind == Kind::Pointer && region.offsets.isAny())
+    return remark({use.where, fmt::format("the reach of '{}' is unknown, so this may touch any data", name),
+                   use.write});
+  const std::string what =
+      region.kind == Kind::Pointer ? fmt::format("what '{}' points to", name) : fmt::format("'{}'", name);
+  const std::string message =
+      use.write ? fmt::format(
+                      "the host writes {}: those elements come back from devices, and go out again for the "
+                      "next loop",
+                      what)
+                : fmt::format("the host reads {}: those elements come back from devices", what);
+  if (remarked_.insert(message).second) unit_.reporter.remark({use.where, message});
+}
+
+/// Suggests the arrays that this function gives to device loops.
+void Announcements::remark(const Effects::Unknown& unknown) {
+  llvm::SetVector<const clang::VarDecl*> arrays;
+  for (const clang::VarDecl* variable : inKernels_)
+    if (variable->isFileVarDecl() || variable->getParentFunctionOrMethod() == function_)
+      arrays.insert(variable);
+  forEach<clang::CallExpr>(function_->getBody(), [&](const clang::CallExpr* call) {
+    if (!file_.announcing.contains(calleeOf(call))) return;
+    for (const clang::Expr* argument : call->arguments())
+      if (argument->getType()->isPointerType() && variableOf(argument) != nullptr)
+        arrays.insert(variableOf(argument));
+  });
+  std::vector<std::string> items;
+  for (const clang::VarDecl* array : arrays)
+    items.push_back(nameOf(array) + (array->getType()->isPointerType() ? "[0:n]" : ""));
+  const std::string message = fmt::format(
+      "{}, so all that is not replicated comes back from devices; 'device replicate ({})' around the "
+      "enclosing loop keeps there what it does not touch",
+      unknown.what, items.empty() ? "..." : fmt::format("{}", fmt::join(items, ", ")));
+  if (remarked_.insert(message).second) unit_.reporter.remark({unknown.where, message});
+}
+
+std::string Announcements::textOf(const Effects& effects, Location where, bool withRemarks) {
+  constexpr int kMostPartsOfAnArray = 12;
+  where_ = where;
+  remarked_.clear();
+  std::vector<Effects::Unknown> unknowns = effects.unknowns;
+  std::vector<std::string> calls;
+  std::map<const clang::VarDecl*, int> parts;
+  const auto add = [&](Effects::Use use) {
+    const clang::VarDecl* variable = use.region.variable;
+    const Sight sight = use.region.kind == Kind::Object ? sightOf(variable) : Sight::Named;
+    if (sight == Sight::Hidden)
+      unknowns.push_back({use.where,
+                          fmt::format("'{}' cannot be named before this statement", nameOf(variable)),
+                          use.write});
+    if (sight != Sight::Named || llvm::is_contained(calls, callFor(use))) return;
+    if (use.region.kind == Kind::Object && ++parts[variable] > kMostPartsOfAnArray) use.region.offsets = {};
+    if (!llvm::is_contained(calls, callFor(use))) calls.push_back(callFor(use));
+    if (withRemarks && use.where != 0) remark(use);
+  };
+  llvm::for_each(effects.uses, add);
+
+  if (!unknowns.empty()) {
+    const bool write = llvm::any_of(unknowns, std::mem_fn(&Effects::Unknown::write));
+    // Replicated data is spared, unless the code may be handed a pointer to it.
+    for (const clang::VarDecl* lead : effects.leads) {
+      if (!lead->getType()->isPointerType()) {
+        add({{Kind::Object, lead}, write});
+      } else if (sightOf(lead) == Sight::Named && isSet(lead)) {
+        add({{Kind::Pointer, lead, unit_.memoryOf(lead, function_, where_).address}, write});
+      }
+    }
+    calls.push_back(fmt::format("xmp_rt_host_{}({:d})", effects.loadsPointer ? "all" : "any", write));
+    for (const Effects::Unknown& unknown : unknowns)
+      if (withRemarks) remark(unknown);
+  } else if (effects.waits) {
+    calls.emplace_back("xmp_rt_wait()");
+  }
+  return calls.empty() ? "" : fmt::format("XMP_RT_HOST({})", fmt::join(calls, ", "));
+}
+
+}  // namespace xmp

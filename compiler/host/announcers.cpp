@@ -1,0 +1,124 @@
+#include "host/announcers.h"
+
+#include <clang/AST/Attr.h>
+
+namespace xmp {
+namespace {
+
+using clang::Stmt;
+
+bool isLoop(const Stmt* statement) { return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement); }
+
+/// One that a macro writes cannot be edited, so its callers announce for it.
+bool isEditable(const clang::FunctionDecl* function) { return function->getBody()->getBeginLoc().isFileID(); }
+
+bool choosesOutsideLoops(const Stmt* statement) {
+  return statement != nullptr && !isLoop(statement) && statement->getBeginLoc().isFileID() &&
+         (isa<clang::IfStmt, clang::SwitchStmt>(statement) ||
+          llvm::any_of(statement->children(), choosesOutsideLoops));
+}
+
+}  // namespace
+
+Announcers::Announcers(const Unit& unit, const RewrittenLoops& loops) : unit_(unit), loops_(loops) {
+  for (size_t known = -1; known != launchers.size();) {
+    known = launchers.size();
+    launches_.clear();
+    for (const clang::FunctionDecl* function : unit.functions)
+      if (isEditable(function) ? launches(function->getBody()) : hasDeviceDirective(function->getBody()))
+        launchers.insert(function->getCanonicalDecl());
+  }
+  for (const clang::Decl* declaration : unit.context.getTranslationUnitDecl()->decls()) {
+    const auto* variable = dyn_cast<clang::VarDecl>(declaration);
+    findPointedTo(variable != nullptr ? variable->getInit() : declaration->getBody());
+    if (declaration->hasAttr<clang::DestructorAttr>())
+      pointedTo_.insert(declaration->getAsFunction()->getCanonicalDecl());
+  }
+  findChoosers();
+  findExposed();
+}
+
+void Announcers::findPointedTo(const Stmt* statement) {
+  if (statement == nullptr) return;
+  if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement))
+    pointedTo_.insert(dyn_cast<clang::FunctionDecl>(name->getDecl()->getCanonicalDecl()));
+  for (const Stmt* child : llvm::drop_begin(statement->children(), calleeOf(statement) != nullptr ? 1 : 0))
+    findPointedTo(child);
+}
+
+bool Announcers::hasDeviceDirective(const Stmt* statement) const {
+  return contains(statement, [&](const Stmt* each) {
+    const Placed* placed = unit_.placedAt(each);
+    return loops_.launches.contains(each) || (placed != nullptr && unit_.leavesDataAbroad(*placed));
+  });
+}
+
+bool Announcers::launches(const Stmt* statement) const {
+  if (statement == nullptr) return false;
+  if (const auto known = launches_.find(statement); known != launches_.end()) return known->second;
+  const Placed* placed = unit_.placedAt(statement);
+  const bool result = loops_.launches.contains(statement) ||
+                      (placed != nullptr && unit_.leavesDataAbroad(*placed)) ||
+                      launchers.contains(calleeOf(statement)) ||
+                      llvm::any_of(statement->children(), [&](const Stmt* child) { return launches(child); });
+  return launches_[statement] = result;
+}
+
+void Announcers::findChoosers() {
+  // A function qualifies if every mention of it is a call that an announcing function makes outside host
+  // loops.
+  std::map<const clang::FunctionDecl*, Functions> callers;
+
+  for (const clang::FunctionDecl* function : unit_.functions) {
+    const std::function<void(const Stmt*, bool)> visit = [&](const Stmt* statement, bool isHot) {
+      if (statement == nullptr) return;
+      isHot |= (isLoop(statement) && !launches(statement)) || loops_.launches.contains(statement) ||
+               unit_.source.followsOpenMp(statement);
+      if (const clang::FunctionDecl* callee = calleeOf(statement))
+        callers[callee].insert(isHot ? nullptr : function->getCanonicalDecl());
+
+      for (const Stmt* child : statement->children()) visit(child, isHot);
+    };
+    visit(function->getBody(), false);
+  }
+  for (size_t known = -1; known != choosers.size();) {
+    known = choosers.size();
+    for (const clang::FunctionDecl* function : unit_.functions) {
+      const clang::FunctionDecl* canonical = function->getCanonicalDecl();
+      const auto announces = [&](const clang::FunctionDecl* caller) {
+        return launchers.contains(caller) || choosers.contains(caller);
+      };
+      const auto isLabel = [](const Stmt* each) { return isa<clang::LabelStmt>(each); };
+      if (!launchers.contains(canonical) && !pointedTo_.contains(canonical) && callers.contains(canonical) &&
+          llvm::all_of(callers[canonical], announces) && choosesOutsideLoops(function->getBody()) &&
+          !contains(function->getBody(), isLabel))
+        choosers.insert(canonical);
+    }
+  }
+}
+
+void Announcers::findExposed() {
+  for (const Placed& placed : unit_.directives) {
+    if (placed.directive.kind != Directive::Kind::Allocate) continue;
+    for (const Item& item : placed.directive.items) {
+      const clang::VarDecl* variable = variableOf(placed[item.object]);
+      for (const clang::FunctionDecl* function : unit_.functions)
+        if (variable != nullptr && !variable->hasLocalStorage() && isEditable(function) &&
+            mentions(function->getBody(), variable))
+          exposed.insert(function->getCanonicalDecl());
+    }
+  }
+  // A static function that is only ever called is announced for by its callers.
+  for (size_t known = -1; known != exposed.size();) {
+    known = exposed.size();
+    for (const clang::FunctionDecl* function : unit_.functions)
+      if (isEditable(function) &&
+          contains(function->getBody(), [&](const Stmt* each) { return exposed.contains(calleeOf(each)); }))
+        exposed.insert(function->getCanonicalDecl());
+  }
+  std::erase_if(exposed, [&](const clang::FunctionDecl* function) {
+    return !function->isExternallyVisible() && !pointedTo_.contains(function);
+  });
+}
+
+}  // namespace xmp

@@ -1,0 +1,284 @@
+#include "host/locator.h"
+
+#include <clang/AST/RecordLayout.h>
+
+#include "host/library_calls.h"
+
+namespace xmp {
+namespace {
+
+using Kind = Region::Kind;
+
+constexpr int kDeepestCall = 8;
+
+/// Adds the pointer variables that `statement` follows whenever it starts.
+void findFollowed(const clang::Stmt* statement, std::set<const clang::VarDecl*>& followed) {
+  if (statement == nullptr || isa<clang::UnaryExprOrTypeTraitExpr, clang::StmtExpr>(statement)) return;
+  if (const auto* member = dyn_cast<clang::MemberExpr>(statement); member != nullptr && member->isArrow())
+    followed.insert(variableOf(member->getBase()));
+  if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) {
+    findFollowed(loop->getInit(), followed);
+    return findFollowed(loop->getCond(), followed);
+  }
+  const auto* binary = dyn_cast<clang::BinaryOperator>(statement);
+  const bool isLazy = !isa<clang::Expr, clang::DeclStmt>(statement) ||
+                      isa<clang::AbstractConditionalOperator>(statement) ||
+                      (binary != nullptr && binary->isLogicalOp());
+  for (const clang::Stmt* child : statement->children()) {
+    findFollowed(child, followed);
+    if (isLazy) break;
+  }
+}
+
+}  // namespace
+
+Locator::Locator(Unit& unit, const Mapping& mapping, const Changes& changes, const Code& code,
+                 const clang::FunctionDecl* function, Location where)
+    : unit_(unit), mapping_(mapping), changes_(changes), function_(function), where_(where) {
+  findFollowed(code.front(), followed_);
+}
+
+Locator::Value Locator::valueOf(const clang::Expr* expr) {
+  if (expr->getType()->isPointerType()) return {{}, pointer(expr)};
+  return {integer(expr)};
+}
+
+Locator::Value Locator::argument(const clang::CallExpr* call, unsigned position) {
+  return position < call->getNumArgs() ? valueOf(call->getArg(position)) : Value{};
+}
+
+void Locator::bind(const clang::VarDecl* variable, Value value) {
+  if (!changes_.spares(variable)) value.integer = value.pointer.offsets = {};
+  if (!changes_.keepsObject(variable)) value = {};
+  values_[variable] = value;
+}
+
+void Locator::declare(const clang::VarDecl* variable) {
+  if (variable->hasLocalStorage())
+    bind(variable, variable->hasInit() ? valueOf(variable->getInit()) : Value{});
+}
+
+void Locator::withCounter(const clang::VarDecl* counter, const HostRange& values,
+                          const std::function<void()>& inside) {
+  values_[counter] = {values};
+  inside();
+  values_[counter] = {};
+}
+
+void Locator::within(const clang::FunctionDecl* callee, const std::function<Value(unsigned)>& argumentOf,
+                     const std::function<void()>& inside) {
+  const auto outer = values_;
+  std::vector<Value> arguments;
+  const auto parameters = callee->getDefinition()->parameters();
+  for (unsigned position = 0; position < parameters.size(); ++position)
+    arguments.push_back(argumentOf(position));
+  for (const auto& [parameter, value] : llvm::zip(parameters, arguments)) bind(parameter, value);
+  ++depth_;
+  inside();
+  --depth_;
+  values_ = outer;
+}
+
+std::string Locator::earlyText(const clang::Expr* lvalue) {
+  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue->IgnoreParens())) {
+    const clang::Expr* base = member->getBase()->IgnoreParenImpCasts();
+    const clang::VarDecl* holder = variableOf(base);
+    if (member->isArrow() && !(followed_.contains(holder) && holder != nullptr && changes_.spares(holder)))
+      return "";
+    const std::string text =
+        changes_.spares(member->getMemberDecl()) || member->getType()->isRecordType() ? earlyText(base) : "";
+    const std::string name = nameOf(member->getMemberDecl());
+    return text.empty() || name.empty() ? "" : text + (member->isArrow() ? "->" : ".") + name;
+  }
+  const clang::VarDecl* variable = variableOf(lvalue);
+  if (variable == nullptr || values_.contains(variable) || variable->getTLSKind() != clang::VarDecl::TLS_None)
+    return "";
+  const bool isOwn = depth_ == 0 && variable->getParentFunctionOrMethod() == function_ &&
+                     unit_.isBefore(at(variable), where_);
+  return isOwn || (variable->isFileVarDecl() && unit_.isNameable(variable, function_, where_))
+             ? nameOf(variable)
+             : "";
+}
+
+Locator::Value Locator::load(const clang::Expr* lvalue) {
+  const clang::VarDecl* variable = variableOf(lvalue);
+  if (const auto bound = values_.find(variable); bound != values_.end()) return bound->second;
+  const auto* parameter = dyn_cast_or_null<clang::ParmVarDecl>(variable);
+  const bool isArgv = parameter != nullptr && function_->isMain() &&
+                      parameter->getDeclContext() == function_ && changes_.keepsObject(parameter);
+  if (lvalue->getType()->isPointerType() &&
+      (isArgv || (variable == nullptr && this->lvalue(lvalue).kind == Kind::Library)))
+    return {{}, {Kind::Library}};
+  const std::string text = earlyText(lvalue);
+  if (text.empty() || (variable != nullptr && !changes_.keepsObject(variable))) return {};
+  if (variable != nullptr && !changes_.spares(variable)) return {{}, {Kind::Pointer, variable, text}};
+  return {HostRange::of(text), {Kind::Pointer, variable, text, 0}};
+}
+
+Locator::Value Locator::result(const clang::CallExpr* call) {
+  if (const auto library = libraryCallOf(unit_.context, call))
+    return {{}, {library->returnsOwnMemory ? Kind::Library : Kind::Unknown}};
+  const clang::FunctionDecl* callee = calleeOf(call);
+  const auto* body = callee != nullptr ? dyn_cast_or_null<clang::CompoundStmt>(callee->getBody()) : nullptr;
+  const auto* only =
+      body != nullptr && body->size() == 1 ? dyn_cast<clang::ReturnStmt>(body->body_front()) : nullptr;
+  Value value;
+  if (only != nullptr && only->getRetValue() != nullptr && depth_ < kDeepestCall)
+    within(
+        callee, [&](unsigned position) { return argument(call, position); },
+        [&] { value = valueOf(only->getRetValue()); });
+  return value;
+}
+
+/// Any value, if the range does not lie within a narrow type's.
+HostRange Locator::fitted(const HostRange& range, clang::QualType type) const {
+  const unsigned bits = unit_.context.getIntWidth(type);
+  if (bits >= 64) return range;
+  const long count = 1L << bits;
+  const HostRange limits = type->isSignedIntegerOrEnumerationType() ? HostRange(-count / 2, (count / 2) - 1)
+                                                                    : HostRange(0, count - 1);
+  return bits <= 16 && range.isAny() ? limits : range.with('=', limits);
+}
+
+HostRange Locator::arithmetic(const clang::BinaryOperator* binary) {
+  if (binary->isComparisonOp() || binary->isLogicalOp()) return {0, 1};
+  const char op = binary->getOpcodeStr()[0];
+  if (binary->isAssignmentOp() || !llvm::StringRef("+-*/%<>&").contains(op) ||
+      !binary->getLHS()->getType()->isIntegerType())
+    return {};
+  HostRange left = integer(binary->getLHS());
+  if (binary->getType()->isSignedIntegerType()) return left.with(op, integer(binary->getRHS()));
+  // Ranges are signed, which makes no difference to 64 unsigned bits until they are divided.
+  if (op == '/' || op == '%' || op == '>') left = left.with('=', {0, XMP_RT_FAR - 1});
+  return fitted(left.with(op, integer(binary->getRHS())), binary->getType());
+}
+
+HostRange Locator::integer(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  if (!expr->getType()->isIntegerType()) return {};
+  if (const auto value = constantOf(unit_.context, expr)) return *value;
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) {
+    const clang::Expr* operand = cast->getSubExpr();
+    if (cast->getCastKind() == clang::CK_LValueToRValue) {
+      const HostRange value = load(operand).integer;
+      return value.isAny() ? fitted(value, expr->getType()) : value;
+    }
+    return fitted(integer(operand), expr->getType());
+  }
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) return arithmetic(binary);
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr))
+    return integer(choice->getTrueExpr()).with('|', integer(choice->getFalseExpr()));
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
+      unary != nullptr && unary->getOpcode() == clang::UO_Minus)
+    return fitted(HostRange(0).with('-', integer(unary->getSubExpr())), expr->getType());
+  const auto* call = dyn_cast<clang::CallExpr>(expr);
+  return call != nullptr ? result(call).integer : HostRange();
+}
+
+HostRange Locator::sizeOf(const clang::Expr* lvalue) const {
+  const clang::QualType type = lvalue->getType();
+  if (type->isIncompleteType()) return {};
+  if (type->isConstantSizeType()) return unit_.context.getTypeSizeInChars(type).getQuantity();
+  // A variable length is fixed where the variable is declared.
+  const Subscripted use(lvalue);
+  const clang::VarDecl* variable = variableOf(use.base);
+  if (variable == nullptr || depth_ > 0 || !unit_.isBefore(at(variable), where_)) return {};
+  std::string text = nameOf(variable);
+  for (size_t axis = 0; axis < use.subscripts.size(); ++axis) text += "[0]";
+  return HostRange::of("(long)sizeof " + text);
+}
+
+HostRange Locator::strideOf(const clang::Expr* pointer) const {
+  const clang::QualType pointee = pointer->getType()->getPointeeType();
+  if (pointee->isVoidType()) return 1;
+  const bool isFixed = !pointee->isIncompleteType() && pointee->isConstantSizeType();
+  return isFixed ? HostRange(unit_.context.getTypeSizeInChars(pointee).getQuantity()) : HostRange();
+}
+
+Region Locator::pointer(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) {
+    const clang::Expr* operand = cast->getSubExpr();
+    if (cast->getCastKind() == clang::CK_ArrayToPointerDecay) return lvalue(operand);
+    if (cast->getCastKind() == clang::CK_LValueToRValue) return load(operand).pointer;
+    if (operand->getType()->isPointerType()) return pointer(operand);
+    return {operand->isEvaluatable(unit_.context) || operand->getType()->isFunctionType() ? Kind::Harmless
+                                                                                          : Kind::Unknown};
+  }
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) {
+    if (unary->getOpcode() == clang::UO_AddrOf) return lvalue(unary->getSubExpr());
+    return unary->isIncrementDecrementOp() ? load(unary->getSubExpr()).pointer : Region();
+  }
+  if (const auto* sum = dyn_cast<clang::BinaryOperator>(expr); sum != nullptr && sum->isAdditiveOp()) {
+    const bool isFirst = sum->getLHS()->getType()->isPointerType();
+    const HostRange bytes = integer(isFirst ? sum->getRHS() : sum->getLHS()).with('*', strideOf(expr));
+    return pointer(isFirst ? sum->getLHS() : sum->getRHS())
+        .moved(HostRange(0).with(sum->getOpcodeStr()[0], bytes));
+  }
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr)) {
+    const auto isHarmless = [&](const clang::Expr* each) {
+      const Kind kind = pointer(each).kind;
+      return kind == Kind::Harmless || kind == Kind::Library;
+    };
+    return {isHarmless(choice->getTrueExpr()) && isHarmless(choice->getFalseExpr()) ? Kind::Harmless
+                                                                                    : Kind::Unknown};
+  }
+  const auto* call = dyn_cast<clang::CallExpr>(expr);
+  return call != nullptr ? result(call).pointer : Region();
+}
+
+Region Locator::distributedElement(const DistributedArray& array, const Subscripted& use) {
+  const auto member = [&](const char* name, size_t axis) {
+    return HostRange::of(fmt::format("{}->{}[{}]", array.descriptor, name, axis));
+  };
+  HostRange offsets = 0;
+  for (size_t axis = 0; axis < array.axes.size(); ++axis) {
+    const bool isFixed = array.axes[axis].isWhole() && array.axes[axis].extent;
+    const HostRange extent = isFixed ? HostRange(*array.axes[axis].extent) : member("extent", axis);
+    HostRange subscript = axis < use.subscripts.size() ? integer(use.subscripts[axis]) : 0;
+    if (subscript.isAny() || array.axes[axis].isCyclic)
+      subscript = HostRange(0).with('~', extent.with('-', 1)).with('+', isFixed ? 0 : member("lower", axis));
+    offsets = offsets.with('*', extent).with('+', subscript);
+  }
+  const clang::QualType element = unit_.context.getBaseElementType(array.variable->getType());
+  return {Kind::Object, array.variable, "",
+          offsets.with('*', unit_.context.getTypeSizeInChars(element).getQuantity())};
+}
+
+Region Locator::element(const clang::ArraySubscriptExpr* element) {
+  const Subscripted use(element);
+  if (const DistributedArray* array = mapping_.find(variableOf(use.base));
+      array != nullptr && use.subscripts.size() <= array->axes.size())
+    return distributedElement(*array, use);
+  const HostRange size = sizeOf(element);
+  HostRange bytes = integer(element->getIdx()).with('*', size);
+  // An unknown subscript lies within its dimension, unless that is a struct's last and may be longer than it
+  // says.
+  const clang::Expr* row = element->getBase()->IgnoreParenImpCasts();
+  if (bytes.isAny() && row->getType()->isArrayType() &&
+      !row->isFlexibleArrayMemberLike(unit_.context,
+                                      clang::LangOptions::StrictFlexArraysLevelKind::OneZeroOrIncomplete))
+    bytes = HostRange(0).with('~', sizeOf(row).with('-', size));
+  return pointer(element->getBase()).moved(bytes);
+}
+
+Region Locator::lvalue(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  if (const auto* subscripted = dyn_cast<clang::ArraySubscriptExpr>(expr)) return element(subscripted);
+  if (const auto* member = dyn_cast<clang::MemberExpr>(expr)) {
+    const auto* field = llvm::cast<clang::FieldDecl>(member->getMemberDecl());
+    const auto offset = static_cast<long>(
+        unit_.context.getASTRecordLayout(field->getParent()).getFieldOffset(field->getFieldIndex()) / 8);
+    return (member->isArrow() ? pointer(member->getBase()) : lvalue(member->getBase())).moved(offset);
+  }
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr))
+    return unary->getOpcode() == clang::UO_Deref ? pointer(unary->getSubExpr())
+                                                 : lvalue(unary->getSubExpr()).moved({});
+  if (const auto* part = dyn_cast<clang::ExtVectorElementExpr>(expr))
+    return lvalue(part->getBase()).moved({});
+  const clang::VarDecl* variable = variableOf(expr);
+  if (variable != nullptr && isAggregate(variable)) return {Kind::Object, variable, "", 0};
+  return {Kind::Harmless};
+}
+
+}  // namespace xmp

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "host/changes.h"
+#include "host/host_range.h"
+#include "host/mapping.h"
+
+namespace xmp {
+
+/// Where some bytes may be.
+struct Region {
+  enum class Kind {
+    Unknown,
+    Harmless,  ///< A scalar or a literal, which devices never keep.
+    Library,   ///< Fresh memory, or the library's own, as is whatever it points to.
+    Object,    ///< Within `variable`.
+    Pointer,   ///< At `offsets` from the value of `pointer`.
+  };
+  Kind kind = Kind::Unknown;
+  const clang::VarDecl* variable = nullptr;
+  std::string pointer{};
+  HostRange offsets{};  ///< Of its first byte.
+
+  Region moved(const HostRange& bytes) const { return {kind, variable, pointer, offsets.with('+', bytes)}; }
+};
+
+/// Tells the values of a piece of host code in terms that can be evaluated just before it starts.
+class Locator {
+ public:
+  /// The terms are those of `function` at `where`.
+  Locator(Unit& unit, const Mapping& mapping, const Changes& changes, const Code& code,
+          const clang::FunctionDecl* function, Location where);
+
+  HostRange integer(const clang::Expr* expr);
+  /// What a pointer points to.
+  Region pointer(const clang::Expr* expr);
+  Region lvalue(const clang::Expr* expr);
+  HostRange sizeOf(const clang::Expr* lvalue) const;
+
+  /// A variable that the code declares takes the value of its initialiser.
+  void declare(const clang::VarDecl* variable);
+  /// Calls `inside` while a loop's counter holds these values.
+  void withCounter(const clang::VarDecl* counter, const HostRange& values,
+                   const std::function<void()>& inside);
+  /// Calls `inside` as if in a function. `argumentOf` gives the value of a parameter, by position.
+  struct Value {
+    HostRange integer{};
+    Region pointer{};
+  };
+  void within(const clang::FunctionDecl* callee, const std::function<Value(unsigned)>& argumentOf,
+              const std::function<void()>& inside);
+  Value argument(const clang::CallExpr* call, unsigned position);
+
+ private:
+  Value valueOf(const clang::Expr* expr);
+  void bind(const clang::VarDecl* variable, Value value);
+  Value load(const clang::Expr* lvalue);
+  /// C for an lvalue that can be read before the code, or nothing.
+  std::string earlyText(const clang::Expr* lvalue);
+  /// The result of a function that is one `return`.
+  Value result(const clang::CallExpr* call);
+  HostRange arithmetic(const clang::BinaryOperator* binary);
+  HostRange fitted(const HostRange& range, clang::QualType type) const;
+  HostRange strideOf(const clang::Expr* pointer) const;
+  Region element(const clang::ArraySubscriptExpr* element);
+  Region distributedElement(const DistributedArray& array, const Subscripted& use);
+
+  Unit& unit_;
+  const Mapping& mapping_;
+  const Changes& changes_;
+  const clang::FunctionDecl* function_;
+  Location where_;
+  std::set<const clang::VarDecl*> followed_;  ///< Pointers that the code is certain to follow.
+  std::map<const clang::VarDecl*, Value> values_;
+  int depth_ = 0;  ///< Of calls.
+};
+
+}  // namespace xmp

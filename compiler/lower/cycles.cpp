@@ -1,0 +1,78 @@
+#include "host/linear.h"
+#include "lower/lowering.h"
+
+namespace xmp {
+
+using ir::index;
+
+/// The kernel's loop counts this node's own indices, which is also how it stores the elements aligned with
+/// them.
+void Lowering::countOwnIndices(const NestLoop& loop, ir::Stmt& header,
+                               const std::function<ir::Block()>& lowerBody) {
+  const std::string name = nameOf(loop.index);
+  const auto member = [&](const char* part) {
+    return hostValue(name + "_" + part, {nullptr, std::string("cycle.") + part, loop.axis});
+  };
+  const ir::Expr start = member("start");
+  const ir::Expr period = member("period");
+  const ir::Expr phase = member("phase");
+  const auto known = mapping_.resolve(placed_, placed_.directive.on.value()).axes[loop.axis].width;
+  const ir::Expr width = known ? index(*known) : member("width");
+  ir::Variable* global = kernel_.add({name, header.variable->type});
+  ir::Variable* own = kernel_.add({name + "_own", ir::kIndex, ir::Role::Index});
+  const ir::Expr step = header.step;
+  const ir::Expr from = &loop != &nest_.front() ? header.from
+                        : loop.constantStep && std::abs(*loop.constantStep) == 1
+                            ? nullptr
+                            : hostValue(name + "_from", {nullptr, "", -1, true});
+  if (&loop != &nest_.front()) {
+    const auto ownedBefore = [&](const ir::Expr& bound) {
+      const ir::Expr distance = ir::most(bound - start, index(0));
+      return (ir::binary("/", distance, period) * width) +
+             ir::least(ir::most(ir::binary("%", distance, period) - phase, index(0)), width);
+    };
+    header.from = ownedBefore(header.from);
+    header.to = ownedBefore(header.to);
+  }
+  header.variable = ownIndices_[loop.index] = own;
+  header.step = index(1);
+  variables_[loop.index] = global;
+
+  const ir::Expr value =
+      start + phase + (ir::binary("/", ir::ref(own), width) * period) + ir::binary("%", ir::ref(own), width);
+  header.body = {ir::declare(global), ir::assign(ir::ref(global), value)};
+  ir::Block body = lowerBody();
+  if (ir::constantOf(step) != 1)
+    body = {ir::ifThen(ir::binary("==", ir::binary("%", value - from, step), index(0)), std::move(body))};
+  ir::append(header.body, std::move(body));
+}
+
+ir::Expr Lowering::storedSubscript(const clang::ArraySubscriptExpr* element) {
+  const Subscripted use(element);
+  const DistributedArray* array = mapping_.find(variableOf(use.base));
+  const size_t axis = use.subscripts.size() - 1;
+  if (array == nullptr || axis >= array->axes.size() || !array->axes[axis].isCyclic)
+    return value(element->getIdx());
+  const DistributedArray::Axis& aligned = array->axes[axis];
+
+  const auto linear = linearOf(context_, element->getIdx());
+  const auto loop = linear ? std::ranges::find(nest_, linear->variable, &NestLoop::index) : nest_.end();
+  if (loop != nest_.end() && ownIndices_.contains(loop->index) && loop->axis == aligned.templateAxis) {
+    const Reference& on = placed_.directive.on.value();
+    if (&mapping_.resolve(placed_, on) == array->with && aligned.offset &&
+        unit_.integerValue(placed_, on.subscripts[loop->axis].first.value()) ==
+            linear->offset + *aligned.offset)
+      return ir::ref(ownIndices_[loop->index]);
+  }
+  const auto [entry, isNew] = cycles_.try_emplace(&aligned);
+  if (isNew)
+    for (const char* part : {"start", "period", "width"})
+      entry->second.push_back(
+          hostValue(nameOf(array->variable) + "_" + part,
+                    {nullptr, fmt::format("{}->cycles[{}].{}", array->descriptor, axis, part)}));
+  const std::vector<ir::Expr>& cycle = entry->second;
+  const ir::Expr distance = value(element->getIdx()) - cycle[0];
+  return (ir::binary("/", distance, cycle[1]) * cycle[2]) + ir::binary("%", distance, cycle[2]);
+}
+
+}  // namespace xmp

@@ -1,0 +1,85 @@
+// The scopes within which data may stay on devices: functions, stack arrays and the data directives.
+#include "api/process.h"
+
+using namespace xmp;
+
+namespace {
+
+/// A bare pointer stands for the replicated data that it points into.
+Interval bytesOf(const Workers& workers, const xmp_rt_memory& item) {
+  const Interval bytes = addressesOf(item.data, item.bytes);
+  return item.bytes >= 0 ? bytes : workers.residency.lifetimes.replicatedAround(bytes.begin);
+}
+
+}  // namespace
+
+void xmp_rt_expect(int returned) {
+  if (Process::announced() != nullptr) Process::get().returned = returned;
+}
+
+xmp_rt_frame xmp_rt_function_begin(xmp_rt_index frame) {
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return {};
+  Index& outerStack = workers->residency.lifetimes.outerStack;
+  const xmp_rt_frame entered{Process::get().returned, outerStack};
+  if (entered.returned != XMP_RT_RETURN_NOTHING) outerStack = frame;
+  return entered;
+}
+
+void xmp_rt_function_end(const xmp_rt_frame* frame) {
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return;
+  workers->residency.lifetimes.outerStack = frame->outer_stack;
+  if (frame->returned == XMP_RT_RETURN_UNREPLICATED) XMP_RT_HOST(xmp_rt_host_any(1));
+  if (frame->returned == XMP_RT_RETURN_ALL) XMP_RT_HOST(xmp_rt_host_all(1));
+  xmp_rt_expect(frame->returned);
+}
+
+int xmp_rt_local_begin(xmp_rt_index address, xmp_rt_index bytes, const xmp_rt_label* label) {
+  Workers* workers = Process::announced();
+  return workers == nullptr ? -1
+                            : workers->residency.lifetimes.beginLocal({pointerTo(address), bytes, label});
+}
+
+void xmp_rt_local_end(const int* depth) {
+  if (*depth < 0) return;
+  Residency& residency = Process::get().node().residency;
+  residency.discard(residency.lifetimes.endLocal(*depth));
+}
+
+int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items) {
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return 0;
+  for (const xmp_rt_memory& item : std::span(items, count)) {
+    const Interval bytes = bytesOf(*workers, item);
+    // Unseen code may read the host's copy as it was at the start.
+    workers->useOnHost(bytes, XMP_RT_READ);
+    workers->residency.lifetimes.beginReplicating(bytes);
+  }
+  return count;
+}
+
+void xmp_rt_replicate_end(const int* count) {
+  for (int item = 0; item < *count; ++item) {
+    Workers& workers = Process::get().node();
+    const Interval bytes = workers.residency.lifetimes.endReplicating();
+    if (!workers.residency.lifetimes.mayStayAbroad(bytes, true)) workers.useOnHost(bytes, XMP_RT_WRITE);
+  }
+}
+
+void xmp_rt_allocate(xmp_rt_memory item) {
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return;
+  const Interval bytes = bytesOf(*workers, item);
+  if (!workers->residency.lifetimes.replicatedAround(bytes.begin).contains(bytes))
+    workers->useOnHost(bytes, XMP_RT_READ);
+  workers->residency.lifetimes.allocate(bytes);
+}
+
+void xmp_rt_sync_in(xmp_rt_memory item) {
+  if (Workers* workers = Process::announced()) workers->residency.trustHost(bytesOf(*workers, item));
+}
+
+void xmp_rt_sync_out(xmp_rt_memory item) {
+  if (Workers* workers = Process::announced()) workers->useOnHost(bytesOf(*workers, item), XMP_RT_READ);
+}

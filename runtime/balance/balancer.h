@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "balance/loop_model.h"
+#include "balance/workload.h"
+
+namespace xmp {
+
+/// Who gets which iterations in one call.
+struct Plan {
+  std::vector<Interval> shares;  ///< By worker.
+  /// The shares are only a start, and a Dispenser hands them out.
+  bool isDispensed = false;
+  /// The loop may turn out too short for a device, so devices should let the CPU threads go first.
+  bool isFirst = false;
+  bool isSettled = false;        ///< As in Observation.
+  std::vector<double> speeds{};  ///< If dispensed: work in a second, by worker. 0 if not measured.
+};
+
+/// Chooses a loop's shares from call to call. Loops that share arrays keep to one split, unless a loop's own
+/// gains more than moving its rows back and forth costs.
+class Balancer {
+ public:
+  struct Call {
+    const Workload& workload;
+    Index origin = 0;  ///< Where iteration 0 lies among those of other loops.
+    Index grain = 1;   ///< The CPU threads are fastest on multiples of this.
+    bool isDynamic = false;
+    double moveSeconds = 0;  ///< Of moving all that the loop writes to another memory.
+  };
+
+  explicit Balancer(Team team);
+  ~Balancer();
+  Balancer(const Balancer&) = delete;
+  Balancer& operator=(const Balancer&) = delete;
+
+  const Team& team() const { return model_.team(); }
+  Plan plan(const Call& call);
+  void observe(const Observation& observation);
+  /// The two loops use an array that one of them writes. Does nothing if their devices differ.
+  void join(Balancer& other);
+  /// Different memories cannot both write the loop's results.
+  void keepInOneMemory();
+
+ private:
+  struct Group;
+  bool isWorthADevice() const;
+  bool isProbeDue();
+  Plan explore(const Call& call, const Split& around);
+  void review(const Call& call);
+  void reviewGroup();
+  void align(std::vector<Interval>& shares, const Call& call);
+
+  LoopModel model_;
+  std::shared_ptr<Group> group_;
+  std::optional<Split> own_;  ///< Where it does not keep to the group's.
+  Split split_;               ///< The one in use, and from it:
+  std::vector<double> fractions_;
+  double seconds_ = 0;
+  double moveSeconds_ = 0;
+  double weight_ = 0;  ///< Its recent calls, as of the group's call `weighedAt_`.
+  long weighedAt_ = 0;
+  long calls_ = 0;
+  long observed_ = 0;
+  long reviewed_ = 0;       ///< The value of `observed_` at the last review.
+  long learningUntil_ = 4;  ///< Up to this value of `observed_`, the split moves readily.
+  long probeAt_ = 32;
+  double sinceProbe_ = 0;
+  long groupMoves_ = 0;  ///< As of the last call.
+  bool hasMoved_ = true;
+};
+
+}  // namespace xmp

@@ -1,0 +1,211 @@
+#include "balance/loop_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace xmp {
+namespace {
+
+/// Of a unit of work on a CPU thread, for a loop that has never run.
+constexpr double kNominalSeconds = 1e-8;
+/// Devices take memory bandwidth from the CPU threads, so a close call is tried without them.
+constexpr double kHopeAlone = 0.95;
+/// Scales the deviation of single times to that of the longest of them.
+constexpr double kCaution = 0.75;
+
+double sum(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
+
+}  // namespace
+
+LoopModel::LoopModel(Team team)
+    : team_(std::move(team)),
+      threads_(std::ranges::count(team_, false, &Worker::isDevice)),
+      costs_(team_.size()) {}
+
+bool LoopModel::observe(const Observation& observation) {
+  double all = 0;
+  double offloaded = 0;
+  for (size_t worker = 0; worker < team_.size(); ++worker) {
+    all += observation.parts[worker].work;
+    offloaded += worker < threads_ ? 0 : observation.parts[worker].work;
+  }
+  const size_t mode = offloaded > 0 ? 1 : 0;
+  bool hasChanged = false;
+  for (size_t worker = 0; worker < team_.size(); ++worker) {
+    const auto& [work, seconds, delay, upload] = observation.parts[worker];
+    auto& [compute, delays, uploads, lastFraction] = costs_[worker];
+    const double moved = std::abs(std::exchange(lastFraction, work / all) - (work / all)) / (work / all);
+    if (work == 0) continue;
+    // Iterations need not be equal, so another share may have another speed.
+    if (moved > 0.1) compute[mode].doubt(moved > 0.25 ? 0 : 2);
+    if (compute[mode].add(std::max(seconds, 1e-9) / work)) {
+      hasChanged = true;
+      compute[1 - mode] = {};
+    }
+    if (worker < threads_ || !observation.isSettled) continue;
+    delays.add(delay);
+    uploads.add(upload / work);
+  }
+  if (offloaded > 0 && observation.isSettled) download_.add(observation.download / offloaded);
+  return hasChanged;
+}
+
+void LoopModel::reconsider(const Split& current) {
+  for (size_t worker = 0; worker < team_.size(); ++worker) {
+    Costs& costs = costs_[worker];
+    if (worker < threads_ && current[0] < 1 && costs.compute[1].isKnown()) costs.compute[0] = {};
+    if (worker >= threads_ && current[1 + worker - threads_] == 0) costs.delay = costs.upload = {};
+  }
+  if (current[0] == 1) download_ = {};
+}
+
+bool LoopModel::isMeasured(size_t worker) const {
+  return std::ranges::any_of(costs_[worker].compute, &Estimate::isKnown);
+}
+
+double LoopModel::latency(size_t worker) const {
+  return team_[worker].latency + costs_[worker].delay.value();
+}
+
+double LoopModel::deviation() const {
+  double weighted = 0;
+  for (const auto& [compute, delay, upload, fraction] : costs_)
+    weighted += fraction * std::max(compute[0].deviation(), compute[1].deviation());
+  return std::clamp(weighted, 0.01, 0.08);
+}
+
+double LoopModel::straggling() const {
+  return 1 + (kCaution * deviation() * std::sqrt(std::log(std::max<size_t>(threads_, 1))));
+}
+
+double LoopModel::uncertainty() const {
+  double samples = 0;
+  for (const auto& [compute, delay, upload, fraction] : costs_)
+    samples += fraction * std::max(compute[0].samples(), compute[1].samples());
+  return deviation() / std::sqrt(std::max(samples, 1.0));
+}
+
+std::vector<double> LoopModel::speeds(bool withDevices) const {
+  const auto estimate = [&](size_t worker) -> const Estimate& {
+    const auto& compute = costs_[worker].compute;
+    return compute[compute[withDevices ? 1 : 0].isKnown() == withDevices ? 1 : 0];
+  };
+  const auto costOf = [&](size_t worker) {
+    const bool isHope = !withDevices && !costs_[worker].compute[0].isKnown();
+    return estimate(worker).value() * (isHope && worker < threads_ ? kHopeAlone : 1);
+  };
+  // Threads count as equal unless the difference is beyond doubt.
+  std::vector<double> known;
+  for (size_t worker = 0; worker < team_.size() && (worker < threads_ || known.empty()); ++worker)
+    if (isMeasured(worker)) known.push_back(costOf(worker) * team_[worker].guess);
+  const double typical = known.empty() ? kNominalSeconds : sum(known) / static_cast<double>(known.size());
+  const double noise = deviation();
+
+  std::vector<double> result(team_.size());
+  for (size_t worker = 0; worker < team_.size(); ++worker) {
+    if (withDevices ? team_[worker].isSpare : worker >= threads_) continue;
+    double cost = isMeasured(worker) ? costOf(worker) : typical / team_[worker].guess;
+    const double doubt = std::max(0.015, 3 * noise / std::sqrt(std::max(estimate(worker).samples(), 1)));
+    if (worker < threads_ && std::abs(cost - typical) < doubt * typical) cost = typical;
+    result[worker] = 1 / (cost + costs_[worker].upload.value());
+  }
+  return result;
+}
+
+std::vector<double> LoopModel::level(std::vector<double> speeds, double work) const {
+  // A late worker holds up all the others, so with noise the slower ones should aim to finish early.
+  const double total = sum(speeds);
+  const double caution = kCaution * deviation();
+  const double threads = std::pow(sum(std::span(speeds).first(threads_)) / total, caution) / straggling();
+  for (size_t worker = 0; worker < speeds.size(); ++worker)
+    speeds[worker] *= worker < threads_ ? threads : std::pow(speeds[worker] / total, caution);
+  for (bool dropped = true; dropped;) {
+    double delayed = work;
+    for (size_t worker = 0; worker < speeds.size(); ++worker) delayed += latency(worker) * speeds[worker];
+    const double finish = delayed / sum(speeds);
+    // A worker is left out unless it computes for longer than it takes to start. The quickest always stays.
+    size_t slowest = 0;
+    for (size_t worker = 0; worker < speeds.size(); ++worker)
+      if (speeds[worker] > 0 && (speeds[slowest] == 0 || latency(worker) >= latency(slowest)))
+        slowest = worker;
+    dropped = finish < 2 * latency(slowest) &&
+              speeds[slowest] < sum(speeds) * (finish < latency(slowest) ? 1 : 0.6);
+    if (dropped) speeds[slowest] = 0;
+    for (size_t worker = 0; !dropped && worker < speeds.size(); ++worker)
+      speeds[worker] *= std::max(finish - latency(worker), 1e-12);
+  }
+  return speeds;
+}
+
+Split LoopModel::splitOf(const std::vector<double>& speeds) const {
+  const std::vector<double> shares = level(speeds, work_);
+  Split split{sum(std::span(shares).first(threads_))};
+  split.insert(split.end(), shares.begin() + static_cast<long>(threads_), shares.end());
+  const double all = sum(split);
+  for (double& fraction : split) fraction /= all;
+  return split;
+}
+
+Split LoopModel::onCpu() const {
+  Split split(1 + team_.size() - threads_);
+  split[0] = 1;
+  return split;
+}
+
+std::vector<double> LoopModel::fractions(const Split& split) const {
+  std::vector<double> result(threads_);
+  if (split[0] > 0) {
+    result = speeds(split[0] < 1);
+    result.resize(threads_);
+    result = level(result, work_ * split[0]);
+    const double scale = split[0] / sum(result);
+    for (double& fraction : result) fraction *= scale;
+  }
+  result.insert(result.end(), split.begin() + 1, split.end());
+  return result;
+}
+
+double LoopModel::seconds(const Split& split) const {
+  const std::vector<double> speed = speeds(split[0] < 1);
+  std::vector<double> times = fractions(split);
+  for (size_t worker = 0; worker < times.size(); ++worker)
+    if (times[worker] > 0) times[worker] = latency(worker) + (times[worker] * work_ / speed[worker]);
+  // The longest of several noisy times is longer than any of their means.
+  if (threads_ > 0) {
+    times[threads_ - 1] = std::ranges::max(std::span(times).first(threads_)) * straggling();
+    std::fill_n(times.begin(), threads_ - 1, 0);
+  }
+  const double longest = std::ranges::max(times);
+  const double caution = kCaution * deviation();
+  for (double& time : times) time = std::pow(time / longest, 1 / caution);
+  return (longest * std::pow(sum(times), caution)) + (download_.value() * work_ * (1 - split[0]));
+}
+
+std::vector<Split> LoopModel::candidates() const {
+  std::vector<Split> splits;
+  if (threads_ > 0) splits.push_back(onCpu());
+  const std::vector<double> all = speeds(true);
+  std::vector<double> chosen(all.size());
+  for (size_t device = threads_; device < all.size(); ++device) {
+    if (isDivisible_ && threads_ > 0 && !isMeasured(device)) continue;
+    chosen[device] = all[device];
+    if (!isDivisible_) splits.push_back(splitOf(std::exchange(chosen, std::vector<double>(all.size()))));
+  }
+  if (sum(chosen) == 0) return splits;
+  splits.push_back(splitOf(chosen));
+  std::copy_n(all.begin(), threads_, chosen.begin());
+  splits.push_back(splitOf(chosen));
+  return splits;
+}
+
+double LoopModel::probeCost() const {
+  double cost = 3 * download_.value() * work_;
+  for (size_t device = threads_; device < team_.size(); ++device)
+    cost += (4 * latency(device)) + (3 * costs_[device].upload.value() * work_ * costs_[device].lastFraction);
+  return cost;
+}
+
+}  // namespace xmp

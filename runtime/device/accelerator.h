@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+
+#include "device/discovery.h"
+#include "device/driver.h"
+#include "device/queue.h"
+
+namespace xmp {
+
+/// A device at work. Its StarPU worker carries out these commands in the order in which they are given.
+/// Those that return a Ticket return at once; the others wait, so a command must not call them. Never
+/// destroyed.
+class Accelerator {
+ public:
+  /// Whether, and how promptly, the device runs a kernel.
+  struct Readiness {
+    std::string obstacle;
+    double emptySeconds = 0;  ///< Of a run with no iterations, on the device's thread.
+    double latency = 0;       ///< Of the same, as the host sees it.
+  };
+  /// What a run of a kernel took, and the uploads since the run before.
+  struct Timing {
+    double start = 0, end = 0;
+    double uploadSeconds = 0;
+    Index uploadBytes = 0;
+  };
+  /// A sum of the seconds that downloads take.
+  using Meter = std::atomic<double>;
+
+  Accelerator(Device device, size_t number);
+  const Device& device() const { return device_; }
+  Queue& queue() { return queue_; }
+  double secondsPerByte() const { return secondsPerByte_; }
+
+  /// The first call builds the kernel and runs it without iterations.
+  const Readiness& prepare(const xmp_rt_kernel& kernel);
+  /// 0 if there is no room.
+  uintptr_t allocate(Index bytes);
+  Ticket free(uintptr_t buffer, Index bytes);
+  /// Makes room for the results of run() and the patterns of pack() and unpack(). False if there is none.
+  bool reserve(Index bytes);
+  Ticket pin(Interval bytes);
+  Ticket unpin(Interval bytes);
+
+  /// `name` is for the trace. An upload starts once the commands `after` are done.
+  Ticket upload(const char* name, Interval from, DeviceAddress to, Tickets after);
+  Ticket upload(const char* name, std::vector<char> bytes, DeviceAddress to);
+  Ticket download(const char* name, DeviceAddress from, Interval to, Meter* meter);
+  Ticket move(DeviceAddress from, DeviceAddress to, Index bytes);
+  /// Copy a pattern in one transfer. `zero` is where the host's address 0 would lie on the device.
+  Ticket pack(const char* name, Pattern pattern, DeviceAddress zero, Meter* meter);
+  Ticket unpack(const char* name, Pattern pattern, DeviceAddress zero);
+
+  /// The last of the call's pointers, one for each reduction, are offsets into `results`, which is then
+  /// downloaded. `done` is called on the device's thread. A failure ends the job.
+  Ticket run(const xmp_rt_site& site, KernelCall call, std::span<char> results,
+             std::function<void(const Timing&)> done);
+
+ private:
+  void transfer(const char* name, char* host, DeviceAddress there, Index bytes, bool isUpload);
+  void copyPacked(const Pattern& pattern, DeviceAddress zero, bool toScratch);
+  std::string launch(KernelCall& call);
+
+  Device device_;
+  size_t number_;
+  Queue queue_;
+  std::map<const xmp_rt_kernel*, Readiness> readiness_;
+  std::atomic<double> secondsPerByte_ = 1e-10;
+  Index scratchBytes_ = 0;
+  // Only the device's thread uses these.
+  std::unique_ptr<Driver> driver_;
+  uintptr_t scratch_ = 0;
+  Timing next_;
+};
+
+}  // namespace xmp

@@ -1,0 +1,62 @@
+#include <starpu.h>
+
+#include "device/driver.h"
+
+namespace xmp {
+
+#ifdef STARPU_USE_CUDA
+namespace {
+
+/// StarPU's streams do not wait for the default one, so everything goes on the worker's own.
+class CudaDriver : public Driver {
+ public:
+  std::string build(const xmp_rt_kernel& kernel) override {
+    return kernel.cuda == nullptr ? "it was compiled without CUDA" : "";
+  }
+
+  std::string run(const KernelCall& call) override {
+    std::vector<uintptr_t> pointers;
+    for (const auto& [buffer, offset] : call.pointers) pointers.push_back(buffer + offset);
+    std::vector<const void*> arguments;
+    for (const std::string& value : call.values) arguments.push_back(value.data());
+    for (const uintptr_t& pointer : pointers) arguments.push_back(&pointer);
+    arguments.insert(arguments.end(), {&call.indices.begin, &call.indices.end});
+    const auto& [threads, groups] = call.grid;
+    return finish(cudaLaunchKernel(*call.kernel->cuda, dim3(groups[0], groups[1]),
+                                   dim3(threads[0], threads[1]), const_cast<void**>(arguments.data()), 0,
+                                   starpu_cuda_get_local_stream()));
+  }
+
+  std::string copy(std::span<const BlockCopy> blocks) override {
+    const auto pitched = [](uintptr_t buffer, const Strided& block) {
+      return make_cudaPitchedPtr(pointerTo(static_cast<Index>(buffer) + block.begin), block.rowPitch,
+                                 block.width, block.planePitch / block.rowPitch);
+    };
+    cudaError_t status = cudaSuccess;
+    for (const auto& [from, to, source, target] : blocks) {
+      cudaMemcpy3DParms parameters{};
+      parameters.srcPtr = pitched(from, source);
+      parameters.dstPtr = pitched(to, target);
+      parameters.extent = make_cudaExtent(source.width, source.rows, source.planes);
+      parameters.kind = cudaMemcpyDeviceToDevice;
+      if (status == cudaSuccess) status = cudaMemcpy3DAsync(&parameters, starpu_cuda_get_local_stream());
+    }
+    return finish(status);
+  }
+
+ private:
+  static std::string finish(cudaError_t status) {
+    if (status == cudaSuccess) status = cudaStreamSynchronize(starpu_cuda_get_local_stream());
+    cudaGetLastError();
+    return status == cudaSuccess ? "" : cudaGetErrorString(status);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> makeCudaDriver() { return std::make_unique<CudaDriver>(); }
+#else
+std::unique_ptr<Driver> makeCudaDriver() { return nullptr; }  // No CUDA device is ever found.
+#endif
+
+}  // namespace xmp

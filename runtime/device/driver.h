@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "abi.h"
+#include "balance/thread_grid.h"
+#include "layout/strided.h"
+
+namespace xmp {
+
+/// A place in one device's memory.
+struct DeviceAddress {
+  uintptr_t buffer = 0;  ///< A CUDA pointer or a cl_mem.
+  Index offset = 0;
+
+  DeviceAddress operator+(Index bytes) const { return {buffer, offset + bytes}; }
+};
+
+/// One run of a kernel on one device. It owns its arguments.
+struct KernelCall {
+  const xmp_rt_kernel* kernel = nullptr;
+  std::vector<std::string> values{};
+  std::vector<DeviceAddress> pointers{};  ///< The arrays, then the partial results.
+  Interval indices{};
+  ThreadGrid grid{};
+};
+
+/// What CUDA and OpenCL do differently. Call it only on the device's own thread. Methods that return a string
+/// return why they failed, or nothing, and have finished when they return.
+class Driver {
+ public:
+  /// A copy within the device. The sides have the same shape, and each counts from its buffer's start.
+  struct BlockCopy {
+    uintptr_t from = 0, to = 0;
+    Strided source, target;
+  };
+
+  virtual ~Driver() = default;
+  virtual std::string build(const xmp_rt_kernel& kernel) = 0;
+  virtual std::string run(const KernelCall& call) = 0;
+  virtual std::string copy(std::span<const BlockCopy> blocks) = 0;
+};
+
+std::unique_ptr<Driver> makeCudaDriver();
+std::unique_ptr<Driver> makeOpenClDriver(int device);
+
+}  // namespace xmp

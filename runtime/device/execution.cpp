@@ -1,0 +1,163 @@
+#include "device/execution.h"
+
+#include "core/reduction.h"
+#include "report/trace.h"
+
+namespace xmp {
+namespace {
+
+/// The host combines one result from each group, so a loop that reduces gets only enough to fill a GPU.
+constexpr Index kMostReducingGroups = 2048;
+/// No two threads write to one cache line.
+constexpr Index kThreadAlignment = 128;
+
+/// Lays out the partial results of `producers` threads or groups: one block for each reduction.
+class PartialLayout {
+ public:
+  PartialLayout(const xmp_rt_launch& request, Index producers, Index alignment)
+      : reductions_(request.reductions, request.kernel->reductions),
+        producers_(producers),
+        alignment_(alignment) {}
+
+  Index offset(size_t reduction, Index producer) const {
+    Index before = 0;
+    for (const auto& earlier : reductions_.first(reduction))
+      before += ceilDiv(stride(earlier) * producers_, 64) * 64;
+    return before + (producer == 0 ? 0 : producer * stride(reductions_[reduction]));
+  }
+  Index bytes() const { return offset(reductions_.size(), 0); }
+  char* reserveIn(std::vector<std::max_align_t>& memory) const {
+    memory.resize(std::max<size_t>(memory.size(), ceilDiv(bytes(), sizeof(std::max_align_t))));
+    return reinterpret_cast<char*>(memory.data());
+  }
+  void combine(const std::vector<std::max_align_t>& memory, Interval producers) const {
+    for (size_t reduction = 0; reduction < reductions_.size(); ++reduction) {
+      const char* first = reinterpret_cast<const char*>(memory.data()) + offset(reduction, 0);
+      const Index apart = stride(reductions_[reduction]);
+      for (Index producer = producers.begin; producer < producers.end; ++producer)
+        xmp::combine(reductions_[reduction], first + (producer * apart));
+    }
+  }
+
+ private:
+  Index stride(const xmp_rt_reduction& reduction) const {
+    return ceilDiv(bytesOf(reduction), alignment_) * alignment_;
+  }
+
+  std::span<const xmp_rt_reduction> reductions_;
+  Index producers_;
+  Index alignment_;
+};
+
+}  // namespace
+
+Execution::Execution(Workers& node, const xmp_rt_launch& request, const Workload& work,
+                     const Surveyor& survey, std::shared_ptr<Call> call)
+    : workers(node),
+      workload(work),
+      surveyor(survey),
+      team(call->state->balancer.team()),
+      threads(std::ranges::count(team, false, &Worker::isDevice)),
+      request_(request),
+      call_(std::move(call)) {
+  PartialLayout(request, static_cast<Index>(threads), kThreadAlignment).reserveIn(workers.cpuPartials);
+  call_->observation.parts.resize(team.size());
+  call_->iterations.resize(team.size());
+  call_->finished.resize(team.size());
+}
+
+Index Execution::resultBytes(const xmp_rt_launch& request) {
+  return PartialLayout(request, kMostReducingGroups, 1).bytes();
+}
+
+/// A strip along an inner index has no iterations of its own: the tile beside it counts them.
+double Execution::workOf(const Tile& tile) const {
+  if (tile.windows.empty()) return workload.of(tile.iterations);
+  const Box whole = windowsOf(request_);
+  for (size_t axis = 0; axis < whole.size(); ++axis)
+    if (!whole[axis].empty() && !tile.windows[axis].contains(whole[axis].begin + (whole[axis].size() / 2)))
+      return 0;
+  return workload.of(tile.iterations);
+}
+
+void Execution::compute(size_t worker, const Tile& tile) {
+  const PartialLayout layout(request_, static_cast<Index>(threads), kThreadAlignment);
+  std::vector<void*> partials(request_.kernel->reductions);
+  for (size_t reduction = 0; reduction < partials.size(); ++reduction)
+    partials[reduction] = reinterpret_cast<char*>(workers.cpuPartials.data()) +
+                          layout.offset(reduction, static_cast<Index>(worker));
+  const Arguments arguments(request_, tile, std::move(partials));
+  const double start = now();
+  request_.kernel->cpu(arguments.get());
+  const double end = call_->finished[worker] = now();
+  const double work = workOf(tile);
+  call_->observation.parts[worker].work += work;
+  call_->observation.parts[worker].seconds += end - start;
+  call_->iterations[worker] += work > 0 ? tile.iterations.size() : 0;
+  Trace::get().add({static_cast<int>(worker), "loop", call_->site->file, call_->site->line, "iterations",
+                    tile.iterations.size(), start, end});
+}
+
+void Execution::combineFrom(size_t worker) const {
+  PartialLayout(request_, static_cast<Index>(threads), kThreadAlignment)
+      .combine(workers.cpuPartials, Interval{0, 1}.shift(static_cast<Index>(worker)));
+}
+
+void Execution::fetch(size_t worker, const Share& share) {
+  workers.residency.bringTo(team[worker].device, share.footprint, transfers_);
+}
+
+void Execution::submit(size_t worker, const Share& share) {
+  const xmp_rt_kernel& kernel = *request_.kernel;
+  const size_t number = team[worker].device;
+  Accelerator& device = workers.devices[number];
+  const Arguments arguments(request_, share.tile, std::vector<void*>(kernel.reductions));
+  KernelCall run{&kernel,
+                 {},
+                 std::vector<DeviceAddress>(kernel.arrays),
+                 arguments.indices(),
+                 planThreadGrid(share.across, share.down, kernel.group_threads,
+                                kernel.reductions > 0 ? kMostReducingGroups : 1 << 24)};
+  for (int value = 0; value < kernel.values; ++value)
+    run.values.emplace_back(static_cast<const char*>(arguments.get()[value]), kernel.value_bytes[value]);
+  Index bytes = 0;
+  for (const Run& used : share.footprint) {
+    run.pointers[used.array] = workers.residency.find(used.bytes.begin)
+                                   ->on(number, addressesOf(request_.arrays[used.array].data, 0).begin);
+    bytes += used.bytes.size();
+  }
+  workers.residency.markWritten(memoryOf(number), share.footprint);
+
+  const PartialLayout layout(request_, run.grid.groupCount(), 1);
+  std::span<char> results;
+  if (kernel.reductions > 0) {
+    results_.push_back({run.grid.groupCount(), {}});
+    results = {layout.reserveIn(results_.back().memory), static_cast<size_t>(layout.bytes())};
+  }
+  for (int reduction = 0; reduction < kernel.reductions; ++reduction)
+    run.pointers.push_back({0, layout.offset(reduction, 0)});
+
+  const double work = workOf(share.tile);
+  const auto record = [call = call_, worker, number, work, bytes, count = share.tile.iterations.size(),
+                       empty = device.prepare(kernel).emptySeconds](const Accelerator::Timing& timing) {
+    Observation::Part& part = call->observation.parts[worker];
+    part.work += work;
+    part.seconds += std::max(timing.end - timing.start - empty, (timing.end - timing.start) / 4);
+    // Seams and small tables are the same whatever the share.
+    (timing.uploadBytes > bytes / 8 ? part.upload : part.delay) += timing.uploadSeconds;
+    call->iterations[worker] += work > 0 ? count : 0;
+    call->finished[worker] = timing.end;
+    Trace::get().add({Trace::deviceTrack(number), "loop", call->site->file, call->site->line, "iterations",
+                      count, timing.start, timing.end});
+  };
+  call_->tickets.push_back(device.run(*call_->site, std::move(run), results, record));
+}
+
+void Execution::finish() {
+  waitFor(transfers_);
+  if (!results_.empty()) waitFor(call_->tickets);
+  for (const auto& [groups, memory] : results_)
+    PartialLayout(request_, groups, 1).combine(memory, {0, groups});
+}
+
+}  // namespace xmp

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "device/surveyor.h"
+#include "device/workers.h"
+
+namespace xmp {
+
+/// The steps of running one call's tiles on its team. Only compute() is thread-safe.
+class Execution {
+ public:
+  /// The arguments must outlive it.
+  Execution(Workers& node, const xmp_rt_launch& request, const Workload& work, const Surveyor& survey,
+            std::shared_ptr<Call> call);
+
+  /// What a device needs for the partial results of a request.
+  static Index resultBytes(const xmp_rt_launch& request);
+
+  /// Runs a tile on the calling thread, which is that CPU worker. Its data must be home.
+  void compute(size_t worker, const Tile& tile);
+  /// Adds the results of a CPU worker's last tile to the reduction variables.
+  void combineFrom(size_t worker) const;
+  /// Queues the transfers that a device's share needs.
+  void fetch(size_t worker, const Share& share);
+  /// Queues its kernel.
+  void submit(size_t worker, const Share& share);
+  /// Waits for whatever uses host memory, and for the devices' partial results, which it combines.
+  void finish();
+
+  Workers& workers;
+  const Workload& workload;
+  const Surveyor& surveyor;
+  const Team& team;
+  const size_t threads;  ///< The CPU workers of the team.
+
+ private:
+  struct Results {
+    Index groups = 0;
+    std::vector<std::max_align_t> memory;
+  };
+  double workOf(const Tile& tile) const;
+
+  const xmp_rt_launch& request_;
+  std::shared_ptr<Call> call_;
+  Tickets transfers_;
+  std::deque<Results> results_;
+};
+
+}  // namespace xmp

@@ -1,0 +1,74 @@
+#include "device/lifetimes.h"
+
+#include <pthread.h>
+
+namespace xmp {
+namespace {
+
+/// The compiler does not announce the host's uses of scalars, which are this large at most.
+constexpr Index kScalarBytes = 32;
+
+}  // namespace
+
+Lifetimes::Lifetimes() {
+  pthread_attr_t attributes;
+  void* lowest = nullptr;
+  size_t bytes = 0;
+  pthread_getattr_np(pthread_self(), &attributes);
+  pthread_attr_getstack(&attributes, &lowest, &bytes);
+  pthread_attr_destroy(&attributes);
+  stack_ = addressesOf(lowest, static_cast<Index>(bytes));
+}
+
+Interval Lifetimes::endReplicating() {
+  const Interval bytes = regions_.back();
+  regions_.pop_back();
+  return bytes;
+}
+
+void Lifetimes::allocate(Interval bytes) {
+  if (std::ranges::count(allocated_, bytes) == 0) allocated_.push_back(bytes);
+}
+
+void Lifetimes::forget(Interval bytes) {
+  std::erase_if(allocated_, [&](Interval each) { return each.overlaps(bytes); });
+}
+
+std::vector<Interval> Lifetimes::replicated() const {
+  std::vector<Interval> all = regions_;
+  all.insert(all.end(), allocated_.begin(), allocated_.end());
+  return all;
+}
+
+Interval Lifetimes::replicatedAround(Index address) const {
+  Interval around;
+  for (const Interval bytes : replicated())
+    if (bytes.contains(address)) around = around.hull(bytes);
+  return around;
+}
+
+int Lifetimes::beginLocal(const xmp_rt_memory& local) {
+  locals_.push_back(local);
+  return static_cast<int>(locals_.size()) - 1;
+}
+
+Interval Lifetimes::endLocal(int depth) {
+  const Interval bytes = addressesOf(locals_[depth].data, locals_[depth].bytes);
+  locals_.resize(depth);
+  return bytes;
+}
+
+const xmp_rt_label* Lifetimes::labelOfLocal(Index address) const {
+  const auto found = std::ranges::find_if(locals_, [&](const xmp_rt_memory& local) {
+    return addressesOf(local.data, local.bytes).contains(address);
+  });
+  return found == locals_.end() ? nullptr : found->label;
+}
+
+bool Lifetimes::mayStayAbroad(Interval bytes, bool isWhole) const {
+  if (isOnStack(bytes) && labelOfLocal(bytes.begin) != nullptr) return true;
+  if (!isWhole && bytes.size() <= kScalarBytes) return false;
+  return !isOnStack(bytes) || bytes.begin >= outerStack || replicatedAround(bytes.begin).contains(bytes);
+}
+
+}  // namespace xmp

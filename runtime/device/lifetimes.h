@@ -1,0 +1,46 @@
+#pragma once
+
+#include "abi.h"
+#include "layout/interval.h"
+
+namespace xmp {
+
+/// What the program has promised of its memory: what is replicated, and which stack arrays announce their
+/// end.
+class Lifetimes {
+ public:
+  /// For the calling thread's stack.
+  Lifetimes();
+
+  void beginReplicating(Interval bytes) { regions_.push_back(bytes); }
+  /// Returns what the innermost region replicated.
+  Interval endReplicating();
+  void allocate(Interval bytes);
+  /// The object is gone, and so is any promise about it that had no other end.
+  void forget(Interval bytes);
+  std::vector<Interval> replicated() const;
+  /// The hull of the replicated ranges that hold an address. Empty if none does.
+  Interval replicatedAround(Index address) const;
+
+  /// Returns the depth to end it with.
+  int beginLocal(const xmp_rt_memory& local);
+  /// Returns its bytes. Also ends those that a `longjmp` left.
+  Interval endLocal(int depth);
+  /// The label of the stack array that holds an address, or null.
+  const xmp_rt_label* labelOfLocal(Index address) const;
+
+  bool isOnStack(Interval bytes) const { return stack_.overlaps(bytes); }
+  /// Whether the program announces every use, and the end, of these bytes, so that they may stay on devices.
+  /// `isWhole`: they are an array or a struct, rather than a pointer's reach.
+  bool mayStayAbroad(Interval bytes, bool isWhole) const;
+
+  /// The stack from here up belongs to callers that get their data back on return.
+  Index outerStack = XMP_RT_FAR;
+
+ private:
+  Interval stack_;
+  std::vector<Interval> regions_, allocated_;
+  std::vector<xmp_rt_memory> locals_;
+};
+
+}  // namespace xmp

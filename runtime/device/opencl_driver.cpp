@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "device/driver.h"
+#include "device/opencl_info.h"
+
+namespace xmp {
+namespace {
+
+class OpenClDriver : public Driver {
+ public:
+  explicit OpenClDriver(int device) : number_(device) {
+    starpu_opencl_get_device(device, &id_);
+    starpu_opencl_get_context(device, &context_);
+    starpu_opencl_get_current_queue(&queue_);
+  }
+
+  std::string build(const xmp_rt_kernel& kernel) override {
+    if (!programs_.contains(kernel.opencl)) programs_[kernel.opencl] = compile(kernel.opencl);
+    const Program& program = programs_[kernel.opencl];
+    if (program.handle == nullptr) return program.error;
+    cl_kernel handle = kernels_[&kernel] = clCreateKernel(program.handle, kernel.name, nullptr);
+    size_t mostThreads = 0;
+    clGetKernelWorkGroupInfo(handle, id_, CL_KERNEL_WORK_GROUP_SIZE, sizeof mostThreads, &mostThreads,
+                             nullptr);
+    return mostThreads >= static_cast<size_t>(kernel.group_threads)
+               ? ""
+               : fmt::format("the device cannot run its kernel in groups of {}", kernel.group_threads);
+  }
+
+  std::string run(const KernelCall& call) override {
+    cl_kernel kernel = kernels_.at(call.kernel);
+    cl_int status = CL_SUCCESS;
+    cl_uint position = 0;
+    const auto pass = [&](const void* value, size_t bytes) {
+      if (status == CL_SUCCESS) status = clSetKernelArg(kernel, position++, bytes, value);
+    };
+    for (const std::string& value : call.values) pass(value.data(), value.size());
+    for (const auto& [buffer, offset] : call.pointers) {
+      pass(&buffer, sizeof buffer);
+      pass(&offset, sizeof offset);
+    }
+    pass(&call.indices.begin, sizeof(Index));
+    pass(&call.indices.end, sizeof(Index));
+
+    std::array<size_t, 2> local{};
+    std::array<size_t, 2> global{};
+    for (size_t axis = 0; axis < local.size(); ++axis) {
+      local[axis] = call.grid.threads[axis];
+      global[axis] = local[axis] * call.grid.groups[axis];
+    }
+    if (status == CL_SUCCESS)
+      status = clEnqueueNDRangeKernel(queue_, kernel, local.size(), nullptr, global.data(), local.data(), 0,
+                                      nullptr, nullptr);
+    return finish(status);
+  }
+
+  std::string copy(std::span<const BlockCopy> blocks) override {
+    const auto triple = [](Index x, Index y, Index z) {
+      return std::array{static_cast<size_t>(x), static_cast<size_t>(y), static_cast<size_t>(z)};
+    };
+    cl_int status = CL_SUCCESS;
+    for (const auto& [from, to, source, target] : blocks)
+      if (status == CL_SUCCESS)
+        status = clEnqueueCopyBufferRect(
+            queue_, std::bit_cast<cl_mem>(from), std::bit_cast<cl_mem>(to), triple(source.begin, 0, 0).data(),
+            triple(target.begin, 0, 0).data(), triple(source.width, source.rows, source.planes).data(),
+            source.rowPitch, source.planePitch, target.rowPitch, target.planePitch, 0, nullptr, nullptr);
+    return finish(status);
+  }
+
+ private:
+  struct Program {
+    cl_program handle = nullptr;
+    std::string error;
+  };
+
+  Program compile(const char* source) const {
+    const bool roundsCorrectly = (deviceInfo<cl_device_fp_config>(id_, CL_DEVICE_SINGLE_FP_CONFIG) &
+                                  CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    std::string options = roundsCorrectly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    // PoCL 3.1 miscounts its references, and aborts, when two of its devices run one binary at once.
+    if ((deviceInfo<cl_device_type>(id_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0)
+      options += fmt::format(" -DXMP_DEVICE={}", number_);
+    cl_program program = clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
+    if (clBuildProgram(program, 1, &id_, options.c_str(), nullptr, nullptr) == CL_SUCCESS)
+      return {program, ""};
+    size_t length = 0;
+    clGetProgramBuildInfo(program, id_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &length);
+    std::vector<char> log(length + 1);
+    clGetProgramBuildInfo(program, id_, CL_PROGRAM_BUILD_LOG, length, log.data(), nullptr);
+    clReleaseProgram(program);
+    return {nullptr, fmt::format("its kernel did not build: {}", log.data())};
+  }
+
+  std::string finish(cl_int status) const {
+    if (status == CL_SUCCESS) status = clFinish(queue_);
+    return status == CL_SUCCESS ? "" : starpu_opencl_error_string(status);
+  }
+
+  int number_;
+  cl_device_id id_ = nullptr;
+  cl_context context_ = nullptr;
+  cl_command_queue queue_ = nullptr;
+  std::map<const char*, Program> programs_;
+  std::map<const xmp_rt_kernel*, cl_kernel> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> makeOpenClDriver(int device) { return std::make_unique<OpenClDriver>(device); }
+
+}  // namespace xmp

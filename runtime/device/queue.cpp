@@ -1,0 +1,47 @@
+#include "device/queue.h"
+
+#include "core/clock.h"
+
+namespace xmp {
+
+bool Ticket::isDone() const { return queue == nullptr || queue->doneCount_ >= number; }
+
+void Ticket::wait() const {
+  const auto finished = [this] { return isDone(); };
+  if (pollBriefly(finished)) return;
+  std::unique_lock lock(queue->mutex_);
+  queue->done_.wait(lock, finished);
+}
+
+void waitFor(const Tickets& tickets) {
+  for (const Ticket& ticket : tickets) ticket.wait();
+}
+
+Ticket Queue::push(std::function<void()> command) {
+  std::unique_lock lock(mutex_);
+  commands_.push_back(std::move(command));
+  const Ticket ticket{this, ++pushedCount_};
+  lock.unlock();
+  pushed_.notify_one();
+  return ticket;
+}
+
+void Queue::serve() {
+  const auto hasWork = [this] { return pushedCount_ > doneCount_; };
+  while (true) {
+    pollBriefly(hasWork);
+    std::unique_lock lock(mutex_);
+    pushed_.wait(lock, hasWork);
+    std::function<void()> command = std::move(commands_.front());
+    commands_.pop_front();
+    lock.unlock();
+    command();
+    command = nullptr;
+    lock.lock();
+    ++doneCount_;
+    lock.unlock();
+    done_.notify_all();
+  }
+}
+
+}  // namespace xmp

@@ -1,0 +1,113 @@
+#include "device/relay.h"
+
+#include "core/clock.h"
+
+namespace xmp {
+namespace {
+
+/// How long devices let the CPU workers run a loop that has never run before. A shorter one is not worth a
+/// transfer.
+constexpr std::chrono::microseconds kPatience(200);
+
+/// The mutex guards the dispenser, the execution and the residency, and nobody waits while holding it.
+/// A device's thread may keep this alive after the call, and then finds it closed.
+class Relay : public std::enable_shared_from_this<Relay> {
+ public:
+  Relay(Execution& execution, const Plan& plan, Dispenser::Options options)
+      : execution_(execution),
+        residency_(execution.workers.residency),
+        dispenser_(execution.workload, execution.team, plan, options),
+        cpuShares_(execution.threads) {}
+
+  std::vector<Interval> run(const Plan& plan) {
+    std::unique_lock lock(mutex_);
+    size_t threads = 0;
+    needsSurveys_ = residency_.isAbroad();
+    for (size_t worker = 0; worker < plan.shares.size(); ++worker) {
+      if (plan.shares[worker].empty()) continue;
+      if (worker < execution_.threads) {
+        threads = worker + 1;
+        continue;
+      }
+      needsSurveys_ = true;
+      if (plan.isFirst && threads > 0) {
+        queueOf(worker).push([self = shared_from_this(), worker] { self->joinLater(worker); });
+      } else {
+        feed(worker);
+      }
+    }
+    lock.unlock();
+    if (threads > 0)
+      execution_.workers.cpus->run(static_cast<int>(threads), [this](int worker) { compute(worker); });
+    lock.lock();
+    changed_.wait(lock, [this] { return busyDevices_ == 0; });
+    isClosed_ = true;
+    changed_.notify_all();
+    return dispenser_.leftovers();
+  }
+
+ private:
+  Queue& queueOf(size_t worker) const {
+    return execution_.workers.devices[execution_.team[worker].device].queue();
+  }
+
+  void joinLater(size_t worker) {
+    std::unique_lock lock(mutex_);
+    if (!changed_.wait_for(lock, kPatience, [this] { return isClosed_; })) feed(worker);
+  }
+
+  /// Queues a device's next chunk, and behind it the command to take another.
+  void feed(size_t worker) {
+    const Share share = execution_.surveyor.survey({dispenser_.take(worker, now())});
+    if (share.tile.iterations.empty()) return;
+    if (std::ranges::any_of(cpuShares_,
+                            [&](const Share& cpu) { return writesMeet(cpu.footprint, share.footprint); }))
+      return dispenser_.giveBack(worker);
+    execution_.fetch(worker, share);
+    execution_.submit(worker, share);
+    ++busyDevices_;
+    queueOf(worker).push([self = shared_from_this(), worker] {
+      const std::scoped_lock lock(self->mutex_);
+      self->feed(worker);
+      if (--self->busyDevices_ == 0) self->changed_.notify_all();
+    });
+  }
+
+  void compute(size_t worker) {
+    Share& share = cpuShares_[worker];
+    for (std::unique_lock lock(mutex_);;) {
+      const Tile tile{dispenser_.take(worker, now())};
+      share = needsSurveys_ ? execution_.surveyor.survey(tile) : Share{tile};
+      if (tile.iterations.empty()) return;
+      Tickets downloads;
+      residency_.bringHome(share.footprint, downloads);
+      residency_.markWritten(kHost, share.footprint);
+      lock.unlock();
+      waitFor(downloads);
+      execution_.compute(worker, tile);
+      lock.lock();
+      // Independent iterations can share a row, as in a red-black sweep, and a device may have copied it
+      // meanwhile.
+      residency_.markWritten(kHost, share.footprint);
+      execution_.combineFrom(worker);
+    }
+  }
+
+  Execution& execution_;
+  Residency& residency_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Dispenser dispenser_;
+  std::vector<Share> cpuShares_;  ///< What each CPU worker is running.
+  bool needsSurveys_ = false;
+  int busyDevices_ = 0;
+  bool isClosed_ = false;
+};
+
+}  // namespace
+
+std::vector<Interval> runInChunks(Execution& execution, const Plan& plan, Dispenser::Options options) {
+  return std::make_shared<Relay>(execution, plan, options)->run(plan);
+}
+
+}  // namespace xmp

@@ -1,0 +1,97 @@
+#include "device/surveyor.h"
+
+#include <concepts>
+#include <cstring>
+
+#include "core/reduction.h"
+
+namespace xmp {
+namespace {
+
+constexpr xmp_rt_range kAnything{-XMP_RT_FAR, XMP_RT_FAR};
+
+xmp_rt_range extremesOf(Interval starts, Index stride, xmp_rt_type type) {
+  xmp_rt_range range = kAnything;
+  withType(type, [&]<class T>(T*) {
+    if constexpr (std::integral<T>) {
+      range = {XMP_RT_FAR, -XMP_RT_FAR};
+      for (Index address = starts.begin; address < starts.end; address += stride) {
+        T value{};
+        std::memcpy(&value, pointerTo(address), sizeof value);
+        const Index bounded = std::clamp<__int128>(value, -XMP_RT_FAR, XMP_RT_FAR);
+        range = {std::min(range.low, bounded), std::max(range.high, bounded)};
+      }
+    }
+  });
+  return range;
+}
+
+}  // namespace
+
+Surveyor::Surveyor(Residency& residency, const xmp_rt_launch& request)
+    : residency_(residency), request_(request) {
+  bounds_.reserve(request.kernel->arrays);
+  for (const xmp_rt_memory& array : std::span(request.arrays, request.kernel->arrays)) {
+    const Interval object = addressesOf(array.data, array.bytes);
+    bounds_.push_back({object.begin, array.bytes >= 0 ? object : kAnywhere});
+  }
+}
+
+xmp_rt_range Surveyor::scan(int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) const {
+  constexpr size_t kMostKept = 64;
+  const auto& [pointer, object] = bounds_[array];
+  const Interval starts{pointer + offsets.low, pointer + offsets.high + 1};
+  const Interval bytes = starts.widen(0, sizeOf(type) - 1);
+  if (!readsBounds_ || pointer == 0 || !object.contains(bytes)) return kAnything;
+  // Every write to a resident storage is announced, so its scans can be kept.
+  Storage* storage = residency_.find(bytes.begin);
+  const bool keeps = storage != nullptr && storage->isResident() && storage->span().contains(bytes);
+  const std::array key{bytes.begin, bytes.end, stride};
+  if (keeps && storage->scans.contains(key)) return storage->scans[key];
+  residency_.acquire(bytes, XMP_RT_READ);
+  const xmp_rt_range range = extremesOf(starts, stride, type);
+  if (keeps && storage->scans.size() == kMostKept) storage->scans.clear();
+  if (keeps) storage->scans[key] = range;
+  return range;
+}
+
+Share Surveyor::survey(Tile tile) const {
+  Share share{std::move(tile)};
+  if (share.tile.iterations.empty()) return share;
+  const xmp_rt_kernel& kernel = *request_.kernel;
+  share.touches.resize(kernel.touches);
+  xmp_rt_survey found{
+      share.touches.data(),
+      0,
+      1,
+      1,
+      [](const xmp_rt_survey* survey, int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) {
+        return static_cast<const Surveyor*>(survey->context)->scan(array, offsets, stride, type);
+      },
+      this};
+  kernel.survey(Arguments(request_, share.tile, std::vector<void*>(kernel.reductions)).get(), &found);
+  share.touches.resize(found.count);
+  share.footprint = placeTouches(share.touches, bounds_);
+  share.across = found.across;
+  share.down = found.down;
+  for (Run& run : share.footprint) {
+    if (isBounded(run)) continue;
+    const Interval replicated = residency_.lifetimes.replicatedAround(bounds_[run.array].pointer);
+    if (!replicated.empty()) run.bytes = run.bytes.intersect(replicated);
+  }
+  std::erase_if(share.footprint, [](const Run& run) { return run.bytes.empty(); });
+  return share;
+}
+
+std::vector<Residency::Object> Surveyor::objectsOf(const Footprint& footprint) const {
+  std::vector<Residency::Object> objects(bounds_.size());
+  for (const Run& run : footprint) {
+    const Interval object = bounds_[run.array].object;
+    const bool isWhole = object != kAnywhere;
+    objects[run.array] = {objects[run.array].span.hull(isWhole ? object : run.bytes),
+                          request_.arrays[run.array].label, isWhole};
+  }
+  return objects;
+}
+
+}  // namespace xmp

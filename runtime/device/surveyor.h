@@ -1,0 +1,40 @@
+#pragma once
+
+#include "device/residency.h"
+#include "device/tile.h"
+
+namespace xmp {
+
+/// A tile, with the memory that it uses and the device threads that it can fill.
+struct Share {
+  Tile tile;
+  std::vector<xmp_rt_touch> touches{};
+  Footprint footprint{};
+  Index across = 1;
+  Index down = 1;
+};
+
+/// Runs a kernel's survey for one request.
+class Surveyor {
+ public:
+  /// `request` must outlive it.
+  Surveyor(Residency& residency, const xmp_rt_launch& request);
+
+  /// From now on, loop bounds that are in memory, such as a sparse matrix's row starts, are read. The next
+  /// survey must be of all the iterations: it may wait for those bounds to come home, and later ones then
+  /// need not.
+  void readBounds() { readsBounds_ = true; }
+  Share survey(Tile tile) const;
+  /// What devices need room for, given the footprint of all the iterations.
+  std::vector<Residency::Object> objectsOf(const Footprint& footprint) const;
+
+ private:
+  xmp_rt_range scan(int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) const;
+
+  Residency& residency_;
+  const xmp_rt_launch& request_;
+  std::vector<ArrayBounds> bounds_;
+  bool readsBounds_ = false;
+};
+
+}  // namespace xmp

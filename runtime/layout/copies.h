@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <ranges>
+
+#include "layout/interval.h"
+
+namespace xmp {
+
+/// A set of memories: the host's is bit 0, and each device's follows.
+using Memories = unsigned;
+inline constexpr Memories kHost = 1;
+inline constexpr Memories kDevices = 0x7ffffffe;
+/// Not a memory. It marks bytes that unseen host code may have changed since a device last wrote them.
+inline constexpr Memories kExposed = 1U << 31;
+constexpr Memories memoryOf(size_t device) { return 2U << device; }
+
+/// Which memories hold the current value of each byte of a range. At first only the host does.
+class Copies {
+ public:
+  struct Stretch {
+    Interval bytes;
+    Memories holders = kHost;
+  };
+
+  explicit Copies(Interval span) : span_(span), holdersFrom_{{span.begin, kHost}} {}
+
+  /// The part of `bytes` that is in the range, cut wherever its holders change.
+  std::vector<Stretch> of(Interval bytes) const;
+  /// Keeps those holders of `bytes` that are in `kept`, and adds `added`.
+  void change(Interval bytes, Memories kept, Memories added);
+  bool isAnyOnDevice() const;
+
+ private:
+  Interval span_;
+  std::map<Index, Memories> holdersFrom_;  ///< Neighbours differ.
+};
+
+}  // namespace xmp

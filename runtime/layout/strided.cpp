@@ -1,0 +1,102 @@
+#include "layout/strided.h"
+
+#include <cstring>
+
+namespace xmp {
+namespace {
+
+struct Level {
+  Index count = 1, pitch = 0;
+};
+
+/// `levels` run from the innermost, whose count is a line's bytes.
+void addLevels(Pattern& pattern, Index begin, std::span<const Level> levels) {
+  if (levels.size() > 3) {
+    for (Index step = 0; step < levels.back().count; ++step)
+      addLevels(pattern, begin + (step * levels.back().pitch), levels.first(levels.size() - 1));
+    return;
+  }
+  Strided block{begin, levels[0].count};
+  if (levels.size() > 1) block = {begin, block.width, levels[1].count, levels[1].pitch};
+  if (levels.size() > 2)
+    block = {begin, block.width, block.rows, block.rowPitch, levels[2].count, levels[2].pitch};
+  pattern.push_back(block);
+}
+
+void addClipped(Pattern& pattern, const Strided& block, Interval bytes) {
+  const Interval inside = block.hull().intersect(bytes);
+  if (inside.empty()) return;
+  if (block.isContiguous()) return pattern.push_back({inside.begin, inside.size()});
+  if (inside == block.hull()) return pattern.push_back(block);
+
+  // Only the first and the last of the planes, or of the rows, can be cut.
+  const bool hasPlanes = block.planes > 1;
+  const Index pitch = hasPlanes ? block.planePitch : block.rowPitch;
+  const auto part = [&](Index from, Index count) {
+    Strided some = block;
+    some.begin += from * pitch;
+    (hasPlanes ? some.planes : some.rows) = count;
+    return some;
+  };
+  const Index first = (inside.begin - block.begin) / pitch;
+  const Index last = (inside.end - 1 - block.begin) / pitch;
+  const bool firstIsWhole = bytes.contains(part(first, 1).hull());
+  const bool lastIsWhole = bytes.contains(part(last, 1).hull());
+  const Interval whole{first + (firstIsWhole ? 0 : 1), last + (lastIsWhole ? 1 : 0)};
+  if (!firstIsWhole) addClipped(pattern, part(first, 1), bytes);
+  if (!whole.empty()) pattern.push_back(part(whole.begin, whole.size()));
+  if (!lastIsWhole && last != first) addClipped(pattern, part(last, 1), bytes);
+}
+
+template <class Visit>
+void forEachLine(const Pattern& pattern, Visit visit) {
+  for (const Strided& block : pattern)
+    for (Index plane = 0; plane < block.planes; ++plane)
+      for (Index row = 0; row < block.rows; ++row)
+        visit(pointerTo(block.begin + (plane * block.planePitch) + (row * block.rowPitch)), block.width);
+}
+
+}  // namespace
+
+Pattern patternOf(const Box& stored, const Box& box, Index elementBytes, Index address) {
+  std::vector<Level> levels{{elementBytes, 1}};
+  Index pitch = elementBytes;
+  for (auto axis = box.size(); axis-- > 0; pitch *= stored[axis].size()) {
+    address += (box[axis].begin - stored[axis].begin) * pitch;
+    if (levels.back().count * levels.back().pitch == pitch) {
+      levels.back().count *= box[axis].size();
+    } else if (box[axis].size() != 1) {
+      levels.push_back({box[axis].size(), pitch});
+    }
+  }
+  Pattern pattern;
+  if (std::ranges::none_of(box, &Interval::empty)) addLevels(pattern, address, levels);
+  return pattern;
+}
+
+Pattern clip(const Pattern& pattern, Interval bytes) {
+  Pattern clipped;
+  for (const Strided& block : pattern) addClipped(clipped, block, bytes);
+  return clipped;
+}
+
+Index bytesOf(const Pattern& pattern) {
+  Index bytes = 0;
+  for (const Strided& block : pattern) bytes += block.bytes();
+  return bytes;
+}
+
+void pack(const Pattern& pattern, char* packed) {
+  forEachLine(pattern, [&](const char* line, Index width) {
+    packed = static_cast<char*>(mempcpy(packed, line, width));
+  });
+}
+
+void unpack(const Pattern& pattern, const char* packed) {
+  forEachLine(pattern, [&](char* line, Index width) {
+    std::memcpy(line, packed, width);
+    packed += width;
+  });
+}
+
+}  // namespace xmp

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "layout/interval.h"
+
+namespace xmp {
+
+/// Lines of `width` bytes, in rows and planes. Each pitch is at least what it steps over.
+struct Strided {
+  Index begin = 0;
+  Index width = 0;
+  Index rows = 1, rowPitch = width;
+  Index planes = 1, planePitch = rows * rowPitch;
+
+  Index bytes() const { return width * rows * planes; }
+  Interval hull() const {
+    return Interval{0, ((planes - 1) * planePitch) + ((rows - 1) * rowPitch) + width}.shift(begin);
+  }
+  bool isContiguous() const { return rows == 1 && planes == 1; }
+};
+/// Ascending bytes of one array.
+using Pattern = std::vector<Strided>;
+
+/// The bytes of `box`, in an array at `address` that holds `stored` in C order.
+Pattern patternOf(const Box& stored, const Box& box, Index elementBytes, Index address);
+/// The part of a pattern that lies within `bytes`.
+Pattern clip(const Pattern& pattern, Interval bytes);
+Index bytesOf(const Pattern& pattern);
+inline Interval hullOf(const Pattern& pattern) { return pattern.front().hull().hull(pattern.back().hull()); }
+
+/// Copy between a pattern of host addresses and consecutive bytes.
+void pack(const Pattern& pattern, char* packed);
+void unpack(const Pattern& pattern, const char* packed);
+
+}  // namespace xmp

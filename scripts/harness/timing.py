@@ -1,0 +1,52 @@
+"""Timing programs against each other, and printing the tables."""
+
+from __future__ import annotations
+
+import statistics
+from pathlib import Path
+from typing import Callable, Sequence
+
+from runs import Settings, require_same, run
+
+Contender = tuple[Sequence["str | Path"], Settings]
+
+
+def race(
+    contenders: dict[str, Contender], repeats: int, summary: Callable[[list[float]], float] = statistics.median
+) -> dict[str, float]:
+    """The seconds of each, by default the median. They take turns, after a round that fills the caches of compiled kernels.
+
+    All must print what the first does, apart from the rounding of reordered sums.
+    """
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    expected = ""
+    for _ in range(repeats + 1):
+        for name, (command, settings) in contenders.items():
+            outcome = run(command, settings)
+            expected = expected or outcome.output
+            require_same(expected, outcome.output, relative=1e-9)
+            times[name].append(outcome.seconds)
+    return {name: summary(each[1:]) for name, each in times.items()}
+
+
+def print_row(cells: Sequence[str], is_heading: bool = False) -> None:
+    print("| " + " | ".join(cells) + " |" + ("\n" + "|---" * len(cells) + "|" if is_heading else ""), flush=True)
+
+
+def verdict(target: str, is_met: bool) -> str:
+    return f"{target}: {'met' if is_met else 'MISSED'}"
+
+
+def compiled(root: Path, source: Path, binary: Path, *flags: str) -> Path:
+    run([root / "build/bin/xmpcc", "-O2", "-I", root / "examples", *flags, source, "-o", binary])
+    return binary
+
+
+def edited(source: Path, copy: Path, replacements: dict[str, str]) -> Path:
+    """A copy of a source, in which each of these texts occurs once."""
+    text = source.read_text()
+    for old, new in replacements.items():
+        before, after = text.split(old)
+        text = before + new + after
+    copy.write_text(text)
+    return copy

@@ -1,0 +1,73 @@
+"""Count the bytes that move, and check the order in which things happen."""
+
+import unittest
+
+from observing import EXAMPLES, HERE, built, launch, traced
+from seams import KINDS, advection_bytes, bytes_per_step, jacobi_bytes
+
+
+class Stencils(unittest.TestCase):
+    def check(self, name, size, expected, rank_counts):
+        short, long = (built(EXAMPLES / f"{name}.c", f"-DN={size}", f"-DSTEPS={steps}") for steps in (4, 10))
+        for ranks in rank_counts:
+            for workers in ("device", "hybrid", "two-devices"):
+                with self.subTest(ranks=ranks, workers=workers):
+                    moved = bytes_per_step(launch(short, workers, ranks), launch(long, workers, ranks), 6)
+                    least = expected(size, ranks, workers)
+                    self.assertLessEqual(moved, 1.05 * least)
+                    self.assertGreaterEqual(moved, 0.9 * least)
+
+    def test_jacobi_moves_only_seams_and_halos(self):
+        self.check("jacobi", 130, jacobi_bytes, (1, 3))
+
+    def test_advection_moves_only_seams_and_halos(self):
+        self.check("advection", 96, advection_bytes, (2, 4))
+
+
+class Residency(unittest.TestCase):
+    def test_each_sample_goes_once_and_the_weights_every_step(self):
+        for workers, share in (("device", 1), ("hybrid", 0.6), ("two-devices", 0.7)):
+            outcome = launch(built(EXAMPLES / "logreg.c", "-DN=4000"), workers, 2)
+            self.assertEqual(outcome.moved("to_devices", "sample"), round(4000 * share) * 32 * 8)
+            self.assertEqual(outcome.moved("from_devices", "sample"), 0)
+            self.assertEqual(outcome.moved("to_devices", "weight"), 2 * 10 * 32 * 8 * (2 if share == 0.7 else 1))
+            self.assertEqual(outcome.moved("mpi", "gradient"), 2 * 10 * 32 * 8)
+
+    def test_host_code_moves_only_what_it_uses(self):
+        """Each array's comment in resident.c gives its elements to and from the device."""
+        outcome = launch(built(HERE / "resident.c"), "device")
+        expected = {}
+        for line in (HERE / "resident.c").read_text().splitlines():
+            if "// moves " in line:
+                name, sent, fetched = line.split("// moves ")[1].split()
+                expected[name] = [8 * int(sent), 8 * int(fetched), 0, 0]
+        self.assertGreater(len(expected), 10)
+        self.assertEqual({name: [outcome.moved(kind, name) for kind in KINDS] for name in expected}, expected)
+
+
+class Overlap(unittest.TestCase):
+    def test_a_loop_returns_at_once_but_clocks_and_barriers_wait(self):
+        loops = [span for span in traced(built(HERE / "ahead.c"), "auto") if span["cat"] == "loop"]
+        slow = [span for span in loops if span["track"].startswith("opencl")]
+        marks = [span for span in loops if span["track"].startswith("CPU")]
+        self.assertEqual((len(slow), len(marks)), (3, 6))
+        for loop, before, after in zip(slow, marks[0::2], marks[1::2], strict=True):
+            self.assertLess(before["end"], loop["end"])
+            self.assertGreater(after["ts"], loop["end"])
+
+    def test_the_interior_runs_while_halos_travel(self):
+        """The other ranks send nothing until the first has had ample time to start its loop."""
+        for columns, ranks in ((1, 2), (2, 2), (2, 4)):
+            for workers in ("cpu", "device", "hybrid"):
+                with self.subTest(columns=columns, ranks=ranks, workers=workers):
+                    spans = traced(built(HERE / "late.c", f"-DCOLUMNS={columns}"), workers, ranks)
+                    first = [span for span in spans if span["pid"] == 0]
+                    (halo,) = [span for span in first if span["cat"] == "reflect"]
+                    loops = [span for span in first if span["cat"] == "loop" and span["ts"] > halo["ts"]]
+                    early = {span["track"] for span in loops if span["end"] < halo["end"]}
+                    self.assertEqual(len(early), 2 if workers == "hybrid" else 1)
+                    self.assertTrue(any(span["ts"] > halo["end"] for span in loops))
+
+
+if __name__ == "__main__":
+    unittest.main()
