@@ -168,7 +168,8 @@ int main(void) {{
   holder.n = N;
   heap = fresh(), other = fresh();
   pointer(mine);
-{calls}  seen += walk(global, N) + walk(fixed, N) + walk(grid[0], 3 * N) + walk(heap, N) + walk(other, N) + walk(mine, N);
+{calls}  seen += walk(global, N) + walk(fixed, N) + walk(grid[0], 3 * N) + walk(mine, N);
+  seen += walk(heap, N) + walk(other, N);
 #pragma xmp nodes p[*]
 #pragma xmp task on p[0]
   printf("%u %u\\n", seen, walk(holder.own, N));

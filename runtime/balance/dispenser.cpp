@@ -1,5 +1,6 @@
 #include "balance/dispenser.h"
 
+#include <tuple>
 #include <utility>
 
 namespace xmp {
@@ -24,6 +25,7 @@ Dispenser::Dispenser(const Workload& workload, const Team& team, const Plan& pla
     states_.push_back({.left = share,
                        .isActive = !share.empty(),
                        .speed = speed,
+                       .startUp = team[worker].latency,
                        .largest = speed > 0 ? workload.total() : 0});
     if (speed > 0 && threadSpeed_ == 0) threadSpeed_ = speed / team[worker].guess;
   }
@@ -33,61 +35,77 @@ void Dispenser::finishChunk(size_t worker, double now) {
   State& state = states_[worker];
   if (state.chunk.empty()) return;
   const double work = workload_.of(std::exchange(state.chunk, {}));
+  const double seconds = now - state.since;
+  if (state.firstWork == 0) std::tie(state.firstWork, state.firstSeconds) = std::pair(work, seconds);
+  // Two chunks of very different sizes show what a CPU worker pays for each, such as the packing of an
+  // operand.
+  if (!team_[worker].isDevice() && !options_.isUneven && work > 16 * state.firstWork && work > state.largest)
+    state.startUp = std::clamp(state.firstSeconds - (seconds * state.firstWork / work), team_[worker].latency,
+                               std::max(seconds / 4, team_[worker].latency));
   state.work = (state.work / 4) + work;
-  state.seconds = (state.seconds / 4) +
-                  std::max({now - state.since - team_[worker].latency, (now - state.since) / 2, 1e-9});
+  state.seconds = (state.seconds / 4) + std::max({seconds - state.startUp, seconds / 2, 1e-9});
   state.speed = state.work / state.seconds;
   state.largest = std::max(state.largest, work);
   if (!team_[worker].isDevice() || threadSpeed_ == 0) threadSpeed_ = state.speed / team_[worker].guess;
 }
 
-/// A worker that has not finished its chunk is no faster than if it finished now.
-double Dispenser::likelySpeed(size_t worker, double now) const {
+double Dispenser::likelySpeed(size_t worker, double now, bool isHopeful) const {
   const State& state = states_[worker];
-  const double hope =
-      state.speed > 0 ? state.speed : threadSpeed_ * team_[worker].guess * (team_[worker].isDevice() ? 4 : 1);
-  const double running = now - state.since - team_[worker].latency;
-  return state.chunk.empty() || running <= 0 ? hope : std::min(hope, workload_.of(state.chunk) / running);
+  const double chunk = workload_.of(state.chunk);
+  double speed = state.speed > 0 ? state.speed : threadSpeed_ * team_[worker].guess;
+  // A small chunk understates a speed, for it pays all the costs of starting.
+  if (isHopeful && state.speed > 0) speed *= std::clamp(chunk / state.largest / 2, 1.0, 32.0);
+  if (isHopeful && state.speed == 0 && team_[worker].isDevice()) speed *= 4;
+  // A worker that has not finished its chunk is no faster than if it finished now.
+  const double running = now - state.since - state.startUp;
+  return chunk == 0 || running <= 0 ? speed : std::min(speed, chunk / running);
+}
+
+Dispenser::Outlook Dispenser::outlook(size_t worker, double now, bool isHopeful) const {
+  Outlook others;
+  for (size_t other = 0; other < states_.size(); ++other) {
+    const State& state = states_[other];
+    others.left += workload_.of(state.left);
+    if (other == worker || !state.isActive) continue;
+    const double speed = likelySpeed(other, now, isHopeful);
+    others.speed += speed;
+    others.underWay +=
+        std::max(workload_.of(state.chunk) - (speed * std::max(now - state.since - state.startUp, 0.0)), 0.0);
+    others.startUp = std::min(others.startUp, state.startUp);
+    others.isAnyBusy |= !state.chunk.empty();
+  }
+  return others;
+}
+
+bool Dispenser::wouldBeLate(size_t worker, double now) const {
+  const State& self = states_[worker];
+  const auto [left, underWay, speed, startUp, isAnyBusy] = outlook(worker, now, false);
+  // A busy worker is sure to come back for what is left.
+  if (!isAnyBusy || speed == 0 || (options_.isUneven && left > workload_.total() * kLastChunk)) return false;
+  const double iteration =
+      self.speed > 0 ? workload_.total() / static_cast<double>(workload_.count()) / self.speed : 0;
+  return self.startUp + std::max(self.startUp / 2, iteration) > startUp + ((left + underWay) / speed);
 }
 
 double Dispenser::portion(size_t worker, double now) const {
   const State& self = states_[worker];
-  const double latency = team_[worker].latency;
-  double left = 0;
-  double underWay = 0;
-  double others = 0;
-  bool someoneIsBusy = false;
-  for (size_t other = 0; other < states_.size(); ++other) {
-    const State& state = states_[other];
-    left += workload_.of(state.left);
-    if (other == worker || !state.isActive) continue;
-    const double speed = likelySpeed(other, now);
-    others += speed;
-    underWay += std::max(workload_.of(state.chunk) - (speed * (now - state.since)), 0.0);
-    someoneIsBusy |= !state.chunk.empty();
-  }
-  const double speed = likelySpeed(worker, now);
-  if (self.speed == 0) {
-    const bool isTooLate = someoneIsBusy && others > 0 && left / others < 2 * latency;
-    return isTooLate
-               ? 0
-               : std::max(workload_.of(self.left) * kFirstChunk, std::min(4 * latency * speed, left / 8));
-  }
+  const auto [left, underWay, others, startUp, isAnyBusy] = outlook(worker, now, true);
+  const double speed = likelySpeed(worker, now, false);
+  if (self.speed == 0)
+    return std::max(workload_.of(self.left) * kFirstChunk, std::min(4 * self.startUp * speed, left / 32));
   if (std::ranges::count(states_, true, &State::isActive) == 1) return left;
 
-  const double finish = (left + underWay + (latency * speed)) / (speed + others);
-  const double fair = speed * (finish - latency);
-  const double iteration =
-      left / static_cast<double>(std::max<Index>(workload_.count() * left / workload_.total(), 1));
-  const bool wouldBeLate =
-      latency + (iteration / speed) > 2 * (left + underWay) / others || fair < latency * speed;
-  if (someoneIsBusy && wouldBeLate && (!options_.isUneven || left < workload_.total() * kLastChunk)) return 0;
-  const double last = speed * std::max(8 * latency, kLastChunk * workload_.total() / (speed + others));
-  // The slower a worker, the more its mistakes cost the others.
-  const double boldness = options_.isUneven ? 0.2 : 0.5 + (0.35 * speed / (speed + others));
-  const double wanted = fair <= (options_.isUneven ? last / 4 : last) ? fair : fair * boldness;
+  const double part = speed / (speed + others);
+  const double fair = part * (left + underWay - (self.startUp * others));
+  const double last = speed * std::max(8 * self.startUp, kLastChunk * workload_.total() / (speed + others));
+  // The slower a worker, the more its mistakes cost the others. A fast one would rather not come back for
+  // crumbs.
+  const double boldness = options_.isUneven ? 0.2 : 0.5 + (0.35 * part);
+  const double wanted = fair <= (options_.isUneven ? last / 4 : last)
+                            ? fair + (part * part * self.startUp * others)
+                            : fair * boldness;
   const double most = options_.isUneven ? std::min(2 * self.largest, left / 16) : 128 * self.largest;
-  return std::max({std::min(wanted, most), iteration / 2, speed * kLeastSeconds});
+  return std::max(std::min(wanted, most), speed * kLeastSeconds);
 }
 
 size_t Dispenser::laggard(double now) const {
@@ -95,7 +113,7 @@ size_t Dispenser::laggard(double now) const {
   double longest = -1;
   for (size_t worker = 0; worker < states_.size(); ++worker) {
     if (states_[worker].left.empty()) continue;
-    const double speed = states_[worker].isActive ? likelySpeed(worker, now) : 0;
+    const double speed = states_[worker].isActive ? likelySpeed(worker, now, false) : 0;
     const double seconds = workload_.of(states_[worker].left) / std::max(speed, 1e-30);
     if (seconds > longest) found = worker;
     longest = std::max(longest, seconds);
@@ -110,16 +128,16 @@ Interval Dispenser::take(size_t worker, double now) {
   Interval& left = states_[owner].left;
   if (options_.isUneven && owner != self.chunkOwner)
     self.largest = std::min(self.largest, workload_.total() * kFirstChunk / 2);
-  const double work = self.isActive && !left.empty() ? portion(worker, now) : 0;
-  self.isActive = work > 0;
+  self.isActive = self.isActive && !left.empty() && !wouldBeLate(worker, now);
   if (!self.isActive) return {};
+  const double work = portion(worker, now);
 
   // CPU threads ascend and devices descend, so that each memory's iterations stay together.
   const bool ascends = team_[owner].isDevice() != (owner == worker);
   Index size = ascends ? workload_.at(workload_.before(left.begin) + work) - left.begin
                        : left.end - workload_.at(workload_.before(left.end) - work);
   if (!team_[worker].isDevice() && size > options_.grain / 2)
-    size = std::max<Index>(size / options_.grain, 1) * options_.grain;
+    size = (size + (options_.grain / 2)) / options_.grain * options_.grain;
   size = std::min(std::max(size, options_.smallest), left.size());
   self.chunk = ascends ? Interval{left.begin, left.begin + size} : Interval{left.end - size, left.end};
   (ascends ? left.begin : left.end) += ascends ? size : -size;

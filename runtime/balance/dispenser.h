@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "balance/balancer.h"
 
 namespace xmp {
@@ -29,16 +31,31 @@ class Dispenser {
   struct State {
     Interval left;  ///< Of its share.
     bool isActive = false;
-    double speed = 0;              ///< 0 until it is measured.
+    double speed = 0;    ///< 0 until it is measured.
+    double startUp = 0;  ///< The seconds that any chunk takes.
+    double firstWork = 0, firstSeconds = 0;
     double work = 0, seconds = 0;  ///< Of its chunks, the later ones counting more.
     double largest = 0;
     Interval chunk{};
     size_t chunkOwner = 0;
     double since = 0;
   };
+  /// The work that nobody has taken, and what the other active workers are doing.
+  struct Outlook {
+    double left = 0;
+    double underWay = 0;
+    double speed = 0;
+    double startUp = INFINITY;  ///< The least.
+    bool isAnyBusy = false;
+  };
   void finishChunk(size_t worker, double now);
-  double likelySpeed(size_t worker, double now) const;
-  /// The work that a worker should take, or 0.
+  /// `isHopeful`: the most that is plausible, against which the others should be careful not to take too
+  /// much.
+  double likelySpeed(size_t worker, double now, bool isHopeful) const;
+  Outlook outlook(size_t worker, double now, bool isHopeful) const;
+  /// Whether the others will be done before a worker can add anything.
+  bool wouldBeLate(size_t worker, double now) const;
+  /// The work that a worker should take.
   double portion(size_t worker, double now) const;
   size_t laggard(double now) const;
 

@@ -31,20 +31,21 @@ Footprint merged(Footprint runs) {
   return result;
 }
 
+/// A write that holds several overwritten runs stays whole: the gaps between them would each take a transfer.
 Footprint withOverwrites(const Footprint& runs) {
   Footprint result;
-  for (Run run : runs) {
+  for (const Run& run : runs) {
     if (run.use == XMP_RT_OVERWRITE) continue;
-    for (const Run& certain : runs) {
-      const Interval both = certain.bytes.intersect(run.bytes);
-      if (run.use != XMP_RT_WRITE || certain.use != XMP_RT_OVERWRITE || certain.array != run.array ||
-          both.empty())
-        continue;
-      if (run.bytes.begin < both.begin) result.push_back({{run.bytes.begin, both.begin}, run.array, run.use});
-      result.push_back({both, run.array, XMP_RT_OVERWRITE});
-      run.bytes.begin = both.end;
+    const auto isWithin = [&](const Run& each) {
+      return each.use == XMP_RT_OVERWRITE && each.array == run.array && each.bytes.overlaps(run.bytes);
+    };
+    if (run.use == XMP_RT_READ || std::ranges::count_if(runs, isWithin) != 1) {
+      result.push_back(run);
+      continue;
     }
-    if (!run.bytes.empty()) result.push_back(run);
+    const Interval certain = std::ranges::find_if(runs, isWithin)->bytes.intersect(run.bytes);
+    for (const Interval rest : subtract(run.bytes, {certain})) result.push_back({rest, run.array, run.use});
+    result.push_back({certain, run.array, XMP_RT_OVERWRITE});
   }
   return result;
 }

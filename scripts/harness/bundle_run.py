@@ -1,4 +1,4 @@
-"""Check every program of the GPU bundle on a device alone, in hybrid and under the balancer, then time the benchmarks."""
+"""Check every program of the GPU bundle on a device alone, in hybrid and balanced, then time the benchmarks."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ Contender = tuple[Sequence["str | Path"], Settings]
 def race(
     contenders: dict[str, Contender], repeats: int, summary: Callable[[list[float]], float] = statistics.median
 ) -> dict[str, float]:
-    """The seconds of each, by default the median. They take turns, after a round that fills the caches of compiled kernels.
+    """The seconds of each. They take turns, after a round that fills the caches of compiled kernels.
 
     All must print what the first does, apart from the rounding of reordered sums.
     """
