@@ -29,7 +29,7 @@ add_executable(xmpcc
   host/announcement.cpp host/announcers.cpp host/arrays.cpp host/changes.cpp host/coherence.cpp
   host/device_loop.cpp host/effects.cpp host/executable.cpp host/gmove.cpp host/library_calls.cpp
   host/liveness.cpp host/locator.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp
-  host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
+  host/overwriting.cpp host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
   lower/calls.cpp lower/cycles.cpp lower/expressions.cpp lower/lower.cpp lower/places.cpp lower/statements.cpp
   lower/types.cpp)
 target_precompile_headers(xmpcc PRIVATE frontend/clang.h)

@@ -33,13 +33,14 @@ bool Announcements::isSet(const clang::VarDecl* pointer) const {
 std::string Announcements::callFor(const Effects::Use& use) {
   const auto& [kind, variable, pointer, offsets] = use.region;
   if (use.isString) return fmt::format("xmp_rt_host_string((long){})", pointer);
+  const char* how = use.isOverwrite ? "OVERWRITE" : use.write ? "WRITE" : "READ";
   if (kind == Kind::Pointer)
-    return fmt::format("xmp_rt_host_pointer((long){}, {}, {:d})", pointer, offsets.text(), use.write);
+    return fmt::format("xmp_rt_host_pointer((long){}, {}, XMP_RT_{})", pointer, offsets.text(), how);
   if (const DistributedArray* array = file_.mapping.find(variable))
-    return fmt::format("xmp_rt_host_array({}, {}, {:d})", array->descriptor, offsets.text(), use.write);
+    return fmt::format("xmp_rt_host_array({}, {}, XMP_RT_{})", array->descriptor, offsets.text(), how);
   const MemoryText memory = unit_.memoryOf(variable, function_, where_);
-  return fmt::format("xmp_rt_host_object((long){}, {}, {}, {:d})", memory.address, memory.bytes,
-                     offsets.text(), use.write);
+  return fmt::format("xmp_rt_host_object((long){}, {}, {}, XMP_RT_{})", memory.address, memory.bytes,
+                     offsets.text(), how);
 }
 
 void Announcements::remark(const Effects::Use& use) {
@@ -52,11 +53,13 @@ void Announcements::remark(const Effects::Use& use) {
   const std::string what =
       region.kind == Kind::Pointer ? fmt::format("what '{}' points to", name) : fmt::format("'{}'", name);
   const std::string message =
-      use.write ? fmt::format(
-                      "the host writes {}: those elements come back from devices, and go out again for the "
-                      "next loop",
-                      what)
-                : fmt::format("the host reads {}: those elements come back from devices", what);
+      use.isOverwrite
+          ? fmt::format("the host overwrites {}: those elements go out again for the next loop", what)
+      : use.write ? fmt::format(
+                        "the host writes {}: those elements come back from devices, and go out again for the "
+                        "next loop",
+                        what)
+                  : fmt::format("the host reads {}: those elements come back from devices", what);
   if (remarked_.insert(message).second) unit_.reporter.remark({use.where, message});
 }
 

@@ -101,7 +101,7 @@ class Placement {
       if (!repeats || (loop != nullptr && part == loop->getInit())) {
         announceBefore(statement, {part}, inBlock);
       } else if (const std::string calls = announcement({part}, at(part)); !calls.empty()) {
-        unit_.source.around(part->getSourceRange(), "(" + calls + ", ", ")");
+        unit_.source.around(part->getSourceRange(), calls + ", ", "");
       }
     }
     for (const Stmt* branch : branches)
@@ -186,7 +186,7 @@ class Placement {
   /// An expression for `where`, which is just before `code`.
   std::string announcement(const Code& code, Location where) {
     const Effects effects = effectsOf(file_, code, function_, where);
-    const std::string uses = announcements_.textOf(effects, where, isLate_);
+    std::string uses = announcements_.textOf(effects, where, isLate_);
     std::vector<const clang::CallExpr*> launching = effects.announcingCalls;
     std::erase_if(launching, [&](const clang::CallExpr* call) {
       return !announcers_.launches(call) && !effects.announcesInCallee;
@@ -255,7 +255,7 @@ void announceHostAccesses(Unit& unit, const Mapping& mapping, const RewrittenLoo
   file.announcing.insert(announcers.choosers.begin(), announcers.choosers.end());
   for (const clang::FunctionDecl* function : unit.functions) {
     const clang::FunctionDecl* canonical = function->getCanonicalDecl();
-    replaceReleases(unit, function);
+    unit.reporter.attempt([&] { replaceReleases(unit, function); });
     if (announcers.launchers.contains(canonical))
       unit.entries[function] +=
           "\n  __attribute__((cleanup(xmp_rt_function_end), unused)) const xmp_rt_frame xmp__frame = "

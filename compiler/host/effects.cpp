@@ -4,6 +4,7 @@
 
 #include "host/library_calls.h"
 #include "host/nest.h"
+#include "host/overwriting.h"
 
 namespace xmp {
 namespace {
@@ -16,9 +17,17 @@ class Scan {
       : file_(file),
         context_(file.unit.context),
         changes_(file.unit, file.escapes, file.announcing, code),
-        locator_(file.unit, file.mapping, changes_, code, function, where) {}
+        locator_(file.unit, file.mapping, changes_, code, function, where) {
+    if (code.size() == 1) certain_ = certainWritesOf(context_, locator_, code.front());
+  }
 
-  Effects take() { return std::move(effects_); }
+  Effects take() {
+    const bool mayStop = calls_ > 0 || !effects_.unknowns.empty() || !effects_.announcingCalls.empty();
+    for (Effects::Use& use : effects_.uses) use.isOverwrite &= !mayStop && !isInexact_;
+    // What the code also reads must come home first.
+    std::ranges::stable_partition(effects_.uses, [](const Effects::Use& use) { return !use.isOverwrite; });
+    return std::move(effects_);
+  }
 
   void visit(const clang::Stmt* statement) {
     if (statement == nullptr) return;
@@ -66,6 +75,7 @@ class Scan {
       locator_.withCounter(counted->index, counted->descending ? to.with('~', from) : from.with('~', to),
                            [&] { visit(loop->getBody()); });
     } else {
+      isInexact_ = true;
       visit(loop->getBody());
     }
     visit(loop->getInc());
@@ -82,15 +92,18 @@ class Scan {
   }
 
   void access(const clang::Expr* lvalue, bool write) {
-    use(locator_.lvalue(lvalue), locator_.sizeOf(lvalue), write, at(lvalue));
+    use(locator_.lvalue(lvalue), locator_.sizeOf(lvalue), write, lvalue);
   }
 
-  void use(const Region& region, const HostRange& bytes, bool write, Location where) {
+  void use(const Region& region, const HostRange& bytes, bool write, const clang::Expr* expr) {
+    const Location where = at(expr);
+    // A distributed array has shadows between its rows, and may number them anew.
+    const bool isOverwrite = certain_.contains(expr) && file_.mapping.find(region.variable) == nullptr;
     if (region.kind == Kind::Unknown)
       effects_.unknowns.push_back({where, "this pointer may point to any data", write});
     if (region.kind == Kind::Object || region.kind == Kind::Pointer)
       effects_.uses.push_back(
-          {region.moved(HostRange(0).with('~', bytes.with('-', 1))), write, false, where});
+          {region.moved(HostRange(0).with('~', bytes.with('-', 1))), write, false, where, isOverwrite});
   }
 
   void visitLibraryCall(const clang::CallExpr* call, const LibraryCall& library) {
@@ -104,7 +117,7 @@ class Scan {
       if (isString && first.kind == Kind::Pointer && first.offsets.text() == HostRange(0).text()) {
         effects_.uses.push_back({first, false, true, at(argument)});
       } else {
-        use(first, bytes, write, at(argument));
+        use(first, bytes, write, argument);
       }
       first = first.moved(HostRange(0).with('~', bytes.with('-', 1)));
     }
@@ -154,6 +167,8 @@ class Scan {
   std::multiset<const clang::FunctionDecl*> open_;
   Functions enteredBlind_;  ///< Scanned with nothing known of their arguments, which covers every call.
   int calls_ = 0;
+  std::set<const clang::Expr*> certain_;
+  bool isInexact_ = false;  ///< Some counter has no known range.
   Effects effects_;
 };
 

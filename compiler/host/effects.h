@@ -13,6 +13,7 @@ struct Effects {
     bool write = false;
     bool isString = false;  ///< From the region's one offset up to a zero.
     Location where = 0;
+    bool isOverwrite = false;  ///< It is certain to write all the bytes, if their offsets are bounded.
   };
   /// Something that may touch any data.
   struct Unknown {

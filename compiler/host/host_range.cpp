@@ -7,6 +7,7 @@ namespace xmp {
 HostRange HostRange::of(const std::string& value) {
   HostRange range;
   range.known_.reset();
+  range.isSingle_ = true;
   range.text_ = fmt::format("XMP_RT_JUST({})", value);
   return range;
 }
@@ -28,6 +29,9 @@ HostRange HostRange::with(char op, const HostRange& other) const {
   if ((op == '+' && is(0)) || (op == '*' && is(1))) return other;
   if (((op == '+' || op == '-') && other.is(0)) || (op == '*' && other.is(1))) return *this;
   result.known_.reset();
+  result.isSingle_ =
+      isSingle() &&
+      (op == '=' || (other.isSingle() && std::string_view("+-*/").find(op) != std::string_view::npos));
   result.text_ = fmt::format("xmp_rt_operate({}, '{}', {})", text(), op, other.text());
   return result;
 }

@@ -18,6 +18,8 @@ class HostRange {
   static HostRange of(const std::string& value);
 
   bool isAny() const { return known_ && !known_->bounded(); }
+  /// Whether it is one value, unless it turns out to be unbounded.
+  bool isSingle() const { return known_ ? known_->low == known_->high : isSingle_; }
   std::string text() const;
   /// `op` is one of xmp_rt_operate's.
   HostRange with(char op, const HostRange& other) const;
@@ -26,7 +28,8 @@ class HostRange {
   bool is(long value) const { return known_ && known_->low == value && known_->high == value; }
 
   std::optional<Range> known_ = anything();
-  std::string text_;  ///< If it is not known.
+  std::string text_;  ///< If it is not known, as is the next.
+  bool isSingle_ = false;
 };
 
 }  // namespace xmp

@@ -83,7 +83,7 @@ std::string Locator::earlyText(const clang::Expr* lvalue) {
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue->IgnoreParens())) {
     const clang::Expr* base = member->getBase()->IgnoreParenImpCasts();
     const clang::VarDecl* holder = variableOf(base);
-    if (member->isArrow() && !(followed_.contains(holder) && holder != nullptr && changes_.spares(holder)))
+    if (member->isArrow() && (holder == nullptr || !followed_.contains(holder) || !changes_.spares(holder)))
       return "";
     const std::string text =
         changes_.spares(member->getMemberDecl()) || member->getType()->isRecordType() ? earlyText(base) : "";

@@ -317,10 +317,11 @@ static __inline__ xmp_rt_range xmp_rt_between(xmp_rt_index low, xmp_rt_index hig
 
 /* Host code is about to use the bytes at these offsets from an array's origin, an object's start or a
    pointer. Unbounded offsets from a pointer stand for what it points into, and for all that is not
-   replicated. Addresses are integers, or compilers would warn that memory is read before it is set. */
-void xmp_rt_host_array(const xmp_rt_array* array, xmp_rt_range offsets, int write);
-void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range offsets, int write);
-void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, int write);
+   replicated. With unbounded offsets, an overwrite counts as a write. Addresses are integers, or compilers
+   would warn that memory is read before it is set. */
+void xmp_rt_host_array(const xmp_rt_array* array, xmp_rt_range offsets, xmp_rt_use use);
+void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range offsets, xmp_rt_use use);
+void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use use);
 void xmp_rt_host_string(xmp_rt_index address);
 /* It may use any data that is not replicated, or any at all. Both wait too. */
 void xmp_rt_host_any(int write);

@@ -10,6 +10,7 @@ using namespace xmp;
 
 namespace {
 
+/// Anything but a read is a write.
 xmp_rt_use useOf(int write) { return write != 0 ? XMP_RT_WRITE : XMP_RT_READ; }
 
 Interval bytesAt(Index origin, xmp_rt_range offsets) {
@@ -17,8 +18,12 @@ Interval bytesAt(Index origin, xmp_rt_range offsets) {
                                                     : kAnywhere;
 }
 
-void announce(Interval bytes, int write) {
-  if (Workers* workers = Process::announced()) workers->useOnHost(bytes, useOf(write));
+void announce(Interval bytes, xmp_rt_use use) {
+  if (Workers* workers = Process::announced()) workers->useOnHost(bytes, use);
+}
+
+void announcePart(Interval object, Interval part, xmp_rt_use use) {
+  announce(object.intersect(part), part == kAnywhere ? useOf(use) : use);
 }
 
 /// The bytes of a block from malloc.
@@ -34,24 +39,23 @@ xmp_rt_range xmp_rt_operate(xmp_rt_range left, int op, xmp_rt_range right) {
   return {result.low, result.high};
 }
 
-void xmp_rt_host_array(const xmp_rt_array* array, xmp_rt_range offsets, int write) {
-  announce(
-      addressesOf(array->data, array->bytes).intersect(bytesAt(addressesOf(array->origin, 0).begin, offsets)),
-      write);
+void xmp_rt_host_array(const xmp_rt_array* array, xmp_rt_range offsets, xmp_rt_use use) {
+  announcePart(addressesOf(array->data, array->bytes), bytesAt(addressesOf(array->origin, 0).begin, offsets),
+               use);
 }
 
-void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range offsets, int write) {
-  announce(Interval{address, address + bytes}.intersect(bytesAt(address, offsets)), write);
+void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range offsets, xmp_rt_use use) {
+  announcePart({address, address + bytes}, bytesAt(address, offsets), use);
 }
 
-void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, int write) {
+void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use use) {
   const Workers* workers = Process::announced();
   if (workers == nullptr || address == 0) return;
-  if (bytesAt(address, offsets) != kAnywhere) return announce(bytesAt(address, offsets), write);
+  if (bytesAt(address, offsets) != kAnywhere) return announce(bytesAt(address, offsets), use);
   // It may point just past its object.
   const Lifetimes& lifetimes = workers->residency.lifetimes;
-  announce(lifetimes.replicatedAround(address).hull(lifetimes.replicatedAround(address - 1)), write);
-  xmp_rt_host_any(write);
+  announce(lifetimes.replicatedAround(address).hull(lifetimes.replicatedAround(address - 1)), useOf(use));
+  xmp_rt_host_any(use != XMP_RT_READ ? 1 : 0);
 }
 
 void xmp_rt_host_string(xmp_rt_index address) {
@@ -75,7 +79,7 @@ void xmp_rt_host_any(int write) {
 }
 
 void xmp_rt_host_all(int write) {
-  announce(kAnywhere, write);
+  announce(kAnywhere, useOf(write));
   xmp_rt_host_any(write);
 }
 

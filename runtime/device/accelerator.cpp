@@ -90,7 +90,7 @@ Ticket Accelerator::unpin(Interval bytes) {
   return queue_.push([bytes] { starpu_memory_unpin(pointerTo(bytes.begin), bytes.size()); });
 }
 
-void Accelerator::transfer(const char* name, char* host, DeviceAddress there, Index bytes, bool isUpload) {
+void Accelerator::transfer(const char* name, void* host, DeviceAddress there, Index bytes, bool isUpload) {
   constexpr Index kLarge = 1 << 20;
   const auto here = reinterpret_cast<uintptr_t>(host);
   const double start = now();

@@ -58,7 +58,7 @@ class Accelerator {
              std::function<void(const Timing&)> done);
 
  private:
-  void transfer(const char* name, char* host, DeviceAddress there, Index bytes, bool isUpload);
+  void transfer(const char* name, void* host, DeviceAddress there, Index bytes, bool isUpload);
   void copyPacked(const Pattern& pattern, DeviceAddress zero, bool toScratch);
   std::string launch(KernelCall& call);
 

@@ -134,9 +134,8 @@ class Launch {
     LoopState& state =
         workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
     const Team& team = state.balancer.team();
-    std::optional<double> ratio =
-        devices != 0 || request_.schedule == XMP_RT_STATIC ? fixedRatio() : std::nullopt;
-    if (!ratio && request_.schedule == XMP_RT_STATIC) ratio = guessRatio(team);
+    std::optional<double> ratio = devices != 0 ? fixedRatio() : std::nullopt;
+    if (!ratio && (request_.schedule == XMP_RT_STATIC || request_.has_ratio != 0)) ratio = guessRatio(team);
     const bool isCovered = devices != 0 && (state.isNew || ratio);
     if (isCovered && !cover(state, devices)) return false;
     state.isNew = false;

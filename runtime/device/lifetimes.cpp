@@ -32,6 +32,8 @@ void Lifetimes::allocate(Interval bytes) {
 
 void Lifetimes::forget(Interval bytes) {
   std::erase_if(allocated_, [&](Interval each) { return each.overlaps(bytes); });
+  for (Interval& region : regions_)
+    if (region.overlaps(bytes)) region = {};
 }
 
 std::vector<Interval> Lifetimes::replicated() const {

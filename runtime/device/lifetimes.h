@@ -16,7 +16,7 @@ class Lifetimes {
   /// Returns what the innermost region replicated.
   Interval endReplicating();
   void allocate(Interval bytes);
-  /// The object is gone, and so is any promise about it that had no other end.
+  /// The object is gone, and so is any promise about it.
   void forget(Interval bytes);
   std::vector<Interval> replicated() const;
   /// The hull of the replicated ranges that hold an address. Empty if none does.

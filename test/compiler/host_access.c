@@ -18,13 +18,13 @@ void run(double *p, int count, const int *where) {
     // CHECK: xmp_rt_expect(XMP_RT_RETURN_NOTHING); step();
     step();
     printf("step %d %f\n", n, own[n]++);
-    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&a, 800, xmp_rt_between(0, 7), 0)); printf
+    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&a, 800, xmp_rt_between(0, 7), XMP_RT_READ)); printf
     printf("%f\n", first());
-    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&b, 800, xmp_rt_between(80, 399), 1)); for (int i
+    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&b, 800, xmp_rt_between(80, 399), XMP_RT_OVERWRITE)); for (int i
     for (int i = 10; i < 50; i++) b[i] = n;
-    // CHECK: if (n == 5) { XMP_RT_HOST(xmp_rt_host_pointer((long)p, {{.*}}XMP_RT_JUST(count){{.*}}, 1)); for (int i
-    if (n == 5) for (int i = 0; i < count; i++) p[i] = 0;
-    // CHECK: XMP_RT_HOST(xmp_rt_host_pointer((long)where, {{.*}}, 0), xmp_rt_host_pointer((long)p, XMP_RT_ANY, 0)); if (p[*where]
+    // CHECK: if (n == 5) { XMP_RT_HOST(xmp_rt_host_pointer((long)p, {{.*}}XMP_RT_JUST(count){{.*}}, XMP_RT_WRITE)); for (int i
+    if (n == 5) for (int i = 0; i < count; i++) p[i] += 1;
+    // CHECK: XMP_RT_HOST(xmp_rt_host_pointer((long)where, {{.*}}, XMP_RT_READ), xmp_rt_host_pointer((long)p, XMP_RT_ANY, XMP_RT_READ)); if (p[*where]
     if (p[*where] > 0) break;
     // CHECK: XMP_RT_HOST(xmp_rt_wait()); clock();
     clock();

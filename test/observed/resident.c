@@ -13,6 +13,8 @@ double dumped[N];         // moves dumped 1000 2000
 double overwritten[N];    // moves overwritten 0 1000
 struct { double x, y; } pairs[N / 2]; // moves pairs 0 1000
 double copied[N];         // moves copied 1000 1090
+double cleared[N];        // moves cleared 10000 0
+double refilled[N / 4][4]; // moves refilled 10000 0
 double hidden[N];         // moves hidden 1000 0
 #pragma xmp device allocate (hidden)
 static void nothing(void) {}
@@ -55,6 +57,7 @@ int main(int count, char **words) {
       overwritten[i] = 0;
       for (int k = row[i]; k < row[i + 1]; k++) overwritten[i] += entries[k];
       untouched[i]++, probed[i]++, edged[i]++, dumped[i]++, copied[i]++, local[i]++;
+      cleared[i]++, refilled[i / 4][i % 4]++;
     }
 #pragma xmp device loop
     for (int i = 0; i < N / 2; i++) pairs[i].x = i, pairs[i].y = step;
@@ -65,6 +68,9 @@ int main(int count, char **words) {
     add(brief);
     assert(step < 10);
     for (int k = 0; k < taps; k++) small[k] += sqrt(step);
+    memset(cleared, 0, sizeof cleared);
+    for (int i = 0; i < N / 4; i++)
+      for (int j = 0; j < 4; j++) refilled[i][j] = step;
     edged[0] = edged[N - 1] = 0;
     memcpy(few, copied + 10 * step, sizeof few);
     sum += dump(dumped, step) + few[3];
