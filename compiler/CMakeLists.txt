@@ -27,8 +27,8 @@ add_executable(xmpcc
   driver/driver.cpp driver/main.cpp
   frontend/token_stream.cpp frontend/translate.cpp
   host/announcement.cpp host/announcers.cpp host/arrays.cpp host/changes.cpp host/coherence.cpp
-  host/device_loop.cpp host/effects.cpp host/executable.cpp host/gmove.cpp host/library_calls.cpp
-  host/liveness.cpp host/locator.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp
+  host/device_loop.cpp host/effects.cpp host/executable.cpp host/gmove.cpp host/heap_pointers.cpp
+  host/library_calls.cpp host/liveness.cpp host/locator.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp
   host/overwriting.cpp host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
   lower/calls.cpp lower/cycles.cpp lower/expressions.cpp lower/lower.cpp lower/places.cpp lower/statements.cpp
   lower/types.cpp)

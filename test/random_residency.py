@@ -23,8 +23,8 @@ PRELUDE = """#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 enum {{ N = {size} }};
-unsigned global[N], *heap, *other, seen = 1;
-static unsigned fixed[N], grid[N][3];
+unsigned global[N], seen = 1;
+static unsigned *heap, *other, fixed[N], grid[N][3];
 static struct holder {{ int n; unsigned *data, own[N]; }} holder;
 int length = N;
 void keep(unsigned *array);
@@ -61,10 +61,10 @@ static void through(struct holder *held) {{
 static int ascending(const void *x, const void *y) {{
   return (*(const unsigned *)x > *(const unsigned *)y) - (*(const unsigned *)x < *(const unsigned *)y);
 }}
-static unsigned *fresh(void) {{
-  unsigned *array = malloc(N * sizeof *array);
-  for (int i = 0; i < N; i++) array[i] = seen + i;
-  return array;
+static void renew(void) {{
+  free(other);
+  other = malloc(N * sizeof *other);
+  for (int i = 0; i < N; i++) other[i] = seen + i;
 }}
 """
 
@@ -129,7 +129,7 @@ class Writer:
                 f"seen += use_global({high});",
                 f"keep({a}); blend(N, {a}, {b}, {self.ratio()}); seen += use_kept({high});",
                 "{ unsigned *swap = heap; heap = other; other = swap; }",
-                "free(other); other = fresh();",
+                "renew();",
                 f"other = realloc(other, (N + {high} * step) * sizeof *other);",
             ]
         )
@@ -169,7 +169,8 @@ int main(void) {{
   unsigned mine[N] = {{4}};
   void (*pointer)(unsigned *) = part0;
   holder.n = N;
-  heap = fresh(), other = fresh();
+  heap = calloc(N, sizeof *heap);
+  renew();
   pointer(mine);
 {calls}  seen += walk(global, N) + walk(fixed, N) + walk(grid[0], 3 * N) + walk(mine, N);
   seen += walk(heap, N) + walk(other, N);

@@ -30,10 +30,32 @@ bool Announcements::isSet(const clang::VarDecl* pointer) const {
          });
 }
 
+bool Announcements::isWithinBlock(const Region& region) const {
+  return region.kind == Kind::Pointer && region.offsets.isAny() && file_.heap.has(region.variable);
+}
+
+llvm::SetVector<const clang::VarDecl*> Announcements::offloaded() const {
+  llvm::SetVector<const clang::VarDecl*> arrays;
+  for (const clang::VarDecl* variable : inKernels_)
+    if (variable->isFileVarDecl() || variable->getParentFunctionOrMethod() == function_)
+      arrays.insert(variable);
+  forEach<clang::CallExpr>(function_->getBody(), [&](const clang::CallExpr* call) {
+    if (!file_.announcing.contains(calleeOf(call))) return;
+    for (const clang::Expr* argument : call->arguments())
+      if (argument->getType()->isPointerType() && variableOf(argument) != nullptr)
+        arrays.insert(variableOf(argument));
+  });
+  return arrays;
+}
+
 std::string Announcements::callFor(const Effects::Use& use) {
   const auto& [kind, variable, pointer, offsets] = use.region;
   if (use.isString) return fmt::format("xmp_rt_host_string((long){})", pointer);
   const char* how = use.isOverwrite ? "OVERWRITE" : use.write ? "WRITE" : "READ";
+  if (isWithinBlock(use.region)) {
+    file_.heap.track(variable);
+    return fmt::format("xmp_rt_host_block((long){}, XMP_RT_{})", pointer, use.write ? "WRITE" : "READ");
+  }
   if (kind == Kind::Pointer)
     return fmt::format("xmp_rt_host_pointer((long){}, {}, XMP_RT_{})", pointer, offsets.text(), how);
   if (const DistributedArray* array = file_.mapping.find(variable))
@@ -47,9 +69,18 @@ void Announcements::remark(const Effects::Use& use) {
   const Region& region = use.region;
   if (use.isString) return;
   const std::string name = region.kind == Kind::Pointer ? region.pointer : nameOf(region.variable);
-  if (region.kind == Kind::Pointer && region.offsets.isAny())
-    return remark({use.where, fmt::format("the reach of '{}' is unknown, so this may touch any data", name),
-                   use.write});
+  if (region.kind == Kind::Pointer && region.offsets.isAny() && !isWithinBlock(region))
+    return remark(
+        {use.where, fmt::format("'{}' has no known extent and may reach any data", name), use.write}, false);
+  const clang::VarDecl* variable = region.variable;
+  const bool mayBeAnAlias =
+      region.kind == Kind::Pointer
+          ? variable == nullptr ||
+                (!file_.heap.has(variable) && !variable->getType()->getPointeeType()->isRecordType())
+          : file_.escapes.has(variable) && llvm::any_of(inKernels_, [](const clang::VarDecl* each) {
+              return each->getType()->isPointerType();
+            });
+  if (!mayBeAnAlias && !offloaded().contains(variable)) return;
   const std::string what =
       region.kind == Kind::Pointer ? fmt::format("what '{}' points to", name) : fmt::format("'{}'", name);
   const std::string message =
@@ -63,25 +94,16 @@ void Announcements::remark(const Effects::Use& use) {
   if (remarked_.insert(message).second) unit_.reporter.remark({use.where, message});
 }
 
-/// Suggests the arrays that this function gives to device loops.
-void Announcements::remark(const Effects::Unknown& unknown) {
-  llvm::SetVector<const clang::VarDecl*> arrays;
-  for (const clang::VarDecl* variable : inKernels_)
-    if (variable->isFileVarDecl() || variable->getParentFunctionOrMethod() == function_)
-      arrays.insert(variable);
-  forEach<clang::CallExpr>(function_->getBody(), [&](const clang::CallExpr* call) {
-    if (!file_.announcing.contains(calleeOf(call))) return;
-    for (const clang::Expr* argument : call->arguments())
-      if (argument->getType()->isPointerType() && variableOf(argument) != nullptr)
-        arrays.insert(variableOf(argument));
-  });
+void Announcements::remark(const Effects::Unknown& unknown, bool loadsPointer) {
   std::vector<std::string> items;
-  for (const clang::VarDecl* array : arrays)
+  for (const clang::VarDecl* array : offloaded())
     items.push_back(nameOf(array) + (array->getType()->isPointerType() ? "[0:n]" : ""));
   const std::string message = fmt::format(
-      "{}, so all that is not replicated comes back from devices; 'device replicate ({})' around the "
-      "enclosing loop keeps there what it does not touch",
-      unknown.what, items.empty() ? "..." : fmt::format("{}", fmt::join(items, ", ")));
+      "{}, so {} comes back from devices; {}'device replicate ({})' around the enclosing loop keeps there "
+      "what it does not touch",
+      unknown.what, loadsPointer ? "everything" : "all that is not replicated",
+      loadsPointer ? "once an earlier statement loads the pointer into a variable, " : "",
+      items.empty() ? "..." : fmt::format("{}", fmt::join(items, ", ")));
   if (remarked_.insert(message).second) unit_.reporter.remark({unknown.where, message});
 }
 
@@ -118,7 +140,7 @@ std::string Announcements::textOf(const Effects& effects, Location where, bool w
     }
     calls.push_back(fmt::format("xmp_rt_host_{}({:d})", effects.loadsPointer ? "all" : "any", write));
     for (const Effects::Unknown& unknown : unknowns)
-      if (withRemarks) remark(unknown);
+      if (withRemarks) remark(unknown, effects.loadsPointer);
   } else if (effects.waits) {
     calls.emplace_back("xmp_rt_wait()");
   }

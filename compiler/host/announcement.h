@@ -23,9 +23,13 @@ class Announcements {
   Sight sightOf(const clang::VarDecl* variable) const;
   /// False for a pointer that the text so far has only declared.
   bool isSet(const clang::VarDecl* pointer) const;
+  /// Whether it is anywhere in a block whose extent the runtime can know.
+  bool isWithinBlock(const Region& region) const;
+  /// The arrays and pointers that this function gives to device loops.
+  llvm::SetVector<const clang::VarDecl*> offloaded() const;
   std::string callFor(const Effects::Use& use);
   void remark(const Effects::Use& use);
-  void remark(const Effects::Unknown& unknown);
+  void remark(const Effects::Unknown& unknown, bool loadsPointer);
 
   const FileFacts& file_;
   Unit& unit_;

@@ -1,5 +1,6 @@
 #include "host/coherence.h"
 
+#include <clang/AST/Attr.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "host/announcement.h"
@@ -10,6 +11,13 @@ namespace xmp {
 namespace {
 
 using clang::Stmt;
+
+constexpr const char* kLanded = "xmp_rt_landed((long)__builtin_frame_address(0))";
+
+bool hasCleanup(const clang::DeclStmt* declarations) {
+  return llvm::any_of(declarations->decls(),
+                      [](const clang::Decl* each) { return each->hasAttr<clang::CleanupAttr>(); });
+}
 
 /// Whether control can jump into the middle of a statement.
 bool hasEntryInside(const Stmt* statement, bool casesCount = true) {
@@ -78,8 +86,12 @@ class Placement {
     if (statement == nullptr) return;
     const bool launches = announcers_.launches(statement);
     const bool repeats = isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement);
+    // Other threads cannot announce, so all data is home before they start.
+    if (launches && !isConcurrent_ && unit_.source.followsOpenMp(statement))
+      insertBefore(statement, "XMP_RT_HOST(xmp_rt_host_all(1))", inBlock);
     if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end()) {
       announceBefore(statement, launch->second, inBlock);
+      if (mayLand_) insertBefore(statement, kLanded, inBlock);
       isLate_ = true;
       return;
     }
@@ -98,6 +110,9 @@ class Placement {
     const auto* loop = dyn_cast<clang::ForStmt>(statement);
     for (const Stmt* part : statement->children()) {
       if (part == nullptr || llvm::is_contained(branches, part)) continue;
+      if (const auto* declarations = dyn_cast<clang::DeclStmt>(part);
+          declarations != nullptr && hasCleanup(declarations))
+        throw unsupported(at(part), "a cleanup variable in the header of a loop that holds device loops");
       if (!repeats || (loop != nullptr && part == loop->getInit())) {
         announceBefore(statement, {part}, inBlock);
       } else if (const std::string calls = announcement({part}, at(part)); !calls.empty()) {
@@ -115,10 +130,14 @@ class Placement {
                                       [&](const Stmt* each) { return unit_.source.startsText(each); });
       if (next == first + 1) {
         visit(*first, true);
-        if (const auto* declarations = dyn_cast<clang::DeclStmt>(*first))
+        if (const auto* declarations = dyn_cast<clang::DeclStmt>(*first)) {
           guardLocals(declarations, block, {next, block->body_end()});
+          guardCleanups(declarations);
+        }
       } else {
         visitShared({first, next});
+        for (const Stmt* each : Code(first, next))
+          if (const auto* declarations = dyn_cast<clang::DeclStmt>(each)) guardCleanups(declarations);
       }
       first = next;
     }
@@ -165,19 +184,32 @@ class Placement {
     }
   }
 
+  /// A later variable's cleanup runs first, and announces for the program's own.
+  void guardCleanups(const clang::DeclStmt* declarations) {
+    if (hasCleanup(declarations))
+      unit_.source.after(
+          declarations,
+          fmt::format(" __attribute__((cleanup(xmp_rt_before_cleanup), unused)) const int {} = 0;",
+                      unit_.freshName("cleanup")));
+  }
+
   void announceWhole(const Code& statements, bool inBlock) {
     for (const Stmt* each : statements)
       if ((announcers_.hasDeviceDirective(each) && !isMarker(each)) ||
           (hasEntryInside(each) &&
            !announcements_.textOf(effectsOf(file_, {each}, function_, at(each)), at(each), false).empty()))
         throw unsupported(at(each),
-                          "a device directive or a label in a statement that a macro partly writes");
+                          "a device directive or a label in a statement expression, or in a statement that a "
+                          "macro partly writes,");
     announceBefore(statements.front(), statements, inBlock);
   }
 
   void announceBefore(const Stmt* statement, Code code, bool inBlock) {
     llvm::erase(code, nullptr);
-    const std::string calls = announcement(code, at(statement));
+    insertBefore(statement, announcement(code, at(statement)), inBlock);
+  }
+
+  void insertBefore(const Stmt* statement, const std::string& calls, bool inBlock) {
     if (calls.empty()) return;
     unit_.source.before(statement, (inBlock ? "" : "{ ") + calls + ";");
     if (!inBlock) unit_.source.after(statement, " }");
@@ -196,6 +228,7 @@ class Placement {
       const bool isPlain = !effects.callsUnseen && !effects.announcesInCallee && !isConcurrent_;
       expected = isPlain && (uses.empty() || repeatAfter(launching, code, uses)) ? "NOTHING" : "ALL";
     }
+    if (mayLand_ && !launching.empty()) uses += (uses.empty() ? "" : ", ") + std::string(kLanded);
     if (expected.empty()) return uses;
     return fmt::format("{}{}xmp_rt_expect(XMP_RT_RETURN_{})", uses, uses.empty() ? "" : ", ", expected);
   }
@@ -233,6 +266,10 @@ class Placement {
   Announcements announcements_;
   bool isLate_;  ///< A device loop may have run before this point.
   bool isConcurrent_ = false;
+  /// It calls `setjmp`, so frames below it may have ended unannounced.
+  bool mayLand_ = contains(function_->getBody(), [](const Stmt* each) {
+    return calleeOf(each) != nullptr && calleeOf(each)->getName().contains("setjmp");
+  });
 };
 
 /// The runtime's own versions drop the block's copies on devices.

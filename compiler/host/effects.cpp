@@ -37,7 +37,7 @@ class Scan {
     if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return visitLoop(loop);
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) {
       for (const clang::Decl* each : declarations->decls())
-        if (const auto* variable = dyn_cast<clang::VarDecl>(each)) locator_.declare(variable);
+        if (const auto* variable = dyn_cast<clang::VarDecl>(each)) declare(variable);
     }
     for (const clang::Stmt* child : statement->children()) visit(child);
 
@@ -60,18 +60,34 @@ class Scan {
   }
 
  private:
+  void declare(const clang::VarDecl* variable) {
+    locator_.declare(variable);
+    if (!variable->hasAttr<clang::CleanupAttr>()) return;
+    effects_.callsUnseen = effects_.loadsPointer = true;
+    effects_.unknowns.push_back({at(variable), "this variable's cleanup may touch any data", true});
+  }
+
+  /// An unsigned index may reach a `!=` bound by wrapping.
+  std::optional<NestLoop> countedLoop(const clang::ForStmt* loop) const {
+    const std::optional<NestLoop> counted = countedLoopOf(context_, loop);
+    if (!counted || !counted->constantStep || context_.getIntWidth(counted->index->getType()) < 32)
+      return std::nullopt;
+    const auto* test = llvm::cast<clang::BinaryOperator>(loop->getCond()->IgnoreParenImpCasts());
+    return test->isEqualityOp() && counted->bound->getType()->isUnsignedIntegerType() ? std::nullopt
+                                                                                      : counted;
+  }
+
   void visitLoop(const clang::ForStmt* loop) {
     for (const clang::Stmt* part : {loop->getInit(), static_cast<const clang::Stmt*>(loop->getCond())})
       visit(part);
-    const std::optional<NestLoop> counted = countedLoopOf(context_, loop);
+    const std::optional<NestLoop> counted = countedLoop(loop);
     const auto isEntry = [](const clang::Stmt* each) { return isa<clang::LabelStmt>(each); };
-    if (counted && counted->constantStep && context_.getIntWidth(counted->index->getType()) >= 32 &&
-        !contains(loop->getBody(), isEntry) &&
+    if (counted && !contains(loop->getBody(), isEntry) &&
         Changes(file_.unit, file_.escapes, file_.announcing, {loop->getBody(), loop->getCond()})
             .spares(counted->index)) {
-      const HostRange from = locator_.integer(counted->from);
-      const HostRange to =
-          locator_.integer(counted->bound).with(counted->descending ? '+' : '-', counted->inclusive ? 0 : 1);
+      const HostRange from = locator_.magnitude(counted->from);
+      const HostRange to = locator_.magnitude(counted->bound)
+                               .with(counted->descending ? '+' : '-', counted->inclusive ? 0 : 1);
       locator_.withCounter(counted->index, counted->descending ? to.with('~', from) : from.with('~', to),
                            [&] { visit(loop->getBody()); });
     } else {
@@ -113,7 +129,7 @@ class Scan {
     for (const auto& [argument, write, isString, factors] : llvm::reverse(library.uses)) {
       first = locator_.pointer(argument);
       HostRange bytes = factors.empty() ? HostRange() : 1;
-      for (const clang::Expr* factor : factors) bytes = bytes.with('*', locator_.integer(factor));
+      for (const clang::Expr* factor : factors) bytes = bytes.with('*', locator_.magnitude(factor));
       if (isString && first.kind == Kind::Pointer && first.offsets.text() == HostRange(0).text()) {
         effects_.uses.push_back({first, false, true, at(argument)});
       } else {

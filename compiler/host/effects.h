@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SetVector.h>
 
+#include "host/heap_pointers.h"
 #include "host/locator.h"
 
 namespace xmp {
@@ -37,6 +38,7 @@ struct FileFacts {
   Unit& unit;
   const Mapping& mapping;
   Escapes escapes{unit};
+  mutable HeapPointers heap{unit};
   Functions announcing{};  ///< Those that announce their own accesses, by canonical declaration.
 };
 

@@ -63,6 +63,14 @@ bool holdsPointers(const clang::ASTContext& context, clang::QualType type) {
                                    }));
 }
 
+/// Whether the file gives some stream its own memory to read or write.
+bool hasStreamsInMemory(const clang::ASTContext& context) {
+  return llvm::any_of(std::array{"fmemopen", "open_memstream"}, [&](const char* name) {
+    return llvm::any_of(context.getTranslationUnitDecl()->lookup(&context.Idents.get(name)),
+                        std::mem_fn(&clang::Decl::isReferenced));
+  });
+}
+
 /// A stream, or one of MPI's handles.
 bool isHandle(const clang::ASTContext& context, clang::QualType pointee) {
   const clang::QualType file = context.getFILEType();
@@ -94,6 +102,7 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
       continue;
     }
     if (isHandle(context, pointee)) {
+      if (!pointee->isIncompleteType() && hasStreamsInMemory(context)) return std::nullopt;
       // A derived datatype may reach any address, and an operator may be the program's own.
       const llvm::StringRef handle = pointee->getAsRecordDecl()->getName();
       if ((handle == "ompi_datatype_t" || handle == "ompi_op_t") && !argument->isEvaluatable(context))

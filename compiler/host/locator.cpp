@@ -146,11 +146,15 @@ HostRange Locator::arithmetic(const clang::BinaryOperator* binary) {
   if (binary->isAssignmentOp() || !llvm::StringRef("+-*/%<>&").contains(op) ||
       !binary->getLHS()->getType()->isIntegerType())
     return {};
-  HostRange left = integer(binary->getLHS());
-  if (binary->getType()->isSignedIntegerType()) return left.with(op, integer(binary->getRHS()));
-  // Ranges are signed, which makes no difference to 64 unsigned bits until they are divided.
-  if (op == '/' || op == '%' || op == '>') left = left.with('=', {0, XMP_RT_FAR - 1});
-  return fitted(left.with(op, integer(binary->getRHS())), binary->getType());
+  const bool divides = op == '/' || op == '%' || op == '>';
+  const auto operand = [&](const clang::Expr* expr) { return divides ? magnitude(expr) : integer(expr); };
+  const HostRange result = operand(binary->getLHS()).with(op, operand(binary->getRHS()));
+  return binary->getType()->isSignedIntegerType() ? result : fitted(result, binary->getType());
+}
+
+HostRange Locator::magnitude(const clang::Expr* expr) {
+  return expr->getType()->isUnsignedIntegerType() ? integer(expr).with('=', {0, XMP_RT_FAR - 1})
+                                                  : integer(expr);
 }
 
 HostRange Locator::integer(const clang::Expr* expr) {

@@ -30,7 +30,10 @@ class Locator {
   Locator(Unit& unit, const Mapping& mapping, const Changes& changes, const Code& code,
           const clang::FunctionDecl* function, Location where);
 
+  /// Ranges are signed, so a value of 64 unsigned bits is right only modulo 2^64, as an address is.
   HostRange integer(const clang::Expr* expr);
+  /// The same for a value that is compared or divided.
+  HostRange magnitude(const clang::Expr* expr);
   /// What a pointer points to.
   Region pointer(const clang::Expr* expr);
   Region lvalue(const clang::Expr* expr);

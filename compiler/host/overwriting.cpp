@@ -64,13 +64,13 @@ std::set<const clang::Expr*> certainWritesOf(const clang::ASTContext& context, L
   if (contains(statement, mayStopEarly)) return found;
   if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) {
     const std::optional<NestLoop> outer = countedLoopOf(context, loop);
-    if (outer && locator.integer(outer->from).isSingle() && locator.integer(outer->bound).isSingle())
+    if (outer && locator.magnitude(outer->from).isSingle() && locator.magnitude(outer->bound).isSingle())
       findInLoop(context, {}, loop, found);
   } else if (const auto* call = dyn_cast<clang::CallExpr>(statement);
              call != nullptr && libraryCallOf(context, call)) {
     const std::string name = nameOf(calleeOf(call));
     if ((name == "memset" || name == "memcpy" || name == "memmove") &&
-        locator.pointer(call->getArg(0)).offsets.isSingle() && locator.integer(call->getArg(2)).isSingle())
+        locator.pointer(call->getArg(0)).offsets.isSingle() && locator.magnitude(call->getArg(2)).isSingle())
       found.insert(call->getArg(0));
   }
   return found;

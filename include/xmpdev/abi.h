@@ -323,6 +323,9 @@ void xmp_rt_host_array(const xmp_rt_array* array, xmp_rt_range offsets, xmp_rt_u
 void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range offsets, xmp_rt_use use);
 void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use use);
 void xmp_rt_host_string(xmp_rt_index address);
+/* It may use all of a block from malloc, which any thread has reported. */
+void xmp_rt_host_block(xmp_rt_index address, xmp_rt_use use);
+void xmp_rt_note_block(xmp_rt_index address);
 /* It may use any data that is not replicated, or any at all. Both wait too. */
 void xmp_rt_host_any(int write);
 void xmp_rt_host_all(int write);
@@ -347,6 +350,10 @@ void xmp_rt_function_end(const xmp_rt_frame* frame);
 /* The life of an array on the stack, which may stay on devices meanwhile. */
 int xmp_rt_local_begin(xmp_rt_index address, xmp_rt_index bytes, const xmp_rt_label* label);
 void xmp_rt_local_end(const int* depth);
+/* A `longjmp` may have ended the lives that began below this frame address. */
+void xmp_rt_landed(xmp_rt_index frame);
+/* A cleanup function of the program's is about to run. */
+void xmp_rt_before_cleanup(const int* unused);
 
 /* Regions nest. */
 int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items);

@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include <cstring>
+#include <unordered_map>
 
 #include "api/process.h"
 #include "survey.hpp"
@@ -32,6 +33,17 @@ Interval blockOf(void* pointer) {
                             : addressesOf(pointer, static_cast<Index>(malloc_usable_size(pointer)));
 }
 
+/// The latest reported size of the block at each address.
+struct Blocks {
+  std::mutex mutex;
+  std::unordered_map<Index, Interval> byAddress;
+};
+
+Blocks& blocks() {
+  static auto& known = *new Blocks;  // Outlives the program's exit handlers.
+  return known;
+}
+
 }  // namespace
 
 xmp_rt_range xmp_rt_operate(xmp_rt_range left, int op, xmp_rt_range right) {
@@ -56,6 +68,16 @@ void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use 
   const Lifetimes& lifetimes = workers->residency.lifetimes;
   announce(lifetimes.replicatedAround(address).hull(lifetimes.replicatedAround(address - 1)), useOf(use));
   xmp_rt_host_any(use != XMP_RT_READ ? 1 : 0);
+}
+
+void xmp_rt_note_block(xmp_rt_index address) {
+  const std::scoped_lock lock(blocks().mutex);
+  blocks().byAddress[address] = blockOf(pointerTo(address));
+}
+
+void xmp_rt_host_block(xmp_rt_index address, xmp_rt_use use) {
+  const std::scoped_lock lock(blocks().mutex);
+  announce(blocks().byAddress[address], use);
 }
 
 void xmp_rt_host_string(xmp_rt_index address) {

@@ -22,6 +22,7 @@ xmp_rt_frame xmp_rt_function_begin(xmp_rt_index frame) {
   if (workers == nullptr) return {};
   Index& outerStack = workers->residency.lifetimes.outerStack;
   const xmp_rt_frame entered{Process::get().returned, outerStack};
+  if (entered.returned == XMP_RT_RETURN_UNREPLICATED) workers->residency.lifetimes.distrustBelow(frame);
   if (entered.returned != XMP_RT_RETURN_NOTHING) outerStack = frame;
   return entered;
 }
@@ -45,6 +46,18 @@ void xmp_rt_local_end(const int* depth) {
   if (*depth < 0) return;
   Residency& residency = Process::get().node().residency;
   residency.discard(residency.lifetimes.endLocal(*depth));
+}
+
+void xmp_rt_landed(xmp_rt_index frame) {
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return;
+  workers->residency.lifetimes.distrustBelow(frame);
+  workers->residency.lifetimes.outerStack = XMP_RT_FAR;
+}
+
+void xmp_rt_before_cleanup(const int* /*unused*/) {
+  XMP_RT_HOST(xmp_rt_host_all(1));
+  xmp_rt_expect(XMP_RT_RETURN_UNREPLICATED);
 }
 
 int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items) {

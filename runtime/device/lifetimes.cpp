@@ -60,9 +60,14 @@ Interval Lifetimes::endLocal(int depth) {
   return bytes;
 }
 
+void Lifetimes::distrustBelow(Index address) {
+  for (xmp_rt_memory& local : locals_)
+    if (addressesOf(local.data, 0).begin < address) local.label = nullptr;
+}
+
 const xmp_rt_label* Lifetimes::labelOfLocal(Index address) const {
   const auto found = std::ranges::find_if(locals_, [&](const xmp_rt_memory& local) {
-    return addressesOf(local.data, local.bytes).contains(address);
+    return local.label != nullptr && addressesOf(local.data, local.bytes).contains(address);
   });
   return found == locals_.end() ? nullptr : found->label;
 }

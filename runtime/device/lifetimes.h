@@ -26,6 +26,8 @@ class Lifetimes {
   int beginLocal(const xmp_rt_memory& local);
   /// Returns its bytes. Also ends those that a `longjmp` left.
   Interval endLocal(int depth);
+  /// Stack arrays below this address may be dead, although they have not ended.
+  void distrustBelow(Index address);
   /// The label of the stack array that holds an address, or null.
   const xmp_rt_label* labelOfLocal(Index address) const;
 
@@ -40,7 +42,7 @@ class Lifetimes {
  private:
   Interval stack_;
   std::vector<Interval> regions_, allocated_;
-  std::vector<xmp_rt_memory> locals_;
+  std::vector<xmp_rt_memory> locals_;  ///< One that is distrusted has no label.
 };
 
 }  // namespace xmp

@@ -45,6 +45,7 @@ int main(int count, char **words) {
   double *large = calloc(N, sizeof *large);        // moves large 1000 0
   double *small = calloc(10, sizeof *small);       // moves small 100 0
   double *entries = calloc(2 * N, sizeof *entries); // moves entries 1000 0
+  double *table = calloc(8, sizeof *table);
   double *first = calloc(N, sizeof *first);
   int *row = malloc((N + 1) * sizeof *row), taps = count + 9;
   for (int i = 0; i <= N; i++) row[i] = 500 + i;
@@ -71,6 +72,7 @@ int main(int count, char **words) {
     memset(cleared, 0, sizeof cleared);
     for (int i = 0; i < N / 4; i++)
       for (int j = 0; j < 4; j++) refilled[i][j] = step;
+    for (double *at = table; at < table + 8; at++) table[row[step] % 8] += *at;
     edged[0] = edged[N - 1] = 0;
     memcpy(few, copied + 10 * step, sizeof few);
     sum += dump(dumped, step) + few[3];

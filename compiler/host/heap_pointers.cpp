@@ -1,0 +1,71 @@
+#include "host/heap_pointers.h"
+
+#include "host/library_calls.h"
+
+namespace xmp {
+
+HeapPointers::HeapPointers(Unit& unit) : unit_(unit) {
+  const auto visit = [&](const clang::Stmt* each) {
+    const auto* assignment = dyn_cast<clang::BinaryOperator>(each);
+    const auto* unary = dyn_cast<clang::UnaryOperator>(each);
+    if (assignment != nullptr && assignment->getOpcode() == clang::BO_Assign) {
+      note(variableOf(assignment->getLHS()), assignment->getRHS());
+    } else if (unary != nullptr && unary->getOpcode() == clang::UO_AddrOf) {
+      barred_.insert(variableOf(unary->getSubExpr()));
+    } else {
+      barred_.insert(variableOf(assignedBy(each)));
+    }
+    if (const auto* declarations = dyn_cast<clang::DeclStmt>(each))
+      for (const clang::Decl* declaration : declarations->decls())
+        if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) note(variable, variable->getInit());
+    if (isa<clang::AsmStmt>(each) ||
+        (isMarker(each) && unit.writesOperands(llvm::cast<clang::CallExpr>(each))))
+      for (const clang::Stmt* operand : each->children()) barred_.insert(variableOf(operand));
+  };
+  for (const clang::FunctionDecl* function : unit.functions) forEach<clang::Stmt>(function->getBody(), visit);
+  for (const clang::Decl* declaration : unit.context.getTranslationUnitDecl()->decls())
+    if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
+      note(variable->getCanonicalDecl(), variable->getInit());
+      forEach<clang::Stmt>(variable->getInit(), visit);
+    }
+  const auto isUnsure = [&](const auto& entry) {
+    return barred_.contains(entry.first) || llvm::any_of(entry.second, [&](const clang::Expr* source) {
+             return variableOf(source) != nullptr && !has(variableOf(source));
+           });
+  };
+  while (std::erase_if(sources_, isUnsure) > 0) {
+  }
+}
+
+void HeapPointers::note(const clang::VarDecl* variable, const clang::Expr* value) {
+  if (variable == nullptr || !variable->getType()->isPointerType() || isa<clang::ParmVarDecl>(variable) ||
+      variable->hasExternalFormalLinkage())
+    return;
+  std::vector<const clang::Expr*>& sources = sources_[variable];
+  if (value == nullptr || value->isNullPointerConstant(unit_.context, clang::Expr::NPC_NeverValueDependent) !=
+                              clang::Expr::NPCK_NotNull)
+    return;
+  value = value->IgnoreParenCasts();
+  const auto* call = dyn_cast<clang::CallExpr>(value);
+  const std::string name =
+      call != nullptr && libraryCallOf(unit_.context, call) ? nameOf(calleeOf(call)) : "";
+  const bool allocates =
+      (name == "malloc" || name == "calloc" || name == "realloc" || name == "aligned_alloc") &&
+      call->getBeginLoc().isFileID() && call->getEndLoc().isFileID();
+  if (!allocates && variableOf(value) == nullptr) barred_.insert(variable);
+  sources.push_back(value);
+}
+
+void HeapPointers::track(const clang::VarDecl* variable) {
+  if (!tracked_.insert(variable).second) return;
+  for (const clang::Expr* source : sources_.at(variable)) {
+    if (variableOf(source) != nullptr) {
+      track(variableOf(source));
+    } else {
+      unit_.source.around(source->getSourceRange(), "__extension__({ void *const xmp__block = ",
+                          "; xmp_rt_note_block((long)xmp__block); xmp__block; })");
+    }
+  }
+}
+
+}  // namespace xmp
