@@ -341,7 +341,7 @@ enum { XMP_RT_RETURN_UNREPLICATED, XMP_RT_RETURN_NOTHING, XMP_RT_RETURN_ALL };
 void xmp_rt_expect(int returned);
 
 typedef struct {
-  int returned;
+  int returned, locals;
   xmp_rt_index outer_stack;
 } xmp_rt_frame;
 /* `frame` is the function's frame address. Here and below, the end takes the address of the result. */

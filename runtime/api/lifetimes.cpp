@@ -21,7 +21,7 @@ xmp_rt_frame xmp_rt_function_begin(xmp_rt_index frame) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return {};
   Index& outerStack = workers->residency.lifetimes.outerStack;
-  const xmp_rt_frame entered{Process::get().returned, outerStack};
+  const xmp_rt_frame entered{Process::get().returned, workers->residency.lifetimes.localCount(), outerStack};
   if (entered.returned == XMP_RT_RETURN_UNREPLICATED) workers->residency.lifetimes.distrustBelow(frame);
   if (entered.returned != XMP_RT_RETURN_NOTHING) outerStack = frame;
   return entered;
@@ -31,6 +31,7 @@ void xmp_rt_function_end(const xmp_rt_frame* frame) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return;
   workers->residency.lifetimes.outerStack = frame->outer_stack;
+  workers->residency.lifetimes.dropLocalsFrom(frame->locals);
   if (frame->returned == XMP_RT_RETURN_UNREPLICATED) XMP_RT_HOST(xmp_rt_host_any(1));
   if (frame->returned == XMP_RT_RETURN_ALL) XMP_RT_HOST(xmp_rt_host_all(1));
   xmp_rt_expect(frame->returned);

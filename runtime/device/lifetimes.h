@@ -26,6 +26,9 @@ class Lifetimes {
   int beginLocal(const xmp_rt_memory& local);
   /// Returns its bytes. Also ends those that a `longjmp` left.
   Interval endLocal(int depth);
+  int localCount() const { return static_cast<int>(locals_.size()); }
+  /// Forgets those that a `longjmp` left.
+  void dropLocalsFrom(int depth) { locals_.resize(depth); }
   /// Stack arrays below this address may be dead, although they have not ended.
   void distrustBelow(Index address);
   /// The label of the stack array that holds an address, or null.

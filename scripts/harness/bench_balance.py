@@ -6,8 +6,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from runs import mix, mpirun, run
-from timing import Contender, compiled, edited, print_row, race, verdict
+from runs import mix, mpirun
+from timing import Contender, compiled, edited, paired, print_row, race, rounds, verdict
 
 SLACK = 1.03
 
@@ -21,11 +21,11 @@ class Example:
 
 EXAMPLES = [
     Example("nbody", ["-DN=8192", "-DSTEPS=8"], 0.95),
-    Example("matmul", ["-DN=1500"], 0.90),
+    Example("matmul", ["-DN=1400"], 0.90),
     Example("cky", ["-DN=150000"], 0.90),
     Example("jacobi", ["-DN=2048", "-DSTEPS=40"]),
-    Example("logreg", ["-DN=500000", "-DSTEPS=20"]),
-    Example("advection", ["-DN=224", "-DSTEPS=40", "-DCOLUMNS=1"]),
+    Example("logreg", ["-DN=300000", "-DSTEPS=20"]),
+    Example("advection", ["-DN=192", "-DSTEPS=40", "-DCOLUMNS=1"]),
 ]
 
 
@@ -33,8 +33,9 @@ EXAMPLES = [
 class Sweep:
     title: str
     fixed: dict[float, float]  # Seconds, by ratio.
-    adaptive: float
-    adaptive_ratio: float
+    best_ratio: float
+    over_best: float  # The balancer's time over that ratio's.
+    efficiency: float
 
 
 def sweep(root: Path, scratch: Path, example: Example, kind: str, repeats: int) -> Sweep:
@@ -50,12 +51,18 @@ def sweep(root: Path, scratch: Path, example: Example, kind: str, repeats: int) 
 
     # The ratios crowd around the one at which the sides' speeds alone would balance.
     cpu, device = race({"cpu": at(0), "device": at(1)}, 1).values()
-    ratios = sorted({0, 1, *(round(cpu * f / (cpu * f + device), 3) for f in (0.4, 0.7, 0.85, 1, 1.2, 2))})
-    adaptive: Contender = ([*mpirun(1), binary], settings)
-    *fixed, seconds = race({**{str(ratio): at(ratio) for ratio in ratios}, "adaptive": adaptive}, repeats, min).values()
-    iterations = run(*adaptive).iterations
+    ratios = sorted({round(cpu * f / (cpu * f + device), 3) for f in (0.4, 0.7, 0.85, 1, 1.2, 2)})
+    times = race({str(ratio): at(ratio) for ratio in ratios}, 2).values()
+    curve = {0.0: cpu, **dict(zip(ratios, times, strict=True)), 1.0: device}
+    best = min(curve, key=curve.__getitem__)
+
+    # The best of many noisy times is too low, so that ratio is timed afresh. A far slower device is not.
+    contenders = {"cpu": at(0), "adaptive": ([*mpirun(1), binary], settings), "best": at(best)}
+    final = rounds(contenders | ({"device": at(1)} if device < 5 * cpu else {}), repeats + 2)
+    devices = final.get("device", [seconds * device / cpu for seconds in final["cpu"]])
+    ideal = [1 / (1 / one + 1 / other) for one, other in zip(final["cpu"], devices, strict=True)]
     title = f"{example.name}, {example.flags[0].removeprefix('-D')}"
-    return Sweep(title, dict(zip(ratios, fixed, strict=True)), seconds, iterations[kind] / sum(iterations.values()))
+    return Sweep(title, curve, best, paired(final["adaptive"], final["best"]), paired(ideal, final["adaptive"]))
 
 
 def plot(sweeps: list[Sweep], path: Path) -> None:
@@ -70,7 +77,7 @@ def plot(sweeps: list[Sweep], path: Path) -> None:
         script += [
             f"set title '{each.title}'; set yrange [0.8:*]",
             "plot '-' with linespoints pointtype 7 pointsize 0.5 linecolor '#1f5fa8' title 'fixed', "
-            f"{each.adaptive / best} linecolor '#d9480f' linewidth 2 title 'automatic'",
+            f"{each.over_best} linecolor '#d9480f' linewidth 2 title 'automatic'",
             *(f"{ratio} {time}" for ratio, time in near.items()),
             "e",
         ]
@@ -88,21 +95,18 @@ def print_overhead(root: Path, scratch: Path, kind: str, repeats: int) -> None:
 
 
 def print_balance(root: Path, scratch: Path, kind: str, repeats: int) -> None:
-    heading = ["Program", "CPU alone", "Device alone", "Automatic", "Its iterations on the device", "Efficiency"]
-    print_row([*heading, "Best fixed ratio", "Time over that ratio's"], True)
+    print_row(
+        ["Program", "CPU alone", "Device alone", "Efficiency", "Best fixed ratio", "Time over that ratio's"], True
+    )
     sweeps = []
     for example in EXAMPLES:
         sweeps.append(result := sweep(root, scratch, example, kind, repeats))
-        cpu, device = result.fixed[0], result.fixed[1]
-        efficiency = 1 / result.adaptive / (1 / cpu + 1 / device)
-        target = (
-            f" ({verdict(str(example.efficiency), efficiency >= example.efficiency)})" if example.efficiency else ""
-        )
-        ratio, best = min(result.fixed.items(), key=lambda item: item[1])
-        over = result.adaptive / best
-        times = [f"{seconds:.3f} s" for seconds in (cpu, device, result.adaptive)]
-        cells = [f"{result.adaptive_ratio:.2f}", f"{efficiency:.2f}{target}", f"{ratio:.2f}"]
-        print_row([result.title, *times, *cells, f"{over:.3f} ({verdict(str(SLACK), over <= SLACK)})"])
+        efficiency = f"{result.efficiency:.2f}"
+        if example.efficiency:
+            efficiency += f" ({verdict(f'{example.efficiency:.2f}', result.efficiency >= example.efficiency)})"
+        over = f"{result.over_best:.3f} ({verdict(str(SLACK), result.over_best <= SLACK)})"
+        alone = [f"{result.fixed[ratio]:.2f} s" for ratio in (0, 1)]
+        print_row([result.title, *alone, efficiency, f"{result.best_ratio:.2f}", over])
     plot(sweeps, root / "build/balance.svg")
     print("\nThe plot is build/balance.svg.\n")
     print_overhead(root, scratch, kind, repeats)

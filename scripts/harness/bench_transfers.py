@@ -6,7 +6,7 @@ from pathlib import Path
 
 from runs import mix, mpirun, run
 from seams import advection_bytes, bytes_per_step, jacobi_bytes
-from timing import Contender, compiled, edited, print_row, race, verdict
+from timing import Contender, compiled, edited, paired, print_row, rounds, verdict
 
 SAMPLES = 1_000_000
 SAMPLE_BYTES = 32 * 8
@@ -25,14 +25,12 @@ def print_logreg(root: Path, scratch: Path, kind: str, repeats: int) -> None:
         name: ([*mpirun(1), compiled(root, each, scratch / name, f"-DN={SAMPLES}")], mix("device", kind))
         for name, each in sources.items()
     }
-    by_hand, automatic = race(contenders, 2 * repeats, min).values()
+    by_hand, automatic = rounds(contenders, 2 * repeats).values()
     copies = run(*contenders["automatic"]).moved("to_devices", "sample") / (SAMPLES * SAMPLE_BYTES)
     print_row([f"logreg, N={SAMPLES}, on the device", "Measured", "Target"], True)
     print_row(["Times that a sample is sent", f"{copies:.3f}", verdict("1", copies == 1)])
-    ratio = automatic / by_hand
-    print_row(
-        [f"Time over the copy with data directives ({by_hand:.3f} s)", f"{ratio:.3f}", verdict("1.01", ratio <= 1.01)]
-    )
+    ratio = paired(automatic, by_hand)
+    print_row(["Time over the copy with data directives", f"{ratio:.3f}", verdict("1.01", ratio <= 1.01)])
 
 
 def print_stencils(root: Path, scratch: Path, kind: str) -> None:

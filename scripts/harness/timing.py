@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import statistics
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Sequence
 
 from runs import Settings, require_same, run
 
 Contender = tuple[Sequence["str | Path"], Settings]
 
 
-def race(
-    contenders: dict[str, Contender], repeats: int, summary: Callable[[list[float]], float] = statistics.median
-) -> dict[str, float]:
-    """The seconds of each. They take turns, after a round that fills the caches of compiled kernels.
+def rounds(contenders: dict[str, Contender], repeats: int) -> dict[str, list[float]]:
+    """The seconds of each run. They take turns, after a round that fills the caches of compiled kernels.
 
     All must print what the first does, apart from the rounding of reordered sums.
     """
@@ -26,7 +24,17 @@ def race(
             expected = expected or outcome.output
             require_same(expected, outcome.output, relative=1e-9)
             times[name].append(outcome.seconds)
-    return {name: summary(each[1:]) for name, each in times.items()}
+    return {name: each[1:] for name, each in times.items()}
+
+
+def race(contenders: dict[str, Contender], repeats: int) -> dict[str, float]:
+    """The median seconds of each."""
+    return {name: statistics.median(each) for name, each in rounds(contenders, repeats).items()}
+
+
+def paired(times: list[float], others: list[float]) -> float:
+    """The median ratio within a round, which a machine's drift affects less than it does a ratio of medians."""
+    return statistics.median(time / other for time, other in zip(times, others, strict=True))
 
 
 def print_row(cells: Sequence[str], is_heading: bool = False) -> None:

@@ -59,9 +59,9 @@ __attribute__((noinline)) static void over_the_dead_frame(void) {
   for (int i = 0; i < N; i++) block[i] = 0;
   add(block);
 }
-static void landing_place(void) {
+static void landing_place(int goes_on) {
   if (setjmp(landing) == 0) jump();
-  over_the_dead_frame();
+  if (goes_on) over_the_dead_frame();
 }
 
 static void stream(void) {
@@ -76,7 +76,9 @@ int main(void) {
   other_threads();
   wrapping_bounds(SIZE_MAX);
   cleanup();
-  landing_place();
+  landing_place(1);
+  landing_place(0);
+  over_the_dead_frame();
   stream();
   return 0;
 }
