@@ -97,7 +97,9 @@ double Dispenser::portion(size_t worker, double now) const {
 
   const double part = speed / (speed + others);
   const double fair = part * (left + underWay - (self.startUp * others));
-  const double last = speed * std::max(8 * self.startUp, kLastChunk * workload_.total() / (speed + others));
+  // A worker that does most of the work gains little by stopping to look at the others.
+  const double last = speed * std::max((8 + (32 * part * part)) * self.startUp,
+                                       kLastChunk * workload_.total() / (speed + others));
   // The slower a worker, the more its mistakes cost the others. A fast one would rather not come back for
   // crumbs.
   const double boldness = options_.isUneven ? 0.2 : 0.5 + (0.35 * part);
@@ -121,6 +123,17 @@ size_t Dispenser::laggard(double now) const {
   return found;
 }
 
+void Dispenser::reachInto(size_t worker, double work) {
+  Interval& own = states_[worker].left;
+  for (size_t next = worker + 1; next < states_.size(); ++next) {
+    Interval& theirs = states_[next].left;
+    if (!team_[next].isDevice() || theirs.empty() || theirs.begin != own.end) continue;
+    own.end = theirs.begin =
+        std::clamp(workload_.at(workload_.before(own.begin) + work), own.end, theirs.end);
+    return;
+  }
+}
+
 Interval Dispenser::take(size_t worker, double now) {
   State& self = states_[worker];
   finishChunk(worker, now);
@@ -134,6 +147,7 @@ Interval Dispenser::take(size_t worker, double now) {
 
   // CPU threads ascend and devices descend, so that each memory's iterations stay together.
   const bool ascends = team_[owner].isDevice() != (owner == worker);
+  if (ascends && owner == worker) reachInto(worker, work);
   Index size = ascends ? workload_.at(workload_.before(left.begin) + work) - left.begin
                        : left.end - workload_.at(workload_.before(left.end) - work);
   if (!team_[worker].isDevice() && size > options_.grain / 2)

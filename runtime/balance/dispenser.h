@@ -58,6 +58,8 @@ class Dispenser {
   /// The work that a worker should take.
   double portion(size_t worker, double now) const;
   size_t laggard(double now) const;
+  /// Lets a CPU thread's share grow into the device's beside it until it holds `work`, which saves a chunk.
+  void reachInto(size_t worker, double work);
 
   const Workload& workload_;
   const Team& team_;

@@ -57,8 +57,10 @@ def sweep(root: Path, scratch: Path, example: Example, kind: str, repeats: int) 
     best = min(curve, key=curve.__getitem__)
 
     # The best of many noisy times is too low, so that ratio is timed afresh. A far slower device is not.
-    contenders = {"cpu": at(0), "adaptive": ([*mpirun(1), binary], settings), "best": at(best)}
-    final = rounds(contenders | ({"device": at(1)} if device < 5 * cpu else {}), repeats + 2)
+    contenders: dict[str, Contender] = {"cpu": at(0), "adaptive": ([*mpirun(1), binary], settings), "best": at(best)}
+    if device < 5 * cpu:
+        contenders["device"] = at(1)
+    final = rounds(contenders, repeats + 2)
     devices = final.get("device", [seconds * device / cpu for seconds in final["cpu"]])
     ideal = [1 / (1 / one + 1 / other) for one, other in zip(final["cpu"], devices, strict=True)]
     title = f"{example.name}, {example.flags[0].removeprefix('-D')}"
