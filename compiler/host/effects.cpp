@@ -25,7 +25,10 @@ class Scan {
     const bool mayStop = calls_ > 0 || !effects_.unknowns.empty() || !effects_.announcingCalls.empty();
     for (Effects::Use& use : effects_.uses) use.isOverwrite &= !mayStop && !isInexact_;
     // What the code also reads must come home first.
-    std::ranges::stable_partition(effects_.uses, [](const Effects::Use& use) { return !use.isOverwrite; });
+    std::vector<Effects::Use> overwrites;
+    for (Effects::Use& use : std::exchange(effects_.uses, {}))
+      (use.isOverwrite ? overwrites : effects_.uses).push_back(std::move(use));
+    llvm::append_range(effects_.uses, overwrites);
     return std::move(effects_);
   }
 
