@@ -5,7 +5,7 @@ configure_file(config.h.in config.h @ONLY)
 
 # The parts that need no Clang.
 add_library(xmpcc_core STATIC
-  directive/clauses.cpp directive/cursor.cpp directive/parser.cpp
+  directive/clauses.cpp directive/combined.cpp directive/cursor.cpp directive/parser.cpp
   driver/jobs.cpp driver/options.cpp
   emit/cpu_source.cpp emit/device_source.cpp emit/printer.cpp emit/sources.cpp
   host/edits.cpp host/host_range.cpp
@@ -25,15 +25,21 @@ target_link_libraries(xmpcc_core PUBLIC fmt::fmt LLVM)
 
 add_executable(xmpcc
   driver/driver.cpp driver/main.cpp
-  frontend/token_stream.cpp frontend/translate.cpp
-  host/announcement.cpp host/announcers.cpp host/arrays.cpp host/changes.cpp host/coherence.cpp
-  host/device_loop.cpp host/effects.cpp host/executable.cpp host/gmove.cpp host/heap_pointers.cpp
-  host/library_calls.cpp host/liveness.cpp host/locator.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp
-  host/overwriting.cpp host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
-  lower/calls.cpp lower/cycles.cpp lower/expressions.cpp lower/lower.cpp lower/places.cpp lower/statements.cpp
-  lower/types.cpp)
+  frontend/desugar.cpp frontend/macro_uses.cpp frontend/recording.cpp frontend/respelling.cpp frontend/scopes.cpp
+  frontend/section_loops.cpp frontend/sections.cpp frontend/standard_types.cpp frontend/token_stream.cpp
+  frontend/translate.cpp
+  host/alignment.cpp host/announcement.cpp host/announcers.cpp host/array_uses.cpp host/arrays.cpp host/builtin_calls.cpp
+  host/captures.cpp host/changes.cpp host/coherence.cpp host/device_loop.cpp host/effects.cpp host/executable.cpp
+  host/gmove.cpp host/heap_pointers.cpp host/hoisting.cpp host/insertions.cpp host/instances.cpp host/inventory.cpp
+  host/library_calls.cpp host/liveness.cpp host/local_guards.cpp host/locator.cpp host/locator_cxx.cpp
+  host/loop_reductions.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp host/overwriting.cpp
+  host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
+  lower/calls.cpp lower/clauses.cpp lower/complex.cpp lower/cycles.cpp lower/expressions.cpp lower/initialisers.cpp
+  lower/library.cpp lower/lower.cpp lower/objects.cpp lower/places.cpp lower/statements.cpp lower/types.cpp)
 target_precompile_headers(xmpcc PRIVATE frontend/clang.h)
 # gcc 12 misreads the inline code of Clang's headers.
 target_compile_options(xmpcc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 target_link_libraries(xmpcc PRIVATE xmpcc_core clang-cpp)
 add_dependencies(xmpcc xmpdev)
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK xmpcc ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/xmpc++ SYMBOLIC)

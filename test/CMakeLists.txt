@@ -14,17 +14,19 @@ foreach(suite compiler runtime)
 endforeach()
 
 set(same_as_serial ${XMP_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/harness/same_as_serial.py --xmpcc $<TARGET_FILE:xmpcc>)
-file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c ${PROJECT_SOURCE_DIR}/examples/*.cpp)
 foreach(example ${examples})
   get_filename_component(name ${example} NAME_WE)
   add_test(NAME examples/${name}
     COMMAND ${same_as_serial} --ranks 1,2,3,4 --on cpu,device,hybrid,auto,two-devices ${example})
 endforeach()
 
-file(GLOB programs CONFIGURE_DEPENDS programs/*)
+file(GLOB programs CONFIGURE_DEPENDS programs/* spec/*)
+list(FILTER programs EXCLUDE REGEX "\\.h$")
 foreach(program ${programs})
-  get_filename_component(name ${program} NAME_WE)
-  add_test(NAME programs/${name} COMMAND ${same_as_serial} ${program})
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${program})
+  cmake_path(REMOVE_EXTENSION name)
+  add_test(NAME ${name} COMMAND ${same_as_serial} ${program})
 endforeach()
 
 function(add_random_test generator seed program)

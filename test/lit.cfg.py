@@ -8,7 +8,7 @@ params = globals()["lit_config"].params
 
 config.name = "xmpdev"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".c", ".test"]
+config.suffixes = [".c", ".cpp", ".test"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(params["build"], "test")
 config.environment = {

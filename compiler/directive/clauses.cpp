@@ -21,13 +21,15 @@ constexpr unsigned of(Kinds... kinds) {
 struct Clause {
   std::string_view name;
   unsigned directives;
-  void (*parse)(Cursor&, Directive&);  ///< Null: not built.
+  void (*parse)(Cursor&, Directive&);
   bool repeats = false;
 };
 
 template <std::optional<Reference> Directive::* Member>
 void parseNodes(Cursor& cursor, Directive& directive) {
+  const int start = cursor.peek().origin - 1;
   directive.*Member = cursor.reference("the name of a template or node array");
+  if (Member == &Directive::on) directive.onOrigins = {start, cursor.peek().origin};
 }
 
 template <std::vector<Item> Directive::* Member>
@@ -42,18 +44,58 @@ void parseExpression(Cursor& cursor, Directive& directive) {
   cursor.expect(")");
 }
 
+template <bool Directive::* Member>
+void parseFlag(Cursor& /*cursor*/, Directive& directive) {
+  directive.*Member = true;
+}
+
+template <int Mode>
+void parseMode(Cursor& cursor, Directive& directive) {
+  if (directive.mode != XMP_RT_COLLECTIVE) cursor.expected("only one of 'in' and 'out'");
+  directive.mode = Mode;
+}
+
+void parseIgnored(Cursor& /*cursor*/, Directive& /*directive*/) {}
+
+void parseWidth(Cursor& cursor, Directive& directive) {
+  const bool isModified = cursor.accept("/");
+  if (isModified) {
+    cursor.expect(directive.isLoop() ? "unbound" : "periodic");
+    cursor.expect("/");
+  }
+  Subscript widths = cursor.subscript();
+  if (!widths.first || widths.step || (widths.isRange && !widths.second))
+    throw UserError{widths.where, "expected a width such as '1' or '1:0'"};
+  cursor.mark(widths);
+  directive.widths.push_back({isModified, *widths.first, widths.second.value_or(*widths.first)});
+}
+
 void parseWidths(Cursor& cursor, Directive& directive) {
+  cursor.list([&] { parseWidth(cursor, directive); });
+}
+
+template <int Kind>
+void parseReshaping(Cursor& cursor, Directive& directive) {
+  if (directive.reshaping)
+    throw UserError{cursor.peek().where, "a loop takes only one of 'expand', 'margin' and 'peel_and_wait'"};
+  directive.reshaping = Kind;
   cursor.list([&] {
-    const bool periodic = cursor.accept("/");
-    if (periodic) {
-      cursor.expect("periodic");
-      cursor.expect("/");
-    }
-    Subscript widths = cursor.subscript();
-    if (!widths.first || widths.step || (widths.isRange && !widths.second))
-      throw UserError{widths.where, "expected a width such as '1' or '1:0'"};
-    cursor.mark(widths);
-    directive.widths.push_back({periodic, widths});
+    if (Kind != XMP_RT_PEEL_AND_WAIT || !directive.asyncs.empty()) return parseWidth(cursor, directive);
+    cursor.mark(directive.asyncs.emplace_back(cursor.expression()));
+  });
+}
+
+void parseAsync(Cursor& cursor, Directive& directive) {
+  cursor.expect("(");
+  cursor.mark(directive.asyncs.emplace_back(cursor.expression()));
+  cursor.expect(")");
+}
+
+void parseThreadCounts(Cursor& cursor, Directive& directive) {
+  cursor.list([&] {
+    const Token index = cursor.identifier("a loop index");
+    cursor.expect(":");
+    cursor.mark(directive.threadCounts.emplace_back(index, cursor.expression()).second);
   });
 }
 
@@ -75,33 +117,37 @@ void parseSchedule(Cursor& cursor, Directive& directive) {
 }
 
 constexpr unsigned kLoops = of(Loop, DeviceLoop);
+constexpr unsigned kHalos = of(Reflect, ReduceShadow);
+constexpr unsigned kCommunications = kHalos | of(Reduction, Bcast, Gmove);
 
 // Specification 1.4, sections 4.4 and 4.5, and docs/language.md.
 constexpr auto kClauses = std::to_array<Clause>({
-    {"on", kLoops | of(Task, Reduction, Bcast, Barrier), parseNodes<&Directive::on>},
+    {"on", kLoops | of(Task, Array, Reduction, Bcast, Barrier, WaitAsync), parseNodes<&Directive::on>},
     {"from", of(Bcast), parseNodes<&Directive::from>},
     {"reduction", kLoops, parseReduction, true},
     {"private", of(DeviceLoop), parseItems<&Directive::privates>, true},
     {"firstprivate", of(DeviceLoop), parseItems<&Directive::firstPrivates>, true},
     {"ratio", of(DeviceLoop), parseExpression<&Directive::ratio>},
     {"if", of(DeviceLoop), parseExpression<&Directive::condition>},
-    {"width", of(Reflect), parseWidths},
-    {"orthogonal", of(Reflect), [](Cursor&, Directive& directive) { directive.orthogonal = true; }},
+    {"width", kHalos, parseWidths},
+    {"orthogonal", kHalos, parseFlag<&Directive::orthogonal>},
     {"in", of(ReplicateSync), parseItems<&Directive::syncIn>, true},
-    {"in", of(Gmove), nullptr},
-    {"out", of(Gmove), nullptr},
+    {"in", of(Gmove), parseMode<XMP_RT_IN>},
+    {"out", of(Gmove), parseMode<XMP_RT_OUT>},
     {"out", of(ReplicateSync), parseItems<&Directive::syncOut>, true},
     {"schedule", of(DeviceLoop), parseSchedule},
     {"cost", of(DeviceLoop), parseExpression<&Directive::cost>},
-    {"map_threads", of(DeviceLoop), nullptr},
-    {"expand", kLoops, nullptr},
-    {"margin", kLoops, nullptr},
-    {"peel_and_wait", kLoops, nullptr},
-    {"threads", kLoops, nullptr},
-    {"acc", of(Loop, Reflect, Reduction, Bcast, Barrier), nullptr},
-    {"nocomm", of(Task), nullptr},
-    {"async", of(Reflect, Reduction, Bcast, Gmove), nullptr},
-    {"profile", kLoops | of(Task, Reflect, Reduction, Bcast, Barrier, Gmove), nullptr},
+    {"map_threads", of(DeviceLoop), parseThreadCounts},
+    {"expand", kLoops, parseReshaping<XMP_RT_EXPAND>},
+    {"margin", kLoops, parseReshaping<XMP_RT_MARGIN>},
+    {"peel_and_wait", kLoops, parseReshaping<XMP_RT_PEEL_AND_WAIT>},
+    {"threads", kLoops, parseIgnored},
+    {"acc", kLoops | kCommunications | of(Barrier), parseIgnored},
+    {"nocomm", of(Task), parseFlag<&Directive::nocomm>},
+    {"async", kCommunications, parseAsync},
+    {"profile", kLoops | kCommunications | of(Task, Tasks, Array, Barrier, WaitAsync, TemplateFix),
+     parseFlag<&Directive::profile>},
+    {"__by_tasks", of(Loop), parseFlag<&Directive::byTasks>},
 });
 
 bool allows(const Clause& clause, const Directive& directive) {
@@ -111,7 +157,7 @@ bool allows(const Clause& clause, const Directive& directive) {
 UserError unexpected(const Token& token, const Directive& directive) {
   std::vector<std::string_view> legal;
   for (const Clause& clause : kClauses)
-    if (allows(clause, directive) && clause.parse != nullptr) legal.push_back(clause.name);
+    if (allows(clause, directive) && !clause.name.starts_with("__")) legal.push_back(clause.name);
   return {token.where, fmt::format("unexpected '{}' in a '{}' directive{}{}", token.text, directive.name,
                                    legal.empty() ? "" : "; its clauses are ", fmt::join(legal, ", "))};
 }
@@ -123,20 +169,33 @@ xmp_rt_operator parseOperator(Cursor& cursor) {
     const auto op = static_cast<xmp_rt_operator>(number);
     if (cursor.accept(spellings.emplace_back(ir::spellingOf(op)))) return op;
   }
-  const std::string word = lowercase(cursor.peek().text);
-  if (word == "firstmax" || word == "firstmin" || word == "lastmax" || word == "lastmin")
-    throw unsupported(cursor.peek().where, fmt::format("the reduction '{}'", word));
-  cursor.expected(fmt::format("a reduction operator: - {}", fmt::join(spellings, " ")));
+
+  cursor.expected(
+      fmt::format("a reduction operator: - {} firstmax firstmin lastmax lastmin", fmt::join(spellings, " ")));
 }
 
 }  // namespace
 
 void parseReduction(Cursor& cursor, Directive& directive) {
   cursor.expect("(");
-  const xmp_rt_operator op = parseOperator(cursor);
+  const std::string word = lowercase(cursor.peek().text);
+  const bool isLocated = cursor.accept("firstmax") || cursor.accept("firstmin") || cursor.accept("lastmax") ||
+                         cursor.accept("lastmin");
+  const xmp_rt_operator op = !isLocated              ? parseOperator(cursor)
+                             : word.ends_with("max") ? XMP_RT_MAX
+                                                     : XMP_RT_MIN;
   cursor.expect(":");
   do {
-    directive.reductions.push_back({op, cursor.item()});
+    ReductionItem& reduction =
+        directive.reductions.emplace_back(ReductionItem{op, cursor.item(), {}, word.starts_with("last")});
+    if (cursor.peek().text != "/") continue;
+    if (!isLocated)
+      throw UserError{cursor.peek().where, "only firstmax, firstmin, lastmax and lastmin take locations"};
+    cursor.take();
+    do {
+      reduction.locations.push_back(cursor.item());
+    } while (cursor.accept(","));
+    cursor.expect("/");
   } while (cursor.accept(","));
   cursor.expect(")");
 }
@@ -150,7 +209,7 @@ void parseClauses(Cursor& cursor, Directive& directive) {
       return each.name == lowercase(word.text) && allows(each, directive);
     });
     if (clause == kClauses.end()) throw unexpected(word, directive);
-    if (clause->parse == nullptr) throw unsupported(word.where, fmt::format("the '{}' clause", clause->name));
+
     if (const auto [first, isNew] = seen.emplace(clause->name, word.where); !isNew && !clause->repeats)
       throw UserError{word.where, fmt::format("'{}' may be given only once", clause->name), first->second,
                       "it was first given here"};

@@ -8,24 +8,75 @@
 namespace xmp {
 namespace {
 
+/// Whether `::` qualifies a name, rather than being two of a section's colons.
+bool qualifies(const Token& before, const Token& after) {
+  const bool endsOperand =
+      !before.isIdentifier && (std::isalnum(before.text.back()) != 0 || depthChange(before) < 0);
+  return after.isIdentifier && !endsOperand && before.text != "[";
+}
+
+}  // namespace
+
 int depthChange(const Token& token) {
   if (token.text == "(" || token.text == "[") return 1;
   return token.text == ")" || token.text == "]" ? -1 : 0;
 }
 
-}  // namespace
+std::string spelled(std::span<const Token> tokens) {
+  std::string joined;
+  for (const Token& token : tokens) joined += (joined.empty() ? "" : " ") + token.text;
+  return joined;
+}
+
+std::string Reference::text() const {
+  std::string joined;
+  for (const Token& token : name.tokens) joined += token.text;
+  return joined;
+}
 
 std::string lowercase(std::string_view word) { return llvm::StringRef(word).lower(); }
 
 std::string Expression::text() const {
-  std::string joined;
-  for (const Token& token : tokens) joined += (joined.empty() ? "" : " ") + token.text;
-  return tokens.size() == 1 ? joined : "(" + joined + ")";
+  return tokens.size() == 1 ? tokens[0].text : "(" + spelled(tokens) + ")";
 }
 
-Cursor::Cursor(std::vector<Token> tokens, Location end, std::vector<Expression>& marked)
-    : tokens_(std::move(tokens)), marked_(marked) {
-  tokens_.push_back({"", end});
+Cursor::Cursor(std::vector<Token> tokens, Location end, std::vector<Expression>& marked, bool isCxx)
+    : marked_(marked) {
+  tokens.push_back({"", end, false, static_cast<int>(tokens.size())});
+  for (auto token = tokens.begin(); token != tokens.end(); ++token) {
+    const bool isColons =
+        token->text == "::" && !(isCxx && token != tokens.begin() && qualifies(token[-1], token[1]));
+    tokens_.insert(tokens_.end(), isColons ? 2 : 1,
+                   isColons ? Token{":", token->where, false, token->origin} : *token);
+  }
+}
+
+bool Cursor::acceptColons() {
+  if (peek().text == ":" && peek(1).text == ":") return accept(":") && accept(":");
+  return accept("::");
+}
+
+size_t Cursor::pastBrackets(size_t ahead) const {
+  for (int depth = 0; !peek(ahead).text.empty() && (depth > 0 || peek(ahead).text == "["); ++ahead)
+    depth += depthChange(peek(ahead));
+  return ahead;
+}
+
+Expression Cursor::path(std::string_view what) {
+  Expression result;
+  if (peek().text == "::") result.tokens.push_back(take());
+  result.tokens.push_back(identifier(what));
+  for (;;) {
+    size_t length = pastBrackets(0);
+    const std::string& next = peek(length).text;
+    if (next != "." && next != "->" && (next != "::" || length > 0)) return result;
+    for (++length; length > 0; --length) {
+      if (peek().text == ":" && std::ranges::count(result.tokens, "?", &Token::text) == 0)
+        throw unsupported(peek().where, "a member of a section");
+      result.tokens.push_back(take());
+    }
+    result.tokens.push_back(identifier("a member's name"));
+  }
 }
 
 Token Cursor::take() { return atEnd() ? peek() : tokens_[position_++]; }
@@ -104,20 +155,17 @@ void Cursor::subscripts(Reference& reference) {
 }
 
 Reference Cursor::reference(std::string_view what) {
-  Reference result{{{identifier(what)}}};
+  if (peek().text == "*") return {{{take()}}};
+  Reference result{path(what)};
   subscripts(result);
   return result;
 }
 
 Item Cursor::item() {
-  Item result{{{identifier("a variable's name")}}};
+  Item result{path("a variable's name")};
   auto& tokens = result.object.tokens;
-  while (peek().text == "[" || (result.sections.empty() && (peek().text == "." || peek().text == "->"))) {
+  while (peek().text == "[") {
     const Token opener = take();
-    if (opener.text != "[") {
-      tokens.insert(tokens.end(), {opener, identifier("a member's name")});
-      continue;
-    }
     Subscript part = subscript();
     const Token closer = peek();
     expect("]");
@@ -153,13 +201,13 @@ void Cursor::mark(Subscript& subscript) {
     if (*part) mark(**part);
 }
 
-void separateIndex(Subscript& subscript, const std::vector<std::string>& indices) {
-  if (!subscript.first || subscript.isRange) return;
+bool separateIndex(Subscript& subscript, const std::vector<std::string>& indices) {
+  if (!subscript.first || subscript.isRange) return true;
   auto& tokens = subscript.first->tokens;
   while (tokens.size() == 3 && tokens[0].text == "(") tokens = {tokens[1]};
   const auto isIndex = [&](const Token& token) { return std::ranges::count(indices, token.text) != 0; };
   const auto index = std::ranges::find_if(tokens, isIndex);
-  if (index == tokens.end()) return;
+  if (index == tokens.end()) return true;
 
   bool isSum = std::ranges::count_if(tokens, isIndex) == 1 &&
                (index == tokens.begin() || index[-1].text == "+") &&
@@ -170,11 +218,10 @@ void separateIndex(Subscript& subscript, const std::vector<std::string>& indices
     isSum &= depth > 0 ? &token != &*index
                        : token.text == "->" || token.text.find_first_of("<>=&|^?") == std::string::npos;
   }
-  if (!isSum)
-    throw UserError{index->where,
-                    fmt::format("expected '{0}', '{0} + offset' or '{0} - offset'", index->text)};
+  if (!isSum) return false;
   subscript.index = *index;
   *index = {"0", index->where};
+  return true;
 }
 
 }  // namespace xmp

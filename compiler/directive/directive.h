@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,13 +40,15 @@ struct Subscript {
   bool isWhole() const { return isRange && !first && !second && !step; }
 };
 
-/// A name with subscripts. They are in C order in both bracket styles.
+/// A name, perhaps qualified or with members, and subscripts. `*` names the executing nodes.
+/// They are in C order in both bracket styles.
 struct Reference {
   Expression name;
   bool parenthesised = false;
   std::vector<Subscript> subscripts{};
 
-  const std::string& text() const { return name.tokens[0].text; }
+  std::string text() const;
+  bool isExecutingSet() const { return name.tokens[0].text == "*"; }
 };
 
 /// A variable, member or element, perhaps followed by sections.
@@ -57,18 +60,21 @@ struct Item {
 struct ReductionItem {
   xmp_rt_operator op = XMP_RT_SUM;
   Item item;
+  std::vector<Item> locations{};
+  bool keepsLast = false;
 };
 
-struct ReflectWidth {
-  bool periodic = false;
-  Subscript widths;
+/// Of a `reflect`, or of a loop's `expand` or `margin`.
+struct Widths {
+  bool isModified = false;  ///< By `/periodic/` or `/unbound/`.
+  Expression below, above;
 };
 
 /// How a dimension is distributed.
 struct Format {
   enum class Kind { Whole, Block, Cyclic, Gblock };
   Kind kind = Kind::Whole;
-  std::optional<Expression> argument{};
+  std::optional<Expression> argument{};  ///< Absent in `gblock(*)`.
 };
 
 struct Directive {
@@ -77,10 +83,12 @@ struct Directive {
     Template,
     Distribute,
     Align,
-    Shadow,  // Declarative.
+    Shadow,
+    Hint,  // Declarative.
     Loop,
     DeviceLoop,
     Task,
+    Tasks,
     Replicate,  // Followed by a statement.
     Reflect,
     Reduction,
@@ -90,12 +98,18 @@ struct Directive {
     Allocate,
     ResetWeight,
     Gmove,
+    Array,
+    ReduceShadow,
+    TemplateFix,
+    WaitAsync,
   };
   Kind kind = Kind::Barrier;
   std::string name;
   Location where = 0;
 
   std::vector<Reference> objects;  ///< What a declarative directive declares or maps, or a gmove's sides.
+  std::vector<std::optional<Reference>> sources;  ///< What each node array is made of.
+  std::optional<Expression> value;                ///< A gmove's right side, if that is no variable.
   std::vector<Format> formats;
   std::optional<Reference> on;  ///< Also `onto` and `with`.
   std::optional<Reference> from;
@@ -106,18 +120,34 @@ struct Directive {
   std::optional<Expression> ratio;  ///< Also the operand of `reset_weight`.
   std::optional<Expression> condition, cost, chunk;
   xmp_rt_schedule schedule = XMP_RT_UNSCHEDULED;
-  std::vector<ReflectWidth> widths;
+  std::vector<std::pair<Token, Expression>> threadCounts;  ///< Of `map_threads`.
+  std::vector<Widths> widths;
+  std::optional<int> reshaping;  ///< XMP_RT_EXPAND or one of its like.
+  std::vector<Expression> asyncs;
+  int mode = XMP_RT_COLLECTIVE;
   bool orthogonal = false;
+  bool nocomm = false;
+  bool profile = false;
+  bool onCpuOnly = false;
+  bool needsTasks = false;        ///< A loop's `on` is too general for bounds to express.
+  bool byTasks = false;           ///< So a `task` in its body has taken the place of that.
+  std::pair<int, int> onOrigins;  ///< The tokens of the `on` clause.
 
   std::vector<Expression> expressions;
 
-  bool isDeclarative() const { return kind <= Kind::Shadow; }
+  bool isDeclarative() const { return kind <= Kind::Hint; }
   bool isLoop() const { return kind == Kind::Loop || kind == Kind::DeviceLoop; }
   bool isConstruct() const { return kind >= Kind::Loop && kind <= Kind::Replicate; }
 };
 
 /// `counters` are those of the `for` loops in the statement after the directive. Throws UserError.
 Directive parseDirective(Location where, std::vector<Token> tokens, Location end,
-                         const std::vector<std::string>& counters);
+                         const std::vector<std::string>& counters, bool isCxx);
+
+/// The plain directives, without `#pragma xmp`, that a combined one stands for. Empty for any other.
+std::vector<std::string> splitCombined(const std::vector<Token>& tokens);
+
+/// The tokens' texts with spaces between them.
+std::string spelled(std::span<const Token> tokens);
 
 }  // namespace xmp

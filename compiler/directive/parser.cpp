@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "directive/clauses.h"
 
@@ -14,33 +15,39 @@ using enum Directive::Kind;
 
 /// `name[...], ...`, or `[...] :: name, ...`. A target, introduced by `word`, stands before the `::`.
 void parseObjects(Cursor& cursor, Directive& directive, std::string_view word) {
-  const auto parseTarget = [&] {
+  const auto parseTarget = [&](bool mayBeQualified) {
     if (word.empty()) return;
     cursor.expect(word);
-    directive.on = cursor.reference(word == "with" ? "a template's name" : "a node array's name");
-  };
-  const auto refuseCombined = [&] {
-    if (cursor.peek().text == ",") throw unsupported(cursor.peek().where, "a combined directive");
+    const char* what = word == "with" ? "a template's name" : "a node array's name";
+    directive.on = Reference{mayBeQualified ? cursor.path(what) : Expression{{cursor.identifier(what)}}};
+    cursor.subscripts(*directive.on);
   };
   if (cursor.peek().isIdentifier) {
     do {
       directive.objects.push_back(cursor.reference("a name"));
-      if (cursor.peek().text == ".") throw unsupported(cursor.peek().where, "mapping a struct's member");
       if (directive.objects.back().subscripts.empty()) cursor.expected("'[' or '('");
+      std::optional<Reference>& source = directive.sources.emplace_back();
+      if (directive.kind != Nodes || !cursor.accept("=")) continue;
+      source = cursor.reference("a node array's name, or '*'");
+      if (source->isExecutingSet() && cursor.accept("*")) source.reset();
     } while (word.empty() && cursor.accept(","));
-    parseTarget();
-    return;
+    return parseTarget(true);
   }
   Reference shape;
   cursor.subscripts(shape);
   if (shape.subscripts.empty()) cursor.expected("a name");
-  parseTarget();
-  refuseCombined();
-  if (!cursor.accept(":") || !cursor.accept(":")) cursor.expected("'::' and a list of names");
+  parseTarget(word == "with");
+  if (!cursor.acceptColons()) cursor.expected("'::' and a list of names");
   do {
-    shape.name = {{cursor.identifier("a name")}};
+    shape.name = cursor.path("a name");
     directive.objects.push_back(shape);
   } while (cursor.accept(","));
+  directive.sources.resize(directive.objects.size());
+}
+
+/// `tag.member` is no expression.
+void markArray(Cursor& cursor, Reference& array) {
+  if (array.name.tokens.size() != 3 || array.name.tokens[1].text != ".") cursor.mark(array.name);
 }
 
 void markSubscripts(Cursor& cursor, Reference& reference) {
@@ -49,10 +56,10 @@ void markSubscripts(Cursor& cursor, Reference& reference) {
 
 void parseShapes(Cursor& cursor, Directive& directive) {
   parseObjects(cursor, directive, "");
-  if (cursor.peek().text == "=")
-    throw unsupported(cursor.peek().where, "a node array made of another's nodes");
+  for (auto& source : directive.sources)
+    if (source) markSubscripts(cursor, *source);
   for (Reference& object : directive.objects) {
-    if (directive.kind == Shadow) cursor.mark(object.name);
+    if (directive.kind == Shadow) markArray(cursor, object);
     markSubscripts(cursor, object);
   }
 }
@@ -70,9 +77,7 @@ Format parseFormat(Cursor& cursor, const Subscript& subscript) {
     throw UserError{subscript.where,
                     "expected 'block', 'block(n)', 'cyclic', 'cyclic(n)', 'gblock(sizes)' or '*'"};
   Format format{kind->second};
-  if (!hasArgument) return format;
-  if (tokens.size() == 4 && tokens[2].text == "*")
-    throw unsupported(tokens[2].where, "a gblock whose sizes are fixed later");
+  if (!hasArgument || (format.kind == Gblock && tokens[2].text == "*" && tokens.size() == 4)) return format;
   cursor.mark(format.argument.emplace(Expression{{tokens.begin() + 2, tokens.end() - 1}}));
   return format;
 }
@@ -81,6 +86,35 @@ void parseDistribute(Cursor& cursor, Directive& directive) {
   parseObjects(cursor, directive, "onto");
   for (const Subscript& subscript : directive.objects.front().subscripts)
     directive.formats.push_back(parseFormat(cursor, subscript));
+}
+
+void parseTemplateFix(Cursor& cursor, Directive& directive) {
+  Reference formats;
+  if (cursor.peek().text == "(") cursor.subscripts(formats);
+  while (cursor.accept("[")) {
+    do {
+      formats.subscripts.push_back(cursor.subscript());
+    } while (cursor.accept(","));
+    cursor.expect("]");
+  }
+  for (const Subscript& subscript : formats.subscripts)
+    directive.formats.push_back(parseFormat(cursor, subscript));
+  Reference& shape = directive.objects.emplace_back(cursor.reference("a template's name"));
+  if (directive.formats.empty() && shape.subscripts.empty())
+    cursor.expected("a shape, or formats before the name");
+  markSubscripts(cursor, shape);
+}
+
+void parseAsyncs(Cursor& cursor, Directive& directive) {
+  cursor.list([&] { cursor.mark(directive.asyncs.emplace_back(cursor.expression())); });
+}
+
+/// Descriptors always last as long as their arrays.
+void parseHint(Cursor& cursor, Directive& /*directive*/) {
+  cursor.acceptColons();
+  do {
+    cursor.path("a name");
+  } while (cursor.accept(","));
 }
 
 void parseWeight(Cursor& cursor, Directive& directive) {
@@ -93,22 +127,43 @@ void parseWeight(Cursor& cursor, Directive& directive) {
 void parseGmove(Cursor& cursor, Directive& directive) {
   parseClauses(cursor, directive);
   cursor.expect(";");
-  for (const std::string_view after : {"=", ""}) {
-    Reference& side = directive.objects.emplace_back(cursor.reference("a variable, an element or a section"));
-    if (cursor.peek().text == "." || cursor.peek().text == "->")
-      throw unsupported(cursor.peek().where, "a struct's member in a gmove");
-    if (cursor.peek().text != after) cursor.expected(after.empty() ? "';'" : "'='");
-    cursor.take();
+  const auto parseSide = [&] {
+    Reference& side =
+        directive.objects.emplace_back(Reference{cursor.path("a variable, an element or a section")});
+    if (cursor.peek().text == "[") cursor.subscripts(side);
     cursor.mark(side.name);
     markSubscripts(cursor, side);
+  };
+  parseSide();
+  cursor.expect("=");
+  if (cursor.peek().isIdentifier) {
+    parseSide();
+  } else {
+    cursor.mark(directive.value.emplace(cursor.expression()));
   }
+  if (!cursor.atEnd()) cursor.expected("';', since a gmove copies without computing");
+}
+
+/// Colons pair up in order, and get index names of their own.
+void nameColons(Directive& directive) {
+  const auto name = [](Reference& reference) {
+    int count = 0;
+    for (Subscript& each : reference.subscripts)
+      if (each.isWhole())
+        each = {each.where, false, false, Expression{{{fmt::format(":{}", ++count), each.where, true}}}};
+    return count;
+  };
+  const int targets = name(directive.on.value());
+  for (Reference& object : directive.objects)
+    if (name(object) != targets)
+      throw UserError{object.name.where(), "the array and the template need the same number of colons"};
 }
 
 void parseAlign(Cursor& cursor, Directive& directive) {
   parseObjects(cursor, directive, "with");
+  nameColons(directive);
   std::vector<std::string> dummies;
   for (const Subscript& source : directive.objects.front().subscripts) {
-    if (source.isWhole()) throw unsupported(source.where, "':' in 'align'");
     if (source.isStar) continue;
     if (source.isRange || !source.first || !source.first->isName())
       throw UserError{source.where, "expected an index name or '*'"};
@@ -117,12 +172,13 @@ void parseAlign(Cursor& cursor, Directive& directive) {
     dummies.push_back(source.first->text());
   }
   for (Subscript& target : directive.on.value().subscripts) {
-    separateIndex(target, dummies);
+    if (!separateIndex(target, dummies))
+      throw UserError{target.where, "expected an index name with an optional offset, such as 'i + 1'"};
     if (!target.index && !target.isStar)
       throw UserError{target.where, "expected one of the array's index names, or '*'"};
     cursor.mark(target);
   }
-  for (Reference& object : directive.objects) cursor.mark(object.name);
+  for (Reference& object : directive.objects) markArray(cursor, object);
 }
 
 void parseIndices(Cursor& cursor, Directive& directive) {
@@ -163,29 +219,29 @@ constexpr auto kForms = std::to_array<Form>({
     {"device reset_weight", ResetWeight, parseWeight},
     {"gmove", Gmove, parseGmove},
     {"device gmove", Gmove, parseGmove},
+    {"template_fix", TemplateFix, parseTemplateFix},
+    {"static_desc", Hint, parseHint},
+    {"save_desc", Hint, parseHint},
+    {"tasks", Tasks, parseNothing},
+    {"array", Array, parseNothing},
+    {"reduce_shadow", ReduceShadow, parseList},
+    {"device reduce_shadow", ReduceShadow, parseList},
+    {"wait_async", WaitAsync, parseAsyncs},
     {"device atomic"},
     {"device host_data"},
     {"device spawn"},
-    {"acc"},
-    {"array"},
     {"coarray"},
     {"image"},
     {"local_alias"},
     {"lock"},
     {"post"},
-    {"reduce_shadow"},
-    {"save_desc"},
-    {"static_desc"},
-    {"tasks"},
-    {"template_fix"},
     {"unlock"},
     {"wait"},
-    {"wait_async"},
 });
 
 const Form& parseName(Cursor& cursor) {
   const Location where = cursor.peek().where;
-  std::string name = cursor.accept("device") ? "device " : "";
+  std::string name = cursor.accept("device") || cursor.accept("acc") ? "device " : "";
   name += lowercase(cursor.identifier("a directive's name").text);
   const auto distance = [&](const Form& form) { return llvm::StringRef(name).edit_distance(form.name); };
   const Form& form = *std::ranges::min_element(kForms, {}, distance);
@@ -206,19 +262,46 @@ void bindIndices(Directive& directive, const std::vector<std::string>& counters)
     names.push_back(index.text);
   }
   if (!directive.on) return;
-  for (Subscript& subscript : directive.on->subscripts) separateIndex(subscript, counters);
+  std::set<std::string> bound;
+  for (Subscript& subscript : directive.on->subscripts) {
+    const bool isPlain =
+        subscript.isWhole() || (!subscript.isRange && separateIndex(subscript, counters) &&
+                                (!subscript.index || bound.insert(subscript.index->text).second));
+    if (!isPlain && (directive.kind == DeviceLoop || directive.reshaping))
+      throw UserError{
+          subscript.where,
+          "expected '*', one position, or an index of its own with an optional offset, such as 'i + 1'"};
+    directive.needsTasks |= !isPlain;
+  }
+  const auto star = std::ranges::find_if(directive.on->subscripts, &Subscript::isStar);
+  if (directive.needsTasks && !directive.reductions.empty() && star != directive.on->subscripts.end())
+    throw unsupported(star->where, "a reduction with '*' beside a range or a general subscript");
+}
+
+/// `threads` and `acc` make a device loop of a plain one.
+void promoteLoop(const Cursor& cursor, Directive& directive) {
+  int depth = 0;
+  for (size_t ahead = 0; !cursor.peek(ahead).text.empty(); depth += depthChange(cursor.peek(ahead++))) {
+    const std::string word = lowercase(cursor.peek(ahead).text);
+    if (depth > 0 || (word != "threads" && word != "acc") ||
+        (ahead > 0 && lowercase(cursor.peek(ahead - 1).text) == "on"))
+      continue;
+    directive.onCpuOnly = word == "threads" && (directive.kind == Loop || directive.onCpuOnly);
+    directive.kind = DeviceLoop;
+  }
 }
 
 }  // namespace
 
 Directive parseDirective(Location where, std::vector<Token> tokens, Location end,
-                         const std::vector<std::string>& counters) {
+                         const std::vector<std::string>& counters, bool isCxx) {
   Directive directive;
   directive.where = where;
-  Cursor cursor(std::move(tokens), end, directive.expressions);
+  Cursor cursor(std::move(tokens), end, directive.expressions, isCxx);
   const Form& form = parseName(cursor);
   directive.kind = form.kind;
   directive.name = form.name;
+  if (directive.kind == Loop) promoteLoop(cursor, directive);
   form.parseHead(cursor, directive);
   parseClauses(cursor, directive);
   if (!cursor.atEnd()) cursor.expected("a clause");
@@ -226,9 +309,12 @@ Directive parseDirective(Location where, std::vector<Token> tokens, Location end
   if (directive.ratio && directive.schedule != XMP_RT_UNSCHEDULED && directive.schedule != XMP_RT_STATIC)
     throw UserError{directive.ratio->where(),
                     "a 'ratio' fixes the split, so the schedule can only be 'static'"};
-  if (!directive.on && (directive.kind == Loop || directive.kind == Task)) cursor.expected("an 'on' clause");
+  if (!directive.on && ((directive.kind == Loop && !directive.byTasks) || directive.kind == Task ||
+                        directive.kind == Array || directive.reshaping))
+    cursor.expected("an 'on' clause");
   if (directive.kind == ReplicateSync && directive.syncIn.empty() && directive.syncOut.empty())
     cursor.expected("'in' or 'out'");
+  if (directive.reshaping && directive.on->parenthesised) std::ranges::reverse(directive.widths);
   if (directive.isLoop()) bindIndices(directive, counters);
   for (auto* reference : {&directive.on, &directive.from})
     if (*reference && !directive.isDeclarative()) markSubscripts(cursor, **reference);

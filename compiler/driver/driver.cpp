@@ -21,6 +21,21 @@ Words joined(std::initializer_list<Words> lists) {
   return all;
 }
 
+/// Without the `-std` flags of the other language, for a command with sources of both.
+Words flagsFor(bool isCxx, Words flags) {
+  std::erase_if(flags, [&](const std::string& flag) {
+    return flag.starts_with("-std=") && (flag.find("++") != std::string::npos) != isCxx;
+  });
+  return flags;
+}
+
+Words mpiIncludes() {
+  Words flags;
+  for (const auto folder : std::views::split(std::string_view(config::kMpiIncludes), ';'))
+    flags.insert(flags.end(), {"-isystem", {folder.begin(), folder.end()}});
+  return flags;
+}
+
 class Driver {
  public:
   Driver(const Options& options, const fs::path& home)
@@ -46,9 +61,9 @@ class Driver {
     for (const std::string& source : sources)
       if (std::error_code ignored; fs::equivalent(source, options_.output, ignored))
         throw DriverError(fmt::format("the output '{}' is also an input", options_.output));
-    if (options_.preprocessOnly) return run({joined({hostCompiler(), sources, outputFlag()})});
+    if (options_.preprocessOnly) return run({joined({hostCompiler(sources[0]), sources, outputFlag()})});
 
-    Words command{config::kMpicc};
+    Words command{config::kMpicxx};
     bool succeeded = true;
     for (const auto& [word, isSource] : options_.link) {
       if (isSource) succeeded &= compile(word, command);
@@ -60,19 +75,32 @@ class Driver {
  private:
   bool run(const std::vector<Words>& commands) const { return runAll(commands, options_.showCommands); }
   Words outputFlag() const { return options_.output.empty() ? Words{} : Words{"-o", options_.output}; }
-  Words hostCompiler(const Words& first = {}) const {
-    return joined({{config::kMpicc}, first, options_.hostFlags, ourFlags_});
+  bool isCxx(const std::string& source) const { return options_.isCxxDriver || !source.ends_with(".c"); }
+
+  Words hostCompiler(const std::string& source, const Words& first = {}) const {
+    const Words flags = flagsFor(isCxx(source), options_.hostFlags);
+    // gcc has C23 from version 14 on.
+    const bool needsClang =
+        std::stoi(config::kGccVersion) < 14 &&
+        std::ranges::any_of(
+            flags, [](const std::string& flag) { return flag == "-std=c23" || flag == "-std=gnu23"; });
+    if (needsClang && options_.openMp)
+      throw DriverError("C23 with OpenMP needs gcc 14; with this gcc, -std=gnu2x gives what it has of C23");
+    return joined({needsClang ? joined({{config::kClang}, mpiIncludes()})
+                              : Words{isCxx(source) ? config::kMpicxx : config::kMpicc},
+                   first, flags, ourFlags_});
   }
 
   Words libraries() const {
-    Words words{lib_ / "libxmpdev_loops.a",
-                "-Wl,--as-needed",
+    Words words{lib_ / "libxmpdev_linked.a",
+                "-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread,--wrap=MPI_Finalize,--wrap=MPI_Finalized",
+                // The linker would wrap the runtime's own calls too, though only to look for them.
+ "-Wl,--allow-shlib-undefined,--as-needed",
                 lib_ / "libxmpdev.so",
                 "-Xlinker",
                 "-rpath",
                 "-Xlinker",
                 lib_,
-                "-lstdc++",
                 "-lm"};
     const fs::path cudart = config::kCudart;
     return cudart.empty() ? words
@@ -80,9 +108,11 @@ class Driver {
   }
 
   std::optional<Translation> translateSource(const std::string& source) const {
-    Words flags = joined({options_.frontendFlags, ourFlags_, {"-idirafter", config::kGccIncludes}});
-    for (const auto folder : std::views::split(std::string_view(config::kMpiIncludes), ';'))
-      flags.insert(flags.end(), {"-isystem", {folder.begin(), folder.end()}});
+    const Words flags = joined({flagsFor(isCxx(source), options_.frontendFlags),
+                                ourFlags_,
+                                {"-idirafter", config::kGccIncludes},
+                                mpiIncludes(),
+                                {"-x", isCxx(source) ? "c++" : "c"}});
     return translate({source, flags, withCuda_, options_.printIr, options_.hideWarnings,
                       options_.warningsAreErrors, options_.remarks});
   }
@@ -94,9 +124,9 @@ class Driver {
     const fs::path folder = scratch_.path() / std::to_string(compiled_++);
     fs::create_directory(folder);
     if (translation->host.empty()) {
-      if (options_.syntaxOnly) return run({joined({hostCompiler(), {"-fsyntax-only", source}})});
+      if (options_.syntaxOnly) return run({joined({hostCompiler(source), {"-fsyntax-only", source}})});
       linked.push_back(folder / "host.o");
-      return run({joined({hostCompiler(),
+      return run({joined({hostCompiler(source),
                           {"-c", source},
                           options_.compileOnly ? outputFlag() : Words{"-o", linked.back()}})});
     }
@@ -117,7 +147,8 @@ class Driver {
       objects.push_back(file + ".o");
       commands.push_back(joined({compiler, {"-c", file, "-o", objects.back()}}));
     };
-    add(translation->host, ".c", hostCompiler({"-iquote", fs::path(source).parent_path() / "."}));
+    add(translation->host, isCxx(source) ? ".cc" : ".c",
+        hostCompiler(source, {"-iquote", fs::path(source).parent_path() / "."}));
     add(translation->cpu, ".cpp",
         joined({{config::kClang, "-std=c++20", "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
                  "-fno-strict-aliasing", "-w"},

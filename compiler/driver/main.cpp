@@ -5,7 +5,8 @@
 
 int main(int argc, char** argv) {
   try {
-    const xmp::Options options = xmp::parseOptions(xmp::Words(argv + 1, argv + argc));
+    xmp::Options options = xmp::parseOptions(xmp::Words(argv + 1, argv + argc));
+    options.isCxxDriver = std::string_view(argv[0]).ends_with("++");
     if (options.version) fmt::print("xmpcc {}\n", xmp::config::kVersion);
     if (options.help) fmt::print("{}", xmp::helpText());
     if (options.version || options.help) return 0;

@@ -45,6 +45,11 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-Werror", Exact, kHost, &Options::warningsAreErrors, "Make warnings errors."},
     {"--help", Exact, kNobody, &Options::help, "Print this text."},
     {"--version", Exact, kNobody, &Options::version, "Print the version."},
+    {"-fno-exceptions", Exact, kCompilers},
+    {"-fno-rtti", Exact, kCompilers},
+    {"-fopenmp", Exact, kNobody, &Options::openMp},
+    {"-omp", Exact, kNobody, &Options::openMp},
+    {"--openmp", Exact, kNobody, &Options::openMp, "The same as -fopenmp, as is -omp."},
     {"-E", Exact, kHost, &Options::preprocessOnly},
     {"-M", Exact, kHost, &Options::preprocessOnly},
     {"-MM", Exact, kHost, &Options::preprocessOnly},
@@ -85,7 +90,7 @@ constexpr auto kFlags = std::to_array<Flag>({
 });
 
 bool isSource(const std::string& word) {
-  static const std::set<std::string> kExtensions{".c", ".cc", ".cpp", ".cxx", ".C"};
+  static const std::set<std::string> kExtensions{".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CPP"};
   return kExtensions.contains(std::filesystem::path(word).extension());
 }
 
@@ -111,7 +116,7 @@ Options parseOptions(std::span<const std::string> words) {
       options.link.push_back({*word, isSource(*word)});
       continue;
     }
-    if (*word == "-fopenmp") options.frontendFlags.emplace_back("-D_OPENMP=201511");
+
     const auto* flag = std::ranges::find_if(kFlags, [&](const Flag& each) {
       return each.shape == Exact ? *word == each.spelling : word->starts_with(each.spelling);
     });
@@ -127,6 +132,10 @@ Options parseOptions(std::span<const std::string> words) {
     if (flag->spelling == "-o") options.output = given.size() > 1 ? given[1] : given[0].substr(2);
     if (flag->sets != nullptr) options.*flag->sets = true;
     route(options, flag->route, given);
+  }
+  if (options.openMp) {
+    route(options, kFrontend, {"-D_OPENMP=201511"});
+    route(options, kHost | kLink, {"-fopenmp"});
   }
   return options;
 }

@@ -26,6 +26,8 @@ struct Options {
   std::string output;
   std::string unsupportedFlag;  ///< One that works only on files without directives.
 
+  bool isCxxDriver = false;  ///< It was called as xmpc++, so `.c` files are C++ too.
+  bool openMp = false;
   bool compileOnly = false;
   bool syntaxOnly = false;
   bool preprocessOnly = false;

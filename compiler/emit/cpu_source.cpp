@@ -52,7 +52,8 @@ std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form,
       "const int kValueBytes[] = {{{bytes}}};\n{cudaDeclaration}"
       "extern \"C\" const xmp_rt_kernel {symbol} = {{\n"
       "    \"{symbol}\", {values}, {arrays}, {reductions}, {touches}, kValueBytes, survey,\n"
-      "    dispatch<run<16>, run<32>, run<64>>, {overlapping}, {openCl}, {cuda}, {threads}, {grain}}};\n",
+      "    dispatch<run<16>, run<32>, run<64>>, {overlapping}, {openCl}, {cuda}, {threads}, {width}, "
+      "{grain}}};\n",
       fmt::arg("symbol", symbol), fmt::arg("bytes", fmt::format("{}", fmt::join(valueBytes, ", "))),
       fmt::arg("values", valueBytes.size() - 2), fmt::arg("arrays", kernel.withRole(ir::Role::Memory).size()),
       fmt::arg("reductions", kernel.withRole(ir::Role::Partial).size()),
@@ -64,6 +65,7 @@ std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form,
       fmt::arg("cudaDeclaration",
                hasCuda ? fmt::format("extern \"C\" const void* const {}_cuda;\n", symbol) : ""),
       fmt::arg("cuda", hasCuda ? "&" + symbol + "_cuda" : "nullptr"), fmt::arg("grain", form.cpu.grain),
+      fmt::arg("width", form.gpu ? form.gpu->groupWidth : 0),
       fmt::arg("threads", form.gpu ? form.gpu->groupThreads : 0));
 }
 

@@ -2,9 +2,10 @@
 
 // Clang's AST, which is slow to compile, in the one header that the build precompiles.
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/Decl.h>
-#include <clang/AST/Expr.h>
-#include <clang/AST/Stmt.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
 #include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
 
@@ -28,21 +29,83 @@ inline clang::SourceLocation decode(Location location) {
 
 inline std::string nameOf(const clang::NamedDecl* declaration) { return declaration->getNameAsString(); }
 
-/// The canonical declaration of the variable that an expression is, apart from parentheses and implicit
-/// casts.
-inline const clang::VarDecl* variableOf(const clang::Stmt* statement) {
-  const auto* expr = dyn_cast_or_null<clang::Expr>(statement);
-  const auto* reference =
-      expr == nullptr ? nullptr : dyn_cast<clang::DeclRefExpr>(expr->IgnoreParenImpCasts());
-  const auto* variable = reference == nullptr ? nullptr : dyn_cast<clang::VarDecl>(reference->getDecl());
-  return variable == nullptr ? nullptr : variable->getCanonicalDecl();
+/// Empty for an operator, a constructor and their like, and for null.
+inline llvm::StringRef identifierOf(const clang::NamedDecl* declaration) {
+  return declaration != nullptr && declaration->getIdentifier() != nullptr ? declaration->getName() : "";
 }
 
-/// The canonical declaration of the function that a statement calls by name, or null.
+/// The canonical declaration that an expression names, apart from parentheses and implicit casts. It may be a
+/// member's.
+inline const clang::ValueDecl* declarationOf(const clang::Expr* expr) {
+  expr = expr->IgnoreParenImpCasts();
+  const auto* name = dyn_cast<clang::DeclRefExpr>(expr);
+  const auto* member = dyn_cast<clang::MemberExpr>(expr);
+  const clang::ValueDecl* named = name != nullptr     ? name->getDecl()
+                                  : member != nullptr ? member->getMemberDecl()
+                                                      : nullptr;
+  return named == nullptr ? nullptr : llvm::cast<clang::ValueDecl>(named->getCanonicalDecl());
+}
+
+/// The same, if it is a variable.
+inline const clang::VarDecl* variableOf(const clang::Stmt* statement) {
+  const auto* expr = dyn_cast_or_null<clang::Expr>(statement);
+  return dyn_cast_or_null<clang::VarDecl>(expr != nullptr ? declarationOf(expr) : nullptr);
+}
+
+/// The canonical declaration of the function that a statement is sure to call, or null.
 inline const clang::FunctionDecl* calleeOf(const clang::Stmt* statement) {
   const auto* call = dyn_cast_or_null<clang::CallExpr>(statement);
-  return call == nullptr || call->getDirectCallee() == nullptr ? nullptr
-                                                               : call->getDirectCallee()->getCanonicalDecl();
+  const clang::FunctionDecl* callee = call != nullptr ? call->getDirectCallee() : nullptr;
+  if (const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+      method != nullptr && method->isVirtual()) {
+    const auto* member = dyn_cast<clang::MemberExpr>(call->getCallee()->IgnoreParens());
+    if (member == nullptr || !member->hasQualifier())
+      callee = method->getDevirtualizedMethod(member != nullptr ? member->getBase() : call->getArg(0), false);
+  }
+  return callee == nullptr ? nullptr : callee->getCanonicalDecl();
+}
+
+/// A call's or a constructor's arguments, apart from the object of a member function.
+struct Arguments {
+  const clang::Expr* object = nullptr;  ///< It may be a pointer.
+  std::vector<const clang::Expr*> values;
+
+  explicit Arguments(const clang::Expr* expr) {
+    if (const auto* made = dyn_cast<clang::CXXConstructExpr>(expr))
+      values.assign(made->arg_begin(), made->arg_end());
+    const auto* call = dyn_cast<clang::CallExpr>(expr);
+    if (call == nullptr) return;
+    const bool startsWithObject = isa<clang::CXXOperatorCallExpr>(call) &&
+                                  llvm::isa_and_nonnull<clang::CXXMethodDecl>(call->getDirectCallee());
+    values.assign(call->arg_begin() + (startsWithObject ? 1 : 0), call->arg_end());
+    if (const auto* member = dyn_cast<clang::CXXMemberCallExpr>(call))
+      object = member->getImplicitObjectArgument();
+    if (startsWithObject) object = call->getArg(0);
+  }
+};
+
+/// A statement's children, some of which may be null, with the defaults that it uses and without a lambda's
+/// body.
+inline llvm::SmallVector<const clang::Stmt*, 4> partsOf(const clang::Stmt* statement) {
+  if (const auto* lambda = dyn_cast<clang::LambdaExpr>(statement))
+    return {lambda->capture_init_begin(), lambda->capture_init_end()};
+  if (const auto* argument = dyn_cast<clang::CXXDefaultArgExpr>(statement)) return {argument->getExpr()};
+  if (const auto* member = dyn_cast<clang::CXXDefaultInitExpr>(statement)) return {member->getExpr()};
+  if (const auto* copy = dyn_cast<clang::ArrayInitLoopExpr>(statement))
+    return {copy->getCommonExpr()->getSourceExpr()};
+  llvm::SmallVector<const clang::Stmt*, 4> parts(statement->children());
+  if (const auto* list = dyn_cast<clang::InitListExpr>(statement)) parts.push_back(list->getArrayFiller());
+  return parts;
+}
+
+/// Without parentheses, and what C++ wraps around an expression without changing it.
+inline const clang::Expr* unwrapped(const clang::Expr* expr) {
+  expr = expr->IgnoreParens();
+  if (const auto* rewritten = dyn_cast<clang::CXXRewrittenBinaryOperator>(expr))
+    return unwrapped(rewritten->getSemanticForm());
+  const bool wraps =
+      isa<clang::FullExpr, clang::SubstNonTypeTemplateParmExpr, clang::CXXDefaultArgExpr>(expr);
+  return wraps ? unwrapped(llvm::cast<clang::Expr>(partsOf(expr)[0])) : expr;
 }
 
 inline bool isAggregate(const clang::VarDecl* variable) {
@@ -51,7 +114,7 @@ inline bool isAggregate(const clang::VarDecl* variable) {
 
 /// Whether the statement, which may be null, or anything in it satisfies a test.
 inline bool contains(const clang::Stmt* root, const std::function<bool(const clang::Stmt*)>& holds) {
-  return root != nullptr && (holds(root) || llvm::any_of(root->children(), [&](const clang::Stmt* child) {
+  return root != nullptr && (holds(root) || llvm::any_of(partsOf(root), [&](const clang::Stmt* child) {
                                return contains(child, holds);
                              }));
 }
@@ -94,7 +157,7 @@ struct Subscripted {
 
 inline std::optional<long> constantOf(const clang::ASTContext& context, const clang::Expr* expr) {
   clang::Expr::EvalResult result;
-  return expr->EvaluateAsInt(result, context)
+  return !expr->isValueDependent() && expr->EvaluateAsInt(result, context)
              ? std::optional(result.Val.getInt().extOrTrunc(64).getSExtValue())
              : std::nullopt;
 }

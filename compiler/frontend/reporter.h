@@ -3,6 +3,7 @@
 #include <clang/Basic/Diagnostic.h>
 
 #include <functional>
+#include <set>
 
 #include "support/diagnostics.h"
 
@@ -33,12 +34,15 @@ class Reporter {
           warning);
   }
 
+  bool wantsRemarks() const { return remarks_; }
   void remark(const UserError& remark) {
     if (remarks_) report(clang::DiagnosticsEngine::Remark, {remark.where, remark.message + " [-Rpass=xmp]"});
   }
 
  private:
   void report(clang::DiagnosticsEngine::Level level, const UserError& error) {
+    // A template's instantiations may all have the same to say.
+    if (level != clang::DiagnosticsEngine::Note && !said_.emplace(error.where, error.message).second) return;
     engine_.Report(clang::SourceLocation::getFromRawEncoding(error.where),
                    engine_.getCustomDiagID(level, "%0"))
         << error.message;
@@ -48,6 +52,7 @@ class Reporter {
   clang::DiagnosticsEngine& engine_;
   Warnings warnings_;
   bool remarks_;
+  std::set<std::pair<Location, std::string>> said_;
 };
 
 }  // namespace xmp

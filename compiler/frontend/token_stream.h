@@ -1,26 +1,13 @@
 #pragma once
 
-#include <clang/Lex/Token.h>
-
 #include <map>
 #include <set>
 
-#include "directive/directive.h"
+#include "frontend/builtins.h"
 #include "frontend/reporter.h"
-
-namespace clang {
-class Preprocessor;
-}
+#include "frontend/respelling.h"
 
 namespace xmp {
-
-/// The function whose calls hold a directive's number and expressions while Clang parses.
-inline constexpr const char* kMarker = "__xmp_marker";
-
-struct Inclusion {
-  clang::SourceLocation begin, end;  ///< Of the #include's text.
-  clang::FileID entered;             ///< Invalid if a guard skipped the header.
-};
 
 /// A whole translation unit, preprocessed, with a marker in place of each directive.
 struct TokenStream {
@@ -32,9 +19,10 @@ struct TokenStream {
   std::set<size_t> afterOpenMp;  ///< The tokens that an OpenMP pragma stands before.
   std::vector<clang::SourceLocation> otherPragmas;
   std::vector<Inclusion> userInclusions;
+  std::vector<clang::FileID> respelled;
 };
 
-/// The parser must exist already, since its pragma handlers take part.
-TokenStream readTokens(clang::Preprocessor& preprocessor, Reporter& reporter);
+TokenStream markDirectives(clang::Preprocessor& preprocessor, const Recording& recording,
+                           Respelling& respelling, Reporter& reporter);
 
 }  // namespace xmp

@@ -3,10 +3,13 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Parse/Parser.h>
 
 #include "config.h"
+#include "frontend/desugar.h"
 #include "frontend/token_stream.h"
 #include "host/rewrite.h"
 
@@ -17,7 +20,12 @@ namespace {
 /// Markers cannot go in while it parses, so the whole file is lexed first.
 class Action : public clang::ASTFrontendAction {
  public:
-  Action(const TranslationOptions& options, Translation& result) : options_(options), result_(result) {}
+  Action(const TranslationOptions& options, Overlay& overlay) : options_(options), overlay_(overlay) {}
+
+  Translation result;
+  bool isPlain =
+      false;  ///< There is nothing of XcalableMP in it, so only the host compiler's opinion counts.
+  bool startsAgain = false;  ///< The overlay has changed.
 
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
@@ -31,30 +39,44 @@ class Action : public clang::ASTFrontendAction {
     compiler.createSema(clang::TU_Complete, nullptr);
     clang::Parser parser(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/false);
     Reporter reporter(compiler.getDiagnostics(), warnings(), options_.remarks);
-    const TokenStream stream = readTokens(preprocessor, reporter);
-    if (reporter.failed() || stream.directives.empty()) return;
-    if (compiler.getLangOpts().CPlusPlus) {
-      reporter.attempt([&] { throw unsupported(stream.directives.front().where, "a directive in C++"); });
-      return;
-    }
+    const std::shared_ptr<const Recording> recording = record(preprocessor);
+    const bool hadErrors = reporter.failed();
+    Respelling respelling(compiler.getSourceManager(), *recording);
+    desugarDirectives(preprocessor, *recording, respelling, reporter);
+    if (respelling.isEmpty()) desugarSections(preprocessor, *recording, respelling, reporter);
+    isPlain = overlay_.empty() && respelling.isEmpty() && reporter.failed() == hadErrors &&
+              llvm::none_of(recording->pragmas, std::mem_fn(&RawPragma::isOurs));
+    if (!isPlain && respelling.isEmpty())
+      parse(parser, markDirectives(preprocessor, *recording, respelling, reporter), respelling, reporter);
+    startsAgain = !respelling.isEmpty();
+    respelling.applyTo(overlay_);
+  }
 
-    preprocessor.EnterTokenStream(stream.tokens, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
+ private:
+  void parse(clang::Parser& parser, TokenStream stream, Respelling& respelling, Reporter& reporter) {
+    if (reporter.failed()) return;
+    clang::CompilerInstance& compiler = getCompilerInstance();
+    for (const auto& [name, text] : overlay_)
+      stream.respelled.push_back(
+          compiler.getSourceManager().translateFile(*compiler.getFileManager().getOptionalFileRef(name)));
+    compiler.getPreprocessor().EnterTokenStream(stream.tokens, /*DisableMacroExpansion=*/true,
+                                                /*IsReinject=*/true);
     parser.Initialize();
     clang::Parser::DeclGroupPtrTy declarations;
     auto importState = clang::Sema::ModuleImportState::NotACXX20Module;
     for (bool ended = parser.ParseFirstTopLevelDecl(declarations, importState); !ended;)
       ended = parser.ParseTopLevelDecl(declarations, importState);
-    if (!reporter.failed()) result_ = rewriteUnit(compiler.getASTContext(), stream, reporter, options_);
+    if (!reporter.failed())
+      result = rewriteUnit(compiler.getASTContext(), stream, respelling, reporter, options_);
   }
 
- private:
   Reporter::Warnings warnings() const {
     if (options_.hideWarnings) return Reporter::Warnings::Hidden;
     return options_.warningsAreErrors ? Reporter::Warnings::AreErrors : Reporter::Warnings::Shown;
   }
 
   const TranslationOptions& options_;
-  Translation& result_;
+  Overlay& overlay_;
 };
 
 }  // namespace
@@ -66,15 +88,32 @@ std::optional<Translation> translate(const TranslationOptions& options) {
                                      "-D__malloc__(...)="};
   for (const std::string& flag : options.flags) arguments.push_back(flag.c_str());
   arguments.push_back(options.source.c_str());
-  std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments);
+  const std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments);
   if (!invocation) return std::nullopt;
+  invocation->getFrontendOpts().DisableFree = false;
 
-  clang::CompilerInstance compiler;
-  compiler.setInvocation(std::move(invocation));
-  compiler.createDiagnostics();
-  Translation result;
-  Action action(options, result);
-  return compiler.ExecuteAction(action) ? std::optional(result) : std::nullopt;
+  constexpr int kMostRounds = 64;
+  Overlay overlay;
+  for (int round = 1;; ++round) {
+    std::string messages;
+    llvm::raw_string_ostream stream(messages);
+    stream.enable_colors(llvm::errs().has_colors());
+    clang::CompilerInstance compiler;
+    compiler.setInvocation(std::make_shared<clang::CompilerInvocation>(*invocation));
+    for (const auto& [name, text] : overlay)
+      compiler.getPreprocessorOpts().addRemappedFile(
+          name, llvm::MemoryBuffer::getMemBufferCopy(text, name).release());
+    compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
+    compiler.setVerboseOutputStream(stream);
+    Action action(options, overlay);
+    const bool succeeded = compiler.ExecuteAction(action);
+    if (action.isPlain) return Translation();
+    if (action.startsAgain && round < kMostRounds) continue;
+    llvm::errs() << messages;
+    if (action.startsAgain)
+      throw std::runtime_error(options.source + ": its macros nest too deeply to be written out");
+    return succeeded ? std::optional(action.result) : std::nullopt;
+  }
 }
 
 }  // namespace xmp

@@ -11,13 +11,15 @@ bool Announcements::isReachable(const clang::VarDecl* variable) const {
 Announcements::Sight Announcements::sightOf(const clang::VarDecl* variable) const {
   const bool isPointer = variable->getType()->isPointerType();
   if (!isPointer && !isReachable(variable)) return Sight::Irrelevant;
-  const DistributedArray* array = file_.mapping.find(variable);
-  const Location declared = array != nullptr ? array->completion().directive.where : at(variable);
+  const DistributedArray* array = file_.mapping.owned(variable);
+  const Location declared = array != nullptr ? array->born : at(variable);
   const bool isOwn = variable->getParentFunctionOrMethod() == function_ && unit_.isBefore(declared, where_);
   if (variable->hasLocalStorage())
     return isOwn && (isPointer || (launches_ && variable->getStorageClass() != clang::SC_Register))
                ? Sight::Named
                : Sight::Irrelevant;
+  if (array != nullptr && !array->isLocal()) return array->isLate() ? Sight::Hidden : Sight::Named;
+  if (variable->isStaticDataMember() && !unit_.isNameable(variable, function_, where_)) return Sight::Hidden;
   const bool isSized = !variable->getMostRecentDecl()->getType()->isIncompleteType();
   return isSized && (variable->isFileVarDecl() || isOwn) ? Sight::Named : Sight::Hidden;
 }
@@ -58,7 +60,7 @@ std::string Announcements::callFor(const Effects::Use& use) {
   }
   if (kind == Kind::Pointer)
     return fmt::format("xmp_rt_host_pointer((long){}, {}, XMP_RT_{})", pointer, offsets.text(), how);
-  if (const DistributedArray* array = file_.mapping.find(variable))
+  if (const DistributedArray* array = file_.mapping.owned(variable))
     return fmt::format("xmp_rt_host_array({}, {}, XMP_RT_{})", array->descriptor, offsets.text(), how);
   const MemoryText memory = unit_.memoryOf(variable, function_, where_);
   return fmt::format("xmp_rt_host_object((long){}, {}, {}, XMP_RT_{})", memory.address, memory.bytes,
@@ -110,6 +112,7 @@ void Announcements::remark(const Effects::Unknown& unknown, bool loadsPointer) {
 std::string Announcements::textOf(const Effects& effects, Location where, bool withRemarks) {
   constexpr int kMostPartsOfAnArray = 12;
   where_ = where;
+  withRemarks &= unit_.reporter.wantsRemarks();
   remarked_.clear();
   std::vector<Effects::Unknown> unknowns = effects.unknowns;
   std::vector<std::string> calls;
@@ -121,9 +124,14 @@ std::string Announcements::textOf(const Effects& effects, Location where, bool w
       unknowns.push_back({use.where,
                           fmt::format("'{}' cannot be named before this statement", nameOf(variable)),
                           use.write});
-    if (sight != Sight::Named || llvm::is_contained(calls, callFor(use))) return;
-    if (use.region.kind == Kind::Object && ++parts[variable] > kMostPartsOfAnArray) use.region.offsets = {};
-    if (!llvm::is_contained(calls, callFor(use))) calls.push_back(callFor(use));
+    if (sight != Sight::Named) return;
+    std::string call = callFor(use);
+    if (llvm::is_contained(calls, call)) return;
+    if (use.region.kind == Kind::Object && ++parts[variable] > kMostPartsOfAnArray) {
+      use.region.offsets = {};
+      call = callFor(use);
+    }
+    if (!llvm::is_contained(calls, call)) calls.push_back(call);
     if (withRemarks && use.where != 0) remark(use);
   };
   llvm::for_each(effects.uses, add);

@@ -1,21 +1,23 @@
 #include "host/announcers.h"
 
-#include <clang/AST/Attr.h>
-
 namespace xmp {
 namespace {
 
 using clang::Stmt;
 
-bool isLoop(const Stmt* statement) { return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement); }
+bool isLoop(const Stmt* statement) {
+  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement);
+}
 
-/// One that a macro writes cannot be edited, so its callers announce for it.
-bool isEditable(const clang::FunctionDecl* function) { return function->getBody()->getBeginLoc().isFileID(); }
+/// Other files may define it too, and the linker may keep a copy that was compiled with other knowledge.
+bool mayBeReplaced(const Unit& unit, const clang::FunctionDecl* function) {
+  return function->isExternallyVisible() && unit.mayBeDuplicated(at(function->getBody()));
+}
 
 bool choosesOutsideLoops(const Stmt* statement) {
   return statement != nullptr && !isLoop(statement) && statement->getBeginLoc().isFileID() &&
          (isa<clang::IfStmt, clang::SwitchStmt>(statement) ||
-          llvm::any_of(statement->children(), choosesOutsideLoops));
+          llvm::any_of(partsOf(statement), choosesOutsideLoops));
 }
 
 }  // namespace
@@ -25,24 +27,38 @@ Announcers::Announcers(const Unit& unit, const RewrittenLoops& loops) : unit_(un
     known = launchers.size();
     launches_.clear();
     for (const clang::FunctionDecl* function : unit.functions)
-      if (isEditable(function) ? launches(function->getBody()) : hasDeviceDirective(function->getBody()))
-        launchers.insert(function->getCanonicalDecl());
+      if (isLauncher(function)) launchers.insert(function->getCanonicalDecl());
   }
-  for (const clang::Decl* declaration : unit.context.getTranslationUnitDecl()->decls()) {
-    const auto* variable = dyn_cast<clang::VarDecl>(declaration);
-    findPointedTo(variable != nullptr ? variable->getInit() : declaration->getBody());
-    if (declaration->hasAttr<clang::DestructorAttr>())
-      pointedTo_.insert(declaration->getAsFunction()->getCanonicalDecl());
+  for (const clang::Expr* initialiser : unit.initialisers) findPointedTo(initialiser);
+  for (const clang::FunctionDecl* function : unit.functions) {
+    findPointedTo(function->getBody());
+    const auto* method = dyn_cast<clang::CXXMethodDecl>(function);
+    const bool isCalledUnseen =
+        method != nullptr && (method->isVirtual() || method->getIdentifier() == nullptr);
+    if (function->hasAttr<clang::DestructorAttr>() || isCalledUnseen)
+      pointedTo_.insert(function->getCanonicalDecl());
   }
   findChoosers();
   findExposed();
+}
+
+bool Announcers::isLauncher(const clang::FunctionDecl* function) const {
+  const Stmt* body = function->getBody();
+  // The callers announce for one that cannot be edited.
+  if (!isEditable(function)) return hasDeviceDirective(body);
+  if (!mayBeReplaced(unit_, function)) return launches(body);
+  return hasDeviceDirective(body) || contains(body, [&](const Stmt* each) {
+           return launchers.contains(calleeOf(each)) && unit_.mayBeDuplicated(at(calleeOf(each)->getBody()));
+         });
 }
 
 void Announcers::findPointedTo(const Stmt* statement) {
   if (statement == nullptr) return;
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement))
     pointedTo_.insert(dyn_cast<clang::FunctionDecl>(name->getDecl()->getCanonicalDecl()));
-  for (const Stmt* child : llvm::drop_begin(statement->children(), calleeOf(statement) != nullptr ? 1 : 0))
+  const auto parts = partsOf(statement);
+  for (const Stmt* child : llvm::drop_begin(
+           parts, calleeOf(statement) != nullptr && !isa<clang::CXXMemberCallExpr>(statement) ? 1 : 0))
     findPointedTo(child);
 }
 
@@ -60,7 +76,7 @@ bool Announcers::launches(const Stmt* statement) const {
   const bool result = loops_.launches.contains(statement) ||
                       (placed != nullptr && unit_.leavesDataAbroad(*placed)) ||
                       launchers.contains(calleeOf(statement)) ||
-                      llvm::any_of(statement->children(), [&](const Stmt* child) { return launches(child); });
+                      llvm::any_of(partsOf(statement), [&](const Stmt* child) { return launches(child); });
   return launches_[statement] = result;
 }
 
@@ -77,7 +93,7 @@ void Announcers::findChoosers() {
       if (const clang::FunctionDecl* callee = calleeOf(statement))
         callers[callee].insert(isHot ? nullptr : function->getCanonicalDecl());
 
-      for (const Stmt* child : statement->children()) visit(child, isHot);
+      for (const Stmt* child : partsOf(statement)) visit(child, isHot);
     };
     visit(function->getBody(), false);
   }
@@ -89,7 +105,8 @@ void Announcers::findChoosers() {
         return launchers.contains(caller) || choosers.contains(caller);
       };
       const auto isLabel = [](const Stmt* each) { return isa<clang::LabelStmt>(each); };
-      if (!launchers.contains(canonical) && !pointedTo_.contains(canonical) && callers.contains(canonical) &&
+      if (!launchers.contains(canonical) && !pointedTo_.contains(canonical) && isEditable(function) &&
+          !function->isConstexpr() && !mayBeReplaced(unit_, function) && callers.contains(canonical) &&
           llvm::all_of(callers[canonical], announces) && choosesOutsideLoops(function->getBody()) &&
           !contains(function->getBody(), isLabel))
         choosers.insert(canonical);

@@ -23,6 +23,7 @@ class Announcers {
   Functions exposed;
 
  private:
+  bool isLauncher(const clang::FunctionDecl* function) const;
   void findPointedTo(const clang::Stmt* statement);
   void findChoosers();
   void findExposed();

@@ -1,244 +1,194 @@
 #include "host/arrays.h"
 
-#include <llvm/Support/SaveAndRestore.h>
+#include <clang/AST/TypeLoc.h>
+
+#include "frontend/standard_types.h"
 
 namespace xmp {
 namespace {
 
-std::string shapeOf(const DistributedArray& array) { return "(*xmp__shape_" + nameOf(array.variable) + ")"; }
-
-std::string elementOf(const DistributedArray& array) {
-  std::string element = shapeOf(array);
-  for (size_t axis = 0; axis < array.axes.size(); ++axis) element += "[0]";
-  return element;
-}
-
-std::string aliasOf(const DistributedArray& array) {
-  std::string inner;
-  for (size_t axis = 1; axis < array.axes.size(); ++axis) {
-    const auto& each = array.axes[axis];
-    inner += each.isWhole() && each.extent ? fmt::format("[{}]", *each.extent)
-                                           : fmt::format("[{}->extent[{}]]", array.descriptor, axis);
-  }
-  return fmt::format(" __typeof__({}) (*const {}){} __attribute__((unused)) = {}->origin;", elementOf(array),
-                     nameOf(array.variable), inner, array.descriptor);
-}
+std::string shapeOf(const DistributedArray& array) { return "(*" + shapeName(array) + ")"; }
 
 std::string allocationOf(Unit& unit, const DistributedArray& array) {
+  const std::string name = nameOf(array.declaration);
+  const Placed& placed = array.completion();
+  const bool isLocal = array.isLocal();
+  const auto* variable = dyn_cast<clang::VarDecl>(array.declaration);
+  if (!isLocal)
+    unit.declare(fmt::format(
+        "{} xmp_rt_array *{};",
+        array.isOwned() && variable->hasExternalFormalLinkage() ? "__attribute__((weak))" : "static",
+        array.descriptor));
+  // The file that defines it knows its size.
+  if (array.isOwned() && array.axes[0].extentText == "XMP_RT_ABSENT") return "";
+
   std::vector<std::string> axes;
   for (const auto& axis : array.axes)
-    axes.push_back(
-        fmt::format("{{{}, {}, {}, {:d}, {}, {}}}",
-                    axis.extent ? std::to_string(*axis.extent) : extentText(shapeOf(array), axes.size()),
-                    axis.templateAxis, axis.offsetText, axis.fullShadow, axis.belowText, axis.aboveText));
-  const std::string call =
-      fmt::format("xmp_rt_align({}, {}, &{}, {}, sizeof {}, {}, (const xmp_rt_alignment[]){{{}}});",
-                  unit.siteOf(*array.alignment), unit.labelOf(array.variable), array.descriptor,
-                  array.with->variable, elementOf(array), axes.size(), fmt::join(axes, ", "));
-  if (array.variable->isLocalVarDecl())
-    return fmt::format(
-        "\n  {} xmp_rt_array *{} = 0;\n  {}\n {}",
-        array.variable->isStaticLocal() ? "static" : "__attribute__((cleanup(xmp_rt_free_array)))",
-        array.descriptor, call, aliasOf(array));
-  unit.prologue += fmt::format(
-      "{} xmp_rt_array *{};\n",
-      array.variable->hasExternalFormalLinkage() ? "__attribute__((weak))" : "static", array.descriptor);
-  return "\n  " + call;
+    axes.push_back(fmt::format("{{{}, {}, {}, {:d}, {}, {}}}", axis.extentText, axis.templateAxis,
+                               axis.offsetText, axis.fullShadow, axis.belowText, axis.aboveText));
+  const std::string elementBytes =
+      isLocal && unit.isShared(placed.function)
+          ? "sizeof " + firstElement(array.isOwned() ? shapeOf(array) : name, axes.size())
+          : std::to_string(unit.context.getTypeSizeInChars(array.element).getQuantity());
+  const std::string site = unit.siteOf(*array.alignment);
+  std::string text =
+      fmt::format("\n  xmp_rt_align{}({}, {}, &{}, {}, {}, {}, {});", array.isOwned() ? "" : "_pointer", site,
+                  unit.labelOf(array.declaration), array.descriptor, array.with->variable, elementBytes,
+                  axes.size(), unit.list("xmp_rt_alignment", axes));
+  if (!isLocal) return text;
+  if (isa<clang::ParmVarDecl>(array.declaration))
+    text += fmt::format(" xmp_rt_check_argument({}, {}, (long){});", site, array.descriptor, name);
+  if (isAliased(unit, array)) text += "\n " + aliasOf(array);
+  if (array.isOwned()) text += fmt::format(" (void)sizeof &{};", shapeName(array));
+  return fmt::format(
+      "\n  {} xmp_rt_array *{} = 0;{}",
+      array.isOwned() && variable->isStaticLocal() ? "static" : "__attribute__((cleanup(xmp_rt_free_array)))",
+      array.descriptor, text);
+}
+
+bool isAllZero(const clang::ASTContext& context, const clang::Expr* init);
+
+/// Whether a constructor does no more than give members zeros.
+bool constructsZeros(const clang::ASTContext& context, const clang::CXXConstructExpr* made) {
+  const clang::FunctionDecl* definition = nullptr;
+  const auto* body = dyn_cast_or_null<clang::CompoundStmt>(made->getConstructor()->getBody(definition));
+  const auto isZero = [&](const clang::Expr* each) {
+    const auto* parameter = dyn_cast_or_null<clang::ParmVarDecl>(variableOf(each));
+    return isAllZero(context, parameter != nullptr ? made->getArg(parameter->getFunctionScopeIndex()) : each);
+  };
+  if (made->getConstructor()->isTrivial() ||
+      standardName(context.getBaseElementType(made->getType())) == "complex")
+    return llvm::all_of(made->arguments(), isZero);
+  return body != nullptr && body->body_empty() &&
+         llvm::all_of(llvm::cast<clang::CXXConstructorDecl>(definition)->inits(),
+                      [&](const clang::CXXCtorInitializer* each) { return isZero(each->getInit()); });
 }
 
 bool isAllZero(const clang::ASTContext& context, const clang::Expr* init) {
+  init = unwrapped(init);
+  if (const auto* given = dyn_cast<clang::CXXDefaultInitExpr>(init))
+    return isAllZero(context, given->getExpr());
   if (const auto* list = dyn_cast<clang::InitListExpr>(init))
-    return llvm::all_of(list->inits(), [&](const clang::Expr* each) { return isAllZero(context, each); });
+    return llvm::all_of(partsOf(list), [&](const clang::Stmt* each) {
+      return each == nullptr || isAllZero(context, llvm::cast<clang::Expr>(each));
+    });
+  if (const auto* made = dyn_cast<clang::CXXConstructExpr>(init)) return constructsZeros(context, made);
   bool value = true;
   return isa<clang::ImplicitValueInitExpr>(init) ||
          (init->EvaluateAsBooleanCondition(value, context) && !value);
 }
 
 void removeStorage(Unit& unit, const DistributedArray& array) {
-  for (const clang::VarDecl* declaration : array.variable->redecls()) {
-    if (declaration->isLocalExternDecl())
-      throw unsupported(at(declaration), "declaring a distributed array 'extern' inside a function");
-    unit.source.replace(declaration->getLocation(), shapeOf(array));
+  for (const clang::VarDecl* declaration : llvm::cast<clang::VarDecl>(array.declaration)->redecls()) {
+    const clang::SourceRange name(declaration->getQualifier() != nullptr
+                                      ? declaration->getQualifierLoc().getBeginLoc()
+                                      : declaration->getLocation(),
+                                  declaration->getLocation());
+    const std::string qualifier =
+        declaration->getQualifier() != nullptr
+            ? unit.source.originalText(declaration->getQualifierLoc().getSourceRange())
+            : "";
+    unit.source.replace(name, "(*" + qualifier + shapeName(array) + ")");
+    for (const clang::ArrayTypeLoc brackets : bracketsOf(declaration)) {
+      const clang::Expr* extent = writtenExtent(brackets);
+      if (extent != brackets.getSizeExpr() && !extent->isIntegerConstantExpr(unit.context))
+        unit.source.replace(brackets.getBracketsRange(),
+                            fmt::format("[{}]", constantOf(unit.context, extent).value_or(1)));
+    }
     const clang::Expr* init = declaration->getInit();
     if (init == nullptr) continue;
     if (!isAllZero(unit.context, init) ||
         declaration->getTypeSourceInfo()->getType()->isIncompleteArrayType())
-      throw unsupported(at(init), "an initialiser on a distributed array");
-    unit.source.replace(init->getSourceRange(), "0");
+      throw unsupported(
+          at(init),
+          "an initialiser, or a constructor, that gives a distributed array other values than zero");
+    if (isa<clang::InitListExpr>(init->IgnoreImplicit())) unit.source.replace(init->getSourceRange(), "{0}");
   }
 }
 
-/// Finds the uses of distributed arrays in one function, or in one initialiser at file scope.
-class Uses {
- public:
-  Uses(Unit& unit, const Mapping& mapping, const clang::FunctionDecl* function)
-      : unit_(unit), mapping_(mapping), function_(function) {}
-
-  void run(const clang::Stmt* code) {
-    visit(code, false);
-    for (const auto& [name, array] : measured_)
-      unit_.reporter.attempt([&] {
-        if (evaluated_.contains(spellingOf(name)))
-          throw unsupported(at(name),
-                            "a macro that takes both the size and the elements of a distributed array");
-        unit_.source.replaceName(name->getExprLoc(), shapeOf(*array));
-      });
+/// On few nodes, a part with its shadows is larger than the whole array.
+void makeRoom(Unit& unit, const DistributedArray& array) {
+  long declared = 1;
+  long needed = 1;
+  for (const DistributedArray::Axis& axis : array.axes) {
+    if (!axis.extent) throw unsupported(at(array.declaration), "mapping a flexible array member");
+    declared *= *axis.extent;
+    needed *= *axis.extent + axis.below.value() + axis.above.value();
   }
-
- private:
-  clang::SourceLocation spellingOf(const clang::Expr* name) const {
-    return unit_.context.getSourceManager().getSpellingLoc(name->getExprLoc());
-  }
-
-  void visit(const clang::Stmt* statement, bool inSizeof) {
-    if (statement == nullptr) return;
-    if (const Placed* placed = unit_.placedAt(statement)) return visitDirective(*placed);
-    const auto* expr = dyn_cast<clang::Expr>(statement);
-    if (expr != nullptr && isa<clang::ArraySubscriptExpr, clang::DeclRefExpr>(expr)) {
-      const Subscripted use(expr);
-      if (const DistributedArray* array = mapping_.find(variableOf(use.base))) {
-        unit_.reporter.attempt([&] { inSizeof ? measure(*array, use) : check(*array, use); });
-        for (const clang::Expr* subscript : use.subscripts) visit(subscript, inSizeof);
-        if (!inSizeof) unit_.reporter.attempt([&] { renumber(*array, expr); });
-        return;
-      }
-    }
-    for (const clang::Stmt* child : statement->children())
-      visit(child, inSizeof || isa<clang::UnaryExprOrTypeTraitExpr>(statement));
-  }
-
-  /// Turns the subscripts of cyclic dimensions into the numbers under which this node stores them.
-  void renumber(const DistributedArray& array, const clang::Expr* expr) {
-    const clang::SourceManager& sources = unit_.context.getSourceManager();
-    for (size_t axis = Subscripted(expr).subscripts.size(); axis-- > 0;) {
-      const auto* element = llvm::cast<clang::ArraySubscriptExpr>(expr->IgnoreParenImpCasts());
-      expr = element->getBase();
-      if (axis >= array.axes.size() || !array.axes[axis].isCyclic) continue;
-      const clang::SourceLocation bracket = sources.getSpellingLoc(element->getRBracketLoc());
-      if (isTokenText_ || bracket != sources.getFileLoc(element->getRBracketLoc()))
-        throw unsupported(at(element),
-                          fmt::format("subscripting a cyclic dimension of '{}' in {}", nameOf(array.variable),
-                                      isTokenText_ ? "this directive" : "a macro's definition"));
-      // A macro may use its argument twice.
-      if (renumbered_.insert(bracket).second)
-        unit_.source.around(element->getIdx()->getSourceRange(),
-                            fmt::format("xmp_rt_own({}->cycles[{}], (long)(", array.descriptor, axis), "))");
-    }
-  }
-
-  /// A directive's constants are written out as numbers; its other expressions, as they are.
-  void visitDirective(const Placed& placed) {
-    const size_t known = measured_.size();
-    const int narrows = placed.directive.on ? 1 : 0;
-    const clang::Expr* cost = placed.directive.cost ? placed[*placed.directive.cost] : nullptr;
-    for (const clang::Expr* argument : placed.marker->arguments()) {
-      // A cost is evaluated for the node's own iterations, and is written out from the edited source.
-      const bool isCost = argument->IgnoreParenImpCasts() == cost;
-      const llvm::SaveAndRestore text(isTokenText_, !isCost);
-      const llvm::SaveAndRestore narrowed(narrowed_, narrowed_ + (isCost ? narrows : 0));
-      if (mapping_.find(variableOf(argument)) == nullptr && !constantOf(unit_.context, argument))
-        visit(argument, false);
-    }
-    if (measured_.size() > known)
-      unit_.reporter.attempt(
-          [&] { throw unsupported(at(measured_.back().first), "the size of a distributed array here"); });
-    measured_.resize(known);
-    narrowed_ += narrows;
-    visit(placed.body, false);
-    narrowed_ -= narrows;
-  }
-
-  static bool isWholeBeyond(const DistributedArray& array, const Subscripted& use) {
-    return llvm::all_of(llvm::drop_begin(array.axes, use.subscripts.size()),
-                        std::mem_fn(&DistributedArray::Axis::isWhole));
-  }
-
-  /// `sizeof` gives the global size. The alias serves where it has that size, as for the argument of
-  /// assert().
-  void measure(const DistributedArray& array, const Subscripted& use) {
-    if (function_ == nullptr || use.subscripts.empty() || !isWholeBeyond(array, use) ||
-        (array.variable->isLocalVarDecl() && !isInScope(array, use))) {
-      measured_.emplace_back(use.base, &array);
-    } else {
-      alias(array);
-    }
-  }
-
-  bool isInScope(const DistributedArray& array, const Subscripted& use) const {
-    const Placed& completion = array.completion();
-    return !unit_.isBefore(at(use.base), completion.directive.where) &&
-           unit_.isWithin(at(use.base), completion.block);
-  }
-
-  void alias(const DistributedArray& array) {
-    if (!array.variable->isLocalVarDecl() && aliased_.insert(&array).second)
-      unit_.entries[function_] += "\n " + aliasOf(array);
-  }
-
-  void check(const DistributedArray& array, const Subscripted& use) {
-    const std::string name = nameOf(array.variable);
-    if (function_ == nullptr)
-      throw UserError{at(use.base), fmt::format("the distributed array '{}' has no fixed address", name)};
-    if (!isWholeBeyond(array, use))
-      throw unsupported(at(use.base),
-                        fmt::format("using '{}' without a subscript for each distributed dimension", name));
-    if (array.variable->isLocalVarDecl() && !isInScope(array, use))
-      throw unsupported(at(use.base),
-                        fmt::format("using '{}' before its '{}' or outside that directive's block", name,
-                                    array.completion().directive.name));
-    alias(array);
-    evaluated_.insert(spellingOf(use.base));
-    // Other functions may be called from a loop or a task.
-    const auto isShared = [](const DistributedArray::Axis& axis) {
-      return !axis.distributed || axis.fullShadow;
-    };
-    if (function_->isMain() && narrowed_ == 0 && !llvm::all_of(array.axes, isShared))
-      unit_.reporter.warn(
-          {at(use.base), fmt::format("every node uses '{}' here, but holds only its own part; put this in a "
-                                     "'loop' or a 'task' that is 'on' the owner",
-                                     name)});
-  }
-
-  Unit& unit_;
-  const Mapping& mapping_;
-  const clang::FunctionDecl* function_;
-  std::set<const DistributedArray*> aliased_;
-  int narrowed_ = 0;
-  std::vector<std::pair<const clang::Expr*, const DistributedArray*>> measured_;
-  std::set<clang::SourceLocation> evaluated_, renumbered_;
-  bool isTokenText_ = false;
-};
-
-void rewriteDirective(Unit& unit, const Mapping& mapping, const Placed& placed) {
-  std::string code = mapping.codeOf(placed);
-  for (const Reference& object : placed.directive.objects) {
-    const DistributedArray* array =
-        object.name.slot < 0 ? nullptr : mapping.find(variableOf(placed[object.name]));
-    if (array != nullptr && &array->completion() == &placed) code += allocationOf(unit, *array);
-  }
-  if (placed.function != nullptr) {
-    code = "; " + code;
-  } else if (!code.empty()) {
-    const std::string function = unit.freshName(placed.directive.name);
-    unit.startUp += fmt::format("  {}();\n", function);
-    code = fmt::format("static void {}(void) {{ {}}}", function, code);
-  }
-  unit.source.replaceDirective(placed.directive, code);
+  const auto* field = llvm::cast<clang::FieldDecl>(array.declaration);
+  if (needed == declared) return;
+  if (field->hasInClassInitializer())
+    throw unsupported(at(field), "a shadow for a member with an initialiser");
+  unit.source.around(field->getSourceRange().getEnd(), "",
+                     fmt::format(", xmp__shadow_{}[{}]", nameOf(field), needed - declared));
 }
 
 }  // namespace
 
+std::string firstElement(std::string name, size_t rank) {
+  for (; rank > 0; --rank) name += "[0]";
+  return name;
+}
+
+bool isAliased(const Unit& unit, const DistributedArray& array) {
+  // Until xmp_init, there is no array for a function's first line to point to.
+  const auto isCalled = [&](const char* name) {
+    return llvm::any_of(unit.context.getTranslationUnitDecl()->lookup(&unit.context.Idents.get(name)),
+                        std::mem_fn(&clang::Decl::isReferenced));
+  };
+  return !unit.isCxx && array.isOwned() && !array.isLate() && (array.isLocal() || !isCalled("xmp_init")) &&
+         llvm::none_of(array.declaration->redecls(), std::mem_fn(&clang::Decl::isLocalExternDecl));
+}
+
+std::string aliasOf(const DistributedArray& array) {
+  std::string inner;
+  for (size_t axis = 1; axis < array.movedRank(); ++axis)
+    inner += fmt::format("[{}->extent[{}]]", array.descriptor, axis);
+  return fmt::format(" __typeof__({}) (*const {}){} __attribute__((unused)) = {}->origin;",
+                     firstElement(shapeOf(array), array.movedRank()), nameOf(array.declaration), inner,
+                     array.descriptor);
+}
+
+std::string descriptorText(Unit& unit, const DistributedArray& array) {
+  return array.isLate()
+             ? fmt::format("xmp_rt_aligned({}, {})", unit.labelOf(array.declaration), array.descriptor)
+             : array.descriptor;
+}
+
+std::string boundText(Unit& unit, const DistributedArray& array, const std::string& pointer,
+                      const std::string& site) {
+  return array.isOwned() ? descriptorText(unit, array)
+                         : fmt::format("xmp_rt_bind({}, {}, (long){})", site, array.descriptor, pointer);
+}
+
 void rewriteDeclarations(Unit& unit, const Mapping& mapping) {
-  for (const Placed& placed : unit.directives)
-    if (placed.directive.isDeclarative())
-      unit.reporter.attempt([&] { rewriteDirective(unit, mapping, placed); });
+  std::map<const Placed*, std::string> allocations;
+  std::string promoted;
   for (const DistributedArray& array : mapping.arrays())
-    unit.reporter.attempt([&] { removeStorage(unit, array); });
-  for (const clang::FunctionDecl* function : unit.functions)
-    Uses(unit, mapping, function).run(function->getBody());
-  for (const clang::Decl* declaration : unit.context.getTranslationUnitDecl()->decls())
-    if (const auto* variable = dyn_cast<clang::VarDecl>(declaration))
-      Uses(unit, mapping, nullptr).run(variable->getInit());
+    unit.within(array.scope, [&] {
+      (array.scope == array.completion().function ? allocations[&array.completion()] : promoted) +=
+          allocationOf(unit, array);
+      if (mapping.firstOf(array.declaration) != &array) return;
+      if (array.isOwned()) removeStorage(unit, array);
+      if (array.kind == DistributedArray::Kind::Member) makeRoom(unit, array);
+    });
+
+  std::map<const clang::Stmt*, std::pair<const clang::FunctionDecl*, std::string>> hoisted;
+  for (const Placed& placed : unit.directives) {
+    if (!placed.directive.isDeclarative()) continue;
+    std::string code = mapping.codeOf(placed) + allocations[&placed];
+    if (const clang::Stmt* target = mapping.hoistedBefore(placed))
+      hoisted[target] = {placed.function, hoisted[target].second + std::exchange(code, "")};
+    unit.within(placed.function, [&] {
+      unit.source.replaceDirective(placed.directive, placed.function != nullptr ? "; " + code
+                                                     : code.empty()             ? ""
+                                                                                : unit.atStart(placed, code));
+    });
+  }
+  for (const auto& [target, code] : hoisted)
+    unit.within(code.first,
+                [&, statement = target, &text = code.second] { unit.source.before(statement, text); });
+  unit.startUp += promoted;
 }
 
 }  // namespace xmp

@@ -5,54 +5,111 @@
 namespace xmp {
 namespace {
 
-/// The variable or field that an lvalue is. Null for an element, or what a pointer points to.
-const clang::ValueDecl* declarationOf(const clang::Expr* lvalue) {
-  const auto* member = dyn_cast<clang::MemberExpr>(lvalue->IgnoreParens());
-  return member != nullptr ? member->getMemberDecl()
-                           : static_cast<const clang::ValueDecl*>(variableOf(lvalue));
-}
-
 /// What `&` or an array's decay takes the address of.
 const clang::Expr* addressed(const clang::Stmt* statement) {
   if (const auto* cast = dyn_cast<clang::CastExpr>(statement))
     return cast->getCastKind() == clang::CK_ArrayToPointerDecay ? cast->getSubExpr() : nullptr;
-  const auto* unary = dyn_cast<clang::UnaryOperator>(statement);
-  return unary != nullptr && unary->getOpcode() == clang::UO_AddrOf ? unary->getSubExpr() : nullptr;
+  return addressTakenBy(statement);
 }
 
 /// What holds an element or a member, unless a pointer leads to it.
 const clang::Expr* holderOf(const clang::Expr* lvalue) {
-  lvalue = lvalue->IgnoreParens();
+  lvalue = lvalue->IgnoreParenImpCasts();
+  if (const auto call = containerCallOf(lvalue))
+    return call->container.kind == Container::Kind::Array && call->object->isGLValue() ? call->object
+                                                                                       : nullptr;
   if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue))
     return member->isArrow() ? nullptr : member->getBase();
   const auto* element = dyn_cast<clang::ArraySubscriptExpr>(lvalue);
   return element != nullptr ? addressed(element->getBase()->IgnoreParens()) : nullptr;
 }
 
+/// The lvalues that a C++ lvalue may be.
+void addChoices(const clang::Expr* lvalue, std::vector<const clang::Expr*>& choices) {
+  lvalue = unwrapped(lvalue)->IgnoreParenCasts();
+  const auto* comma = dyn_cast<clang::BinaryOperator>(lvalue);
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(lvalue)) {
+    addChoices(choice->getTrueExpr(), choices);
+    return addChoices(choice->getFalseExpr(), choices);
+  }
+  if (comma != nullptr && comma->isCommaOp()) return addChoices(comma->getRHS(), choices);
+  if (const clang::Expr* inner = assignedBy(lvalue) != nullptr ? assignedBy(lvalue) : forwardedBy(lvalue))
+    return addChoices(inner, choices);
+  choices.push_back(lvalue);
+}
+
 }  // namespace
+
+std::vector<const clang::Expr*> boundBy(const clang::Stmt* statement) {
+  std::vector<const clang::Expr*> bound;
+  const bool binds = isa<clang::CallExpr, clang::CXXConstructExpr, clang::DeclStmt, clang::ReturnStmt,
+                         clang::InitListExpr, clang::LambdaExpr, clang::CXXParenListInitExpr>(statement);
+  const auto call = containerCallOf(statement);
+  if (!binds || (call && call->kind != ContainerCall::Kind::Data)) return bound;
+  for (const clang::Stmt* part : partsOf(statement))
+    if (const auto* expr = dyn_cast_or_null<clang::Expr>(part); expr != nullptr && expr->isGLValue())
+      addChoices(expr, bound);
+  if (const auto* member = dyn_cast<clang::CXXMemberCallExpr>(statement);
+      member != nullptr && member->getImplicitObjectArgument()->isGLValue())
+    addChoices(member->getImplicitObjectArgument(), bound);
+  return bound;
+}
+
+const clang::FunctionDecl* visibleTarget(const clang::ASTContext& context, const clang::Expr* call) {
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
+  const clang::FunctionDecl* target =
+      made != nullptr ? made->getConstructor()->getCanonicalDecl() : calleeOf(call);
+  const bool isHidden = target == nullptr || !target->hasBody() ||
+                        (context.getLangOpts().CPlusPlus &&
+                         context.getSourceManager().isInSystemHeader(target->getBody()->getBeginLoc()));
+  return isHidden ? nullptr : target;
+}
+
+bool isTrivialCall(const clang::Expr* call) {
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
+  return made != nullptr ? made->getConstructor()->isTrivial()
+                         : calleeOf(call) != nullptr && calleeOf(call)->isTrivial();
+}
+
+Code codeOf(const clang::FunctionDecl* function) {
+  Code code;
+  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(function->getDefinition()))
+    for (const clang::CXXCtorInitializer* each : constructor->inits()) code.push_back(each->getInit());
+  code.push_back(function->getBody());
+  return code;
+}
 
 Escapes::Escapes(const Unit& unit) : unit_(unit) {
   for (const clang::FunctionDecl* function : unit.functions) visit(function->getBody(), false);
-  for (const clang::Decl* declaration : unit.context.getTranslationUnitDecl()->decls())
-    if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) visit(variable->getInit(), false);
+  for (const clang::Expr* initialiser : unit.initialisers) {
+    visit(initialiser, false);
+    if (initialiser->isGLValue()) add(initialiser);
+  }
+}
+
+void Escapes::add(const clang::Expr* lvalue) {
+  for (; lvalue != nullptr; lvalue = holderOf(lvalue)) escaped_.insert(declarationOf(lvalue));
 }
 
 /// `isContained`: an address that the statement yields goes no further.
 void Escapes::visit(const clang::Stmt* statement, bool isContained) {
   if (statement == nullptr) return;
-  if (!isContained)
-    for (const clang::Expr* lvalue = addressed(statement); lvalue != nullptr; lvalue = holderOf(lvalue))
-      escaped_.insert(declarationOf(lvalue));
+  if (!isContained) add(addressed(statement));
+  for (const clang::Expr* lvalue : boundBy(statement)) add(lvalue);
+  // An `async` writes its operands later.
+  if (isMarker(statement) && !unit_.directiveOf(llvm::cast<clang::CallExpr>(statement)).asyncs.empty())
+    for (const clang::Expr* argument : llvm::cast<clang::CallExpr>(statement)->arguments())
+      add(operandOf(argument));
   if (const auto* call = dyn_cast<clang::CallExpr>(statement)) {
     // A result such as that of strchr points into an argument.
-    isContained = isMarker(call) ||
-                  (libraryCallOf(unit_.context, call) &&
-                   (!call->getType()->isPointerType() || call->getDirectCallee()->getName() == "memset"));
+    isContained =
+        isMarker(call) || (libraryCallOf(unit_.context, call) &&
+                           (!call->getType()->isPointerType() || identifierOf(calleeOf(call)) == "memset"));
   } else {
     isContained = isa<clang::ArraySubscriptExpr>(statement) ||
                   (isContained && isa<clang::CastExpr, clang::ParenExpr>(statement));
   }
-  for (const clang::Stmt* child : statement->children()) visit(child, isContained);
+  for (const clang::Stmt* child : partsOf(statement)) visit(child, isContained);
 }
 
 Changes::Changes(const Unit& unit, const Escapes& escapes, const Functions& opaque, const Code& code)
@@ -72,19 +129,32 @@ void Changes::visit(const clang::Stmt* statement) {
   if (const clang::Expr* target = addressed(statement);
       target != nullptr && !target->getType()->isArrayType())
     write(target, false);
-  if (const auto* call = dyn_cast<clang::CallExpr>(statement)) visitCall(call);
-  for (const clang::Stmt* child : statement->children()) visit(child);
+  if (isa<clang::CallExpr, clang::CXXConstructExpr>(statement)) visitCall(llvm::cast<clang::Expr>(statement));
+  callsUnseen_ |= endsLoudly(statement);
+  for (const clang::Stmt* child : partsOf(statement)) visit(child);
 }
 
-void Changes::visitCall(const clang::CallExpr* call) {
-  const clang::FunctionDecl* callee = calleeOf(call);
+void Changes::visitCall(const clang::Expr* call) {
+  const clang::FunctionDecl* callee = visibleTarget(unit_.context, call);
   if (isMarker(call)) {
+    const auto* marker = llvm::cast<clang::CallExpr>(call);
+    const Directive& directive = unit_.directiveOf(marker);
+    callsUnseen_ |=
+        directive.kind == Directive::Kind::WaitAsync || directive.reshaping == XMP_RT_PEEL_AND_WAIT;
     // A directive such as `bcast` writes its operands.
-    for (const clang::Expr* argument : call->arguments())
-      if (unit_.writesOperands(call)) write(argument->IgnoreParenImpCasts(), false);
+    for (const clang::Expr* argument : marker->arguments())
+      if (unit_.writesOperands(marker) && !containerOf(operandOf(argument)->getType()))
+        write(operandOf(argument), false);
     return;
   }
+  if (containerCallOf(call)) return;
+  if (isTrivialCall(call))
+    return Arguments(call).object != nullptr ? write(Arguments(call).object, false) : void();
   if (const auto library = libraryCallOf(unit_.context, call)) {
+    for (const clang::Expr* object : library->objects)
+      if (!object->getType().isConstQualified() &&
+          (object->getType()->isScalarType() || !isInert(object->getType())))
+        write(object, false);
     for (const LibraryCall::Use& use : library->uses) {
       const clang::QualType type = use.pointer->IgnoreParenCasts()->getType();
       if (!use.write || type->isArrayType() || !type->isPointerType()) continue;
@@ -97,21 +167,29 @@ void Changes::visitCall(const clang::CallExpr* call) {
   if (callee == nullptr || !callee->hasBody() || opaque_.contains(callee)) {
     callsUnseen_ = true;
   } else if (entered_.insert(callee).second) {
-    visit(callee->getBody());
+    for (const clang::Stmt* part : codeOf(callee)) visit(part);
   }
 }
 
 void Changes::write(const clang::Expr* lvalue, bool isStep) {
-  const clang::ValueDecl* declaration = declarationOf(lvalue);
-  (isStep ? stepped_ : replaced_).insert(declaration);
+  std::vector<const clang::Expr*> choices;
+  addChoices(lvalue, choices);
   writesRecords_ |= lvalue->getType()->isRecordType();
-  if (declaration != nullptr || holderOf(lvalue) != nullptr) return;
-  (isa<clang::ArraySubscriptExpr>(lvalue->IgnoreParens()) ? throughSubscripts_ : throughPointers_)
-      .push_back(lvalue->getType());
+  movesContainers_ |= lvalue->getType()->isRecordType() && holdsPointers(unit_.context, lvalue->getType());
+  for (const clang::Expr* choice : choices) {
+    const clang::ValueDecl* declaration = declarationOf(choice);
+    (isStep ? stepped_ : replaced_).insert(declaration);
+    const bool isAlias = declaration != nullptr &&
+                         (declaration->getType()->isReferenceType() || isa<clang::BindingDecl>(declaration));
+    if (!isAlias && (declaration != nullptr || holderOf(choice) != nullptr)) continue;
+    (isa<clang::ArraySubscriptExpr>(choice) || containerCallOf(choice) ? throughSubscripts_
+                                                                       : throughPointers_)
+        .push_back(choice->getType());
+  }
 }
 
 bool Changes::keepsObject(const clang::ValueDecl* declaration) const {
-  const clang::QualType type = declaration->getType();
+  const clang::QualType type = declaration->getType().getNonReferenceType();
   const auto* variable = dyn_cast<clang::VarDecl>(declaration);
   const auto* field = dyn_cast<clang::FieldDecl>(declaration);
   const auto mayBeIt = [&](clang::QualType written) {
@@ -121,6 +199,16 @@ bool Changes::keepsObject(const clang::ValueDecl* declaration) const {
   };
   if (replaced_.contains(declaration) || type.isVolatileQualified()) return false;
   if (field != nullptr && (writesRecords_ || field->getParent()->isUnion())) return false;
+  if (declaration->getType()->isReferenceType()) {
+    const auto mayBeItsObject = [&](const clang::ValueDecl* written) {
+      const auto* local = dyn_cast_or_null<clang::VarDecl>(written);
+      return written != nullptr && mayBeIt(written->getType()) &&
+             (local == nullptr || !local->hasLocalStorage() || escapes_.has(local));
+    };
+    return !callsUnseen_ && !writesRecords_ && llvm::none_of(throughPointers_, mayBeIt) &&
+           llvm::none_of(throughSubscripts_, mayBeIt) && llvm::none_of(replaced_, mayBeItsObject) &&
+           llvm::none_of(stepped_, mayBeItsObject);
+  }
   const bool isEscaped = escapes_.has(declaration);
   if (variable != nullptr && (type.isConstQualified() || (variable->hasLocalStorage() && !isEscaped)))
     return true;

@@ -7,6 +7,9 @@ namespace xmp {
 using Functions = std::set<const clang::FunctionDecl*>;
 using Code = std::vector<const clang::Stmt*>;
 
+/// The objects to which a statement binds references, or of which it calls member functions.
+std::vector<const clang::Expr*> boundBy(const clang::Stmt* statement);
+
 /// The variables and fields whose addresses the file passes on, other than to library functions.
 class Escapes {
  public:
@@ -15,10 +18,18 @@ class Escapes {
 
  private:
   void visit(const clang::Stmt* statement, bool isContained);
+  void add(const clang::Expr* lvalue);
 
   const Unit& unit_;
   std::set<const clang::ValueDecl*> escaped_;
 };
+
+/// What a call or a construction runs, if that is the user's and is visible. Null for any other.
+const clang::FunctionDecl* visibleTarget(const clang::ASTContext& context, const clang::Expr* call);
+/// Whether it merely copies bytes, as a struct's assignment does in C.
+bool isTrivialCall(const clang::Expr* call);
+/// A function's body, after a constructor's initialisers.
+Code codeOf(const clang::FunctionDecl* function);
 
 /// The scalars that some host code, with the functions that it calls, may change.
 class Changes {
@@ -32,12 +43,14 @@ class Changes {
   }
   /// Whether a pointer is at most moved by arithmetic.
   bool keepsObject(const clang::ValueDecl* declaration) const;
+  /// Whether every vector and span keeps its elements where they are.
+  bool sparesContainers() const { return !callsUnseen_ && !movesContainers_; }
   /// Whether the code may run on other threads.
   bool isConcurrent() const { return isConcurrent_; }
 
  private:
   void visit(const clang::Stmt* statement);
-  void visitCall(const clang::CallExpr* call);
+  void visitCall(const clang::Expr* call);
   void write(const clang::Expr* lvalue, bool isStep);
 
   const Unit& unit_;
@@ -47,6 +60,7 @@ class Changes {
   std::set<const clang::ValueDecl*> replaced_, stepped_;
   std::vector<clang::QualType> throughSubscripts_, throughPointers_;
   bool writesRecords_ = false;
+  bool movesContainers_ = false;
   bool callsUnseen_ = false;
   bool isConcurrent_ = false;
 };

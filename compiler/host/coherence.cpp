@@ -1,11 +1,12 @@
 #include "host/coherence.h"
 
-#include <clang/AST/Attr.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "host/announcement.h"
 #include "host/announcers.h"
+#include "host/insertions.h"
 #include "host/library_calls.h"
+#include "host/local_guards.h"
 
 namespace xmp {
 namespace {
@@ -14,17 +15,12 @@ using clang::Stmt;
 
 constexpr const char* kLanded = "xmp_rt_landed((long)__builtin_frame_address(0))";
 
-bool hasCleanup(const clang::DeclStmt* declarations) {
-  return llvm::any_of(declarations->decls(),
-                      [](const clang::Decl* each) { return each->hasAttr<clang::CleanupAttr>(); });
-}
-
 /// Whether control can jump into the middle of a statement.
 bool hasEntryInside(const Stmt* statement, bool casesCount = true) {
   if (statement == nullptr) return false;
   if (isa<clang::LabelStmt>(statement) || (casesCount && isa<clang::SwitchCase>(statement))) return true;
   casesCount &= !isa<clang::SwitchStmt>(statement);
-  return llvm::any_of(statement->children(),
+  return llvm::any_of(partsOf(statement),
                       [&](const Stmt* child) { return hasEntryInside(child, casesCount); });
 }
 
@@ -33,17 +29,32 @@ std::vector<const Stmt*> branchesOf(const Stmt* statement) {
   if (const auto* branch = dyn_cast<clang::IfStmt>(statement)) return {branch->getThen(), branch->getElse()};
   if (const auto* loop = dyn_cast<clang::DoStmt>(statement)) return {loop->getBody()};
   std::vector<const Stmt*> children(statement->child_begin(), statement->child_end());
-  const bool endsInBody = isa<clang::ForStmt, clang::WhileStmt, clang::SwitchStmt, clang::SwitchCase,
-                              clang::LabelStmt, clang::AttributedStmt>(statement);
+  if (isa<clang::CXXTryStmt>(statement)) return children;
+  const bool endsInBody =
+      isa<clang::ForStmt, clang::WhileStmt, clang::SwitchStmt, clang::SwitchCase, clang::LabelStmt,
+          clang::AttributedStmt, clang::CXXCatchStmt, clang::CXXForRangeStmt>(statement);
   return endsInBody ? std::vector{children.back()} : std::vector<const Stmt*>();
+}
+
+/// Whether a range-based loop touches no data, and frees none, between its iterations.
+bool advancesQuietly(const clang::CXXForRangeStmt* loop) {
+  const clang::Expr* range = loop->getRangeInit();
+  const clang::QualType element = loop->getLoopVariable()->getType();
+  if (loop->getInit() != nullptr) return false;
+  if (standardName(range->getType()) == "initializer_list") return element->isScalarType();
+  return (containerOf(range->getType()) || range->getType()->isArrayType()) && range->isLValue() &&
+         element->isReferenceType() && !contains(loop->getLoopVariable()->getInit(), [](const Stmt* each) {
+           return isa<clang::MaterializeTemporaryExpr>(each);
+         });
 }
 
 /// Puts the announcements into one function.
 class Placement {
  public:
   Placement(const FileFacts& file, const Announcers& announcers, const RewrittenLoops& loops,
-            const clang::FunctionDecl* function)
-      : file_(file),
+            Insertions& insertions, const clang::FunctionDecl* function)
+      : insertions_(insertions),
+        file_(file),
         unit_(file.unit),
         announcers_(announcers),
         loops_(loops),
@@ -85,7 +96,8 @@ class Placement {
   void visit(const Stmt* statement, bool inBlock) {
     if (statement == nullptr) return;
     const bool launches = announcers_.launches(statement);
-    const bool repeats = isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(statement);
+    const bool repeats =
+        isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement);
     // Other threads cannot announce, so all data is home before they start.
     if (launches && !isConcurrent_ && unit_.source.followsOpenMp(statement))
       insertBefore(statement, "XMP_RT_HOST(xmp_rt_host_all(1))", inBlock);
@@ -98,6 +110,9 @@ class Placement {
     const llvm::SaveAndRestore concurrent(isConcurrent_,
                                           isConcurrent_ || unit_.source.followsOpenMp(statement));
     const bool mustOpen = launches || hasEntryInside(statement) || !unit_.source.startsText(statement);
+    // Nothing can stand between the parts of a `try`.
+    if (isa<clang::CXXCatchStmt>(statement))
+      return visitBlock(llvm::cast<clang::CompoundStmt>(branchesOf(statement)[0]));
     if (!isOpen(statement) || !(mustOpen || isOpenChoice(statement))) {
       announceWhole({statement}, inBlock);
       isLate_ |= launches;
@@ -108,16 +123,27 @@ class Placement {
     isLate_ |= launches && repeats;
     const std::vector<const Stmt*> branches = branchesOf(statement);
     const auto* loop = dyn_cast<clang::ForStmt>(statement);
-    for (const Stmt* part : statement->children()) {
+    const auto* range = dyn_cast<clang::CXXForRangeStmt>(statement);
+    Code once;
+    for (const Stmt* part : partsOf(statement)) {
       if (part == nullptr || llvm::is_contained(branches, part)) continue;
-      if (const auto* declarations = dyn_cast<clang::DeclStmt>(part);
-          declarations != nullptr && hasCleanup(declarations))
-        throw unsupported(at(part), "a cleanup variable in the header of a loop that holds device loops");
-      if (!repeats || (loop != nullptr && part == loop->getInit())) {
-        announceBefore(statement, {part}, inBlock);
+      const auto* declarations = dyn_cast<clang::DeclStmt>(part);
+      if (declarations != nullptr && launches && range == nullptr && needsCleanupGuard(declarations))
+        throw unsupported(
+            at(part),
+            "a variable with a cleanup or a destructor in the header of a statement that holds device loops");
+      if (!repeats || (loop != nullptr && part == loop->getInit()) || range != nullptr) {
+        once.push_back(part);
       } else if (const std::string calls = announcement({part}, at(part)); !calls.empty()) {
-        unit_.source.around(part->getSourceRange(), calls + ", ", "");
+        if (declarations != nullptr)
+          throw unsupported(at(part), "a declaration in the condition of a loop that holds device loops");
+        insertions_.add(function_, part, Insertions::Form::InHeader, calls);
       }
+    }
+    if (!once.empty()) announceBefore(statement, once, inBlock);
+    if (range != nullptr && !advancesQuietly(range)) {
+      unit_.source.before(range->getBody(), "{" + cleanupGuard(unit_, at(range)));
+      unit_.source.after(range->getBody(), " }");
     }
     for (const Stmt* branch : branches)
       visit(branch, inBlock && isa<clang::SwitchCase, clang::LabelStmt>(statement));
@@ -125,19 +151,23 @@ class Placement {
 
   /// Statements that share a macro are announced as one.
   void visitBlock(const clang::CompoundStmt* block) {
+    const auto lastLaunch = std::find_if(block->body_rbegin(), block->body_rend(),
+                                         [&](const Stmt* each) { return announcers_.launches(each); });
     for (const auto* first = block->body_begin(); first != block->body_end();) {
       const auto* next = std::find_if(first + 1, block->body_end(),
                                       [&](const Stmt* each) { return unit_.source.startsText(each); });
       if (next == first + 1) {
         visit(*first, true);
         if (const auto* declarations = dyn_cast<clang::DeclStmt>(*first)) {
-          guardLocals(declarations, block, {next, block->body_end()});
-          guardCleanups(declarations);
+          if (lastLaunch != block->body_rend() && lastLaunch.base() > next)
+            guardArrays(file_, announcements_, function_, declarations, block);
+          guardCleanups(unit_, function_, declarations);
         }
       } else {
         visitShared({first, next});
         for (const Stmt* each : Code(first, next))
-          if (const auto* declarations = dyn_cast<clang::DeclStmt>(each)) guardCleanups(declarations);
+          if (const auto* declarations = dyn_cast<clang::DeclStmt>(each))
+            guardCleanups(unit_, function_, declarations);
       }
       first = next;
     }
@@ -149,58 +179,15 @@ class Placement {
     announceWhole(statements, true);
   }
 
-  /// Tells the runtime when each array dies, so that it may stay on devices until then. A jump into its scope
-  /// would pass that by.
-  void guardLocals(const clang::DeclStmt* declarations, const clang::CompoundStmt* block, const Code& rest) {
-    const auto isInScope = [&](const Stmt* each) {
-      return unit_.isBefore(at(declarations), at(each)) && unit_.isWithin(at(each), block);
-    };
-    const auto jumpsIn = [&](const Stmt* each) {
-      const auto* jump = dyn_cast<clang::GotoStmt>(each);
-      const auto* choice = dyn_cast<clang::SwitchStmt>(each);
-      const bool entersCase = choice != nullptr && !isInScope(choice) && [&] {
-        for (const clang::SwitchCase* label = choice->getSwitchCaseList(); label != nullptr;
-             label = label->getNextSwitchCase())
-          if (isInScope(label)) return true;
-        return false;
-      }();
-      return entersCase || isa<clang::AddrLabelExpr>(each) ||
-             (jump != nullptr && !isInScope(jump) && isInScope(jump->getLabel()->getStmt()));
-    };
-    for (const clang::Decl* each : declarations->decls()) {
-      const auto* variable = dyn_cast<clang::VarDecl>(each);
-      if (variable == nullptr || !variable->hasLocalStorage() || !isAggregate(variable) ||
-          !announcements_.isReachable(variable) || variable->getStorageClass() == clang::SC_Register ||
-          file_.mapping.find(variable) != nullptr)
-        continue;
-      if (llvm::none_of(rest, [&](const Stmt* later) { return announcers_.launches(later); }) ||
-          !unit_.source.endsText(declarations) || contains(function_->getBody(), jumpsIn))
-        return;
-      unit_.source.after(declarations,
-                         fmt::format(" __attribute__((cleanup(xmp_rt_local_end), unused)) const int {0} = "
-                                     "xmp_rt_local_begin((long)&{1}, sizeof {1}, {2});",
-                                     unit_.freshName("life_of_" + nameOf(variable)), nameOf(variable),
-                                     unit_.labelOf(variable)));
-    }
-  }
-
-  /// A later variable's cleanup runs first, and announces for the program's own.
-  void guardCleanups(const clang::DeclStmt* declarations) {
-    if (hasCleanup(declarations))
-      unit_.source.after(
-          declarations,
-          fmt::format(" __attribute__((cleanup(xmp_rt_before_cleanup), unused)) const int {} = 0;",
-                      unit_.freshName("cleanup")));
-  }
-
   void announceWhole(const Code& statements, bool inBlock) {
     for (const Stmt* each : statements)
       if ((announcers_.hasDeviceDirective(each) && !isMarker(each)) ||
           (hasEntryInside(each) &&
            !announcements_.textOf(effectsOf(file_, {each}, function_, at(each)), at(each), false).empty()))
-        throw unsupported(at(each),
-                          "a device directive or a label in a statement expression, or in a statement that a "
-                          "macro partly writes,");
+        unit_.source.refuseInMacro(
+            each->getBeginLoc(),
+            "a device directive or a label in a statement expression, or in a statement that a "
+            "macro partly writes,");
     announceBefore(statements.front(), statements, inBlock);
   }
 
@@ -210,9 +197,8 @@ class Placement {
   }
 
   void insertBefore(const Stmt* statement, const std::string& calls, bool inBlock) {
-    if (calls.empty()) return;
-    unit_.source.before(statement, (inBlock ? "" : "{ ") + calls + ";");
-    if (!inBlock) unit_.source.after(statement, " }");
+    insertions_.add(function_, statement, inBlock ? Insertions::Form::InBlock : Insertions::Form::InBraces,
+                    calls);
   }
 
   /// An expression for `where`, which is just before `code`.
@@ -242,22 +228,26 @@ class Placement {
       return isa<clang::Expr, clang::ReturnStmt>(part) ||
              (declarations != nullptr && declarations->isSingleDecl());
     };
-    const auto isText = [](const clang::CallExpr* call) {
-      return call->getBeginLoc().isFileID() && call->getEndLoc().isFileID();
+    const auto isText = [&](const clang::CallExpr* call) {
+      return call->getBeginLoc().isFileID() && call->getEndLoc().isFileID() && call->isPRValue() &&
+             (!unit_.isCxx || call->getType()->isScalarType() || call->getType()->isVoidType());
     };
-    if (code.size() > 1 || !isSimple(code[0]) || !llvm::all_of(calls, isText) ||
+    if (unit_.isShared(function_) || code.size() > 1 || !isSimple(code[0]) || !llvm::all_of(calls, isText) ||
         contains(code[0], [](const Stmt* each) { return isa<clang::StmtExpr>(each) || isMarker(each); }))
       return false;
     for (const clang::CallExpr* call : calls) {
       const bool isVoid = call->getType()->isVoidType();
       const std::string result = unit_.freshName("result");
-      unit_.source.around(call->getSourceRange(),
-                          isVoid ? "(" : fmt::format("__extension__({{ __auto_type {} = ", result),
-                          isVoid ? fmt::format(", {})", uses) : fmt::format("; {}; {}; }})", uses, result));
+      unit_.source.around(
+          call->getSourceRange(),
+          isVoid ? "("
+                 : fmt::format("__extension__({{ {} {} = ", unit_.isCxx ? "auto" : "__auto_type", result),
+          isVoid ? fmt::format(", {})", uses) : fmt::format("; {}; {}; }})", uses, result));
     }
     return true;
   }
 
+  Insertions& insertions_;
   const FileFacts& file_;
   Unit& unit_;
   const Announcers& announcers_;
@@ -267,17 +257,16 @@ class Placement {
   bool isLate_;  ///< A device loop may have run before this point.
   bool isConcurrent_ = false;
   /// It calls `setjmp`, so frames below it may have ended unannounced.
-  bool mayLand_ = contains(function_->getBody(), [](const Stmt* each) {
-    return calleeOf(each) != nullptr && calleeOf(each)->getName().contains("setjmp");
-  });
+  bool mayLand_ = contains(function_->getBody(),
+                           [](const Stmt* each) { return identifierOf(calleeOf(each)).contains("setjmp"); });
 };
 
 /// The runtime's own versions drop the block's copies on devices.
 void replaceReleases(Unit& unit, const clang::FunctionDecl* function) {
   forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
     const auto library = libraryCallOf(unit.context, call);
-    if (library && library->releases && isReplaceable(call))
-      unit.source.replaceName(call->getCallee()->IgnoreParenImpCasts()->getExprLoc(),
+    if (library && library->releases && isReplaceable(unit, call))
+      unit.source.replaceName(call->getCallee()->IgnoreParenImpCasts()->getSourceRange(),
                               "xmp_rt_" + nameOf(calleeOf(call)));
   });
 }
@@ -286,20 +275,31 @@ void replaceReleases(Unit& unit, const clang::FunctionDecl* function) {
 
 void announceHostAccesses(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops) {
   const Announcers announcers(unit, loops);
-  if (announcers.launchers.empty() && announcers.exposed.empty()) return;
+  const bool announces = !announcers.launchers.empty() || !announcers.exposed.empty();
+  if (announces || !llvm::all_of(mapping.arrays(), std::mem_fn(&DistributedArray::isOwned)))
+    for (const clang::FunctionDecl* function : unit.functions)
+      unit.within(function, [&] { replaceReleases(unit, function); });
+  if (!announces) return;
+  Insertions insertions(unit);
   FileFacts file{unit, mapping};
   file.announcing = announcers.launchers;
   file.announcing.insert(announcers.choosers.begin(), announcers.choosers.end());
   for (const clang::FunctionDecl* function : unit.functions) {
     const clang::FunctionDecl* canonical = function->getCanonicalDecl();
-    unit.reporter.attempt([&] { replaceReleases(unit, function); });
+    if (announcers.launchers.contains(canonical) && !isa<clang::CompoundStmt>(function->getBody())) {
+      unit.reporter.attempt([&] {
+        throw unsupported(at(function), "a device directive in a function-try-block or a coroutine");
+      });
+      continue;
+    }
     if (announcers.launchers.contains(canonical))
       unit.entries[function] +=
           "\n  __attribute__((cleanup(xmp_rt_function_end), unused)) const xmp_rt_frame xmp__frame = "
           "xmp_rt_function_begin((long)__builtin_frame_address(0));";
     if (file.announcing.contains(canonical) || announcers.exposed.contains(canonical))
-      unit.reporter.attempt([&] { Placement(file, announcers, loops, function).run(); });
+      unit.within(function, [&] { Placement(file, announcers, loops, insertions, function).run(); });
   }
+  insertions.finish();
 }
 
 }  // namespace xmp

@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "emit/sources.h"
+
+#include "host/instances.h"
 #include "host/operands.h"
 #include "kernel/walk.h"
 
@@ -22,7 +24,7 @@ std::string symbolFor(Unit& unit, const Placed& placed, const TranslationOptions
 const clang::Expr* costOf(const Placed& placed) {
   const clang::CompoundStmt* block =
       llvm::cast<clang::StmtExpr>(placed[placed.directive.cost.value()])->getSubStmt();
-  return llvm::cast<clang::Expr>(block->body_back());
+  return llvm::cast<clang::Expr>(block->body_back())->IgnoreImplicit();
 }
 
 /// Evaluates the cost of each of this node's iterations.
@@ -45,6 +47,18 @@ void checkClauses(const Unit& unit, const Placed& placed, const std::vector<Nest
   if (directive.ratio) requireShare(unit, placed, *directive.ratio, "ratio");
   if (directive.chunk && unit.integerValue(placed, *directive.chunk).value_or(1) < 1)
     throw UserError{directive.chunk->where(), "expected a chunk of at least 1"};
+  long threads = 1;
+  for (const auto& [index, count] : directive.threadCounts) {
+    if (!constantOf(unit.context, placed[count]) || constantOf(unit.context, placed[count]) < 1)
+      throw UserError{count.where(), "expected a positive constant"};
+    threads *= std::min(constantOf(unit.context, placed[count]).value(), 2048L);
+    if (threads > 1024) throw UserError{count.where(), "a device's block holds at most 1024 threads"};
+    if (!contains(placed.body, [&, name = index.text](const clang::Stmt* each) {
+          return isa<clang::ForStmt>(each) &&
+                 identifierOf(counterOf(llvm::cast<clang::ForStmt>(each))) == name;
+        }))
+      throw UserError{index.where, fmt::format("'{}' is not the index of a loop of this nest", index.text)};
+  }
   if (!directive.cost) return;
   if (!costOf(placed)->getType()->isRealType()) throw UserError{directive.cost->where(), "expected a number"};
   const std::string index = nameOf(nest.front().index);
@@ -70,11 +84,9 @@ void explain(Unit& unit, const Placed& placed, const DeviceKernel& kernel) {
   unit.reporter.remark({where, "on devices: " + form.gpu->summary});
 
   // Any caller may give a pointer its extent, so only a file with `main` shows that none does.
+  if (kernel.compiled.survey.endless.empty()) return;
   const bool isCertain = llvm::any_of(unit.functions, std::mem_fn(&clang::FunctionDecl::isMain)) &&
-                         llvm::none_of(unit.directives, [](const Placed& each) {
-                           return each.directive.kind == Directive::Kind::Replicate ||
-                                  each.directive.kind == Directive::Kind::Allocate;
-                         });
+                         !unit.has(Directive::Kind::Replicate) && !unit.has(Directive::Kind::Allocate);
   for (const auto& [pointer, use] : kernel.compiled.survey.endless) {
     const UserError advice{use, fmt::format("this subscript gives '{0}' no extent, so the loop uses devices "
                                             "only inside 'device replicate ({0}[0:n])'",
@@ -85,20 +97,45 @@ void explain(Unit& unit, const Placed& placed, const DeviceKernel& kernel) {
 
 /// The address of a copy where possible, so that the user's variable can stay in a register.
 std::string valueText(Unit& unit, const Placed& placed, const ir::Variable& argument,
-                      const clang::VarDecl* variable) {
+                      const Binding& binding) {
   const Location where = placed.directive.where;
-  if (argument.type.record != nullptr || !unit.isNameable(variable, placed.function, where))
+  const clang::VarDecl* variable = binding.variable;
+  if (variable == nullptr) return fmt::format("xmp_rt_value_at({})", binding.address);
+  // In another instantiation, it may be of a type that cannot be converted.
+  if (argument.type.record != nullptr || !unit.isNameable(variable, placed.function, where) ||
+      unit.isShared(placed.function))
     return unit.addressOf(variable, placed.function, where);
-  return fmt::format("&({}){{{}}}", emit::Printer(emit::Dialect::Cpu, "").type(argument.type),
-                     nameOf(variable));
+  const std::string type = emit::Printer(emit::Dialect::Cpu, "").type(argument.type);
+  return unit.list(type, {fmt::format("({}){}", type, unit.spelling(variable))});
 }
 
-std::string memoryText(Unit& unit, const Mapping& mapping, const Placed& placed,
-                       const clang::VarDecl* variable) {
-  if (const DistributedArray* array = mapping.find(variable))
-    return fmt::format("{{{0}->data, {0}->bytes, {0}->label}}", array->descriptor);
-  const MemoryText memory = unit.memoryOf(variable, placed.function, placed.directive.where);
-  return fmt::format("{{{}, {}, {}}}", memory.address, memory.bytes, unit.labelOf(variable));
+std::string memoryText(Unit& unit, const Placed& placed, const Binding& binding) {
+  if (!binding.array.empty())
+    return fmt::format("{{{0}->data, {0}->bytes, {0}->label, {1:d}}}", binding.array,
+                       binding.variable == nullptr);
+  if (binding.variable == nullptr)
+    return fmt::format("{{(const void *)({}), {}, {}, 1}}", binding.address, binding.bytes,
+                       unit.labelOf(binding.named));
+  MemoryText memory = unit.memoryOf(binding.variable, placed.function, placed.directive.where);
+  if (unit.isShared(placed.function) && binding.variable->getType()->isPointerType())
+    memory.address =
+        "*(void *const *)" + unit.addressOf(binding.variable, placed.function, placed.directive.where);
+  return fmt::format("{{{}, {}, {}, 0}}", memory.address, memory.bytes, unit.labelOf(binding.variable));
+}
+
+/// What stands before and after a launch for its reductions with locations.
+std::pair<std::string, std::string> ballotsText(const Directive& directive, const LaunchOperands& operands) {
+  std::pair<std::string, std::string> text;
+  const size_t plain =
+      llvm::count_if(directive.reductions, [](const ReductionItem& each) { return each.locations.empty(); });
+  for (size_t number = 0; plain + number < directive.reductions.size(); ++number) {
+    text.first += fmt::format(
+        "xmp_rt_ballot *const xmp__ballot{} = xmp_rt_ballot_begin({} + {}, {}, {}, {});\n  ", number,
+        operands.reductions, plain + number, operands.first, operands.last, operands.step);
+    text.second += fmt::format("\n  xmp_rt_ballot_end(xmp__ballot{}, {} > 0 ? 1 : -1, {});", number,
+                               operands.ownStep, operands.cycle.empty() ? "0" : "&" + operands.cycle);
+  }
+  return text;
 }
 
 }  // namespace
@@ -106,7 +143,8 @@ std::string memoryText(Unit& unit, const Mapping& mapping, const Placed& placed,
 std::vector<const clang::VarDecl*> DeviceKernel::privatised() const {
   std::vector<const clang::VarDecl*> found;
   for (const ir::Variable* local : compiled.kernel->withRole(ir::Role::Local))
-    if (bindings.contains(local) && !llvm::is_contained(found, bindings.at(local).variable))
+    if (bindings.contains(local) && bindings.at(local).variable != nullptr &&
+        !llvm::is_contained(found, bindings.at(local).variable))
       found.push_back(bindings.at(local).variable);
   return found;
 }
@@ -122,12 +160,18 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
                  emit::Printer(emit::Dialect::Cpu, "").block(body, 0));
   };
   try {
+    const std::optional<std::string> test = instanceTest(unit, placed.function);
+    if (!test)
+      throw NotAKernel{where,
+                       "this template's instantiations differ only in local types, or in arguments that are "
+                       "neither types nor integers"};
     LoweredLoop lowered = lowerLoop(unit, mapping, placed, nest);
-    DeviceKernel kernel{ir::compileKernel(std::move(lowered.kernel), observe), std::move(lowered.bindings),
-                        lowered.step};
+    DeviceKernel kernel{ir::compileKernel(std::move(lowered.kernel), observe, placed.directive.onCpuOnly),
+                        std::move(lowered.bindings), lowered.step, std::move(lowered.roots), *test};
     kernel.compiled.symbol = symbolFor(unit, placed, options);
     kernel.compiled.origin = unit.source.describe(where);
-    if (!kernel.compiled.whyNoGpu.empty())
+    unit.laidOut.merge(lowered.closures);
+    if (!kernel.compiled.whyNoGpu.empty() && !placed.directive.onCpuOnly)
       unit.reporter.warn({where, "this loop runs on CPU workers only: " + kernel.compiled.whyNoGpu});
     explain(unit, placed, kernel);
     return kernel;
@@ -139,42 +183,48 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
   }
 }
 
-std::string launchText(Unit& unit, const Mapping& mapping, const Placed& placed, const DeviceKernel& kernel,
+std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& kernel,
                        const LaunchOperands& operands) {
   ir::Kernel& code = *kernel.compiled.kernel;
   std::vector<std::string> values;
   std::vector<std::string> arrays;
   std::vector<std::string> windows;
+  const Directive& directive = placed.directive;
+  const auto [beforeRun, afterRun] = ballotsText(directive, operands);
   for (const ir::Variable* argument : emit::argumentsOf(code)) {
     if (argument == kernel.step)
-      values.push_back(fmt::format("&(long){{xmp_rt_max({0}, -({0}))}}", operands.ownStep));
+      values.push_back(unit.list("long", {fmt::format("xmp_rt_max({0}, -({0}))", operands.ownStep)}));
     if (!kernel.bindings.contains(argument)) continue;
-    const auto& [variable, text, windowAxis, isStart] = kernel.bindings.at(argument);
-    if (windowAxis >= 0 && text == "first") windows.push_back(std::to_string(values.size()));
+    const Binding& binding = kernel.bindings.at(argument);
+    // A ballot's iteration must run in one piece.
+    if (binding.windowAxis >= 0 && binding.text == "first" && beforeRun.empty())
+      windows.push_back(std::to_string(values.size()));
     if (argument->role == ir::Role::Memory) {
-      arrays.push_back(memoryText(unit, mapping, placed, variable));
-    } else if (variable != nullptr) {
-      values.push_back(valueText(unit, placed, *argument, variable));
+      arrays.push_back(memoryText(unit, placed, binding));
+    } else if (binding.variable != nullptr || !binding.address.empty()) {
+      values.push_back(valueText(unit, placed, *argument, binding));
     } else {
-      values.push_back(fmt::format("&(long){{{}{}}}", windowAxis < 0 ? "" : operands.window(windowAxis) + ".",
-                                   isStart ? operands.start : text));
+      values.push_back(
+          unit.list("long", {(binding.windowAxis < 0 ? "" : operands.window(binding.windowAxis) + ".") +
+                             (binding.isStart ? operands.start : binding.text)}));
     }
   }
-  const Directive& directive = placed.directive;
   const std::string& symbol = kernel.compiled.symbol;
-  unit.prologue += fmt::format("extern const xmp_rt_kernel {};\n", symbol);
+  unit.declare(fmt::format("extern const xmp_rt_kernel {};", symbol));
   unit.startUp += fmt::format("  xmp_rt_prepare({}, &{});\n", unit.siteOf(placed), symbol);
   constexpr std::array kSchedules{"UNSCHEDULED", "STATIC", "ADAPTIVE", "DYNAMIC"};
-  return fmt::format(
-      "{}xmp_rt_run({}, &(const xmp_rt_launch){{&{},\n    {}, {}, {},\n    {},\n    {},\n    {}, {}, {}, {}, "
-      "{}, XMP_RT_{}, {}, {}}});{}",
-      directive.cost ? costsText(unit, placed, operands) : "", unit.siteOf(placed), symbol, operands.first,
-      operands.last, operands.step, arrayLiteral("void *const", values),
-      arrayLiteral("xmp_rt_memory", arrays), operands.reductions, windows.size(),
-      arrayLiteral("int", windows), directive.ratio ? "1, " + directive.ratio->text() : "0, 0",
-      directive.condition ? "!!" + directive.condition->text() : "1", kSchedules[directive.schedule],
-      directive.chunk ? unit.integerText(placed, *directive.chunk) : "1", directive.cost ? "xmp__costs" : "0",
-      placed.isConcurrent ? " xmp_rt_host_all(1);" : "");
+  const std::string launch = fmt::format(
+      "{{&{},\n    {}, {}, {},\n    {},\n    {},\n    {}, {}, {}, {}, {}, XMP_RT_{}, {}, {}}}", symbol,
+      operands.first, operands.last, operands.step, unit.list("const void *", values),
+      unit.list("xmp_rt_memory", arrays), operands.reductions, windows.size(), unit.list("int", windows),
+      directive.ratio ? "1, (double)" + unit.text(placed, *directive.ratio) : "0, 0",
+      directive.condition ? "!!" + unit.text(placed, *directive.condition) : "1",
+      kSchedules[directive.schedule], directive.chunk ? unit.integerText(placed, *directive.chunk) : "1",
+      directive.cost ? "xmp__costs" : "0");
+  return fmt::format("{}{}xmp_rt_run({}, {});{}{}", beforeRun,
+                     directive.cost ? costsText(unit, placed, operands) : "", unit.siteOf(placed),
+                     unit.list("xmp_rt_launch", {launch}), afterRun,
+                     placed.isConcurrent ? " xmp_rt_host_all(1);" : "");
 }
 
 }  // namespace xmp

@@ -11,6 +11,8 @@ struct DeviceKernel {
   ir::CompiledKernel compiled;
   std::map<const ir::Variable*, Binding> bindings;
   const ir::Variable* step = nullptr;
+  std::vector<const clang::VarDecl*> roots;  ///< As in a LoweredLoop.
+  std::string test;  ///< Whether this is the kernel of the instantiation that is running.
 
   /// The user's variables that the compiler made private unasked.
   std::vector<const clang::VarDecl*> privatised() const;
@@ -31,7 +33,7 @@ struct LaunchOperands {
 };
 
 /// The statement that runs the kernel.
-std::string launchText(Unit& unit, const Mapping& mapping, const Placed& placed, const DeviceKernel& kernel,
+std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& kernel,
                        const LaunchOperands& operands);
 
 }  // namespace xmp

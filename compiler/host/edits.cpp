@@ -7,6 +7,14 @@ void Edits::replace(size_t begin, size_t end, const std::string& text) {
   points_[begin].replaced = end - begin;
 }
 
+std::string Edits::closingAt(size_t offset, size_t started) const {
+  std::string result;
+  if (const auto point = points_.find(offset); point != points_.end())
+    for (const auto& [start, text] : point->second.closing)
+      if (start >= started) result += text;
+  return result;
+}
+
 std::string Edits::render(size_t begin, size_t end, const LineMarker& marker) const {
   std::string result;
   size_t copied = begin;

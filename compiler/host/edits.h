@@ -20,6 +20,9 @@ class Edits {
   /// Hides the edits strictly inside the range. A later replacement from the same offset wins.
   void replace(size_t begin, size_t end, const std::string& text);
 
+  /// The closing text at an offset of whatever started at `started` or later.
+  std::string closingAt(size_t offset, size_t started) const;
+
   /// Gives a #line directive for the line that holds an offset.
   using LineMarker = std::function<std::string(size_t)>;
   /// The edited text of a range, with its lines renumbered wherever an edit moved them.

@@ -1,7 +1,5 @@
 #include "host/effects.h"
 
-#include <clang/AST/Attr.h>
-
 #include "host/library_calls.h"
 #include "host/nest.h"
 #include "host/overwriting.h"
@@ -38,16 +36,28 @@ class Scan {
         size != nullptr && !size->isArgumentType())
       return;
     if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return visitLoop(loop);
+    if (const auto* loop = dyn_cast<clang::CXXForRangeStmt>(statement); loop != nullptr && visitRange(loop))
+      return;
+    if (isMarker(statement)) return visitMarker(llvm::cast<clang::CallExpr>(statement));
+    if (file_.unit.isCxx) visitCxx(statement);
+    if (endsLoudly(statement)) {
+      effects_.callsUnseen = effects_.loadsPointer = true;
+      effects_.unknowns.push_back({at(statement),
+                                   isa<clang::CXXDeleteExpr>(statement)
+                                       ? "this may free any data"
+                                       : "this variable's cleanup may touch any data",
+                                   true});
+    }
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) {
       for (const clang::Decl* each : declarations->decls())
-        if (const auto* variable = dyn_cast<clang::VarDecl>(each)) declare(variable);
+        if (const auto* variable = dyn_cast<clang::VarDecl>(each)) locator_.declare(variable);
     }
-    for (const clang::Stmt* child : statement->children()) visit(child);
+    for (const clang::Stmt* child : partsOf(statement)) visit(child);
 
     if (const clang::Expr* target = assignedBy(statement)) access(target, true);
     if (const auto* cast = dyn_cast<clang::CastExpr>(statement);
         cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue) {
-      access(cast->getSubExpr(), false);
+      readEach(cast->getSubExpr());
       noteLead(cast->getSubExpr());
     }
     if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement);
@@ -56,18 +66,73 @@ class Scan {
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement);
         variableOf(name) != nullptr && isAggregate(variableOf(name)))
       effects_.leads.insert(variableOf(name));
-    if (const auto* call = dyn_cast<clang::CallExpr>(statement); call != nullptr && !isMarker(call))
-      visitCall(call);
+    if (isa<clang::CallExpr, clang::CXXConstructExpr>(statement))
+      visitCall(llvm::cast<clang::Expr>(statement));
     if (isa<clang::AsmStmt, clang::AtomicExpr>(statement))
       effects_.unknowns.push_back({at(statement), "this code may touch any data", true});
   }
 
  private:
-  void declare(const clang::VarDecl* variable) {
-    locator_.declare(variable);
-    if (!variable->hasAttr<clang::CleanupAttr>()) return;
-    effects_.callsUnseen = effects_.loadsPointer = true;
-    effects_.unknowns.push_back({at(variable), "this variable's cleanup may touch any data", true});
+  /// The runtime sees to a directive's arrays. Host code reads the other operands, and may write them.
+  void visitMarker(const clang::CallExpr* marker) {
+    const bool writes =
+        file_.unit.writesOperands(marker) || !file_.unit.directiveOf(marker).reductions.empty();
+    for (const clang::Expr* argument : marker->arguments()) {
+      const clang::Expr* operand = operandOf(argument);
+      visit(file_.unit.isCxx ? operand : argument);
+      if (operand->isGLValue() && !operand->getType()->isArrayType() && !containerOf(operand->getType()))
+        access(operand, writes);
+    }
+  }
+
+  void visitCxx(const clang::Stmt* statement) {
+    const auto* expr = dyn_cast<clang::Expr>(statement);
+    const clang::ValueDecl* named =
+        expr != nullptr && isa<clang::DeclRefExpr, clang::MemberExpr>(expr) ? declarationOf(expr) : nullptr;
+    const bool leadsOn = named != nullptr && !isInert(expr->getType()) && !isa<clang::FunctionDecl>(named) &&
+                         (named->getType()->isReferenceType() || isCaptured(expr) ||
+                          (expr->getType()->isRecordType() && holdsPointers(context_, expr->getType())));
+    effects_.loadsPointer |= leadsOn || isa<clang::CXXThisExpr>(statement);
+    // A temporary may be gone before what a launcher has done to it comes home.
+    effects_.callsUnseen |= isa<clang::CXXBindTemporaryExpr>(statement) && !isInert(expr->getType());
+    const auto* made = dyn_cast<clang::CXXNewExpr>(statement);
+    if ((made != nullptr && (made->getNumPlacementArgs() > 0 ||
+                             !made->getOperatorNew()->isReplaceableGlobalAllocationFunction())) ||
+        isa<clang::CXXInheritedCtorInitExpr>(statement)) {
+      effects_.callsUnseen = true;
+      effects_.unknowns.push_back({at(statement), "this code may touch any data", true});
+    }
+    if (const auto* copy = dyn_cast<clang::ArrayInitLoopExpr>(statement))
+      access(copy->getCommonExpr()->getSourceExpr(), false);
+  }
+
+  /// False unless the range is an array or a container.
+  bool visitRange(const clang::CXXForRangeStmt* loop) {
+    const clang::Expr* range = loop->getRangeInit();
+    const clang::VarDecl* element = loop->getLoopVariable();
+    const std::optional<Container> container = containerOf(range->getType());
+    const clang::QualType type = element->getType().getNonReferenceType();
+    if ((!container && !range->getType()->isArrayType()) || !type.isTriviallyCopyableType(context_) ||
+        holdsPointers(context_, type))
+      return false;
+    visit(loop->getInit());
+    visit(range);
+    const bool writes = element->getType()->isReferenceType() && !type.isConstQualified();
+    container ? use(locator_.elementOf(range, *container, nullptr),
+                    context_.getTypeSizeInChars(container->element).getQuantity(), writes, range)
+              : access(range, writes);
+    element->getType()->isReferenceType() ? locator_.bindHarmless(element) : void();
+    isInexact_ = true;
+    visit(loop->getBody());
+    return true;
+  }
+
+  /// In C++, a choice between lvalues is one too.
+  void readEach(const clang::Expr* lvalue) {
+    const auto* choice = dyn_cast<clang::ConditionalOperator>(lvalue->IgnoreParenNoopCasts(context_));
+    if (choice == nullptr) return access(lvalue, false);
+    readEach(choice->getTrueExpr());
+    readEach(choice->getFalseExpr());
   }
 
   /// An unsigned index may reach a `!=` bound by wrapping.
@@ -117,7 +182,9 @@ class Scan {
   void use(const Region& region, const HostRange& bytes, bool write, const clang::Expr* expr) {
     const Location where = at(expr);
     // A distributed array has shadows between its rows, and may number them anew.
-    const bool isOverwrite = certain_.contains(expr) && file_.mapping.find(region.variable) == nullptr;
+    const bool isOverwrite = certain_.contains(expr) &&
+                             file_.mapping.find(Subscripted(expr).base) == nullptr &&
+                             file_.mapping.owned(region.variable) == nullptr;
     if (region.kind == Kind::Unknown)
       effects_.unknowns.push_back({where, "this pointer may point to any data", write});
     if (region.kind == Kind::Object || region.kind == Kind::Pointer)
@@ -125,9 +192,15 @@ class Scan {
           {region.moved(HostRange(0).with('~', bytes.with('-', 1))), write, false, where, isOverwrite});
   }
 
-  void visitLibraryCall(const clang::CallExpr* call, const LibraryCall& library) {
+  void visitLibraryCall(const clang::Expr* call, const LibraryCall& library) {
     effects_.waits |= library.waits;
-    if (library.releases && isReplaceable(call) && !changes_.isConcurrent()) return;
+    for (const clang::Expr* object : library.objects)
+      if (!isInert(object->getType()) || object->getType()->isScalarType() ||
+          object->getType().isTriviallyCopyableType(context_))
+        access(object, !object->getType().isConstQualified());
+    if (library.releases && isReplaceable(file_.unit, llvm::cast<clang::CallExpr>(call)) &&
+        !changes_.isConcurrent())
+      return;
     Region first;
     for (const auto& [argument, write, isString, factors] : llvm::reverse(library.uses)) {
       first = locator_.pointer(argument);
@@ -146,36 +219,58 @@ class Scan {
             [&](unsigned) { return Locator::Value{{}, first}; });
   }
 
-  void visitCall(const clang::CallExpr* call) {
+  void visitCall(const clang::Expr* call) {
+    if (containerCallOf(call)) return;
+    if (isTrivialCall(call)) {
+      const Arguments arguments(call);
+      for (const clang::Expr* source : arguments.values) readEach(source);
+      if (arguments.object != nullptr && arguments.object->isGLValue()) access(arguments.object, true);
+      if (arguments.object != nullptr && arguments.object->isPRValue())
+        use(locator_.pointer(arguments.object), {}, true, call);
+      return;
+    }
     if (const auto library = libraryCallOf(context_, call)) return visitLibraryCall(call, *library);
-    enter(call, calleeOf(call), [&](unsigned position) { return locator_.argument(call, position); });
+    const clang::FunctionDecl* target = visibleTarget(context_, call);
+    // What a constructor or a destructor does around its body is not announced.
+    if (llvm::isa_and_nonnull<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(target) &&
+        (file_.announcing.contains(target) || isa<clang::CXXDestructorDecl>(target)))
+      target = nullptr;
+    if (target != nullptr)
+      return enter(call, target, [&](unsigned position) { return locator_.argument(call, position); });
+    const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
+    visitUnseen(call, made != nullptr ? made->getConstructor() : calleeOf(call));
+  }
+
+  void visitUnseen(const clang::Expr* call, const clang::FunctionDecl* callee) {
+    effects_.callsUnseen = true;
+    effects_.unknowns.push_back({at(call),
+                                 callee == nullptr
+                                     ? "a call through a pointer may touch any data"
+                                     : fmt::format("'{}' is not {} and may touch any data", nameOf(callee),
+                                                   callee->hasBody() ? "followed" : "visible"),
+                                 callee == nullptr || !callee->hasAttr<clang::PureAttr>()});
   }
 
   /// Each call is followed with its own arguments, until there have been too many.
-  void enter(const clang::CallExpr* call, const clang::FunctionDecl* callee,
+  void enter(const clang::Expr* call, const clang::FunctionDecl* callee,
              const std::function<Locator::Value(unsigned)>& argumentOf) {
     constexpr int kMostCalls = 200;
     if (file_.announcing.contains(callee)) {
-      effects_.announcingCalls.push_back(call);
+      effects_.announcingCalls.push_back(llvm::cast<clang::CallExpr>(call));
       effects_.announcesInCallee |= !open_.empty() || callee != calleeOf(call);
       return;
     }
-    if (callee == nullptr || !callee->hasBody()) {
-      effects_.callsUnseen = true;
-      effects_.unknowns.push_back(
-          {at(call),
-           callee == nullptr ? "a call through a pointer may touch any data"
-                             : fmt::format("'{}' is not visible and may touch any data", nameOf(callee)),
-           callee == nullptr || !callee->hasAttr<clang::PureAttr>()});
-      return;
-    }
+    if (!callee->hasBody()) return visitUnseen(call, callee);
     if (enteredBlind_.contains(callee)) return;
     const bool isBlind = open_.contains(callee) || ++calls_ > kMostCalls;
     if (isBlind) enteredBlind_.insert(callee);
     const auto entry = open_.insert(callee);
     locator_.within(
-        callee, [&](unsigned position) { return isBlind ? Locator::Value() : argumentOf(position); },
-        [&] { visit(callee->getBody()); });
+        callee, isBlind ? Locator::Value() : locator_.objectOf(call),
+        [&](unsigned position) { return isBlind ? Locator::Value() : argumentOf(position); },
+        [&] {
+          for (const clang::Stmt* part : codeOf(callee)) visit(part);
+        });
     open_.erase(entry);
   }
 
@@ -193,9 +288,10 @@ class Scan {
 
 }  // namespace
 
-bool isReplaceable(const clang::CallExpr* call) {
+bool isReplaceable(const Unit& unit, const clang::CallExpr* call) {
   const clang::Expr* name = call->getCallee()->IgnoreParenImpCasts();
-  return name->getExprLoc().isFileID() && !call->getDirectCallee()->getName().starts_with("__");
+  return name->getBeginLoc().isFileID() && name->getEndLoc().isFileID() && !unit.mayBeDuplicated(at(call)) &&
+         !identifierOf(calleeOf(call)).starts_with("__");
 }
 
 Effects effectsOf(const FileFacts& file, const Code& code, const clang::FunctionDecl* function,

@@ -47,6 +47,6 @@ Effects effectsOf(const FileFacts& file, const Code& code, const clang::Function
                   Location where);
 
 /// Whether a call of `free` or `realloc` can be turned into one of the runtime's.
-bool isReplaceable(const clang::CallExpr* call);
+bool isReplaceable(const Unit& unit, const clang::CallExpr* call);
 
 }  // namespace xmp

@@ -14,14 +14,18 @@ class Executable {
   std::string code() {
     switch (directive_.kind) {
       case Directive::Kind::Task: return task();
+      case Directive::Kind::Tasks: return tasks();
+      case Directive::Kind::TemplateFix: return mapping_.codeOf(placed_);
+      case Directive::Kind::WaitAsync: return forEachOf(directive_.asyncs, &Executable::await);
       case Directive::Kind::Replicate: return replicate();
+      case Directive::Kind::ReduceShadow:
       case Directive::Kind::Reflect: return forEachOf(directive_.items, &Executable::reflect);
       case Directive::Kind::Reduction: return forEachOf(directive_.reductions, &Executable::reduce);
       case Directive::Kind::Bcast: return forEachOf(directive_.items, &Executable::broadcast);
       case Directive::Kind::Barrier:
         return fmt::format("xmp_rt_barrier({}, {});", site(), nodes(directive_.on));
       case Directive::Kind::ReplicateSync:
-        return sync("in", directive_.syncIn) + sync("out", directive_.syncOut);
+        return "{" + sync("in", directive_.syncIn) + sync("out", directive_.syncOut) + " }";
       case Directive::Kind::Allocate: return allocate();
       case Directive::Kind::ResetWeight: return resetWeight();
       case Directive::Kind::Gmove: return gmoveText(unit_, mapping_, placed_);
@@ -40,30 +44,66 @@ class Executable {
   std::string site() { return unit_.siteOf(placed_); }
 
   std::string nodes(const std::optional<Reference>& reference) const {
-    return reference ? "&(const xmp_rt_reference)" + referenceText(unit_, mapping_, placed_, *reference)
-                     : "0";
+    return nodesText(unit_, mapping_, placed_, reference);
   }
 
   std::string memory(const Item& item) const {
     const Storage storage = storageOf(unit_, mapping_, placed_, item);
-    return fmt::format("{{{}, {}, 0}}", storage.address, storage.bytes.empty() ? "-1" : storage.bytes);
+    return fmt::format("{{{}, {}, 0, 0}}", storage.address, storage.bytes.empty() ? "-1" : storage.bytes);
   }
 
   /// A variable whose cleanup ends the construct however control leaves it.
   std::string scoped(const std::string& construct, const std::string& arguments, bool isConditional) {
-    const std::string name = unit_.freshName(construct);
+    const std::string name = unit_.nameAt(construct, directive_.where);
     unit_.source.after(placed_.body, " }");
     return fmt::format(
         "{{ __attribute__((cleanup(xmp_rt_{0}_end), unused)) const int {1} = xmp_rt_{0}_begin({2});{3}",
         construct, name, arguments, isConditional ? fmt::format(" if (!{}) {{}} else", name) : "");
   }
 
-  std::string task() { return scoped("task", fmt::format("{}, {}", site(), nodes(directive_.on)), true); }
+  /// Whether a task's `on` is evaluated where its `tasks` starts, which it can be unless it needs a later
+  /// declaration.
+  bool isEvaluatedEarly(const Placed& task) const {
+    const Placed* group = task.parent;
+    const auto isInner = [&](const clang::Stmt* each) {
+      return variableOf(each) != nullptr && unit_.isWithin(at(variableOf(each)), group->body);
+    };
+    if (task.directive.kind != Directive::Kind::Task || group == nullptr ||
+        group->directive.kind != Directive::Kind::Tasks)
+      return false;
+    const Reference& on = task.directive.on.value();
+    return (task.block == group->body || task.statement == group->body) && !contains(task.marker, isInner) &&
+           (on.isExecutingSet() ||
+            unit_.isBefore(mapping_.resolve(task, on).declaration->directive.where, group->directive.where));
+  }
+
+  std::string task() {
+    const std::string on =
+        isEvaluatedEarly(placed_) ? "&" + unit_.nameAt("on", directive_.where) : nodes(directive_.on);
+    return scoped("task", fmt::format("{}, {}, {:d}", site(), on, directive_.nocomm), true);
+  }
+
+  std::string tasks() {
+    std::string text = "{";
+    forEach<clang::IfStmt>(placed_.body, [&](const clang::IfStmt* each) {
+      const Placed* task = unit_.placedAt(each);
+      if (task != nullptr && task->parent == &placed_ && isEvaluatedEarly(*task))
+        text += fmt::format("\n  const xmp_rt_reference {} = {};", unit_.nameAt("on", task->directive.where),
+                            referenceText(unit_, mapping_, *task, task->directive.on.value()));
+    });
+    unit_.source.after(placed_.body, " }");
+    return text;
+  }
+
+  std::string await(const Expression& id) {
+    return fmt::format("xmp_rt_wait_async({}, {}, {}); ", site(), unit_.integerText(placed_, id),
+                       nodes(directive_.on));
+  }
 
   std::string replicate() {
     std::vector<std::string> items(directive_.items.size());
     llvm::transform(directive_.items, items.begin(), [&](const Item& item) { return memory(item); });
-    return scoped("replicate", fmt::format("{}, {}", items.size(), arrayLiteral("xmp_rt_memory", items)),
+    return scoped("replicate", fmt::format("{}, {}", items.size(), unit_.list("xmp_rt_memory", items)),
                   false);
   }
 
@@ -78,62 +118,88 @@ class Executable {
                                     item.object.text())};
       if (variable == nullptr)
         throw unsupported(item.object.where(), "a struct's member in 'device allocate'");
-      text += variable->hasLocalStorage()
-                  ? fmt::format(
-                        " __attribute__((cleanup(xmp_rt_replicate_end), unused)) const int {} = "
-                        "xmp_rt_replicate_begin(1, &(const xmp_rt_memory){});",
-                        unit_.freshName("allocate"), memory(item))
-                  : fmt::format(" xmp_rt_allocate((xmp_rt_memory){});", memory(item));
+      const std::string pointer = unit_.list("xmp_rt_memory", {memory(item)});
+      text += variable->hasLocalStorage() ? fmt::format(
+                                                " __attribute__((cleanup(xmp_rt_replicate_end), unused)) "
+                                                "const int {} = xmp_rt_replicate_begin(1, {});",
+                                                unit_.nameAt("allocate", item.object.where()), pointer)
+                                          : fmt::format(" xmp_rt_allocate(*{});", pointer);
     }
-    if (placed_.function != nullptr) return ";" + text;
-    const std::string function = unit_.freshName("allocate");
-    unit_.startUp += fmt::format("  {}();\n", function);
-    return fmt::format("static void {}(void) {{{} }}", function, text);
+    return placed_.function != nullptr ? ";" + text : unit_.atStart(placed_, text);
   }
 
   std::string resetWeight() {
     requireShare(unit_, placed_, directive_.ratio.value(), "weight");
-    return fmt::format("xmp_rt_reset_weight({}, {});", site(), directive_.ratio->text());
+    return fmt::format("xmp_rt_reset_weight({}, {});", site(), unit_.text(placed_, *directive_.ratio));
   }
 
   std::string sync(const char* direction, const std::vector<Item>& items) const {
     std::string text;
     for (const Item& item : items)
-      text += fmt::format("\n  xmp_rt_sync_{}((xmp_rt_memory){});", direction, memory(item));
+      text += fmt::format("\n  xmp_rt_sync_{}(*{});", direction, unit_.list("xmp_rt_memory", {memory(item)}));
     return text;
   }
 
   std::string reflect(const Item& item) {
-    const DistributedArray* array = mapping_.find(variableOf(placed_[item.object]));
+    const DistributedArray* array = mapping_.find(placed_[item.object]);
     const Location where = item.object.where();
-    if (!item.sections.empty()) throw UserError{item.sections[0].where, "'reflect' takes whole arrays"};
+    if (!item.sections.empty())
+      throw UserError{item.sections[0].where, fmt::format("'{}' takes whole arrays", directive_.name)};
     if (array == nullptr || array->shadow == nullptr)
       throw UserError{where, fmt::format("'{}' has no shadow", item.object.text())};
     if (!directive_.widths.empty() && directive_.widths.size() != array->axes.size())
-      throw UserError{directive_.widths[0].widths.where,
+      throw UserError{directive_.widths[0].below.where(),
                       fmt::format("expected a width for each of the {} dimensions of '{}'",
                                   array->axes.size(), item.object.text())};
     std::vector<std::string> widths;
-    for (const auto& [periodic, given] : directive_.widths)
-      widths.push_back(fmt::format("{{{}, {}, {:d}}}", unit_.integerText(placed_, given.first.value()),
-                                   unit_.integerText(placed_, given.second.value_or(given.first.value())),
-                                   periodic));
-    return fmt::format("xmp_rt_reflect({}, {}, {}, {:d}, {:d}); ", site(), array->descriptor,
-                       arrayLiteral("xmp_rt_width", widths), directive_.orthogonal,
-                       unit_.leavesDataAbroad(placed_));
+    for (const auto& [periodic, below, above] : directive_.widths)
+      widths.push_back(fmt::format("{{{}, {}, {:d}}}", unit_.integerText(placed_, below),
+                                   unit_.integerText(placed_, above), periodic));
+    const bool sums = directive_.kind == Directive::Kind::ReduceShadow;
+    return fmt::format(
+        "xmp_rt_{}({}, {}, {}, {:d}, {}, {}); ", sums ? "reduce_shadow" : "reflect", site(),
+        arrayText(unit_, placed_, *array, item.object), unit_.list("xmp_rt_width", widths),
+        directive_.orthogonal,
+        sums ? typeText(unit_, placed_, item, storageOf(unit_, mapping_, placed_, item), XMP_RT_SUM)
+        : unit_.leavesDataAbroad(placed_) ? "1"
+                                          : "0",
+        asyncText(unit_, placed_));
+  }
+
+  /// A distributed array's parts can be combined only among nodes that hold the same one.
+  Storage sharedStorage(const Item& item) {
+    const DistributedArray* array = mapping_.find(placed_[item.object]);
+    if (array != nullptr && !directive_.on && placed_.parent == nullptr && placed_.function->isMain() &&
+        llvm::any_of(array->axes,
+                     [](const DistributedArray::Axis& axis) { return axis.distributed && !axis.fullShadow; }))
+      throw UserError{item.object.where(), fmt::format("the nodes hold different parts of '{}'; name those "
+                                                       "over which it is replicated in an 'on' clause",
+                                                       item.object.text())};
+    return sizedStorageOf(unit_, mapping_, placed_, item);
   }
 
   std::string reduce(const ReductionItem& reduction) {
-    const Storage storage = sizedStorageOf(unit_, mapping_, placed_, reduction.item);
-    return fmt::format("xmp_rt_reduce({}, &(const xmp_rt_reduction){}, {}); ", site(),
-                       reductionText(unit_, placed_, reduction, storage, 0), nodes(directive_.on));
+    std::vector<std::string> list;
+    for (const Item& item : reduction.locations)
+      list.push_back("{" + valuesText(unit_, placed_, item, sharedStorage(item), reduction.op) + "}");
+    const std::string locations =
+        list.empty()
+            ? "0"
+            : unit_.list("xmp_rt_locations", {fmt::format("{{{:d}, {}, {}}}", reduction.keepsLast,
+                                                          list.size(), unit_.list("xmp_rt_values", list))});
+    return fmt::format(
+        "xmp_rt_reduce({}, {}, {}, {}); ", site(),
+        unit_.list("xmp_rt_reduction",
+                   {reductionText(unit_, placed_, reduction, sharedStorage(reduction.item), 0, locations)}),
+        nodes(directive_.on), asyncText(unit_, placed_));
   }
 
   std::string broadcast(const Item& item) {
-    const Storage storage = sizedStorageOf(unit_, mapping_, placed_, item);
-    return fmt::format("xmp_rt_bcast({}, (xmp_rt_memory){{{}, {}, {}}}, {}, {}); ", site(), storage.address,
-                       storage.bytes, labelOf(unit_, placed_, item, storage), nodes(directive_.from),
-                       nodes(directive_.on));
+    const Storage storage = sharedStorage(item);
+    const std::string memory = fmt::format("{{{}, {}, {}, 0}}", storage.address, storage.bytes,
+                                           labelOf(unit_, placed_, item, storage));
+    return fmt::format("xmp_rt_bcast({}, *{}, {}, {}, {}); ", site(), unit_.list("xmp_rt_memory", {memory}),
+                       nodes(directive_.from), nodes(directive_.on), asyncText(unit_, placed_));
   }
 
   Unit& unit_;

@@ -1,23 +1,36 @@
 #include "host/gmove.h"
 
+#include "frontend/standard_types.h"
+#include "host/arrays.h"
+#include "host/operands.h"
+
 namespace xmp {
 namespace {
 
 struct Side {
   std::string text;  ///< The initialiser of an xmp_rt_section.
   clang::QualType element;
+  std::string elementText;
   long sections = 0;
+  long longSections = 0;  ///< Those that are sure to hold several elements.
 };
 
+constexpr const char* kNoAxes = "{{0, 0, 0, 0, 0}}";
+
 Side sideOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Reference& reference) {
-  const clang::VarDecl* variable = variableOf(placed[reference.name]);
+  const clang::Expr* object = placed[reference.name];
   const Location where = reference.name.where();
-  const std::string& name = reference.text();
-  if (variable == nullptr || reference.parenthesised)
+  const std::string name = unit.text(placed, reference.name);
+  const DistributedArray* array = mapping.find(object);
+  if (!object->isLValue() || object->refersToBitField() || declarationOf(object) == nullptr)
     throw UserError{where, "expected a variable, an element or a section"};
-  const clang::QualType type = placed[reference.name]->getType();
-  const bool isFollowed = type->isPointerType() && !reference.subscripts.empty();
-  const clang::QualType whole = isFollowed ? type->getPointeeType() : type;
+  if (unit.editedOperands.contains(object))
+    throw unsupported(where, "a member of a distributed array's element in a gmove");
+  const clang::QualType type = object->getType();
+  const std::optional<Container> container = containerOf(type);
+  const bool isFollowed =
+      container || (type->isPointerType() && (array != nullptr || !reference.subscripts.empty()));
+  const clang::QualType whole = container ? container->element : isFollowed ? type->getPointeeType() : type;
   const size_t rank = extentsOf(unit.context, whole).size() + (isFollowed ? 1 : 0);
   std::vector<Subscript> subscripts = reference.subscripts;
   if (subscripts.empty()) subscripts.resize(rank, {.where = where, .isRange = true});
@@ -25,45 +38,86 @@ Side sideOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Refe
     throw UserError{where,
                     fmt::format("expected a subscript for each of the {} dimensions of '{}'", rank, name)};
 
-  const DistributedArray* array = mapping.find(variable);
-  Side side{"", unit.context.getBaseElementType(whole)};
+  Side side{"", unit.context.getBaseElementType(whole),
+            array != nullptr ? elementText(unit, placed, *array, reference.name) : firstElement(name, rank)};
+  const auto* parameter = dyn_cast_or_null<clang::ParmVarDecl>(variableOf(object));
+  const auto* declared =
+      parameter != nullptr ? unit.context.getAsConstantArrayType(parameter->getOriginalType()) : nullptr;
   std::vector<std::string> axes;
   for (const auto& [axis, subscript] : llvm::enumerate(subscripts)) {
-    const bool isEndless = axis == 0 && (isFollowed || type->isIncompleteArrayType());
-    if (subscript.isStar || (isEndless && subscript.isRange && !subscript.second))
+    const bool isOpenEnded = subscript.isRange && !subscript.second;
+    std::string extent = array != nullptr || (axis == 0 && (isFollowed || type->isIncompleteArrayType()))
+                             ? "-1"
+                             : extentText(name, axis);
+    if (axis == 0 && container) extent = "(long)" + name + ".size()";
+    if (axis == 0 && declared != nullptr && isOpenEnded) extent = std::to_string(declared->getSExtSize());
+    if (subscript.isStar || (array == nullptr && extent == "-1" && isOpenEnded))
       throw UserError{subscript.where, "expected a section with a length, such as '0:n'"};
     const auto text = [&](const std::optional<Expression>& part, const char* otherwise) {
       return part ? unit.integerText(placed, *part) : otherwise;
     };
     axes.push_back(fmt::format(
-        "{{{}, {:d}, {}, {}, {}}}", isEndless || array != nullptr ? "-1" : extentText(name, axis),
-        subscript.isRange, text(subscript.first, "0"),
+        "{{{}, {:d}, {}, {}, {}}}", extent, subscript.isRange, text(subscript.first, "0"),
         text(subscript.second, subscript.isRange ? "XMP_RT_ABSENT" : "1"), text(subscript.step, "1")));
     side.sections += subscript.isRange ? 1 : 0;
+    side.longSections += subscript.isRange && (!subscript.second ||
+                                               unit.integerValue(placed, *subscript.second).value_or(1) != 1)
+                             ? 1
+                             : 0;
   }
-  side.text = fmt::format("{{{}, {}, {}, {}, {{{}}}}}", array != nullptr ? array->descriptor : "0",
-                          array != nullptr ? "0" : (isFollowed ? "" : "&") + name, unit.labelOf(variable),
-                          rank, axes.empty() ? "{0, 0, 0, 0, 0}" : fmt::format("{}", fmt::join(axes, ", ")));
+  side.text = fmt::format("{{{}, {}, {}, {}, {}}}",
+                          array != nullptr ? arrayText(unit, placed, *array, reference.name) : "0",
+                          array != nullptr ? "0"
+                          : container      ? name + ".data()"
+                                           : (isFollowed ? "" : "&") + name,
+                          unit.labelOf(declarationOf(object)), rank,
+                          axes.empty() ? kNoAxes : fmt::format("{{{}}}", fmt::join(axes, ", ")));
   return side;
+}
+
+/// A value that every node has, converted to the target's type.
+Side valueOf(Unit& unit, const Side& to, const std::string& value) {
+  const std::string type = "__typeof__(" + to.elementText + ")";
+  return {fmt::format("{{0, {}, 0, 0, {}}}", unit.list(type, {fmt::format("({}){}", type, value)}), kNoAxes),
+          to.element, ""};
+}
+
+Side sourceOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Side& to) {
+  const Directive& directive = placed.directive;
+  if (directive.value && unit.editedOperands.contains(placed[*directive.value]))
+    throw UserError{directive.value->where(), "a gmove copies a distributed array without computing"};
+  if (directive.value) return valueOf(unit, to, directive.value->text());
+  const Reference& reference = directive.objects[1];
+  const clang::Expr* object = placed[reference.name];
+  const bool isNumber = reference.subscripts.empty() && object->getType()->isArithmeticType() &&
+                        !unit.editedOperands.contains(object);
+  return isNumber && to.element->isArithmeticType() ? valueOf(unit, to, reference.name.text())
+                                                    : sideOf(unit, mapping, placed, reference);
 }
 
 }  // namespace
 
 std::string gmoveText(Unit& unit, const Mapping& mapping, const Placed& placed) {
-  const std::vector<Reference>& sides = placed.directive.objects;
-  const Side to = sideOf(unit, mapping, placed, sides[0]);
-  const Side from = sideOf(unit, mapping, placed, sides[1]);
-  const Location where = sides[1].name.where();
+  const Directive& directive = placed.directive;
+  const Side to = sideOf(unit, mapping, placed, directive.objects[0]);
+  const Side from = sourceOf(unit, mapping, placed, to);
+  const Location where = directive.objects.back().name.where();
   if (to.element.isConstQualified())
-    throw UserError{sides[0].name.where(), fmt::format("'{}' is const", sides[0].text())};
+    throw UserError{directive.objects[0].name.where(),
+                    fmt::format("'{}' is const", directive.objects[0].text())};
   if (!unit.context.hasSameUnqualifiedType(to.element, from.element))
     throw unsupported(where, "a gmove between different types");
-  if (from.sections != 0 && from.sections != to.sections)
+  if (!to.element.isTriviallyCopyableType(unit.context))
+    throw UserError{where, "these elements cannot be copied as bytes"};
+  if (from.sections != 0 && (from.longSections > to.sections || to.longSections > from.sections) &&
+      from.sections != to.sections)
     throw UserError{
         where, fmt::format("this side has {} sections, but the other has {}", from.sections, to.sections)};
-  return fmt::format("xmp_rt_gmove({}, &(const xmp_rt_section){}, &(const xmp_rt_section){}, {});",
-                     unit.siteOf(placed), to.text, from.text,
-                     unit.context.getTypeSizeInChars(to.element).getQuantity());
+  if (directive.mode != XMP_RT_COLLECTIVE) unit.declare("const int xmp_rt_is_one_sided = 1;");
+  constexpr std::array kModes{"COLLECTIVE", "IN", "OUT"};
+  return fmt::format("xmp_rt_gmove({}, {}, {}, sizeof {}, XMP_RT_{}, {});", unit.siteOf(placed),
+                     unit.list("xmp_rt_section", {to.text}), unit.list("xmp_rt_section", {from.text}),
+                     to.elementText, kModes[directive.mode], asyncText(unit, placed));
 }
 
 }  // namespace xmp

@@ -1,5 +1,6 @@
 #include "host/heap_pointers.h"
 
+#include "host/changes.h"
 #include "host/library_calls.h"
 
 namespace xmp {
@@ -20,14 +21,17 @@ HeapPointers::HeapPointers(Unit& unit) : unit_(unit) {
         if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) note(variable, variable->getInit());
     if (isa<clang::AsmStmt>(each) ||
         (isMarker(each) && unit.writesOperands(llvm::cast<clang::CallExpr>(each))))
-      for (const clang::Stmt* operand : each->children()) barred_.insert(variableOf(operand));
+      for (const clang::Stmt* operand : partsOf(each))
+        if (const auto* expr = dyn_cast_or_null<clang::Expr>(operand))
+          barred_.insert(variableOf(operandOf(expr)));
+    for (const clang::Expr* bound : boundBy(each)) barred_.insert(variableOf(bound));
   };
   for (const clang::FunctionDecl* function : unit.functions) forEach<clang::Stmt>(function->getBody(), visit);
-  for (const clang::Decl* declaration : unit.context.getTranslationUnitDecl()->decls())
-    if (const auto* variable = dyn_cast<clang::VarDecl>(declaration)) {
-      note(variable->getCanonicalDecl(), variable->getInit());
-      forEach<clang::Stmt>(variable->getInit(), visit);
-    }
+  for (const clang::VarDecl* variable : unit.globals) note(variable->getCanonicalDecl(), variable->getInit());
+  for (const clang::Expr* initialiser : unit.initialisers) {
+    forEach<clang::Stmt>(initialiser, visit);
+    if (initialiser->isGLValue()) barred_.insert(variableOf(initialiser));
+  }
   const auto isUnsure = [&](const auto& entry) {
     return barred_.contains(entry.first) || llvm::any_of(entry.second, [&](const clang::Expr* source) {
              return variableOf(source) != nullptr && !has(variableOf(source));
@@ -38,8 +42,8 @@ HeapPointers::HeapPointers(Unit& unit) : unit_(unit) {
 }
 
 void HeapPointers::note(const clang::VarDecl* variable, const clang::Expr* value) {
-  if (variable == nullptr || !variable->getType()->isPointerType() || isa<clang::ParmVarDecl>(variable) ||
-      variable->hasExternalFormalLinkage())
+  if (variable == nullptr || !variable->getType()->isPointerType() || variable->isInitCapture() ||
+      isa<clang::ParmVarDecl>(variable) || variable->hasExternalFormalLinkage())
     return;
   std::vector<const clang::Expr*>& sources = sources_[variable];
   if (value == nullptr || value->isNullPointerConstant(unit_.context, clang::Expr::NPC_NeverValueDependent) !=
@@ -48,10 +52,11 @@ void HeapPointers::note(const clang::VarDecl* variable, const clang::Expr* value
   value = value->IgnoreParenCasts();
   const auto* call = dyn_cast<clang::CallExpr>(value);
   const std::string name =
-      call != nullptr && libraryCallOf(unit_.context, call) ? nameOf(calleeOf(call)) : "";
-  const bool allocates =
-      (name == "malloc" || name == "calloc" || name == "realloc" || name == "aligned_alloc") &&
-      call->getBeginLoc().isFileID() && call->getEndLoc().isFileID();
+      call != nullptr && libraryCallOf(unit_.context, call) ? identifierOf(calleeOf(call)).str() : "";
+  const bool allocates = (name == "malloc" || name == "calloc" || name == "realloc" ||
+                          name == "aligned_alloc" || name == "xmp_malloc") &&
+                         !unit_.mayBeDuplicated(at(call)) && (!unit_.isCxx || variable->hasLocalStorage()) &&
+                         call->getBeginLoc().isFileID() && call->getEndLoc().isFileID();
   if (!allocates && variableOf(value) == nullptr) barred_.insert(variable);
   sources.push_back(value);
 }

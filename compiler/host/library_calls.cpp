@@ -1,10 +1,11 @@
 #include "host/library_calls.h"
 
-#include <clang/AST/Attr.h>
 #include <llvm/Support/Path.h>
 
 #include <map>
 #include <set>
+
+#include "frontend/builtins.h"
 
 namespace xmp {
 namespace {
@@ -12,13 +13,14 @@ namespace {
 using Names = std::set<llvm::StringRef>;
 
 /// Their functions keep no pointer of the caller's, apart from those in kKeepers.
-const Names kHeaders{"assert.h",   "ctype.h", "errno.h",     "fenv.h",       "inttypes.h",
-                     "malloc.h",   "math.h",  "mathcalls.h", "cmathcalls.h", "omp.h",
-                     "resource.h", "stat.h",  "stdio.h",     "stdlib.h",     "string.h",
-                     "strings.h",  "time.h",  "times.h",     "unistd.h",     "xmp.h"};
-const Names kKeepers{"brk",      "fmemopen",     "fork",   "initstate", "open_memstream",
-                     "putenv",   "reallocarray", "sbrk",   "setbuf",    "setbuffer",
-                     "setstate", "setvbuf",      "strtok", "syscall",   "vfork"};
+const Names kHeaders{"abi.h",    "assert.h", "ctype.h",     "errno.h",      "fenv.h",    "inttypes.h",
+                     "malloc.h", "math.h",   "mathcalls.h", "cmathcalls.h", "omp.h",     "resource.h",
+                     "stat.h",   "stdio.h",  "stdlib.h",    "string.h",     "strings.h", "time.h",
+                     "times.h",  "unistd.h", "xmp.h"};
+const Names kKeepers{"brk",           "fmemopen", "fork",   "initstate", "open_memstream", "putenv",
+                     "reallocarray",  "sbrk",     "setbuf", "setbuffer", "setstate",       "setvbuf",
+                     "strtok",        "syscall",  "vfork",  "xmp_exit",  "xmp_finalize",   "xmp_finalize_mpi",
+                     "xmp_test_async"};
 /// MPI's are blocking, so they are done with their buffers when they return.
 const Names kMpi{"MPI_Abort",     "MPI_Allgather", "MPI_Allgatherv", "MPI_Allreduce", "MPI_Alltoall",
                  "MPI_Alltoallv", "MPI_Barrier",   "MPI_Bcast",      "MPI_Comm_rank", "MPI_Comm_size",
@@ -37,7 +39,8 @@ const Names kClocks{"__builtin_ia32_rdtsc",
                     "time",
                     "times",
                     "timespec_get"};
-const Names kFreshResults{"asctime", "ctime", "getenv", "gmtime", "localtime", "realloc", "strdup"};
+const Names kFreshResults{"asctime", "ctime",  "getenv",     "gmtime",          "localtime",
+                          "realloc", "strdup", "xmp_malloc", "xmp_rt_temporary"};
 
 /// The arguments whose product is the size of each buffer.
 const std::map<llvm::StringRef, std::vector<unsigned>> kSizes{
@@ -46,21 +49,12 @@ const std::map<llvm::StringRef, std::vector<unsigned>> kSizes{
     {"pwrite", {2}}, {"qsort", {1, 2}}, {"read", {2}},     {"write", {2}}};
 
 bool isKnown(const clang::SourceManager& sources, const clang::FunctionDecl* function) {
-  const llvm::StringRef name = function->getName();
-  if (kKeepers.contains(name) || name.contains("jmp")) return false;
+  const llvm::StringRef name = identifierOf(function);
+  if (name.empty() || kKeepers.contains(name) || name.contains("jmp")) return false;
   if (function->getBuiltinID() != 0 || function->hasAttr<clang::ConstAttr>()) return true;
   const clang::SourceLocation declared = sources.getExpansionLoc(function->getCanonicalDecl()->getLocation());
   return sources.isInSystemHeader(declared) &&
          (kMpi.contains(name) || kHeaders.contains(llvm::sys::path::filename(sources.getFilename(declared))));
-}
-
-bool holdsPointers(const clang::ASTContext& context, clang::QualType type) {
-  type = context.getBaseElementType(type);
-  const clang::RecordDecl* record = type->getAsRecordDecl();
-  return type->isPointerType() || (record != nullptr && record->getName() != "tm" &&
-                                   llvm::any_of(record->fields(), [&](const auto* field) {
-                                     return holdsPointers(context, field->getType());
-                                   }));
 }
 
 /// Whether the file gives some stream its own memory to read or write.
@@ -78,22 +72,110 @@ bool isHandle(const clang::ASTContext& context, clang::QualType pointee) {
          (pointee->isRecordType() && pointee->isIncompleteType());
 }
 
+bool isManipulator(const clang::Expr* argument) {
+  const clang::ValueDecl* named = declarationOf(argument);
+  return llvm::isa_and_nonnull<clang::FunctionDecl>(named) && named->isInStdNamespace();
+}
+
+/// A function of C++'s library can reach nothing but its arguments if those are all inert.
+std::optional<LibraryCall> inertCallOf(const clang::FunctionDecl* callee, const clang::Expr* call) {
+  const Arguments arguments(call);
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+  const bool swaps = identifierOf(callee) == "swap";
+  LibraryCall result;
+  result.waits = identifierOf(callee) == "now";
+  result.returnsOwnMemory = true;
+  if (made != nullptr ? !endsQuietly(made->getType())
+                      : arguments.values.empty() && arguments.object == nullptr && !result.waits &&
+                            !callee->isConstexpr())
+    return std::nullopt;
+  if (made != nullptr && !isInert(made->getType()) &&
+      !isInert(containerOf(made->getType()).value_or(Container{{}, made->getType(), {}}).element))
+    return std::nullopt;
+  // A loop may have read its characters.
+  if (arguments.object != nullptr && standardName(arguments.object->getType()) == "basic_string" &&
+      !method->isConst())
+    return std::nullopt;
+  std::vector<const clang::Expr*> all = arguments.values;
+  if (arguments.object != nullptr) all.push_back(arguments.object);
+  for (const clang::Expr* argument : all) {
+    const clang::QualType type = argument->getType();
+    const bool isText =
+        (type->isPointerType() || type->isArrayType()) && type->getPointeeOrArrayElementType()->isCharType();
+    if (isManipulator(argument) || (isText && isa<clang::StringLiteral>(argument->IgnoreParenImpCasts())))
+      continue;
+    if (isText && argument->isPRValue() && type->getPointeeType().isConstQualified()) {
+      result.uses.push_back({argument, false, all.size() <= 2});
+    } else if (!isInert(type) && !(swaps && (type->isPointerType() || standardName(type) == "vector"))) {
+      return std::nullopt;
+    } else if (argument->isGLValue()) {
+      result.objects.push_back(argument);
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
-std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const clang::CallExpr* call) {
-  const clang::FunctionDecl* callee = call->getDirectCallee();
+bool endsQuietly(clang::QualType type) {
+  const std::optional<Container> container = containerOf(type);
+  return type.isDestructedType() == clang::QualType::DK_none || isInert(type) ||
+         (container && container->element.isDestructedType() == clang::QualType::DK_none);
+}
+
+bool endsLoudly(const clang::Stmt* statement) {
+  if (const auto* temporary = dyn_cast<clang::CXXBindTemporaryExpr>(statement))
+    return !endsQuietly(temporary->getType());
+  const auto* declarations = dyn_cast<clang::DeclStmt>(statement);
+  return isa<clang::CXXDeleteExpr>(statement) ||
+         (declarations != nullptr && llvm::any_of(declarations->decls(), [](const clang::Decl* each) {
+            const auto* variable = dyn_cast<clang::VarDecl>(each);
+            return variable != nullptr && variable->hasLocalStorage() &&
+                   (variable->hasAttr<clang::CleanupAttr>() || !endsQuietly(variable->getType()));
+          }));
+}
+
+std::optional<ContainerCall> containerCallOf(const clang::Stmt* statement) {
+  using enum ContainerCall::Kind;
+  const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(calleeOf(statement));
+  const std::optional<Container> container =
+      method != nullptr ? containerOf(clang::QualType(method->getParent()->getTypeForDecl(), 0))
+                        : std::nullopt;
+  if (!container) return std::nullopt;
+  const Arguments arguments(llvm::cast<clang::Expr>(statement));
+  const llvm::StringRef name = identifierOf(method);
+  if (method->getOverloadedOperator() == clang::OO_Subscript || name == "at")
+    return ContainerCall{Element, *container, arguments.object, arguments.values[0]};
+  if (name == "front" || name == "back") return ContainerCall{Element, *container, arguments.object, nullptr};
+  if (name == "data" || name == "size" || name == "empty")
+    return ContainerCall{name == "data" ? Data : Size, *container, arguments.object, nullptr};
+  return std::nullopt;
+}
+
+std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const clang::Expr* expr) {
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(expr);
+  const auto* call = dyn_cast<clang::CallExpr>(expr);
+  const clang::FunctionDecl* callee = made != nullptr   ? made->getConstructor()
+                                      : call != nullptr ? call->getDirectCallee()
+                                                        : nullptr;
   const clang::SourceManager& sources = context.getSourceManager();
-  if (callee == nullptr ||
-      (callee->hasBody() && !sources.isInSystemHeader(callee->getBody()->getBeginLoc())) ||
-      !isKnown(sources, callee))
+  if (callee == nullptr || (callee->hasBody() && !sources.isInSystemHeader(callee->getBody()->getBeginLoc())))
     return std::nullopt;
-  llvm::StringRef name = callee->getName();
+  llvm::StringRef name = identifierOf(callee);
+  if (name == kDescriptorOf || name == kExtent || name == kApart)
+    return LibraryCall{.uses = {}, .objects = {}, .returnsOwnMemory = true};
+  if (call == nullptr || !isKnown(sources, callee) || isa<clang::CXXMethodDecl>(callee)) {
+    const bool isLibrary = context.getLangOpts().CPlusPlus && !callee->isExternC() &&
+                           sources.isInSystemHeader(callee->getLocation());
+    return isLibrary ? inertCallOf(callee, expr) : std::nullopt;
+  }
   LibraryCall result;
   result.waits = kClocks.contains(name) || name.starts_with("MPI_");
   name.consume_front("__builtin_");
   result.releases = name == "free" || name == "realloc";
   for (const auto& [position, argument] : llvm::enumerate(call->arguments())) {
-    if (!argument->getType()->isPointerType()) continue;
+    if (!argument->getType()->isPointerType() || argument->isGLValue() || name == "xmp_malloc") continue;
     const clang::QualType pointee = argument->getType()->getPointeeType();
     if (pointee->isFunctionType()) {
       const auto* named = dyn_cast<clang::DeclRefExpr>(argument->IgnoreParenCasts());
@@ -104,7 +186,7 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
     if (isHandle(context, pointee)) {
       if (!pointee->isIncompleteType() && hasStreamsInMemory(context)) return std::nullopt;
       // A derived datatype may reach any address, and an operator may be the program's own.
-      const llvm::StringRef handle = pointee->getAsRecordDecl()->getName();
+      const llvm::StringRef handle = identifierOf(pointee->getAsRecordDecl());
       if ((handle == "ompi_datatype_t" || handle == "ompi_op_t") && !argument->isEvaluatable(context))
         return std::nullopt;
       continue;

@@ -44,24 +44,29 @@ void Liveness::ignore(const clang::Stmt* statement, const clang::VarDecl* variab
 const clang::Expr* Liveness::readAfter(const clang::FunctionDecl* function, const clang::ForStmt* loop,
                                        const clang::VarDecl* variable) {
   const clang::Expr* read = search(function, loop, variable);
-  for (const clang::FunctionDecl* other : unit_.functions)
-    if (read == nullptr && other != function && variable->isFileVarDecl() &&
-        mentions(other->getBody(), variable))
-      read = search(other, nullptr, variable);
-  return read;
+  if (read != nullptr || !variable->isFileVarDecl()) return read;
+  auto [readers, isNew] = readersOnEntry_.try_emplace(variable);
+  for (const clang::FunctionDecl* other : isNew ? llvm::ArrayRef(unit_.functions) : std::nullopt)
+    if (const clang::Expr* first =
+            mentions(other->getBody(), variable) ? search(other, nullptr, variable) : nullptr)
+      readers->second.emplace_back(other, first);
+  for (const auto& [other, first] : readers->second)
+    if (other != function) return first;
+  return nullptr;
 }
 
 /// From the end of `loop`, or, if that is null, from the function's entry.
 const clang::Expr* Liveness::search(const clang::FunctionDecl* function, const clang::ForStmt* loop,
                                     const clang::VarDecl* variable) {
   auto& graph = graphs_[function];
-  if (!graph)
+  if (!graph) {
     graph = clang::CFG::buildCFG(function, function->getBody(), &unit_.context,
                                  clang::CFG::BuildOptions().setAllAlwaysAdd());
-  std::vector<const clang::CFGBlock*> pending;
-  if (loop == nullptr) pending.push_back(&graph->getEntry());
-  for (const clang::CFGBlock* block : *graph)
-    if (loop != nullptr && block->getTerminatorStmt() == loop) pending.push_back(*block->succ_rbegin());
+    for (const clang::CFGBlock* block : *graph)
+      if (llvm::isa_and_nonnull<clang::ForStmt>(block->getTerminatorStmt()))
+        exits_[block->getTerminatorStmt()] = *block->succ_rbegin();
+  }
+  std::vector<const clang::CFGBlock*> pending{loop == nullptr ? &graph->getEntry() : exits_.lookup(loop)};
 
   for (std::set<const clang::CFGBlock*> seen{nullptr}; !pending.empty();) {
     const clang::CFGBlock* block = pending.back();

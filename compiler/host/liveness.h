@@ -4,7 +4,8 @@
 
 namespace clang {
 class CFG;
-}
+class CFGBlock;
+}  // namespace clang
 
 namespace xmp {
 
@@ -28,6 +29,9 @@ class Liveness {
 
   const Unit& unit_;
   std::map<const clang::FunctionDecl*, std::unique_ptr<clang::CFG>> graphs_;
+  llvm::DenseMap<const clang::Stmt*, const clang::CFGBlock*> exits_;  ///< By loop.
+  std::map<const clang::VarDecl*, std::vector<std::pair<const clang::FunctionDecl*, const clang::Expr*>>>
+      readersOnEntry_;
   std::set<const clang::Stmt*> notReads_;
 };
 

@@ -24,7 +24,7 @@ void findFollowed(const clang::Stmt* statement, std::set<const clang::VarDecl*>&
   const bool isLazy = !isa<clang::Expr, clang::DeclStmt>(statement) ||
                       isa<clang::AbstractConditionalOperator>(statement) ||
                       (binary != nullptr && binary->isLogicalOp());
-  for (const clang::Stmt* child : statement->children()) {
+  for (const clang::Stmt* child : partsOf(statement)) {
     findFollowed(child, followed);
     if (isLazy) break;
   }
@@ -39,17 +39,20 @@ Locator::Locator(Unit& unit, const Mapping& mapping, const Changes& changes, con
 }
 
 Locator::Value Locator::valueOf(const clang::Expr* expr) {
+  if (unit_.isCxx && expr->isGLValue()) return {{}, lvalue(expr), earlyText(expr)};
   if (expr->getType()->isPointerType()) return {{}, pointer(expr)};
   return {integer(expr)};
 }
 
-Locator::Value Locator::argument(const clang::CallExpr* call, unsigned position) {
-  return position < call->getNumArgs() ? valueOf(call->getArg(position)) : Value{};
+Locator::Value Locator::argument(const clang::Expr* call, unsigned position) {
+  const Arguments arguments(call);
+  return position < arguments.values.size() ? valueOf(arguments.values[position]) : Value{};
 }
 
 void Locator::bind(const clang::VarDecl* variable, Value value) {
-  if (!changes_.spares(variable)) value.integer = value.pointer.offsets = {};
-  if (!changes_.keepsObject(variable)) value = {};
+  const bool isFixed = variable->getType()->isReferenceType();
+  if (!isFixed && !changes_.spares(variable)) value.integer = value.pointer.offsets = {};
+  if (!isFixed && !changes_.keepsObject(variable)) value = {};
   values_[variable] = value;
 }
 
@@ -65,44 +68,68 @@ void Locator::withCounter(const clang::VarDecl* counter, const HostRange& values
   values_[counter] = {};
 }
 
-void Locator::within(const clang::FunctionDecl* callee, const std::function<Value(unsigned)>& argumentOf,
-                     const std::function<void()>& inside) {
+void Locator::within(const clang::FunctionDecl* callee, const Value& object,
+                     const std::function<Value(unsigned)>& argumentOf, const std::function<void()>& inside) {
   const auto outer = values_;
   std::vector<Value> arguments;
   const auto parameters = callee->getDefinition()->parameters();
   for (unsigned position = 0; position < parameters.size(); ++position)
     arguments.push_back(argumentOf(position));
   for (const auto& [parameter, value] : llvm::zip(parameters, arguments)) bind(parameter, value);
+  // In a lambda, `this` is another object than the one that it is called for.
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+  const Value outerSelf =
+      std::exchange(self_, method != nullptr && method->getParent()->isLambda() ? Value() : object);
   ++depth_;
   inside();
   --depth_;
+  self_ = outerSelf;
   values_ = outer;
 }
 
 std::string Locator::earlyText(const clang::Expr* lvalue) {
-  if (const auto* member = dyn_cast<clang::MemberExpr>(lvalue->IgnoreParens())) {
-    const clang::Expr* base = member->getBase()->IgnoreParenImpCasts();
-    const clang::VarDecl* holder = variableOf(base);
-    if (member->isArrow() && (holder == nullptr || !followed_.contains(holder) || !changes_.spares(holder)))
-      return "";
-    const std::string text =
-        changes_.spares(member->getMemberDecl()) || member->getType()->isRecordType() ? earlyText(base) : "";
-    const std::string name = nameOf(member->getMemberDecl());
-    return text.empty() || name.empty() ? "" : text + (member->isArrow() ? "->" : ".") + name;
+  lvalue = lvalue->IgnoreParenImpCasts();
+  const auto* member = dyn_cast<clang::MemberExpr>(lvalue);
+  if (const auto* field = member != nullptr ? dyn_cast<clang::FieldDecl>(member->getMemberDecl()) : nullptr) {
+    const bool isOpen = depth_ == 0 || field->getAccess() == clang::AS_public ||
+                        field->getAccess() == clang::AS_none || field->getParent()->Encloses(function_);
+    const std::string text = isOpen && (changes_.spares(field) || member->getType()->isRecordType())
+                                 ? objectText(member->getBase())
+                                 : "";
+    // A derived class may hide the name, or the base.
+    const bool isInherited =
+        depth_ > 0 && unit_.isCxx && llvm::any_of(partsOf(member), [](const clang::Stmt* base) {
+          return isa<clang::CastExpr>(base) && !llvm::cast<clang::CastExpr>(base)->path_empty();
+        });
+    return text.empty() || identifierOf(field).empty() || isInherited || member->hasQualifier()
+               ? ""
+               : text + "." + nameOf(field);
   }
   const clang::VarDecl* variable = variableOf(lvalue);
-  if (variable == nullptr || values_.contains(variable) || variable->getTLSKind() != clang::VarDecl::TLS_None)
-    return "";
-  const bool isOwn = depth_ == 0 && variable->getParentFunctionOrMethod() == function_ &&
+  if (variable == nullptr || variable->getTLSKind() != clang::VarDecl::TLS_None) return "";
+  if (const auto bound = values_.find(variable); bound != values_.end())
+    return isCaptured(lvalue) ? "" : bound->second.text;
+  const bool isOwn = depth_ == 0 &&
+                     (variable->getParentFunctionOrMethod() == function_ || isCaptured(lvalue)) &&
                      unit_.isBefore(at(variable), where_);
   return isOwn || (variable->isFileVarDecl() && unit_.isNameable(variable, function_, where_))
-             ? nameOf(variable)
+             ? unit_.spelling(variable)
              : "";
+}
+
+std::string Locator::objectText(const clang::Expr* object) {
+  if (!object->getType()->isPointerType()) return earlyText(object);
+  if (isa<clang::CXXThisExpr>(object->IgnoreParenImpCasts())) return self_.text;
+  const clang::VarDecl* holder = variableOf(object);
+  const std::string text =
+      holder != nullptr && followed_.contains(holder) && changes_.spares(holder) ? earlyText(object) : "";
+  return text.empty() ? "" : "(*" + text + ")";
 }
 
 Locator::Value Locator::load(const clang::Expr* lvalue) {
   const clang::VarDecl* variable = variableOf(lvalue);
-  if (const auto bound = values_.find(variable); bound != values_.end()) return bound->second;
+  if (const auto bound = values_.find(variable); bound != values_.end())
+    return variable->getType()->isReferenceType() || isCaptured(lvalue) ? Value() : bound->second;
   const auto* parameter = dyn_cast_or_null<clang::ParmVarDecl>(variable);
   const bool isArgv = parameter != nullptr && function_->isMain() &&
                       parameter->getDeclContext() == function_ && changes_.keepsObject(parameter);
@@ -116,16 +143,30 @@ Locator::Value Locator::load(const clang::Expr* lvalue) {
 }
 
 Locator::Value Locator::result(const clang::CallExpr* call) {
+  if (const auto known = containerCallOf(call)) {
+    if (known->kind == ContainerCall::Kind::Size)
+      return {call->getType()->isBooleanType() ? HostRange(0, 1)
+                                               : sizeOfContainer(known->object, known->container)};
+    const clang::IntegerLiteral zero(unit_.context, llvm::APInt(32, 0), unit_.context.IntTy, {});
+    return {{},
+            elementOf(known->object, known->container,
+                      known->kind == ContainerCall::Kind::Data ? &zero : known->subscript)};
+  }
+  if (const clang::Expr* object = addressTakenBy(call) != nullptr ? addressTakenBy(call) : forwardedBy(call))
+    return {{}, lvalue(object)};
+  // A reference that these return is to one of their arguments, which the call itself accounts for.
+  if (call->isGLValue() && (isTrivialCall(call) || libraryCallOf(unit_.context, call)))
+    return {{}, {Kind::Harmless}};
   if (const auto library = libraryCallOf(unit_.context, call))
     return {{}, {library->returnsOwnMemory ? Kind::Library : Kind::Unknown}};
-  const clang::FunctionDecl* callee = calleeOf(call);
+  const clang::FunctionDecl* callee = visibleTarget(unit_.context, call);
   const auto* body = callee != nullptr ? dyn_cast_or_null<clang::CompoundStmt>(callee->getBody()) : nullptr;
   const auto* only =
       body != nullptr && body->size() == 1 ? dyn_cast<clang::ReturnStmt>(body->body_front()) : nullptr;
   Value value;
   if (only != nullptr && only->getRetValue() != nullptr && depth_ < kDeepestCall)
     within(
-        callee, [&](unsigned position) { return argument(call, position); },
+        callee, objectOf(call), [&](unsigned position) { return argument(call, position); },
         [&] { value = valueOf(only->getRetValue()); });
   return value;
 }
@@ -158,7 +199,7 @@ HostRange Locator::magnitude(const clang::Expr* expr) {
 }
 
 HostRange Locator::integer(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
+  expr = unwrapped(expr);
   if (!expr->getType()->isIntegerType()) return {};
   if (const auto value = constantOf(unit_.context, expr)) return *value;
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) {
@@ -185,6 +226,7 @@ HostRange Locator::sizeOf(const clang::Expr* lvalue) const {
   if (type->isConstantSizeType()) return unit_.context.getTypeSizeInChars(type).getQuantity();
   // A variable length is fixed where the variable is declared.
   const Subscripted use(lvalue);
+  if (mapping_.find(use.base) != nullptr) return {};
   const clang::VarDecl* variable = variableOf(use.base);
   if (variable == nullptr || depth_ > 0 || !unit_.isBefore(at(variable), where_)) return {};
   std::string text = nameOf(variable);
@@ -200,12 +242,16 @@ HostRange Locator::strideOf(const clang::Expr* pointer) const {
 }
 
 Region Locator::pointer(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
+  expr = unwrapped(expr);
+  if (isa<clang::CXXThisExpr>(expr)) return self_.pointer;
+  if (const auto* made = dyn_cast<clang::CXXNewExpr>(expr);
+      made != nullptr && made->getNumPlacementArgs() == 0)
+    return {Kind::Harmless};
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) {
     const clang::Expr* operand = cast->getSubExpr();
     if (cast->getCastKind() == clang::CK_ArrayToPointerDecay) return lvalue(operand);
     if (cast->getCastKind() == clang::CK_LValueToRValue) return load(operand).pointer;
-    if (operand->getType()->isPointerType()) return pointer(operand);
+    if (operand->getType()->isPointerType()) return pointer(operand).moved(baseOffset(cast));
     return {operand->isEvaluatable(unit_.context) || operand->getType()->isFunctionType() ? Kind::Harmless
                                                                                           : Kind::Unknown};
   }
@@ -235,23 +281,34 @@ Region Locator::distributedElement(const DistributedArray& array, const Subscrip
   const auto member = [&](const char* name, size_t axis) {
     return HostRange::of(fmt::format("{}->{}[{}]", array.descriptor, name, axis));
   };
+  const Region start = array.isOwned() ? Region{Kind::Object, variableOf(use.base), "", 0}
+                       : array.kind == DistributedArray::Kind::Member ? lvalue(use.base)
+                                                                      : load(use.base).pointer;
+  // The descriptor may not exist yet, or be another function's.
+  if (array.isLate() || (array.isOwned() && isCaptured(use.base))) return {};
+  if (array.isLocal() &&
+      !(array.scope == function_ && mapping_.isAvailable(array, where_) && array.born != where_))
+    return start.moved({});
   HostRange offsets = 0;
   for (size_t axis = 0; axis < array.axes.size(); ++axis) {
     const bool isFixed = array.axes[axis].isWhole() && array.axes[axis].extent;
     const HostRange extent = isFixed ? HostRange(*array.axes[axis].extent) : member("extent", axis);
-    HostRange subscript = axis < use.subscripts.size() ? integer(use.subscripts[axis]) : 0;
-    if (subscript.isAny() || array.axes[axis].isCyclic)
-      subscript = HostRange(0).with('~', extent.with('-', 1)).with('+', isFixed ? 0 : member("lower", axis));
+    const HostRange lower = isFixed ? 0 : member("lower", axis);
+    HostRange subscript = axis < use.subscripts.size() ? integer(use.subscripts[axis]) : lower;
+    const bool isEndless =
+        axis == 0 && !array.isOwned() && !array.axes[0].extent && array.axes[0].templateAxis < 0;
+    if ((subscript.isAny() && !isEndless) || (array.axes[axis].isCyclic && axis < use.subscripts.size()))
+      subscript = HostRange(0).with('~', extent.with('-', 1)).with('+', lower);
     offsets = offsets.with('*', extent).with('+', subscript);
   }
-  const clang::QualType element = unit_.context.getBaseElementType(array.variable->getType());
-  return {Kind::Object, array.variable, "",
-          offsets.with('*', unit_.context.getTypeSizeInChars(element).getQuantity())};
+  offsets = offsets.with('*', unit_.context.getTypeSizeInChars(array.element).getQuantity());
+  return start.moved(array.isOwned() ? offsets
+                                     : offsets.with('-', HostRange::of(array.descriptor + "->skipped")));
 }
 
 Region Locator::element(const clang::ArraySubscriptExpr* element) {
   const Subscripted use(element);
-  if (const DistributedArray* array = mapping_.find(variableOf(use.base));
+  if (const DistributedArray* array = mapping_.find(use.base);
       array != nullptr && use.subscripts.size() <= array->axes.size())
     return distributedElement(*array, use);
   const HostRange size = sizeOf(element);
@@ -267,7 +324,10 @@ Region Locator::element(const clang::ArraySubscriptExpr* element) {
 }
 
 Region Locator::lvalue(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
+  expr = unwrapped(expr);
+  if (const DistributedArray* array = mapping_.find(expr); array != nullptr && array->isOwned())
+    return distributedElement(*array, Subscripted(expr));
+  if (const std::optional<Region> region = unit_.isCxx ? cxxLvalue(expr) : std::nullopt) return *region;
   if (const auto* subscripted = dyn_cast<clang::ArraySubscriptExpr>(expr)) return element(subscripted);
   if (const auto* member = dyn_cast<clang::MemberExpr>(expr)) {
     const auto* field = llvm::cast<clang::FieldDecl>(member->getMemberDecl());

@@ -1,10 +1,17 @@
 #pragma once
 
+#include "frontend/standard_types.h"
 #include "host/changes.h"
 #include "host/host_range.h"
 #include "host/mapping.h"
 
 namespace xmp {
+
+/// Whether an expression names, in a lambda, a variable of the function around that.
+inline bool isCaptured(const clang::Expr* expr) {
+  const auto* name = dyn_cast<clang::DeclRefExpr>(expr->IgnoreParenImpCasts());
+  return name != nullptr && name->refersToEnclosingVariableOrCapture();
+}
 
 /// Where some bytes may be.
 struct Region {
@@ -47,11 +54,19 @@ class Locator {
   /// Calls `inside` as if in a function. `argumentOf` gives the value of a parameter, by position.
   struct Value {
     HostRange integer{};
-    Region pointer{};
+    Region pointer{};  ///< For a reference, its object.
+    std::string
+        text{};  ///< For a reference or for `this`: C for that object, if it can be named before the code.
   };
-  void within(const clang::FunctionDecl* callee, const std::function<Value(unsigned)>& argumentOf,
-              const std::function<void()>& inside);
-  Value argument(const clang::CallExpr* call, unsigned position);
+  void within(const clang::FunctionDecl* callee, const Value& object,
+              const std::function<Value(unsigned)>& argumentOf, const std::function<void()>& inside);
+  /// Both take a call or a construction.
+  Value argument(const clang::Expr* call, unsigned position);
+  Value objectOf(const clang::Expr* call);
+  /// Where the first byte of a vector's, an array's or a span's element is. A null subscript stands for any.
+  Region elementOf(const clang::Expr* object, const Container& container, const clang::Expr* subscript);
+  /// Makes a reference stand for an object that has been accounted for.
+  void bindHarmless(const clang::VarDecl* reference) { values_[reference] = {{}, {Region::Kind::Harmless}}; }
 
  private:
   Value valueOf(const clang::Expr* expr);
@@ -65,6 +80,15 @@ class Locator {
   HostRange fitted(const HostRange& range, clang::QualType type) const;
   HostRange strideOf(const clang::Expr* pointer) const;
   Region element(const clang::ArraySubscriptExpr* element);
+
+  // locator_cxx.cpp
+  /// What only C++ has as an lvalue. Absent for anything else.
+  std::optional<Region> cxxLvalue(const clang::Expr* expr);
+  Region named(const clang::Expr* name);
+  /// As earlyText, for an object or for what a pointer points to.
+  std::string objectText(const clang::Expr* object);
+  HostRange baseOffset(const clang::CastExpr* cast) const;
+  HostRange sizeOfContainer(const clang::Expr* object, const Container& container);
   Region distributedElement(const DistributedArray& array, const Subscripted& use);
 
   Unit& unit_;
@@ -74,6 +98,7 @@ class Locator {
   Location where_;
   std::set<const clang::VarDecl*> followed_;  ///< Pointers that the code is certain to follow.
   std::map<const clang::VarDecl*, Value> values_;
+  Value self_{{}, {Region::Kind::Pointer, nullptr, "this", 0}, "(*this)"};
   int depth_ = 0;  ///< Of calls.
 };
 

@@ -1,7 +1,9 @@
 #include "host/loops.h"
 
 #include "host/device_loop.h"
+#include "host/instances.h"
 #include "host/liveness.h"
+#include "host/loop_reductions.h"
 #include "host/operands.h"
 #include "host/ownership.h"
 #include "host/shared_scalars.h"
@@ -14,28 +16,35 @@ struct Bounds {
   std::string from, to, step;
 };
 
-Bounds boundsOf(Unit& unit, const NestLoop& loop) {
+Bounds boundsOf(Unit& unit, const NestLoop& loop, bool isShared) {
   const auto text = [&](const clang::Expr* expr) { return "(long)" + unit.source.textOf(expr); };
   const char* toInclusive = loop.descending ? " + 1" : " - 1";
   return {text(loop.from), text(loop.bound) + (loop.inclusive ? "" : toInclusive),
-          loop.constantStep ? std::to_string(*loop.constantStep)
-                            : fmt::format("({}{})", loop.subtractsStep ? "-" : "", text(loop.step))};
+          loop.constantStep && (loop.step == nullptr || !isShared)
+              ? std::to_string(*loop.constantStep)
+              : fmt::format("({}{})", loop.subtractsStep ? "-" : "", text(loop.step))};
 }
 
 class LoopRewriter {
  public:
-  LoopRewriter(Unit& unit, const Mapping& mapping, const Placed& placed, const TranslationOptions& options)
+  /// Edits nothing.
+  LoopRewriter(Unit& unit, const Mapping& mapping, const Placed& placed, const OwnershipFacts& facts,
+               const TranslationOptions& options)
       : unit_(unit),
         mapping_(mapping),
         placed_(placed),
         directive_(placed.directive),
+        isShared_(unit.isShared(placed.function)),
         nest_(nestOf(unit, mapping, placed)),
-        name_(unit.freshName("loop")) {
-    checkOwnership(unit, mapping, placed, nest_);
-    setUpReductions();
+        name_(unit.nameAt("loop", directive_.where)),
+        reductions_(unit, mapping, placed, nest_, name_) {
+    for (const NestLoop& loop : nest_) written_.push_back(boundsOf(unit, loop, isShared_));
+    checkOwnership(unit, mapping, placed, nest_, facts);
     if (directive_.kind == Directive::Kind::DeviceLoop)
       kernel_ = buildKernel(unit, mapping, placed, nest_, options);
   }
+
+  const clang::FunctionDecl* function() const { return placed_.function; }
 
   void declarePrivates(Liveness& liveness) const {
     for (const Item& item : directive_.privates)
@@ -45,31 +54,71 @@ class LoopRewriter {
         liveness.ignore(nest_.front().statement->getBody(), variable);
   }
 
-  void rewrite(Liveness& liveness, RewrittenLoops& result) {
+  /// All but the launch, which must come before what this puts at the same place.
+  void rewrite(Liveness& liveness, SharedScalars& shared) {
     checkReadsAfter(liveness);
-    if (!kernel_ && directive_.on) checkSharedScalars(unit_, liveness, placed_, nest_);
-    std::string opening = "{" + declarations_;
-    std::string closing;
-    if (directive_.on) {
-      opening += beginText();
+    if (!kernel_ && directive_.on) shared.check(placed_, nest_);
+    const bool isDistributed = directive_.on || directive_.byTasks;
+    std::string opening = "{" + reductions_.declarations;
+    std::string closing = reductions_.copyIn;
+    if (directive_.profile) unit_.startUp += fmt::format("  xmp_rt_profile({});\n", unit_.siteOf(placed_));
+    if (isDistributed) {
+      opening += beginText() + reductions_.copyOut;
       closing += "\n  xmp_rt_loop_end();";
-    }
-    if (kernel_) {
-      launch(result);
-    } else {
-      opening += directive_.on ? copyOut_ : "";
-      closing.insert(0, copyIn_);
-      runAsHostCode(opening, closing);
     }
     const NestLoop& outer = nest_.front();
     if (!outer.declaresIndex && liveness.readAfter(placed_.function, outer.statement, outer.index) != nullptr)
       keepLastIndex(opening, closing);
+    if (directive_.reshaping) {
+      opening += reshapingText();
+      closing.insert(0, " }");
+    }
+    for (const NestLoop& loop : nest_)
+      if (loop.axis >= 0)
+        opening +=
+            fmt::format("\n  const xmp_rt_window {} = xmp_rt_loop_window({});", window(loop.axis), loop.axis);
+    if (!kernel_ || isShared_) runAsHostCode(opening);
     unit_.source.replaceDirective(directive_, opening);
-    unit_.source.after(placed_.body, closing + copyOut_ + " }");
+    unit_.source.after(placed_.body, closing + reductions_.copyOut + " }");
+    if (!reductions_.tracking.empty()) startIterationsWith(reductions_.tracking);
+  }
+
+  /// The loop stays, never run, so that the user's variables and functions remain used.
+  void launch(RewrittenLoops& result) {
+    if (!kernel_) return;
+    const NestLoop& outer = nest_.front();
+    auto& evaluated = result.launches[outer.statement] = {placed_.marker};
+    std::string checks;
+    for (const NestLoop& loop : nest_) {
+      if (&loop != &outer && (loop.axis < 0 || !hasOuterBounds(loop))) continue;
+      evaluated.insert(evaluated.end(), {loop.from, loop.bound, loop.step});
+      if (&loop != &outer) checks += fmt::format("(void){};\n  ", ownBounds(loop, bounds(loop)).first);
+    }
+    const auto [first, last, step] = ownIterations();
+    const std::string run =
+        launchText(unit_, placed_, *kernel_,
+                   {nameOf(outer.index), first, last, step, bounds(outer).from, bounds(outer).step,
+                    outer.isCyclic ? window(outer.axis) + ".cycle" : "", reductions_.list,
+                    [&](int axis) { return window(axis); }});
+    unit_.source.before(outer.statement, fmt::format("if ({}) {{\n  {}{}{}\n  }} else", kernel_->test, checks,
+                                                     run, reductions_.copyOut));
+    for (const auto& [argument, binding] : kernel_->bindings)
+      if (argument->role == ir::Role::Memory && binding.variable != nullptr)
+        result.inKernels.insert(binding.variable);
+    result.inKernels.set_union(kernel_->roots);
+    result.kernels.push_back(std::move(kernel_->compiled));
   }
 
  private:
   std::string window(int axis) const { return fmt::format("{}_window{}", name_, axis); }
+
+  /// In a reshaped dimension, those of the current box.
+  Bounds bounds(const NestLoop& loop) const {
+    const Bounds& written = written_[&loop - nest_.data()];
+    return loop.widths == nullptr
+               ? written
+               : Bounds{window(loop.axis) + ".from", window(loop.axis) + ".to", written.step};
+  }
 
   /// This node's first and last values of an index.
   std::pair<std::string, std::string> ownBounds(const NestLoop& loop, const Bounds& bounds) {
@@ -85,62 +134,35 @@ class LoopRewriter {
   /// its own.
   Bounds ownIterations() {
     const NestLoop& loop = nest_.front();
-    auto [first, last] = ownBounds(loop, outerBounds_);
-    if (!loop.isCyclic) return {first, last, outerBounds_.step};
+    auto [first, last] = ownBounds(loop, bounds(loop));
+    if (!loop.isCyclic) return {first, last, bounds(loop).step};
     if (loop.descending) std::swap(first, last);
     return {fmt::format("xmp_rt_own({}.cycle, {})", window(loop.axis), first),
             fmt::format("xmp_rt_own({}.cycle, {} + 1) - 1", window(loop.axis), last), "1"};
   }
 
-  /// The axes of `on` over which loop directives inside this one spread the updates of a variable.
-  unsigned nestedAxes(const Item& item) const {
-    const clang::VarDecl* variable = variableOf(Subscripted(placed_[item.object]).base);
-    unsigned axes = 0;
-    forEach<clang::IfStmt>(placed_.body, [&](const clang::IfStmt* each) {
-      const Placed* inner = unit_.placedAt(each);
-      if (inner == nullptr || !inner->directive.isLoop() || !inner->directive.on ||
-          mentions(inner->marker, variable) || (variable != nullptr && !mentions(inner->body, variable)))
-        return;
-      for (const auto& [axis, subscript] : llvm::enumerate(inner->directive.on->subscripts))
-        axes |= (subscript.index ? 1U : 0U) << axis;
-    });
-    return axes;
-  }
-
-  /// The runtime gets a copy of each scalar, so that the user's variable can stay in a register.
-  void setUpReductions() {
-    std::vector<std::string> reductions;
-    for (const ReductionItem& reduction : directive_.reductions) {
-      Storage storage = sizedStorageOf(unit_, mapping_, placed_, reduction.item);
-      const std::string variable = reduction.item.object.text();
-      if (llvm::count_if(directive_.reductions, [&](const ReductionItem& other) {
-            return other.item.object.text() == variable;
-          }) > 1)
-        throw UserError{reduction.item.object.where(),
-                        fmt::format("'{}' is in more than one reduction", variable)};
-      if (storage.isScalar) {
-        const std::string copy = fmt::format("{}_result{}", name_, reductions.size());
-        declarations_ += fmt::format("\n  __typeof__({0}) {1} = {0};", variable, copy);
-        copyIn_ += fmt::format("\n  {} = {};", copy, variable);
-        copyOut_ += fmt::format("\n  {} = {};", variable, copy);
-        storage.address = "&" + copy;
-      }
-      reductions.push_back(reductionText(unit_, placed_, reduction, storage, nestedAxes(reduction.item)));
-    }
-    declarations_ +=
-        fmt::format("\n  const xmp_rt_reduction *const {}_reductions __attribute__((unused)) = {};", name_,
-                    arrayLiteral("xmp_rt_reduction", reductions));
-  }
-
   std::string beginText() {
-    std::string text = fmt::format(
-        "\n  xmp_rt_loop_begin({}, &(const xmp_rt_reference){}, {}, {}_reductions);", unit_.siteOf(placed_),
-        referenceText(unit_, mapping_, placed_, directive_.on.value()), directive_.reductions.size(), name_);
-    for (const NestLoop& loop : nest_)
-      if (loop.axis >= 0)
-        text +=
-            fmt::format("\n  const xmp_rt_window {} = xmp_rt_loop_window({});", window(loop.axis), loop.axis);
-    return text;
+    return fmt::format(
+        "\n  __attribute__((cleanup(xmp_rt_loop_leave), unused)) const int {} = xmp_rt_loop_begin({}, {}, "
+        "{}, {});",
+        name_, unit_.siteOf(placed_), nodesText(unit_, mapping_, placed_, directive_.on),
+        directive_.reductions.size(), reductions_.list);
+  }
+
+  std::string reshapingText() {
+    std::vector<std::string> axes;
+    for (const auto& [loop, written] : llvm::zip(nest_, written_)) {
+      if (loop.widths == nullptr) continue;
+      if (!hasOuterBounds(loop))
+        throw unsupported(at(loop.statement), "widening a loop whose bounds change within the nest");
+      axes.push_back(fmt::format("{{{}, {}, {}, {}, {}, {}, {:d}}}", loop.axis, written.from, written.to,
+                                 written.step, unit_.integerText(placed_, loop.widths->below),
+                                 unit_.integerText(placed_, loop.widths->above), loop.widths->isModified));
+    }
+    constexpr std::array kKinds{"EXPAND", "MARGIN", "PEEL_AND_WAIT"};
+    return fmt::format("\n  xmp_rt_loop_reshape(XMP_RT_{}, {}, {}, {});\n  while (xmp_rt_loop_next()) {{",
+                       kKinds[*directive_.reshaping], axes.size(), unit_.list("xmp_rt_widening", axes),
+                       asyncText(unit_, placed_));
   }
 
   void checkReadsAfter(Liveness& liveness) const {
@@ -166,8 +188,9 @@ class LoopRewriter {
   /// Leaves the outermost index as the serial loop would.
   void keepLastIndex(std::string& opening, std::string& closing) {
     const NestLoop& loop = nest_.front();
-    requireOuterBounds(loop);
-    const auto [from, to, step] = outerBounds_;
+    if (!hasOuterBounds(loop))
+      throw unsupported(at(loop.statement), fmt::format("reading '{}' after this loop", nameOf(loop.index)));
+    const auto [from, to, step] = written_.front();
     opening += fmt::format("\n  const long {0}_after = {1} + xmp_rt_trips({1}, {2}, {3}) * {3};", name_, from,
                            to, step);
     closing += fmt::format("\n  {} = {}_after;", nameOf(loop.index), name_);
@@ -186,92 +209,97 @@ class LoopRewriter {
                          [&](const clang::Expr* part) { return contains(part, isInner); });
   }
 
-  void requireOuterBounds(const NestLoop& loop) const {
-    if (!hasOuterBounds(loop))
-      throw unsupported(at(loop.statement), fmt::format("reading '{}' after this loop", nameOf(loop.index)));
+  void startIterationsWith(const std::string& statements) {
+    const clang::Stmt* body = nest_.back().statement->getBody();
+    unit_.source.before(body, "{" + statements);
+    unit_.source.after(body, " }");
   }
 
-  void runAsHostCode(std::string& opening, std::string& closing) {
-    if (directive_.kind == Directive::Kind::DeviceLoop) {
-      const auto [first, last, step] = ownIterations();
-      opening += fmt::format(
-          "\n  const long {0}_trips = {1};\n  const double {0}_started = xmp_rt_now();", name_,
-          hasOuterBounds(nest_.front()) ? fmt::format("xmp_rt_trips({}, {}, {})", first, last, step) : "0");
-      closing.insert(0, fmt::format("\n  xmp_rt_ran_in_order({1}, {0}_trips, {0}_started);", name_,
-                                    unit_.siteOf(placed_)));
-    }
-    for (const NestLoop& loop : nest_) {
-      if (loop.axis < 0) continue;
-      const Bounds bounds = boundsOf(unit_, loop);
-      const auto [first, last] = ownBounds(loop, bounds);
-      const std::string index = nameOf(loop.index);
-      const std::string beyond = fmt::format(fmt::runtime(loop.descending ? "{} - 1" : "{} + 1"), last);
-      const auto inRange = [&](const std::string& value) {
-        return loop.index->getType()->isSignedIntegerType() ? value : fmt::format("xmp_rt_max({}, 0)", value);
-      };
-      const auto ownedFrom = [&, to = last](const std::string& value) {
-        const std::string owned = loop.isCyclic ? fmt::format("xmp_rt_next({}.cycle, {}, {}, {})",
-                                                              window(loop.axis), value, to, bounds.step)
-                                                : value;
-        return fmt::format("(__typeof__({})){}", index, inRange(owned));
-      };
-      if (loop.isCyclic && unit_.source.followsOpenMp(loop.statement))
-        throw unsupported(at(loop.statement), "an OpenMP loop over a cyclic dimension");
-      if (loop.isCyclic)
-        unit_.source.replace(loop.statement->getInc()->getSourceRange(),
-                             index + " = " + ownedFrom(fmt::format("(long){} + {}", index, bounds.step)));
-      unit_.source.replace(loop.from->getSourceRange(), ownedFrom(first));
-      unit_.source.replace(loop.statement->getCond()->getSourceRange(),
-                           fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index,
-                                       loop.descending ? ">" : "<", inRange(beyond)));
-    }
-  }
-
-  /// The loop stays, never run, so that the user's variables and functions remain used.
-  void launch(RewrittenLoops& result) {
+  void runAsHostCode(std::string& opening) {
     const NestLoop& outer = nest_.front();
-    auto& evaluated = result.launches[outer.statement] = {placed_.marker};
-    std::string checks;
-    for (const NestLoop& loop : nest_) {
-      if (&loop != &outer && (loop.axis < 0 || !hasOuterBounds(loop))) continue;
-      evaluated.insert(evaluated.end(), {loop.from, loop.bound, loop.step});
-      if (&loop != &outer)
-        checks += fmt::format("(void){};\n  ", ownBounds(loop, boundsOf(unit_, loop)).first);
+    if (directive_.kind == Directive::Kind::DeviceLoop || directive_.profile) {
+      const auto [first, last, step] = ownIterations();
+      opening += fmt::format("\n  long {0}_trips;\n  double {0}_started;", name_);
+      // The announcements before a loop that several instantiations share may be those of a launch.
+      unit_.source.before(
+          outer.statement,
+          fmt::format(
+              "for ({2}{0}_trips = {1}, {0}_started = xmp_rt_now(); {0}_trips >= 0;\n  "
+              "xmp_rt_ran_in_order({3}, {0}_trips, {0}_started), {0}_trips = -1)",
+              name_, hasOuterBounds(outer) ? fmt::format("xmp_rt_trips({}, {}, {})", first, last, step) : "0",
+              isShared_ ? "XMP_RT_HOST(xmp_rt_host_all(1)), " : "", unit_.siteOf(placed_)));
     }
-    const auto [first, last, step] = ownIterations();
-    const std::string run =
-        launchText(unit_, mapping_, placed_, kernel_.value(),
-                   {nameOf(outer.index), first, last, step, outerBounds_.from, outerBounds_.step,
-                    outer.isCyclic ? window(outer.axis) + ".cycle" : "", name_ + "_reductions",
-                    [&](int axis) { return window(axis); }});
-    unit_.source.before(outer.statement, fmt::format("if (1) {{\n  {}{}\n  }} else", checks, run));
-    for (const ir::Variable* array : kernel_->compiled.kernel->withRole(ir::Role::Memory))
-      result.inKernels.insert(kernel_->bindings.at(array).variable);
-    result.kernels.push_back(std::move(kernel_.value().compiled));
+    for (const NestLoop& loop : nest_)
+      if (loop.axis >= 0) narrow(loop);
+  }
+
+  /// Edits a loop's header so that it runs this node's iterations. It keeps the form that OpenMP requires, if
+  /// OpenMP may need that.
+  void narrow(const NestLoop& loop) {
+    const Bounds all = bounds(loop);
+    const auto [first, last] = ownBounds(loop, all);
+    const std::string index = nameOf(loop.index);
+    const std::string cycle = window(loop.axis) + ".cycle";
+    const bool isSigned = !isShared_ && loop.index->getType()->isSignedIntegerType();
+    const auto inRange = [&](const std::string& value) {
+      return isSigned    ? value
+             : isShared_ ? fmt::format("xmp_rt_within<__typeof__({})>({})", index, value)
+                         : fmt::format("xmp_rt_max({}, 0)", value);
+    };
+    const auto ownedFrom = [&, to = last](const std::string& value) {
+      return fmt::format(
+          "(__typeof__({})){}", index,
+          inRange(loop.isCyclic ? fmt::format("xmp_rt_next({}, {}, {}, {})", cycle, value, to, all.step)
+                                : value));
+    };
+    const bool isRegular = loop.isCyclic && loop.step == nullptr && (isSigned || !loop.descending) &&
+                           unit_.context.getIntWidth(loop.index->getType()) >= 32 &&
+                           mapping_.resolve(placed_, *directive_.on).axes[loop.axis].width == 1;
+    const clang::SourceRange increment = loop.statement->getInc()->getSourceRange();
+    if (isRegular) {
+      unit_.source.replace(increment, fmt::format("{0} {1}= (__typeof__({0})){2}.period", index,
+                                                  loop.descending ? '-' : '+', cycle));
+    } else if (loop.isCyclic && contains(placed_.body, [&](const clang::Stmt* each) {
+                 return unit_.source.followsOpenMp(each) && unit_.isWithin(at(loop.statement), each);
+               })) {
+      startIterationsWith(
+          fmt::format(" if (xmp_rt_next({0}, {1}, {1}, 1) != (long){1}) continue;", cycle, index));
+    } else if (loop.isCyclic) {
+      unit_.source.replace(increment,
+                           index + " = " + ownedFrom(fmt::format("(long){} + {}", index, all.step)));
+    }
+    unit_.source.replace(loop.from->getSourceRange(), ownedFrom(first));
+    unit_.source.replace(loop.statement->getCond()->getSourceRange(),
+                         fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index, loop.descending ? ">" : "<",
+                                     inRange(last + (loop.descending ? " - 1" : " + 1"))));
   }
 
   Unit& unit_;
   const Mapping& mapping_;
   const Placed& placed_;
   const Directive& directive_;
+  bool isShared_;
   std::vector<NestLoop> nest_;
   std::string name_;
-  Bounds outerBounds_ = boundsOf(unit_, nest_.front());
+  LoopReductions reductions_;
+  std::vector<Bounds> written_;
   std::optional<DeviceKernel> kernel_;
-  std::string declarations_, copyIn_, copyOut_;
 };
 
 }  // namespace
 
 RewrittenLoops rewriteLoops(Unit& unit, const Mapping& mapping, const TranslationOptions& options) {
   std::deque<LoopRewriter> loops;
+  const OwnershipFacts facts(unit, mapping);
   for (const Placed& placed : unit.directives)
     if (placed.directive.isLoop())
-      unit.reporter.attempt([&] { loops.emplace_back(unit, mapping, placed, options); });
+      unit.within(placed.function, [&] { loops.emplace_back(unit, mapping, placed, facts, options); });
   Liveness liveness(unit);
+  SharedScalars shared(unit, liveness);
   for (const LoopRewriter& loop : loops) loop.declarePrivates(liveness);
+  for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.rewrite(liveness, shared); });
   RewrittenLoops result;
-  for (LoopRewriter& loop : loops) unit.reporter.attempt([&] { loop.rewrite(liveness, result); });
+  for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.launch(result); });
   return result;
 }
 

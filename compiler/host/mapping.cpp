@@ -1,9 +1,93 @@
 #include "host/mapping.h"
 
+#include <llvm/ADT/StringExtras.h>
+
+#include "frontend/standard_types.h"
+#include "host/operands.h"
+
 namespace xmp {
 namespace {
 
 using enum Directive::Kind;
+
+std::vector<std::string> nodeExtents(Unit& unit, const Placed& placed, const Reference& nodes) {
+  std::vector<std::string> extents;
+  for (const Subscript& extent : nodes.subscripts) {
+    if (extent.isRange) throw UserError{extent.where, "expected a number of nodes or '*'"};
+
+    extents.push_back(extent.first ? unit.integerText(placed, *extent.first) : "XMP_RT_ABSENT");
+  }
+  return extents;
+}
+
+std::vector<std::string> templateBounds(Unit& unit, const Placed& placed, const Reference& shape) {
+  std::vector<std::string> bounds;
+  for (const Subscript& range : shape.subscripts) {
+    if (!range.first || range.step || (range.isRange && !range.second))
+      throw UserError{range.where, shape.parenthesised ? "expected a size or 'lower:upper'"
+                                                       : "expected a size or 'start:length'"};
+    const std::string first = unit.integerText(placed, *range.first);
+    const std::string lower = range.second ? first : std::to_string(shape.parenthesised ? 1 : 0);
+    const std::string second = range.second ? unit.integerText(placed, *range.second) : first;
+    bounds.push_back(shape.parenthesised ? fmt::format("{}, {}", lower, second)
+                                         : fmt::format("{0}, {0} + {1} - 1", lower, second));
+  }
+  return bounds;
+}
+
+std::string formatText(Unit& unit, const Placed& placed, const Format& format) {
+  constexpr std::array kNames{"WHOLE", "BLOCK", "CYCLIC", "GBLOCK"};
+  std::string width = "XMP_RT_ABSENT";
+  std::string sizes = "0";
+  if (format.kind == Format::Kind::Gblock && format.argument) {
+    const clang::QualType type = placed[*format.argument]->getType();
+    const std::optional<Container> container = containerOf(type);
+    const bool isList =
+        (type->isArrayType() || type->isPointerType()) && extentsOf(unit.context, type).size() <= 1;
+    const clang::Type* element =
+        container ? container->element.getTypePtr() : type->getPointeeOrArrayElementType();
+    if ((!container && !isList) || !element->isSpecificBuiltinType(clang::BuiltinType::Int))
+      throw UserError{format.argument->where(), "expected an array of 'int', with a size for each node"};
+    sizes = format.argument->text();
+    if (type->isArrayType() && !type->isIncompleteType()) width = extentText(sizes, 0);
+    if (container) width = "(long)" + std::exchange(sizes, sizes + ".data()") + ".size()";
+  } else if (format.argument) {
+    if (unit.integerValue(placed, *format.argument).value_or(1) < 1)
+      throw UserError{format.argument->where(), "expected a width of at least 1"};
+    width = unit.integerText(placed, *format.argument);
+  }
+  return fmt::format("{{XMP_RT_{}, {}, {}}}", kNames[static_cast<size_t>(format.kind)], width, sizes);
+}
+
+std::string formatsText(Unit& unit, const Placed& placed) {
+  std::vector<std::string> formats;
+  for (const Format& format : placed.directive.formats) formats.push_back(formatText(unit, placed, format));
+  return unit.list("xmp_rt_format", formats);
+}
+
+bool lacksSizes(const Format& format) { return format.kind == Format::Kind::Gblock && !format.argument; }
+
+/// A header's template that is fixed at run time must be one object in all the files that include it.
+bool isSharedByFiles(const Unit& unit, const Space& space) {
+  const auto defers = [&](const Placed& each) {
+    return each.directive.kind == Distribute && llvm::any_of(each.directive.formats, lacksSizes) &&
+           llvm::any_of(each.directive.objects,
+                        [&](const Reference& object) { return object.text() == space.name; });
+  };
+  const clang::SourceManager& sources = unit.context.getSourceManager();
+  return space.declaration->function == nullptr &&
+         sources.getFileID(decode(space.declaration->directive.where)) != sources.getMainFileID() &&
+         (space.isDeferred || llvm::any_of(unit.directives, defers));
+}
+
+std::string qualifierOf(const clang::DeclContext* scope) {
+  const auto* space = dyn_cast<clang::NamespaceDecl>(scope->getRedeclContext());
+  return space == nullptr
+             ? "::"
+             : qualifierOf(space->getParent()) + (space->isAnonymousNamespace() ? "" : nameOf(space) + "::");
+}
+
+}  // namespace
 
 void requireRank(const Reference& reference, size_t rank) {
   if (reference.subscripts.size() != rank)
@@ -19,106 +103,65 @@ void requireDistributed(const Reference& reference, const Space& space) {
                     space.declaration->directive.where, "it is declared here"};
 }
 
-std::string nodeExtents(const Unit& unit, const Placed& placed, const Reference& nodes) {
-  std::vector<std::string> extents;
-  for (const Subscript& extent : nodes.subscripts) {
-    if (extent.isRange) throw UserError{extent.where, "expected a number of nodes or '*'"};
-    if (extent.isStar && llvm::is_contained(extents, "XMP_RT_ABSENT"))
-      throw unsupported(extent.where, "more than one '*' in a node array");
-    extents.push_back(extent.first ? unit.integerText(placed, *extent.first) : "XMP_RT_ABSENT");
-  }
-  return fmt::format("{}", fmt::join(extents, ", "));
-}
-
-std::string templateBounds(const Unit& unit, const Placed& placed, const Reference& shape) {
-  std::vector<std::string> bounds;
-  for (const Subscript& range : shape.subscripts) {
-    if (range.isWhole()) throw unsupported(range.where, "a template whose shape is fixed later");
-    if (!range.first || range.step || (range.isRange && !range.second))
-      throw UserError{range.where, shape.parenthesised ? "expected a size or 'lower:upper'"
-                                                       : "expected a size or 'start:length'"};
-    const std::string first = unit.integerText(placed, *range.first);
-    const std::string lower = range.second ? first : std::to_string(shape.parenthesised ? 1 : 0);
-    const std::string second = range.second ? unit.integerText(placed, *range.second) : first;
-    bounds.push_back(shape.parenthesised ? fmt::format("{}, {}", lower, second)
-                                         : fmt::format("{0}, {0} + {1} - 1", lower, second));
-  }
-  return fmt::format("{}", fmt::join(bounds, ", "));
-}
-
-std::string formatText(const Unit& unit, const Placed& placed, const Format& format) {
-  constexpr std::array kNames{"WHOLE", "BLOCK", "CYCLIC", "GBLOCK"};
-  std::string width = "XMP_RT_ABSENT";
-  std::string sizes = "0";
-  if (format.kind == Format::Kind::Gblock) {
-    const clang::QualType type = placed[*format.argument]->getType();
-    if ((!type->isArrayType() && !type->isPointerType()) ||
-        !type->getPointeeOrArrayElementType()->isSpecificBuiltinType(clang::BuiltinType::Int) ||
-        extentsOf(unit.context, type).size() > 1)
-      throw UserError{format.argument->where(), "expected an array of 'int', with a size for each node"};
-    sizes = format.argument->text();
-    if (type->isArrayType() && !type->isIncompleteType()) width = extentText(sizes, 0);
-  } else if (format.argument) {
-    if (unit.integerValue(placed, *format.argument).value_or(1) < 1)
-      throw UserError{format.argument->where(), "expected a width of at least 1"};
-    width = unit.integerText(placed, *format.argument);
-  }
-  return fmt::format("{{XMP_RT_{}, {}, {}}}", kNames[static_cast<size_t>(format.kind)], width, sizes);
-}
-
-const clang::VarDecl* arrayOf(const Placed& placed, const Reference& object) {
-  const clang::VarDecl* variable = variableOf(placed[object.name]);
-  const Location where = object.name.where();
-  if (variable != nullptr && variable->getType()->isPointerType())
-    throw unsupported(where, "mapping a pointer or a parameter");
-  if (variable == nullptr || !variable->getType()->isArrayType())
-    throw UserError{where, fmt::format("'{}' is not an array", object.text())};
-  if (object.parenthesised) throw UserError{where, "an array's subscripts go in square brackets"};
-  if (variable->getTLSKind() != clang::VarDecl::TLS_None)
-    throw unsupported(where, "mapping a thread-local array");
-  if (placed.function != nullptr && !variable->hasLocalStorage() && !variable->isStaticLocal())
-    throw unsupported(where, "mapping a file-scope array inside a function");
-  if (placed[object.name]->getType()->isIncompleteType())
-    throw UserError{where, fmt::format("the size of '{}' must be known here", object.text())};
-  return variable;
-}
-
-}  // namespace
-
 Mapping::Mapping(Unit& unit) : unit_(unit) {
   for (const Placed& placed : unit.directives) {
-    const Directive::Kind kind = placed.directive.kind;
-    for (const Reference& object : placed.directive.objects)
-      unit.reporter.attempt([&] {
-        if (kind == Nodes || kind == Template) code_[&placed] += declareSpace(placed, object);
+    const Directive& directive = placed.directive;
+    const Directive::Kind kind = directive.kind;
+    for (const Reference& object : directive.objects)
+      unit.within(placed.function, [&] {
+        if (kind == Nodes || kind == Template)
+          code_[&placed] +=
+              declareSpace(placed, object, directive.sources[&object - directive.objects.data()]);
         if (kind == Distribute) code_[&placed] += distribute(placed, object);
+        if (kind == TemplateFix) code_[&placed] += fixTemplate(placed, object);
         if (kind == Align) align(placed, object);
         if (kind == Shadow) shadow(placed, object);
       });
   }
+  hoistArrays();
 }
 
-Space* Mapping::lookUp(const Placed& placed, const Reference& reference) const {
-  const Location where = placed.directive.where;
-  for (const auto& space : llvm::reverse(spaces_)) {
+const Space* Mapping::lookUp(const std::string& name, const clang::DeclContext* scope, Location where) const {
+  const size_t colons = name.rfind("::");
+  const std::string qualifier = colons == std::string::npos ? "" : name.substr(0, colons + 2);
+  const auto [first, end] = byName_.equal_range(name.substr(qualifier.size()));
+  // A using-directive may have brought in one from a namespace that does not enclose this place.
+  const Space* outsider = nullptr;
+  const Space* nearest = nullptr;
+  for (auto each = std::make_reverse_iterator(end); each != std::make_reverse_iterator(first); ++each) {
+    const Space* space = each->second;
     const Placed& declaration = *space->declaration;
-    if (space->name == reference.text() && !unit_.isBefore(where, declaration.directive.where) &&
-        (declaration.block == nullptr || unit_.isWithin(where, declaration.block)))
-      return space.get();
+    const bool encloses = declaration.scope->getRedeclContext()->Encloses(scope);
+    if (unit_.isBefore(where, declaration.directive.where)) continue;
+    if (declaration.block != nullptr) {
+      if (qualifier.empty() && encloses && unit_.isWithin(where, declaration.block)) return space;
+    } else if (!qualifier.empty()) {
+      const std::string own = qualifierOf(declaration.scope);
+      if (qualifier.starts_with("::") ? own == qualifier : own.ends_with("::" + qualifier)) return space;
+    } else if (encloses) {
+      if (nearest == nullptr || !declaration.scope->getRedeclContext()->Encloses(nearest->declaration->scope))
+        nearest = space;
+    } else if (outsider == nullptr) {
+      outsider = space;
+    } else if (nearest == nullptr && llvm::none_of(llvm::make_range(first, end), [&](const auto& other) {
+                 return other.second->declaration->scope->Encloses(scope);
+               })) {
+      throw UserError{where, fmt::format("several namespaces have a '{}'; qualify its name", name)};
+    }
   }
-  return nullptr;
+  return nearest != nullptr ? nearest : outsider;
 }
 
 Space& Mapping::require(const Placed& placed, const Reference& reference, bool nodes) const {
-  Space* space = lookUp(placed, reference);
+  const Space* space = lookUp(reference.text(), placed.scope, placed.directive.where);
   if (space == nullptr || space->isNodes != nodes)
     throw UserError{reference.name.where(), fmt::format("there is no {} named '{}'",
                                                         nodes ? "node array" : "template", reference.text())};
-  return *space;
+  return const_cast<Space&>(*space);
 }
 
 const Space& Mapping::resolve(const Placed& placed, const Reference& reference) const {
-  const Space* space = lookUp(placed, reference);
+  const Space* space = lookUp(reference.text(), placed.scope, placed.directive.where);
   if (space == nullptr)
     throw UserError{reference.name.where(),
                     fmt::format("there is no template or node array named '{}'", reference.text())};
@@ -127,22 +170,40 @@ const Space& Mapping::resolve(const Placed& placed, const Reference& reference) 
   return *space;
 }
 
-std::string Mapping::declareSpace(const Placed& placed, const Reference& object) {
-  if (const Space* earlier = lookUp(placed, object);
-      earlier != nullptr && earlier->declaration->block == placed.block)
-    throw UserError{object.name.where(), fmt::format("'{}' is declared twice", object.text()),
-                    earlier->declaration->directive.where, "it was first declared here"};
+std::string Mapping::declareSpace(const Placed& placed, const Reference& object,
+                                  const std::optional<Reference>& source) {
+  const std::string name = object.text();
+  if (!object.name.isName()) throw UserError{object.name.where(), "expected a plain name"};
+  for (const auto& [key, earlier] : llvm::make_range(byName_.equal_range(name)))
+    if (earlier->declaration->block == placed.block &&
+        earlier->declaration->scope->getRedeclContext()->Equals(placed.scope->getRedeclContext()))
+      throw UserError{object.name.where(), fmt::format("'{}' is declared twice", name),
+                      earlier->declaration->directive.where, "it was first declared here"};
   const bool isNodes = placed.directive.kind == Nodes;
   const size_t rank = object.subscripts.size();
-  const std::string variable = unit_.freshName(object.text());
-  spaces_.push_back(std::make_unique<Space>(Space{&placed, object.text(), variable, rank, isNodes,
-                                                  std::vector(isNodes ? rank : 0, Space::Axis{true})}));
-  if (placed.function == nullptr) unit_.prologue += fmt::format("static xmp_rt_space *{};\n", variable);
-  return fmt::format(
-      "{}{} = xmp_rt_{}({}, {}, (const xmp_rt_index[]){{{}}}); ",
-      placed.function == nullptr ? "" : "__attribute__((cleanup(xmp_rt_free_space))) xmp_rt_space *",
-      variable, placed.directive.name, unit_.siteOf(placed), rank,
-      (isNodes ? nodeExtents : templateBounds)(unit_, placed, object));
+  Space made{&placed, name,    unit_.nameAt(name, placed.directive.where),
+             rank,    isNodes, std::vector(isNodes ? rank : 0, Space::Axis{true})};
+  made.isDeferred = !isNodes && llvm::all_of(object.subscripts, std::mem_fn(&Subscript::isWhole));
+  std::string arguments = unit_.list(
+      "xmp_rt_index", made.isDeferred ? std::vector<std::string>()
+                                      : (isNodes ? nodeExtents : templateBounds)(unit_, placed, object));
+  if (source && !source->isExecutingSet()) made.nodes = &require(placed, *source, true);
+  if (isNodes) arguments += ", " + nodesText(unit_, *this, placed, source);
+
+  std::string holder =
+      placed.function == nullptr ? "" : "__attribute__((cleanup(xmp_rt_free_space))) xmp_rt_space *";
+  const bool isShared = isSharedByFiles(unit_, made);
+  if (isShared) {
+    made.variable =
+        "xmp__shared_template" + llvm::join(llvm::split(qualifierOf(placed.scope), "::"), "_") + name;
+    holder = fmt::format("if (!{}) ", made.variable);
+  }
+  if (placed.function == nullptr)
+    unit_.declare(
+        fmt::format("{} xmp_rt_space *{};", isShared ? "__attribute__((weak))" : "static", made.variable));
+  byName_.emplace(name, &spaces_.emplace_back(made));
+  return fmt::format("{}{} = xmp_rt_{}({}, {}, {}); ", holder, made.variable, placed.directive.name,
+                     unit_.siteOf(placed), rank, arguments);
 }
 
 std::string Mapping::distribute(const Placed& placed, const Reference& object) {
@@ -154,88 +215,51 @@ std::string Mapping::distribute(const Placed& placed, const Reference& object) {
     throw UserError{onto.subscripts[0].where, "'onto' takes a node array's name alone"};
   if (!space.axes.empty())
     throw UserError{object.name.where(), fmt::format("'{}' is already distributed", space.name)};
-  if (space.declaration->block != placed.block)
-    throw unsupported(object.name.where(), "distributing a template of an outer scope");
-  std::vector<std::string> formats;
+  if (space.declaration->function != placed.function)
+    throw unsupported(object.name.where(), "distributing a template that is not this function's own");
+  space.distribution = &placed;
+  space.nodes = &nodes;
   for (const Format& format : placed.directive.formats) {
-    formats.push_back(formatText(unit_, placed, format));
     const bool isCyclic = format.kind == Format::Kind::Cyclic;
     space.axes.push_back({format.kind != Format::Kind::Whole, isCyclic,
                           isCyclic && format.argument ? unit_.integerValue(placed, *format.argument) : 1});
+    space.isDeferred |= lacksSizes(format);
   }
+  const std::string formats = formatsText(unit_, placed);
   if (const size_t count = std::ranges::count(space.axes, true, &Space::Axis::distributed);
       count != nodes.rank)
     throw UserError{onto.name.where(),
                     fmt::format("'{}' has rank {}, but {} of the template's dimensions {} distributed",
                                 nodes.name, nodes.rank, count, count == 1 ? "is" : "are")};
-  return fmt::format("xmp_rt_distribute({}, {}, (const xmp_rt_format[]){{{}}}, {}); ", unit_.siteOf(placed),
-                     space.variable, fmt::join(formats, ", "), nodes.variable);
+  return fmt::format("xmp_rt_distribute({}, {}, {}, {}); ", unit_.siteOf(placed), space.variable, formats,
+                     nodes.variable);
 }
 
-void Mapping::align(const Placed& placed, const Reference& object) {
-  const Reference& with = placed.directive.on.value();
-  DistributedArray array{arrayOf(placed, object), &require(placed, with, false), &placed};
-  requireRank(with, array.with->rank);
-  requireDistributed(with, *array.with);
-  if (const DistributedArray* earlier = find(array.variable))
-    throw UserError{object.name.where(), fmt::format("'{}' is already aligned", object.text()),
-                    earlier->alignment->directive.where, "it was aligned here"};
-  for (const auto& extent : extentsOf(unit_.context, placed[object.name]->getType()))
-    array.axes.push_back({extent});
-  requireRank(object, array.axes.size());
-
-  for (const auto& [templateAxis, target] : llvm::enumerate(with.subscripts)) {
-    if (!target.index || !target.first) continue;
-    const auto isSource = [name = target.index->text](const Subscript& source) {
-      return source.first && source.first->text() == name;
+std::string Mapping::fixTemplate(const Placed& placed, const Reference& object) {
+  const Space& space = require(placed, object, false);
+  const std::vector<Format>& formats = placed.directive.formats;
+  requireDistributed(object, space);
+  const Directive& distribution = space.distribution->directive;
+  if (!space.isDeferred)
+    throw UserError{
+        object.name.where(),
+        fmt::format("'{}' has nothing to fix: its shape has no ':', and its distribution no 'gblock(*)'",
+                    space.name)};
+  if (!object.subscripts.empty()) requireRank(object, space.rank);
+  const auto agrees = [&](const Format& given, const Format& declared) {
+    const auto widthOf = [&](const Placed& owner, const Format& format) {
+      return format.argument ? unit_.integerValue(owner, *format.argument) : 1;
     };
-    DistributedArray::Axis& axis =
-        array.axes[llvm::find_if(object.subscripts, isSource) - object.subscripts.begin()];
-    if (axis.templateAxis >= 0)
-      throw UserError{target.where, fmt::format("'{}' is used twice", target.index->text)};
-    axis.templateAxis = static_cast<int>(templateAxis);
-    axis.distributed = array.with->axes[templateAxis].distributed;
-    axis.isCyclic = array.with->axes[templateAxis].isCyclic;
-    axis.offsetText = unit_.integerText(placed, *target.first);
-    axis.offset = unit_.integerValue(placed, *target.first);
-  }
-  // Files that share an array share its descriptor.
-  const std::string stem = "array_" + object.text();
-  array.descriptor =
-      array.variable->hasExternalFormalLinkage() ? "xmp__shared_" + stem : unit_.freshName(stem);
-  byVariable_[array.variable] = &arrays_.emplace_back(array);
-}
-
-void Mapping::shadow(const Placed& placed, const Reference& object) {
-  DistributedArray* array = byVariable_.lookup(arrayOf(placed, object));
-  const Location where = object.name.where();
-  if (array == nullptr)
-    throw UserError{where, fmt::format("'{}' must be aligned before it is given a shadow", object.text())};
-  if (array->shadow != nullptr)
-    throw UserError{where, fmt::format("'{}' already has a shadow", object.text()),
-                    array->shadow->directive.where, "it was given here"};
-  if (array->alignment->block != placed.block)
-    throw unsupported(where, "a shadow in another scope than its array's 'align'");
-  requireRank(object, array->axes.size());
-  array->shadow = &placed;
-  for (const auto& [axis, width] : llvm::zip(array->axes, object.subscripts)) {
-    const auto isZero = [&](const std::optional<Expression>& part) {
-      return !part || unit_.integerValue(placed, *part) == 0;
-    };
-    if (axis.isCyclic && (width.isStar || !isZero(width.first) || !isZero(width.second)))
-      throw unsupported(width.where, "a shadow in a cyclic dimension");
-    axis.fullShadow = width.isStar;
-    if (width.isStar) continue;
-    if (!width.first || width.step || (width.isRange && !width.second))
-      throw UserError{width.where, "expected a width such as '1', '1:0' or '*'"};
-    const Expression& above = width.second ? *width.second : *width.first;
-    axis.belowText = unit_.integerText(placed, *width.first);
-    axis.below = unit_.integerValue(placed, *width.first);
-    axis.aboveText = unit_.integerText(placed, above);
-    axis.above = unit_.integerValue(placed, above);
-    if (axis.below.value_or(0) < 0 || axis.above.value_or(0) < 0)
-      throw UserError{width.where, "a shadow's width cannot be negative"};
-  }
+    if (given.kind != declared.kind || given.kind != Format::Kind::Cyclic) return given.kind == declared.kind;
+    const auto known = widthOf(*space.distribution, declared);
+    return !known || known == widthOf(placed, given).value_or(*known);
+  };
+  if (!formats.empty() && !std::ranges::equal(formats, distribution.formats, agrees))
+    throw UserError{placed.directive.where, "these formats must be those that the template is distributed by",
+                    distribution.where, "it is distributed here"};
+  return fmt::format("xmp_rt_template_fix({}, {}, {}, {});", unit_.siteOf(placed), space.variable,
+                     formatsText(unit_, placed),
+                     unit_.list("xmp_rt_index", templateBounds(unit_, placed, object)));
 }
 
 }  // namespace xmp

@@ -17,11 +17,20 @@ struct Space {
   size_t rank = 0;
   bool isNodes = false;
   std::vector<Axis> axes{};  ///< Empty until a template is distributed.
+  const Placed* distribution = nullptr;
+  const Space* nodes = nullptr;  ///< What it is distributed onto, or made of.
+  bool isDeferred = false;       ///< It needs a `template_fix`.
 };
 
 struct DistributedArray {
+  enum class Kind {
+    Owned,    ///< The runtime allocates it.
+    Pointer,  ///< The name leads to a node's part, which may change. A parameter is one.
+    Member,   ///< An array in a struct, which holds the node's part at its start.
+  };
   struct Axis {
     std::optional<long> extent;
+    std::string extentText = "XMP_RT_ABSENT";
     int templateAxis = -1;
     bool distributed = false;
     bool isCyclic = false;
@@ -32,15 +41,31 @@ struct DistributedArray {
     /// Whether a node stores just what the declaration says.
     bool isWhole() const { return fullShadow || (!distributed && below == 0 && above == 0); }
   };
-  const clang::VarDecl* variable = nullptr;
+  const clang::ValueDecl* declaration = nullptr;
+  Kind kind = Kind::Owned;
+  clang::QualType element{};
   const Space* with = nullptr;
   const Placed* alignment = nullptr;
   const Placed* shadow = nullptr;
-  std::string descriptor{};  ///< Its xmp_rt_array in the host code.
+  const clang::FunctionDecl* scope = nullptr;  ///< Where the mapping holds, unless that is the whole file.
+  std::string descriptor{};  ///< Its xmp_rt_array in the host code, which is a view unless it is Owned.
   std::vector<Axis> axes{};
+  bool hasVariableExtent = false;  ///< At file scope, where Clang has been told otherwise.
+  /// From where, and within which braces, the descriptor of one with a scope exists.
+  Location born = 0;
+  const clang::Stmt* home = nullptr;
 
+  bool isOwned() const { return kind == Kind::Owned; }
+  /// Whether the descriptor is a variable of its function's.
+  bool isLocal() const;
+  /// A file-scope array that only a function's directive can make.
+  bool isLate() const { return isOwned() && scope != nullptr && !isLocal(); }
   /// The directive at which it comes to life.
-  const Placed& completion() const { return shadow != nullptr ? *shadow : *alignment; }
+  const Placed& completion() const {
+    return shadow != nullptr && shadow->function == alignment->function ? *shadow : *alignment;
+  }
+  /// How many of the leading dimensions have a layout that the declared type does not give.
+  size_t movedRank() const;
 };
 
 /// What the declarative directives declare.
@@ -49,27 +74,57 @@ class Mapping {
   /// Checks the directives. arrays.h writes their code.
   explicit Mapping(Unit& unit);
 
-  /// The distributed array that a variable is, or null.
-  const DistributedArray* find(const clang::VarDecl* variable) const { return byVariable_.lookup(variable); }
+  /// The distributed array that an expression is, at its place in the source, or null.
+  const DistributedArray* find(const clang::Expr* expr) const;
+  /// The first mapping of a variable or a field, or null.
+  const DistributedArray* firstOf(const clang::ValueDecl* declaration) const;
+  /// The same, if the runtime allocates it.
+  const DistributedArray* owned(const clang::ValueDecl* declaration) const;
+  bool isAvailable(const DistributedArray& array, Location where) const;
   const std::deque<DistributedArray>& arrays() const { return arrays_; }
+  const std::deque<Space>& spaces() const { return spaces_; }
   /// What an `on` or `from` clause names. Throws unless its subscripts fit and it is distributed.
   const Space& resolve(const Placed& placed, const Reference& reference) const;
+  /// The template or node array that a name means somewhere, or null.
+  const Space* lookUp(const std::string& name, const clang::DeclContext* scope, Location where) const;
   /// The statements that carry out a directive, apart from those that allocate arrays.
   std::string codeOf(const Placed& placed) const { return code_.lookup(&placed); }
+  /// The statement before which that code must stand, or null if the directive's own place will do.
+  const clang::Stmt* hoistedBefore(const Placed& placed) const { return hoisted_.lookup(&placed).second; }
 
  private:
-  Space* lookUp(const Placed& placed, const Reference& reference) const;
+  // mapping.cpp: node arrays and templates.
   Space& require(const Placed& placed, const Reference& reference, bool nodes) const;
-  std::string declareSpace(const Placed& placed, const Reference& object);
+  std::string declareSpace(const Placed& placed, const Reference& object,
+                           const std::optional<Reference>& source);
   std::string distribute(const Placed& placed, const Reference& object);
+  std::string fixTemplate(const Placed& placed, const Reference& object);
+
+  // alignment.cpp
+  const clang::ValueDecl* declarationFor(const Placed& placed, const Reference& object) const;
+  DistributedArray* findAt(const clang::ValueDecl* declaration, Location where) const;
   void align(const Placed& placed, const Reference& object);
   void shadow(const Placed& placed, const Reference& object);
 
+  // hoisting.cpp: directives that come after what needs them.
+  void hoistArrays();
+  void hoist(const Placed& placed, const clang::Stmt* block, const clang::Stmt* target);
+
   Unit& unit_;
-  std::vector<std::unique_ptr<Space>> spaces_;
+  std::deque<Space> spaces_;
+  std::multimap<std::string, Space*> byName_;
   std::deque<DistributedArray> arrays_;
-  llvm::DenseMap<const clang::VarDecl*, DistributedArray*> byVariable_;
+  std::multimap<const clang::ValueDecl*, DistributedArray*> byDeclaration_;
   llvm::DenseMap<const Placed*, std::string> code_;
+  llvm::DenseMap<const Placed*, std::pair<const clang::Stmt*, const clang::Stmt*>>
+      hoisted_;  ///< The block, and its statement.
 };
+
+void requireRank(const Reference& reference, size_t rank);
+void requireDistributed(const Reference& reference, const Space& space);
+/// The extent that a file-scope array's declaration gives, where token_stream.h may have wrapped it.
+const clang::Expr* writtenExtent(clang::ArrayTypeLoc brackets);
+/// Of a declaration, outermost first. Those that a typedef hides are left out, and a pointer's first is null.
+std::vector<clang::ArrayTypeLoc> bracketsOf(const clang::DeclaratorDecl* declaration);
 
 }  // namespace xmp

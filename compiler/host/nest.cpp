@@ -11,7 +11,8 @@ const BinaryOperator* binaryOf(const clang::Stmt* statement) {
 }
 
 bool readStep(NestLoop& loop) {
-  const clang::Expr* increment = loop.statement->getInc();
+  const clang::Expr* increment =
+      loop.statement->getInc() != nullptr ? unwrapped(loop.statement->getInc()) : nullptr;
   if (increment == nullptr || variableOf(assignedBy(increment->IgnoreParens())) != loop.index) return false;
   const BinaryOperator* change = binaryOf(increment);
   if (change == nullptr) {
@@ -64,6 +65,10 @@ NestLoop readLoop(const clang::ASTContext& context, const clang::ForStmt* statem
     refuse(statement->getInit(), "an integer index to be set, as in 'i = 0'");
   loop.declaresIndex = isa<clang::DeclStmt>(statement->getInit());
   loop.from = loop.declaresIndex ? loop.index->getInit() : binaryOf(statement->getInit())->getRHS();
+  if (const auto* braces = dyn_cast<clang::InitListExpr>(loop.from)) {
+    if (braces->getNumInits() != 1) refuse(braces, "a first value");
+    loop.from = braces->getInit(0);
+  }
   if (!readStep(loop))
     refuse(statement->getInc(), "the index to move by a fixed step, as in 'i++' or 'i += 2'");
   if (const auto size = loop.step != nullptr ? constantOf(context, loop.step) : 1)
@@ -95,7 +100,7 @@ void refuseJumps(const Unit& unit, const clang::Stmt* statement, const clang::St
       (jump != nullptr && !unit.isWithin(at(jump->getLabel()->getStmt()), loop)))
     throw UserError{at(statement), "control cannot jump out of a distributed loop"};
   breakLeaves &= !isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::SwitchStmt>(statement);
-  for (const clang::Stmt* child : statement->children()) refuseJumps(unit, child, loop, breakLeaves);
+  for (const clang::Stmt* child : partsOf(statement)) refuseJumps(unit, child, loop, breakLeaves);
 }
 
 /// Those listed, else those in `on`. An index that is divided among nodes is independent, listed or not.
@@ -147,6 +152,9 @@ std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Pla
   if (statement == nullptr)
     throw UserError{directive.where,
                     fmt::format("a '{}' directive must be followed by a 'for' loop", directive.name)};
+  if (directive.reshaping && directive.widths.size() != mapping.resolve(placed, *directive.on).rank)
+    throw UserError{directive.where, fmt::format("expected a width for each of the {} dimensions of '{}'",
+                                                 directive.on->subscripts.size(), directive.on->text())};
   std::vector<NestLoop> nest;
   std::vector<Token> missing = independentIndices(mapping, placed);
   if (missing.empty()) nest.push_back(readLoop(unit.context, statement));
@@ -163,6 +171,13 @@ std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Pla
     nest.push_back(readLoop(unit.context, statement));
     const int axis = nest.back().axis = axisOf(directive, nameOf(counter));
     nest.back().isCyclic = axis >= 0 && mapping.resolve(placed, *directive.on).axes[axis].isCyclic;
+    if (axis < 0 || !directive.reshaping) continue;
+    const Widths& widths = directive.widths[axis];
+    if (unit.integerValue(placed, widths.below) == 0 && unit.integerValue(placed, widths.above) == 0)
+      continue;
+    if (nest.back().isCyclic)
+      throw UserError{widths.below.where(), "a cyclic dimension has no edges to widen; its width must be 0"};
+    nest.back().widths = &widths;
   }
   if (directive.on && llvm::all_of(nest, [](const NestLoop& loop) { return loop.axis < 0; }))
     throw UserError{directive.on->name.where(),

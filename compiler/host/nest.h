@@ -18,6 +18,7 @@ struct NestLoop {
   std::optional<long> constantStep{};  ///< Negative if descending.
   int axis = -1;                       ///< The subscript of `on` that follows the index, if one does.
   bool isCyclic = false;
+  const Widths* widths = nullptr;  ///< Of `expand` or `margin`, unless they are zero here.
 };
 
 /// The loops over a directive's independent indices, outermost first. Throws UserError.

@@ -1,12 +1,14 @@
 #include "host/operands.h"
 
+#include "frontend/standard_types.h"
+#include "host/arrays.h"
 #include "kernel/reduction_ops.h"
 
 namespace xmp {
 namespace {
 
-std::string subscriptText(const Unit& unit, const Placed& placed, const Subscript& subscript,
-                          bool parenthesised, bool isNodes) {
+std::string subscriptText(Unit& unit, const Placed& placed, const Subscript& subscript, bool parenthesised,
+                          bool isNodes) {
   const auto text = [&](const std::optional<Expression>& part, bool isPosition) {
     if (!part) return std::string("XMP_RT_ABSENT");
     return unit.integerText(placed, *part) + (isPosition && isNodes && parenthesised ? " - 1" : "");
@@ -16,7 +18,7 @@ std::string subscriptText(const Unit& unit, const Placed& placed, const Subscrip
   if (subscript.index) return fmt::format("{{XMP_RT_INDEX, {}, 0, 0, 0}}", text(subscript.first, true));
   if (!subscript.isRange)
     return fmt::format("{{XMP_RT_RANGE, {}, XMP_RT_ABSENT, 1, 1}}", text(subscript.first, true));
-  if (isLoop) throw unsupported(subscript.where, "a range in a loop's 'on'");
+
   return fmt::format("{{XMP_RT_RANGE, {}, {}, {}, {}}}", text(subscript.first, true),
                      text(parenthesised ? subscript.second : std::nullopt, true),
                      text(parenthesised ? std::nullopt : subscript.second, false),
@@ -31,13 +33,14 @@ void requireWhole(const Unit& unit, const Placed& placed, const Subscript& secti
     throw unsupported(section.where, "a section that is not contiguous");
 }
 
-Storage distributedStorage(const Unit& unit, const Placed& placed, const DistributedArray& array,
+Storage distributedStorage(Unit& unit, const Placed& placed, const DistributedArray& array,
                            const Item& item) {
-  const std::string& name = array.descriptor;
-  Storage storage{name + "->data", name + "->bytes",
-                  unit.context.getBaseElementType(array.variable->getType())};
+  const std::string name = arrayText(unit, placed, array, item.object);
+  Storage storage{name + "->data", name + "->bytes", array.element,
+                  elementText(unit, placed, array, item.object)};
   if (item.sections.empty() || (!item.sections[0].second && !item.sections[0].first)) return storage;
   const Subscript& rows = item.sections[0];
+  if (array.axes[0].isCyclic) throw unsupported(rows.where, "a section of a cyclic dimension here");
   const std::string start = rows.first ? unit.integerText(placed, *rows.first) : "0";
   const std::string rowBytes = fmt::format("({0}->bytes / {0}->extent[0])", name);
   const auto edge = [&](const std::string& row) {
@@ -46,12 +49,12 @@ Storage distributedStorage(const Unit& unit, const Placed& placed, const Distrib
   };
   const std::string end =
       rows.second ? edge(start + " + " + unit.integerText(placed, *rows.second)) : storage.bytes;
-  return {fmt::format("(char *){} + {}", storage.address, edge(start)), end + " - " + edge(start),
-          storage.element};
+  return {fmt::format("(char *){} + {}", storage.address, edge(start)), "(" + end + " - " + edge(start) + ")",
+          storage.element, storage.elementText};
 }
 
 const char* typeName(const clang::ASTContext& context, clang::QualType type) {
-  const auto* complex = type->getAs<clang::ComplexType>();
+  const auto* complex = plainType(context, type)->getAs<clang::ComplexType>();
   const clang::QualType part = complex != nullptr ? complex->getElementType() : type;
   const int isComplex = complex != nullptr ? 1 : 0;
   if (context.hasSameUnqualifiedType(part, context.FloatTy))
@@ -61,7 +64,7 @@ const char* typeName(const clang::ASTContext& context, clang::QualType type) {
   if (context.hasSameUnqualifiedType(part, context.LongDoubleTy))
     return std::array{"F80", "COMPLEX_F80"}[isComplex];
   if (type->isBooleanType()) return "BOOL";
-  if (!type->isIntegerType() || context.getTypeSize(type) > 64) return nullptr;
+  if (!type->isIntegralOrEnumerationType() || context.getTypeSize(type) > 64) return nullptr;
   constexpr std::array kIntegers{"I8", "U8", "I16", "U16", "I32", "U32", "I64", "U64"};
   return kIntegers[(2 * llvm::Log2_64(context.getTypeSize(type) / 8)) +
                    (type->isSignedIntegerOrEnumerationType() ? 0 : 1)];
@@ -69,8 +72,9 @@ const char* typeName(const clang::ASTContext& context, clang::QualType type) {
 
 }  // namespace
 
-std::string referenceText(const Unit& unit, const Mapping& mapping, const Placed& placed,
+std::string referenceText(Unit& unit, const Mapping& mapping, const Placed& placed,
                           const Reference& reference) {
+  if (reference.isExecutingSet()) return "{0, {{0, 0, 0, 0, 0}}}";
   const Space& space = mapping.resolve(placed, reference);
   std::vector<Subscript> subscripts = reference.subscripts;
   subscripts.resize(space.rank, {.isRange = true});
@@ -81,26 +85,63 @@ std::string referenceText(const Unit& unit, const Mapping& mapping, const Placed
   return fmt::format("{{{}, {{{}}}}}", space.variable, fmt::join(texts, ", "));
 }
 
-Storage storageOf(const Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item) {
+std::string nodesText(Unit& unit, const Mapping& mapping, const Placed& placed,
+                      const std::optional<Reference>& reference) {
+  return reference ? unit.list("xmp_rt_reference", {referenceText(unit, mapping, placed, *reference)}) : "0";
+}
+
+std::string asyncText(Unit& unit, const Placed& placed) {
+  return placed.directive.asyncs.empty() ? "XMP_RT_ABSENT"
+                                         : unit.integerText(placed, placed.directive.asyncs[0]);
+}
+
+std::string arrayText(Unit& unit, const Placed& placed, const DistributedArray& array,
+                      const Expression& name) {
+  return boundText(unit, array, unit.text(placed, name), unit.siteOf(placed));
+}
+
+std::string elementText(Unit& unit, const Placed& placed, const DistributedArray& array,
+                        const Expression& name) {
+  const std::string qualifier = spelled(std::span(name.tokens).first(name.tokens.size() - 1));
+  return firstElement(array.isOwned() ? "(*" + qualifier + shapeName(array) + ")" : unit.text(placed, name),
+                      array.axes.size());
+}
+
+Storage storageOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item) {
   const clang::Expr* object = placed[item.object];
-  const std::string name = item.object.text();
+  const std::string name = unit.text(placed, item.object);
   if (!object->isLValue() || object->refersToBitField() || object->getType()->isFunctionType())
     throw UserError{item.object.where(), fmt::format("'{}' is not a variable", name)};
   const auto* parameter = dyn_cast_or_null<clang::ParmVarDecl>(variableOf(object));
-  const clang::QualType type = parameter != nullptr ? parameter->getOriginalType() : object->getType();
-  const bool isPointer = type->isPointerType();
-  auto extents = extentsOf(unit.context, isPointer ? type->getPointeeType() : type);
+  const clang::QualType type =
+      parameter != nullptr ? parameter->getOriginalType().getNonReferenceType() : object->getType();
+  const std::optional<Container> container = containerOf(type);
+  const bool isPointer = type->isPointerType() || container;
+  clang::QualType element = container ? container->element : isPointer ? type->getPointeeType() : type;
+  auto extents = extentsOf(unit.context, element);
+  element = unit.context.getBaseElementType(element);
   if (isPointer) extents.insert(extents.begin(), std::nullopt);
   if (item.sections.size() > extents.size())
     throw UserError{item.sections[extents.size()].where, fmt::format("'{}' has no such dimension", name)};
   for (size_t axis = 1; axis < item.sections.size(); ++axis)
     requireWhole(unit, placed, item.sections[axis], extents[axis]);
-  if (const DistributedArray* array = mapping.find(variableOf(object)))
+  if (const DistributedArray* array = mapping.find(object))
     return distributedStorage(unit, placed, *array, item);
-  if (extents.empty()) return {"&" + name, "(long)sizeof " + name, type, true};
+  if (extents.empty()) return {"&" + name, "(long)sizeof " + name, type, name, true};
+  const Subscripted use(object);
+  if (const DistributedArray* array = mapping.find(use.base);
+      array != nullptr && use.subscripts.size() < array->movedRank())
+    throw unsupported(item.object.where(),
+                      "a part of a distributed array that spans a distributed dimension, as an item,");
 
   std::string rows = extents[0] ? std::to_string(*extents[0]) : "";
-  if (!extents[0] && object->getType()->isVariableArrayType()) rows = extentText(name, 0);
+  if (object->getType()->isVariableArrayType() ||
+      (object->getType()->isConstantArrayType() && unit.isShared(placed.function)))
+    rows = extentText(name, 0);
+  if (container) rows = "(long)" + name + ".size()";
+  if (const auto* variable = parameter != nullptr ? unit.context.getAsVariableArrayType(type) : nullptr;
+      variable != nullptr && variable->getSizeExpr() != nullptr)
+    rows = "(long)(" + unit.source.originalText(variable->getSizeExpr()->getSourceRange()) + ")";
   std::string start = "0";
   if (!item.sections.empty()) {
     const Subscript& section = item.sections[0];
@@ -108,52 +149,60 @@ Storage storageOf(const Unit& unit, const Mapping& mapping, const Placed& placed
     if (!rows.empty()) rows = fmt::format("({} - {})", rows, start);
     if (section.second) rows = unit.integerText(placed, *section.second);
   }
-  return {fmt::format("{} + {}", name, start),
-          rows.empty() ? "" : fmt::format("{} * (long)sizeof {}[0]", rows, name),
-          unit.context.getBaseElementType(isPointer ? type->getPointeeType() : type)};
+  return {fmt::format("{}{} + {}", name, container ? ".data()" : "", start),
+          rows.empty() ? "" : fmt::format("{} * (long)sizeof {}[0]", rows, name), element,
+          firstElement(name, extents.size())};
 }
 
-Storage sizedStorageOf(const Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item) {
+Storage sizedStorageOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item) {
   const Location where = item.object.where();
-  if (mapping.find(variableOf(Subscripted(placed[item.object]).base)) != nullptr)
-    throw unsupported(where, "a reduction or bcast of a distributed array");
+
   Storage storage = storageOf(unit, mapping, placed, item);
   if (storage.bytes.empty())
     throw UserError{where, fmt::format("the length of '{0}' is unknown; write a section such as '{0}[0:n]'",
                                        item.object.text())};
+  if (!storage.element.isTriviallyCopyableType(unit.context))
+    throw UserError{where, fmt::format("'{}' cannot be copied as bytes", item.object.text())};
   if (storage.element.isConstQualified())
     throw UserError{where, fmt::format("'{}' is const", item.object.text())};
   return storage;
 }
 
 std::string labelOf(Unit& unit, const Placed& placed, const Item& item, const Storage& storage) {
-  const clang::Expr* base = Subscripted(placed[item.object]).base;
-  const auto* member = dyn_cast<clang::MemberExpr>(base);
-  const clang::ValueDecl* named =
-      member != nullptr ? member->getMemberDecl() : static_cast<const clang::ValueDecl*>(variableOf(base));
+  const clang::ValueDecl* named = declarationOf(Subscripted(placed[item.object]).base);
   return storage.isScalar || named == nullptr ? "0" : unit.labelOf(named);
 }
 
+std::string typeText(const Unit& unit, const Placed& placed, const Item& item, const Storage& storage,
+                     xmp_rt_operator op) {
+  const char* type = typeName(unit.context, storage.element);
+  const bool needsInteger = op == XMP_RT_BIT_AND || op == XMP_RT_BIT_OR || op == XMP_RT_BIT_XOR;
+  if (type == nullptr || (needsInteger && !storage.element->isIntegerType()) ||
+      (llvm::StringRef(type).starts_with("COMPLEX") && op != XMP_RT_SUM && op != XMP_RT_PRODUCT))
+    throw UserError{item.object.where(), fmt::format("the type '{}' cannot be reduced by '{}'",
+                                                     storage.element.getAsString(), ir::spellingOf(op))};
+  return unit.isShared(placed.function)
+             ? fmt::format("xmp_rt_type_of((__typeof__({}) *)0)", storage.elementText)
+             : fmt::format("XMP_RT_{}", type);
+}
+
+std::string valuesText(const Unit& unit, const Placed& placed, const Item& item, const Storage& storage,
+                       xmp_rt_operator op) {
+  return fmt::format(
+      "(void *)({}), {}, {}", storage.address,
+      storage.isScalar ? "1" : fmt::format("{} / (long)sizeof {}", storage.bytes, storage.elementText),
+      typeText(unit, placed, item, storage, op));
+}
+
 std::string reductionText(Unit& unit, const Placed& placed, const ReductionItem& reduction,
-                          const Storage& storage, unsigned nestedAxes) {
+                          const Storage& storage, unsigned nestedAxes, const std::string& locations) {
   constexpr std::array kOperators{
 #define XMP_REDUCTION(name, spelling, idempotent) #name,
 #include "reductions.def"
   };
-  const xmp_rt_operator op = reduction.op;
-  const char* type = typeName(unit.context, storage.element);
-  const bool needsInteger = op == XMP_RT_BIT_AND || op == XMP_RT_BIT_OR || op == XMP_RT_BIT_XOR;
-  if (type == nullptr || (needsInteger && !storage.element->isIntegerType()) ||
-      (storage.element->isAnyComplexType() && op != XMP_RT_SUM && op != XMP_RT_PRODUCT))
-    throw UserError{reduction.item.object.where(),
-                    fmt::format("the type '{}' cannot be reduced by '{}'", storage.element.getAsString(),
-                                ir::spellingOf(op))};
-  const std::string count = storage.isScalar
-                                ? "1"
-                                : fmt::format("{} / {}", storage.bytes,
-                                              unit.context.getTypeSizeInChars(storage.element).getQuantity());
-  return fmt::format("{{(void *)({}), {}, XMP_RT_{}, XMP_RT_{}, {}, {}}}", storage.address, count, type,
-                     kOperators[op], nestedAxes, labelOf(unit, placed, reduction.item, storage));
+  return fmt::format(
+      "{{{}, XMP_RT_{}, {}, {}, {}}}", valuesText(unit, placed, reduction.item, storage, reduction.op),
+      kOperators[reduction.op], nestedAxes, labelOf(unit, placed, reduction.item, storage), locations);
 }
 
 void requireShare(const Unit& unit, const Placed& placed, const Expression& expression, const char* what) {
@@ -165,10 +214,6 @@ void requireShare(const Unit& unit, const Placed& placed, const Expression& expr
                               : static_cast<double>(realOf(known.Val.getFloat()));
   if (!expr->getType()->isRealType() || share < 0 || share > 1)
     throw UserError{expression.where(), fmt::format("expected a {} from 0 to 1", what)};
-}
-
-std::string arrayLiteral(const std::string& type, const std::vector<std::string>& elements) {
-  return elements.empty() ? "0" : fmt::format("(const {}[]){{{}}}", type, fmt::join(elements, ", "));
 }
 
 }  // namespace xmp

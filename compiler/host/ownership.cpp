@@ -7,8 +7,10 @@ namespace {
 
 class OwnershipCheck {
  public:
-  OwnershipCheck(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest)
-      : unit_(unit),
+  OwnershipCheck(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest,
+                 const OwnershipFacts& facts)
+      : facts_(facts),
+        unit_(unit),
         mapping_(mapping),
         placed_(placed),
         on_(placed.directive.on.value()),
@@ -26,9 +28,17 @@ class OwnershipCheck {
       }
       if (!isa<clang::ArraySubscriptExpr>(expr) || expr->getType()->isArrayType()) return;
       const Subscripted use(expr);
-      if (const DistributedArray* array = mapping_.find(variableOf(use.base))) {
+      if (const DistributedArray* array = mapping_.find(use.base)) {
+        if (use.subscripts.size() < array->axes.size()) return;
         for (const NestLoop& loop : nest_)
           unit_.reporter.attempt([&] { checkDistributed(*array, use, loop, written.contains(expr)); });
+      } else if (const auto carrier = facts_.carriers.find(declarationOf(use.base));
+                 carrier != facts_.carriers.end()) {
+        if (follows(use) && warned_.insert(carrier->first).second)
+          unit_.reporter.warn(
+              {at(use.base), fmt::format("'{}' points to this node's part of '{}', so it takes no global "
+                                         "subscript unless it is aligned too",
+                                         nameOf(carrier->first), nameOf(carrier->second->declaration))});
       } else if (written.contains(expr)) {
         checkUnaligned(use);
       }
@@ -41,7 +51,7 @@ class OwnershipCheck {
     const auto axis = std::ranges::find(array.axes, loop.axis, &DistributedArray::Axis::templateAxis);
     if (loop.axis < 0 || array.with != &space_ || axis == array.axes.end() || !axis->distributed) return;
     const clang::Expr* subscript = use.subscripts[axis - array.axes.begin()];
-    const std::string name = nameOf(array.variable);
+    const std::string name = nameOf(array.declaration);
     if (axis->fullShadow && !written) {
       if (!mentions(subscript, loop.index) && sweepsFreely(variableOf(subscript), loop.index))
         requireReflect(array, subscript);
@@ -66,21 +76,28 @@ class OwnershipCheck {
     if (!shift || !axis->offset || !axis->below || !axis->above) return;
     const long distance =
         linear->offset + *axis->offset - *shift + (space_.isNodes && on_.parenthesised ? 1 : 0);
-    if (!axis->fullShadow && (-distance > *axis->below || distance > *axis->above)) {
+    const auto widened = [&](Expression Widths::* side) {
+      const long width =
+          loop.widths != nullptr ? unit_.integerValue(placed_, loop.widths->*side).value_or(-XMP_RT_FAR) : 0;
+      return placed_.directive.reshaping == XMP_RT_EXPAND ? width : std::max(width, 0L);
+    };
+    const long below = widened(&Widths::below) - distance;
+    const long above = widened(&Widths::above) + distance;
+    if (!axis->fullShadow && (below > *axis->below || above > *axis->above)) {
       const UserError beyond{
           at(subscript),
           fmt::format("this reaches {} {} the iteration's own element of '{}', past its shadow",
-                      std::abs(distance), distance < 0 ? "below" : "above", name),
+                      below > *axis->below ? below : above, below > *axis->below ? "below" : "above", name),
           array.completion().directive.where,
           array.shadow != nullptr ? "widen the shadow here" : "add a 'shadow' after this"};
       // XcalableMP allows it where the program keeps the element on the node, as at a boundary.
       if (placed_.directive.kind == Directive::Kind::DeviceLoop) throw UserError(beyond);
       unit_.reporter.warn(beyond);
-    } else if (written && distance != 0) {
+    } else if (written && distance != 0 && !unit_.has(Directive::Kind::ReduceShadow)) {
       unit_.reporter.warn(
           {at(subscript),
            fmt::format("this may write a shadow of '{}', which the element's owner never sees", name)});
-    } else if (distance != 0) {
+    } else if (distance != 0 && !written) {
       requireReflect(array, subscript);
     }
   }
@@ -94,13 +111,12 @@ class OwnershipCheck {
 
   /// An array that a header maps may be reflected in another file.
   void requireReflect(const DistributedArray& array, const clang::Expr* subscript) {
-    const auto reflects = [&](const Placed& each) {
-      return each.directive.kind == Directive::Kind::Reflect && mentions(each.marker, array.variable);
-    };
+    const bool isFilled = facts_.reflected.contains(array.declaration) || !array.isOwned() ||
+                          facts_.reflectsPointers || placed_.directive.reshaping;
     if (unit_.context.getSourceManager().isInMainFile(decode(array.alignment->directive.where)) &&
-        llvm::none_of(unit_.directives, reflects) && warned_.insert(array.variable).second)
+        !isFilled && warned_.insert(array.declaration).second)
       unit_.reporter.warn({at(subscript), fmt::format("this reads a shadow of '{}', which no 'reflect' fills",
-                                                      nameOf(array.variable))});
+                                                      nameOf(array.declaration))});
   }
 
   /// Whether a variable counts a loop of the nest whose start has nothing to do with `index`.
@@ -112,18 +128,22 @@ class OwnershipCheck {
     });
   }
 
+  bool follows(const Subscripted& use) const {
+    return llvm::any_of(use.subscripts, [&](const clang::Expr* subscript) {
+      return llvm::any_of(
+          nest_, [&](const NestLoop& loop) { return loop.axis >= 0 && mentions(subscript, loop.index); });
+    });
+  }
+
   void checkUnaligned(const Subscripted& use) {
     const clang::VarDecl* variable = variableOf(use.base);
     const auto isReduced = [&](const ReductionItem& reduction) {
       return variableOf(placed_[reduction.item.object]) == variable;
     };
-    const auto follows = [&](const clang::Expr* subscript) {
-      return llvm::any_of(
-          nest_, [&](const NestLoop& loop) { return loop.axis >= 0 && mentions(subscript, loop.index); });
-    };
+
     if (variable == nullptr || unit_.isWithin(at(variable), placed_.body) ||
-        llvm::any_of(placed_.directive.reductions, isReduced) || llvm::none_of(use.subscripts, follows) ||
-        !warned_.insert(variable).second)
+        llvm::any_of(placed_.directive.reductions, isReduced) || !follows(use) ||
+        identifierOf(variable).starts_with("xmp__") || !warned_.insert(variable).second)
       return;
     unit_.reporter.warn(
         {at(use.base),
@@ -131,20 +151,54 @@ class OwnershipCheck {
                      nameOf(variable))});
   }
 
+  const OwnershipFacts& facts_;
   Unit& unit_;
   const Mapping& mapping_;
   const Placed& placed_;
   const Reference& on_;
   const Space& space_;
   const std::vector<NestLoop>& nest_;
-  std::set<const clang::VarDecl*> warned_;
+  std::set<const clang::ValueDecl*> warned_;
 };
 
 }  // namespace
 
+OwnershipFacts::OwnershipFacts(const Unit& unit, const Mapping& mapping) {
+  for (const Placed& placed : unit.directives)
+    for (const Item& item : placed.directive.items) {
+      const DistributedArray* array =
+          placed.directive.kind == Directive::Kind::Reflect ? mapping.find(placed[item.object]) : nullptr;
+      if (array != nullptr) reflected.insert(array->declaration);
+      reflectsPointers |= array != nullptr && !array->isOwned();
+    }
+  const auto note = [&](const clang::ValueDecl* holder, const clang::Expr* value) {
+    const DistributedArray* array =
+        holder != nullptr && value != nullptr && mapping.firstOf(holder) == nullptr
+            ? mapping.find(value->IgnoreParenCasts())
+            : nullptr;
+    if (array != nullptr && !llvm::all_of(array->axes, std::mem_fn(&DistributedArray::Axis::isWhole)))
+      carriers[holder] = array;
+  };
+  for (const clang::FunctionDecl* function :
+       mapping.arrays().empty() ? std::nullopt : llvm::ArrayRef(unit.functions))
+    forEach<clang::Stmt>(function->getBody(), [&](const clang::Stmt* each) {
+      if (const auto* assignment = dyn_cast<clang::BinaryOperator>(each);
+          assignment != nullptr && assignment->isAssignmentOp())
+        note(declarationOf(assignment->getLHS()), assignment->getRHS());
+      if (const auto* declarations = dyn_cast<clang::DeclStmt>(each))
+        for (const clang::Decl* declared : declarations->decls())
+          if (const auto* variable = dyn_cast<clang::VarDecl>(declared)) note(variable, variable->getInit());
+      if (const clang::FunctionDecl* callee =
+              calleeOf(each) != nullptr ? calleeOf(each)->getDefinition() : nullptr)
+        for (const auto& [parameter, argument] :
+             llvm::zip(callee->parameters(), Arguments(llvm::cast<clang::Expr>(each)).values))
+          note(parameter, argument);
+    });
+}
+
 void checkOwnership(Unit& unit, const Mapping& mapping, const Placed& placed,
-                    const std::vector<NestLoop>& nest) {
-  if (placed.directive.on) OwnershipCheck(unit, mapping, placed, nest).run();
+                    const std::vector<NestLoop>& nest, const OwnershipFacts& facts) {
+  if (placed.directive.on) OwnershipCheck(unit, mapping, placed, nest, facts).run();
 }
 
 }  // namespace xmp

@@ -4,8 +4,18 @@
 
 namespace xmp {
 
+/// What the checks need to know of the whole file.
+struct OwnershipFacts {
+  OwnershipFacts(const Unit& unit, const Mapping& mapping);
+
+  std::set<const clang::ValueDecl*> reflected;
+  bool reflectsPointers = false;
+  /// The pointers that are not aligned, but are given a distributed array's storage.
+  std::map<const clang::ValueDecl*, const DistributedArray*> carriers;
+};
+
 /// Reports the uses of arrays under a loop's `on` that plainly reach what the node does not hold.
 void checkOwnership(Unit& unit, const Mapping& mapping, const Placed& placed,
-                    const std::vector<NestLoop>& nest);
+                    const std::vector<NestLoop>& nest, const OwnershipFacts& facts);
 
 }  // namespace xmp

@@ -1,37 +1,42 @@
 #include "host/rewrite.h"
 
 #include "host/arrays.h"
+#include "host/captures.h"
 #include "host/coherence.h"
 #include "host/executable.h"
 
 namespace xmp {
 namespace {
 
-void refuseMpiLifetime(Unit& unit) {
+/// Old programs call these without a declaration, which would make them return `int`.
+void declareImplicitRoutines(Unit& unit) {
+  static const std::map<llvm::StringRef, const char*> kDeclarations{
+      {"xmp_malloc", "void *xmp_malloc(void *, unsigned long, ...);"},
+      {"xmp_wtick", "double xmp_wtick(void);"},
+      {"xmp_wtime", "double xmp_wtime(void);"}};
   for (const clang::FunctionDecl* function : unit.functions)
     forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
-      const std::string name = calleeOf(call) != nullptr ? nameOf(calleeOf(call)) : "";
-      if (name == "MPI_Init" || name == "MPI_Init_thread" || name == "MPI_Finalize")
-        unit.reporter.attempt([&] {
-          throw unsupported(at(call), fmt::format("the runtime starts and stops MPI; calling '{}'", name));
-        });
+      const auto known = kDeclarations.find(identifierOf(calleeOf(call)));
+      if (known != kDeclarations.end() && calleeOf(call)->isImplicit()) unit.declare(known->second);
     });
 }
 
 }  // namespace
 
-Translation rewriteUnit(clang::ASTContext& context, const TokenStream& stream, Reporter& reporter,
-                        const TranslationOptions& options) {
-  Unit unit(context, stream, reporter);
+Translation rewriteUnit(clang::ASTContext& context, const TokenStream& stream, Respelling& respelling,
+                        Reporter& reporter, const TranslationOptions& options) {
+  Unit unit(context, stream, respelling, reporter);
   const Mapping mapping(unit);
   if (reporter.failed()) return {};
-  refuseMpiLifetime(unit);
+  declareImplicitRoutines(unit);
+  rewriteUses(unit, mapping);
   rewriteDeclarations(unit, mapping);
   for (const Placed& placed : unit.directives)
     if (!placed.directive.isDeclarative() && !placed.directive.isLoop())
-      reporter.attempt([&] { rewriteExecutable(unit, mapping, placed); });
+      unit.within(placed.function, [&] { rewriteExecutable(unit, mapping, placed); });
   const RewrittenLoops loops = rewriteLoops(unit, mapping, options);
   if (reporter.failed()) return {};
+  rewriteCaptures(unit, mapping);
   announceHostAccesses(unit, mapping, loops);
 
   Translation translation;

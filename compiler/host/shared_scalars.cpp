@@ -12,7 +12,8 @@ void collect(const clang::Stmt* code, std::set<const clang::Stmt*>& entered, Ass
   if (!entered.insert(code).second) return;
   forEach<clang::Expr>(code, [&](const clang::Expr* expr) {
     const clang::VarDecl* variable = variableOf(assignedBy(expr));
-    if (variable != nullptr && variable->getType()->isArithmeticType()) found.insert({variable, expr});
+    if (variable != nullptr && variable->getType().getNonReferenceType()->isArithmeticType())
+      found.insert({variable, expr});
     const auto* call = dyn_cast<clang::CallExpr>(expr);
     if (call != nullptr && call->getDirectCallee() != nullptr)
       collect(call->getDirectCallee()->getBody(), entered, found);
@@ -25,9 +26,7 @@ bool communicatesByHand(const Unit& unit) {
            placed.directive.kind == Directive::Kind::Bcast;
   };
   const auto isMpiCall = [](const clang::Stmt* each) {
-    const auto* call = dyn_cast<clang::CallExpr>(each);
-    const llvm::StringRef name =
-        call != nullptr && call->getDirectCallee() != nullptr ? call->getDirectCallee()->getName() : "";
+    const llvm::StringRef name = identifierOf(calleeOf(each));
     return name.starts_with("MPI_") && name != "MPI_Wtime";
   };
   return llvm::any_of(unit.directives, isCollective) ||
@@ -38,8 +37,7 @@ bool communicatesByHand(const Unit& unit) {
 
 }  // namespace
 
-void checkSharedScalars(Unit& unit, Liveness& liveness, const Placed& placed,
-                        const std::vector<NestLoop>& nest) {
+void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nest) {
   const Directive& directive = placed.directive;
   std::set<const clang::Stmt*> entered;
   Assignments assignments;
@@ -49,13 +47,15 @@ void checkSharedScalars(Unit& unit, Liveness& liveness, const Placed& placed,
       const auto names = [&](const Item& item) { return variableOf((*outer)[item.object]) == wanted; };
       return llvm::any_of(outer->directive.privates, names) ||
              llvm::any_of(outer->directive.firstPrivates, names) ||
-             llvm::any_of(outer->directive.reductions,
-                          [&](const ReductionItem& each) { return names(each.item); });
+             llvm::any_of(outer->directive.reductions, [&](const ReductionItem& each) {
+               return names(each.item) || llvm::any_of(each.locations, names);
+             });
     };
     bool isCovered = !variable->isFileVarDecl() && variable->getParentFunctionOrMethod() != placed.function;
     for (const Placed* outer = &placed; outer != nullptr; outer = outer->parent) isCovered |= isListed(outer);
-    if (isCovered || unit.isWithin(at(variable), placed.body)) continue;
-    const clang::Expr* read = liveness.readAfter(placed.function, nest.front().statement, variable);
+    if (isCovered || unit_.isWithin(at(variable), placed.body) || identifierOf(variable).starts_with("xmp__"))
+      continue;
+    const clang::Expr* read = liveness_.readAfter(placed.function, nest.front().statement, variable);
     if (read == nullptr) continue;
     const UserError mistake{
         at(assignment),
@@ -64,7 +64,8 @@ void checkSharedScalars(Unit& unit, Liveness& liveness, const Placed& placed,
                     nameOf(variable)),
         at(read), "it is read here"};
     if (directive.kind == Directive::Kind::DeviceLoop) throw UserError(mistake);
-    if (!communicatesByHand(unit)) unit.reporter.warn(mistake);
+    if (!communicatesByHand_) communicatesByHand_ = communicatesByHand(unit_);
+    if (!*communicatesByHand_) unit_.reporter.warn(mistake);
   }
 }
 

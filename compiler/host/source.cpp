@@ -11,16 +11,54 @@ namespace xmp {
 using clang::CharSourceRange;
 using clang::SourceLocation;
 
-Source::Source(const clang::ASTContext& context, const TokenStream& stream)
-    : context_(context), sources_(context.getSourceManager()), stream_(stream) {
+Source::Source(const clang::ASTContext& context, const TokenStream& stream, Respelling& respelling)
+    : context_(context), sources_(context.getSourceManager()), stream_(stream), respelling_(respelling) {
+  for (const clang::FileID file : stream.respelled) editsOf(file);
   for (size_t position = 0; position < stream.tokens.size(); ++position)
     tokenAt_.try_emplace(stream.tokens[position].getLocation(), position);
 }
 
-Source::Span Source::spanOf(CharSourceRange range) const {
+void Source::refuseInMacro(SourceLocation token, const std::string& what) {
+  respelling_.writeOut(token);
+  throw unsupported(at(token), what);
+}
+
+void Source::requirePlain(SourceLocation token) {
+  if (token.isMacroID() && respelling_.isInMacroUse(token))
+    refuseInMacro(token, "rewriting this code inside a macro");
+}
+
+bool Source::isNew(Span span, char kind, const std::string& text) {
+  if (instance == nullptr) return true;
+  auto& counts = counts_[{{span.file, span.begin}, kind, text}];
+  const int own = ++counts[instance];
+  return own > std::exchange(counts[nullptr], std::max(own, counts[nullptr]));
+}
+
+void Source::open(Span span, const std::string& text) {
+  if (isNew(span, '(', text)) editsOf(span.file).open(span.begin, text);
+}
+
+void Source::close(Span span, size_t started, const std::string& text) {
+  if (isNew(span, ')', std::to_string(started) + text)) editsOf(span.file).close(span.end, started, text);
+}
+
+void Source::replace(Span span, const std::string& text) {
+  if (instance != nullptr) {
+    const auto& [other, known] =
+        replacements_.try_emplace({span.file, span.begin}, instance, text).first->second;
+    if (other != instance && known != text)
+      throw unsupported(at(sources_.getComposedLoc(span.file, span.begin)),
+                        "a template whose instantiations need different host code here");
+  }
+  editsOf(span.file).replace(span.begin, span.end, text);
+}
+
+Source::Span Source::spanOf(CharSourceRange range) {
   const CharSourceRange text = clang::Lexer::makeFileCharRange(range, sources_, context_.getLangOpts());
   if (text.isInvalid() || sources_.isInSystemHeader(text.getBegin()))
-    throw unsupported(at(range.getBegin()), "rewriting this code inside a macro or a system header");
+    refuseInMacro(range.getBegin().isMacroID() ? range.getBegin() : range.getEnd(),
+                  "rewriting this code inside a macro or a system header");
   const auto [file, begin] = sources_.getDecomposedLoc(text.getBegin());
   return {file, begin, sources_.getFileOffset(text.getEnd())};
 }
@@ -31,19 +69,19 @@ Edits& Source::editsOf(clang::FileID file) {
 
 bool Source::startsText(const clang::Stmt* statement) const {
   const SourceLocation start = statement->getBeginLoc();
-  return start.isFileID() ||
+  return start.isFileID() || tokenAt_.lookup(start) == 0 ||
          sources_.getExpansionLoc(start) !=
              sources_.getExpansionLoc(stream_.tokens[tokenAt_.lookup(start) - 1].getLocation());
 }
 
 void Source::before(const clang::Stmt* statement, const std::string& text) {
-  if (!startsText(statement)) throw unsupported(at(statement), "rewriting this code inside a macro");
+  if (!startsText(statement)) refuseInMacro(statement->getBeginLoc(), "rewriting this code inside a macro");
   const size_t first = tokenAt_.lookup(statement->getBeginLoc());
   SourceLocation start = sources_.getExpansionLoc(statement->getBeginLoc());
   if (const auto pragma = stream_.pragmaBefore.find(first); pragma != stream_.pragmaBefore.end())
     start = sources_.getExpansionLoc(pragma->second);
   const Span span = spanOf(CharSourceRange::getCharRange(start, start));
-  editsOf(span.file).open(span.begin, *sources_.getCharacterData(start) == '#' ? text + "\n" : text + " ");
+  open(span, *sources_.getCharacterData(start) == '#' ? text + "\n" : text + " ");
 }
 
 bool Source::followsOpenMp(const clang::Stmt* statement) const {
@@ -71,15 +109,16 @@ SourceLocation Source::endOf(const clang::Stmt* statement) const {
 
 void Source::after(const clang::Stmt* statement, const std::string& text) {
   const SourceLocation end = endOf(statement);
-  if (end.isInvalid()) throw unsupported(at(statement), "a construct that ends in the middle of a macro");
+  if (end.isInvalid())
+    refuseInMacro(statement->getEndLoc(), "a construct that ends in the middle of a macro");
   const Span span = spanOf(CharSourceRange::getTokenRange(end));
-  editsOf(span.file).close(span.end, tokenAt_.lookup(statement->getBeginLoc()), text);
+  close(span, tokenAt_.lookup(statement->getBeginLoc()), text);
 }
 
 void Source::around(clang::SourceRange tokens, const std::string& opening, const std::string& closing) {
   const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
-  editsOf(span.file).open(span.begin, opening);
-  editsOf(span.file).close(span.end, tokenAt_.lookup(tokens.getBegin()), closing);
+  open(span, opening);
+  close(span, tokenAt_.lookup(tokens.getBegin()), closing);
 }
 
 void Source::replace(clang::SourceRange tokens, const std::string& text) {
@@ -88,24 +127,36 @@ void Source::replace(clang::SourceRange tokens, const std::string& text) {
     if (end.isMacroID() && sources_.getFileLoc(end) != sources_.getExpansionLoc(end) &&
         spanOf(CharSourceRange::getTokenRange(tokens)).begin >
             sources_.getFileOffset(sources_.getExpansionLoc(end)))
-      throw unsupported(at(end), "rewriting this code inside a macro's argument");
-  const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
-  editsOf(span.file).replace(span.begin, span.end, text);
+      refuseInMacro(end, "rewriting this code inside a macro's argument");
+  replaceName(tokens, text);
 }
 
-void Source::replaceName(SourceLocation name, const std::string& text) {
-  const Span span = spanOf(CharSourceRange::getTokenRange(name));
-  editsOf(span.file).replace(span.begin, span.end, text);
+void Source::replaceName(clang::SourceRange name, const std::string& text) {
+  replace(spanOf(CharSourceRange::getTokenRange(name)), text);
 }
 
 void Source::replaceDirective(const Directive& directive, const std::string& text) {
   const SourceLocation end = stream_.directiveEnds[&directive - stream_.directives.data()];
-  const Span span = spanOf(CharSourceRange::getCharRange(decode(directive.where), end));
-  editsOf(span.file).replace(span.begin, span.end, fmt::format("/* xmp {} */ {}", directive.name, text));
+  replacedDirectives_.insert(directive.where);
+  replace(spanOf(CharSourceRange::getCharRange(decode(directive.where), end)),
+          fmt::format("/* xmp {} */ {}", directive.name, text));
+}
+
+void Source::eraseOtherDirectives() {
+  for (const Directive& directive : stream_.directives)
+    if (!replacedDirectives_.contains(directive.where))
+      replaceDirective(directive, directive.isConstruct() ? "" : ";");
 }
 
 std::string Source::textOf(const clang::Expr* expr) {
-  return "(" + render(spanOf(CharSourceRange::getTokenRange(expr->getSourceRange()))) + ")";
+  const Span span = spanOf(CharSourceRange::getTokenRange(expr->getSourceRange()));
+  return "(" + render(span) + editsOf(span.file).closingAt(span.end, tokenAt_.lookup(expr->getBeginLoc())) +
+         ")";
+}
+
+std::string Source::originalText(clang::SourceRange tokens) {
+  const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
+  return sources_.getBufferData(span.file).slice(span.begin, span.end).str();
 }
 
 std::string Source::site(Location where) const {
@@ -120,8 +171,7 @@ std::string Source::describe(Location where) const {
 
 std::string Source::render(Span span) {
   return editsOf(span.file).render(span.begin, span.end, [&](size_t offset) {
-    const clang::PresumedLoc place = sources_.getPresumedLoc(sources_.getComposedLoc(span.file, offset));
-    return fmt::format("#line {} {}", place.getLine(), stringLiteral(place.getFilename()));
+    return lineMarker(sources_, sources_.getComposedLoc(span.file, offset));
   });
 }
 

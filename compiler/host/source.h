@@ -9,10 +9,19 @@
 namespace xmp {
 
 /// The user's text, edited in place so that it stays in its own language, macros and all.
-/// An edit that a macro puts out of reach throws UserError.
+/// An edit that a macro puts out of reach throws UserError, after asking for that macro to be written out.
 class Source {
  public:
-  Source(const clang::ASTContext& context, const TokenStream& stream);
+  Source(const clang::ASTContext& context, const TokenStream& stream, Respelling& respelling);
+
+  /// While several instantiations share the text that is being edited: the one whose edits these are. The
+  /// same edit from two of them is made once.
+  const clang::FunctionDecl* instance = nullptr;
+
+  [[noreturn]] void refuseInMacro(clang::SourceLocation token, const std::string& what);
+  /// Throws if the token is in a macro's argument that could be written out, since the macro may use it in
+  /// several ways.
+  void requirePlain(clang::SourceLocation token);
 
   /// False for a statement that starts in the middle of a macro, where nothing can be put before it.
   bool startsText(const clang::Stmt* statement) const;
@@ -26,10 +35,13 @@ class Source {
   void around(clang::SourceRange tokens, const std::string& opening, const std::string& closing);
   void replace(clang::SourceRange tokens, const std::string& text);
   /// Also inside a macro's argument.
-  void replaceName(clang::SourceLocation name, const std::string& text);
+  void replaceName(clang::SourceRange name, const std::string& text);
   void replaceDirective(const Directive& directive, const std::string& text);
+  /// Removes the directives that are in no code: in a template that is not instantiated, say.
+  void eraseOtherDirectives();
   /// With the edits made so far, in parentheses.
   std::string textOf(const clang::Expr* expr);
+  std::string originalText(clang::SourceRange tokens);
 
   /// `{"file", line}`, and the same for a comment.
   std::string site(Location where) const;
@@ -45,7 +57,12 @@ class Source {
   };
   /// Of its last token in the text. Invalid if that is in the middle of a macro.
   clang::SourceLocation endOf(const clang::Stmt* statement) const;
-  Span spanOf(clang::CharSourceRange range) const;
+  Span spanOf(clang::CharSourceRange range);
+  /// False if another instantiation has made this edit.
+  bool isNew(Span span, char kind, const std::string& text);
+  void open(Span span, const std::string& text);
+  void close(Span span, size_t started, const std::string& text);
+  void replace(Span span, const std::string& text);
   Edits& editsOf(clang::FileID file);
   std::string render(Span span);
   std::string renderFile(clang::FileID file);
@@ -53,6 +70,12 @@ class Source {
   const clang::ASTContext& context_;
   const clang::SourceManager& sources_;
   const TokenStream& stream_;
+  Respelling& respelling_;
+  using Place = std::pair<clang::FileID, size_t>;
+  std::map<std::tuple<Place, char, std::string>, std::map<const clang::FunctionDecl*, int>>
+      counts_;  ///< Null: how many were made.
+  std::map<Place, std::pair<const clang::FunctionDecl*, std::string>> replacements_;
+  std::set<Location> replacedDirectives_;
   llvm::DenseMap<clang::SourceLocation, size_t> tokenAt_;
   std::map<clang::FileID, Edits> edits_;
 };

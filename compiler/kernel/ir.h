@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -144,6 +145,7 @@ struct Kernel {
   Variable* first = nullptr;
   Variable* end = nullptr;
   std::optional<std::pair<long, long>> constantRange;  ///< The lowest and highest index of the whole loop.
+  std::map<std::string, long> groupShape;              ///< From `map_threads`: powers of two, by index.
   std::deque<Variable> variables;
   std::deque<Record> records;  ///< Each after those that it holds.
   int labels = 0;

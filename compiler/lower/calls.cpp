@@ -1,163 +1,127 @@
-#include "kernel/math_functions.h"
 #include "lower/lowering.h"
 
 namespace xmp {
 namespace {
 
-NotAKernel noSuchFunction(const clang::CallExpr* call) {
-  const clang::FunctionDecl* callee = call->getDirectCallee();
-  if (callee == nullptr) return {at(call), "it calls a function through a pointer"};
-  return {at(call), fmt::format("it calls '{}', whose definition is not visible", nameOf(callee))};
-}
-
-/// Null unless `name` is a function that reduces to plain operations on `x`.
-ir::Expr expand(const std::string& name, const ir::Expr& x) {
-  const ir::Expr zero = ir::constant(x->type, 0);
-  if (name == "abs" || name == "labs" || name == "llabs")
-    return ir::select(ir::binary("<", x, zero), ir::unary("-", x), x);
-  if (!x->type.isReal()) return nullptr;
-  const ir::Expr infinity = ir::real(x->type, std::numeric_limits<long double>::infinity());
-  const ir::Expr sign = ir::math("copysign", {ir::constant(x->type, 1), x});
-  const ir::Expr isInfinite = ir::binary("==", ir::math("fabs", {x}), infinity);
-  if (name == "isnan") return ir::binary("!=", x, x);
-  if (name == "isinf" || name == "isinf_sign") return ir::select(isInfinite, sign, zero);
-  if (name == "isfinite") return ir::binary("<", ir::math("fabs", {x}), infinity);
-  if (name == "signbit") return ir::binary("<", sign, zero);
-  if (name == "lround" || name == "llround") return ir::math("round", {x});
-  if (name == "lrint" || name == "llrint" || name == "nearbyint") return ir::math("rint", {x});
-  return nullptr;
+/// Whether a function returns a constant reference to one of several objects, as `std::max` does. A kernel
+/// takes a copy instead.
+bool choosesReference(const clang::FunctionDecl* function) {
+  const clang::QualType type = function->getReturnType();
+  int ways = 0;
+  forEach<clang::ReturnStmt>(function->getBody(), [&](const clang::ReturnStmt* each) {
+    ways += each->getRetValue() != nullptr &&
+                    isa<clang::ConditionalOperator>(each->getRetValue()->IgnoreParenImpCasts())
+                ? 2
+                : 1;
+  });
+  return type->isReferenceType() && type->getPointeeType().isConstQualified() && ways > 1;
 }
 
 }  // namespace
 
-ir::Expr Lowering::callValue(const clang::CallExpr* call) {
+NotAKernel noSuchFunction(const clang::CallExpr* call) {
   const clang::FunctionDecl* callee = call->getDirectCallee();
-  if (callee == nullptr || callee->hasBody()) return refTo(inlineCall(call), at(call));
-  const bool isLibrary =
-      callee->getBuiltinID() != 0 || context_.getSourceManager().isInSystemHeader(callee->getLocation());
-  if (!isLibrary || call->getNumArgs() == 0 || !call->getArg(0)->getType()->isRealType())
-    throw noSuchFunction(call);
-  llvm::StringRef name = callee->getName();
-  name.consume_front("__builtin_");
-  if (name == "expect") return value(call->getArg(0));
-  // The name for double, if this is the one for float or long double.
-  const ir::Scalar first = typeOf(call->getArg(0)->getType(), at(call)).scalar;
-  if (!name.starts_with("is") && first == ir::Scalar::F32) name.consume_back("f");
-  if (!name.starts_with("is") && first == ir::Scalar::F80) name.consume_back("l");
-  return libraryCall(call, name.str());
-}
-
-ir::Expr Lowering::libraryCall(const clang::CallExpr* call, const std::string& name) {
-  const ir::Expr x = value(call->getArg(0));
-  if (name == "modf") {
-    const ir::Expr kept = keep(x);
-    store(pointer(call->getArg(1)), ir::math("trunc", {kept}), at(call));
-    const ir::Expr fraction =
-        ir::select(expand("isfinite", kept), ir::binary("-", kept, ir::math("trunc", {kept})),
-                   ir::binary("/", ir::constant(x->type, 1), kept));
-    return ir::math("copysign", {fraction, kept});
-  }
-  if (ir::findMathFunction(name) == nullptr) {
-    const ir::Expr expanded = expand(name, x->kind == ir::Kind::Ref || x->type.isInteger() ? x : keep(x));
-    if (!expanded) throw noSuchFunction(call);
-    return expanded;
-  }
-  std::vector<ir::Expr> arguments{x};
-  for (const clang::Expr* argument : llvm::drop_begin(call->arguments()))
-    arguments.push_back(value(argument));
-  if (name == "pow" && arguments[1]->kind == ir::Kind::Constant && arguments[1]->real == 2) {
-    const ir::Expr base = keep(x);
-    return ir::binary("*", base, base);
-  }
-  return ir::math(name, std::move(arguments));
-}
-
-bool Lowering::wholeObjectCall(const clang::CallExpr* call) {
-  const std::string name = call->getBuiltinCallee() != 0 ? nameOf(call->getDirectCallee()) : "";
-  if (name != "memset" && name != "memcpy") return false;
-  const auto objectOf = [&](unsigned position) -> const clang::Expr* {
-    const clang::Expr* object = call->getArg(position)->IgnoreParenImpCasts();
-    const auto* address = dyn_cast<clang::UnaryOperator>(object);
-    const bool isAddress = address != nullptr && address->getOpcode() == clang::UO_AddrOf;
-    if (isAddress) object = address->getSubExpr();
-    const clang::QualType type = object->getType();
-    const bool isWhole =
-        (isAddress || type->isArrayType()) && !type->isIncompleteType() && type->isConstantSizeType() &&
-        constantOf(context_, call->getArg(2)) == context_.getTypeSizeInChars(type).getQuantity();
-    return isWhole ? object : nullptr;
-  };
-  const clang::Expr* to = objectOf(0);
-  if (to == nullptr) return false;
-  if (name == "memset") {
-    if (constantOf(context_, call->getArg(1)) != 0) return false;
-    clear(place(to), to->getType(), at(call));
-    return true;
-  }
-  const clang::Expr* from = objectOf(1);
-  if (from == nullptr || !unit_.context.hasSimilarType(to->getType(), from->getType())) return false;
-  const Place source = place(from);
-  copy(place(to), source, to->getType(), at(call));
-  return true;
+  if (callee == nullptr) return {at(call), "it calls a function through a pointer"};
+  if (calleeOf(call) == nullptr) return {at(call), fmt::format("'{}' is virtual", nameOf(callee))};
+  return {at(call), fmt::format("it calls '{}', whose definition is not visible", nameOf(callee))};
 }
 
 Place Lowering::inlineCall(const clang::CallExpr* call) {
+  const clang::FunctionDecl* callee = calleeOf(call);
+  if (callee == nullptr || (!callee->hasBody() && !callee->isTrivial())) throw noSuchFunction(call);
+  const Arguments arguments(call);
+  const auto object = [&] {
+    return arguments.object->getType()->isPointerType() ? pointer(arguments.object) : place(arguments.object);
+  };
+  if (!callee->isTrivial())
+    return inlineFunction(callee, call, arguments.object != nullptr ? std::optional(object()) : std::nullopt);
+  if (arguments.values.empty()) return {};
+  const Place from = place(arguments.values[0]);
+  Place to = object();
+  copy(to, from, arguments.values[0]->getType(), at(call));
+  return to;
+}
+
+/// Gives a variable or a parameter its value now, and its name when `bindings` are run. `init` may be null.
+void Lowering::bindVariable(const clang::VarDecl* variable, const clang::Expr* init,
+                            std::vector<std::function<void()>>& bindings) {
+  const clang::QualType type = variable->getType();
+  const std::string name = identifierOf(variable).str();
+  const Location where = init != nullptr ? at(init) : at(variable);
+  const Place own = make(variable, name, type, where);
+  if (!isa<clang::ParmVarDecl>(variable) && !type->isReferenceType()) places_[variable] = own;
+  if (init != nullptr) initialise(own, type, init);
+  const Place bound = type->isReferenceType() ? load(own, where) : own;
+  bindings.emplace_back([=, this] { places_[variable] = bound; });
+}
+
+Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::Expr* call,
+                               std::optional<Place> object) {
   constexpr size_t kMostVariables = 20000;
-  const clang::FunctionDecl* callee = call->getDirectCallee();
-  if (callee == nullptr || !callee->hasBody(callee)) throw noSuchFunction(call);
   const std::string name = nameOf(callee);
   const Location where = at(call);
+  const Arguments arguments(call);
+  if (!callee->hasBody(callee))
+    throw NotAKernel{where, fmt::format("it calls '{}', whose definition is not visible", name)};
   if (llvm::any_of(calls_, [&](const Call& outer) { return outer.function == callee; }))
     throw NotAKernel{where, fmt::format("'{}' is recursive", name)};
-  if (callee->isVariadic() || callee->getNumParams() != call->getNumArgs())
+  if (callee->isVariadic() || callee->getNumParams() != arguments.values.size())
     throw NotAKernel{where, fmt::format("'{}' takes a variable number of arguments", name)};
   if (kernel_.variables.size() > kMostVariables)
     throw NotAKernel{where, "the functions that it calls are too large to inline"};
 
   // An argument may call the same function, so the parameters are bound only after all have been evaluated.
-  std::vector<Place> arguments;
-  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), call->arguments())) {
-    if (parameter->getType()->isPointerType()) {
-      const Place target = pointer(argument);
-      pointers_.erase(parameter);
-      arguments.push_back(holdPointer(parameter, nameOf(parameter), target, where));
-    } else {
-      arguments.push_back({local(nameOf(parameter), parameter->getType(), where)});
-      initialise(arguments.back(), parameter->getType(), argument);
-    }
+  std::vector<std::function<void()>> bindings;
+  if (object && object->variable != nullptr) {
+    const Place holder = make(nullptr, "", context_.getLValueReferenceType(context_.IntTy), where);
+    storePointer(holder, *object, where);
+    object = load(holder, where);
   }
-  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), arguments)) {
-    if (parameter->getType()->isPointerType()) {
-      innerPointers_.insert(parameter);
-      pointers_[parameter] = argument;
-    } else {
-      variables_[parameter] = argument.variable;
-    }
-  }
+  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), arguments.values))
+    bindVariable(parameter, argument, bindings);
+  for (const auto& bind : bindings) bind();
 
   const clang::QualType returned = callee->getReturnType();
-  Call entered{callee, call, ++kernel_.labels};
-  if (!returned->isVoidType() && !returned->isPointerType()) entered.result = {local(name, returned, where)};
-  pointers_.erase(call);
+  Call entered{callee, call, ++kernel_.labels, object};
+  const bool isCopied = choosesReference(callee);
+  if (!returned->isVoidType())
+    entered.result =
+        make(callee, identifierOf(callee).str(), isCopied ? returned->getPointeeType() : returned, where);
   calls_.push_back(entered);
-  out_->push_back(ir::scope(entered.label, blockOf([&] { statement(callee->getBody()); })));
+  const auto lowerBody = [&] {
+    if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(callee))
+      for (const clang::CXXCtorInitializer* each : constructor->inits()) {
+        const clang::FieldDecl* field = each->getMember();
+        if (each->isIndirectMemberInitializer())
+          throw NotAKernel{where, "a kernel cannot hold an anonymous member"};
+        const bool isReference = field != nullptr && field->getType()->isReferenceType();
+        initialise(field == nullptr ? *object
+                   : isReference    ? object->object->members[field]
+                                    : member(*object, field, where),
+                   field != nullptr ? field->getType() : each->getInit()->getType(), each->getInit());
+      }
+    statement(callee->getBody());
+  };
+  try {
+    out_->push_back(ir::scope(entered.label, blockOf(lowerBody)));
+  } catch (NotAKernel& refusal) {
+    if (context_.getSourceManager().isInSystemHeader(decode(refusal.where))) refusal.where = at(call);
+    throw;
+  }
   calls_.pop_back();
-  if (!returned->isPointerType()) return entered.result;
-  if (!pointers_.contains(call)) throw NotAKernel{where, fmt::format("'{}' returns no value", name)};
-  return pointers_[call];
+  if (!entered.result) return {};
+  return returned->isPointerType() || (returned->isReferenceType() && !isCopied)
+             ? load(*entered.result, where)
+             : *entered.result;
 }
 
 void Lowering::returnFrom(const clang::ReturnStmt* statement) {
   const Call current = calls_.back();
   const clang::QualType type = current.function->getReturnType();
-  if (const clang::Expr* returned = statement->getRetValue()) {
-    if (type->isPointerType()) {
-      holdPointer(current.call, nameOf(current.function), pointer(returned), at(statement));
-    } else if (type->isVoidType()) {
-      discard(returned);
-    } else {
-      initialise(current.result, type, returned);
-    }
-  }
+  if (const clang::Expr* returned = statement->getRetValue())
+    current.result ? initialise(*current.result,
+                                choosesReference(current.function) ? type->getPointeeType() : type, returned)
+                   : discard(returned);
   out_->push_back(ir::exitScope(current.label));
 }
 

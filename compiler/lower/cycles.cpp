@@ -1,3 +1,4 @@
+#include "host/arrays.h"
 #include "host/linear.h"
 #include "lower/lowering.h"
 
@@ -47,19 +48,14 @@ void Lowering::countOwnIndices(const NestLoop& loop, ir::Stmt& header,
   ir::append(header.body, std::move(body));
 }
 
-ir::Expr Lowering::storedSubscript(const clang::ArraySubscriptExpr* element) {
-  const Subscripted use(element);
-  const DistributedArray* array = mapping_.find(variableOf(use.base));
-  const size_t axis = use.subscripts.size() - 1;
-  if (array == nullptr || axis >= array->axes.size() || !array->axes[axis].isCyclic)
-    return value(element->getIdx());
-  const DistributedArray::Axis& aligned = array->axes[axis];
-
-  const auto linear = linearOf(context_, element->getIdx());
+ir::Expr Lowering::storedSubscript(const DistributedArray& array, size_t axis, const clang::Expr* subscript) {
+  if (axis >= array.axes.size() || !array.axes[axis].isCyclic) return value(subscript);
+  const DistributedArray::Axis& aligned = array.axes[axis];
+  const auto linear = calls_.empty() ? linearOf(context_, subscript) : std::nullopt;
   const auto loop = linear ? std::ranges::find(nest_, linear->variable, &NestLoop::index) : nest_.end();
   if (loop != nest_.end() && ownIndices_.contains(loop->index) && loop->axis == aligned.templateAxis) {
     const Reference& on = placed_.directive.on.value();
-    if (&mapping_.resolve(placed_, on) == array->with && aligned.offset &&
+    if (&mapping_.resolve(placed_, on) == array.with && aligned.offset &&
         unit_.integerValue(placed_, on.subscripts[loop->axis].first.value()) ==
             linear->offset + *aligned.offset)
       return ir::ref(ownIndices_[loop->index]);
@@ -68,10 +64,10 @@ ir::Expr Lowering::storedSubscript(const clang::ArraySubscriptExpr* element) {
   if (isNew)
     for (const char* part : {"start", "period", "width"})
       entry->second.push_back(
-          hostValue(nameOf(array->variable) + "_" + part,
-                    {nullptr, fmt::format("{}->cycles[{}].{}", array->descriptor, axis, part)}));
+          hostValue(nameOf(array.declaration) + "_" + part,
+                    {nullptr, fmt::format("{}->cycles[{}].{}", descriptorText(unit_, array), axis, part)}));
   const std::vector<ir::Expr>& cycle = entry->second;
-  const ir::Expr distance = value(element->getIdx()) - cycle[0];
+  const ir::Expr distance = value(subscript) - cycle[0];
   return (ir::binary("/", distance, cycle[1]) * cycle[2]) + ir::binary("%", distance, cycle[2]);
 }
 

@@ -11,25 +11,34 @@ ir::Expr arithmetic(clang::BinaryOperatorKind op, const ir::Expr& left, const ir
 }  // namespace
 
 ir::Expr Lowering::value(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
+  expr = unwrapped(expr);
   const Location where = at(expr);
   const ir::Type type = typeOf(expr->getType(), where);
+  if (type.record != nullptr) throw NotAKernel{where, "a kernel cannot hold this expression"};
   if (clang::Expr::EvalResult known; expr->EvaluateAsRValue(known, context_) && !known.HasSideEffects) {
     if (known.Val.isInt()) return ir::constant(type, known.Val.getInt().extOrTrunc(64).getSExtValue());
     if (known.Val.isFloat()) return ir::real(type, realOf(known.Val.getFloat()));
   }
   if (assignedBy(expr) != nullptr) return update(expr, true);
-  if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) {
-    const clang::Expr* operand = cast->getSubExpr();
-    return cast->getCastKind() == clang::CK_LValueToRValue ? refTo(place(operand), at(operand))
-                                                           : convert(expr->getType(), value(operand), where);
-  }
-  if (isa<clang::MemberExpr>(expr)) return refTo(place(expr), where);
+  if (const ir::Expr real = realOfComplex(expr)) return convert(expr->getType(), real, where);
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr);
+      cast != nullptr && cast->getCastKind() != clang::CK_LValueBitCast &&
+      cast->getCastKind() != clang::CK_LValueToRValueBitCast)
+    return cast->getCastKind() == clang::CK_LValueToRValue
+               ? value(cast->getSubExpr())
+               : convert(expr->getType(), value(cast->getSubExpr()), where);
+  if (const auto* list = dyn_cast<clang::InitListExpr>(expr); list != nullptr && list->getNumInits() == 1)
+    return value(list->getInit(0));
+  if (isa<clang::MemberExpr>(expr) || (expr->isGLValue() && !isa<clang::ConditionalOperator>(expr)))
+    return refTo(place(expr), where);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) return unaryValue(unary);
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) return ir::cast(type, binaryValue(binary));
   if (const auto* conditional = dyn_cast<clang::ConditionalOperator>(expr))
     return conditionalValue(conditional);
-  if (const auto* call = dyn_cast<clang::CallExpr>(expr)) return ir::cast(type, callValue(call));
+  if (const auto* call = dyn_cast<clang::CallExpr>(expr))
+    return ir::cast(type, calleeOf(call) == nullptr || calleeOf(call)->hasBody()
+                              ? refTo(inlineCall(call), where)
+                              : libraryValue(call));
   if (const auto* braces = dyn_cast<clang::StmtExpr>(expr)) {
     const clang::CompoundStmt* body = braces->getSubStmt();
     sequence({body->body_begin(), body->body_end() - 1}, [] {});
@@ -39,7 +48,7 @@ ir::Expr Lowering::value(const clang::Expr* expr) {
 }
 
 void Lowering::discard(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
+  expr = unwrapped(expr);
   const clang::QualType type = expr->getType();
   const auto* binary = dyn_cast<clang::BinaryOperator>(expr);
   if (!expr->HasSideEffects(context_)) return;
@@ -56,10 +65,12 @@ void Lowering::discard(const clang::Expr* expr) {
   } else if (const auto* braces = dyn_cast<clang::StmtExpr>(expr)) {
     statement(braces->getSubStmt());
   } else if (const auto* call = dyn_cast<clang::CallExpr>(expr);
-             call != nullptr && type->isScalarType() == type->isPointerType()) {
+             call != nullptr && (call->isGLValue() || type->isScalarType() == type->isPointerType())) {
     if (!wholeObjectCall(call)) inlineCall(call);
   } else if (type->isPointerType()) {
     pointer(expr);
+  } else if (type->isAnyComplexType()) {
+    complexValue(expr);
   } else if (type->isRecordType()) {
     place(expr);
   } else if (assignedBy(expr) != nullptr) {
@@ -92,13 +103,19 @@ ir::Expr Lowering::binaryValue(const clang::BinaryOperator* binary) {
   }
   const Place left = pointer(binary->getLHS());
   const Place right = pointer(binary->getRHS());
+  if (left.object != nullptr && right.object != nullptr && binary->isEqualityOp() &&
+      (left.object->address.empty() || right.object->address.empty()))
+    return ir::constant(ir::kTruth,
+                        (left.object == right.object) == (binary->getOpcode() == clang::BO_EQ) ? 1 : 0);
   if (left.variable != right.variable || left.subscripts.size() != right.subscripts.size() ||
-      !left.fields.empty() || !right.fields.empty() || !left.isElement)
+      left.fields != right.fields || !left.isElement)
     throw NotAKernel{at(binary), "a kernel can compare only pointers into one array"};
   const auto position = [](const Place& place) {
+    std::vector<ir::Expr> extents;
+    for (const ir::Dimension& dimension : place.variable->dimensions) extents.push_back(dimension.extent);
+    for (const ir::Field* field : place.fields) llvm::transform(field->extents, std::back_inserter(extents), ir::index);
     ir::Expr flat = ir::index(0);
-    for (const auto& [axis, subscript] : llvm::enumerate(place.subscripts))
-      flat = (axis == 0 ? flat : flat * place.variable->dimensions[axis].extent) + subscript;
+    for (const auto& [axis, subscript] : llvm::enumerate(place.subscripts)) flat = (axis == 0 ? flat : flat * extents[axis]) + subscript;
     return flat;
   };
   return arithmetic(binary->getOpcode(), position(left), position(right));

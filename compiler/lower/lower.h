@@ -10,17 +10,23 @@ struct Binding {
   const clang::VarDecl* variable = nullptr;  ///< The user's, or else:
   std::string text{};                        ///< C for a `long`, or:
   int windowAxis = -1;                       ///< the axis of `on` whose window has `text` as a member, or:
-  bool isStart = false;                      ///< the outermost index's first value.
+  bool isStart = false;                      ///< the outermost index's first value, or:
+  std::string address{};                     ///< C for the address of a part of some object,
+  std::string bytes = "-1";                  ///< with its size if it is Memory,
+  const clang::NamedDecl* named = nullptr;   ///< and the member or variable that names it.
+  std::string array{};                       ///< C for a distributed array's xmp_rt_array.
 };
 
 struct LoweredLoop {
   std::unique_ptr<ir::Kernel> kernel;
   std::map<const ir::Variable*, Binding> bindings;
   ir::Variable* step = nullptr;  ///< The size of the outermost loop's step, unless that is a constant.
+  std::vector<const clang::VarDecl*> roots{};        ///< The objects of which it uses parts.
+  std::set<const clang::CXXRecordDecl*> closures{};  ///< Those whose captures it finds by their offsets.
 };
 
 /// Turns a device loop, with the functions that it calls, into IR. Throws UserError or NotAKernel.
-LoweredLoop lowerLoop(const Unit& unit, const Mapping& mapping, const Placed& placed,
+LoweredLoop lowerLoop(Unit& unit, const Mapping& mapping, const Placed& placed,
                       const std::vector<NestLoop>& nest);
 
 }  // namespace xmp

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "frontend/standard_types.h"
 #include "kernel/build.h"
 #include "lower/lower.h"
 
 namespace xmp {
+
+struct Object;
 
 /// An object: a variable, or a part of one. A pointer's value is the Place that it points to, so a
 /// kernel has no pointers, and each pointer variable must keep to one array.
@@ -13,58 +16,117 @@ struct Place {
   std::vector<const ir::Field*> fields{};
   bool isElement = false;  ///< The last step is a subscript, which pointer arithmetic can move.
   bool viaPointer = false;
+  Object* object = nullptr;  ///< In place of all the above.
 
   Place element(ir::Expr subscript) const;
   Place member(const ir::Field* field) const;
 };
 
+/// A pointer, a reference, or a class that the kernel keeps in pieces: each member that it uses is a variable
+/// of its own. So the host follows the pointers of an object from outside, before the launch.
+struct Object {
+  clang::QualType type;
+  const clang::NamedDecl* named = nullptr;
+  std::string address{};  ///< C for a `long`. Empty if the object is the kernel's own.
+  std::map<const clang::FieldDecl*, Place> members{};
+  const clang::VarDecl* pointerVariable = nullptr;  ///< If it is just that.
+  std::string bytes = "-1";                         ///< Of what a pointer points to.
+  std::optional<Place> target{};                    ///< The same as a Place, once it is followed.
+  std::optional<Place> asArray{};                   ///< A class, as the first of an array.
+};
+
+struct Complex {
+  ir::Expr real, imaginary;
+};
+
 /// The state of lowerLoop. Its methods append to the current block, and are defined in the files named below.
 class Lowering {
  public:
-  Lowering(const Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest);
+  /// `inPieces`: even a struct that could be copied whole is an Object, if it holds pointers.
+  Lowering(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest,
+           bool inPieces);
   LoweredLoop run();
 
  private:
-  // lower.cpp: the nest, its clauses, and variables from outside it.
-  void bindClauses();
-  void bindReduction(const ReductionItem& reduction);
-  const clang::VarDecl* listedVariable(const Item& item);
+  // lower.cpp: the nest, and variables from outside it.
   ir::Stmt nestLoop(const NestLoop& loop);
-  ir::Block withFirstPrivates(const clang::Stmt* body);
   void innerBounds(const NestLoop& loop, ir::Stmt& header);
   ir::Expr hostValue(const std::string& name, Binding binding);
   ir::Variable* capture(const clang::VarDecl* variable, Location where);
   std::vector<ir::Dimension> outerDimensions(const clang::VarDecl* variable, Location where);
+  /// The array that takes global subscripts.
+  Place distributed(const DistributedArray& array, const clang::Expr* name);
+
+  // clauses.cpp
+  void bindClauses();
+  void bindReduction(const ReductionItem& reduction);
+  const clang::ValueDecl* listed(const Item& item);
+  /// Makes a listed variable or member mean something else from now on.
+  void rebind(const Item& item, const Place& replacement);
+  ir::Block withFirstPrivates(const clang::Stmt* body);
+  ir::Block withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
 
   // cycles.cpp: cyclic dimensions.
   void countOwnIndices(const NestLoop& loop, ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
-  ir::Expr storedSubscript(const clang::ArraySubscriptExpr* element);
+  ir::Expr storedSubscript(const DistributedArray& array, size_t axis, const clang::Expr* subscript);
 
   // types.cpp
   ir::Type typeOf(clang::QualType type, Location where);
   const ir::Record* recordOf(const clang::RecordDecl* declaration, Location where);
+  const ir::Record* complexRecord(ir::Type part);
+  /// Whether it must be an Object.
+  bool isInPieces(clang::QualType type);
   ir::Variable* local(const std::string& name, clang::QualType type, Location where);
   ir::Expr convert(clang::QualType type, ir::Expr value, Location where);
 
-  // places.cpp: objects and pointers.
+  // objects.cpp
+  /// A new object of the kernel's own.
+  Place make(const clang::NamedDecl* named, const std::string& name, clang::QualType type, Location where);
+  Place outer(const clang::NamedDecl* named, clang::QualType type, const std::string& address,
+              Location where);
+  Place outerArray(const clang::NamedDecl* named, clang::QualType element, const std::string& address,
+                   const std::string& bytes, Location where);
+  Place named(const clang::Expr* name);
+  Place variablePlace(const clang::VarDecl* variable, Location where);
+  std::optional<Place> captured(const clang::ValueDecl* variable, Location where);
+  Place self(Location where);
+  Place member(const Place& holder, const clang::FieldDecl* field, Location where);
+  std::string addressOfMember(const Object& holder, const clang::FieldDecl* field, Location where) const;
+  void sizeElements(const Place& container, const clang::FieldDecl* field, Location where);
+  Place asDerived(const Place& base, clang::QualType derived, Location where);
+  /// What a pointer or a reference leads to.
+  Place load(const Place& holder, Location where);
+  void storePointer(const Place& holder, const Place& target, Location where);
+  /// The first element of a vector or a span.
+  Place elementsOf(const Place& container, Location where);
+
+  // places.cpp: lvalues and pointers.
   Place place(const clang::Expr* expr);
-  Place recordValue(const clang::Expr* expr);
+  Place subscripted(const clang::ArraySubscriptExpr* element);
+  Place chosenPlace(const clang::ConditionalOperator* choice, bool isCopy);
   Place pointer(const clang::Expr* expr);
   Place pointerCast(const clang::CastExpr* cast);
   Place pointerArithmetic(const clang::BinaryOperator* binary);
-  Place pointerVariable(const clang::Expr* lvalue);
-  Place assignPointer(const clang::Expr* lvalue, const Place& target);
+  Place pointerVariable(const clang::VarDecl* variable, Location where);
+  Place assignPointer(const clang::VarDecl* variable, const Place& target, Location where);
   Place holdPointer(const void* holder, const std::string& name, const Place& target, Location where);
-  static Place advance(Place from, const ir::Expr& distance, Location where);
+  Place advance(Place from, const ir::Expr& distance, Location where);
   static ir::Expr refTo(const Place& place, Location where);
   void store(const Place& place, const ir::Expr& value, Location where);
+
+  // initialisers.cpp
   void forEachScalar(clang::QualType type, const std::vector<Place>& places,
                      const std::function<void(const std::vector<Place>&)>& action, Location where);
   void clear(const Place& to, clang::QualType type, Location where);
   void copy(const Place& to, const Place& from, clang::QualType type, Location where);
   void initialise(const Place& to, clang::QualType type, const clang::Expr* init);
+  void initialiseFromList(const Place& to, clang::QualType type, const clang::InitListExpr* list);
+  void construct(const Place& to, clang::QualType type, const clang::CXXConstructExpr* made);
+  /// A new object with the value of an expression.
+  Place temporary(const clang::Expr* expr);
 
   // expressions.cpp
+  /// Of a number. That of an lvalue is read.
   ir::Expr value(const clang::Expr* expr);
   ir::Expr condition(const clang::Expr* expr) { return ir::cast(ir::kTruth, value(expr)); }
   void discard(const clang::Expr* expr);
@@ -77,13 +139,30 @@ class Lowering {
     return refTo({ir::define(kernel_, *out_, "value", value)->variable}, current_);
   }
 
-  // calls.cpp
-  ir::Expr callValue(const clang::CallExpr* call);
-  ir::Expr libraryCall(const clang::CallExpr* call, const std::string& name);
+  // complex.cpp
+  /// Of a complex or a real number, whose imaginary part is then null. Later statements do not change it.
+  Complex complexValue(const clang::Expr* expr);
+  Complex complexArithmetic(clang::BinaryOperatorKind op, const Complex& left, const Complex& right);
+  Complex complexCall(const clang::CallExpr* call);
+  /// An operation on complex numbers that gives a real one. Null for any other expression.
+  ir::Expr realOfComplex(const clang::Expr* expr);
+  static Place partOf(const Place& number, int part);
+  Complex loadComplex(const Place& number, Location where);
+  void storeComplex(const Place& number, const Complex& value, Location where);
+
+  // library.cpp
+  ir::Expr libraryValue(const clang::CallExpr* call);
+  ir::Expr mathCall(const clang::CallExpr* call, const std::string& name);
   /// Lowers a memset to zero, or a memcpy, of one whole object. False for any other call.
   bool wholeObjectCall(const clang::CallExpr* call);
-  /// Returns where the result is, or what it points to.
+
+  // calls.cpp
+  /// Returns where the result is, or what it points or refers to.
   Place inlineCall(const clang::CallExpr* call);
+  Place inlineFunction(const clang::FunctionDecl* callee, const clang::Expr* call,
+                       std::optional<Place> object);
+  void bindVariable(const clang::VarDecl* variable, const clang::Expr* init,
+                    std::vector<std::function<void()>>& bindings);
   void returnFrom(const clang::ReturnStmt* statement);
 
   // statements.cpp
@@ -92,39 +171,52 @@ class Lowering {
   ir::Block loopBody(const clang::Stmt* body, int breakLabel);
   void declaration(const clang::VarDecl* variable);
   void sequence(const std::vector<const clang::Stmt*>& statements, const std::function<void()>& dispatch);
+  /// `element` is declared at the start of each turn.
   void loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test,
-            const clang::Expr* step, const clang::Stmt* body);
+            const clang::Expr* step, const clang::Stmt* body, const clang::Stmt* element = nullptr);
   void switchStatement(const clang::SwitchStmt* choice);
   void jumpTo(const clang::Stmt* target, Location where);
 
   struct Call {
     const clang::FunctionDecl* function = nullptr;
-    const clang::CallExpr* call = nullptr;
+    const clang::Expr* call = nullptr;
     int label = 0;
-    Place result{};
+    std::optional<Place> object{};
+    std::optional<Place> result{};
   };
 
-  const Unit& unit_;
+  Unit& unit_;
   const clang::ASTContext& context_;
   const Mapping& mapping_;
   const Placed& placed_;
   const std::vector<NestLoop>& nest_;
+  bool inPieces_;
   LoweredLoop result_{std::make_unique<ir::Kernel>(), {}};
   ir::Kernel& kernel_ = *result_.kernel;
   ir::Block* out_ = &kernel_.body;
 
-  std::map<const clang::VarDecl*, ir::Variable*> variables_;
-  std::map<const void*, Place> pointers_;  ///< By variable, or by the expression that yields one.
+  std::map<const clang::VarDecl*, ir::Variable*> variables_;  ///< Indices, and plain ones from outside.
+  std::map<const clang::VarDecl*, Place> places_;             ///< Of all others that have been bound or used.
+  std::map<const void*, Place> pointers_;  ///< By variable, by Object, or by the expression that yields one.
   std::set<const clang::VarDecl*> innerPointers_;
+  std::set<const clang::VarDecl*> followed_;  ///< Outer pointers that lead to Objects.
+  std::deque<Object> objects_;
+  std::map<std::pair<std::string, const clang::Type*>, Place> outerParts_;  ///< By address.
+  std::map<std::string, Place> distributed_;
+  std::set<const clang::ValueDecl*> listed_, listedRoots_;
   std::map<const clang::VarDecl*, ir::Variable*> ownIndices_;  ///< By the index of a cyclic dimension.
   std::map<const DistributedArray::Axis*, std::vector<ir::Expr>> cycles_;
   std::vector<ir::Variable*> undeclared_;  ///< Locals that have no place of their own in the body.
   std::map<const clang::RecordDecl*, const ir::Record*> records_;
+  std::map<ir::Scalar, const ir::Record*> complexRecords_;
+  std::map<std::pair<const ir::Record*, const clang::FieldDecl*>, const ir::Field*> fields_;
   std::map<const clang::Stmt*, int> labels_;  ///< Labels and cases that lie ahead.
   std::vector<Call> calls_;
   Location current_ = 0;  ///< The statement that is being lowered.
   int breakLabel_ = 0;
   int continueLabel_ = 0;
 };
+
+NotAKernel noSuchFunction(const clang::CallExpr* call);
 
 }  // namespace xmp

@@ -26,86 +26,127 @@ Place Place::member(const ir::Field* field) const {
 }
 
 Place Lowering::place(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
-  if (expr->getType()->isPointerType()) throw noSuchPointer(expr);
-  if (isa<clang::DeclRefExpr>(expr) && variableOf(expr) != nullptr)
-    return {capture(variableOf(expr), at(expr))};
-  if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(expr)) {
-    const Place base = pointer(element->getBase());
-    return advance(base, storedSubscript(element), at(expr));
+  expr = unwrapped(expr);
+  const Location where = at(expr);
+  if (isa<clang::StringLiteral, clang::PredefinedExpr>(expr))
+    throw NotAKernel{where, "a kernel cannot hold a string"};
+  if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(expr)) return subscripted(element);
+  if (const auto* access = dyn_cast<clang::MemberExpr>(expr);
+      access != nullptr && isa<clang::FieldDecl>(access->getMemberDecl())) {
+    if (const DistributedArray* array = mapping_.find(expr);
+        array != nullptr && array->kind == DistributedArray::Kind::Member)
+      throw NotAKernel{
+          where, fmt::format("it takes the address of a node's part of '{}'", nameOf(array->declaration))};
+    return member(access->isArrow() ? pointer(access->getBase()) : place(access->getBase()),
+                  llvm::cast<clang::FieldDecl>(access->getMemberDecl()), where);
   }
-  if (const auto* member = dyn_cast<clang::MemberExpr>(expr)) {
-    const Place base = member->isArrow() ? pointer(member->getBase()) : place(member->getBase());
-    const auto* field = llvm::cast<clang::FieldDecl>(member->getMemberDecl());
-    return base.member(
-        &typeOf(context_.getRecordType(field->getParent()), at(expr)).record->fields[field->getFieldIndex()]);
-  }
+  if (isa<clang::DeclRefExpr, clang::MemberExpr>(expr)) return named(expr);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
-      unary != nullptr && unary->getOpcode() == clang::UO_Deref)
-    return pointer(unary->getSubExpr());
-  if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(expr)) {
-    Place made{local("literal", expr->getType(), at(expr))};
-    initialise(made, expr->getType(), literal->getInitializer());
-    return made;
-  }
-  return recordValue(expr);
-}
-
-/// Where a struct that is not an lvalue can be read.
-Place Lowering::recordValue(const clang::Expr* expr) {
-  const clang::QualType type = expr->getType();
-  if (!type->isRecordType())
-    throw NotAKernel{at(expr), isa<clang::StringLiteral>(expr) ? "a kernel cannot hold a string"
-                                                               : "a kernel cannot hold this object"};
+      unary != nullptr && !unary->isIncrementDecrementOp() && unary->isGLValue())
+    return unary->getOpcode() == clang::UO_Deref
+               ? pointer(unary->getSubExpr())
+               : partOf(place(unary->getSubExpr()), unary->getOpcode() == clang::UO_Imag ? 1 : 0);
+  if (const auto* literal = dyn_cast<clang::CompoundLiteralExpr>(expr))
+    return temporary(literal->getInitializer());
+  if (const auto* kept = dyn_cast<clang::MaterializeTemporaryExpr>(expr))
+    return temporary(kept->getSubExpr());
+  if (const clang::Expr* object = forwardedBy(expr)) return place(object);
+  if (const auto* call = dyn_cast<clang::CallExpr>(expr);
+      call != nullptr && (call->isGLValue() || call->getType()->isRecordType()))
+    return inlineCall(call);
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr))
+    return chosenPlace(choice, choice->isPRValue() || choice->getType().isConstQualified());
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr);
-      cast != nullptr && cast->getCastKind() != clang::CK_ToUnion)
-    return place(cast->getSubExpr());
-  if (const auto* call = dyn_cast<clang::CallExpr>(expr)) return inlineCall(call);
-  if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) {
-    if (binary->isCommaOp()) discard(binary->getLHS());
+      cast != nullptr &&
+      (cast->isGLValue() || (cast->getType()->isRecordType() && cast->getCastKind() != clang::CK_ToUnion))) {
+    const auto* choice = dyn_cast<clang::ConditionalOperator>(unwrapped(cast->getSubExpr()));
+    if (cast->getCastKind() == clang::CK_LValueBitCast || cast->getCastKind() == clang::CK_Dynamic)
+      throw NotAKernel{where, "a kernel cannot hold this cast"};
+    if (cast->getCastKind() == clang::CK_BaseToDerived)
+      return asDerived(place(cast->getSubExpr()), cast->getType(), where);
+    return choice != nullptr && cast->getType().isConstQualified() ? chosenPlace(choice, true)
+                                                                   : place(cast->getSubExpr());
+  }
+  const auto* binary = dyn_cast<clang::BinaryOperator>(expr);
+  if (binary != nullptr && binary->isCommaOp()) {
+    discard(binary->getLHS());
+    return place(binary->getRHS());
+  }
+  if (binary != nullptr && binary->isAssignmentOp() && expr->getType()->isRecordType()) {
     Place from = place(binary->getRHS());
-    if (binary->isAssignmentOp()) copy(place(binary->getLHS()), from, type, at(expr));
+    copy(place(binary->getLHS()), from, expr->getType(), where);
     return from;
   }
-  const auto* choice = dyn_cast<clang::ConditionalOperator>(expr);
-  if (choice == nullptr) throw NotAKernel{at(expr), "a kernel cannot hold this expression"};
-  Place chosen{local("chosen", type, at(expr))};
+  if (const clang::Expr* target = assignedBy(expr);
+      target != nullptr && expr->isGLValue() && !target->HasSideEffects(context_)) {
+    discard(expr);
+    return place(target);
+  }
+  if (expr->isGLValue()) throw NotAKernel{where, "a kernel cannot hold this object"};
+  return temporary(expr);
+}
+
+Place Lowering::subscripted(const clang::ArraySubscriptExpr* element) {
+  const Subscripted use(element);
+  const DistributedArray* array = mapping_.find(use.base);
+  if (array == nullptr || use.subscripts.size() > array->axes.size()) {
+    const Place base = pointer(element->getBase());
+    return advance(base, value(element->getIdx()), at(element));
+  }
+  if (!llvm::all_of(llvm::drop_begin(array->axes, use.subscripts.size()),
+                    std::mem_fn(&DistributedArray::Axis::isWhole)))
+    throw NotAKernel{at(element), fmt::format("it takes the address of a node's part of '{}'",
+                                              nameOf(array->declaration))};
+  Place result = distributed(*array, use.base);
+  for (const auto& [axis, subscript] : llvm::enumerate(use.subscripts))
+    result = result.element(ir::cast(ir::kIndex, storedSubscript(*array, axis, subscript)));
+  return result;
+}
+
+/// A choice between different objects can be read, as a copy, but not written.
+Place Lowering::chosenPlace(const clang::ConditionalOperator* choice, bool isCopy) {
+  const Location where = at(choice);
+  const clang::QualType type = choice->getType();
+  const Place chosen = make(nullptr, "chosen", isCopy ? type : context_.getLValueReferenceType(type), where);
+  const auto arm = [&](const clang::Expr* each) {
+    return blockOf(
+        [&] { isCopy ? initialise(chosen, type, each) : storePointer(chosen, place(each), where); });
+  };
   const ir::Expr test = condition(choice->getCond());
-  ir::Block yes = blockOf([&] { initialise(chosen, type, choice->getTrueExpr()); });
-  ir::Block no = blockOf([&] { initialise(chosen, type, choice->getFalseExpr()); });
-  out_->push_back(ir::ifThen(test, std::move(yes), std::move(no)));
-  return chosen;
+  ir::Block yes = arm(choice->getTrueExpr());
+  out_->push_back(ir::ifThen(test, std::move(yes), arm(choice->getFalseExpr())));
+  return isCopy ? chosen : load(chosen, where);
 }
 
 Place Lowering::pointer(const clang::Expr* expr) {
-  expr = expr->IgnoreParens();
-  if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) return pointerCast(cast);
+  expr = unwrapped(expr);
+  const Location where = at(expr);
+  if (isa<clang::CXXThisExpr>(expr)) return self(where);
+  if (const clang::Expr* object = addressTakenBy(expr)) return place(object);
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) return pointerArithmetic(binary);
-  if (const auto* call = dyn_cast<clang::CallExpr>(expr)) return inlineCall(call);
-  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr)) {
-    pointers_.erase(expr);
-    const ir::Expr test = condition(choice->getCond());
-    ir::Block yes = blockOf([&] { holdPointer(expr, "chosen", pointer(choice->getTrueExpr()), at(expr)); });
-    ir::Block no = blockOf([&] { holdPointer(expr, "chosen", pointer(choice->getFalseExpr()), at(expr)); });
-    out_->push_back(ir::ifThen(test, std::move(yes), std::move(no)));
-    return pointers_.at(expr);
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr))
+    return load(chosenPlace(choice, true), where);
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
+      unary != nullptr && unary->isIncrementDecrementOp()) {
+    const Place holder = place(unary->getSubExpr());
+    Place old = load(holder, where);
+    if (old.isElement) old.subscripts.back() = keep(old.subscripts.back());
+    storePointer(holder, advance(old, index(unary->isIncrementOp() ? 1 : -1), where), where);
+    return unary->isPostfix() ? old : load(holder, where);
   }
-  const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
-  if (unary == nullptr) throw noSuchPointer(expr);
-  if (unary->getOpcode() == clang::UO_AddrOf) return place(unary->getSubExpr());
-  if (!unary->isIncrementDecrementOp()) throw noSuchPointer(expr);
-  Place old = pointerVariable(unary->getSubExpr());
-  if (old.isElement) old.subscripts.back() = keep(old.subscripts.back());
-  const Place moved =
-      assignPointer(unary->getSubExpr(), advance(old, index(unary->isIncrementOp() ? 1 : -1), at(expr)));
-  return unary->isPostfix() ? old : moved;
+  if (expr->isGLValue()) return load(place(expr), where);
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr)) return pointerCast(cast);
+  if (const auto* call = dyn_cast<clang::CallExpr>(expr)) return inlineCall(call);
+  throw noSuchPointer(expr);
 }
 
 Place Lowering::pointerCast(const clang::CastExpr* cast) {
   const clang::Expr* operand = cast->getSubExpr();
   if (cast->getCastKind() == clang::CK_ArrayToPointerDecay) return place(operand).element(index(0));
-  if (cast->getCastKind() == clang::CK_LValueToRValue) return pointerVariable(operand);
   if (!operand->getType()->isPointerType()) throw noSuchPointer(cast);
+  if (cast->getCastKind() == clang::CK_BaseToDerived)
+    return asDerived(pointer(operand), cast->getType()->getPointeeType(), at(cast));
+  if (!cast->path_empty()) return pointer(operand);
   // A cast may add qualifiers, or lead from rows to their elements.
   const clang::QualType from = operand->getType()->getPointeeType();
   const clang::QualType to = cast->getType()->getPointeeType();
@@ -129,34 +170,45 @@ Place Lowering::pointerArithmetic(const clang::BinaryOperator* binary) {
   const clang::Expr* right = binary->getRHS();
   if (binary->isCommaOp()) discard(left);
   if (binary->isCommaOp()) return pointer(right);
-  if (binary->getOpcode() == clang::BO_Assign) return assignPointer(left, pointer(right));
-  if (right->getType()->isPointerType()) std::swap(left, right);
+  if (right->getType()->isPointerType() && binary->isAdditiveOp()) std::swap(left, right);
+  const Location where = at(binary);
   const bool subtracts = binary->getOpcode() == clang::BO_Sub || binary->getOpcode() == clang::BO_SubAssign;
-  const Place from = binary->isAssignmentOp() ? pointerVariable(left) : pointer(left);
-  const Place moved = advance(from, subtracts ? index(0) - value(right) : value(right), at(binary));
-  return binary->isAssignmentOp() ? assignPointer(left, moved) : moved;
+  const auto moved = [&](const Place& from) {
+    return advance(from, subtracts ? index(0) - value(right) : value(right), where);
+  };
+  if (!binary->isAssignmentOp()) return moved(pointer(left));
+  const Place holder = place(left);
+  storePointer(holder, binary->getOpcode() == clang::BO_Assign ? pointer(right) : moved(load(holder, where)),
+               at(left));
+  return load(holder, where);
 }
 
-Place Lowering::pointerVariable(const clang::Expr* lvalue) {
-  const clang::VarDecl* variable = variableOf(lvalue);
+Place Lowering::pointerVariable(const clang::VarDecl* variable, Location where) {
   if (pointers_.contains(variable)) return pointers_[variable];
-  if (variable == nullptr || innerPointers_.contains(variable)) throw noSuchPointer(lvalue);
-  return Place{capture(variable, at(lvalue))}.element(index(0));
+  if (innerPointers_.contains(variable))
+    throw NotAKernel{where, "a kernel cannot tell which array this pointer points into"};
+  const clang::QualType target = variable->getType()->getPointeeType();
+  if (!isInPieces(target) && !(target->isRecordType() && listedRoots_.contains(variable)))
+    return Place{capture(variable, where)}.element(index(0));
+  followed_.insert(variable);
+  return outer(
+      variable, target,
+      "xmp_rt_load((long)" + unit_.addressOf(variable, placed_.function, placed_.directive.where) + ")",
+      where);
 }
 
-Place Lowering::assignPointer(const clang::Expr* lvalue, const Place& target) {
-  const clang::VarDecl* variable = variableOf(lvalue);
-  if (variable == nullptr) throw noSuchPointer(lvalue);
-  if (innerPointers_.contains(variable)) return holdPointer(variable, nameOf(variable), target, at(lvalue));
-  if (variables_.contains(variable))
+Place Lowering::assignPointer(const clang::VarDecl* variable, const Place& target, Location where) {
+  if (mapping_.firstOf(variable) != nullptr) throw NotAKernel{where, "it assigns to an aligned pointer"};
+  if (innerPointers_.contains(variable)) return holdPointer(variable, nameOf(variable), target, where);
+  if (variables_.contains(variable) || followed_.contains(variable))
     throw UserError{
-        at(lvalue),
+        where,
         fmt::format("iterations share the pointer '{}' and move it; assign it in each iteration before "
                     "using it",
                     nameOf(variable))};
   // One from outside must turn out private, as any scalar must.
   const size_t known = undeclared_.size();
-  Place held = holdPointer(variable, nameOf(variable), target, at(lvalue));
+  Place held = holdPointer(variable, nameOf(variable), target, where);
   for (; undeclared_.size() > known; undeclared_.pop_back()) {
     undeclared_.back()->role = ir::Role::Value;
     result_.bindings[undeclared_.back()] = {variable};
@@ -172,7 +224,7 @@ Place Lowering::holdPointer(const void* holder, const std::string& name, const P
   if (isNew)
     for (ir::Expr& subscript : held.subscripts)
       subscript = ir::ref(undeclared_.emplace_back(kernel_.add({name, ir::kIndex})));
-  if (held.variable != target.variable || held.fields != target.fields ||
+  if (held.variable != target.variable || held.object != target.object || held.fields != target.fields ||
       held.subscripts.size() != target.subscripts.size())
     throw NotAKernel{where, "this pointer may point into more than one array"};
   held.viaPointer = true;
@@ -187,6 +239,11 @@ Place Lowering::holdPointer(const void* holder, const std::string& name, const P
 
 Place Lowering::advance(Place from, const ir::Expr& distance, Location where) {
   if (ir::constantOf(distance) == 0) return from;
+  if (Object* first = from.object;
+      first != nullptr && !first->address.empty() && first->type->isRecordType()) {
+    if (!first->asArray) first->asArray = outerArray(first->named, first->type, first->address, "-1", where);
+    from = *first->asArray;
+  }
   if (!from.isElement)
     throw NotAKernel{where, "this pointer arithmetic leaves the object that the pointer points to"};
   from.subscripts.back() = from.subscripts.back() + distance;
@@ -194,6 +251,7 @@ Place Lowering::advance(Place from, const ir::Expr& distance, Location where) {
 }
 
 ir::Expr Lowering::refTo(const Place& place, Location where) {
+  if (place.variable == nullptr) throw NotAKernel{where, "a kernel cannot use a pointer as a number"};
   return ir::make({.kind = ir::Kind::Ref,
                    .type = place.fields.empty() ? place.variable->type : place.fields.back()->type,
                    .operands = place.subscripts,
@@ -204,62 +262,18 @@ ir::Expr Lowering::refTo(const Place& place, Location where) {
 }
 
 void Lowering::store(const Place& place, const ir::Expr& value, Location where) {
-  if (place.variable->role == ir::Role::Index)
-    throw UserError{where, fmt::format("the loop over '{0}' cannot change '{0}'", place.variable->name)};
-  out_->push_back(ir::assign(refTo(place, where), value));
-}
-
-/// Walks objects of one type side by side.
-void Lowering::forEachScalar(clang::QualType type, const std::vector<Place>& places,
-                             const std::function<void(const std::vector<Place>&)>& action, Location where) {
-  const auto visit = [&](clang::QualType partType, const auto& partOf) {
-    std::vector<Place> parts(places.size());
-    llvm::transform(places, parts.begin(), partOf);
-    forEachScalar(partType, parts, action, where);
-  };
-  if (const auto* array = context_.getAsConstantArrayType(type)) {
-    ir::Variable* element = kernel_.add({"element", ir::kIndex, ir::Role::Index});
-    ir::Block body = blockOf([&] {
-      visit(array->getElementType(), [&](const Place& each) { return each.element(ir::ref(element)); });
-    });
-    out_->push_back(ir::forLoop(element, index(0), index(array->getSExtSize()), index(1), std::move(body)));
-  } else if (type->isRecordType()) {
-    const ir::Record& record = *typeOf(type, where).record;
-    for (const clang::FieldDecl* field : type->getAsRecordDecl()->fields())
-      visit(field->getType(),
-            [&](const Place& each) { return each.member(&record.fields[field->getFieldIndex()]); });
-  } else {
-    action(places);
-  }
-}
-
-void Lowering::clear(const Place& to, clang::QualType type, Location where) {
-  forEachScalar(type, {to}, [&](const std::vector<Place>& one) { store(one[0], index(0), where); }, where);
-}
-
-void Lowering::copy(const Place& to, const Place& from, clang::QualType type, Location where) {
-  forEachScalar(
-      type, {to, from}, [&](const std::vector<Place>& pair) { store(pair[0], refTo(pair[1], where), where); },
-      where);
-}
-
-void Lowering::initialise(const Place& to, clang::QualType type, const clang::Expr* init) {
-  const Location where = at(init);
-  const auto* list = dyn_cast<clang::InitListExpr>(init);
-  if (isa<clang::ImplicitValueInitExpr>(init) || (list != nullptr && list->getNumInits() == 0))
-    return clear(to, type, where);
-  if (list == nullptr)
-    return type->isScalarType() ? store(to, value(init), where) : copy(to, place(init), type, where);
-  if (list->isTransparent() || type->isScalarType()) return initialise(to, type, list->getInit(0));
-  if (const auto* array = context_.getAsConstantArrayType(type)) {
-    if (list->getNumInits() < array->getZExtSize()) clear(to, type, where);
-    for (const auto& [position, each] : llvm::enumerate(list->inits()))
-      initialise(to.element(index(static_cast<long>(position))), array->getElementType(), each);
-    return;
-  }
-  const ir::Record& record = *typeOf(type, where).record;
-  for (const auto& [field, each] : llvm::zip(type->getAsRecordDecl()->fields(), list->inits()))
-    initialise(to.member(&record.fields[field->getFieldIndex()]), field->getType(), each);
+  const ir::Expr target = refTo(place, where);
+  const ir::Variable* variable = place.variable;
+  if (variable->role == ir::Role::Index)
+    throw UserError{where, fmt::format("the loop over '{0}' cannot change '{0}'", variable->name)};
+  // Unlike a variable's, a member's later uses cannot be seen, so it is not made private unasked.
+  if (variable->role == ir::Role::Value && result_.bindings.contains(variable) &&
+      !result_.bindings[variable].address.empty())
+    throw NotAKernel{
+        where,
+        fmt::format("iterations share '{}' and write it; list it in a 'reduction' or a 'private' clause",
+                    variable->name)};
+  out_->push_back(ir::assign(target, value));
 }
 
 }  // namespace xmp

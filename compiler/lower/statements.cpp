@@ -31,7 +31,10 @@ ir::Block Lowering::blockOf(const std::function<void()>& fill) {
 void Lowering::statement(const clang::Stmt* each) {
   if (each == nullptr || isa<clang::NullStmt>(each)) return;
   current_ = at(each);
-  if (unit_.placedAt(each) != nullptr) throw unsupported(at(each), "a directive inside a device loop");
+  if (unit_.placedAt(each) != nullptr && calls_.empty())
+    throw unsupported(at(each), "a directive inside a device loop");
+  if (unit_.placedAt(each) != nullptr)
+    throw NotAKernel{at(each), "a function that it calls holds a directive"};
   if (const auto* expr = dyn_cast<clang::Expr>(each)) return discard(expr);
   if (const auto* block = dyn_cast<clang::CompoundStmt>(each))
     return sequence({block->body_begin(), block->body_end()}, [] {});
@@ -40,6 +43,13 @@ void Lowering::statement(const clang::Stmt* each) {
   if (const auto* choice = dyn_cast<clang::SwitchStmt>(each)) return switchStatement(choice);
   if (const auto* repeat = dyn_cast<clang::WhileStmt>(each))
     return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
+  if (const auto* repeat = dyn_cast<clang::CXXForRangeStmt>(each)) {
+    for (const clang::Stmt* part : std::initializer_list<const clang::Stmt*>{
+             repeat->getInit(), repeat->getRangeStmt(), repeat->getBeginStmt(), repeat->getEndStmt()})
+      statement(part);
+    return loop(each, nullptr, repeat->getCond(), repeat->getInc(), repeat->getBody(),
+                repeat->getLoopVarStmt());
+  }
   if (const auto* repeat = dyn_cast<clang::DoStmt>(each))
     return loop(each, nullptr, repeat->getCond(), nullptr, repeat->getBody());
   if (const auto* jump = dyn_cast<clang::GotoStmt>(each))
@@ -60,6 +70,10 @@ void Lowering::statement(const clang::Stmt* each) {
   }
   const auto* branch = dyn_cast<clang::IfStmt>(each);
   if (branch == nullptr) throw NotAKernel{at(each), "a kernel cannot hold this statement"};
+  statement(branch->getInit());
+  statement(branch->getConditionVariableDeclStmt());
+  if (branch->isConsteval())
+    return statement(branch->isNegatedConsteval() ? branch->getThen() : branch->getElse());
   const ir::Expr test = condition(branch->getCond());
   if (const auto known = ir::constantOf(test))
     return statement(*known != 0 ? branch->getThen() : branch->getElse());
@@ -74,14 +88,12 @@ void Lowering::declaration(const clang::VarDecl* variable) {
   if (!variable->hasLocalStorage() &&
       !(variable->isStaticLocal() && type.isConstant(context_) && variable->hasInit()))
     throw NotAKernel{at(variable), fmt::format("'{}' is declared 'static' or 'extern' inside it", name)};
-  if (type->isPointerType()) {
-    innerPointers_.insert(variable);
-    pointers_.erase(variable);
-    if (variable->hasInit()) holdPointer(variable, name, pointer(variable->getInit()), at(variable));
-  } else {
-    variables_[variable] = local(name, type, at(variable));
-    if (variable->hasInit()) initialise({variables_[variable]}, type, variable->getInit());
-  }
+  std::vector<std::function<void()>> bindings;
+  bindVariable(variable, variable->getInit(), bindings);
+  bindings.front()();
+  if (const auto* whole = dyn_cast<clang::DecompositionDecl>(variable))
+    for (const clang::BindingDecl* part : whole->bindings())
+      if (part->getHoldingVar() != nullptr) declaration(part->getHoldingVar());
 }
 
 /// Each label ends a scope that starts with the sequence, so a jump forward to it is an Exit.
@@ -116,7 +128,12 @@ ir::Block Lowering::loopBody(const clang::Stmt* body, int breakLabel) {
 }
 
 void Lowering::loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test,
-                    const clang::Expr* step, const clang::Stmt* body) {
+                    const clang::Expr* step, const clang::Stmt* body, const clang::Stmt* element) {
+  if (llvm::any_of(whole->children(), [&](const clang::Stmt* part) {
+        return part != init && part != body && element == nullptr &&
+               llvm::isa_and_nonnull<clang::DeclStmt>(part);
+      }))
+    throw NotAKernel{at(whole), "a kernel cannot hold a declaration in a loop's condition"};
   const int label = ++kernel_.labels;
   ir::Expr goesOn = ir::constant(ir::kTruth, 1);
   const auto testInBody = [&] {
@@ -128,6 +145,7 @@ void Lowering::loop(const clang::Stmt* whole, const clang::Stmt* init, const cla
     const bool testsLast = isa<clang::DoStmt>(whole);
     if (test != nullptr && !testsLast) goesOn = condition(test);
     if (!out_->empty()) testInBody();
+    statement(element);
     ir::append(*out_, loopBody(body, label));
     if (step != nullptr) discard(step);
     if (testsLast) goesOn = condition(test);
@@ -143,6 +161,8 @@ void Lowering::loop(const clang::Stmt* whole, const clang::Stmt* init, const cla
 }
 
 void Lowering::switchStatement(const clang::SwitchStmt* choice) {
+  statement(choice->getInit());
+  statement(choice->getConditionVariableDeclStmt());
   const ir::Expr chosen = keep(value(choice->getCond()));
   const int label = ++kernel_.labels;
   const auto dispatch = [&] {

@@ -24,7 +24,9 @@ class GpuScheduler {
 
   GpuSchedule run() {
     GpuSchedule schedule;
-    schedule.groupThreads = groupThreadsFor(body_);
+    schedule.groupThreads = kernel_.groupShape.empty() ? groupThreadsFor(body_) : 1;
+    for (const auto& [index, threads] : kernel_.groupShape)
+      schedule.groupThreads *= static_cast<int>(threads);
     Block folds;
     const std::vector<Variable*> partials = kernel_.withRole(Role::Partial);
     auto partial = partials.begin();
@@ -98,6 +100,8 @@ class GpuScheduler {
       return Block{declare(loop.variable), assign(ref(loop.variable), loop.from + (number * loop.step))};
     };
     schedule.across = trips(acrossLoop);
+    if (kernel_.groupShape.contains(acrossLoop.variable->name))
+      schedule.groupWidth = static_cast<int>(kernel_.groupShape[acrossLoop.variable->name]);
     schedule.down = index(1);
     schedule.summary = fmt::format("Threads run across '{}'", acrossLoop.variable->name);
     Block perRow;

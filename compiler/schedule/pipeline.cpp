@@ -68,7 +68,7 @@ std::string findDeviceObstacle(Kernel& kernel) {
 
 }  // namespace
 
-CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver& observe) {
+CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver& observe, bool onCpuOnly) {
   const auto run = [&](std::span<const Pass> passes) {
     for (const Pass& pass : passes) {
       pass.run(*kernel);
@@ -79,7 +79,7 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   observe("lower", kernel->body);
   run(kAnalysis);
   compiled.survey = makeSurvey(*kernel);
-  compiled.whyNoGpu = findDeviceObstacle(*kernel);
+  compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
   const auto addForm = [&](const char* suffix, bool tuned) {
     compiled.forms.push_back({suffix, scheduleCpu(*kernel, tuned), std::nullopt});
     if (compiled.whyNoGpu.empty()) compiled.forms.back().gpu = scheduleGpu(*kernel);

@@ -25,6 +25,6 @@ struct CompiledKernel {
 using PassObserver = std::function<void(const std::string&, const Block&)>;
 
 /// Runs the passes and the schedules. Throws UserError or NotAKernel.
-CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver& observe);
+CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver& observe, bool onCpuOnly);
 
 }  // namespace xmp::ir

@@ -18,6 +18,7 @@ struct CpuSchedule : Schedule {
 struct GpuSchedule : Schedule {
   Expr across, down;  ///< The iterations that the grid's two axes can run at once.
   int groupThreads = 0;
+  int groupWidth = 0;  ///< As in xmp_rt_kernel.
 };
 
 /// Makes each reduction a flat array or a scalar, and adds a Partial for it. Comes before any schedule.

@@ -29,6 +29,7 @@ typedef struct {
   const volatile void* data;
   xmp_rt_index bytes; /* Negative: a pointer into an object of unknown extent. */
   const xmp_rt_label* label;
+  int is_borrowed; /* The program may free it unannounced. */
 } xmp_rt_memory;
 
 /* The integers from `low` to `high`. One that reaches XMP_RT_FAR is unbounded. */
@@ -36,26 +37,49 @@ typedef struct {
   xmp_rt_index low, high;
 } xmp_rt_range;
 
-/* Idempotent. The runtime stops when the process exits. */
-void xmp_rt_start(void);
+/* Starts the runtime, which stops when the process exits, and runs a file's declarative directives. In a
+   program that calls xmp_init, both wait for that. `declarations` may be null. Returns 0. */
+int xmp_rt_at_start(void (*declarations)(void));
 
 /* ---- Mapping ---- */
 
 /* A template, or a node array, which is a template with one element on each node. */
 typedef struct xmp_rt_space xmp_rt_space;
 
-/* An absent extent takes the nodes that remain. */
-xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index* extents);
-/* `bounds` holds the first and last index of each dimension. */
-xmp_rt_space* xmp_rt_template(const xmp_rt_site* site, int rank, const xmp_rt_index* bounds);
+enum {
+  XMP_RT_RANGE, /* From `first` to `last`, or for `count` indices, by `step`. */
+  XMP_RT_OWN,   /* `*` */
+  XMP_RT_INDEX  /* A loop's index plus `first`. */
+};
 
 typedef struct {
-  enum { XMP_RT_WHOLE, XMP_RT_BLOCK, XMP_RT_CYCLIC, XMP_RT_GBLOCK } kind;
+  int kind;
+  xmp_rt_index first, last, count, step;
+} xmp_rt_subscript;
+
+typedef struct {
+  const xmp_rt_space* space; /* Null: the executing nodes. */
+  xmp_rt_subscript subscripts[XMP_RT_MAX_RANK];
+} xmp_rt_reference;
+
+/* Absent extents take the nodes that remain. Null `from`: all nodes. */
+xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index* extents,
+                           const xmp_rt_reference* from);
+/* `bounds` holds the first and last index of each dimension. Null: they are fixed later. */
+xmp_rt_space* xmp_rt_template(const xmp_rt_site* site, int rank, const xmp_rt_index* bounds);
+
+enum { XMP_RT_WHOLE, XMP_RT_BLOCK, XMP_RT_CYCLIC, XMP_RT_GBLOCK };
+
+typedef struct {
+  int kind;
   xmp_rt_index width; /* Of a block or a cycle's turn, or how many `sizes` there are. May be absent. */
-  const int* sizes;
+  const int* sizes;   /* Null: they are fixed later. */
 } xmp_rt_format;
 void xmp_rt_distribute(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_format* formats,
                        const xmp_rt_space* nodes);
+/* Either list may be null. */
+void xmp_rt_template_fix(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_format* formats,
+                         const xmp_rt_index* bounds);
 void xmp_rt_free_space(xmp_rt_space** space);
 
 static __inline__ xmp_rt_index xmp_rt_min(xmp_rt_index a, xmp_rt_index b) { return a < b ? a : b; }
@@ -73,14 +97,19 @@ static __inline__ xmp_rt_index xmp_rt_own(xmp_rt_cycle cycle, xmp_rt_index index
   return distance / cycle.period * cycle.width +
          xmp_rt_min(xmp_rt_max(distance % cycle.period - cycle.phase, 0), cycle.width);
 }
-/* Its inverse. */
+/* The same for an index that the node owns. `width` is the cycle's, and is often a constant. */
+static __inline__ xmp_rt_index xmp_rt_slot(const xmp_rt_cycle* cycle, xmp_rt_index width,
+                                           xmp_rt_index index) {
+  return (index - cycle->start) / cycle->period * width + (index - cycle->start) % width;
+}
+/* The inverse of both. */
 static __inline__ xmp_rt_index xmp_rt_global(xmp_rt_cycle cycle, xmp_rt_index own) {
   return cycle.start + cycle.phase + own / cycle.width * cycle.period + own % cycle.width;
 }
 
 typedef struct {
-  xmp_rt_index extent;
-  int template_axis; /* -1: not aligned. */
+  xmp_rt_index extent; /* A pointer's first is absent. */
+  int template_axis;   /* -1: not aligned. */
   xmp_rt_index offset;
   int full_shadow;
   xmp_rt_index shadow_below, shadow_above;
@@ -89,7 +118,8 @@ typedef struct {
 /* This node's part of a distributed array, shadows included, zeroed at first. */
 typedef struct {
   void* data;
-  void* origin; /* Where element [0]...[0] would be. */
+  void* origin;         /* Where element [0]...[0] would be. */
+  xmp_rt_index skipped; /* The bytes from there to `data`. */
   xmp_rt_index bytes;
   xmp_rt_index lower[XMP_RT_MAX_RANK], extent[XMP_RT_MAX_RANK];
   xmp_rt_cycle cycles[XMP_RT_MAX_RANK];
@@ -100,25 +130,27 @@ typedef struct {
 void xmp_rt_align(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_array** home,
                   const xmp_rt_space* with, xmp_rt_index element_bytes, int rank,
                   const xmp_rt_alignment* axes);
+void xmp_rt_not_aligned(const xmp_rt_label* label) __attribute__((__noreturn__));
+/* For a file-scope array that a function aligns. */
+static __inline__ xmp_rt_array* xmp_rt_aligned(const xmp_rt_label* label, xmp_rt_array* array) {
+  if (!array) xmp_rt_not_aligned(label);
+  return array;
+}
+/* Makes a view: an array without memory, which tells how to subscript whatever an aligned pointer points to.
+ */
+void xmp_rt_align_pointer(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_array** home,
+                          const xmp_rt_space* with, xmp_rt_index element_bytes, int rank,
+                          const xmp_rt_alignment* axes);
+/* The array that a view sees at an address. Both stop the run if that memory is mapped in another way. */
+xmp_rt_array* xmp_rt_bind(const xmp_rt_site* site, xmp_rt_array* view, xmp_rt_index address);
+void xmp_rt_check_argument(const xmp_rt_site* site, const xmp_rt_array* view, xmp_rt_index address);
 void xmp_rt_free_array(xmp_rt_array** array);
 
+/* What `xmp_desc_of` gives. A view also stands for the array at the last `address` that was not 0. */
+void* xmp_rt_describe_space(xmp_rt_space* space);
+void* xmp_rt_describe_array(xmp_rt_array* array, xmp_rt_index address);
+
 /* ---- Work and communication ---- */
-
-enum {
-  XMP_RT_RANGE, /* From `first` to `last`, or for `count` indices, by `step`. */
-  XMP_RT_OWN,   /* `*` */
-  XMP_RT_INDEX  /* A loop's index plus `first`. */
-};
-
-typedef struct {
-  int kind;
-  xmp_rt_index first, last, count, step;
-} xmp_rt_subscript;
-
-typedef struct {
-  const xmp_rt_space* space;
-  xmp_rt_subscript subscripts[XMP_RT_MAX_RANK];
-} xmp_rt_reference;
 
 typedef enum {
 #define XMP_REDUCTION(name, spelling, idempotent) XMP_RT_##name,
@@ -136,22 +168,54 @@ typedef struct {
   void* data;
   xmp_rt_index count;
   xmp_rt_type type;
+} xmp_rt_values;
+
+/* What goes with the winner of a `max` or `min`. Each holds the same number of values for each element
+   reduced. Of equal elements, the one whose locations are least, in their order, wins, or the one whose are
+   greatest. */
+typedef struct {
+  int prefers_greatest, count;
+  const xmp_rt_values* list;
+} xmp_rt_locations;
+
+typedef struct {
+  void* data;
+  xmp_rt_index count;
+  xmp_rt_type type;
   xmp_rt_operator op;
-  unsigned nested_axes;      /* Template dimensions over which nested loops spread the updates. */
-  const xmp_rt_label* label; /* Null for a scalar. */
+  unsigned nested_axes;              /* Template dimensions over which nested loops spread the updates. */
+  const xmp_rt_label* label;         /* Null for a scalar. */
+  const xmp_rt_locations* locations; /* May be null. */
 } xmp_rt_reduction;
 
 /* Of one loop index: the values that this node runs, and those that some executing node does. */
 typedef struct {
   xmp_rt_index first, last, lowest, highest;
-  xmp_rt_cycle cycle; /* In a cyclic dimension, which of those from `first` to `last` it runs. */
+  xmp_rt_cycle cycle;    /* In a cyclic dimension, which of those from `first` to `last` it runs. */
+  xmp_rt_index from, to; /* In a reshaped dimension, the bounds that replace the loop's own. */
 } xmp_rt_window;
 
-/* Between the two, reduction variables hold this node's part. Arguments must live until the end. */
-void xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int count,
-                       const xmp_rt_reduction* reductions);
+/* Between the first two, reduction variables hold this node's part, and `reductions` must live. Null `on`:
+   tasks in the body divide the iterations. Any thread may run a loop without reductions. The third takes the
+   address of the first's result, and drops a loop that an exception has left. */
+int xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int count,
+                      const xmp_rt_reduction* reductions);
 void xmp_rt_loop_end(void);
+void xmp_rt_loop_leave(const int* depth);
 xmp_rt_window xmp_rt_loop_window(int axis);
+
+enum { XMP_RT_EXPAND, XMP_RT_MARGIN, XMP_RT_PEEL_AND_WAIT };
+
+typedef struct {
+  int axis;
+  xmp_rt_index from, to, step, below, above;
+  int unbound;
+} xmp_rt_widening;
+
+/* Makes the loop's iterations a series of boxes. The second moves the windows to the next box, if there is
+ * one. */
+void xmp_rt_loop_reshape(int kind, int count, const xmp_rt_widening* axes, xmp_rt_index async);
+int xmp_rt_loop_next(void);
 void xmp_rt_unowned_iteration(const xmp_rt_site* site, xmp_rt_index index) __attribute__((__noreturn__));
 
 /* The number of values from `from` by `step` that do not pass `to`. */
@@ -182,7 +246,7 @@ static __inline__ xmp_rt_index xmp_rt_next(xmp_rt_cycle cycle, xmp_rt_index from
 }
 
 /* Returns whether this node runs the task. The end takes the address of that result. */
-int xmp_rt_task_begin(const xmp_rt_site* site, const xmp_rt_reference* on);
+int xmp_rt_task_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int nocomm);
 void xmp_rt_task_end(const int* entered);
 
 typedef struct {
@@ -190,15 +254,20 @@ typedef struct {
   int periodic;
 } xmp_rt_width;
 
-/* Null `widths`: the whole shadow. If the host's uses of the array are `announced`, the shadows may still be
+/* Here and below, `async` is an identifier for xmp_rt_wait_async, or absent.
+   Null `widths`: the whole shadow. If the host's uses of the array are `announced`, the shadows may still be
    on their way when this returns. */
 void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal,
-                    int announced);
+                    int announced, xmp_rt_index async);
+void xmp_rt_reduce_shadow(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths,
+                          int orthogonal, xmp_rt_type type, xmp_rt_index async);
 /* Null `on`: the executing nodes. Null `from`: the first of them. */
-void xmp_rt_reduce(const xmp_rt_site* site, const xmp_rt_reduction* reduction, const xmp_rt_reference* on);
+void xmp_rt_reduce(const xmp_rt_site* site, const xmp_rt_reduction* reduction, const xmp_rt_reference* on,
+                   xmp_rt_index async);
 void xmp_rt_bcast(const xmp_rt_site* site, xmp_rt_memory item, const xmp_rt_reference* from,
-                  const xmp_rt_reference* on);
+                  const xmp_rt_reference* on, xmp_rt_index async);
 void xmp_rt_barrier(const xmp_rt_site* site, const xmp_rt_reference* on);
+void xmp_rt_wait_async(const xmp_rt_site* site, xmp_rt_index async, const xmp_rt_reference* on);
 
 /* One side of a gmove: a distributed array, or else memory that every node has. */
 typedef struct {
@@ -212,8 +281,30 @@ typedef struct {
     xmp_rt_index first, count, step; /* An absent count runs to the end. */
   } axes[XMP_RT_MAX_RANK];
 } xmp_rt_section;
+/* A program with one of the last two must define this, so that every node lays its arrays open from the
+ * start. */
+extern const int xmp_rt_is_one_sided __attribute__((__weak__));
+enum { XMP_RT_COLLECTIVE, XMP_RT_IN, XMP_RT_OUT };
 void xmp_rt_gmove(const xmp_rt_site* site, const xmp_rt_section* to, const xmp_rt_section* from,
-                  xmp_rt_index element_bytes);
+                  xmp_rt_index element_bytes, int mode, xmp_rt_index async);
+
+/* ---- Assignments to array sections ---- */
+
+typedef struct {
+  xmp_rt_index first, count, step;
+} xmp_rt_triplet;
+
+/* Both check a section, and fill in what is absent. `extent` is negative if unknown. */
+xmp_rt_triplet xmp_rt_array_triplet(const char* file, int line, xmp_rt_index extent, xmp_rt_index first,
+                                    xmp_rt_index count, xmp_rt_index step);
+/* `space` is a descriptor. */
+xmp_rt_triplet xmp_rt_space_triplet(const char* file, int line, void* space, int axis, xmp_rt_index first,
+                                    xmp_rt_index last, xmp_rt_index count, xmp_rt_index step);
+/* Of a dimension of a distributed array. `address` is as for xmp_rt_bind, if it is a view. */
+xmp_rt_index xmp_rt_extent(xmp_rt_array* array, xmp_rt_index address, int axis);
+void xmp_rt_require_conforming(const char* file, int line, xmp_rt_index count, xmp_rt_index other);
+/* Room for the right side's values, which xmp_rt_free takes back. */
+void* xmp_rt_temporary(const char* file, int line, xmp_rt_index bytes);
 
 /* ---- Device loops ---- */
 
@@ -258,7 +349,8 @@ typedef struct xmp_rt_kernel {
   const char* opencl;      /* A program that holds `name`. Null: for CPU workers only. */
   const void* const* cuda; /* Null if nvcc did not compile it. */
   int group_threads;
-  int grain; /* CPU workers are fastest on a multiple of this many iterations. */
+  int group_width; /* How many of them lie across. 0: any number. */
+  int grain;       /* CPU workers are fastest on a multiple of this many iterations. */
 } xmp_rt_kernel;
 
 typedef enum { XMP_RT_UNSCHEDULED, XMP_RT_STATIC, XMP_RT_ADAPTIVE, XMP_RT_DYNAMIC } xmp_rt_schedule;
@@ -284,6 +376,20 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel);
 /* Runs the iterations on this node's workers and adds their results to the reduction variables.
    A loop with no reduction may still be running on devices when this returns. */
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch);
+/* For a reduction with locations, each iteration leaves its values of the variable and of the locations in
+   columns. `first` and `last` are the launch's. The reduction's first location is the iteration, and has no
+   column. */
+typedef struct xmp_rt_ballot xmp_rt_ballot;
+xmp_rt_ballot* xmp_rt_ballot_begin(const xmp_rt_reduction* reduction, xmp_rt_index first, xmp_rt_index last,
+                                   xmp_rt_index step);
+/* Where iteration 0 would leave its value. */
+xmp_rt_index xmp_rt_ballot_column(const xmp_rt_ballot* ballot, int column);
+/* Gives the variables the best iteration's values. `sign` is that of the loop's step. `cycle` may be null. */
+void xmp_rt_ballot_end(xmp_rt_ballot* ballot, int sign, const xmp_rt_cycle* cycle);
+/* The pointer that is stored at an address, or 0 if that was reached through a null pointer. */
+xmp_rt_index xmp_rt_load(xmp_rt_index address);
+/* The address of a value, or of zeros if that was reached through a null pointer. */
+const void* xmp_rt_value_at(xmp_rt_index address);
 /* Room for the next launch's costs. */
 double* xmp_rt_costs(xmp_rt_index iterations);
 void xmp_rt_reset_weight(const xmp_rt_site* site, double weight);
@@ -294,6 +400,8 @@ void xmp_rt_share_blocks(xmp_rt_index count, double speed, int* sizes);
 /* For the report: a device loop that ran as host code since `started`, an xmp_rt_now(). */
 double xmp_rt_now(void);
 void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, double started);
+/* Puts a loop in the table at exit, even if no report is asked for. */
+void xmp_rt_profile(const xmp_rt_site* site);
 
 /* ---- Host access to data that may be on a device ---- */
 
@@ -331,6 +439,8 @@ void xmp_rt_host_any(int write);
 void xmp_rt_host_all(int write);
 /* It reads a clock or meets other nodes, so loops and reflects must have ended. */
 void xmp_rt_wait(void);
+/* These bytes are about to be freed, unless they are `kept` for another owner. */
+void xmp_rt_release(xmp_rt_index address, xmp_rt_index bytes, int kept);
 /* Stand in for free and realloc. */
 void xmp_rt_free(void* pointer);
 void* xmp_rt_realloc(void* pointer, unsigned long bytes);

@@ -1,94 +1,228 @@
-// Distributed arrays: their memory and their shadows.
+// Distributed arrays: their memory, and the pointers that are aligned with it.
 #include "api/array.h"
 
 #include <fmt/core.h>
 
 #include "api/process.h"
-#include "api/space.h"
-
 #include "comm/world.h"
 #include "core/messages.h"
+#include "xmp.h"
 
-using namespace xmp;
-
+namespace xmp {
 namespace {
 
-ArrayLayout::Axis checkedAxis(const xmp_rt_site* site, const Template& with, const xmp_rt_alignment& given) {
-  if (given.shadow_below < 0 || given.shadow_above < 0) fail(site, "a shadow's width is negative");
-  if (given.template_axis >= 0) {
-    const Interval range = with.axes[given.template_axis].range;
-    const Interval needed = Interval{0, given.extent}.shift(given.offset);
+/// The arrays that the runtime has allocated, by address. It owns those of xmp_malloc.
+std::map<Index, Array*>& allocated() {
+  static auto& arrays = *new std::map<Index, Array*>;  // Outlives the program's exit handlers.
+  return arrays;
+}
+
+ArrayLayout layoutOf(const xmp_rt_site* site, const Template& with, std::span<const xmp_rt_alignment> axes) {
+  ArrayLayout layout{with, {}};
+  for (const xmp_rt_alignment& given : axes) {
+    if (given.shadow_below < 0 || given.shadow_above < 0) fail(site, "a shadow's width is negative");
+    layout.axes.push_back({given.extent,
+                           given.template_axis,
+                           given.offset,
+                           {given.shadow_below, given.shadow_above, false, given.full_shadow != 0}});
+  }
+  return layout;
+}
+
+void requireWithinTemplate(const xmp_rt_site* site, const ArrayLayout& layout) {
+  for (const ArrayLayout::Axis& axis : layout.axes) {
+    if (axis.templateAxis < 0) continue;
+    const Interval range = layout.with.axes[axis.templateAxis].range;
+    const Interval needed = Interval{0, axis.extent}.shift(axis.offset);
     if (!range.contains(needed))
       fail(site, fmt::format("this array needs template indices {} to {}, but the template has {} to {}",
                              needed.begin, needed.end - 1, range.begin, range.end - 1));
   }
-  return {given.extent,
-          given.template_axis,
-          given.offset,
-          {given.shadow_below, given.shadow_above, false, given.full_shadow != 0}};
 }
 
-Width checkedWidth(const xmp_rt_site* site, const Width& shadow, const xmp_rt_width& given) {
-  if (given.below < 0 || given.above < 0) fail(site, "a reflect's width is negative");
-  if (shadow.full ? given.periodic != 0 : given.below > shadow.below || given.above > shadow.above)
-    fail(site, fmt::format("the width {}:{} reaches past the array's shadow", given.below, given.above));
-  return {given.below, given.above, given.periodic != 0};
+/// Ends the communications that may still use an array's plans or memory.
+void quiesce(const Array& array) {
+  Process::get().asyncs.finishAll(array.addresses());
+  Process::get().node().shadows.finish();
+}
+
+void enrol(Array& array) {
+  const Interval bytes = addressesOf(array.data, array.bytes + 1);
+  forgetArraysIn(bytes);
+  allocated()[bytes.begin] = &array;
+  const xmp_rt_label& label = *array.label;
+  if (auto& window = Process::get().window)
+    array.key = window->expose(
+        std::hash<std::string>()(fmt::format("{}:{}:{}", label.site.file, label.site.line, label.name)),
+        array.addresses());
+}
+
+void retire(Array* array) {
+  quiesce(*array);
+  allocated().erase(array->addresses().begin);
+  if (auto& window = Process::get().window) window->withdraw(array->key);
+  if (array->pages) Process::get().node().residency.release(array->addresses());
+  delete array;
+}
+
+/// The allocated array that a view may see at an address, or null.
+Array* allocationAt(const xmp_rt_site* site, const Array& view, Index address) {
+  requireFixed(site, *view.with);
+  const auto found = allocated().find(address);
+  if (found == allocated().end()) return nullptr;
+  Array& array = *found->second;
+  if (array.layout.axes.size() != view.layout.axes.size() || array.elementBytes != view.elementBytes)
+    return nullptr;
+  const size_t rank = view.layout.axes.size();
+  const bool agrees =
+      std::equal(view.lower, view.lower + rank, array.lower) &&
+      std::equal(view.extent + 1, view.extent + rank, array.extent + 1) &&
+      (view.extent[0] <= array.extent[0] || view.layout.axes[0].extent > array.layout.axes[0].extent);
+  if (!agrees && array.bytes != 0 && view.bytes != 0)
+    fail(site, fmt::format("'{}' points to '{}', which has another alignment, distribution or shadow",
+                           view.label->name, array.label->name));
+  return &array;
 }
 
 }  // namespace
 
+Array::Array(const xmp_rt_site* made, const xmp_rt_label* name, const xmp_rt_space* space,
+             ArrayLayout mapping, Index element)
+    : xmp_rt_array{}, site(made), with(space), layout(std::move(mapping)), elementBytes(element) {
+  label = name;
+}
+
+ArrayLayout Array::withExtent(Index rows) const {
+  ArrayLayout result = layout;
+  result.axes[0].extent = rows;
+  return result;
+}
+
+void Array::settle(void* memory) {
+  const Box stored = layout.stored(world::rank());
+  bytes = elementBytes;
+  skipped = 0;
+  for (int axis = 0; axis < std::ssize(stored); ++axis) {
+    if (layout.isCyclic(axis)) cycles[axis] = layout.cycleOf(axis, world::rank());
+    lower[axis] = stored[axis].begin;
+    extent[axis] = std::max<Index>(stored[axis].size(), 1);  // A C array cannot be empty.
+    bytes *= stored[axis].size();
+    skipped = (skipped * extent[axis]) + (lower[axis] * elementBytes);
+  }
+  data = memory;
+  origin = pointerTo(addresses().begin - skipped);
+}
+
+void forgetArraysIn(Interval bytes) {
+  std::vector<Array*> dead;
+  auto at = allocated().lower_bound(bytes.begin);
+  if (at != allocated().begin() && std::prev(at)->second->addresses().overlaps(bytes)) --at;
+  for (; at != allocated().end() && at->first < bytes.end; ++at) dead.push_back(at->second);
+  std::ranges::for_each(dead, retire);
+}
+
+}  // namespace xmp
+
+using namespace xmp;
+
 void xmp_rt_align(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_array** home,
                   const xmp_rt_space* with, xmp_rt_index element_bytes, int rank,
                   const xmp_rt_alignment* axes) {
-  ArrayLayout layout{*with, {}};
-  for (const auto& axis : std::span(axes, rank)) layout.axes.push_back(checkedAxis(site, *with, axis));
-  if (*home != nullptr) {
-    if (static_cast<Array*>(*home)->layout != layout)
+  requireFixed(site, *with);
+  ArrayLayout layout = layoutOf(site, *with, std::span(axes, rank));
+  requireWithinTemplate(site, layout);
+  if (auto* array = static_cast<Array*>(*home)) {
+    if (array->layout != layout)
       fail(site, "this array is already mapped differently, by another file or an earlier call");
+    array->with = with;
     return;
   }
-  auto* array = new Array{};
-  array->label = label;
-  array->layout = std::move(layout);
-  const Box stored = array->layout.stored(world::rank());
-  array->bytes = array->elementBytes = element_bytes;
-  Index skipped = 0;
-  for (int axis = 0; axis < rank; ++axis) {
-    if (array->layout.isCyclic(axis)) array->cycles[axis] = array->layout.cycleOf(axis, world::rank());
-    array->lower[axis] = stored[axis].begin;
-    array->extent[axis] = std::max<Index>(stored[axis].size(), 1);  // A C array cannot be empty.
-    array->bytes *= stored[axis].size();
-    skipped = (skipped * array->extent[axis]) + array->lower[axis];
-  }
+  auto* array = new Array(site, label, with, std::move(layout), element_bytes);
+  array->settle(nullptr);
   array->pages = std::make_unique<Pages>(site, array->bytes);
-  array->data = array->pages->data();
-  array->origin = array->pages->data() - (skipped * element_bytes);
+  array->settle(array->pages->data());
+  enrol(*array);
   *home = array;
 }
 
-void xmp_rt_free_array(xmp_rt_array** array) {
-  Workers& workers = Process::get().node();
-  workers.shadows.finish();
-  workers.residency.release(addressesOf((*array)->data, (*array)->bytes));
-  delete static_cast<Array*>(*array);
+void xmp_rt_not_aligned(const xmp_rt_label* label) {
+  fail(&label->site, fmt::format("'{}' is used before a function has aligned it", label->name));
 }
 
-void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal,
-                    int announced) {
-  Process& process = Process::at(site);
-  if (&process.executing.nodes() != &NodeSet::everyone())
-    fail(site, "a reflect needs every node, but this one is inside a task or a loop iteration");
-  auto& self = static_cast<Array&>(*array);
-  std::pair<std::vector<Width>, bool> key{{}, orthogonal != 0};
-  for (const auto& axis : self.layout.axes)
-    key.first.push_back(widths == nullptr ? axis.shadow : checkedWidth(site, axis.shadow, *widths++));
-  if (!self.exchanges.contains(key))
-    self.exchanges.try_emplace(key, planHalo(self.layout, key.first, key.second, world::rank()),
-                               self.layout.stored(world::rank()), self, self.elementBytes,
-                               std::ranges::any_of(key.first, &Width::full));
-  HaloExchange& exchange = self.exchanges.at(key);
-  Workers& workers = process.node();
-  workers.traffic[self.label].mpi += workers.shadows.start(exchange);
-  if (announced == 0 || exchange.isInPlace()) workers.shadows.finish(exchange.arrayBytes());
-  workers.noteAbroad();
+void xmp_rt_align_pointer(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_array** home,
+                          const xmp_rt_space* with, xmp_rt_index element_bytes, int rank,
+                          const xmp_rt_alignment* axes) {
+  auto* view = new Array(site, label, with, layoutOf(site, *with, std::span(axes, rank)), element_bytes);
+  view->isView = true;
+  view->hasExtent = axes[0].extent != XMP_RT_ABSENT;
+  std::ranges::fill(view->extent, 1);
+  const auto settle = [=] {
+    view->layout.with = *with;
+    ArrayLayout::Axis& first = view->layout.axes[0];
+    if (!view->hasExtent)
+      first.extent = first.templateAxis < 0 ? 1 : with->axes[first.templateAxis].range.end - first.offset;
+    requireWithinTemplate(site, view->layout);
+    view->settle(nullptr);
+  };
+  with->isFixed ? settle() : void(with->whenFixed[view] = settle);
+  *home = view;
+}
+
+void xmp_rt_check_argument(const xmp_rt_site* site, const xmp_rt_array* view, xmp_rt_index address) {
+  const auto& self = static_cast<const Array&>(*view);
+  if (self.with->isFixed) allocationAt(site, self, address);
+}
+
+xmp_rt_array* xmp_rt_bind(const xmp_rt_site* site, xmp_rt_array* view, xmp_rt_index address) {
+  Process::at(site);
+  auto& self = static_cast<Array&>(*view);
+  Array* known = allocationAt(site, self, address);
+  if (known == nullptr &&
+      ((address == 0 && self.bytes != 0) || (!self.hasExtent && self.layout.axes[0].templateAxis < 0)))
+    fail(site, fmt::format("'{}' does not point to a distributed array; allocate one with xmp_malloc",
+                           self.label->name));
+  const Index rows = (known != nullptr && !self.hasExtent ? *known : self).layout.axes[0].extent;
+  ArrayLayout layout = self.withExtent(rows);
+  if (known != nullptr && known->layout == layout) return known;
+  std::unique_ptr<Array>& bound = self.bindings[{address, rows}];
+  if (!bound) {
+    bound = std::make_unique<Array>(site, self.label, self.with, std::move(layout), self.elementBytes);
+    bound->settle(pointerTo(address));
+  }
+  bound->key = known != nullptr ? known->key : 0;
+  return bound.get();
+}
+
+void xmp_rt_free_array(xmp_rt_array** array) {
+  auto* self = static_cast<Array*>(*array);
+  if (!self->isView) return retire(self);
+  for (const auto& [place, bound] : self->bindings) quiesce(*bound);
+  self->with->whenFixed.erase(self);
+  delete self;
+}
+
+void* xmp_rt_describe_array(xmp_rt_array* array, xmp_rt_index address) {
+  auto* self = static_cast<Array*>(array);
+  if (address != 0) self->described = address;
+  return static_cast<Described*>(self);
+}
+
+void* xmp_malloc(xmp_desc_t pointer, size_t size, ...) {
+  auto* view = dynamic_cast<Array*>(static_cast<Described*>(pointer));
+  if (view == nullptr || !view->isView)
+    fail(view != nullptr ? view->site : nullptr, "xmp_malloc needs the descriptor of an aligned pointer");
+  Process::at(view->site);
+  requireFixed(view->site, *view->with);
+  if (size >= XMP_RT_FAR)
+    fail(view->site, fmt::format("xmp_malloc is given the size {}", static_cast<Index>(size)));
+  auto* array = new Array(view->site, view->label, nullptr, view->withExtent(static_cast<Index>(size)),
+                          view->elementBytes);
+  requireWithinTemplate(view->site, array->layout);
+  array->settle(nullptr);
+  array->settle(std::calloc(array->bytes + 1, 1));
+  if (array->data == nullptr)
+    fail(view->site, fmt::format("cannot allocate {} bytes for this array", array->bytes));
+  enrol(*array);
+  view->described = array->addresses().begin;
+  return array->data;
 }

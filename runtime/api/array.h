@@ -1,16 +1,44 @@
 #pragma once
 
-#include "abi.h"
+#include "api/space.h"
 #include "core/pages.h"
 #include "device/shadows.h"
 
 namespace xmp {
 
-struct Array : xmp_rt_array {
+/// A distributed array, or a view, which has no memory.
+struct Array : xmp_rt_array, Described {
+  Array(const xmp_rt_site* made, const xmp_rt_label* name, const xmp_rt_space* space, ArrayLayout mapping,
+        Index element);
+  /// The same mapping, with another first extent.
+  ArrayLayout withExtent(Index rows) const;
+  /// Works out the members of xmp_rt_array from the layout.
+  void settle(void* memory);
+  Interval addresses() const { return addressesOf(data, bytes); }
+
+  const xmp_rt_site* site;
+  const xmp_rt_space* with;  ///< Null for one of xmp_malloc's, which may outlive it.
   ArrayLayout layout;
-  Index elementBytes = 0;
-  std::unique_ptr<Pages> pages;
-  std::map<std::pair<std::vector<Width>, bool>, HaloExchange> exchanges;
+  Index elementBytes;
+  std::unique_ptr<Pages> pages;  ///< Null if the program owns the memory.
+  size_t key = 0;                ///< In the window.
+
+  struct Halo {
+    std::vector<Width> widths;
+    bool orthogonal = false, inPlace = false;
+    auto operator<=>(const Halo&) const = default;
+  };
+  std::map<Halo, HaloExchange> reflects;
+  std::map<Halo, std::shared_ptr<Exchange>> shadowSums;
+
+  bool isView = false;
+  bool hasExtent = true;  ///< Otherwise the first dimension runs to the template's end.
+  Index described = 0;    ///< The address that a view's descriptor stands for.
+  std::map<std::pair<Index, Index>, std::unique_ptr<Array>>
+      bindings;  ///< A view's, by address and first extent.
 };
+
+/// The program frees these bytes, which xmp_malloc may have given it.
+void forgetArraysIn(Interval bytes);
 
 }  // namespace xmp

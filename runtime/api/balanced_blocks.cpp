@@ -1,4 +1,4 @@
-// The runtime's half of xmp_balanced_blocks. The other half is a device loop, in ../yardstick.c.
+// The runtime's half of xmp_balanced_blocks. The other half is a device loop, in ../linked/yardstick.c.
 #include <fmt/core.h>
 
 #include <climits>
@@ -7,6 +7,7 @@
 #include "balance/split.h"
 #include "comm/world.h"
 #include "core/messages.h"
+#include "core/reduction.h"
 
 using namespace xmp;
 
@@ -29,7 +30,7 @@ double xmp_rt_measured_speed() {
     if (nameOf(site) == name && totals.seconds > 0)
       speed = static_cast<double>(totals.cpu + totals.cuda + totals.opencl) / totals.seconds;
   double least = speed;
-  nodes.reduce({&least, 1, XMP_RT_F64, XMP_RT_MIN, 0, nullptr});
+  nodes.reduce(reductionOf(&least, 1, XMP_RT_F64, XMP_RT_MIN));
   return least > 0 ? speed : 0;
 }
 
@@ -37,7 +38,7 @@ void xmp_rt_share_blocks(xmp_rt_index count, double speed, int* sizes) {
   const NodeSet& nodes = Process::at(nullptr).executing.nodes();
   std::vector<double> speeds(nodes.size());
   speeds[nodes.positionOf(world::rank())] = speed;
-  nodes.reduce({speeds.data(), nodes.size(), XMP_RT_F64, XMP_RT_SUM, 0, nullptr});
+  nodes.reduce(reductionOf(speeds.data(), nodes.size(), XMP_RT_F64, XMP_RT_SUM));
   const std::vector<Index> blocks = balancedBlocks(std::max<Index>(count, 0), speeds);
   if (count < 0 || std::ranges::max(blocks) > INT_MAX)
     fail(nullptr,

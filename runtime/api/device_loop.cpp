@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstring>
 
 #include "api/process.h"
 #include "core/clock.h"
@@ -38,6 +39,21 @@ void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   xmp::launch(process.workers(), *site, *launch);
 }
 
+xmp_rt_index xmp_rt_load(xmp_rt_index address) {
+  Index pointer = 0;
+  XMP_RT_HOST(xmp_rt_host_pointer(address, xmp_rt_between(0, sizeof pointer - 1), XMP_RT_READ));
+  std::memcpy(&pointer, xmp_rt_value_at(address), sizeof pointer);
+  return pointer;
+}
+
+const void* xmp_rt_value_at(xmp_rt_index address) {
+  constexpr Index kLowestAddress = 1 << 16;  // Linux maps nothing below it.
+  static const std::array<std::max_align_t, 16> kZeros{};
+  return address < kLowestAddress ? static_cast<const void*>(&kZeros) : pointerTo(address);
+}
+
+void xmp_rt_profile(const xmp_rt_site* site) { Process::get().profiled.insert(site); }
+
 double* xmp_rt_costs(xmp_rt_index iterations) {
   static auto& costs = *new std::vector<double>;
   costs.resize(iterations + 1);
@@ -52,5 +68,5 @@ void xmp_rt_reset_weight(const xmp_rt_site* site, double weight) {
 double xmp_rt_now() { return now(); }
 
 void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, double started) {
-  Process::at(site).node().ledger.addInOrder(*site, iterations, started);
+  if (Workers* workers = Process::announced()) workers->ledger.addInOrder(*site, iterations, started);
 }

@@ -1,97 +1,138 @@
 // Assignments between any two mappings.
 #include <fmt/core.h>
 
+#include <list>
+
 #include "api/array.h"
+#include "api/operand.h"
 #include "api/process.h"
 #include "comm/world.h"
 #include "core/messages.h"
-#include "layout/move_plan.h"
 
 using namespace xmp;
 
 namespace {
 
-struct Operand : MoveSide {
-  Box stored;
-  Index address = 0;
-  std::vector<Index> shape;  ///< The lengths of its sections.
-};
-
-Operand operandOf(const xmp_rt_site* site, const xmp_rt_section& given) {
-  Operand operand;
-  operand.layout.with.grid.extents = {world::size()};
-  if (given.array != nullptr) operand.layout = static_cast<const Array*>(given.array)->layout;
+/// Memory that every node has is replicated over the executing ones.
+Operand operandOf(const xmp_rt_site* site, const xmp_rt_section& given, const NodeSet& executing,
+                  Index elementBytes) {
+  const auto* array = static_cast<const Array*>(given.array);
+  Operand operand{{}, addressesOf(array != nullptr ? array->data : given.data, 0).begin, elementBytes};
+  if (array != nullptr) {
+    operand.layout = array->layout;
+    operand.key = array->key;
+  } else {
+    operand.layout.with.grid.extents = {executing.size()};
+    if (&executing != &NodeSet::everyone()) operand.layout.with.grid.seat(executing.ranks());
+  }
   for (int axis = 0; axis < given.rank; ++axis) {
     const auto& [extent, isSection, first, count, step] = given.axes[axis];
-    const Index whole = given.array != nullptr ? operand.layout.axes[axis].extent : extent;
-    if (step < 1)
-      fail(site, fmt::format("a section's step is {}; a gmove supports only positive steps", step));
-    const Index length = count == XMP_RT_ABSENT ? xmp_rt_trips(first, whole - 1, step) : count;
-    const Interval reached = length > 0 ? Interval{first, first + ((length - 1) * step) + 1} : Interval{};
-    if (length < 0 || !Interval{0, whole < 0 ? XMP_RT_FAR : whole}.contains(reached))
-      fail(site, fmt::format("the subscript {}:{}:{} is outside its dimension of '{}'", first, length, step,
-                             given.label->name));
-    if (given.array == nullptr) operand.layout.axes.push_back({whole < 0 ? reached.end : whole, -1, 0, {}});
-    operand.slices.push_back({first, length, step, isSection != 0});
-    if (isSection != 0) operand.shape.push_back(length);
+    const Index whole = array != nullptr ? operand.layout.axes[axis].extent : extent;
+    const xmp_rt_triplet triplet = xmp_rt_array_triplet(site->file, site->line, whole, first, count, step);
+    const Slice& slice = operand.slices.emplace_back(Slice{first, triplet.count, step, isSection != 0});
+    if (array == nullptr)
+      operand.layout.axes.push_back(
+          {whole < 0 ? std::max({first, slice.at(slice.count - 1), Index{0}}) + 1 : whole, -1, 0, {}});
   }
-  operand.stored = operand.layout.stored(world::rank());
-  operand.address = addressesOf(given.array != nullptr ? given.array->data : given.data, 0).begin;
   return operand;
 }
 
-struct Message {
-  int peer = 0;
-  Pattern pattern;
-  std::vector<char> bytes;
+std::vector<Index> lengthsOf(const Operand& operand) {
+  std::vector<Index> lengths;
+  for (const Slice& slice : operand.slices)
+    if (slice.isSection) lengths.push_back(slice.count);
+  return lengths;
+}
+
+/// A section of one element need not have a partner.
+void pairSections(const xmp_rt_site* site, Operand& target, Operand& source) {
+  if (source.isElement() || lengthsOf(target) == lengthsOf(source)) return;
+  for (Operand* side : {&target, &source})
+    for (Slice& slice : side->slices) slice.isSection &= slice.count != 1;
+  if (lengthsOf(target) != lengthsOf(source)) fail(site, "the two sides of this gmove differ in shape");
+}
+
+Interval memoryOf(const Operand& operand) {
+  Index bytes = operand.elementBytes;
+  for (const Interval axis : operand.layout.stored(world::rank())) bytes *= axis.size();
+  return {operand.address, operand.address + bytes};
+}
+
+bool reachesOutside(const xmp_rt_section& given, const Operand& operand, const NodeSet& executing) {
+  return given.array != nullptr && executing.size() < world::size() &&
+         std::ranges::any_of(holdersOf(operand), [&](int rank) { return executing.positionOf(rank) < 0; });
+}
+
+[[noreturn]] void refuseOutsiders(const xmp_rt_site* site) {
+  fail(site,
+       "this gmove names elements of a node that is outside the enclosing task or loop iteration; 'gmove in' "
+       "can read those, and 'gmove out' can write them");
+}
+
+std::shared_ptr<Exchange> exchangeFor(const xmp_rt_site* site, const Operand& target, const Operand& source,
+                                      const NodeSet& executing, bool isAsync) {
+  const MovePlan plan = planMove(target, source, world::rank());
+  const Grid& targets = target.layout.with.grid;
+  const auto bind = [&](const std::vector<Move>& moves, const Operand& side) {
+    std::vector<Exchange::Message> messages;
+    for (const Move& move : moves) {
+      if (executing.positionOf(move.peer) < 0) refuseOutsiders(site);
+      if (targets.hasTwins && !targets.holds(move.peer))
+        fail(site,
+             "this gmove's target is on a node array that a '*' selects, so its source must be on the same "
+             "nodes");
+      messages.push_back({move.peer, side.patternOn(world::rank(), move, side.address), move.shape()});
+    }
+    return messages;
+  };
+  return std::make_shared<Exchange>(
+      bind(plan.sends, source), bind(plan.receives, target),
+      Exchange::Manner{!isAsync && !memoryOf(target).overlaps(memoryOf(source)), plan.reversedAxes,
+                       source.isElement() ? source.elementBytes : 0});
+}
+
+struct KeptPlan {
+  Operand target, source;
+  const NodeSet* executing;
+  bool isAsync;
+  std::shared_ptr<Exchange> exchange;
 };
+
+/// Each directive keeps its latest plans.
+std::shared_ptr<Exchange> keptExchange(const xmp_rt_site* site, const Operand& target, const Operand& source,
+                                       const NodeSet& executing, bool isAsync) {
+  constexpr size_t kMostPlans = 8;
+  static auto& bySite = *new std::map<const xmp_rt_site*, std::list<KeptPlan>>;
+  std::list<KeptPlan>& plans = bySite[site];
+  for (const KeptPlan& plan : plans) {
+    const bool isIdle = plan.exchange.use_count() == 1;
+    if (isIdle && plan.executing == &executing && plan.isAsync == isAsync && plan.target == target &&
+        plan.source == source)
+      return plan.exchange;
+  }
+  if (plans.size() == kMostPlans) plans.pop_back();
+  return plans
+      .emplace_front(KeptPlan{target, source, &executing, isAsync,
+                              exchangeFor(site, target, source, executing, isAsync)})
+      .exchange;
+}
 
 }  // namespace
 
 void xmp_rt_gmove(const xmp_rt_site* site, const xmp_rt_section* to, const xmp_rt_section* from,
-                  xmp_rt_index element_bytes) {
+                  xmp_rt_index element_bytes, int mode, xmp_rt_index async) {
   Process& process = Process::at(site);
-  const Operand target = operandOf(site, *to);
-  const Operand source = operandOf(site, *from);
-  if (!source.shape.empty() && source.shape != target.shape)
-    fail(site, "the two sides of this gmove differ in shape");
-  MovePlan plan = planMove(target, source, world::rank());
-  const auto isOutside = [&](const Move& move) {
-    return process.executing.nodes().positionOf(move.peer) < 0;
-  };
-  if (to->array == nullptr) std::erase_if(plan.sends, isOutside);
-  if (std::ranges::any_of(plan.sends, isOutside) || std::ranges::any_of(plan.receives, isOutside))
-    fail(site, "this gmove names elements of a node that is outside the enclosing task or loop iteration");
+  const NodeSet& executing = process.executing.nodes();
+  Operand target = operandOf(site, *to, executing, element_bytes);
+  Operand source = operandOf(site, *from, executing, element_bytes);
+  pairSections(site, target, source);
+  process.node().shadows.finish();
 
-  Workers& workers = process.node();
-  workers.shadows.finish();
-  Postbox postbox;
-  std::deque<Message> receives;
-  for (const Move& move : plan.receives) {
-    Message& message = receives.emplace_back(
-        Message{move.peer, patternOf(target.stored, move, element_bytes, target.address), {}});
-    message.bytes.resize(bytesOf(message.pattern));
-    postbox.receive(
-        move.peer,
-        std::span(message.bytes).first(source.shape.empty() ? element_bytes : message.bytes.size()));
-  }
-  std::deque<Message> sends;
-  Tickets transfers;
-  for (const Move& move : plan.sends) {
-    sends.push_back({move.peer, patternOf(source.stored, move, element_bytes, source.address), {}});
-    workers.residency.beginRead(sends.back().pattern, transfers);
-  }
-  waitFor(transfers);
-  for (auto& [peer, pattern, bytes] : sends) {
-    bytes.resize(bytesOf(pattern));
-    pack(pattern, bytes.data());
-    postbox.send(peer, bytes);
-    if (peer != world::rank() && from->rank > 0) workers.traffic[from->label].mpi += std::ssize(bytes);
-  }
-  postbox.wait();
-  for (auto& [peer, pattern, bytes] : receives) {
-    for (size_t at = element_bytes; source.shape.empty() && at < bytes.size(); ++at)
-      bytes[at] = bytes[at - element_bytes];
-    workers.residency.write(pattern, bytes.data());
-  }
+  const bool writesOutside = reachesOutside(*to, target, executing);
+  if (writesOutside && mode != XMP_RT_OUT) refuseOutsiders(site);
+  if (writesOutside && reachesOutside(*from, source, executing)) refuseOutsiders(site);
+  if (writesOutside || (mode == XMP_RT_IN && reachesOutside(*from, source, executing)))
+    return moveOneSided(site, target, source, mode);
+  process.run(keptExchange(site, target, source, executing, async != XMP_RT_ABSENT),
+              from->rank > 0 ? from->label : nullptr, {memoryOf(target), memoryOf(source)}, async);
 }

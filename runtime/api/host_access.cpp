@@ -4,6 +4,7 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "api/array.h"
 #include "api/process.h"
 #include "survey.hpp"
 
@@ -97,7 +98,7 @@ void xmp_rt_host_any(int write) {
   if (workers == nullptr) return;
   workers->shadows.finish();
   workers->residency.acquireUnreplicated(write != 0);
-  workers->wait();
+  xmp_rt_wait();
 }
 
 void xmp_rt_host_all(int write) {
@@ -106,11 +107,25 @@ void xmp_rt_host_all(int write) {
 }
 
 void xmp_rt_wait() {
-  if (Workers* workers = Process::announced()) workers->wait();
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return;
+  Process::get().yieldExposed();
+  workers->wait();
+}
+
+void xmp_rt_release(xmp_rt_index address, xmp_rt_index bytes, int kept) {
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return;
+  const Interval block{address, address + bytes};
+  if (kept != 0) workers->useOnHost(block, XMP_RT_READ);
+  workers->residency.discard(block);
 }
 
 void xmp_rt_free(void* pointer) {
-  if (Workers* workers = Process::announced()) workers->residency.discard(blockOf(pointer));
+  if (Workers* workers = Process::announced()) {
+    forgetArraysIn(blockOf(pointer));
+    workers->residency.discard(blockOf(pointer));
+  }
   std::free(pointer);
 }
 

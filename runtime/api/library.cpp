@@ -18,13 +18,16 @@ int xmp_num_nodes() { return Process::get().executing.taskNodes().size(); }
 int xmp_node_num() { return xmpc_node_num() + 1; }
 int xmpc_node_num() { return Process::get().executing.taskNodes().positionOf(world::rank()); }
 
+int xmp_num_images() { return xmp_num_nodes(); }
+int xmpc_this_image() { return xmpc_node_num(); }
+
 int xmp_all_num_nodes() {
-  xmp_rt_start();
+  Process::get();
   return world::size();
 }
 int xmp_all_node_num() { return xmpc_all_node_num() + 1; }
 int xmpc_all_node_num() {
-  xmp_rt_start();
+  Process::get();
   return world::rank();
 }
 

@@ -40,7 +40,7 @@ void xmp_rt_function_end(const xmp_rt_frame* frame) {
 int xmp_rt_local_begin(xmp_rt_index address, xmp_rt_index bytes, const xmp_rt_label* label) {
   Workers* workers = Process::announced();
   return workers == nullptr ? -1
-                            : workers->residency.lifetimes.beginLocal({pointerTo(address), bytes, label});
+                            : workers->residency.lifetimes.beginLocal({pointerTo(address), bytes, label, 0});
 }
 
 void xmp_rt_local_end(const int* depth) {

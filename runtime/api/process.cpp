@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "api/linked.h"
 #include "comm/world.h"
 #include "core/messages.h"
 #include "report/trace.h"
@@ -34,13 +35,15 @@ void writeFile(const char* variable, const std::string& path, const std::string&
 
 }  // namespace
 
-Process::Process() {
-  world::start();
+Process::Process(MPI_Comm nodes) {
+  hasStarted_ = true;
+  world::start(nodes, &xmp_rt_calls_init_thread != nullptr);
   NodeSet::everyone().communicator();
   settings_ = readSettings();
   if (world::rank() == 0)
     for (const std::string& name : settings_.unknownNames) warn(nullptr, name + " is not a known setting");
   host_ = shareHost();
+  if (&xmp_rt_is_one_sided != nullptr && world::size() > 1) window.emplace();
   // The first node writes the file, so it decides. The nodes' times count from a moment that they share.
   bool traces = !settings_.tracePath.empty();
   NodeSet::everyone().broadcast(&traces, sizeof traces, 0);
@@ -58,19 +61,22 @@ Process::Process() {
       this);
 }
 
-Process& Process::get() {
-  static auto& process = *new Process;  // Outlives the program's exit handlers.
+Process& Process::get(MPI_Comm nodes) {
+  static auto& process = *new Process(nodes);  // Outlives the program's exit handlers.
   return process;
 }
 
 Process& Process::at(const xmp_rt_site* site) {
+  const bool isEarly = !hasStarted_ && &xmp_rt_calls_xmp_init != nullptr;
   Process& process = get();
+  if (isEarly) fail(site, "this program calls xmp_init, so no directive may run before that");
   if (std::this_thread::get_id() != process.mainThread_)
     fail(site, "only the program's main thread may run a directive");
   return process;
 }
 
 Workers* Process::announced() {
+  if (!hasStarted_) return nullptr;
   Process& process = get();
   return std::this_thread::get_id() == process.mainThread_ ? &process.workers_ : nullptr;
 }
@@ -82,8 +88,23 @@ Workers& Process::workers() {
 
 void Process::communicate(const xmp_rt_memory& item, xmp_rt_use use, bool sends) {
   workers_.shadows.finish();
+  yieldExposed();
   workers_.useOnHost(addressesOf(item.data, item.bytes), use);
   if (sends && item.label != nullptr) workers_.traffic[item.label].mpi += item.bytes;
+}
+
+void Process::run(const std::shared_ptr<Exchange>& exchange, const xmp_rt_label* label,
+                  std::vector<Interval> memory, Index async) {
+  const auto own = async == XMP_RT_ABSENT ? nullptr : std::make_shared<std::vector<char>>();
+  const Index sent = exchange->start(workers_.residency, own ? *own : room_);
+  if (label != nullptr && sent != 0) workers_.traffic[label].mpi += sent;
+  asyncs.add(async, {[exchange] { return exchange->hasArrived(); },
+                     [this, exchange, own] { exchange->finish(workers_.residency); }, std::move(memory)});
+}
+
+void Process::yieldExposed() {
+  if (!window || xmp_rt_abroad == 0) return;
+  for (const Interval bytes : window->exposed()) workers_.useOnHost(bytes, XMP_RT_WRITE);
 }
 
 void Process::finish(int exitStatus) {
@@ -91,6 +112,8 @@ void Process::finish(int exitStatus) {
   workers_.ledger.waitForAll();
   world::awaitAll(exitStatus);
   workers_.wait();
+  asyncs.finishAll();
+  if (window) window->close();
   writeReport();
   if (Trace::get().isOn()) writeTrace();
   world::stop();
@@ -105,8 +128,16 @@ void Process::writeReport() const {
   std::vector<Report> ranks;
   for (const std::string& bytes : world::gather(encode(mine))) ranks.push_back(decode(bytes));
   if (world::rank() != 0) return;
-  if (settings_.reportTable) fmt::print(stderr, "{}", formatTable(ranks));
   if (!settings_.reportPath.empty()) writeFile("XMP_REPORT", settings_.reportPath, formatJson(ranks));
+  if (!settings_.reportTable) {
+    std::set<std::pair<std::string, int>> wanted;
+    for (const xmp_rt_site* site : profiled) wanted.emplace(site->file, site->line);
+    for (Report& report : ranks) {
+      std::erase_if(report.loops, [&](const auto& loop) { return !wanted.contains(loop.first); });
+      report.arrays.clear();
+    }
+  }
+  if (settings_.reportTable || !profiled.empty()) fmt::print(stderr, "{}", formatTable(ranks));
 }
 
 void Process::writeTrace() const {
@@ -117,5 +148,3 @@ void Process::writeTrace() const {
 }
 
 }  // namespace xmp
-
-void xmp_rt_start() { xmp::Process::get(); }

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <set>
+
+#include "api/async.h"
+#include "comm/window.h"
 #include "core/executing_set.h"
 #include "core/settings.h"
 #include "device/workers.h"
@@ -10,7 +14,8 @@ namespace xmp {
 class Process {
  public:
   /// Starts the runtime on the first call, which is collective.
-  static Process& get();
+  static Process& get(MPI_Comm nodes = MPI_COMM_WORLD);
+  static bool hasStarted() { return hasStarted_; }
   /// As get(), for a directive: stops the run unless the main thread is calling.
   static Process& at(const xmp_rt_site* site);
   /// As get().node(), for an announcement. Null on other threads: the main one announces for them.
@@ -24,18 +29,30 @@ class Process {
   /// Adds the item to the report's MPI bytes if this node `sends` it.
   void communicate(const xmp_rt_memory& item, xmp_rt_use use, bool sends);
 
+  /// Starts an exchange among the arrays in `memory`, and finishes it unless it is `async`. A null label
+  /// keeps it out of the report.
+  void run(const std::shared_ptr<Exchange>& exchange, const xmp_rt_label* label, std::vector<Interval> memory,
+           Index async);
+  /// At a point where nodes meet: other nodes may use the host's copy of what the window exposes.
+  void yieldExposed();
+
   ExecutingSet executing;
+  Asyncs asyncs;
+  std::optional<Window> window;  ///< Only in a program that needs one, on several nodes.
+  std::set<const xmp_rt_site*> profiled;
   int returned = XMP_RT_RETURN_UNREPLICATED;  ///< What the next function called must bring back.
 
  private:
-  Process();
+  explicit Process(MPI_Comm nodes);
   void finish(int exitStatus);
   void writeReport() const;
   void writeTrace() const;
 
+  static inline bool hasStarted_ = false;
   std::thread::id mainThread_ = std::this_thread::get_id();
   Settings settings_;
   HostShare host_;
+  std::vector<char> room_;  ///< For one exchange after another.
   Workers workers_{settings_};
 };
 

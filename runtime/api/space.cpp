@@ -2,11 +2,25 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "api/process.h"
 #include "comm/world.h"
 #include "core/messages.h"
 
 namespace xmp {
+
+void requireFixed(const xmp_rt_site* site, const xmp_rt_space& space) {
+  if (!space.isFixed)
+    fail(site, "the template is used before a 'template_fix' has given it a shape and a distribution");
+}
+
+std::vector<Section> sectionsOf(const xmp_rt_site* site, const xmp_rt_reference& reference) {
+  requireFixed(site, *reference.space);
+  std::vector<Section> sections(reference.space->axes.size());
+  for (int axis = 0; axis < std::ssize(sections); ++axis) sections[axis] = sectionOf(site, reference, axis);
+  return sections;
+}
 
 Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, int axis) {
   const xmp_rt_subscript& subscript = reference.subscripts[axis];
@@ -23,7 +37,7 @@ Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, in
   if (count <= 0) return {};
   const Index last = first + ((count - 1) * step);
   const Interval range{std::min(first, last), std::max(first, last) + 1};
-  if (whole.contains(range)) return {range, std::abs(step)};
+  if (whole.contains(range)) return {range, std::abs(step), false, step < 0};
   if (reference.space->isNodes)
     fail(site, fmt::format("a subscript names a node outside a dimension of {} nodes", whole.size()));
   fail(site, fmt::format("index {} is outside the template's range, {} to {}",
@@ -32,10 +46,8 @@ Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, in
 
 const NodeSet& nodesOf(const xmp_rt_site* site, const xmp_rt_reference* reference) {
   const NodeSet& executing = Process::at(site).executing.nodes();
-  if (reference == nullptr) return executing;
-  std::vector<Section> sections(reference->space->axes.size());
-  for (int axis = 0; axis < std::ssize(sections); ++axis) sections[axis] = sectionOf(site, *reference, axis);
-  const std::vector<int> ranks = ownersOf(*reference->space, sections, world::rank());
+  if (reference == nullptr || reference->space == nullptr) return executing;
+  const std::vector<int> ranks = ownersOf(*reference->space, sectionsOf(site, *reference), world::rank());
   for (const int rank : ranks)
     if (executing.positionOf(rank) < 0)
       fail(site,
@@ -53,8 +65,8 @@ namespace {
 void distribute(const xmp_rt_site* site, Template::Axis& axis, const xmp_rt_format& format, int nodes) {
   const Index extent = axis.range.size();
   const bool hasWidth = format.width != XMP_RT_ABSENT;
-  if (format.kind == xmp_rt_format::XMP_RT_GBLOCK) {
-    if (format.sizes == nullptr || (hasWidth && format.width < nodes))
+  if (format.kind == XMP_RT_GBLOCK) {
+    if (hasWidth && format.width < nodes)
       fail(site, fmt::format("this gblock needs a size for each of {} nodes", nodes));
     for (const int size : std::span(format.sizes, nodes)) {
       if (size < 0) fail(site, fmt::format("one of this gblock's sizes is {}", size));
@@ -67,7 +79,7 @@ void distribute(const xmp_rt_site* site, Template::Axis& axis, const xmp_rt_form
   }
   if (hasWidth && format.width < 1)
     fail(site, fmt::format("this distribution's width is {}; expected at least 1", format.width));
-  if (format.kind == xmp_rt_format::XMP_RT_CYCLIC) {
+  if (format.kind == XMP_RT_CYCLIC) {
     axis.cycle = hasWidth ? format.width : 1;
   } else if (hasWidth) {
     if (format.width * nodes < extent)
@@ -77,23 +89,73 @@ void distribute(const xmp_rt_site* site, Template::Axis& axis, const xmp_rt_form
   }
 }
 
+void setBounds(xmp_rt_space& space, const xmp_rt_index* bounds) {
+  if (bounds == nullptr) return;
+  for (size_t axis = 0; axis < space.axes.size(); ++axis)
+    space.axes[axis].range = {bounds[2 * axis], bounds[(2 * axis) + 1] + 1};
+  space.hasBounds = true;
+}
+
+bool lacksSizes(const xmp_rt_format& format) {
+  return format.kind == XMP_RT_GBLOCK && format.sizes == nullptr;
+}
+
+/// Does nothing while something is missing.
+void fix(const xmp_rt_site* site, xmp_rt_space& space) {
+  if (!space.hasBounds || std::ranges::any_of(space.formats, lacksSizes)) return;
+  space.grid = space.nodes->grid;
+  int gridAxis = 0;
+  auto format = space.formats.begin();
+  for (Template::Axis& axis : space.axes) {
+    axis = {axis.range, format->kind == XMP_RT_WHOLE ? -1 : gridAxis++};
+    if (axis.gridAxis >= 0) distribute(site, axis, *format, space.grid.extents[axis.gridAxis]);
+    ++format;
+  }
+  space.isFixed = true;
+  for (const auto& [waiter, action] : std::exchange(space.whenFixed, {})) action();
+}
+
+std::vector<std::optional<Index>> shapeOf(const xmp_rt_site* site, std::span<const Index> extents) {
+  const std::map<int, int>& chosen = Process::at(site).node().settings.nodeSizes;
+  const bool isOpen = std::ranges::count(extents, XMP_RT_ABSENT) > 1;
+  std::vector<std::optional<Index>> shape;
+  for (const Index extent : extents) {
+    const auto given = chosen.find(static_cast<int>(extents.size() - 1 - shape.size()));
+    shape.push_back(extent == XMP_RT_ABSENT ? std::nullopt : std::optional(extent));
+    if (!shape.back() && isOpen && given != chosen.end()) shape.back() = given->second;
+    if (shape.back().value_or(1) < 1) fail(site, fmt::format("a node array's extent is {}", extent));
+  }
+  return shape;
+}
+
 }  // namespace
 
-xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index* extents) {
-  Process::at(site);
-  std::vector<std::optional<Index>> shape;
-  Index fixed = 1;
-  for (const Index extent : std::span(extents, rank)) {
-    shape.push_back(extent == XMP_RT_ABSENT ? std::nullopt : std::optional(extent));
-    if (shape.back().value_or(1) < 1) fail(site, fmt::format("a node array's extent is {}", extent));
-    fixed *= shape.back().value_or(1);
+xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index* extents,
+                           const xmp_rt_reference* from) {
+  const std::vector<std::optional<Index>> shape = shapeOf(site, std::span(extents, rank));
+  auto* nodes = new xmp_rt_space;
+  nodes->isNodes = nodes->hasBounds = nodes->isFixed = true;
+  nodes->isExecutingSet = from != nullptr && from->space == nullptr;
+  std::vector<int> ranks =
+      (nodes->isExecutingSet ? Process::get().executing.nodes() : NodeSet::everyone()).ranks();
+  if (from != nullptr && from->space != nullptr) {
+    nodes->nodes = from->space;
+    nodes->sections = sectionsOf(site, *from);
+    const Grid& parent = from->space->grid;
+    ranks = ownersOf(*from->space, nodes->sections, parent.rank(parent.coordinates(world::rank())));
   }
-  const auto grid = Grid::fit(shape, world::size());
+
+  const auto grid = ranks.empty() ? std::nullopt : Grid::fit(shape, static_cast<int>(ranks.size()));
+  Index fixed = 1;
+  for (const auto& extent : shape) fixed *= extent.value_or(1);
   if (!grid)
-    fail(site, fmt::format("this node array needs {}{} ranks, but the program runs on {}",
+    fail(site, fmt::format("this node array needs {}{} ranks, but {} {}",
                            std::ranges::count(shape, std::optional<Index>()) != 0 ? "a multiple of " : "",
-                           fixed, world::size()));
-  auto* nodes = new xmp_rt_space{{{}, *grid}, true};
+                           fixed, from == nullptr ? "the program runs on" : "it is given", ranks.size()));
+  nodes->grid = *grid;
+  nodes->grid.seat(ranks);
+  nodes->grid.hasTwins = nodes->nodes != nullptr &&
+                         (nodes->nodes->grid.hasTwins || std::ranges::any_of(nodes->sections, &Section::own));
   for (int axis = 0; axis < rank; ++axis) nodes->axes.push_back({{0, grid->extents[axis]}, axis});
   return nodes;
 }
@@ -101,20 +163,37 @@ xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index
 xmp_rt_space* xmp_rt_template(const xmp_rt_site* site, int rank, const xmp_rt_index* bounds) {
   Process::at(site);
   auto* made = new xmp_rt_space;
-  for (int axis = 0; axis < rank; ++axis, bounds += 2) made->axes.push_back({{bounds[0], bounds[1] + 1}});
+  made->axes.resize(rank);
+  setBounds(*made, bounds);
   return made;
 }
 
 void xmp_rt_distribute(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_format* formats,
                        const xmp_rt_space* nodes) {
-  target->grid = nodes->grid;
-  int gridAxis = 0;
-  for (Template::Axis& axis : target->axes) {
-    const xmp_rt_format& format = *formats++;
-    if (format.kind == xmp_rt_format::XMP_RT_WHOLE) continue;
-    axis.gridAxis = gridAxis++;
-    distribute(site, axis, format, nodes->grid.extents[axis.gridAxis]);
+  target->nodes = nodes;
+  target->formats.assign(formats, formats + target->axes.size());
+  fix(site, *target);
+}
+
+void xmp_rt_template_fix(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_format* formats,
+                         const xmp_rt_index* bounds) {
+  Process::at(site);
+  const std::optional<Template> before = target->isFixed ? std::optional<Template>(*target) : std::nullopt;
+  for (size_t axis = 0; formats != nullptr && axis < target->axes.size(); ++axis) {
+    xmp_rt_format& format = target->formats[axis];
+    if (format.kind == XMP_RT_CYCLIC &&
+        std::max<Index>(format.width, 1) != std::max<Index>(formats[axis].width, 1))
+      fail(site, "this cycle's width is not the one that the template is distributed by");
+    format = formats[axis];
   }
+  setBounds(*target, bounds);
+  fix(site, *target);
+  if (!target->isFixed)
+    fail(site,
+         fmt::format("this template still needs {}", target->hasBounds ? "its gblock's sizes" : "a shape"));
+  if (before && *before != *target) fail(site, "this template is already fixed, and cannot change");
 }
 
 void xmp_rt_free_space(xmp_rt_space** space) { delete *space; }
+
+void* xmp_rt_describe_space(xmp_rt_space* space) { return static_cast<Described*>(space); }

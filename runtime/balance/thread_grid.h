@@ -14,11 +14,14 @@ struct ThreadGrid {
   Index groupCount() const { return groups[0] * groups[1]; }
 };
 
-/// `groupThreads` is a power of two.
-inline ThreadGrid planThreadGrid(Index across, Index down, Index groupThreads, Index mostGroups) {
+/// `groupThreads` is a power of two, and so is `groupWidth`, unless it is 0 and left to this.
+inline ThreadGrid planThreadGrid(Index across, Index down, Index groupThreads, Index mostGroups,
+                                 Index groupWidth = 0) {
   constexpr Index kMostDown = 65535;  // CUDA's limit.
   const auto wide =
-      std::min(groupThreads, static_cast<Index>(std::bit_ceil(static_cast<unsigned long>(across))));
+      groupWidth != 0
+          ? groupWidth
+          : std::min(groupThreads, static_cast<Index>(std::bit_ceil(static_cast<unsigned long>(across))));
   const Index tall = groupThreads / wide;
   const Index groupsAcross = std::clamp<Index>(ceilDiv(across, wide), 1, mostGroups);
   const Index groupsDown =

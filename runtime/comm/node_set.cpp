@@ -1,9 +1,9 @@
 #include "comm/node_set.h"
 
-#include <array>
 #include <map>
 #include <numeric>
 
+#include "comm/combiner.h"
 #include "comm/world.h"
 #include "core/reduction.h"
 #include "report/trace.h"
@@ -11,31 +11,19 @@
 namespace xmp {
 namespace {
 
-/// An MPI operator takes no argument of ours. MPI's own lack some of our pairs of type and operator.
-xmp_rt_reduction underWay;
-
-// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
-void combineUnderWay(void* part, void* whole, int* count, MPI_Datatype* /*type*/) {
-  combine({whole, *count, underWay.type, underWay.op, 0, nullptr}, part);
-}
-
-MPI_Op combiner() {
-  static MPI_Op op = MPI_OP_NULL;
-  if (op == MPI_OP_NULL) MPI_Op_create(combineUnderWay, /*commute=*/1, &op);
-  return op;
-}
-
-MPI_Datatype elementOf(const xmp_rt_reduction& reduction) {
-  static std::array<MPI_Datatype, XMP_RT_TYPES> types{};
-  MPI_Datatype& type = types[reduction.type];
-  if (type == MPI_Datatype()) {
-    MPI_Type_contiguous(static_cast<int>(elementBytes(reduction)), MPI_BYTE, &type);
-    MPI_Type_commit(&type);
-  }
-  return type;
+const Combiner& combinerOf(xmp_rt_type type, xmp_rt_operator op) {
+  static auto& known = *new std::map<std::pair<xmp_rt_type, xmp_rt_operator>, Combiner>;
+  const auto fold = [=](char* whole, const char* part, Index count) {
+    combine(reductionOf(whole, count, type, op), part);
+  };
+  return known.try_emplace({type, op}, sizeOf(type), fold).first->second;
 }
 
 }  // namespace
+
+NodeSet::NodeSet(std::vector<int> ranks) : ranks_(std::move(ranks)) {
+  for (int position = 0; position < size(); ++position) positions_[ranks_[position]] = position;
+}
 
 const NodeSet& NodeSet::of(const std::vector<int>& ranks) {
   static auto& sets = *new std::map<std::vector<int>, NodeSet>;
@@ -53,14 +41,14 @@ const NodeSet& NodeSet::everyone() {
 }
 
 int NodeSet::positionOf(int rank) const {
-  const auto found = std::ranges::lower_bound(ranks_, rank);
-  return found != ranks_.end() && *found == rank ? static_cast<int>(found - ranks_.begin()) : -1;
+  const auto found = positions_.find(rank);
+  return found != positions_.end() ? found->second : -1;
 }
 
 MPI_Comm NodeSet::communicator() const {
   if (communicator_ != MPI_COMM_NULL) return communicator_;
   if (this == &everyone()) {
-    MPI_Comm_dup(MPI_COMM_WORLD, &communicator_);
+    MPI_Comm_dup(world::communicator(), &communicator_);
     return communicator_;
   }
   constexpr int kTag = 32767;  // Apart from a Postbox's tag.
@@ -90,14 +78,11 @@ void NodeSet::broadcast(void* data, Index bytes, int fromRank) const {
 
 void NodeSet::reduce(const xmp_rt_reduction& reduction) const {
   if (size() == 1) return;
-  underWay = reduction;
-  const Index element = elementBytes(reduction);
-  const Index bytes = bytesOf(reduction);
-  const MpiSpan span("MPI_Allreduce", bytes);
-  for (Index done = 0; done < bytes; done += kMostMessageBytes)
-    MPI_Allreduce(MPI_IN_PLACE, static_cast<char*>(reduction.data) + done,
-                  static_cast<int>(std::min(kMostMessageBytes, bytes - done) / element), elementOf(reduction),
-                  combiner(), communicator());
+  const Combiner& combiner = combinerOf(reduction.type, reduction.op);
+  const MpiSpan span("MPI_Allreduce", bytesOf(reduction));
+  combiner.inTurns(static_cast<char*>(reduction.data), bytesOf(reduction), [&](char* part, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, part, count, combiner.type(), Combiner::op(), communicator());
+  });
 }
 
 }  // namespace xmp

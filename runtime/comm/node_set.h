@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <unordered_map>
 #include <vector>
 
 #include "abi.h"
@@ -15,7 +16,7 @@ inline constexpr Index kMostMessageBytes = Index{1} << 30;
 /// Some nodes, and the collectives among them. Only members take part, even in the first use.
 class NodeSet {
  public:
-  /// `ranks` ascend. Sets are shared and live until the process ends.
+  /// Nodes are numbered in the order of `ranks`. Sets are shared and live until the process ends.
   static const NodeSet& of(const std::vector<int>& ranks);
   static const NodeSet& everyone();
 
@@ -26,14 +27,16 @@ class NodeSet {
 
   void barrier() const;
   void broadcast(void* data, Index bytes, int fromRank) const;
+  /// Without its locations.
   void reduce(const xmp_rt_reduction& reduction) const;
-  /// Apart from MPI_COMM_WORLD, so the program's own messages never match ours.
+  /// Our messages between pairs of nodes use that of everyone(), which the program never sees.
   MPI_Comm communicator() const;
 
  private:
-  explicit NodeSet(std::vector<int> ranks) : ranks_(std::move(ranks)) {}
+  explicit NodeSet(std::vector<int> ranks);
 
   std::vector<int> ranks_;
+  std::unordered_map<int, int> positions_;
   mutable MPI_Comm communicator_ = MPI_COMM_NULL;
 };
 

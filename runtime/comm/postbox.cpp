@@ -1,6 +1,5 @@
 #include "comm/postbox.h"
 
-#include "comm/node_set.h"
 #include "report/trace.h"
 
 namespace xmp {
@@ -24,6 +23,22 @@ void Postbox::receive(int peer, std::span<char> bytes) {
 void Postbox::send(int peer, std::span<const char> bytes) {
   const MpiSpan span("MPI_Isend", std::ssize(bytes));
   postInTurns(requests_, peer, bytes, MPI_Isend);
+}
+
+void Postbox::broadcast(const NodeSet& nodes, std::span<char> bytes, int fromRank) {
+  const MpiSpan span("MPI_Ibcast", std::ssize(bytes));
+  postInTurns(
+      requests_, nodes.positionOf(fromRank), bytes,
+      [&](char* part, int count, MPI_Datatype type, int root, int /*tag*/, MPI_Comm /*everyone*/,
+          MPI_Request* request) { MPI_Ibcast(part, count, type, root, nodes.communicator(), request); });
+}
+
+void Postbox::reduce(const NodeSet& nodes, std::span<char> records, const Combiner& combiner) {
+  const MpiSpan span("MPI_Iallreduce", std::ssize(records));
+  combiner.inTurns(records.data(), std::ssize(records), [&](char* part, int count) {
+    MPI_Iallreduce(MPI_IN_PLACE, part, count, combiner.type(), Combiner::op(), nodes.communicator(),
+                   &requests_.emplace_back());
+  });
 }
 
 bool Postbox::haveArrived() {

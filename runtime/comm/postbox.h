@@ -4,16 +4,19 @@
 
 #include <span>
 
-#include "layout/interval.h"
+#include "comm/combiner.h"
+#include "comm/node_set.h"
 
 namespace xmp {
 
-/// Messages between pairs of nodes. Two nodes must post those between them in the same order.
+/// Communications under way. Nodes must post those among them in the same order.
 /// The memory must stay until they have arrived.
 class Postbox {
  public:
   void receive(int peer, std::span<char> bytes);
   void send(int peer, std::span<const char> bytes);
+  void broadcast(const NodeSet& nodes, std::span<char> bytes, int fromRank);
+  void reduce(const NodeSet& nodes, std::span<char> records, const Combiner& combiner);
   bool haveArrived();
   void wait();
 

@@ -1,15 +1,17 @@
 #include "comm/world.h"
 
-#include <mpi.h>
-
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
 #include <thread>
 
+#include "comm/window.h"
+
 namespace xmp::world {
 namespace {
+
+MPI_Comm entire = MPI_COMM_WORLD;
 
 int rankIn(MPI_Comm communicator) {
   int rank = 0;
@@ -25,11 +27,25 @@ int sizeOf(MPI_Comm communicator) {
 
 }  // namespace
 
-void start() {
+void start(MPI_Comm nodes, bool forAllThreads) {
+  int isUp = 0;
+  MPI_Initialized(&isUp);
   // Without mpirun, MPI starts a daemon, whose look at the hardware would load every OpenCL driver.
   setenv("HWLOC_COMPONENTS", "-opencl,-gl", /*overwrite=*/0);
+  setenv("OMPI_MCA_osc_rdma_max_attach", std::to_string(kMostRegions + 1).c_str(), /*overwrite=*/0);
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  if (isUp == 0)
+    MPI_Init_thread(nullptr, nullptr, forAllThreads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
+  // The program may free its own.
+  if (nodes != MPI_COMM_WORLD) MPI_Comm_dup(nodes, &entire);
+}
+
+MPI_Comm communicator() { return entire; }
+
+bool isEntire(MPI_Comm nodes) {
+  int likeness = MPI_UNEQUAL;
+  MPI_Comm_compare(nodes, entire, &likeness);
+  return likeness == MPI_IDENT || likeness == MPI_CONGRUENT;
 }
 
 void awaitAll(int exitStatus) {
@@ -37,7 +53,7 @@ void awaitAll(int exitStatus) {
   const auto deadline = Clock::now() + std::chrono::seconds(3);
   std::fflush(nullptr);
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibarrier(MPI_COMM_WORLD, &request);
+  MPI_Ibarrier(entire, &request);
   for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
     if (exitStatus != 0 && Clock::now() > deadline) abort(exitStatus);
     std::this_thread::sleep_for(std::chrono::microseconds(200));
@@ -52,24 +68,23 @@ void abort(int status) {
 }
 
 int rank() {
-  static const int kRank = rankIn(MPI_COMM_WORLD);
+  static const int kRank = rankIn(entire);
   return kRank;
 }
 
 int size() {
-  static const int kSize = sizeOf(MPI_COMM_WORLD);
+  static const int kSize = sizeOf(entire);
   return kSize;
 }
 
 std::vector<std::string> gather(const std::string& bytes) {
   const auto length = static_cast<int>(bytes.size());
   std::vector<int> lengths(rank() == 0 ? size() : 0);
-  MPI_Gather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, MPI_COMM_WORLD);
+  MPI_Gather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, entire);
   std::vector<int> starts(lengths.size());
   std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
   std::string all(std::reduce(lengths.begin(), lengths.end()), '\0');
-  MPI_Gatherv(bytes.data(), length, MPI_BYTE, all.data(), lengths.data(), starts.data(), MPI_BYTE, 0,
-              MPI_COMM_WORLD);
+  MPI_Gatherv(bytes.data(), length, MPI_BYTE, all.data(), lengths.data(), starts.data(), MPI_BYTE, 0, entire);
   std::vector<std::string> parts(lengths.size());
   for (size_t node = 0; node < parts.size(); ++node) parts[node] = all.substr(starts[node], lengths[node]);
   return parts;
@@ -77,7 +92,7 @@ std::vector<std::string> gather(const std::string& bytes) {
 
 HostGathering gatherOnHost(const std::string& bytes) {
   MPI_Comm host = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Comm_split_type(entire, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
   const auto length = static_cast<int>(bytes.size());
   std::string all(bytes.size() * sizeOf(host), '\0');
   MPI_Allgather(bytes.data(), length, MPI_BYTE, all.data(), length, MPI_BYTE, host);

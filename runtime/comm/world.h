@@ -1,12 +1,19 @@
 #pragma once
 
+#include <mpi.h>
+
 #include <string>
 #include <vector>
 
 /// The entire node set.
 namespace xmp::world {
 
-void start();
+/// Starts MPI, unless the program has.
+void start(MPI_Comm nodes, bool forAllThreads);
+/// For the program's own use.
+MPI_Comm communicator();
+/// Whether a communicator holds the same nodes in the same order.
+bool isEntire(MPI_Comm nodes);
 /// Collective. After a failure, ends the job unless every node arrives within a few seconds.
 void awaitAll(int exitStatus);
 void stop();

@@ -16,18 +16,20 @@ const NodeSet& ExecutingSet::nodes() {
 const NodeSet& ExecutingSet::taskNodes() const {
   const NodeSet* current = &NodeSet::everyone();
   for (const Frame& frame : frames_)
-    if (frame.grid == nullptr) current = frame.nodes;
+    if (frame.isTask) current = frame.nodes;
   return *current;
 }
 
-void ExecutingSet::enterTask(const NodeSet& nodes) { frames_.push_back({&nodes}); }
+void ExecutingSet::enterTask(const NodeSet& nodes) { frames_.push_back({.nodes = &nodes, .isTask = true}); }
 
-void ExecutingSet::enterLoop(const Grid& grid, unsigned gridAxes) {
-  frames_.push_back({nullptr, &grid, gridAxes});
+void ExecutingSet::enterLoop(const Grid* grid, unsigned gridAxes) {
+  frames_.push_back(grid != nullptr ? Frame{nullptr, grid, gridAxes} : Frame{&nodes()});
 }
 
-const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes) {
-  if (gridAxes == 0) return nodes;  // NOLINT(bugprone-return-const-ref-from-parameter): no set is temporary.
+const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes, bool guests) {
+  const bool admitsAll = (guests && !grid.hasTwins) || grid.size() == world::size();
+  if (gridAxes == 0 && admitsAll)
+    return nodes;  // NOLINT(bugprone-return-const-ref-from-parameter): no set is temporary.
   const auto project = [&](int rank) {
     std::vector<int> coordinates = grid.coordinates(rank);
     for (size_t axis = 0; axis < coordinates.size(); ++axis)
@@ -37,7 +39,7 @@ const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsign
   const std::vector<int> mine = project(world::rank());
   std::vector<int> ranks;
   std::ranges::copy_if(nodes.ranks(), std::back_inserter(ranks),
-                       [&](int rank) { return project(rank) == mine; });
+                       [&](int rank) { return (admitsAll || grid.holds(rank)) && project(rank) == mine; });
   return NodeSet::of(ranks);
 }
 

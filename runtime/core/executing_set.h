@@ -14,8 +14,8 @@ class ExecutingSet {
 
   void enterTask(const NodeSet& nodes);
   /// An iteration is run by the nodes that share this one's coordinates on the grid axes in the mask.
-  /// `grid` must live until leave().
-  void enterLoop(const Grid& grid, unsigned gridAxes);
+  /// `grid` must live until leave(). If it is null, all run every iteration.
+  void enterLoop(const Grid* grid, unsigned gridAxes);
   void leave() { frames_.pop_back(); }
 
  private:
@@ -23,11 +23,14 @@ class ExecutingSet {
     const NodeSet* nodes = nullptr;  ///< A loop's is worked out when first needed.
     const Grid* grid = nullptr;
     unsigned gridAxes = 0;
+    bool isTask = false;
   };
   std::vector<Frame> frames_;
 };
 
-/// The members of `nodes` that share this node's coordinates on the grid axes in the mask.
-const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes);
+/// The members of `nodes` that share this node's coordinates on the grid axes in the mask. Those outside the
+/// grid count only as `guests` of the members that serve them.
+const NodeSet& inLineWithThisNode(const NodeSet& nodes, const Grid& grid, unsigned gridAxes,
+                                  bool guests = false);
 
 }  // namespace xmp

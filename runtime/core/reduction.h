@@ -16,6 +16,10 @@ void withType(xmp_rt_type wanted, Action action) {
 #include "types.def"
 }
 
+inline xmp_rt_reduction reductionOf(void* data, Index count, xmp_rt_type type, xmp_rt_operator op) {
+  return {data, count, type, op, 0, nullptr, nullptr};
+}
+
 Index sizeOf(xmp_rt_type type);
 inline Index elementBytes(const xmp_rt_reduction& reduction) { return sizeOf(reduction.type); }
 inline Index bytesOf(const xmp_rt_reduction& reduction) { return reduction.count * elementBytes(reduction); }

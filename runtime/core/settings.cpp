@@ -97,7 +97,15 @@ Settings parseSettings(const std::map<std::string, std::string>& environment) {
   for (const auto& [name, value] : environment) {
     if (!name.starts_with("XMP_") || value.empty()) continue;
     const auto* variable = std::ranges::find(kVariables, name, &Variable::name);
-    if (variable == kVariables.end()) {
+    constexpr string_view kNodeSize = "XMP_NODE_SIZE";
+    const auto dimension = name.starts_with(kNodeSize)
+                               ? parseNumber(string_view(name).substr(kNodeSize.size()), 0, 6)
+                               : std::nullopt;
+    if (dimension) {
+      const auto size = parseNumber(value, 1, 1 << 30);
+      if (!size) throw BadSetting(fmt::format("{} is '{}'; expected a number of nodes", name, value));
+      settings.nodeSizes[*dimension] = *size;
+    } else if (variable == kVariables.end()) {
       settings.unknownNames.push_back(name);
     } else if (!variable->read(value, settings)) {
       throw BadSetting(fmt::format("{} is '{}'; expected {}", name, value, variable->expected));

@@ -33,6 +33,7 @@ struct Settings {
   bool reportTable = false;
   std::string reportPath;
   std::string tracePath;
+  std::map<int, int> nodeSizes;  ///< Of `*` extents, by dimension in Fortran order.
   std::vector<std::string> unknownNames;
 };
 

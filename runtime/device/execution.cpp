@@ -117,7 +117,7 @@ void Execution::submit(size_t worker, const Share& share) {
                  std::vector<DeviceAddress>(kernel.arrays),
                  arguments.indices(),
                  planThreadGrid(share.across, share.down, kernel.group_threads,
-                                kernel.reductions > 0 ? kMostReducingGroups : 1 << 24)};
+                                kernel.reductions > 0 ? kMostReducingGroups : 1 << 24, kernel.group_width)};
   for (int value = 0; value < kernel.values; ++value)
     run.values.emplace_back(static_cast<const char*>(arguments.get()[value]), kernel.value_bytes[value]);
   Index bytes = 0;

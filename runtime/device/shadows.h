@@ -1,24 +1,24 @@
 #pragma once
 
-#include "comm/postbox.h"
-#include "device/residency.h"
+#include "device/exchange.h"
 #include "layout/halo_plan.h"
 
 namespace xmp {
 
-/// A halo plan bound to an array's memory, ready to run many times. It takes the values from wherever they
-/// are newest, and leaves them in every memory that holds the shadows.
+/// The messages of a halo plan, in an array whose memory holds `stored`.
+std::vector<Exchange::Message> messagesOf(const std::vector<HaloMessage>& planned, const Box& stored,
+                                          const xmp_rt_array& array, Index elementBytes);
+
+/// A halo plan bound to an array's memory.
 class HaloExchange {
  public:
-  /// `stored` is what the array's memory holds.
-  HaloExchange(const HaloPlan& plan, Box stored, const xmp_rt_array& array, Index elementBytes, bool isFull);
+  /// `stored` is what the array's memory holds. `inPlace` is as for an Exchange.
+  HaloExchange(const HaloPlan& plan, Box stored, const xmp_rt_array& array, Index elementBytes, bool inPlace);
 
   Interval arrayBytes() const { return array_; }
-  /// A full shadow travels without a copy, so nothing may use the array until finish().
-  bool isInPlace() const { return isInPlace_; }
   /// Returns the bytes sent to other nodes.
   Index start(Residency& residency);
-  bool hasArrived() { return postbox_.haveArrived(); }
+  bool hasArrived() { return exchange_.hasArrived(); }
   void finish(Residency& residency);
 
   /// Whether a touch of the array may reach a shadow that this fills.
@@ -27,22 +27,13 @@ class HaloExchange {
   Index depth() const { return depth_; }
 
  private:
-  struct Message {
-    int peer = 0;
-    Box box;  ///< Counted from the start of what is stored.
-    Pattern pattern;
-    std::vector<char> buffer;  ///< Empty if it travels in place.
-
-    std::span<char> bytes();
-  };
-
   const char* name_;
   Interval array_;
   Box stored_;
-  bool isInPlace_;
+  std::vector<Box> filled_;  ///< Counted from the start of what is stored.
   Index depth_ = 0;
-  std::vector<Message> sends_, receives_;
-  Postbox postbox_;
+  Exchange exchange_;
+  std::vector<char> room_;
   double started_ = 0;
 };
 

@@ -87,9 +87,10 @@ std::vector<Residency::Object> Surveyor::objectsOf(const Footprint& footprint) c
   std::vector<Residency::Object> objects(bounds_.size());
   for (const Run& run : footprint) {
     const Interval object = bounds_[run.array].object;
-    const bool isWhole = object != kAnywhere;
-    objects[run.array] = {objects[run.array].span.hull(isWhole ? object : run.bytes),
-                          request_.arrays[run.array].label, isWhole};
+    const xmp_rt_memory& array = request_.arrays[run.array];
+    const bool isSized = object != kAnywhere;
+    objects[run.array] = {objects[run.array].span.hull(isSized ? object : run.bytes), array.label,
+                          isSized && array.is_borrowed == 0};
   }
   return objects;
 }

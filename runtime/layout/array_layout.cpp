@@ -16,6 +16,7 @@ Interval ArrayLayout::owned(int axis, int rank) const { return reach(axis, rank,
 
 Interval ArrayLayout::reach(int axis, int rank, Width width) const {
   const Axis& aligned = axes[axis];
+  if (!with.grid.holds(rank)) return {};
   if (isCyclic(axis)) return {storedIndex(axis, rank, 0), storedIndex(axis, rank, aligned.extent)};
   const Interval whole{0, aligned.extent};
   const Interval limit = width.periodic ? whole.widen(width.below, width.above) : whole;

@@ -71,6 +71,7 @@ std::vector<HaloMessage> messagesOf(const ArrayLayout& array, const std::vector<
 }  // namespace
 
 HaloPlan planHalo(const ArrayLayout& array, const std::vector<Width>& widths, bool orthogonal, int rank) {
+  if (!array.with.grid.holds(rank)) return {};
   return {messagesOf(array, widths, orthogonal, rank, true),
           messagesOf(array, widths, orthogonal, rank, false)};
 }

@@ -1,6 +1,7 @@
 #include "layout/move_plan.h"
 
 #include <map>
+#include <numeric>
 
 namespace xmp {
 namespace {
@@ -14,46 +15,111 @@ std::vector<int> sectionsOf(const MoveSide& side) {
   return axes;
 }
 
-/// Who owns the `position`th index of a slice, and the position at which that ends. Anyone, if `axis` is -1.
-std::pair<int, Index> ownerAt(const MoveSide& side, int axis, Index position) {
-  if (axis < 0 || side.layout.gridAxis(axis) < 0) return {kFree, XMP_RT_FAR};
-  const Slice& slice = side.slices[axis];
-  const ArrayLayout::Axis& aligned = side.layout.axes[axis];
-  const auto [coordinate, end] =
-      side.layout.with.ownerOf(aligned.templateAxis, slice.first + (position * slice.step) + aligned.offset);
-  return {coordinate, ceilDiv(end - aligned.offset - slice.first, slice.step)};
+/// One axis of one side, by position along its slice. With an `axis` of -1, anyone owns every position.
+class Line {
+ public:
+  Line(const MoveSide& side, int axis, bool backward) : layout_(side.layout), axis_(axis) {
+    if (axis >= 0) slice = backward ? side.slices[axis].reversed() : side.slices[axis];
+  }
+
+  bool isCyclic() const { return axis_ >= 0 && layout_.isCyclic(axis_); }
+  int coordinateOf(int rank) const {
+    return gridAxis() < 0 ? kFree : layout_.with.grid.coordinates(rank)[gridAxis()];
+  }
+  Index stored(int rank, Index position) const {
+    return layout_.storedIndex(axis_, rank, slice.at(position));
+  }
+
+  /// After how many positions a cycle's owners repeat.
+  Index period() const {
+    const Index indices = isCyclic() ? layout_.cycleOf(axis_, 0).period : 1;
+    return indices / std::gcd(indices, slice.step);
+  }
+
+  /// Who owns a position, and the position at which that ends.
+  std::pair<int, Index> ownerAt(Index position) const {
+    if (gridAxis() < 0) return {kFree, XMP_RT_FAR};
+    const auto& [extent, along, offset, shadow] = layout_.axes[axis_];
+    const auto [coordinate, end] = layout_.with.ownerOf(along, slice.at(position) + offset);
+    if (slice.step > 0) return {coordinate, ceilDiv(end - offset - slice.first, slice.step)};
+    const Index begin =
+        isCyclic() ? end - layout_.with.blockSize(along) : layout_.with.block(along, coordinate).begin;
+    return {coordinate, ((slice.first + offset - begin) / -slice.step) + 1};
+  }
+
+  /// The first of these positions that a node owns of an ascending cycle, or their end.
+  Index nextOwned(int rank, Interval positions) const {
+    const Index last = slice.at(positions.end - 1);
+    const Index index =
+        xmp_rt_next(layout_.cycleOf(axis_, rank), slice.at(positions.begin), last, slice.step);
+    return index > last ? positions.end : (index - slice.first) / slice.step;
+  }
+
+  Slice slice;
+
+ private:
+  int gridAxis() const { return axis_ < 0 ? -1 : layout_.gridAxis(axis_); }
+
+  const ArrayLayout& layout_;
+  int axis_;
+};
+
+Repeat simplified(Repeat repeat) {
+  const Slice only = repeat.slices.front();
+  if (repeat.slices.size() > 1 || repeat.times == 1) return repeat;
+  if (only.count == 1) return {{{only.first, repeat.times, repeat.shift}}};
+  return only.count * only.step == repeat.shift ? Repeat{{{only.first, only.count * repeat.times, only.step}}}
+                                                : repeat;
 }
 
 /// The positions along one pair of axes that this node holds, by the other side's owner.
-std::map<int, std::vector<Slice>> piecesOf(const MoveSide& mine, int axis, const MoveSide& theirs,
-                                           int theirAxis, int rank) {
-  std::map<int, std::vector<Slice>> pieces;
-  const Index count = axis >= 0 ? mine.slices[axis].count : theirs.slices[theirAxis].count;
-  const int gridAxis = axis >= 0 ? mine.layout.gridAxis(axis) : -1;
-  const int self = gridAxis >= 0 ? mine.layout.with.grid.coordinates(rank)[gridAxis] : kFree;
-  for (Index position = 0; position < count;) {
-    const auto [owner, myEnd] = ownerAt(mine, axis, position);
-    const auto [peer, theirEnd] = ownerAt(theirs, theirAxis, position);
-    const Index end = std::min({count, myEnd, owner == self ? theirEnd : myEnd});
-    if (owner == self) {
-      std::vector<Slice>& some = pieces[peer];
-      if (axis >= 0) {
-        const Slice& slice = mine.slices[axis];
-        some.push_back({mine.layout.storedIndex(axis, rank, slice.first + (position * slice.step)),
-                        end - position, slice.step});
-      }
+std::map<int, std::vector<Repeat>> piecesOf(const MoveSide& mySide, int axis, const MoveSide& theirSide,
+                                            int theirAxis, int rank) {
+  const bool backward = axis >= 0 && mySide.slices[axis].step < 0;
+  const Line mine(mySide, axis, backward);
+  const Line theirs(theirSide, theirAxis, backward);
+  const Index count = (axis >= 0 ? mine : theirs).slice.count;
+  const Index period = std::lcm(mine.period(), theirs.period());
+  std::map<int, std::vector<Repeat>> pieces;
+
+  const auto walk = [&](Interval positions, Index times) {
+    std::map<int, std::vector<Slice>> slices;
+    while (!positions.empty()) {
+      if (mine.isCyclic()) positions.begin = mine.nextOwned(rank, positions);
+      if (positions.empty()) break;
+      const auto [peer, theirEnd] = theirs.ownerAt(positions.begin);
+      const Index end = std::min({positions.end, mine.ownerAt(positions.begin).second, theirEnd});
+      slices[peer].push_back(
+          {axis >= 0 ? mine.stored(rank, positions.begin) : 0, end - positions.begin, mine.slice.step});
+      positions.begin = end;
     }
-    position = end;
+    const Index shift = axis >= 0 ? mine.stored(rank, period) - mine.stored(rank, 0) : 0;
+    for (auto& [peer, some] : slices) pieces[peer].push_back(simplified({std::move(some), times, shift}));
+  };
+
+  // Within a stretch, only cycles change owners.
+  for (Interval stretch; stretch.end < count;) {
+    stretch = {stretch.end, count};
+    if (!mine.isCyclic()) {
+      const auto [owner, end] = mine.ownerAt(stretch.begin);
+      stretch.end = std::min(stretch.end, end);
+      if (owner != mine.coordinateOf(rank)) continue;
+    }
+    if (!theirs.isCyclic()) stretch.end = std::min(stretch.end, theirs.ownerAt(stretch.begin).second);
+    const Index times = mine.isCyclic() || theirs.isCyclic() ? stretch.size() / period : 0;
+    if (times > 0) walk({stretch.begin, stretch.begin + period}, times);
+    walk({stretch.begin + (times * period), stretch.end}, 1);
   }
   return pieces;
 }
 
 struct Route {
   std::vector<int> coordinates;  ///< In the other side's grid.
-  std::vector<std::vector<Slice>> pieces;
+  std::vector<std::vector<Repeat>> pieces;
 };
 
 std::vector<Route> routesOf(const MoveSide& mine, const MoveSide& theirs, int rank) {
+  if (!mine.layout.with.grid.holds(rank)) return {};
   std::vector<std::pair<int, int>> pairs;
   const std::vector<int> mySections = sectionsOf(mine);
   const std::vector<int> theirSections = sectionsOf(theirs);
@@ -66,7 +132,7 @@ std::vector<Route> routesOf(const MoveSide& mine, const MoveSide& theirs, int ra
     if (!theirs.slices[axis].isSection) pairs.emplace_back(-1, axis);
 
   std::vector<Route> routes{{std::vector(theirs.layout.with.grid.extents.size(), kFree),
-                             {mine.slices.size(), std::vector<Slice>()}}};
+                             {mine.slices.size(), std::vector<Repeat>()}}};
   for (const auto& [axis, theirAxis] : pairs) {
     std::vector<Route> longer;
     for (const auto& [peer, pieces] : piecesOf(mine, axis, theirs, theirAxis, rank))
@@ -82,6 +148,7 @@ std::vector<Route> routesOf(const MoveSide& mine, const MoveSide& theirs, int ra
 
 /// Whether two nodes agree on the grid axes along which an array is replicated.
 bool areInLine(const ArrayLayout& array, int first, int second) {
+  if (array.with.grid.hasTwins && !array.with.grid.holds(second)) return false;
   std::vector<int> coordinates = array.with.grid.coordinates(first);
   const std::vector<int> others = array.with.grid.coordinates(second);
   for (int axis = 0; axis < std::ssize(array.axes); ++axis)
@@ -105,19 +172,38 @@ void append(Pattern& pattern, const Strided& line) {
 void addAxes(Pattern& pattern, const Box& stored, const Move& move, size_t axis, Index pitch, Index address) {
   if (axis == stored.size()) return append(pattern, {address, pitch});
   pitch /= stored[axis].size();
-  for (const auto& [first, count, step, isSection] : move.pieces[axis]) {
-    const Index begin = address + ((first - stored[axis].begin) * pitch);
-    if (axis + 1 == stored.size()) {
-      append(pattern, step == 1 || count == 1 ? Strided{begin, count * pitch}
-                                              : Strided{begin, pitch, count, step * pitch});
-      continue;
-    }
+  const bool isLast = axis + 1 == stored.size();
+  const auto add = [&](const Slice& slice, Index start) {
+    const auto& [first, count, step, isSection] = slice;
+    const Index begin = start + (first * pitch);
+    if (isLast)
+      return append(pattern, step == 1 || count == 1 ? Strided{begin, count * pitch}
+                                                     : Strided{begin, pitch, count, step * pitch});
     for (Index at = 0; at < count; ++at)
       addAxes(pattern, stored, move, axis + 1, pitch, begin + (at * step * pitch));
+  };
+  address -= stored[axis].begin * pitch;
+  for (const auto& [slices, times, shift] : move.pieces[axis]) {
+    if (isLast && times > 1 && slices.size() == 1 && slices[0].step == 1) {
+      pattern.push_back({address + (slices[0].first * pitch), slices[0].count * pitch, times, shift * pitch});
+      continue;
+    }
+    for (Index time = 0; time < times; ++time)
+      for (const Slice& slice : slices) add(slice, address + (time * shift * pitch));
   }
 }
 
 }  // namespace
+
+std::vector<Index> Move::shape() const {
+  std::vector<Index> counts;
+  for (const std::vector<Repeat>& axis : pieces) {
+    counts.push_back(0);
+    for (const Repeat& repeat : axis)
+      for (const Slice& slice : repeat.slices) counts.back() += repeat.times * slice.count;
+  }
+  return counts;
+}
 
 MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank) {
   MovePlan plan;
@@ -130,19 +216,44 @@ MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank) {
   }
   const Grid& targets = to.layout.with.grid;
   for (const Route& route : routesOf(from, to, rank)) {
-    std::vector<int> peers{0};
+    std::vector<std::vector<int>> coordinates;
     for (size_t axis = 0; axis < targets.extents.size(); ++axis) {
-      std::vector<int> refined;
-      for (const int outer : peers)
-        for (int coordinate = 0; coordinate < targets.extents[axis]; ++coordinate)
-          if (route.coordinates[axis] == kFree || route.coordinates[axis] == coordinate)
-            refined.push_back((outer * targets.extents[axis]) + coordinate);
-      peers = std::move(refined);
+      const bool isFree = route.coordinates[axis] == kFree;
+      std::vector<int>& some = coordinates.emplace_back(isFree ? targets.extents[axis] : 1);
+      std::iota(some.begin(), some.end(), isFree ? 0 : route.coordinates[axis]);
     }
-    for (const int peer : peers)
+    for (const int peer : targets.ranks(coordinates))
       if (areInLine(from.layout, rank, peer)) plan.sends.push_back({peer, route.pieces});
   }
+  const std::vector<int> paired = sectionsOf(to);
+  auto other = paired.begin();
+  for (const int axis : sectionsOf(from))
+    if ((from.slices[axis].step < 0) != (to.slices[*other++].step < 0)) plan.reversedAxes |= 1U << axis;
   return plan;
+}
+
+std::vector<int> holdersOf(const MoveSide& side) {
+  std::vector<Section> sections;
+  for (const Template::Axis& axis : side.layout.with.axes) sections.push_back({axis.range});
+  for (size_t axis = 0; axis < side.slices.size(); ++axis) {
+    const Slice slice = side.slices[axis].step > 0 ? side.slices[axis] : side.slices[axis].reversed();
+    const ArrayLayout::Axis& aligned = side.layout.axes[axis];
+    if (slice.count == 0) return {};
+    if (aligned.templateAxis >= 0)
+      sections[aligned.templateAxis] = {
+          Interval{slice.first, slice.at(slice.count - 1) + 1}.shift(aligned.offset), slice.step};
+  }
+  return ownersOf(side.layout.with, sections, 0);
+}
+
+void reverseAxes(std::span<char> packed, const std::vector<Index>& shape, unsigned axes) {
+  Index whole = std::ssize(packed);
+  for (size_t axis = 0; axes >> axis != 0; whole /= shape[axis++]) {
+    const Index part = whole / shape[axis];
+    for (Index start = 0; (axes >> axis & 1U) != 0 && start < std::ssize(packed); start += whole)
+      for (char *low = &packed[start], *high = low + whole - part; low < high; low += part, high -= part)
+        std::swap_ranges(low, low + part, high);
+  }
 }
 
 Pattern patternOf(const Box& stored, const Move& move, Index elementBytes, Index address) {

@@ -48,12 +48,25 @@ void addClipped(Pattern& pattern, const Strided& block, Interval bytes) {
   if (!lastIsWhole && last != first) addClipped(pattern, part(last, 1), bytes);
 }
 
+template <class Width, class Visit>
+void forEachLine(const Strided& block, Width width, Visit& visit) {
+  for (Index plane = 0; plane < block.planes; ++plane) {
+    char* line = pointerTo(block.begin + (plane * block.planePitch));
+    for (Index row = 0; row < block.rows; ++row, line += block.rowPitch) visit(line, width);
+  }
+}
+
+/// A column's lines are one element wide, and a copy of a constant size is one instruction.
 template <class Visit>
 void forEachLine(const Pattern& pattern, Visit visit) {
-  for (const Strided& block : pattern)
-    for (Index plane = 0; plane < block.planes; ++plane)
-      for (Index row = 0; row < block.rows; ++row)
-        visit(pointerTo(block.begin + (plane * block.planePitch) + (row * block.rowPitch)), block.width);
+  for (const Strided block : pattern) {
+    switch (block.width) {
+      case 4: forEachLine(block, std::integral_constant<Index, 4>(), visit); break;
+      case 8: forEachLine(block, std::integral_constant<Index, 8>(), visit); break;
+      case 16: forEachLine(block, std::integral_constant<Index, 16>(), visit); break;
+      default: forEachLine(block, block.width, visit);
+    }
+  }
 }
 
 }  // namespace
@@ -87,13 +100,14 @@ Index bytesOf(const Pattern& pattern) {
 }
 
 void pack(const Pattern& pattern, char* packed) {
-  forEachLine(pattern, [&](const char* line, Index width) {
-    packed = static_cast<char*>(mempcpy(packed, line, width));
+  forEachLine(pattern, [packed](const char* line, auto width) mutable {
+    std::memcpy(packed, line, width);
+    packed += width;
   });
 }
 
 void unpack(const Pattern& pattern, const char* packed) {
-  forEachLine(pattern, [&](char* line, Index width) {
+  forEachLine(pattern, [packed](char* line, auto width) mutable {
     std::memcpy(line, packed, width);
     packed += width;
   });

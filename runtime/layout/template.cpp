@@ -1,15 +1,12 @@
 #include "layout/template.h"
 
+#include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace xmp {
 namespace {
-
-Index blockSize(const Template& layout, int axis) {
-  const Template::Axis& each = layout.axes[axis];
-  return std::max<Index>(1, ceilDiv(each.range.size(), layout.grid.extents[each.gridAxis]));
-}
 
 std::vector<int> coordinatesOf(const Template& layout, int axis, const Section& section) {
   // A cycle's owners repeat once the section has come round to the same place in it.
@@ -23,7 +20,16 @@ std::vector<int> coordinatesOf(const Template& layout, int axis, const Section& 
     coordinates.insert(coordinate);
     index += ceilDiv(end - index, section.step) * section.step;
   }
-  return {coordinates.begin(), coordinates.end()};
+  return section.descending ? std::vector(coordinates.rbegin(), coordinates.rend())
+                            : std::vector(coordinates.begin(), coordinates.end());
+}
+
+/// The largest factor of `nodes` that leaves no less for each of the other `parts`.
+int evenFactor(Index nodes, Index parts) {
+  int factor = 1;
+  for (int each = 2; std::pow(each, parts) <= static_cast<double>(nodes); ++each)
+    if (nodes % each == 0) factor = each;
+  return factor;
 }
 
 }  // namespace
@@ -34,33 +40,65 @@ std::optional<Grid> Grid::fit(const std::vector<std::optional<Index>>& shape, in
     if (extent.value_or(1) < 1 || rest % extent.value_or(1) != 0) return std::nullopt;
     rest /= extent.value_or(1);
   }
-  if (rest != 1 && std::ranges::count(shape, std::optional<Index>()) == 0) return std::nullopt;
-  Grid grid;
-  for (const auto& extent : shape) grid.extents.push_back(static_cast<int>(extent.value_or(rest)));
+  Index absent = std::ranges::count(shape, std::optional<Index>());
+  if (rest != 1 && absent == 0) return std::nullopt;
+  Grid grid{std::vector<int>(shape.size())};
+  for (auto axis = shape.size(); axis-- > 0;) {
+    grid.extents[axis] = static_cast<int>(shape[axis] ? *shape[axis] : evenFactor(rest, absent--));
+    if (!shape[axis]) rest /= grid.extents[axis];
+  }
   return grid;
 }
 
+void Grid::seat(const std::vector<int>& ranks) {
+  if (std::ranges::is_sorted(ranks) && ranks.back() + 1 == std::ssize(ranks)) return;
+  members = ranks;
+  for (int position = 0; position < std::ssize(ranks); ++position) positions[ranks[position]] = position;
+}
+
+int Grid::size() const { return std::reduce(extents.begin(), extents.end(), 1, std::multiplies()); }
+
 std::vector<int> Grid::coordinates(int rank) const {
+  int position = positions.contains(rank) ? positions.at(rank) : rank;
   std::vector<int> result(extents.size());
-  for (auto axis = extents.size(); axis-- > 0; rank /= extents[axis]) result[axis] = rank % extents[axis];
+  for (auto axis = extents.size(); axis-- > 0; position /= extents[axis])
+    result[axis] = position % extents[axis];
   return result;
 }
 
 int Grid::rank(const std::vector<int>& coordinates) const {
-  int result = 0;
-  for (size_t axis = 0; axis < extents.size(); ++axis) result = (result * extents[axis]) + coordinates[axis];
-  return result;
+  int position = 0;
+  for (size_t axis = 0; axis < extents.size(); ++axis)
+    position = (position * extents[axis]) + coordinates[axis];
+  return members.empty() ? position : members[position];
+}
+
+std::vector<int> Grid::ranks(const std::vector<std::vector<int>>& coordinates) const {
+  std::vector<int> found{0};
+  for (size_t axis = 0; axis < extents.size(); ++axis)
+    for (const int outer : std::exchange(found, {}))
+      for (const int coordinate : coordinates[axis]) found.push_back((outer * extents[axis]) + coordinate);
+  if (!members.empty())
+    for (int& position : found) position = members[position];
+  return found;
 }
 
 Interval Template::owned(int axis, int rank) const {
   const int gridAxis = axes[axis].gridAxis;
+  if (!grid.holds(rank)) return {};
   return gridAxis < 0 ? axes[axis].range : block(axis, grid.coordinates(rank)[gridAxis]);
+}
+
+Index Template::blockSize(int axis) const {
+  const auto& [range, gridAxis, cycle, ends] = axes[axis];
+  return cycle != 0 ? cycle
+                    : std::max<Index>(1, ceilDiv(range.size(), gridAxis < 0 ? 1 : grid.extents[gridAxis]));
 }
 
 Interval Template::block(int axis, int coordinate) const {
   const auto& [range, gridAxis, cycle, ends] = axes[axis];
   if (cycle != 0) return range;
-  const Index size = blockSize(*this, axis);
+  const Index size = blockSize(axis);
   const Interval part = ends.empty() ? Interval{0, size}.shift(coordinate * size)
                                      : Interval{coordinate == 0 ? 0 : ends[coordinate - 1], ends[coordinate]};
   return part.shift(range.begin).intersect(range);
@@ -80,7 +118,7 @@ std::pair<int, Index> Template::ownerOf(int axis, Index index) const {
     const auto end = std::ranges::upper_bound(ends, distance);
     return {end - ends.begin(), range.begin + *end};
   }
-  const Index size = cycle != 0 ? cycle : blockSize(*this, axis);
+  const Index size = blockSize(axis);
   return {distance / size % grid.extents[gridAxis], range.begin + (((distance / size) + 1) * size)};
 }
 
@@ -90,21 +128,16 @@ xmp_rt_cycle Template::cycleOf(int axis, int rank) const {
 }
 
 std::vector<int> ownersOf(const Template& layout, const std::vector<Section>& sections, int rank) {
-  std::vector<int> ranks{0};
+  std::vector<std::vector<int>> coordinates(layout.grid.extents.size());
   for (int axis = 0; axis < std::ssize(layout.axes); ++axis) {
     const Section& section = sections[axis];
     const int gridAxis = layout.axes[axis].gridAxis;
-    if (!section.own && section.range.empty()) return {};
-    if (gridAxis < 0) continue;
-    const auto coordinates = section.own ? std::vector{layout.grid.coordinates(rank)[gridAxis]}
-                                         : coordinatesOf(layout, axis, section);
-    std::vector<int> refined;
-    for (const int outer : ranks)
-      for (const int coordinate : coordinates)
-        refined.push_back((outer * layout.grid.extents[gridAxis]) + coordinate);
-    ranks = std::move(refined);
+    if (section.own ? !layout.grid.holds(rank) : section.range.empty()) return {};
+    if (gridAxis >= 0)
+      coordinates[gridAxis] = section.own ? std::vector{layout.grid.coordinates(rank)[gridAxis]}
+                                          : coordinatesOf(layout, axis, section);
   }
-  return ranks;
+  return layout.grid.ranks(coordinates);
 }
 
 }  // namespace xmp

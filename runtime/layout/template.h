@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -8,14 +9,24 @@
 
 namespace xmp {
 
-/// Nodes in a rectangle, ranked in C order.
+/// Nodes in a rectangle, in C order.
 struct Grid {
   std::vector<int> extents;
+  std::vector<int> members{};      ///< Their ranks. Empty: 0, 1, 2...
+  std::map<int, int> positions{};  ///< The inverse of `members`.
+  bool hasTwins = false;           ///< The other nodes have grids of their own under the same name.
 
-  /// Fills in the one absent extent, if any. Empty unless the shape holds exactly `nodes`.
+  /// Absent extents share what remains, as evenly as they can. Empty unless the shape holds exactly `nodes`.
   static std::optional<Grid> fit(const std::vector<std::optional<Index>>& shape, int nodes);
+  /// Makes these ranks the members.
+  void seat(const std::vector<int>& ranks);
+  int size() const;
+  bool holds(int rank) const { return members.empty() ? rank < size() : positions.contains(rank); }
+  /// For a node outside the grid, those of the member that serves it.
   std::vector<int> coordinates(int rank) const;
   int rank(const std::vector<int>& coordinates) const;
+  /// The ranks at every combination of these coordinates, in C order.
+  std::vector<int> ranks(const std::vector<std::vector<int>>& coordinates) const;
   bool operator==(const Grid&) const = default;
 };
 
@@ -34,6 +45,8 @@ struct Template {
 
   /// On a cyclic axis, this and the next two give bounds: the whole range, and all the coordinates.
   Interval owned(int axis, int rank) const;
+  /// Of a block or a turn, unless the blocks are unequal.
+  Index blockSize(int axis) const;
   /// What the nodes at one coordinate of a distributed axis own.
   Interval block(int axis, int coordinate) const;
   /// The coordinates that own some of `indices` on a distributed axis.
@@ -50,9 +63,10 @@ struct Section {
   Interval range;
   Index step = 1;
   bool own = false;
+  bool descending = false;
 };
 
-/// The ranks, ascending, that own some element of the sections, as seen from `rank`.
+/// The ranks that own some element of the sections, as seen from `rank`, in the sections' order.
 std::vector<int> ownersOf(const Template& layout, const std::vector<Section>& sections, int rank);
 
 }  // namespace xmp

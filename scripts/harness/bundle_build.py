@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import BENCHMARKS, Benchmark
 from runs import run
-from same_as_serial import build
+from same_as_serial import build, sources_in
 
 
 def build_benchmark(root: Path, bundle: Path, benchmark: Benchmark, size: int) -> None:
@@ -28,7 +28,7 @@ def main() -> None:
     bundle = Path(sys.argv[1]).resolve()
     for folder in ("checks", "benchmarks"):
         (bundle / folder).mkdir()
-    for program in [*root.glob("examples/*.c"), *root.glob("test/programs/*")]:
+    for program in [*sources_in(root / "examples"), *root.glob("test/programs/*")]:
         build(program, root / "build/bin/xmpcc", bundle / "checks" / program.stem)
     for benchmark in BENCHMARKS:
         for size in (benchmark.size, benchmark.gpu_size):

@@ -19,18 +19,30 @@ from runs import Failure, mix, mpirun, require_same, run
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 
 
+def sources_in(folder: Path) -> list[Path]:
+    return sorted([*folder.glob("*.c"), *folder.glob("*.cpp")])
+
+
 def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -> None:
     """Build `binary`, and beside it a JSON file that says how to run it and what it must print."""
-    sources = sorted(program.glob("*.c")) if program.is_dir() else [program]
+    sources = sources_in(program) if program.is_dir() else [program]
+    is_cxx = any(source.suffix == ".cpp" for source in sources)
+    standard = ["-std=c++20"] if is_cxx else []
     heading = "".join(source.read_text().split("*/")[0] for source in sources)
     expected = "ok\n"
     if "self-checking" not in heading:
-        run(["gcc", "-O2", *sources, "-lm", "-o", binary])
+        run(["g++" if is_cxx else "gcc", "-O2", *standard, *sources, "-lm", "-o", binary])
         expected = run([binary]).output
-    run([xmpcc, "-O2", *flags, *sources, "-o", binary])
+    run([xmpcc, "-O2", *standard, *flags, *sources, "-o", binary])
     ranks = re.search(r"ranks: ([\d ]+)", heading)
     splits_itself = any("schedule(" in source.read_text() for source in sources)
-    facts = {"expected": expected, "ranks": ranks and ranks[1].split(), "splits_itself": splits_itself}
+    offloads = any("device loop" in source.read_text() for source in sources)
+    facts = {
+        "expected": expected,
+        "ranks": ranks and ranks[1].split(),
+        "splits_itself": splits_itself,
+        "offloads": offloads,
+    }
     binary.with_suffix(".json").write_text(json.dumps(facts))
 
 
@@ -38,13 +50,13 @@ def check(binary: Path, ranks: Sequence[str], mixes: Sequence[str], kind: str = 
     """Run what build() made. Unless the balancer decides, the workers of each mix, and no others, must take part."""
     facts = json.loads(binary.with_suffix(".json").read_text())
     for count in facts["ranks"] or ranks:
-        for name in mixes:
+        for name in mixes if facts["offloads"] else ["cpu"]:
             try:
                 outcome = run([*mpirun(int(count)), binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind)})
                 require_same(facts["expected"], outcome.output)
                 took_part = (outcome.iterations["cpu"] > 0, outcome.iterations[kind] > 0)
                 may_leave_out = name == "auto" or (facts["splits_itself"] and name not in ("cpu", "device"))
-                if not may_leave_out and took_part != (name != "device", name != "cpu"):
+                if facts["offloads"] and not may_leave_out and took_part != (name != "device", name != "cpu"):
                     raise Failure(f"the wrong workers ran the iterations: {outcome.iterations}")
             except Failure as failure:
                 raise Failure(f"{binary.name} on {count} ranks, {name}: {failure}") from failure

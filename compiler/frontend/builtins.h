@@ -1,0 +1,15 @@
+#pragma once
+
+/// Functions that exist only while Clang parses. The host code has something else in place of each call.
+namespace xmp {
+
+/// (a directive's number, its expressions...)
+inline constexpr const char* kMarker = "__xmp_marker";
+/// (0, an array), or (1, the name of a template or node array as a string)
+inline constexpr const char* kDescriptorOf = "__xmp_desc_of";
+/// (whether it must be known, sizeof an array or pointer): how many elements that has, or -1.
+inline constexpr const char* kExtent = "__xmp_extent";
+/// (0, sizeof an element, sizeof a value): whether no iteration's value depends on another's element.
+inline constexpr const char* kApart = "__xmp_apart";
+
+}  // namespace xmp

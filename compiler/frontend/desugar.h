@@ -1,0 +1,21 @@
+#pragma once
+
+#include "frontend/reporter.h"
+#include "frontend/respelling.h"
+
+namespace xmp {
+
+/// Respells the directives that others can express: those in `_Pragma`, combined ones, those that stand
+/// before a function's body or after an OpenMP loop's pragma, and loops whose `on` needs a task for each
+/// iteration.
+void desugarDirectives(const clang::Preprocessor& preprocessor, const Recording& recording,
+                       Respelling& respelling, Reporter& reporter);
+
+/// Respells each assignment to an array section, with its `array` directive, as loops.
+void desugarSections(const clang::Preprocessor& preprocessor, const Recording& recording,
+                     Respelling& respelling, Reporter& reporter);
+
+/// A directive's name, in lower case and without `device`.
+std::string nameOf(const clang::Preprocessor& preprocessor, const RawPragma& pragma);
+
+}  // namespace xmp

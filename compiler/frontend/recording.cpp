@@ -1,0 +1,152 @@
+#include "frontend/recording.h"
+
+#include <clang/Lex/Pragma.h>
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/core.h>
+
+#include "frontend/builtins.h"
+#include "frontend/macro_uses.h"
+
+namespace xmp {
+namespace {
+
+namespace tok = clang::tok;
+
+class Callbacks : public clang::PPCallbacks {
+ public:
+  Callbacks(clang::Preprocessor& preprocessor, std::shared_ptr<Recording> recording)
+      : preprocessor_(preprocessor),
+        sources_(preprocessor.getSourceManager()),
+        recording_(std::move(recording)) {}
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& definition,
+                    clang::SourceRange range, const clang::MacroArgs* arguments) override {
+    if (auto use = macroUseOf(preprocessor_, name, *definition.getMacroInfo(), range, arguments))
+      recording_->macroUses.push_back(std::move(*use));
+  }
+
+  void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind introducer) override {
+    recording_->pragmas.push_back(
+        {recording_->tokens.size(), location, location, false, introducer != clang::PIK_HashPragma});
+  }
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token& /*include*/,
+                          llvm::StringRef /*name*/, bool /*isAngled*/, clang::CharSourceRange name,
+                          clang::OptionalFileEntryRef /*file*/, llvm::StringRef /*searchPath*/,
+                          llvm::StringRef /*relativePath*/, const clang::Module* /*module*/,
+                          bool /*imported*/, clang::SrcMgr::CharacteristicKind kind) override {
+    entersUserHeader_ = kind == clang::SrcMgr::C_User && name.getEnd().isFileID();
+    if (entersUserHeader_) recording_->userInclusions.push_back({hash, name.getEnd(), {}});
+  }
+  void FileChanged(clang::SourceLocation location, FileChangeReason reason,
+                   clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/) override {
+    if (std::exchange(entersUserHeader_, false) && reason == EnterFile)
+      recording_->userInclusions.back().entered = sources_.getFileID(location);
+  }
+
+ private:
+  clang::Preprocessor& preprocessor_;
+  const clang::SourceManager& sources_;
+  std::shared_ptr<Recording> recording_;
+  bool entersUserHeader_ = false;
+};
+
+class Handler : public clang::PragmaHandler {
+ public:
+  Handler(llvm::StringRef name, Recording& recording) : PragmaHandler(name), recording_(recording) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer /*introducer*/,
+                    clang::Token& token) override {
+    const size_t own = recording_.pragmas.size() - 1;
+    std::vector<clang::Token> tokens;
+    // The directive's name is not a macro's.
+    for (preprocessor.LexUnexpandedToken(token); token.isNot(tok::eod); preprocessor.Lex(token)) {
+      tokens.push_back(token);
+    }
+    RawPragma& pragma = recording_.pragmas[own];
+    pragma.isOurs = true;
+    pragma.end = token.getLocation();
+    pragma.tokens = std::move(tokens);
+  }
+
+ private:
+  Recording& recording_;
+};
+
+int nesting(const clang::Token& token) {
+  return int{token.isOneOf(tok::l_paren, tok::l_square, tok::l_brace)} -
+         int{token.isOneOf(tok::r_paren, tok::r_square, tok::r_brace)};
+}
+
+}  // namespace
+
+std::shared_ptr<const Recording> record(clang::Preprocessor& preprocessor) {
+  const auto recording = std::make_shared<Recording>();
+  preprocessor.addPPCallbacks(std::make_unique<Callbacks>(preprocessor, recording));
+  for (const char* name : {"xmp", "XMP"}) preprocessor.AddPragmaHandler(new Handler(name, *recording));
+  preprocessor.setPredefines(
+      fmt::format("{}\n#include <xmpdev/abi.h>\nint {}(int, ...);\nvoid *{}(int, ...);\nlong {}(int, "
+                  "...);\nint {}(int, ...);\n",
+                  preprocessor.getPredefines(), kMarker, kDescriptorOf, kExtent, kApart));
+  preprocessor.EnterMainSourceFile();
+  clang::Token token;
+  do {
+    preprocessor.Lex(token);
+    recording->tokens.push_back(token);
+  } while (token.isNot(tok::eof));
+  return recording;
+}
+
+std::vector<Token> wordsOf(const clang::Preprocessor& preprocessor, Tokens tokens) {
+  std::vector<Token> words;
+  for (const clang::Token& token : tokens)
+    words.push_back({preprocessor.getSpelling(token), token.getLocation().getRawEncoding(),
+                     !token.isLiteral() && token.getIdentifierInfo() != nullptr,
+                     static_cast<int>(words.size())});
+  return words;
+}
+
+std::optional<llvm::StringRef> openMpText(const clang::Preprocessor& preprocessor, const RawPragma& pragma) {
+  // What a macro makes a pragma of cannot be read here.
+  if (pragma.begin.isMacroID()) return "";
+  const auto [file, offset] = preprocessor.getSourceManager().getDecomposedLoc(pragma.begin);
+  llvm::StringRef text = preprocessor.getSourceManager()
+                             .getBufferData(file)
+                             .substr(offset)
+                             .split('\n')
+                             .first.split("ragma")
+                             .second.ltrim(" \t(\"");
+  return text.consume_front("omp") ? std::optional(text) : std::nullopt;
+}
+
+size_t partnerOf(Tokens tokens, size_t position) {
+  const int direction = nesting(tokens[position]);
+  for (int depth = direction; depth != 0 && position + direction < tokens.size();)
+    depth += nesting(tokens[position += direction]);
+  return position;
+}
+
+std::vector<Counter> countersOf(Tokens tokens) {
+  std::vector<Counter> counters;
+  int depth = 0;
+  size_t header = 0;
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    const clang::Token& token = tokens[at];
+    if (header != 0 && token.is(tok::identifier) && tokens[at + 1].isOneOf(tok::equal, tok::l_brace))
+      counters.push_back({token.getIdentifierInfo()->getName().str(), header});
+    if (token.isOneOf(tok::semi, tok::equal, tok::l_brace, tok::colon)) header = 0;
+    if (token.is(tok::kw_for)) header = at + 1;
+    depth += nesting(token);
+    if (depth <= 0 && token.isOneOf(tok::semi, tok::r_brace)) break;
+  }
+  return counters;
+}
+
+Directive directiveOf(const clang::Preprocessor& preprocessor, const RawPragma& pragma, Tokens following) {
+  std::vector<std::string> names;
+  if (following.front().is(tok::kw_for) || following.front().isAnnotation())
+    for (const Counter& counter : countersOf(following)) names.push_back(counter.name);
+  return parseDirective(pragma.begin.getRawEncoding(), wordsOf(preprocessor, pragma.tokens),
+                        pragma.end.getRawEncoding(), names, preprocessor.getLangOpts().CPlusPlus);
+}
+
+}  // namespace xmp

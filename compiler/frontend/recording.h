@@ -1,0 +1,65 @@
+#pragma once
+
+#include <clang/Lex/Token.h>
+
+#include <memory>
+#include <span>
+
+#include "directive/directive.h"
+
+namespace clang {
+class Preprocessor;
+}
+
+namespace xmp {
+
+using Tokens = std::span<const clang::Token>;
+
+struct RawPragma {
+  size_t position = 0;               ///< Of the token that follows it.
+  clang::SourceLocation begin, end;  ///< The end is known only of ours.
+  bool isOurs = false;
+  bool isOperator = false;
+  std::vector<clang::Token> tokens{};
+};
+
+struct Inclusion {
+  clang::SourceLocation begin, end;  ///< Of the #include's text.
+  clang::FileID entered;             ///< Invalid if a guard skipped the header.
+};
+
+/// A use, in the user's text, of a macro of the user's.
+struct MacroUse {
+  clang::SourceLocation begin, end;  ///< Of its text.
+  std::string expansion;             ///< The macros that its definition uses remain.
+};
+
+/// A whole translation unit, preprocessed.
+struct Recording {
+  std::vector<clang::Token> tokens;
+  std::vector<RawPragma> pragmas;
+  std::vector<Inclusion> userInclusions;
+  std::vector<MacroUse> macroUses;
+};
+
+/// The parser must exist already, since its pragma handlers take part.
+std::shared_ptr<const Recording> record(clang::Preprocessor& preprocessor);
+
+std::vector<Token> wordsOf(const clang::Preprocessor& preprocessor, Tokens tokens);
+/// The words after `omp`, up to the line's end. Absent for a pragma of another kind.
+std::optional<llvm::StringRef> openMpText(const clang::Preprocessor& preprocessor, const RawPragma& pragma);
+/// The position of the bracket that closes or opens the one at `position`, or else of the last or first
+/// token.
+size_t partnerOf(Tokens tokens, size_t position);
+
+struct Counter {
+  std::string name;
+  size_t header;  ///< The position of its loop's parenthesis.
+};
+/// Of the `for` loops in the statement that `tokens` start with.
+std::vector<Counter> countersOf(Tokens tokens);
+
+/// Throws UserError.
+Directive directiveOf(const clang::Preprocessor& preprocessor, const RawPragma& pragma, Tokens following);
+
+}  // namespace xmp

@@ -1,0 +1,236 @@
+#include <clang/Lex/Preprocessor.h>
+#include <fmt/format.h>
+
+#include "frontend/builtins.h"
+#include "frontend/desugar.h"
+#include "frontend/sections.h"
+
+namespace xmp {
+namespace {
+
+using clang::SourceLocation;
+
+/// The loops that one assignment stands for.
+class SectionLoops {
+ public:
+  /// `on` is that of its `array` directive.
+  SectionLoops(const clang::SourceManager& sources, Tokens tokens, const Respelling& respelling,
+               const SectionAssignment& assignment, std::optional<Reference> on)
+      : sources_(sources),
+        tokens_(tokens),
+        respelling_(respelling),
+        assignment_(assignment),
+        left_(assignment.sections[0]),
+        on_(std::move(on)),
+        start_(sources.getExpansionLoc(tokens[left_.tokens.begin].getLocation())) {}
+
+  std::string text(bool isCxx) {
+    for (const ArraySection& section : assignment_.sections)
+      for (size_t axis = 0; axis < section.triplets.size(); ++axis) declare(section, axis);
+    std::vector<std::string> counters;
+    for (size_t axis = 0; axis < left_.triplets.size(); ++axis)
+      counters.push_back(fmt::format("xmp__at{}", axis));
+    on_ ? followTemplate(counters) : count(counters);
+
+    const std::string left = element(left_.tokens, true);
+    const std::string right = element({assignment_.op + 1, assignment_.semicolon}, true);
+    const std::string op = textOf({assignment_.op, assignment_.op + 1});
+    const auto each = [&](const std::string& body) { return fmt::format("{}{{ {} }} ", loops_, body); };
+    const std::string start =
+        fmt::format("do {{ {} long {}, xmp__k = 0; {}", declarations_, fmt::join(counters, ", "), checks_);
+    // A single value is evaluated once, and only by a node that has a use for it.
+    if (assignment_.sections.size() == 1 && op == "=")
+      return fmt::format(
+          "{}{{ __typeof__({}) xmp__value[1] = {{{}}}; {}}} }} while (0);", start, left, isCxx ? "" : "0",
+          each(fmt::format("if (!xmp__k++) xmp__value[0] = {}; {} = xmp__value[0];", right, left)));
+    return fmt::format(
+        "{start} if ({apart}(0, sizeof((void)({left}), 0), sizeof((void)({right}), 0))) {{ {direct}}} else "
+        "{{ "
+        "__typeof__({left}) *xmp__copy; {counting}"
+        "xmp__copy = (__typeof__(xmp__copy))xmp_rt_temporary(__FILE__, __LINE__, xmp__k * (long)sizeof "
+        "*xmp__copy); "
+        "xmp__k = 0; {reading} xmp__k = 0; {writing} xmp_rt_free(xmp__copy); }} }} while (0);",
+        fmt::arg("start", start), fmt::arg("apart", kApart), fmt::arg("left", left), fmt::arg("right", right),
+        fmt::arg("direct", each(fmt::format("{} {} {};", left, op, right))),
+        fmt::arg("counting", each("xmp__k++;")),
+        fmt::arg("reading",
+                 each(fmt::format("{}xmp__copy[xmp__k] {} {}; xmp__k++;",
+                                  op == "=" ? "" : "xmp__copy[xmp__k] = " + left + "; ", op, right))),
+        fmt::arg("writing", each(left + " = xmp__copy[xmp__k++];")));
+  }
+
+ private:
+  /// As written, so that its macros remain.
+  std::string textOf(TokenRange range) const {
+    if (range.empty()) return "";
+    const SourceLocation last = sources_.getExpansionRange(tokens_[range.end - 1].getLocation()).getEnd();
+    const SourceLocation end =
+        last.getLocWithOffset(static_cast<int>(clang::Lexer::MeasureTokenLength(last, sources_, {})));
+    const clang::Token& final = tokens_[range.end - 1];
+    return respelling_
+        .text(sources_.getExpansionLoc(tokens_[range.begin].getLocation()),
+              final.getLocation().isFileID() ? final.getEndLoc() : end)
+        .str();
+  }
+
+  /// With each triplet replaced by the current element's subscript, or else by 0.
+  std::string element(TokenRange range, bool isCurrent) const {
+    std::string text;
+    for (auto at = subscripts_.lower_bound(range.begin); at != subscripts_.end() && at->first < range.end;
+         ++at) {
+      const auto& [triplet, name, axis] = at->second;
+      if (triplet->open < range.begin) continue;
+      const std::string subscript = isCurrent
+                                        ? fmt::format("{}.first + {}{}", name, positions_[axis],
+                                                      triplet->step.empty() ? "" : " * " + name + ".step")
+                                        : "0";
+      text += fmt::format("{}[{}]", textOf({range.begin, triplet->open}), subscript);
+      range.begin = triplet->close + 1;
+    }
+    return text + textOf(range);
+  }
+
+  void declare(const ArraySection& section, size_t axis) {
+    const Triplet& triplet = section.triplets[axis];
+    const auto number = [&](TokenRange range, const char* otherwise) {
+      return range.empty() ? otherwise : "(long)(" + textOf(range) + ")";
+    };
+    const std::string value = fmt::format(
+        "xmp_rt_array_triplet(__FILE__, __LINE__, {}({:d}, sizeof({})), {}, {}, {})", kExtent,
+        triplet.count.empty(), element({section.tokens.begin, triplet.open}, false),
+        number(triplet.first, "0"), number(triplet.count, "XMP_RT_ABSENT"), number(triplet.step, "1"));
+    const std::string name = fmt::format("xmp__section{}", subscripts_.size());
+    subscripts_[triplet.open] = {&triplet, name, axis};
+    addTriplet(name, value, axis);
+  }
+
+  void addTriplet(const std::string& name, const std::string& value, size_t axis) {
+    declarations_ += fmt::format("const xmp_rt_triplet {} = {}; ", name, value);
+    if (name != lengthOf(axis))
+      checks_ += fmt::format("xmp_rt_require_conforming(__FILE__, __LINE__, {}.count, {}.count); ",
+                             lengthOf(axis), name);
+  }
+
+  static std::string lengthOf(size_t axis) { return fmt::format("xmp__section{}", axis); }
+
+  void count(const std::vector<std::string>& counters) {
+    positions_ = counters;
+    for (size_t axis = 0; axis < counters.size(); ++axis)
+      loops_ += fmt::format("for ({0} = 0; {0} < {1}.count; {0}++) ", counters[axis], lengthOf(axis));
+  }
+
+  /// The loops run upward over the template's indices.
+  void followTemplate(const std::vector<std::string>& counters) {
+    std::vector<Subscript>& subscripts = on_->subscripts;
+    if (subscripts.empty()) subscripts.resize(counters.size(), {.isRange = true});
+    if (const size_t ranges = std::ranges::count(subscripts, true, &Subscript::isRange);
+        ranges != counters.size())
+      throw UserError{on_->name.where(), fmt::format("this has {} range{}, but the assignment has {}", ranges,
+                                                     ranges == 1 ? "" : "s", counters.size())};
+    const auto number = [](const std::optional<Expression>& part) {
+      return part ? "(long)" + part->text() : "XMP_RT_ABSENT";
+    };
+    std::vector<std::string> words;
+    for (const Subscript& subscript : subscripts) {
+      const size_t axis = positions_.size();
+      words.push_back(subscript.isRange  ? counters[axis]
+                      : subscript.isStar ? "*"
+                                         : subscript.first.value().text());
+      if (!subscript.isRange) continue;
+      const std::string name = fmt::format("xmp__on{}", axis);
+      addTriplet(
+          name,
+          fmt::format("xmp_rt_space_triplet(__FILE__, __LINE__, xmp_desc_of({}), {}, {}, {}, {}, {})",
+                      on_->text(), words.size() - 1, number(subscript.first),
+                      number(on_->parenthesised ? subscript.second : std::nullopt),
+                      number(on_->parenthesised ? std::nullopt : subscript.second), number(subscript.step)),
+          axis);
+      const std::string stride = subscript.step ? fmt::format("xmp_rt_max({0}.step, -{0}.step)", name) : "1";
+      declarations_ += fmt::format(
+          "const long {0}_stride = {1}, {0}_low = xmp_rt_min({0}.first, {0}.first + ({0}.count - 1) * "
+          "{0}.step); ",
+          name, stride);
+      loops_ += fmt::format("for ({0} = {1}_low; {0} < {1}_low + {1}.count * {1}_stride; {0} += {1}_stride) ",
+                            counters[axis], name);
+      positions_.push_back(fmt::format("({} - {}.first){}", counters[axis], name,
+                                       subscript.step ? " / " + name + ".step" : ""));
+    }
+    if (on_->parenthesised) std::ranges::reverse(words);
+    const std::string reference = on_->parenthesised ? fmt::format("({})", fmt::join(words, ", "))
+                                                     : fmt::format("[{}]", fmt::join(words, "]["));
+    loops_.insert(0, respelling_.directive(start_, "loop on " + on_->text() + reference) +
+                         lineMarker(sources_, start_) + "\n");
+  }
+
+  struct Named {
+    const Triplet* triplet = nullptr;
+    std::string name;
+    size_t axis = 0;
+  };
+
+  const clang::SourceManager& sources_;
+  Tokens tokens_;
+  const Respelling& respelling_;
+  const SectionAssignment& assignment_;
+  const ArraySection& left_;
+  std::optional<Reference> on_;
+  SourceLocation start_;
+  std::map<size_t, Named> subscripts_;  ///< By the position of the bracket.
+  std::vector<std::string> positions_;  ///< Of the current element, along each dimension.
+  std::string declarations_, checks_, loops_;
+};
+
+/// False, after asking for them to be written out, if macros hide how the statement is built.
+bool isInPlainSight(Tokens tokens, const SectionAssignment& assignment, Respelling& respelling) {
+  std::vector<size_t> joints{assignment.op, assignment.semicolon};
+  for (const ArraySection& section : assignment.sections) {
+    joints.push_back(section.tokens.begin);
+    for (const Triplet& triplet : section.triplets)
+      joints.insert(joints.end(), {triplet.open, triplet.first.end, triplet.count.end, triplet.close});
+  }
+  std::erase_if(joints, [&](size_t joint) { return tokens[joint].getLocation().isFileID(); });
+  for (const size_t joint : joints)
+    if (!respelling.writeOut(tokens[joint].getLocation()))
+      throw unsupported(tokens[joint].getLocation().getRawEncoding(),
+                        "an array section in a system macro's argument");
+  return joints.empty();
+}
+
+}  // namespace
+
+void desugarSections(const clang::Preprocessor& preprocessor, const Recording& recording,
+                     Respelling& respelling, Reporter& reporter) {
+  const clang::SourceManager& sources = preprocessor.getSourceManager();
+  const bool isCxx = preprocessor.getLangOpts().CPlusPlus;
+  const Tokens tokens = recording.tokens;
+  std::map<size_t, const RawPragma*> directives;
+  for (const RawPragma& pragma : recording.pragmas)
+    if (pragma.isOurs) directives[pragma.position] = &pragma;
+  const auto directiveAt = [&](size_t position) {
+    return directives.contains(position) ? nameOf(preprocessor, *directives[position]) : "";
+  };
+  const auto skipStatement = [&](size_t& position) {
+    while (position + 2 < tokens.size() && tokens[position].isNot(clang::tok::semi)) ++position;
+  };
+
+  for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+    if (directiveAt(at) == "gmove") skipStatement(at);
+    if (tokens[at].isNot(clang::tok::l_square) || sources.isInSystemHeader(tokens[at].getLocation()) ||
+        !tripletAt(tokens, at, isCxx))
+      continue;
+    reporter.attempt([&] {
+      const SectionAssignment assignment = assignmentAt(tokens, at, isCxx);
+      if (!isInPlainSight(tokens, assignment, respelling)) return;
+      const size_t first = assignment.sections[0].tokens.begin;
+      const RawPragma* array = directiveAt(first) == "array" ? directives[first] : nullptr;
+      const std::optional<Reference> on =
+          array != nullptr ? directiveOf(preprocessor, *array, tokens.subspan(first)).on : std::nullopt;
+      respelling.replace(tokens[first].getLocation(), tokens[assignment.semicolon].getEndLoc(),
+                         SectionLoops(sources, tokens, respelling, assignment, on).text(isCxx));
+      if (array != nullptr) respelling.replace(array->begin, array->end, "");
+    });
+    skipStatement(at);
+  }
+}
+
+}  // namespace xmp

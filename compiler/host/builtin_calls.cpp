@@ -1,0 +1,106 @@
+#include "host/builtin_calls.h"
+
+#include <clang/AST/TypeLoc.h>
+
+#include "frontend/standard_types.h"
+#include "host/arrays.h"
+
+namespace xmp {
+namespace {
+
+const clang::Expr* measuredBy(const clang::Expr* argument) {
+  return operandOf(
+      llvm::cast<clang::UnaryExprOrTypeTraitExpr>(argument->IgnoreParenImpCasts())->getArgumentExpr());
+}
+
+std::string descriptorOf(Unit& unit, const Mapping& mapping, const clang::FunctionDecl* function,
+                         const clang::CallExpr* call, const clang::Stmt* parent) {
+  const clang::Expr* operand = call->getArg(1)->IgnoreParenImpCasts();
+  const UserError unknown{at(call), "expected a node array, a template or a distributed array"};
+  if (constantOf(unit.context, call->getArg(0)) == 1) {
+    const clang::DeclContext* scope = function != nullptr ? static_cast<const clang::DeclContext*>(function)
+                                                          : unit.context.getTranslationUnitDecl();
+    const Space* space =
+        mapping.lookUp(llvm::cast<clang::StringLiteral>(operand)->getString().str(), scope, at(call));
+    if (space == nullptr) throw UserError(unknown);
+    return fmt::format("xmp_rt_describe_space({})", space->variable);
+  }
+  const DistributedArray* array = mapping.find(operand);
+  if (array == nullptr || call->getNumArgs() != 2) throw UserError(unknown);
+  // What a pointer holds before it is allocated means nothing.
+  const bool isAllocated =
+      !array->isOwned() && (parent == nullptr || identifierOf(calleeOf(parent)) != "xmp_malloc");
+  return fmt::format("xmp_rt_describe_array({}, {})", descriptorText(unit, *array),
+                     isAllocated ? "(long)" + unit.source.textOf(operand) : "0");
+}
+
+std::string extentOf(Unit& unit, const Mapping& mapping, const clang::CallExpr* call) {
+  const clang::Expr* operand = measuredBy(call->getArg(1));
+  const bool isNeeded = constantOf(unit.context, call->getArg(0)) == 1;
+  const std::string text = "(" + unit.source.originalText(operand->getSourceRange()) + ")";
+  const Subscripted use(operand);
+  if (const DistributedArray* array = mapping.find(use.base);
+      array != nullptr && use.subscripts.size() < array->axes.size()) {
+    // A section with a length may reach into the shadows past the array's ends.
+    const std::string base =
+        array->isOwned() ? "0" : "(long)" + unit.source.originalText(use.base->getSourceRange());
+    return isNeeded ? fmt::format("xmp_rt_extent({}, {}, {})", descriptorText(unit, *array), base,
+                                  use.subscripts.size())
+                    : "-1";
+  }
+  const clang::QualType type = operand->getType();
+  if (containerOf(type)) return "(long)" + text + ".size()";
+  const bool isOpen = operand->isFlexibleArrayMemberLike(
+      unit.context, clang::LangOptions::StrictFlexArraysLevelKind::OneZeroOrIncomplete);
+  if (type->isArrayType() && !type->isIncompleteType() && (isNeeded || !isOpen)) return extentText(text, 0);
+  if (!isNeeded) return "-1";
+  const auto* parameter = dyn_cast_or_null<clang::ParmVarDecl>(variableOf(operand));
+  const auto brackets = parameter != nullptr ? bracketsOf(parameter) : std::vector<clang::ArrayTypeLoc>();
+  if (!brackets.empty() && !brackets[0].isNull() && brackets[0].getSizeExpr() != nullptr)
+    return "(long)(" + unit.source.originalText(brackets[0].getSizeExpr()->getSourceRange()) + ")";
+  throw UserError{at(call), fmt::format("the length of '{0}' is unknown; write a section such as '{0}[0:n]'",
+                                        text.substr(1, text.size() - 2))};
+}
+
+/// Whether the right side reads nothing of the left.
+bool isApart(Unit& unit, const clang::CallExpr* call) {
+  const clang::Expr* left = measuredBy(call->getArg(1));
+  const clang::Expr* right = measuredBy(call->getArg(2));
+  for (const clang::Expr* side : {left, right})
+    if (contains(side, [](const clang::Stmt* each) { return assignedBy(each) != nullptr; }))
+      throw UserError{
+          at(call), "an assignment to a section cannot hold another assignment, an increment or a decrement"};
+  if (!left->getType().isTriviallyCopyableType(unit.context))
+    throw unsupported(at(call), "assigning sections whose elements cannot be copied as bytes");
+  const clang::VarDecl* target = variableOf(Subscripted(left).base);
+  const auto mayReachTarget = [&](const clang::Stmt* each) {
+    const auto* expr = dyn_cast<clang::Expr>(each);
+    const clang::VarDecl* variable = isa<clang::DeclRefExpr>(each) ? variableOf(each) : nullptr;
+    if (isa<clang::CallExpr>(each)) return calleeOf(each) == nullptr || calleeOf(each)->getBuiltinID() == 0;
+    if (variable != nullptr) return variable == target || holdsPointers(unit.context, variable->getType());
+    return expr != nullptr && isa<clang::CXXThisExpr>(expr);
+  };
+  return target != nullptr && target->getType()->isArrayType() && !contains(right, mayReachTarget) &&
+         llvm::none_of(Subscripted(left).subscripts,
+                       [&](const clang::Expr* each) { return contains(each, mayReachTarget); });
+}
+
+}  // namespace
+
+bool isBuiltinCall(const clang::CallExpr* call) {
+  const llvm::StringRef name = identifierOf(calleeOf(call));
+  return name == kDescriptorOf || name == kExtent || name == kApart;
+}
+
+void rewriteBuiltinCall(Unit& unit, const Mapping& mapping, const clang::FunctionDecl* function,
+                        const clang::CallExpr* call, const clang::Stmt* parent) {
+  const llvm::StringRef name = identifierOf(calleeOf(call));
+  unit.source.requirePlain(call->getBeginLoc());
+  unit.source.replaceName(call->getSourceRange(), name == kDescriptorOf
+                                                      ? descriptorOf(unit, mapping, function, call, parent)
+                                                  : name == kExtent ? extentOf(unit, mapping, call)
+                                                  : isApart(unit, call) && !unit.isShared(function) ? "1"
+                                                                                                    : "0");
+}
+
+}  // namespace xmp

@@ -1,0 +1,103 @@
+#include "host/local_guards.h"
+
+#include "host/library_calls.h"
+
+namespace xmp {
+namespace {
+
+/// The vector whose elements end with a variable: its own value, or a temporary that it keeps alive.
+bool ownsVector(const clang::VarDecl* variable) {
+  const bool extendsTemporary =
+      variable->hasInit() && contains(variable->getInit(), [&](const clang::Stmt* each) {
+        const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(each);
+        return temporary != nullptr && temporary->getExtendingDecl() == variable;
+      });
+  return variable->hasLocalStorage() &&
+         standardName(extendsTemporary ? variable->getType().getNonReferenceType() : variable->getType()) ==
+             "vector" &&
+         containerOf(variable->getType().getNonReferenceType());
+}
+
+std::vector<const clang::VarDecl*> variablesOf(const clang::DeclStmt* declarations) {
+  std::vector<const clang::VarDecl*> variables;
+  for (const clang::Decl* each : declarations->decls())
+    if (const auto* variable = dyn_cast<clang::VarDecl>(each);
+        variable != nullptr && variable->hasLocalStorage())
+      variables.push_back(variable);
+  return variables;
+}
+
+bool endsUnseen(const clang::DeclStmt* declarations) {
+  return endsLoudly(declarations) || contains(declarations, [](const clang::Stmt* each) {
+           const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(each);
+           return temporary != nullptr && temporary->getExtendingDecl() != nullptr &&
+                  !endsQuietly(temporary->getType());
+         });
+}
+
+}  // namespace
+
+void guardArrays(const FileFacts& file, const Announcements& announcements,
+                 const clang::FunctionDecl* function, const clang::DeclStmt* declarations,
+                 const clang::CompoundStmt* block) {
+  using clang::Stmt;
+  Unit& unit = file.unit;
+  const auto isInScope = [&](const Stmt* each) {
+    return unit.isBefore(at(declarations), at(each)) && unit.isWithin(at(each), block);
+  };
+  const auto jumpsIn = [&](const Stmt* each) {
+    const auto* jump = dyn_cast<clang::GotoStmt>(each);
+    const auto* choice = dyn_cast<clang::SwitchStmt>(each);
+    const bool entersCase = choice != nullptr && !isInScope(choice) && [&] {
+      for (const clang::SwitchCase* label = choice->getSwitchCaseList(); label != nullptr;
+           label = label->getNextSwitchCase())
+        if (isInScope(label)) return true;
+      return false;
+    }();
+    return entersCase || isa<clang::AddrLabelExpr>(each) ||
+           (jump != nullptr && !isInScope(jump) && isInScope(jump->getLabel()->getStmt()));
+  };
+  for (const clang::VarDecl* variable : variablesOf(declarations)) {
+    // The caller may own the one that is returned.
+    if (!isAggregate(variable) || !announcements.isReachable(variable) ||
+        variable->getStorageClass() == clang::SC_Register || file.mapping.owned(variable) != nullptr ||
+        variable->isNRVOVariable() || identifierOf(variable).empty() || ownsVector(variable) ||
+        isInert(variable->getType()))
+      continue;
+    if (!unit.source.endsText(declarations) || contains(function->getBody(), jumpsIn)) return;
+    unit.source.after(declarations, fmt::format(" __attribute__((cleanup(xmp_rt_local_end), unused)) const "
+                                                "int {} = xmp_rt_local_begin((long){}, sizeof {}, {});",
+                                                unit.nameAt("life_of_" + nameOf(variable), at(variable)),
+                                                unit.addressOf(variable, function, at(variable)),
+                                                nameOf(variable), unit.labelOf(variable)));
+  }
+}
+
+std::string cleanupGuard(Unit& unit, Location where) {
+  return fmt::format(" __attribute__((cleanup(xmp_rt_before_cleanup), unused)) const int {} = 0;",
+                     unit.nameAt("cleanup", where));
+}
+
+bool needsCleanupGuard(const clang::DeclStmt* declarations) {
+  return endsUnseen(declarations) || llvm::any_of(variablesOf(declarations), ownsVector);
+}
+
+void guardCleanups(Unit& unit, const clang::FunctionDecl* function, const clang::DeclStmt* declarations) {
+  if (!needsCleanupGuard(declarations)) return;
+  // In another instantiation, it may be no vector.
+  const auto isVectorInAll = [&](const clang::VarDecl* variable) {
+    return !unit.isShared(function) ||
+           variable->getTypeSourceInfo()->getTypeLoc().getAsAdjusted<clang::TemplateSpecializationTypeLoc>();
+  };
+  if (endsUnseen(declarations) || !llvm::all_of(variablesOf(declarations), isVectorInAll))
+    return unit.source.after(declarations, cleanupGuard(unit, at(declarations)));
+  for (const clang::VarDecl* variable : variablesOf(declarations))
+    if (ownsVector(variable))
+      unit.source.after(
+          declarations,
+          fmt::format(" const xmp_rt_owner<__typeof__({0})> {1}{{{0}, {2:d}}};", nameOf(variable),
+                      unit.nameAt("owner_of_" + nameOf(variable), at(variable)),
+                      unit.isShared(function) || function->getReturnType()->isRecordType()));
+}
+
+}  // namespace xmp

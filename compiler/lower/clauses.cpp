@@ -1,0 +1,174 @@
+#include <bit>
+
+#include "kernel/passes.h"
+#include "lower/lowering.h"
+
+namespace xmp {
+
+using ir::index;
+using ir::Role;
+
+const clang::ValueDecl* Lowering::listed(const Item& item) {
+  const clang::ValueDecl* declaration = declarationOf(placed_[item.object]);
+  const Location where = item.object.where();
+  if (declaration == nullptr)
+    throw NotAKernel{where, "a clause lists an element; a section such as 'a[i:1]' can stand for it"};
+  if (mapping_.find(placed_[item.object]) != nullptr)
+    throw UserError{where, fmt::format("'{}' is distributed", nameOf(declaration))};
+  if (!listed_.insert(declaration).second && isa<clang::VarDecl>(declaration))
+    throw UserError{where, fmt::format("'{}' is in more than one clause", nameOf(declaration))};
+  return declaration;
+}
+
+void Lowering::rebind(const Item& item, const Place& replacement) {
+  const clang::Expr* name = placed_[item.object];
+  if (variableOf(name) != nullptr) {
+    places_[variableOf(name)] = replacement;
+    return;
+  }
+  const auto* access = llvm::cast<clang::MemberExpr>(name);
+  const Place holder = access->isArrow() ? pointer(access->getBase()) : place(access->getBase());
+  if (holder.object == nullptr) throw NotAKernel{at(name), "a clause lists a member of an array's element"};
+  holder.object->members[llvm::cast<clang::FieldDecl>(access->getMemberDecl())] = replacement;
+}
+
+void Lowering::bindClauses() {
+  const Directive& directive = placed_.directive;
+  for (const auto& [name, count] : directive.threadCounts)
+    kernel_.groupShape[name.text] =
+        static_cast<long>(std::bit_floor<unsigned long>(constantOf(context_, placed_[count]).value()));
+  std::vector<Item> items = directive.privates;
+  for (const ReductionItem& reduction : directive.reductions) {
+    items.push_back(reduction.item);
+    llvm::append_range(items, reduction.locations);
+  }
+  for (const Item& item : items)
+    forEach<clang::MemberExpr>(placed_[item.object], [&](const clang::MemberExpr* each) {
+      listedRoots_.insert(declarationOf(each->getBase()));
+    });
+
+  for (const ReductionItem& reduction : directive.reductions)
+    if (reduction.locations.empty()) bindReduction(reduction);
+  for (const Item& item : llvm::concat<const Item>(directive.privates, directive.firstPrivates))
+    if (!item.sections.empty())
+      throw UserError{item.sections[0].where, "only whole variables can be private"};
+  for (const Item& item : directive.privates) {
+    const clang::ValueDecl* declaration = listed(item);
+    if (declaration->getType()->isPointerType() && isa<clang::VarDecl>(declaration)) {
+      innerPointers_.insert(llvm::cast<clang::VarDecl>(declaration));
+      continue;
+    }
+    for (const ir::Stmt& each : blockOf([&] {
+           rebind(item, make(declaration, nameOf(declaration), placed_[item.object]->getType(),
+                             item.object.where()));
+         }))
+      undeclared_.push_back(each.variable);
+  }
+  for (const Item& item : directive.firstPrivates) {
+    const clang::ValueDecl* declaration = listed(item);
+    if (!isa<clang::VarDecl>(declaration) || isInPieces(declaration->getType()))
+      throw NotAKernel{item.object.where(), "only a plain variable can be 'firstprivate' in a kernel"};
+  }
+}
+
+void Lowering::bindReduction(const ReductionItem& reduction) {
+  const Item& item = reduction.item;
+  const clang::ValueDecl* declaration = listed(item);
+  const clang::Expr* name = placed_[item.object];
+  const Location where = item.object.where();
+  Place whole = place(name);
+  if (name->getType()->isPointerType()) whole = load(whole, where);
+  if (whole.object != nullptr) whole = elementsOf(whole, where);
+  if (!whole.fields.empty() || whole.subscripts.size() > (whole.isElement ? 1 : 0) ||
+      isa<clang::ArraySubscriptExpr>(Subscripted(name).base))
+    throw NotAKernel{where, "a clause lists a member of an array's element"};
+  ir::Variable* variable = whole.variable;
+  variable->role = Role::Reduction;
+  variable->op = reduction.op;
+  if (variable->type.record != nullptr) {
+    // Complex numbers add part by part.
+    if (reduction.op != XMP_RT_SUM) throw NotAKernel{where, "a kernel cannot reduce complex numbers by '*'"};
+    variable->type = variable->type.record->fields[0].type;
+    variable->dimensions.push_back({index(2)});
+    if (variable->dimensions.size() == 1) return;
+  }
+  if (variable->dimensions.empty()) return;
+
+  auto& [extent, lower] = variable->dimensions[0];
+  const auto number = [&](const Expression& expression) {
+    const auto known = constantOf(context_, placed_[expression]);
+    return known ? index(*known)
+                 : hostValue(variable->name + "_section", {nullptr, unit_.integerText(placed_, expression)});
+  };
+  if (const auto* parameter = dyn_cast<clang::ParmVarDecl>(declaration))
+    if (const auto* declared = context_.getAsConstantArrayType(parameter->getOriginalType()))
+      extent = index(declared->getSExtSize());
+  if (item.sections.empty()) return;
+  const Subscript& section = item.sections[0];
+  lower = section.first ? number(*section.first) : index(0);
+  extent = section.second ? number(*section.second) : extent - lower;
+}
+
+/// Every iteration starts from the outer value, which is all that OpenMP lets one assume.
+ir::Block Lowering::withFirstPrivates(const clang::Stmt* body) {
+  const Location where = at(body);
+  std::vector<std::pair<const clang::VarDecl*, Place>> originals;
+  return blockOf([&] {
+    for (const Item& item : placed_.directive.firstPrivates) {
+      const clang::Expr* name = placed_[item.object];
+      const clang::VarDecl* variable = variableOf(name);
+      if (variable->getType()->isPointerType()) {
+        holdPointer(variable, nameOf(variable), pointerVariable(variable, where), where);
+        innerPointers_.insert(variable);
+      } else {
+        originals.emplace_back(variable, place(name));
+        variables_[variable] = local(nameOf(variable), variable->getType(), where);
+      }
+    }
+    ir::Block work = loopBody(body, 0);
+    const ir::Variables changed = ir::changedBy(work);
+    for (const auto& [variable, original] : originals) {
+      if (changed.contains(variables_[variable])) {
+        copy({variables_[variable]}, original, variable->getType(), where);
+      } else {
+        ir::rewrite(work, ir::renaming({{variables_[variable], original.variable}}));
+      }
+    }
+    ir::append(*out_, std::move(work));
+  });
+}
+
+/// A reduction with locations runs on each iteration's own copies, which the host then compares.
+ir::Block Lowering::withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody) {
+  const Location where = header.where;
+  return blockOf([&] {
+    ir::Block votes;
+    int ballots = 0;
+    for (const ReductionItem& reduction : placed_.directive.reductions) {
+      if (reduction.locations.empty()) continue;
+      std::vector<Item> items = reduction.locations;
+      items.insert(items.begin(), reduction.item);
+      for (const auto& [number, item] : llvm::enumerate(items)) {
+        const clang::ValueDecl* declaration = listed(item);
+        const clang::QualType type = placed_[item.object]->getType();
+        if (!type->isRealType() || nest_.front().statement != placed_.body)
+          throw NotAKernel{
+              where,
+              "a kernel's reduction with locations needs scalars, and must be over the outermost loop"};
+        const Place own{local(nameOf(declaration), type, where)};
+        store(own, refTo(place(placed_[item.object]), where), where);
+        rebind(item, own);
+        const Place column =
+            outerArray(declaration, type,
+                       fmt::format("xmp_rt_ballot_column(xmp__ballot{}, {})", ballots, number), "-1", where);
+        votes.push_back(
+            ir::assign(refTo(advance(column, ir::ref(header.variable), where), where), refTo(own, where)));
+      }
+      ++ballots;
+    }
+    ir::append(*out_, lowerBody());
+    ir::append(*out_, std::move(votes));
+  });
+}
+
+}  // namespace xmp
