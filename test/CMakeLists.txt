@@ -4,7 +4,7 @@ find_file(XMP_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
 
 add_executable(unit_tests
   unit/balance_test.cpp unit/balancer_test.cpp unit/copies_test.cpp unit/edits_test.cpp unit/footprint_test.cpp
-  unit/layout_test.cpp unit/polynomial_test.cpp unit/settings_test.cpp unit/survey_test.cpp)
+  unit/layout_test.cpp unit/locations_test.cpp unit/margins_test.cpp unit/polynomial_test.cpp unit/settings_test.cpp unit/survey_test.cpp)
 target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
 
@@ -41,6 +41,9 @@ endfunction()
 foreach(seed RANGE 1 3)
   add_random_test(random_program ${seed} random${seed}.c --allow-warnings --ranks 2 --on cpu,two-devices)
   add_random_test(random_residency ${seed} residency${seed} --allow-warnings --ranks 1 --on device,hybrid,two-devices)
+endforeach()
+foreach(seed RANGE 1 4)
+  add_random_test(random_distribution ${seed} distribution${seed} --allow-warnings --on cpu,hybrid)
 endforeach()
 
 foreach(subject transfers balancing)

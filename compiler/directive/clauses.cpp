@@ -50,8 +50,9 @@ void parseFlag(Cursor& /*cursor*/, Directive& directive) {
 }
 
 template <int Mode>
-void parseMode(Cursor& cursor, Directive& directive) {
-  if (directive.mode != XMP_RT_COLLECTIVE) cursor.expected("only one of 'in' and 'out'");
+void parseMode(Cursor& /*cursor*/, Directive& directive) {
+  if (directive.mode != XMP_RT_COLLECTIVE)
+    throw UserError{directive.where, "expected only one of 'in' and 'out'"};
   directive.mode = Mode;
 }
 

@@ -86,8 +86,9 @@ class Driver {
             flags, [](const std::string& flag) { return flag == "-std=c23" || flag == "-std=gnu23"; });
     if (needsClang && options_.openMp)
       throw DriverError("C23 with OpenMP needs gcc 14; with this gcc, -std=gnu2x gives what it has of C23");
-    return joined({needsClang ? joined({{config::kClang}, mpiIncludes()})
-                              : Words{isCxx(source) ? config::kMpicxx : config::kMpicc},
+    return joined({needsClang
+                       ? joined({{config::kClang, "-Wno-unneeded-internal-declaration"}, mpiIncludes()})
+                       : Words{isCxx(source) ? config::kMpicxx : config::kMpicc},
                    first, flags, ourFlags_});
   }
 
@@ -95,13 +96,8 @@ class Driver {
     Words words{lib_ / "libxmpdev_linked.a",
                 "-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread,--wrap=MPI_Finalize,--wrap=MPI_Finalized",
                 // The linker would wrap the runtime's own calls too, though only to look for them.
- "-Wl,--allow-shlib-undefined,--as-needed",
-                lib_ / "libxmpdev.so",
-                "-Xlinker",
-                "-rpath",
-                "-Xlinker",
-                lib_,
-                "-lm"};
+                "-Wl,--allow-shlib-undefined,--as-needed", lib_ / "libxmpdev.so", "-Xlinker", "-rpath",
+                "-Xlinker", lib_, "-lm"};
     const fs::path cudart = config::kCudart;
     return cudart.empty() ? words
                           : joined({words, {cudart, "-Xlinker", "-rpath", "-Xlinker", cudart.parent_path()}});

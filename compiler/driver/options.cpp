@@ -32,6 +32,7 @@ using enum Shape;
 
 // The first match counts. A flag that is not here goes to the host compiler and the linker.
 constexpr auto kFlags = std::to_array<Flag>({
+    {"-omp", Exact, kNobody, &Options::openMp},
     {"-o", WithValue, kNobody, nullptr, "Write the output to the file that follows."},
     {"-c", Exact, kNobody, &Options::compileOnly, "Compile each source to one object file; do not link."},
     {"-fsyntax-only", Exact, kNobody, &Options::syntaxOnly, "Check and translate; do not compile."},
@@ -48,7 +49,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-fno-exceptions", Exact, kCompilers},
     {"-fno-rtti", Exact, kCompilers},
     {"-fopenmp", Exact, kNobody, &Options::openMp},
-    {"-omp", Exact, kNobody, &Options::openMp},
+
     {"--openmp", Exact, kNobody, &Options::openMp, "The same as -fopenmp, as is -omp."},
     {"-E", Exact, kHost, &Options::preprocessOnly},
     {"-M", Exact, kHost, &Options::preprocessOnly},

@@ -73,7 +73,12 @@ class Desugaring {
 
   void divideByTasks(const RawPragma& pragma, const std::vector<Token>& words) {
     const Tokens following = tokens_.subspan(pragma.position);
-    const Directive directive = directiveOf(preprocessor_, pragma, following);
+    Directive directive;
+    try {
+      directive = directiveOf(preprocessor_, pragma, following);
+    } catch (const UserError&) {
+      return;  // It is reported in its turn, with the other directives' mistakes.
+    }
     const std::vector<Counter> counters = countersOf(following);
     if (!directive.needsTasks || counters.empty()) return;
     const std::span all(words);

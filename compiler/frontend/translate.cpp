@@ -46,7 +46,7 @@ class Action : public clang::ASTFrontendAction {
     if (respelling.isEmpty()) desugarSections(preprocessor, *recording, respelling, reporter);
     isPlain = overlay_.empty() && respelling.isEmpty() && reporter.failed() == hadErrors &&
               llvm::none_of(recording->pragmas, std::mem_fn(&RawPragma::isOurs));
-    if (!isPlain && respelling.isEmpty())
+    if (!isPlain && respelling.isEmpty() && !reporter.failed())
       parse(parser, markDirectives(preprocessor, *recording, respelling, reporter), respelling, reporter);
     startsAgain = !respelling.isEmpty();
     respelling.applyTo(overlay_);

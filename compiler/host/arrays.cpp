@@ -35,11 +35,16 @@ std::string allocationOf(Unit& unit, const DistributedArray& array) {
       fmt::format("\n  xmp_rt_align{}({}, {}, &{}, {}, {}, {}, {});", array.isOwned() ? "" : "_pointer", site,
                   unit.labelOf(array.declaration), array.descriptor, array.with->variable, elementBytes,
                   axes.size(), unit.list("xmp_rt_alignment", axes));
+  // It counts as used.
+  if (array.isOwned() && !variable->hasExternalFormalLinkage() &&
+      variable->getDeclContext()->getRedeclContext()->Encloses(placed.scope) &&
+      (isLocal || placed.function == array.scope))
+    text += fmt::format(" (void)sizeof &{};", shapeName(array));
   if (!isLocal) return text;
   if (isa<clang::ParmVarDecl>(array.declaration))
     text += fmt::format(" xmp_rt_check_argument({}, {}, (long){});", site, array.descriptor, name);
   if (isAliased(unit, array)) text += "\n " + aliasOf(array);
-  if (array.isOwned()) text += fmt::format(" (void)sizeof &{};", shapeName(array));
+
   return fmt::format(
       "\n  {} xmp_rt_array *{} = 0;{}",
       array.isOwned() && variable->isStaticLocal() ? "static" : "__attribute__((cleanup(xmp_rt_free_array)))",

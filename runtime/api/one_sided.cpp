@@ -23,11 +23,13 @@ void moveOneSided(const xmp_rt_site* site, const Operand& target, const Operand&
     fail(site,
          "MPI has no one-sided communication over this network; with Open MPI, try 'mpirun --mca osc pt2pt'");
   const auto remote = [&](const Operand& side, int peer, const Move& move) {
+    if (side.key == 0)
+      fail(site,
+           fmt::format(
+               "other nodes can reach only arrays that 'align' or xmp_malloc has allocated, and {} at a time",
+               kMostRegions));
     const std::optional<Index> address = window.addressOn(peer, side.key);
-    if (!address)
-      fail(site, fmt::format("rank {} does not have this array open; it must come from 'align' or "
-                             "xmp_malloc, and be among the first {} that are alive",
-                             peer, kMostRegions));
+    if (!address) fail(site, fmt::format("rank {} has not allocated this array", peer));
     return side.patternOn(peer, move, *address);
   };
 

@@ -1,7 +1,6 @@
 // Mistakes that would otherwise give each node a different answer.
 // RUN: not xmpcc -fsyntax-only %s 2>&1 | FileCheck %s
 #include <stdio.h>
-#define CLEAR(x) for (int k = 0; k < sizeof x / sizeof x[0]; k++) x[k] = 0
 double a[100], whole[100];
 #pragma xmp nodes p[*]
 #pragma xmp template t[100]
@@ -11,8 +10,6 @@ double a[100], whole[100];
 #pragma xmp shadow whole[*]
 double f(void) {
   double plain = 0, printed = 0, lowest = 0, fine = 0;
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: a macro that takes both the size and the elements of a distributed array is not supported yet
-  CLEAR(whole);
 #pragma xmp loop on t[i]
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: each node's 'plain' will hold only its own iterations' part
   for (int i = 0; i < 100; i++) plain += a[i];

@@ -9,8 +9,8 @@ double a[100], b[100][4], c[100], *pointer, x;
 #pragma xmp template flat[9]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected an integer, but this has the type 'double'
 #pragma xmp template real[1.5]
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: more than one '*' in a node array is not supported yet
-#pragma xmp nodes q[*][*]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: there is no node array named 'r'
+#pragma xmp nodes q[2] = r
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'p' has rank 1, but 2 of the template's dimensions are distributed
 #pragma xmp distribute loose[block][block] onto p
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 't' is already distributed
@@ -21,8 +21,8 @@ double a[100], b[100][4], c[100], *pointer, x;
 #pragma xmp align a[i] with flat[i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'b' has 2 dimensions, but 1 subscript is given
 #pragma xmp align b[i] with t[i]
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: mapping a pointer or a parameter is not supported yet
-#pragma xmp align pointer[i] with t[i]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: no struct named 'pointer' has a member 'x'
+#pragma xmp align pointer.x[i] with t[i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'x' is not an array
 #pragma xmp align x[i] with t[i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'c' must be aligned before it is given a shadow
@@ -40,3 +40,17 @@ double a[100], b[100][4], c[100], *pointer, x;
 #pragma xmp align a[i] with dealt[i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a shadow in a cyclic dimension is not supported yet
 #pragma xmp shadow a[1]
+#pragma xmp template later[:]
+#pragma xmp distribute later[block] onto p
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'later' is not fixed yet, so only a pointer can be aligned with it here
+#pragma xmp align b[i][*] with later[i]
+void f(int n) {
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 't' has nothing to fix
+#pragma xmp template_fix t[n]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: these formats must be those that the template is distributed by
+#pragma xmp template_fix[cyclic] later[n]
+  double early[100];
+  early[0] = n++;
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: this directive is needed earlier, or in an outer block, but 'n' does not have its value there
+#pragma xmp align early[i] with t[i + n]
+}

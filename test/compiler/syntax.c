@@ -8,25 +8,25 @@ double a[100];
 #pragma xmp
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected ']'
 #pragma xmp nodes p[4
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a node array made of another's nodes is not supported yet
-#pragma xmp nodes q[2] = p[0:2]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected a node array's name, or '*'
+#pragma xmp nodes q[2] = 2
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: at most 7 dimensions are allowed
 #pragma xmp template t[1][1][1][1][1][1][1][1]
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a gblock whose sizes are fixed later is not supported yet
-#pragma xmp distribute t[gblock(*)] onto p
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the array and the template need the same number of colons
+#pragma xmp align a[:] with t[:][:]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'block', 'block(n)', 'cyclic', 'cyclic(n)', 'gblock(sizes)' or '*'
 #pragma xmp distribute t[blok] onto p
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'onto'
 #pragma xmp distribute t[block]
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'i', 'i + offset' or 'i - offset'
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected an index name with an optional offset
 #pragma xmp align a[i] with t[2 * i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected one of the array's index names, or '*'
 #pragma xmp align a[i] with t[j]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'barrier' directive must stand inside a function
 #pragma xmp barrier
 void f(int s) {
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the 'in' clause is not supported yet
-#pragma xmp gmove in
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected only one of 'in' and 'out'
+#pragma xmp gmove in out
   a[0:2] = a[2:2];
 // CHECK: :[[@LINE+2]]:{{[0-9]+}}: error: expected ';'
 #pragma xmp gmove
@@ -43,19 +43,29 @@ void f(int s) {
 #pragma xmp loop (i)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected a reduction operator: - + * & | ^ && || max min
 #pragma xmp reduction (avg:s)
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the reduction 'firstmax' is not supported yet
-#pragma xmp reduction (firstmax:s)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: only firstmax, firstmin, lastmax and lastmin take locations
+#pragma xmp reduction (max:s/s/)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'in' or 'out'
 #pragma xmp device replicate_sync
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'device loop' directive must be followed by a 'for' loop
 #pragma xmp device loop
   while (s) s--;
   if (s)
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'barrier' directive cannot be the body of a statement by itself
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: a 'barrier' directive is the whole body of this statement
 #pragma xmp barrier
     s++;
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a directive in _Pragma is not supported yet
-  _Pragma("xmp barrier")
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: unknown directive 'barier'
+  _Pragma("xmp barier")
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a loop takes only one of 'expand', 'margin' and 'peel_and_wait'
+#pragma xmp loop on t[i] expand(1) margin(1)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: an 'array' directive must be followed by an assignment to an array section
+#pragma xmp array on t
+  s = 1;
+  struct inner {
+    int member[4];
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: an 'align' directive cannot stand among a struct's members
+#pragma xmp align member[i] with t[i]
+  };
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'task' directive must be followed by a statement
 #pragma xmp task on p[0]
 }

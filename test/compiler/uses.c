@@ -1,6 +1,6 @@
 // RUN: not xmpcc -fsyntax-only %s 2>&1 | FileCheck %s
-#include <xmp.h>
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: an initialiser on a distributed array is not supported yet
+#include <string.h>
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: an initialiser, or a constructor, that gives a distributed array other values than zero
 double a[100], b[100] = {1}, plain[100];
 #pragma xmp nodes p[*]
 #pragma xmp template t[100]
@@ -8,13 +8,17 @@ double a[100], b[100] = {1}, plain[100];
 #pragma xmp align [i] with t[i] :: a, b
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the distributed array 'a' has no fixed address
 double *early = &a[3];
-void take(double *);
+void take(double *part, int n) {
+#pragma xmp loop on t[i]
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'part' points to this node's part of 'a', so it takes no global subscript
+  for (int i = 0; i < n; i++) part[i] = 0;
+}
 int main(void) {
   double x, *p = plain;
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the runtime starts and stops MPI
-  MPI_Init(0, 0);
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: using 'a' without a subscript for each distributed dimension is not supported yet
-  take(a);
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part, but this takes it for the whole array
+  memset(a, 0, sizeof a);
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'a' alone is the address of this node's part
+  take(a, 100);
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: every node uses 'a' here, but holds only its own part
   x = a[99];
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' has no shadow
@@ -23,7 +27,7 @@ int main(void) {
 #pragma xmp reduction (&:x)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the length of 'p' is unknown; write a section such as 'p[0:n]'
 #pragma xmp bcast (p)
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: a reduction or bcast of a distributed array is not supported yet
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the nodes hold different parts of 'a'
 #pragma xmp bcast (a)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: there is no template or node array named 'q'
 #pragma xmp barrier on q

@@ -50,6 +50,7 @@ TEST(Layout, GridFitsExactly) {
   EXPECT_EQ(Grid::fit({std::nullopt, 4}, 12), (Grid{{3, 4}}));
   EXPECT_FALSE(Grid::fit({std::nullopt, 5}, 12));
   EXPECT_FALSE(Grid::fit({2, 3}, 12));
+  EXPECT_EQ(Grid::fit({std::nullopt, std::nullopt, std::nullopt}, 24), (Grid{{4, 3, 2}}));
 }
 
 TEST(Layout, OwnersOfASectionAreThoseOfItsElements) {
@@ -143,18 +144,27 @@ TEST(Layout, ACycleNumbersItsOwnIndicesInOrder) {
   }
 }
 
-/// Six nodes in some grid, with each axis in blocks, cyclic or replicated.
+/// Some of six nodes in some grid and order, with each axis in blocks, cyclic or replicated.
 MoveSide randomSide(Random& random, const std::vector<Index>& lengths) {
   MoveSide side;
-  side.layout.with.grid.extents =
-      std::array<std::vector<int>, 3>{{{2, 3}, {3, 2}, {6, 1}}}[random.between(0, 2)];
+  Grid& grid = side.layout.with.grid;
+  grid.extents =
+      std::array<std::vector<int>, 5>{{{2, 3}, {3, 2}, {6, 1}, {2, 2}, {1, 3}}}[random.between(0, 4)];
+  std::vector<int> ranks{0, 1, 2, 3, 4, 5};
+  for (int swaps = random.between(0, 3); swaps > 0; --swaps)
+    std::swap(ranks[random.between(0, 5)], ranks[random.between(0, 5)]);
+  ranks.resize(grid.size());
+  grid.seat(ranks);
   const int fixed = lengths.size() == 1 ? random.between(0, 1) : -1;
   auto length = lengths.begin();
   for (int axis = 0; axis < 2; ++axis) {
-    side.layout.with.axes.push_back({{0, 20}, axis, random.between(0, 3)});
-    side.layout.axes.push_back({17, random.between(0, 3) == 0 ? -1 : axis, random.between(0, 3), {}});
+    side.layout.with.axes.push_back({{0, 50}, axis, random.between(0, 3)});
+    side.layout.axes.push_back({47, random.between(0, 3) == 0 ? -1 : axis, random.between(0, 3), {}});
     const bool isSection = axis != fixed && length != lengths.end();
-    side.slices.push_back({random.between(0, 4), isSection ? *length++ : 1, random.between(1, 3), isSection});
+    const Index count = isSection ? *length++ : 1;
+    const Slice slice{random.between(0, 4), count, random.between(1, std::min<int>(3, 42 / count)),
+                      isSection};
+    side.slices.push_back(random.between(0, 2) == 0 ? slice.reversed() : slice);
   }
   return side;
 }
@@ -163,7 +173,7 @@ TEST(Layout, AGmoveGivesEveryHolderItsElements) {
   Random random;
   for (int round = 0; round < 1000; ++round) {
     std::vector<Index> lengths(random.between(0, 2));
-    for (Index& length : lengths) length = random.between(1, 5);
+    for (Index& length : lengths) length = random.between(1, lengths.size() == 1 ? 40 : 9);
     const MoveSide to = randomSide(random, lengths);
     const MoveSide from = randomSide(random, lengths);
     // The positions, along the sections, of the elements that a node holds, by their offsets in its memory.
@@ -173,7 +183,7 @@ TEST(Layout, AGmoveGivesEveryHolderItsElements) {
       for (const Point& at : pointsOf({{0, side.slices[0].count}, {0, side.slices[1].count}})) {
         Index offset = 0;
         std::vector<Index> positions;
-        bool holds = true;
+        bool holds = side.layout.with.grid.holds(rank);
         for (int axis = 0; axis < 2; ++axis) {
           const Index index = side.slices[axis].first + (at[axis] * side.slices[axis].step);
           holds &= side.layout.gridAxis(axis) < 0 ||
@@ -195,10 +205,20 @@ TEST(Layout, AGmoveGivesEveryHolderItsElements) {
       return offsets;
     };
     std::map<std::pair<int, int>, std::vector<std::vector<Index>>> inFlight;
-    for (int rank = 0; rank < 6; ++rank)
-      for (const Move& move : planMove(to, from, rank).sends)
-        for (const Index offset : offsetsOf(from, rank, move))
-          inFlight[{rank, move.peer}].push_back(holdings(from, rank).at(offset));
+    std::vector<int> holders;
+    for (int rank = 0; rank < 6; ++rank) {
+      const MovePlan plan = planMove(to, from, rank);
+      const auto held = holdings(from, rank);
+      if (!held.empty()) holders.push_back(rank);
+      for (const Move& move : plan.sends) {
+        std::vector<Index> offsets = offsetsOf(from, rank, move);
+        ASSERT_TRUE(std::ranges::is_sorted(offsets)) << round;
+        reverseAxes({reinterpret_cast<char*>(offsets.data()), offsets.size() * sizeof(Index)}, move.shape(),
+                    plan.reversedAxes);
+        for (const Index offset : offsets) inFlight[{rank, move.peer}].push_back(held.at(offset));
+      }
+    }
+    ASSERT_TRUE(std::ranges::is_permutation(holdersOf(from), holders)) << round;
     for (int rank = 0; rank < 6; ++rank) {
       std::map<Index, std::vector<Index>> received;
       for (const Move& move : planMove(to, from, rank).receives) {
@@ -213,9 +233,27 @@ TEST(Layout, AGmoveGivesEveryHolderItsElements) {
   }
 }
 
+ArrayLayout onManyNodes(Index size, Index cycle) {
+  ArrayLayout array;
+  array.with.grid.extents = {4096};
+  array.with.axes.push_back({{0, size}, 0, cycle});
+  array.axes.push_back({size, 0, 0, {}});
+  return array;
+}
+
+TEST(Layout, APlanBetweenBlocksAndCyclesDoesNotVisitElements) {
+  constexpr Index kSize = 4096L << 30;
+  const auto side = [](Index cycle) { return MoveSide{onManyNodes(kSize, cycle), {{0, kSize, 1, true}}}; };
+  const MovePlan plan = planMove(side(1), side(0), 700);
+  ASSERT_EQ(plan.sends.size(), 4096);
+  ASSERT_EQ(plan.receives.size(), 4096);
+  EXPECT_EQ(plan.sends[5].pieces[0].size(), 1);
+  EXPECT_EQ(plan.sends[5].pieces[0][0].slices, (std::vector<Slice>{{(700L << 30) + 5, 1 << 18, 4096}}));
+  EXPECT_EQ(plan.receives[5].pieces[0][0].slices, (std::vector<Slice>{{5L << 18, 1 << 18, 1}}));
+}
+
 TEST(Layout, ARankOfManyTalksOnlyToItsNeighbours) {
-  const ArrayLayout array{{{{{0, 4096L << 24}, 0}}, {{4096}}}, {{4096L << 24, 0, 0, {1, 0}}}};
-  const auto plan = planHalo(array, {{1, 0}}, false, 700);
+  const auto plan = planHalo(onManyNodes(4096L << 24, 0), {{1, 0}}, false, 700);
   ASSERT_EQ(plan.receives.size(), 1);
   EXPECT_EQ(plan.receives[0].peer, 699);
   EXPECT_EQ(plan.receives[0].box, (Box{{(700L << 24) - 1, 700L << 24}}));

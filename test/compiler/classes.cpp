@@ -1,0 +1,46 @@
+// RUN: not xmpc++ -fsyntax-only %s 2>&1 | FileCheck %s
+#include <string>
+#include <vector>
+
+#pragma xmp nodes p[*]
+#pragma xmp template t[9]
+#pragma xmp distribute t[block] onto p
+struct One { int value = 1; };
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: an initialiser, or a constructor, that gives a distributed array other values than zero
+One ones[9];
+double a[9];
+#pragma xmp align [i] with t[i] :: ones, a
+
+struct Shape {
+  virtual double area() const;
+  double total;
+  void add(const std::vector<double>& areas) {
+#pragma xmp device loop
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} iterations share 'total' and write it; list it in a 'reduction'
+    for (int i = 0; i < 9; ++i) total += areas[i];
+  }
+};
+
+template <double Function(double)>
+void apply(double* values) {
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} instantiations differ only in
+#pragma xmp device loop
+  for (int i = 0; i < 9; ++i) values[i] = Function(i);
+}
+double half(double x) { return x / 2; }
+double twice(double x) { return x * 2; }
+
+void f(const Shape& shape, std::vector<double>& v, std::string name) {
+  apply<half>(v.data());
+  apply<twice>(v.data());
+#pragma xmp device loop
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} 'area' is virtual
+  for (int i = 0; i < 9; ++i) v[i] = shape.area();
+#pragma xmp device loop
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order
+  for (int i = 0; i < 9; ++i) v.at(i) = 1;
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'name' cannot be copied as bytes
+#pragma xmp bcast (name)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part
+  for (double& each : a) each = 0;
+}
