@@ -25,8 +25,8 @@ target_link_libraries(xmpcc_core PUBLIC fmt::fmt LLVM)
 
 add_executable(xmpcc
   driver/driver.cpp driver/main.cpp
-  frontend/desugar.cpp frontend/macro_uses.cpp frontend/recording.cpp frontend/respelling.cpp frontend/scopes.cpp
-  frontend/section_loops.cpp frontend/sections.cpp frontend/standard_types.cpp frontend/token_stream.cpp
+  frontend/desugar.cpp frontend/folds.cpp frontend/macro_uses.cpp frontend/recording.cpp frontend/respelling.cpp
+  frontend/scopes.cpp frontend/section_loops.cpp frontend/sections.cpp frontend/standard_types.cpp frontend/token_stream.cpp
   frontend/translate.cpp
   host/alignment.cpp host/announcement.cpp host/announcers.cpp host/array_uses.cpp host/arrays.cpp host/builtin_calls.cpp
   host/captures.cpp host/changes.cpp host/coherence.cpp host/device_loop.cpp host/effects.cpp host/executable.cpp

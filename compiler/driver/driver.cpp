@@ -86,10 +86,10 @@ class Driver {
             flags, [](const std::string& flag) { return flag == "-std=c23" || flag == "-std=gnu23"; });
     if (needsClang && options_.openMp)
       throw DriverError("C23 with OpenMP needs gcc 14; with this gcc, -std=gnu2x gives what it has of C23");
-    return joined({needsClang
-                       ? joined({{config::kClang, "-Wno-unneeded-internal-declaration"}, mpiIncludes()})
-                       : Words{isCxx(source) ? config::kMpicxx : config::kMpicc},
-                   first, flags, ourFlags_});
+    if (needsClang)
+      return joined(
+          {{config::kClang}, mpiIncludes(), first, flags, {"-Wno-unneeded-internal-declaration"}, ourFlags_});
+    return joined({{isCxx(source) ? config::kMpicxx : config::kMpicc}, first, flags, ourFlags_});
   }
 
   Words libraries() const {

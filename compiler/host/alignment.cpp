@@ -35,7 +35,8 @@ void readExtents(Unit& unit, const Placed& placed, const Reference& object, Dist
     throw UserError{object.name.where(), fmt::format("the elements of '{}' have no size", object.text())};
 
   const auto* named = object.name.slot < 0 ? nullptr : dyn_cast<clang::DeclRefExpr>(placed[object.name]);
-  const auto brackets = bracketsOf(llvm::cast<clang::DeclaratorDecl>(named != nullptr ? named->getDecl() : array.declaration));
+  const auto brackets =
+      bracketsOf(llvm::cast<clang::DeclaratorDecl>(named != nullptr ? named->getDecl() : array.declaration));
   // `double (*a)[n] = xmp_malloc(xmp_desc_of(a), m)` needs the mapping before the name exists.
   const auto* variable = dyn_cast<clang::VarDecl>(array.declaration);
   const bool isEarly = variable != nullptr && mentions(variable->getInit(), variable);
@@ -43,7 +44,8 @@ void readExtents(Unit& unit, const Placed& placed, const Reference& object, Dist
       unit.isShared(placed.function) && array.declaration->getParentFunctionOrMethod() != nullptr;
   for (const auto& [number, extent] : llvm::enumerate(extents)) {
     DistributedArray::Axis& axis = array.axes.emplace_back(DistributedArray::Axis{extent});
-    const clang::Expr* written = number < brackets.size() && !brackets[number].isNull() ? writtenExtent(brackets[number]) : nullptr;
+    const clang::Expr* written =
+        number < brackets.size() && !brackets[number].isNull() ? writtenExtent(brackets[number]) : nullptr;
     const bool isDisguised =
         written != nullptr && written != brackets[number].getSizeExpr() && !constantOf(unit.context, written);
     const bool isLost = number == 0 && (!array.isOwned() || type->isIncompleteArrayType());
@@ -83,8 +85,7 @@ std::vector<clang::ArrayTypeLoc> bracketsOf(const clang::DeclaratorDecl* declara
     all.emplace_back();
     type = pointer.getPointeeLoc();
   }
-  for (auto array = arrayIn(type); !array.isNull();
-       array = arrayIn(array.getElementLoc()))
+  for (auto array = arrayIn(type); !array.isNull(); array = arrayIn(array.getElementLoc()))
     all.push_back(array);
   return all;
 }
@@ -145,7 +146,9 @@ const clang::ValueDecl* Mapping::declarationFor(const Placed& placed, const Refe
   }
   if (declaration == nullptr || !isa<clang::VarDecl, clang::FieldDecl>(declaration) ||
       !(declaration->getType()->isArrayType() ||
-        declaration->getType().getNonReferenceType()->isPointerType()))
+        declaration->getType().getNonReferenceType()->isPointerType() ||
+        (isa<clang::ParmVarDecl>(declaration) &&
+         declaration->getType().getNonReferenceType()->isArrayType())))
     throw UserError{where, fmt::format("'{}' is not an array or a pointer", object.text())};
   if (object.parenthesised) throw UserError{where, "an array's subscripts go in square brackets"};
   if (const auto* variable = dyn_cast<clang::VarDecl>(declaration);

@@ -111,7 +111,40 @@ void removeStorage(Unit& unit, const DistributedArray& array) {
   }
 }
 
-/// On few nodes, a part with its shadows is larger than the whole array.
+std::string roomName(const clang::FieldDecl* field) { return "xmp__shadow_" + nameOf(field); }
+
+/// A node holds a part of the member, so only zeros mean the same as in the serial program.
+void checkInitialisers(const Unit& unit, const clang::FieldDecl* field) {
+  const auto check = [&](const clang::Expr* init, const char* what) {
+    if (init != nullptr && !isAllZero(unit.context, init)) throw unsupported(at(init), what);
+  };
+  const char* kValues = "an initialiser that gives a distributed member other values than zero";
+  const auto checkLists = [&](const clang::Stmt* code) {
+    forEach<clang::InitListExpr>(code, [&](const clang::InitListExpr* list) {
+      if (list->getType()->getAsRecordDecl() != field->getParent()) return;
+      const auto* derived = dyn_cast<clang::CXXRecordDecl>(field->getParent());
+      unsigned position = derived != nullptr ? derived->getNumBases() : 0;
+      for (const clang::FieldDecl* each : field->getParent()->fields()) {
+        if (each->isUnnamedBitField() || position >= list->getNumInits()) continue;
+        const clang::Expr* init = list->getInit(position++);
+        if (each == field) check(init, kValues);
+        if (identifierOf(each) == roomName(field) && !isa<clang::ImplicitValueInitExpr>(init))
+          throw unsupported(at(init), "an initialiser by position after a distributed member with a shadow");
+      }
+    });
+  };
+  check(field->getInClassInitializer(), kValues);
+  llvm::for_each(unit.initialisers, checkLists);
+  for (const clang::FunctionDecl* function : unit.functions) {
+    checkLists(function->getBody());
+    if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(function))
+      for (const clang::CXXCtorInitializer* each : constructor->inits())
+        each->getMember() == field ? check(each->getInit(), kValues) : checkLists(each->getInit());
+  }
+}
+
+/// On few nodes, a part with its shadows is larger than the whole array. Clang must see the room that is
+/// added, since offsets and sizes are taken from it.
 void makeRoom(Unit& unit, const DistributedArray& array) {
   long declared = 1;
   long needed = 1;
@@ -121,11 +154,11 @@ void makeRoom(Unit& unit, const DistributedArray& array) {
     needed *= *axis.extent + axis.below.value() + axis.above.value();
   }
   const auto* field = llvm::cast<clang::FieldDecl>(array.declaration);
-  if (needed == declared) return;
-  if (field->hasInClassInitializer())
-    throw unsupported(at(field), "a shadow for a member with an initialiser");
-  unit.source.around(field->getSourceRange().getEnd(), "",
-                     fmt::format(", xmp__shadow_{}[{}]", nameOf(field), needed - declared));
+  checkInitialisers(unit, field);
+  const auto isRoom = [&](const clang::FieldDecl* each) { return identifierOf(each) == roomName(field); };
+  if (needed == declared || llvm::any_of(field->getParent()->fields(), isRoom)) return;
+  unit.source.respellAfter(field->getSourceRange().getEnd(),
+                           fmt::format(", {}[{}]", roomName(field), needed - declared));
 }
 
 }  // namespace

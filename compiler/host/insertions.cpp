@@ -25,7 +25,7 @@ void Insertions::finish() {
 }
 
 void Insertions::insert(const clang::Stmt* statement, Form form, const std::string& calls) {
-  if (form == Form::InHeader) return unit_.source.around(statement->getSourceRange(), calls + ", ", "");
+  if (form == Form::InHeader) return unit_.source.around(unit_.source.rangeOf(statement), calls + ", ", "");
   unit_.source.before(statement, (form == Form::InBraces ? "{ " : "") + calls + ";");
   if (form == Form::InBraces) unit_.source.after(statement, " }");
 }

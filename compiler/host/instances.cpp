@@ -63,7 +63,7 @@ class Telling {
             *each->getTemplateSpecializationArgs());
         for (const auto& [written, actual] : llvm::zip(outside->parameters(), each->parameters())) {
           // The type of an `auto` parameter has no name of its own.
- if (each == function && written->getType().getNonReferenceType()->isTemplateTypeParmType() &&
+          if (each == function && written->getType().getNonReferenceType()->isTemplateTypeParmType() &&
               !written->isParameterPack() && !nameOf(written).empty())
             addType(features, "decltype(" + nameOf(written) + ")", actual->getType());
         }
@@ -108,21 +108,32 @@ class Telling {
       if (argument.getKind() == Kind::Type) addType(features, name, argument.getAsType());
       if (argument.getKind() == Kind::Integral)
         features["(long)" + name] = {argument.getAsIntegral().extOrTrunc(64).getSExtValue()};
-      if (argument.getKind() == Kind::Pack) features["sizeof...(" + name + ")"] = {argument.pack_size()};
+      if (argument.getKind() != Kind::Pack) continue;
+      features["sizeof...(" + name + ")"] = {argument.pack_size()};
+      for (const auto& [position, each] : llvm::enumerate(argument.pack_elements()))
+        if (each.getKind() == Kind::Type)
+          addTag(features, fmt::format("xmp_rt_nth<{}>::tag<{}...>::value", position, name),
+                 each.getAsType());
     }
   }
 
-  /// Tags are hashes, since all of a program's files must agree on them.
   void addType(Features& features, const std::string& name, clang::QualType type) const {
+    addTag(features, "xmp_rt_tag<" + name + ">::value", type);
+    const bool refers = type->isLValueReferenceType();
+    features["xmp_rt_refers<" + name + ">::value"] = {!refers                                     ? 0
+                                                      : type->getPointeeType().isConstQualified() ? 2
+                                                                                                  : 1};
+  }
+
+  /// Tags are hashes, since all of a program's files must agree on them.
+  void addTag(Features& features, const std::string& text, clang::QualType type) const {
     type = type.getNonReferenceType().getCanonicalType().getUnqualifiedType();
     const clang::CXXRecordDecl* closure = type->getAsCXXRecordDecl();
     const clang::SourceManager& sources = unit_.context.getSourceManager();
     std::string identity = isNameable(type) ? spelled(type) : "";
     if (closure != nullptr && closure->isLambda() && !sources.isInSystemHeader(closure->getLocation()))
       identity = closure->getLocation().printToString(sources);
-    if (!identity.empty())
-      features["xmp_rt_tag<" + name + ">::value"] = {static_cast<long>(llvm::xxh3_64bits(identity) >> 1),
-                                                     type};
+    if (!identity.empty()) features[text] = {static_cast<long>(llvm::xxh3_64bits(identity) >> 1), type};
   }
 
   Unit& unit_;

@@ -282,8 +282,8 @@ Region Locator::distributedElement(const DistributedArray& array, const Subscrip
     return HostRange::of(fmt::format("{}->{}[{}]", array.descriptor, name, axis));
   };
   const Region start = array.isOwned() ? Region{Kind::Object, variableOf(use.base), "", 0}
-                       : array.kind == DistributedArray::Kind::Member ? lvalue(use.base)
-                                                                      : load(use.base).pointer;
+                       : use.base->getType()->isArrayType() ? lvalue(use.base)
+                                                            : load(use.base).pointer;
   // The descriptor may not exist yet, or be another function's.
   if (array.isLate() || (array.isOwned() && isCaptured(use.base))) return {};
   if (array.isLocal() &&

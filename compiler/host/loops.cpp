@@ -241,14 +241,19 @@ class LoopRewriter {
     const std::string index = nameOf(loop.index);
     const std::string cycle = window(loop.axis) + ".cycle";
     const bool isSigned = !isShared_ && loop.index->getType()->isSignedIntegerType();
+    // An index that is declared `auto` has no type yet in its own initialiser.
+    const std::string type = fmt::format(
+        "__typeof__({})", loop.declaresIndex && loop.index->getType()->getContainedAutoType() != nullptr
+                              ? unit_.source.textOf(loop.from)
+                              : index);
     const auto inRange = [&](const std::string& value) {
       return isSigned    ? value
-             : isShared_ ? fmt::format("xmp_rt_within<__typeof__({})>({})", index, value)
+             : isShared_ ? fmt::format("xmp_rt_within<{}>({})", type, value)
                          : fmt::format("xmp_rt_max({}, 0)", value);
     };
     const auto ownedFrom = [&, to = last](const std::string& value) {
       return fmt::format(
-          "(__typeof__({})){}", index,
+          "({}){}", type,
           inRange(loop.isCyclic ? fmt::format("xmp_rt_next({}, {}, {}, {})", cycle, value, to, all.step)
                                 : value));
     };
@@ -268,8 +273,8 @@ class LoopRewriter {
       unit_.source.replace(increment,
                            index + " = " + ownedFrom(fmt::format("(long){} + {}", index, all.step)));
     }
-    unit_.source.replace(loop.from->getSourceRange(), ownedFrom(first));
-    unit_.source.replace(loop.statement->getCond()->getSourceRange(),
+    unit_.source.replace(unit_.source.rangeOf(loop.from), ownedFrom(first));
+    unit_.source.replace(unit_.source.rangeOf(loop.statement->getCond()),
                          fmt::format("{0} {1} (__typeof__({0} + 0))({2})", index, loop.descending ? ">" : "<",
                                      inRange(last + (loop.descending ? " - 1" : " + 1"))));
   }

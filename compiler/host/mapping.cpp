@@ -87,6 +87,33 @@ std::string qualifierOf(const clang::DeclContext* scope) {
              : qualifierOf(space->getParent()) + (space->isAnonymousNamespace() ? "" : nameOf(space) + "::");
 }
 
+/// The declarations of one class in the functions and namespaces around a place, from the inside out.
+template <class Declaration>
+std::vector<const Declaration*> declaredAround(const clang::DeclContext* scope) {
+  std::vector<const Declaration*> found;
+  for (; scope != nullptr; scope = scope->getParent()) {
+    const auto collect = [&](const auto& declarations) {
+      for (const clang::Decl* each : declarations)
+        if (const auto* wanted = dyn_cast<Declaration>(each)) found.push_back(wanted);
+    };
+    if (const auto* function = dyn_cast<clang::FunctionDecl>(scope))
+      forEach<clang::DeclStmt>(function->getBody(),
+                               [&](const clang::DeclStmt* each) { collect(each->decls()); });
+    llvm::SmallVector<clang::DeclContext*> parts;
+    if (scope->isFileContext()) const_cast<clang::DeclContext*>(scope)->collectAllContexts(parts);
+    for (const clang::DeclContext* part : parts) collect(part->decls());
+  }
+  return found;
+}
+
+std::string withoutAlias(const std::string& qualifier, const clang::DeclContext* scope) {
+  if (qualifier.empty()) return "";
+  const auto [first, rest] = llvm::StringRef(qualifier).split("::");
+  for (const auto* alias : declaredAround<clang::NamespaceAliasDecl>(scope))
+    if (identifierOf(alias) == first) return qualifierOf(alias->getNamespace()) + rest.str();
+  return qualifier;
+}
+
 }  // namespace
 
 void requireRank(const Reference& reference, size_t rank) {
@@ -123,10 +150,11 @@ Mapping::Mapping(Unit& unit) : unit_(unit) {
 
 const Space* Mapping::lookUp(const std::string& name, const clang::DeclContext* scope, Location where) const {
   const size_t colons = name.rfind("::");
-  const std::string qualifier = colons == std::string::npos ? "" : name.substr(0, colons + 2);
-  const auto [first, end] = byName_.equal_range(name.substr(qualifier.size()));
+  const size_t start = colons == std::string::npos ? 0 : colons + 2;
+  const std::string qualifier = withoutAlias(name.substr(0, start), scope);
+  const auto [first, end] = byName_.equal_range(name.substr(start));
   // A using-directive may have brought in one from a namespace that does not enclose this place.
-  const Space* outsider = nullptr;
+  std::vector<const Space*> outsiders;
   const Space* nearest = nullptr;
   for (auto each = std::make_reverse_iterator(end); each != std::make_reverse_iterator(first); ++each) {
     const Space* space = each->second;
@@ -141,15 +169,22 @@ const Space* Mapping::lookUp(const std::string& name, const clang::DeclContext* 
     } else if (encloses) {
       if (nearest == nullptr || !declaration.scope->getRedeclContext()->Encloses(nearest->declaration->scope))
         nearest = space;
-    } else if (outsider == nullptr) {
-      outsider = space;
-    } else if (nearest == nullptr && llvm::none_of(llvm::make_range(first, end), [&](const auto& other) {
-                 return other.second->declaration->scope->Encloses(scope);
-               })) {
-      throw UserError{where, fmt::format("several namespaces have a '{}'; qualify its name", name)};
+    } else {
+      outsiders.push_back(space);
     }
   }
-  return nearest != nullptr ? nearest : outsider;
+  if (nearest != nullptr || outsiders.empty()) return nearest;
+  if (outsiders.size() > 1)
+    std::erase_if(
+        outsiders, [&, usings = declaredAround<clang::UsingDirectiveDecl>(scope)](const Space* space) {
+          return llvm::none_of(usings, [&](const clang::UsingDirectiveDecl* each) {
+            return unit_.isBefore(at(each), where) &&
+                   each->getNominatedNamespace()->Equals(space->declaration->scope->getRedeclContext());
+          });
+        });
+  if (outsiders.size() != 1)
+    throw UserError{where, fmt::format("several namespaces have a '{}'; qualify its name", name)};
+  return outsiders.front();
 }
 
 Space& Mapping::require(const Placed& placed, const Reference& reference, bool nodes) const {

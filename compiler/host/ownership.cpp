@@ -20,13 +20,18 @@ class OwnershipCheck {
   void run() {
     const clang::Stmt* body = nest_.back().statement->getBody();
     std::set<const clang::Expr*> written;
+    std::set<const clang::Expr*> unevaluated;
     forEach<clang::Expr>(body, [&](const clang::Expr* expr) {
       if (const clang::Expr* target = assignedBy(expr)) {
         while (const auto* member = dyn_cast<clang::MemberExpr>(target->IgnoreParenImpCasts()))
           target = member->getBase();
         written.insert(target->IgnoreParenImpCasts());
       }
-      if (!isa<clang::ArraySubscriptExpr>(expr) || expr->getType()->isArrayType()) return;
+      if (isa<clang::UnaryExprOrTypeTraitExpr>(expr))
+        forEach<clang::Expr>(expr, [&](const clang::Expr* operand) { unevaluated.insert(operand); });
+      if (!isa<clang::ArraySubscriptExpr>(expr) || expr->getType()->isArrayType() ||
+          unevaluated.contains(expr))
+        return;
       const Subscripted use(expr);
       if (const DistributedArray* array = mapping_.find(use.base)) {
         if (use.subscripts.size() < array->axes.size()) return;

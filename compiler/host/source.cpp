@@ -12,7 +12,11 @@ using clang::CharSourceRange;
 using clang::SourceLocation;
 
 Source::Source(const clang::ASTContext& context, const TokenStream& stream, Respelling& respelling)
-    : context_(context), sources_(context.getSourceManager()), stream_(stream), respelling_(respelling) {
+    : context_(context),
+      sources_(context.getSourceManager()),
+      stream_(stream),
+      respelling_(respelling),
+      folds_(context.getLangOpts().CPlusPlus17 ? llvm::ArrayRef(stream.tokens) : std::nullopt) {
   for (const clang::FileID file : stream.respelled) editsOf(file);
   for (size_t position = 0; position < stream.tokens.size(); ++position)
     tokenAt_.try_emplace(stream.tokens[position].getLocation(), position);
@@ -26,6 +30,13 @@ void Source::refuseInMacro(SourceLocation token, const std::string& what) {
 void Source::requirePlain(SourceLocation token) {
   if (token.isMacroID() && respelling_.isInMacroUse(token))
     refuseInMacro(token, "rewriting this code inside a macro");
+}
+
+void Source::respellAfter(SourceLocation token, const std::string& text) {
+  requirePlain(token);
+  const Span span = spanOf(CharSourceRange::getTokenRange(token, token));
+  const SourceLocation end = sources_.getComposedLoc(span.file, span.end);
+  respelling_.replace(end, end, text);
 }
 
 bool Source::isNew(Span span, char kind, const std::string& text) {
@@ -67,8 +78,16 @@ Edits& Source::editsOf(clang::FileID file) {
   return edits_.try_emplace(file, sources_.getBufferData(file)).first->second;
 }
 
+clang::SourceRange Source::rangeOf(const clang::Stmt* statement) const {
+  const auto first = tokenAt_.find(statement->getBeginLoc());
+  const auto last = tokenAt_.find(statement->getEndLoc());
+  if (first == tokenAt_.end() || last == tokenAt_.end()) return statement->getSourceRange();
+  const TokenRange whole = folds_.widened({first->second, last->second});
+  return {stream_.tokens[whole.first].getLocation(), stream_.tokens[whole.second].getLocation()};
+}
+
 bool Source::startsText(const clang::Stmt* statement) const {
-  const SourceLocation start = statement->getBeginLoc();
+  const SourceLocation start = rangeOf(statement).getBegin();
   return start.isFileID() || tokenAt_.lookup(start) == 0 ||
          sources_.getExpansionLoc(start) !=
              sources_.getExpansionLoc(stream_.tokens[tokenAt_.lookup(start) - 1].getLocation());
@@ -76,8 +95,8 @@ bool Source::startsText(const clang::Stmt* statement) const {
 
 void Source::before(const clang::Stmt* statement, const std::string& text) {
   if (!startsText(statement)) refuseInMacro(statement->getBeginLoc(), "rewriting this code inside a macro");
-  const size_t first = tokenAt_.lookup(statement->getBeginLoc());
-  SourceLocation start = sources_.getExpansionLoc(statement->getBeginLoc());
+  const size_t first = tokenAt_.lookup(rangeOf(statement).getBegin());
+  SourceLocation start = sources_.getExpansionLoc(rangeOf(statement).getBegin());
   if (const auto pragma = stream_.pragmaBefore.find(first); pragma != stream_.pragmaBefore.end())
     start = sources_.getExpansionLoc(pragma->second);
   const Span span = spanOf(CharSourceRange::getCharRange(start, start));
@@ -90,7 +109,7 @@ bool Source::followsOpenMp(const clang::Stmt* statement) const {
 }
 
 SourceLocation Source::endOf(const clang::Stmt* statement) const {
-  size_t last = tokenAt_.lookup(statement->getEndLoc());
+  size_t last = tokenAt_.lookup(rangeOf(statement).getEnd());
   const auto isSemicolon = [&](size_t position) { return stream_.tokens[position].is(clang::tok::semi); };
   const clang::Stmt* tail = statement;
   while (!isa<clang::Expr, clang::CompoundStmt, clang::DeclStmt>(tail) && !tail->children().empty()) {
@@ -112,7 +131,7 @@ void Source::after(const clang::Stmt* statement, const std::string& text) {
   if (end.isInvalid())
     refuseInMacro(statement->getEndLoc(), "a construct that ends in the middle of a macro");
   const Span span = spanOf(CharSourceRange::getTokenRange(end));
-  close(span, tokenAt_.lookup(statement->getBeginLoc()), text);
+  close(span, tokenAt_.lookup(rangeOf(statement).getBegin()), text);
 }
 
 void Source::around(clang::SourceRange tokens, const std::string& opening, const std::string& closing) {
@@ -149,8 +168,9 @@ void Source::eraseOtherDirectives() {
 }
 
 std::string Source::textOf(const clang::Expr* expr) {
-  const Span span = spanOf(CharSourceRange::getTokenRange(expr->getSourceRange()));
-  return "(" + render(span) + editsOf(span.file).closingAt(span.end, tokenAt_.lookup(expr->getBeginLoc())) +
+  const clang::SourceRange tokens = rangeOf(expr);
+  const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
+  return "(" + render(span) + editsOf(span.file).closingAt(span.end, tokenAt_.lookup(tokens.getBegin())) +
          ")";
 }
 

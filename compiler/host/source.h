@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include "frontend/clang.h"
+#include "frontend/folds.h"
 #include "frontend/token_stream.h"
 #include "host/edits.h"
 
@@ -23,6 +24,11 @@ class Source {
   /// several ways.
   void requirePlain(clang::SourceLocation token);
 
+  /// Puts text after a token where Clang will read it too, when the translation starts again.
+  void respellAfter(clang::SourceLocation token, const std::string& text);
+
+  /// A statement's tokens, or those of an expression that is not an operand of a fold.
+  clang::SourceRange rangeOf(const clang::Stmt* statement) const;
   /// False for a statement that starts in the middle of a macro, where nothing can be put before it.
   bool startsText(const clang::Stmt* statement) const;
   /// The same for its end.
@@ -71,6 +77,7 @@ class Source {
   const clang::SourceManager& sources_;
   const TokenStream& stream_;
   Respelling& respelling_;
+  Folds folds_;
   using Place = std::pair<clang::FileID, size_t>;
   std::map<std::tuple<Place, char, std::string>, std::map<const clang::FunctionDecl*, int>>
       counts_;  ///< Null: how many were made.

@@ -5,6 +5,25 @@
 #include "support/text.h"
 
 namespace xmp {
+namespace {
+
+/// The parameters that a pack stands for all have its name.
+std::optional<size_t> positionInPack(const clang::VarDecl* variable) {
+  const auto* function =
+      isa<clang::ParmVarDecl>(variable) ? dyn_cast<clang::FunctionDecl>(variable->getDeclContext()) : nullptr;
+  const clang::FunctionDecl* pattern =
+      function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
+  const auto isTwin = [&](const clang::VarDecl* each) {
+    return each->getIdentifier() == variable->getIdentifier();
+  };
+  if (pattern == nullptr || llvm::none_of(pattern->parameters(), [&](const clang::VarDecl* each) {
+        return each->isParameterPack() && isTwin(each);
+      }))
+    return std::nullopt;
+  return llvm::find(function->parameters(), variable) - llvm::find_if(function->parameters(), isTwin);
+}
+
+}  // namespace
 
 bool isMarker(const clang::Stmt* statement) { return identifierOf(calleeOf(statement)) == kMarker; }
 
@@ -136,6 +155,8 @@ std::string Unit::list(const std::string& type, const std::vector<std::string>& 
 }
 
 std::string Unit::spelling(const clang::VarDecl* variable) const {
+  if (const std::optional<size_t> position = positionInPack(variable))
+    return fmt::format("xmp_rt_nth<{}>::of({}...)", *position, nameOf(variable));
   if (!isCxx || !variable->isFileVarDecl()) return nameOf(variable);
   clang::PrintingPolicy policy = context.getPrintingPolicy();
   policy.SuppressUnwrittenScope = policy.FullyQualifiedName = policy.PrintCanonicalTypes = true;
@@ -183,7 +204,7 @@ MemoryText Unit::memoryOf(const clang::VarDecl* variable, const clang::FunctionD
   const std::string address = addressOf(variable, function, where);
   if (type->isPointerType()) return {"*(void *const *)" + address, "-1"};
   if (type->isVariablyModifiedType() || (isShared(function) && variable->isLocalVarDeclOrParm()))
-    return {address, "(long)sizeof " + nameOf(variable)};
+    return {address, "(long)sizeof " + spelling(variable)};
   return {address,
           std::to_string(type->isIncompleteType() ? -1 : context.getTypeSizeInChars(type).getQuantity())};
 }

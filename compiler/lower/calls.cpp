@@ -52,7 +52,10 @@ void Lowering::bindVariable(const clang::VarDecl* variable, const clang::Expr* i
   if (!isa<clang::ParmVarDecl>(variable) && !type->isReferenceType()) places_[variable] = own;
   if (init != nullptr) initialise(own, type, init);
   const Place bound = type->isReferenceType() ? load(own, where) : own;
-  bindings.emplace_back([=, this] { places_[variable] = bound; });
+  bindings.emplace_back([=, this] {
+    places_[variable] = bound;
+    if (originals_.contains(bound.variable)) frozen_.merge(ir::Variables(originals_[bound.variable]));
+  });
 }
 
 Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::Expr* call,
@@ -79,6 +82,7 @@ Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::E
   }
   for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), arguments.values))
     bindVariable(parameter, argument, bindings);
+  const ir::Variables frozenBefore = frozen_;
   for (const auto& bind : bindings) bind();
 
   const clang::QualType returned = callee->getReturnType();
@@ -109,7 +113,9 @@ Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::E
     throw;
   }
   calls_.pop_back();
+  frozen_ = frozenBefore;
   if (!entered.result) return {};
+  if (isCopied) noteOriginals(*entered.result);
   return returned->isPointerType() || (returned->isReferenceType() && !isCopied)
              ? load(*entered.result, where)
              : *entered.result;

@@ -93,8 +93,13 @@ Complex Lowering::complexCall(const clang::CallExpr* call) {
   if (name == "conj") return {x, ir::unary("-", y)};
   if (name == "cexp") return exponential({x, y});
   if (name == "clog") return logarithm();
-  if (name == "cpow")
-    return exponential(complexArithmetic(clang::BO_Mul, logarithm(), complexValue(call->getArg(1))));
+  if (name == "cpow") {
+    const Complex power = complexArithmetic(clang::BO_Mul, logarithm(), complexValue(call->getArg(1)));
+    // A power of zero has no angle.
+    const ir::Expr vanishes =
+        binary("==", power.real, ir::real(x->type, -std::numeric_limits<long double>::infinity()));
+    return exponential({power.real, keep(ir::select(vanishes, ir::constant(x->type, 0), power.imaginary))});
+  }
   if (name == "csin") return {product("sin", x, "cosh", y), product("cos", x, "sinh", y)};
   if (name == "ccos") return {product("cos", x, "cosh", y), ir::unary("-", product("sin", x, "sinh", y))};
   if (name == "csinh") return {product("sinh", x, "cos", y), product("cosh", x, "sin", y)};

@@ -52,6 +52,7 @@ void Lowering::discard(const clang::Expr* expr) {
   const clang::QualType type = expr->getType();
   const auto* binary = dyn_cast<clang::BinaryOperator>(expr);
   if (!expr->HasSideEffects(context_)) return;
+  if (isa<clang::CXXThrowExpr>(expr)) throw NotAKernel{at(expr), "a kernel cannot throw"};
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr); cast != nullptr && type->isVoidType()) {
     discard(cast->getSubExpr());
   } else if (binary != nullptr && binary->isCommaOp()) {
@@ -113,9 +114,11 @@ ir::Expr Lowering::binaryValue(const clang::BinaryOperator* binary) {
   const auto position = [](const Place& place) {
     std::vector<ir::Expr> extents;
     for (const ir::Dimension& dimension : place.variable->dimensions) extents.push_back(dimension.extent);
-    for (const ir::Field* field : place.fields) llvm::transform(field->extents, std::back_inserter(extents), ir::index);
+    for (const ir::Field* field : place.fields)
+      llvm::transform(field->extents, std::back_inserter(extents), ir::index);
     ir::Expr flat = ir::index(0);
-    for (const auto& [axis, subscript] : llvm::enumerate(place.subscripts)) flat = (axis == 0 ? flat : flat * extents[axis]) + subscript;
+    for (const auto& [axis, subscript] : llvm::enumerate(place.subscripts))
+      flat = (axis == 0 ? flat : flat * extents[axis]) + subscript;
     return flat;
   };
   return arithmetic(binary->getOpcode(), position(left), position(right));

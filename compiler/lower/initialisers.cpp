@@ -77,11 +77,25 @@ void Lowering::initialise(const Place& to, clang::QualType type, const clang::Ex
     return to.object != nullptr ? storePointer(to, pointer(init), where)
                                 : store(to, refTo(place(init->IgnoreImpCasts()), where), where);
   if (type->isScalarType()) return store(to, value(init), where);
+  // The operator behind `1.i` takes a long double, which devices lack.
+  if (clang::Expr::EvalResult known;
+      isa<clang::UserDefinedLiteral>(init) && standardName(type) == "complex" &&
+      init->EvaluateAsRValue(known, context_) && known.Val.getStructField(0).isComplexFloat()) {
+    const clang::APValue& number = known.Val.getStructField(0);
+    const ir::Type part = refTo(partOf(to, 0), where)->type;
+    return storeComplex(to,
+                        {ir::real(part, realOf(number.getComplexFloatReal())),
+                         ir::real(part, realOf(number.getComplexFloatImag()))},
+                        where);
+  }
   if (const auto* made = dyn_cast<clang::CXXConstructExpr>(init)) return construct(to, type, made);
   if (const auto* elements = dyn_cast<clang::ArrayInitLoopExpr>(init))
     return copy(to, place(elements->getCommonExpr()->getSourceExpr()), type, where);
   if (const auto* cast = dyn_cast<clang::CastExpr>(init); cast != nullptr && cast->isPRValue() && unit_.isCxx)
     return initialise(to, type, cast->getSubExpr());
+  if (const auto* order = dyn_cast<clang::BinaryOperator>(init);
+      order != nullptr && order->getOpcode() == clang::BO_Cmp)
+    return storeOrdering(to, order);
   if (const auto* lambda = dyn_cast<clang::LambdaExpr>(init)) {
     for (const auto& [field, capture, captured] :
          llvm::zip(lambda->getLambdaClass()->fields(), lambda->captures(), lambda->capture_inits())) {
@@ -99,10 +113,27 @@ void Lowering::initialise(const Place& to, clang::QualType type, const clang::Ex
     return store(member(to, fields[1], where),
                  index(extentsOf(context_, list->getSubExpr()->getType())[0].value()), where);
   }
-  if (init->isPRValue() && !isa<clang::CallExpr, clang::CastExpr, clang::ConditionalOperator,
-                                clang::BinaryOperator, clang::MemberExpr, clang::CompoundLiteralExpr>(init))
+  const auto* binary = dyn_cast<clang::BinaryOperator>(init);
+  if (init->isPRValue() && (binary == nullptr || !(binary->isCommaOp() || binary->isAssignmentOp())) &&
+      !isa<clang::CallExpr, clang::CastExpr, clang::ConditionalOperator, clang::MemberExpr,
+           clang::CompoundLiteralExpr>(init))
     throw NotAKernel{where, "a kernel cannot hold this expression"};
   copy(to, place(init), type, where);
+}
+
+void Lowering::storeOrdering(const Place& to, const clang::BinaryOperator* order) {
+  const clang::ComparisonCategoryInfo& category = context_.CompCategories.getInfoForType(order->getType());
+  const auto number = [](const clang::ComparisonCategoryInfo::ValueInfo* result) {
+    return index(result->getIntValue().getExtValue());
+  };
+  const ir::Expr left = keep(value(order->getLHS()));
+  const ir::Expr right = keep(value(order->getRHS()));
+  ir::Expr result = number(category.getEqualOrEquiv());
+  if (category.isPartial())
+    result = ir::select(ir::binary("==", left, right), result, number(category.getUnordered()));
+  result = ir::select(ir::binary(">", left, right), number(category.getGreater()), result);
+  store(member(to, fieldsOf(category.Record).front(), at(order)),
+        ir::select(ir::binary("<", left, right), number(category.getLess()), result), at(order));
 }
 
 void Lowering::initialiseFromList(const Place& to, clang::QualType type, const clang::InitListExpr* list) {

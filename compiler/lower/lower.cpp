@@ -132,7 +132,9 @@ Place Lowering::distributed(const DistributedArray& array, const clang::Expr* na
       !(array.scope->Encloses(placed_.function) && mapping_.isAvailable(array, placed_.directive.where)))
     throw NotAKernel{where, fmt::format("'{}' is aligned in another function", own)};
   std::string pointer;
-  if (array.kind == DistributedArray::Kind::Pointer) {
+  if (array.kind == DistributedArray::Kind::Pointer && name->getType()->isArrayType()) {
+    if (calls_.empty()) pointer = own;
+  } else if (array.kind == DistributedArray::Kind::Pointer) {
     const Place holder = place(name);
     const clang::VarDecl* variable = holder.object != nullptr ? holder.object->pointerVariable : nullptr;
     if (variable != nullptr && !pointers_.contains(variable) && !innerPointers_.contains(variable))

@@ -2,6 +2,7 @@
 
 #include "frontend/standard_types.h"
 #include "kernel/build.h"
+#include "kernel/walk.h"
 #include "lower/lower.h"
 
 namespace xmp {
@@ -104,6 +105,8 @@ class Lowering {
   Place place(const clang::Expr* expr);
   Place subscripted(const clang::ArraySubscriptExpr* element);
   Place chosenPlace(const clang::ConditionalOperator* choice, bool isCopy);
+  /// The last statement has made `copy` from one of several objects.
+  void noteOriginals(const Place& copy);
   Place pointer(const clang::Expr* expr);
   Place pointerCast(const clang::CastExpr* cast);
   Place pointerArithmetic(const clang::BinaryOperator* binary);
@@ -120,6 +123,7 @@ class Lowering {
   void clear(const Place& to, clang::QualType type, Location where);
   void copy(const Place& to, const Place& from, clang::QualType type, Location where);
   void initialise(const Place& to, clang::QualType type, const clang::Expr* init);
+  void storeOrdering(const Place& to, const clang::BinaryOperator* order);
   void initialiseFromList(const Place& to, clang::QualType type, const clang::InitListExpr* list);
   void construct(const Place& to, clang::QualType type, const clang::CXXConstructExpr* made);
   /// A new object with the value of an expression.
@@ -213,6 +217,9 @@ class Lowering {
   std::map<const clang::Stmt*, int> labels_;  ///< Labels and cases that lie ahead.
   std::vector<Call> calls_;
   Location current_ = 0;  ///< The statement that is being lowered.
+  /// The copies that stand for a choice between objects, each with what was read to make it.
+  std::map<const ir::Variable*, ir::Variables> originals_;
+  ir::Variables frozen_;  ///< The originals of those that a reference is bound to.
   int breakLabel_ = 0;
   int continueLabel_ = 0;
 };

@@ -115,7 +115,20 @@ Place Lowering::chosenPlace(const clang::ConditionalOperator* choice, bool isCop
   const ir::Expr test = condition(choice->getCond());
   ir::Block yes = arm(choice->getTrueExpr());
   out_->push_back(ir::ifThen(test, std::move(yes), arm(choice->getFalseExpr())));
+  if (isCopy && choice->isGLValue()) noteOriginals(chosen);
   return isCopy ? chosen : load(chosen, where);
+}
+
+void Lowering::noteOriginals(const Place& copy) {
+  if (copy.variable == nullptr) return;
+  ir::Variables originals;
+  ir::forEachNode(ir::only(out_->back()), [&](const ir::Expr& each) {
+    if (each->kind != ir::Kind::Ref || each->type != copy.variable->type) return;
+    originals.insert(each->variable);
+    if (originals_.contains(each->variable))
+      originals.insert(originals_[each->variable].begin(), originals_[each->variable].end());
+  });
+  originals_[copy.variable] = originals;
 }
 
 Place Lowering::pointer(const clang::Expr* expr) {
@@ -266,6 +279,10 @@ void Lowering::store(const Place& place, const ir::Expr& value, Location where) 
   const ir::Variable* variable = place.variable;
   if (variable->role == ir::Role::Index)
     throw UserError{where, fmt::format("the loop over '{0}' cannot change '{0}'", variable->name)};
+  if (frozen_.contains(variable))
+    throw NotAKernel{where, fmt::format("it changes '{}' while a reference may or may not lead to it; take a "
+                                        "copy instead of the reference",
+                                        variable->name)};
   // Unlike a variable's, a member's later uses cannot be seen, so it is not made private unasked.
   if (variable->role == ir::Role::Value && result_.bindings.contains(variable) &&
       !result_.bindings[variable].address.empty())

@@ -100,6 +100,42 @@ struct xmp_rt_tag<T&> : xmp_rt_tag<T> {};
 template <class T>
 struct xmp_rt_tag<T&&> : xmp_rt_tag<T> {};
 
+/// One parameter of a pack, and one type. An instantiation with a shorter pack never runs the code that asks,
+/// but must compile it.
+template <int Position>
+struct xmp_rt_nth {
+  template <class First, class... Rest>
+  static auto of(First&, Rest&... rest) -> decltype(xmp_rt_nth<Position - 1>::of(rest...)) {
+    return xmp_rt_nth<Position - 1>::of(rest...);
+  }
+  static const long& of() { return xmp_rt_tag<void>::value; }
+  template <class First = void, class... Rest>
+  struct tag : xmp_rt_nth<Position - 1>::template tag<Rest...> {};
+};
+template <>
+struct xmp_rt_nth<0> {
+  template <class First, class... Rest>
+  static First& of(First& first, Rest&...) {
+    return first;
+  }
+  static const long& of() { return xmp_rt_tag<void>::value; }
+  template <class First = void, class... Rest>
+  struct tag : xmp_rt_tag<First> {};
+};
+
+template <class T>
+struct xmp_rt_refers {
+  static const long value = 0;
+};
+template <class T>
+struct xmp_rt_refers<T&> {
+  static const long value = 1;
+};
+template <class T>
+struct xmp_rt_refers<const T&> {
+  static const long value = 2;
+};
+
 template <class Closure, long Tag>
 struct xmp_rt_tagger {
   static const long kDone;

@@ -44,3 +44,22 @@ void f(const Shape& shape, std::vector<double>& v, std::string name) {
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part
   for (double& each : a) each = 0;
 }
+
+struct Field { double part[9]; int steps; };
+#pragma xmp align Field.part[i] with t[i]
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: an initialiser that gives a distributed member other values than zero
+Field filled{{1, 2}, 0};
+
+void g(double* out) {
+#pragma xmp device loop
+  for (int i = 0; i < 9; ++i) {
+    double x = i;
+    const double& least = std::min(x, out[i]);
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} it changes 'x' while a reference may or may not lead to it
+    x = -1;
+    out[i] = least;
+  }
+#pragma xmp device loop
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} a kernel cannot throw
+  for (int i = 0; i < 9; ++i) if (out[i] < 0) throw i;
+}

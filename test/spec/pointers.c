@@ -9,6 +9,7 @@ struct field {
   int steps;
   double *value;
   long fixed[N][2];
+  long after;
 };
 typedef struct {
   float (*rows)[4];
@@ -105,6 +106,11 @@ static void members(struct field *f, int scale) {
 #pragma xmp gmove
   copy[:][:] = f->fixed[:][:];
   CHECK(copy[N - 1][1] == scale * (N - 1));
+  f->after = scale;
+#pragma xmp device loop on known[i]
+  for (int i = 0; i < N; i++) f->fixed[i][0] = f->after + i;
+#pragma xmp loop on known[i]
+  for (int i = 0; i < N; i++) CHECK(f->fixed[i][0] == scale + i);
   free(each[1].rows);
 }
 
