@@ -143,8 +143,9 @@ class Driver {
       objects.push_back(file + ".o");
       commands.push_back(joined({compiler, {"-c", file, "-o", objects.back()}}));
     };
+    // A short loop that straddles two cache lines loses up to a fifth of its speed.
     add(translation->host, isCxx(source) ? ".cc" : ".c",
-        hostCompiler(source, {"-iquote", fs::path(source).parent_path() / "."}));
+        hostCompiler(source, {"-iquote", fs::path(source).parent_path() / ".", "-falign-loops=64"}));
     add(translation->cpu, ".cpp",
         joined({{config::kClang, "-std=c++20", "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
                  "-fno-strict-aliasing", "-w"},

@@ -231,6 +231,20 @@ class LoopRewriter {
     }
     for (const NestLoop& loop : nest_)
       if (loop.axis >= 0) narrow(loop);
+    if (unit_.isCxx && !isShared_) opening += earlyLoadsText();
+  }
+
+  /// gcc keeps a descriptor's members in registers through a nest only if they are read before it.
+  std::string earlyLoadsText() const {
+    std::set<std::string> loads;
+    forEach<clang::DeclRefExpr>(placed_.body, [&](const clang::Expr* name) {
+      const DistributedArray* array = mapping_.owned(variableOf(name));
+      if (array == nullptr || array->isLocal() || array->isLate()) return;
+      for (size_t axis = 1; axis < array->movedRank(); ++axis)
+        loads.insert(fmt::format(R"( __asm__("" : : "r"({0}->origin), "r"({0}->extent[{1}]));)",
+                                 array->descriptor, axis));
+    });
+    return fmt::format("{}", fmt::join(loads, ""));
   }
 
   /// Edits a loop's header so that it runs this node's iterations. It keeps the form that OpenMP requires, if

@@ -11,18 +11,23 @@ namespace xmp {
 /// Zeroed pages, each placed by whoever touches it first.
 class Pages {
  public:
-  Pages(const xmp_rt_site* site, Index bytes)
-      : skew_(nextSkew()),
-        bytes_(skew_ + bytes + 1),
-        start_(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+  Pages(const xmp_rt_site* site, Index bytes) {
+    // An array that fills a good part of a huge page gets whole ones, which must be aligned.
+    constexpr Index kHugePage = 2 << 20;
+    const Index unit = bytes >= kHugePage / 4 ? kHugePage : 1;
+    const Index skew = nextSkew();
+    bytes_ = (ceilDiv(skew + bytes, unit) + 1) * unit;
+    start_ = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start_ == MAP_FAILED) fail(site, fmt::format("cannot allocate {} bytes for this array", bytes));
     madvise(start_, bytes_, MADV_HUGEPAGE);
+    const auto address = reinterpret_cast<Index>(start_);
+    data_ = static_cast<char*>(start_) + ((ceilDiv(address, unit) * unit) - address) + skew;
   }
   ~Pages() { munmap(start_, bytes_); }
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
 
-  char* data() const { return static_cast<char*>(start_) + skew_; }
+  char* data() const { return data_; }
 
  private:
   /// Arrays that start at the same place in a page compete for the same cache sets.
@@ -31,9 +36,9 @@ class Pages {
     return made++ * 5 % 16 * 256;
   }
 
-  Index skew_;
   size_t bytes_;
   void* start_;
+  char* data_;
 };
 
 }  // namespace xmp

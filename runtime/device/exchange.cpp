@@ -54,15 +54,24 @@ std::span<char> Exchange::placeOf(const Message& message) const {
           static_cast<size_t>(bytesOf(message.pattern))};
 }
 
-Index Exchange::start(Residency& residency, std::vector<char>& room) {
-  if (std::ssize(room) < roomBytes_) room.resize(roomBytes_);
-  room_ = room.data();
+void Exchange::postReceives(Residency& residency) {
   for (const Message& message : receives_) {
     const std::span bytes = placeOf(message);
     if (message.offset < 0) residency.acquire(hullOf(message.pattern), XMP_RT_OVERWRITE);
     if (message.peer != world::rank())
       postbox_.receive(message.peer, manner_.fillingBytes != 0 ? bytes.first(manner_.fillingBytes) : bytes);
   }
+}
+
+Index Exchange::start(Residency& residency, std::vector<char>& room) {
+  // Latency rules small messages, so they leave first.
+  constexpr Index kMostSmallBytes = 1 << 16;
+  const bool sendsFirst = sentBytes_ <= kMostSmallBytes && std::ranges::none_of(sends_, &Message::twin);
+  // A transport that maps the sender's memory pays for each page.
+  constexpr Index kPage = 4096;
+  if (std::ssize(room) < roomBytes_ + kPage) room.resize(roomBytes_ + kPage);
+  room_ = pointerTo(ceilDiv(addressesOf(room.data(), 0).begin, kPage) * kPage);
+  if (!sendsFirst) postReceives(residency);
   Tickets transfers;
   for (const Message& message : sends_) residency.beginRead(message.pattern, transfers);
   waitFor(transfers);
@@ -75,6 +84,7 @@ Index Exchange::start(Residency& residency, std::vector<char>& room) {
       reverseAxes(bytes, message.shape, manner_.reversedAxes);
       if (!isOwn) postbox_.send(message.peer, bytes);
     }
+  if (sendsFirst) postReceives(residency);
   return sentBytes_;
 }
 

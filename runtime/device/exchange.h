@@ -37,6 +37,7 @@ class Exchange {
 
  private:
   std::span<char> placeOf(const Message& message) const;
+  void postReceives(Residency& residency);
 
   std::vector<Message> sends_, receives_;
   Manner manner_;

@@ -160,6 +160,7 @@ Storage* Residency::packerOf(const Pattern& pattern) const {
 }
 
 void Residency::beginRead(const Pattern& pattern, Tickets& transfers) {
+  if (storages_.empty()) return;
   if (Storage* storage = packerOf(pattern)) return storage->gather(pattern, transfers);
   bringHome({{hullOf(pattern)}}, transfers);
 }

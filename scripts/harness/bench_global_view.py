@@ -45,7 +45,7 @@ def times_of(root: Path, scratch: Path, driver: str, rounds: int) -> dict[str, t
     folder = root / "scripts/harness/global_view"
     run([root / "build/bin" / driver, "-O3", "-c", folder / "directives.c", "-o", scratch / "directives.o"])
     plain = [folder / "main.c", folder / "by_hand.c"]
-    run([root / "build/bin/xmpcc", "-O3", *plain, scratch / "directives.o", "-o", scratch / "race"])
+    run([root / "build/bin/xmpcc", "-O3", "-falign-loops=64", *plain, scratch / "directives.o", "-o", scratch / "race"])
     times: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     # Each process places its arrays anew, and that alone moves a time by several percent.
     for _ in range(5):

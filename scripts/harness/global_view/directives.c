@@ -21,6 +21,7 @@ void xmp_set_up(void) {
   for (int i = 0; i < DEPTH; i++)
     for (int j = 0; j < DEPTH; j++)
       for (int k = 0; k < DEPTH; k++) a[i][j][k] = start_value(i + k, j);
+#pragma xmp reflect (a)
 #pragma xmp loop on big[i]
   for (int i = 0; i < BIG; i++)
     for (int j = 0; j < BIG; j++) by_rows[i][j] = start_value(i, j);
