@@ -34,7 +34,7 @@ Folds::Folds(llvm::ArrayRef<clang::Token> tokens) {
   }
 }
 
-TokenRange Folds::widened(TokenRange range) const {
+TokenPositions Folds::widened(TokenPositions range) const {
   for (const size_t end : {range.first, range.second})
     if (const auto fold = around_.find(end); fold != around_.end())
       return widened(

@@ -7,8 +7,6 @@
 namespace xmp {
 namespace {
 
-using Kind = DistributedArray::Kind;
-
 const clang::RecordDecl* structOf(const clang::NamedDecl* name) {
   if (const auto* alias = dyn_cast<clang::TypedefNameDecl>(name))
     return alias->getUnderlyingType()->getAsRecordDecl();
@@ -54,7 +52,7 @@ void readExtents(Unit& unit, const Placed& placed, const Reference& object, Dist
     if (axis.extent && !isGeneric &&
         !(isa<clang::FieldDecl>(array.declaration) && unit.isShared(placed.function))) {
       axis.extentText = std::to_string(*axis.extent);
-    } else if (!isLost && !isDisguised && !(isEarly && written != nullptr)) {
+    } else if (!isLost && !isDisguised && (!isEarly || written == nullptr)) {
       axis.extentText = extentText(
           array.isOwned() ? "(*xmp__shape_" + nameOf(array.declaration) + ")" : object.name.text(), number);
     } else if (written != nullptr) {
@@ -162,9 +160,9 @@ void Mapping::align(const Placed& placed, const Reference& object) {
   const clang::ValueDecl* declaration = declarationFor(placed, object);
   const auto* variable = dyn_cast<clang::VarDecl>(declaration);
   const Location where = object.name.where();
-  const Kind kind = !declaration->getType()->isArrayType() ? Kind::Pointer
-                    : variable != nullptr                  ? Kind::Owned
-                                                           : Kind::Member;
+  const DistributedArray::Kind kind = !declaration->getType()->isArrayType() ? DistributedArray::Kind::Pointer
+                                      : variable != nullptr                  ? DistributedArray::Kind::Owned
+                                                                             : DistributedArray::Kind::Member;
   DistributedArray array{declaration, kind,           {}, &require(placed, with, false), &placed,
                          nullptr,     placed.function};
   requireRank(with, array.with->rank);
@@ -175,11 +173,11 @@ void Mapping::align(const Placed& placed, const Reference& object) {
                       earlier->alignment->directive.where, "it was aligned here"};
   readExtents(unit_, placed, object, array);
   requireRank(object, array.axes.size());
-  if (kind != Kind::Pointer && !array.element.isTriviallyCopyableType(unit_.context))
+  if (kind != DistributedArray::Kind::Pointer && !array.element.isTriviallyCopyableType(unit_.context))
     throw UserError{
         where, fmt::format("the elements of '{}' cannot be copied as bytes, so they cannot be distributed",
                            object.text())};
-  if (kind == Kind::Owned && array.with->isDeferred && placed.function == nullptr)
+  if (kind == DistributedArray::Kind::Owned && array.with->isDeferred && placed.function == nullptr)
     throw UserError{where, fmt::format("'{}' is not fixed yet, so only a pointer can be aligned with it "
                                        "here; allocate that with xmp_malloc",
                                        array.with->name)};
@@ -204,14 +202,15 @@ void Mapping::align(const Placed& placed, const Reference& object) {
   const bool isGlobal = variable != nullptr && !variable->hasLocalStorage() && !variable->isStaticLocal();
   if (isGlobal && firstOf(declaration) == nullptr && array.with->declaration->function == nullptr &&
       llvm::all_of(array.axes, isConstant) &&
-      llvm::all_of(llvm::drop_begin(array.axes, kind == Kind::Owned ? 0 : 1),
+      llvm::all_of(llvm::drop_begin(array.axes, kind == DistributedArray::Kind::Owned ? 0 : 1),
                    std::mem_fn(&DistributedArray::Axis::extent)) &&
-      (kind != Kind::Owned || !array.with->isDeferred))
+      (kind != DistributedArray::Kind::Owned || !array.with->isDeferred))
     array.scope = nullptr;
-  array.descriptor = unit_.nameAt("array_" + nameOf(declaration),
-                                  kind == Kind::Owned ? at(declaration) : placed.directive.where);
+  array.descriptor =
+      unit_.nameAt("array_" + nameOf(declaration),
+                   kind == DistributedArray::Kind::Owned ? at(declaration) : placed.directive.where);
   // Files that share an array share its descriptor.
-  if (kind == Kind::Owned && variable->hasExternalFormalLinkage())
+  if (kind == DistributedArray::Kind::Owned && variable->hasExternalFormalLinkage())
     array.descriptor =
         "xmp__shared_array_" + llvm::join(llvm::split(variable->getQualifiedNameAsString(), "::"), "__");
   byDeclaration_.emplace(declaration, &arrays_.emplace_back(array));
@@ -245,7 +244,8 @@ void Mapping::shadow(const Placed& placed, const Reference& object) {
     axis.above = unit_.integerValue(placed, above);
     if (axis.below.value_or(0) < 0 || axis.above.value_or(0) < 0)
       throw UserError{width.where, "a shadow's width cannot be negative"};
-    if (!isConstant(axis) && (array->kind == Kind::Member || placed.function != array->scope))
+    if (!isConstant(axis) &&
+        (array->kind == DistributedArray::Kind::Member || placed.function != array->scope))
       throw unsupported(width.where,
                         "a width that is not constant, for an array that is not this function's own,");
   }

@@ -5,10 +5,10 @@
 namespace xmp {
 namespace {
 
-using Uses = std::map<const clang::ValueDecl*, std::vector<Location>>;
+using Mentions = std::map<const clang::ValueDecl*, std::vector<Location>>;
 
 /// A pointer's value means the same without its mapping. `isNeeded`: the statement's parent needs that.
-void findUses(const Unit& unit, const clang::Stmt* statement, bool isNeeded, Uses& uses) {
+void findUses(const Unit& unit, const clang::Stmt* statement, bool isNeeded, Mentions& uses) {
   if (statement == nullptr) return;
   if (isMarker(statement) && unit.directiveOf(llvm::cast<clang::CallExpr>(statement)).isDeclarative()) return;
   if (const auto* lambda = dyn_cast<clang::LambdaExpr>(statement))
@@ -27,7 +27,7 @@ void findUses(const Unit& unit, const clang::Stmt* statement, bool isNeeded, Use
 }  // namespace
 
 void Mapping::hoistArrays() {
-  std::map<const clang::FunctionDecl*, Uses> usesIn;
+  std::map<const clang::FunctionDecl*, Mentions> usesIn;
   for (DistributedArray& array : arrays_) {
     if (array.scope == nullptr) continue;
     const auto [uses, isNew] = usesIn.try_emplace(array.scope);

@@ -287,7 +287,7 @@ Region Locator::distributedElement(const DistributedArray& array, const Subscrip
   // The descriptor may not exist yet, or be another function's.
   if (array.isLate() || (array.isOwned() && isCaptured(use.base))) return {};
   if (array.isLocal() &&
-      !(array.scope == function_ && mapping_.isAvailable(array, where_) && array.born != where_))
+      (array.scope != function_ || !mapping_.isAvailable(array, where_) || array.born == where_))
     return start.moved({});
   HostRange offsets = 0;
   for (size_t axis = 0; axis < array.axes.size(); ++axis) {

@@ -42,7 +42,7 @@ void Source::respellAfter(SourceLocation token, const std::string& text) {
 bool Source::isNew(Span span, char kind, const std::string& text) {
   if (instance == nullptr) return true;
   auto& counts = counts_[{{span.file, span.begin}, kind, text}];
-  const int own = ++counts[instance];
+  const int own = ++counts.try_emplace(instance).first->second;
   return own > std::exchange(counts[nullptr], std::max(own, counts[nullptr]));
 }
 
@@ -82,7 +82,7 @@ clang::SourceRange Source::rangeOf(const clang::Stmt* statement) const {
   const auto first = tokenAt_.find(statement->getBeginLoc());
   const auto last = tokenAt_.find(statement->getEndLoc());
   if (first == tokenAt_.end() || last == tokenAt_.end()) return statement->getSourceRange();
-  const TokenRange whole = folds_.widened({first->second, last->second});
+  const TokenPositions whole = folds_.widened({first->second, last->second});
   return {stream_.tokens[whole.first].getLocation(), stream_.tokens[whole.second].getLocation()};
 }
 

@@ -244,7 +244,7 @@ std::string Unit::labelOf(const clang::NamedDecl* declaration) {
 std::string Unit::atStart(const Placed& placed, const std::string& statements) {
   const std::string function =
       freshName(placed.directive.kind == Directive::Kind::Allocate ? "allocate" : placed.directive.name);
-  const std::string definition = fmt::format("static void {}(void) {{ {} }}", function, statements);
+  std::string definition = fmt::format("static void {}(void) {{ {} }}", function, statements);
   // In C++ it takes its turn among the file's own initialisers.
   if (isCxx)
     return fmt::format("{0} static const int {1}_done = xmp_rt_at_start({1});", definition, function);

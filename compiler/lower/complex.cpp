@@ -152,7 +152,7 @@ Complex Lowering::complexValue(const clang::Expr* expr) {
     return list->getNumInits() == 1 ? complexValue(list->getInit(0))
                                     : Complex{keep(value(list->getInit(0))), keep(value(list->getInit(1)))};
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr); unary != nullptr && unary->isArithmeticOp()) {
-    const Complex z = complexValue(unary->getSubExpr());
+    Complex z = complexValue(unary->getSubExpr());
     if (unary->getOpcode() == clang::UO_Plus) return z;
     return {unary->getOpcode() == clang::UO_Minus ? ir::unary("-", z.real) : z.real,
             ir::unary("-", imaginaryOf(z))};
