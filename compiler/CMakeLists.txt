@@ -7,13 +7,13 @@ configure_file(config.h.in config.h @ONLY)
 add_library(xmpcc_core STATIC
   directive/clauses.cpp directive/combined.cpp directive/cursor.cpp directive/parser.cpp
   driver/jobs.cpp driver/options.cpp
-  emit/cpu_source.cpp emit/device_source.cpp emit/printer.cpp emit/sources.cpp
+  emit/cpu_source.cpp emit/device_source.cpp emit/printer.cpp emit/sources.cpp emit/updates.cpp
   host/edits.cpp host/host_range.cpp
   kernel/accesses.cpp kernel/build.cpp kernel/check_dependences.cpp kernel/check_reductions.cpp
   kernel/coverage.cpp kernel/deepen_nest.cpp kernel/ir.cpp kernel/polynomial.cpp kernel/privatise.cpp
   kernel/promote_accumulators.cpp kernel/propagate_indices.cpp kernel/recognise_loops.cpp
   kernel/reduction_ops.cpp kernel/sink_declarations.cpp kernel/split_records.cpp kernel/structure_exits.cpp
-  kernel/walk.cpp
+  kernel/check_updates.cpp kernel/unwrap_subscripts.cpp kernel/walk.cpp
   schedule/accumulators.cpp schedule/addresses.cpp schedule/cost.cpp schedule/cpu_schedule.cpp
   schedule/gpu_schedule.cpp schedule/jam.cpp schedule/lanes.cpp schedule/overwrites.cpp schedule/packing.cpp
   schedule/partials.cpp schedule/pipeline.cpp schedule/stored_bounds.cpp schedule/survey.cpp
@@ -34,8 +34,9 @@ add_executable(xmpcc
   host/library_calls.cpp host/liveness.cpp host/local_guards.cpp host/locator.cpp host/locator_cxx.cpp
   host/loop_reductions.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp host/overwriting.cpp
   host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
-  lower/calls.cpp lower/clauses.cpp lower/complex.cpp lower/cycles.cpp lower/expressions.cpp lower/initialisers.cpp
-  lower/library.cpp lower/lower.cpp lower/objects.cpp lower/places.cpp lower/statements.cpp lower/types.cpp)
+  host/host_data.cpp host/update.cpp host/wrapping.cpp
+  lower/atomics.cpp lower/calls.cpp lower/clauses.cpp lower/complex.cpp lower/cycles.cpp lower/expressions.cpp
+  lower/initialisers.cpp lower/library.cpp lower/lower.cpp lower/objects.cpp lower/places.cpp lower/statements.cpp lower/types.cpp)
 target_precompile_headers(xmpcc PRIVATE frontend/clang.h)
 # gcc 12 misreads the inline code of Clang's headers.
 target_compile_options(xmpcc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)

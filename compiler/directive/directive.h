@@ -89,6 +89,8 @@ struct Directive {
     DeviceLoop,
     Task,
     Tasks,
+    Atomic,
+    HostData,
     Replicate,  // Followed by a statement.
     Reflect,
     Reduction,

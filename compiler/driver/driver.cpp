@@ -93,8 +93,13 @@ class Driver {
   }
 
   Words libraries() const {
+    constexpr const char* kWrappedRequests = "-Wl"
+#define XMP_MPI(name) ",--wrap=MPI_" #name
+#include "requests.def"
+        ;
     Words words{lib_ / "libxmpdev_linked.a",
                 "-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread,--wrap=MPI_Finalize,--wrap=MPI_Finalized",
+                kWrappedRequests,
                 // The linker would wrap the runtime's own calls too, though only to look for them.
                 "-Wl,--allow-shlib-undefined,--as-needed", lib_ / "libxmpdev.so", "-Xlinker", "-rpath",
                 "-Xlinker", lib_, "-lm"};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "emit/updates.h"
 #include "kernel/build.h"
 
 namespace xmp::emit {
@@ -122,6 +123,10 @@ std::string Printer::call(const std::string& function, std::span<const Expr> arg
 std::string Printer::support(const Node& node) {
   const std::span operands(node.operands);
   if (node.op.starts_with('.')) return expression(operands[0], kPostfix) + call(node.op, operands.subspan(1));
+  if (node.op == "update") {
+    const std::string target = expression(operands[0]);
+    return fmt::format("{}(&{}, {})", updaterName(*operands[0]->variable), target, expression(operands[1]));
+  }
   if (node.op == "synchronise")
     return dialect_ == Dialect::Cuda ? "__syncthreads()" : "barrier(CLK_LOCAL_MEM_FENCE)";
   if (node.type == kIndex)

@@ -134,6 +134,16 @@ inline bool mentions(const clang::Stmt* root, const clang::VarDecl* variable) {
   });
 }
 
+/// Whether two expressions are written alike.
+inline bool isSameObject(const clang::ASTContext& context, const clang::Expr* one, const clang::Expr* other) {
+  const auto profile = [&](const clang::Expr* expr) {
+    llvm::FoldingSetNodeID identity;
+    expr->IgnoreParenImpCasts()->Profile(identity, context, /*Canonical=*/true);
+    return identity;
+  };
+  return profile(one) == profile(other);
+}
+
 /// What an assignment, increment or decrement changes. Null for anything else.
 inline const clang::Expr* assignedBy(const clang::Stmt* statement) {
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(statement))

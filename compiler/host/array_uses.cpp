@@ -208,22 +208,34 @@ class Uses {
     return fmt::format("(({} {}){})", type, rank > 1 ? "(*)" + inner : "*", origin);
   }
 
-  /// Turns the subscripts of cyclic dimensions into the numbers under which this node stores them.
+  /// Turns the subscripts of cyclic and periodic dimensions into the numbers under which this node stores
+  /// them.
   void renumber(const DistributedArray& array, const clang::Expr* expr) {
     const llvm::SaveAndRestore<const clang::FunctionDecl*> once(unit_.source.instance, nullptr);
     for (size_t axis = Subscripted(expr).subscripts.size(); axis-- > 0;) {
       const auto* element = llvm::cast<clang::ArraySubscriptExpr>(expr->IgnoreParenImpCasts());
       expr = element->getBase();
-      if (!array.axes[axis].isCyclic) continue;
+      if (!array.axes[axis].isCyclic && !mapping_.mayWrap(array.axes[axis], element->getIdx())) continue;
       unit_.source.requirePlain(element->getRBracketLoc());
-      const std::string cycle = fmt::format("{}->cycles[{}]", descriptorText(unit_, array), axis);
-      const std::optional<long> width = array.with->axes[array.axes[axis].templateAxis].width;
       if (renumbered_.insert(sources_.getSpellingLoc(element->getRBracketLoc())).second)
         unit_.source.around(element->getIdx()->getSourceRange(),
-                            fmt::format("xmp_rt_slot(&{}, {}, (long)(", cycle,
-                                        width ? std::to_string(*width) : cycle + ".width"),
-                            "))");
+                            renumberingText(array, axis, element) + ", (long)(", "))");
     }
+  }
+
+  /// The start of a call whose last argument is the subscript.
+  std::string renumberingText(const DistributedArray& array, size_t axis, const clang::Expr* element) {
+    const std::string descriptor = descriptorText(unit_, array);
+    if (!array.axes[axis].isCyclic)
+      return fmt::format(
+          "xmp_rt_wrap({}, {}, {}", descriptor,
+          array.isOwned()
+              ? "0"
+              : "(long)(" + unit_.source.originalText(Subscripted(element).base->getSourceRange()) + ")",
+          axis);
+    const std::string cycle = fmt::format("{}->cycles[{}]", descriptor, axis);
+    const std::optional<long> width = array.with->axes[array.axes[axis].templateAxis].width;
+    return fmt::format("xmp_rt_slot(&{}, {}", cycle, width ? std::to_string(*width) : cycle + ".width");
   }
 
   void check(const DistributedArray& array, const Subscripted& use, const clang::Stmt* parent) {

@@ -271,6 +271,17 @@ void replaceReleases(Unit& unit, const clang::FunctionDecl* function) {
   });
 }
 
+void warnOfRequests(Unit& unit, const clang::FunctionDecl* function) {
+  forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
+    if (startsUnfollowedRequest(call))
+      unit.reporter.warn(
+          {at(call),
+           fmt::format(
+               "the runtime does not follow '{}', so no device loop may use its arrays until it completes",
+               nameOf(calleeOf(call)))});
+  });
+}
+
 }  // namespace
 
 void announceHostAccesses(Unit& unit, const Mapping& mapping, const RewrittenLoops& loops) {
@@ -285,6 +296,7 @@ void announceHostAccesses(Unit& unit, const Mapping& mapping, const RewrittenLoo
   file.announcing = announcers.launchers;
   file.announcing.insert(announcers.choosers.begin(), announcers.choosers.end());
   for (const clang::FunctionDecl* function : unit.functions) {
+    warnOfRequests(unit, function);
     const clang::FunctionDecl* canonical = function->getCanonicalDecl();
     if (announcers.launchers.contains(canonical) && !isa<clang::CompoundStmt>(function->getBody())) {
       unit.reporter.attempt([&] {

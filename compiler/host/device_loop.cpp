@@ -70,6 +70,20 @@ void checkClauses(const Unit& unit, const Placed& placed, const std::vector<Nest
   });
 }
 
+/// Looks into the functions that the loop calls too, as far as `seen` does not hold them.
+void refuseSharedWords(const clang::Stmt* code, std::set<const clang::FunctionDecl*>& seen) {
+  forEach<clang::CallExpr>(code, [&](const clang::CallExpr* call) {
+    const clang::FunctionDecl* callee = calleeOf(call);
+    const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+    if (method != nullptr && identifierOf(method->getParent()) == "_Bit_reference" && !method->isConst())
+      throw UserError{at(call),
+                      "iterations cannot write a 'std::vector<bool>', whose elements share words; use a "
+                      "vector of 'char'"};
+    if (callee != nullptr && !callee->isInStdNamespace() && seen.insert(callee).second)
+      refuseSharedWords(callee->getBody(), seen);
+  });
+}
+
 /// Tells where the loop can run, and what was done to it.
 void explain(Unit& unit, const Placed& placed, const DeviceKernel& kernel) {
   const Location where = placed.directive.where;
@@ -153,6 +167,8 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
                                         const std::vector<NestLoop>& nest,
                                         const TranslationOptions& options) {
   checkClauses(unit, placed, nest);
+  std::set<const clang::FunctionDecl*> seen;
+  refuseSharedWords(placed.body, seen);
   const Location where = placed.directive.where;
   const auto observe = [&](const std::string& pass, const ir::Block& body) {
     if (options.printIr)

@@ -229,7 +229,9 @@ class Scan {
         use(locator_.pointer(arguments.object), {}, true, call);
       return;
     }
-    if (const auto library = libraryCallOf(context_, call)) return visitLibraryCall(call, *library);
+    if (const auto library = libraryCallOf(context_, call))
+      return library->announcesItself && changes_.isConcurrent() ? visitUnseen(call, calleeOf(call))
+                                                                 : visitLibraryCall(call, *library);
     const clang::FunctionDecl* target = visibleTarget(context_, call);
     // What a constructor or a destructor does around its body is not announced.
     if (llvm::isa_and_nonnull<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(target) &&

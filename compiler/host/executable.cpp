@@ -1,7 +1,9 @@
 #include "host/executable.h"
 
 #include "host/gmove.h"
+#include "host/host_data.h"
 #include "host/operands.h"
+#include "host/update.h"
 
 namespace xmp {
 namespace {
@@ -18,6 +20,8 @@ class Executable {
       case Directive::Kind::TemplateFix: return mapping_.codeOf(placed_);
       case Directive::Kind::WaitAsync: return forEachOf(directive_.asyncs, &Executable::await);
       case Directive::Kind::Replicate: return replicate();
+      case Directive::Kind::HostData: return hostData();
+      case Directive::Kind::Atomic: updateOf(unit_.context, placed_.body); return "";
       case Directive::Kind::ReduceShadow:
       case Directive::Kind::Reflect: return forEachOf(directive_.items, &Executable::reflect);
       case Directive::Kind::Reduction: return forEachOf(directive_.reductions, &Executable::reduce);
@@ -104,6 +108,25 @@ class Executable {
     std::vector<std::string> items(directive_.items.size());
     llvm::transform(directive_.items, items.begin(), [&](const Item& item) { return memory(item); });
     return scoped("replicate", fmt::format("{}, {}", items.size(), unit_.list("xmp_rt_memory", items)),
+                  false);
+  }
+
+  std::string hostData() {
+    std::vector<std::string> items;
+    std::vector<std::string> uses;
+    for (const Item& item : directive_.items) {
+      const Storage storage = storageOf(unit_, mapping_, placed_, item);
+      if (storage.isScalar)
+        throw UserError{item.object.where(), "expected an array, a section or a container"};
+      items.push_back(fmt::format("{{{}, {}, {}, 1}}", storage.address,
+                                  storage.bytes.empty() ? "-1" : storage.bytes,
+                                  labelOf(unit_, placed_, item, storage)));
+      uses.emplace_back(storage.element.isConstQualified() ? "XMP_RT_READ" : "XMP_RT_WRITE");
+    }
+    redirectItems(unit_, placed_, unit_.nameAt("host_data", directive_.where));
+    return scoped("host_data",
+                  fmt::format("{}, {}, {}, {}", site(), items.size(), unit_.list("xmp_rt_memory", items),
+                              unit_.list("xmp_rt_use", uses)),
                   false);
   }
 

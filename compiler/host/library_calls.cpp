@@ -27,6 +27,11 @@ const Names kMpi{"MPI_Abort",     "MPI_Allgather", "MPI_Allgatherv", "MPI_Allred
                  "MPI_Exscan",    "MPI_Gather",    "MPI_Gatherv",    "MPI_Recv",      "MPI_Reduce",
                  "MPI_Scan",      "MPI_Scatter",   "MPI_Scatterv",   "MPI_Send",      "MPI_Sendrecv",
                  "MPI_Wtick",     "MPI_Wtime"};
+/// These tell the runtime of their buffers themselves.
+const Names kFollowedMpi{
+#define XMP_MPI(name) "MPI_" #name,
+#include "requests.def"
+};
 const Names kClocks{"__builtin_ia32_rdtsc",
                     "__builtin_ia32_rdtscp",
                     "__builtin_readcyclecounter",
@@ -54,7 +59,8 @@ bool isKnown(const clang::SourceManager& sources, const clang::FunctionDecl* fun
   if (function->getBuiltinID() != 0 || function->hasAttr<clang::ConstAttr>()) return true;
   const clang::SourceLocation declared = sources.getExpansionLoc(function->getCanonicalDecl()->getLocation());
   return sources.isInSystemHeader(declared) &&
-         (kMpi.contains(name) || kHeaders.contains(llvm::sys::path::filename(sources.getFilename(declared))));
+         (kMpi.contains(name) || kFollowedMpi.contains(name) ||
+          kHeaders.contains(llvm::sys::path::filename(sources.getFilename(declared))));
 }
 
 /// Whether the file gives some stream its own memory to read or write.
@@ -118,6 +124,15 @@ std::optional<LibraryCall> inertCallOf(const clang::FunctionDecl* callee, const 
 
 }  // namespace
 
+bool startsUnfollowedRequest(const clang::CallExpr* call) {
+  const clang::FunctionDecl* callee = calleeOf(call);
+  const llvm::StringRef name = identifierOf(callee);
+  if (!name.starts_with("MPI_") || kFollowedMpi.contains(name)) return false;
+  return llvm::any_of(callee->parameters(),
+                      [](const clang::ParmVarDecl* each) { return each->getType()->isVoidPointerType(); }) &&
+         callee->parameters().back()->getType().getAsString() == "MPI_Request *";
+}
+
 bool endsQuietly(clang::QualType type) {
   const std::optional<Container> container = containerOf(type);
   return type.isDestructedType() == clang::QualType::DK_none || isInert(type) ||
@@ -171,7 +186,8 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
     return isLibrary ? inertCallOf(callee, expr) : std::nullopt;
   }
   LibraryCall result;
-  result.waits = kClocks.contains(name) || name.starts_with("MPI_");
+  result.announcesItself = kFollowedMpi.contains(name);
+  result.waits = kClocks.contains(name) || kMpi.contains(name);
   name.consume_front("__builtin_");
   result.releases = name == "free" || name == "realloc";
   for (const auto& [position, argument] : llvm::enumerate(call->arguments())) {
@@ -183,6 +199,9 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
       if (name != "qsort" || result.comparison == nullptr) return std::nullopt;
       continue;
     }
+    if (result.announcesItself && !pointee->isIntegerType() &&
+        !(isHandle(context, pointee) && identifierOf(pointee->getAsRecordDecl()) == "ompi_op_t"))
+      continue;
     if (isHandle(context, pointee)) {
       if (!pointee->isIncompleteType() && hasStreamsInMemory(context)) return std::nullopt;
       // A derived datatype may reach any address, and an operator may be the program's own.

@@ -19,10 +19,14 @@ struct LibraryCall {
   bool waits = false;                               ///< It reads a clock or meets other nodes.
   bool releases = false;                            ///< It is `free` or `realloc`.
   bool returnsOwnMemory = false;
+  bool announcesItself = false;  ///< If the main thread makes it, so `uses` lacks its buffers.
 };
 
 /// Absent for any other call or construction.
 std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const clang::Expr* call);
+
+/// Whether it is a non-blocking MPI routine whose buffers the runtime does not hear of.
+bool startsUnfollowedRequest(const clang::CallExpr* call);
 
 /// A call of a member function that merely finds its way about a vector, an array or a span.
 struct ContainerCall {

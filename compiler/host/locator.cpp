@@ -297,7 +297,9 @@ Region Locator::distributedElement(const DistributedArray& array, const Subscrip
     HostRange subscript = axis < use.subscripts.size() ? integer(use.subscripts[axis]) : lower;
     const bool isEndless =
         axis == 0 && !array.isOwned() && !array.axes[0].extent && array.axes[0].templateAxis < 0;
-    if ((subscript.isAny() && !isEndless) || (array.axes[axis].isCyclic && axis < use.subscripts.size()))
+    if ((subscript.isAny() && !isEndless) ||
+        (axis < use.subscripts.size() &&
+         (array.axes[axis].isCyclic || mapping_.mayWrap(array.axes[axis], use.subscripts[axis]))))
       subscript = HostRange(0).with('~', extent.with('-', 1)).with('+', lower);
     offsets = offsets.with('*', extent).with('+', subscript);
   }

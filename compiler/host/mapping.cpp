@@ -146,6 +146,7 @@ Mapping::Mapping(Unit& unit) : unit_(unit) {
       });
   }
   hoistArrays();
+  findWrappedVariables();
 }
 
 const Space* Mapping::lookUp(const std::string& name, const clang::DeclContext* scope, Location where) const {

@@ -38,6 +38,7 @@ struct DistributedArray {
     std::string offsetText = "0", belowText = "0", aboveText = "0";
     std::optional<long> offset = 0, below = 0, above = 0;  ///< Absent unless constant.
 
+    bool hasPartialShadow() const { return distributed && !fullShadow && (below != 0 || above != 0); }
     /// Whether a node stores just what the declaration says.
     bool isWhole() const { return fullShadow || (!distributed && below == 0 && above == 0); }
   };
@@ -87,6 +88,10 @@ class Mapping {
   const Space& resolve(const Placed& placed, const Reference& reference) const;
   /// The template or node array that a name means somewhere, or null.
   const Space* lookUp(const std::string& name, const clang::DeclContext* scope, Location where) const;
+  /// Whether some directive of the file fills or sums a periodic shadow.
+  bool hasPeriodicShadows() const { return hasPeriodicShadows_; }
+  /// Whether a subscript may name an element at the array's other end, which a periodic shadow holds.
+  bool mayWrap(const DistributedArray::Axis& axis, const clang::Expr* subscript) const;
   /// The statements that carry out a directive, apart from those that allocate arrays.
   std::string codeOf(const Placed& placed) const { return code_.lookup(&placed); }
   /// The statement before which that code must stand, or null if the directive's own place will do.
@@ -106,11 +111,17 @@ class Mapping {
   void align(const Placed& placed, const Reference& object);
   void shadow(const Placed& placed, const Reference& object);
 
+  // wrapping.cpp
+  void findWrappedVariables();
+  bool mayHaveWrapped(const clang::Expr* expr) const;
+
   // hoisting.cpp: directives that come after what needs them.
   void hoistArrays();
   void hoist(const Placed& placed, const clang::Stmt* block, const clang::Stmt* target);
 
   Unit& unit_;
+  bool hasPeriodicShadows_ = false;
+  std::set<const clang::VarDecl*> wrapped_;  ///< Those that may hold an index that has wrapped.
   std::deque<Space> spaces_;
   std::multimap<std::string, Space*> byName_;
   std::deque<DistributedArray> arrays_;

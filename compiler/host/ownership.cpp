@@ -65,7 +65,7 @@ class OwnershipCheck {
     if (const auto* wrapped = dyn_cast<clang::BinaryOperator>(subscript->IgnoreParenImpCasts());
         wrapped != nullptr && wrapped->getOpcode() == clang::BO_Rem &&
         mentions(wrapped->getLHS(), loop.index))
-      throw unsupported(at(subscript), "'%' in a distributed dimension's subscript");
+      return checkWrapping(array, *axis, subscript, written);
     const auto linear = linearOf(unit_.context, subscript);
     if (!linear) return;
     if (linear->variable != loop.index) {
@@ -105,6 +105,20 @@ class OwnershipCheck {
     } else if (distance != 0 && !written) {
       requireReflect(array, subscript);
     }
+  }
+
+  void checkWrapping(const DistributedArray& array, const DistributedArray::Axis& axis,
+                     const clang::Expr* subscript, bool written) {
+    const bool isMappedHere =
+        unit_.context.getSourceManager().isInMainFile(decode(array.alignment->directive.where));
+    const bool isServed =
+        (mapping_.hasPeriodicShadows() && (!written || unit_.has(Directive::Kind::ReduceShadow))) ||
+        !isMappedHere;
+    if (!axis.hasPartialShadow() || !isServed)
+      unit_.reporter.warn(
+          {at(subscript), fmt::format("this subscript wraps around '{}', which needs a shadow and a '{}' "
+                                      "with 'width(/periodic/...)'",
+                                      nameOf(array.declaration), written ? "reduce_shadow" : "reflect")});
   }
 
   static bool testsIndex(const NestLoop& loop) {

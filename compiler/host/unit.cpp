@@ -112,7 +112,8 @@ bool Unit::writesOperands(const clang::CallExpr* marker) const {
 bool Unit::leavesDataAbroad(const Placed& placed) const {
   using enum Directive::Kind;
   const Directive::Kind kind = placed.directive.kind;
-  if (kind != Reflect) return kind == Replicate || kind == ReplicateSync || kind == Allocate;
+  if (kind != Reflect)
+    return kind == Replicate || kind == HostData || kind == ReplicateSync || kind == Allocate;
   // Only a device loop can run while shadows travel.
   return !placed.isConcurrent && isEditable(placed.function) && !mayBeDuplicated(placed.directive.where) &&
          has(DeviceLoop);

@@ -36,7 +36,53 @@ void collect(Statements statements, Access context, std::vector<Access>& found) 
   }
 }
 
+class LoadNames {
+ public:
+  explicit LoadNames(const Block& body) : changed_(changedBy(body)) {
+    forEachStmt(body, [&](const Stmt& statement) {
+      if (statement.kind == Stmt::Kind::Assign) ++assignments_[targetOf(statement)->variable];
+    });
+  }
+
+  void find(const Block& block) {
+    Variables declared;
+    for (const Stmt& statement : block) {
+      if (statement.kind == Stmt::Kind::Declare) declared.insert(statement.variable);
+      if (statement.kind == Stmt::Kind::Assign && declared.contains(statement.target->variable))
+        consider(statement.target->variable, rewrite(statement.value, substituting(formulas)));
+      find(statement.body);
+      find(statement.otherwise);
+    }
+  }
+
+  std::map<const Variable*, Expr> formulas;
+
+ private:
+  void consider(const Variable* variable, const Expr& value) {
+    constexpr int kMostNodes = 40;
+    int nodes = 0;
+    const bool varies = anyNode(value, [&](const Node& node) {
+      if (++nodes > kMostNodes) return true;
+      if (node.kind != Kind::Ref) return false;
+      const Role role = node.variable->role;
+      return role == Role::Memory ? !node.type.isInteger() || changed_.contains(node.variable)
+                                  : role != Role::Index && role != Role::Value;
+    });
+    if (variable->type.isInteger() && variable->dimensions.empty() && assignments_[variable] == 1 && !varies)
+      formulas[variable] = value;
+  }
+
+  Variables changed_;
+  std::map<const Variable*, int> assignments_;
+};
+
 }  // namespace
+
+std::map<const Variable*, Expr> namedLoads(const Block& body) {
+  LoadNames names(body);
+  names.find(body);
+  return std::move(names.formulas);
+}
 
 std::vector<Access> accessesOf(Statements statements) {
   std::vector<Access> found;

@@ -14,6 +14,10 @@ struct Access {
 
 std::vector<Access> accessesOf(Statements statements);
 
+/// The integer locals that merely name a formula of indices, Values and integers in Memory that is not
+/// written.
+std::map<const Variable*, Expr> namedLoads(const Block& body);
+
 /// The independent Fors that a kernel's body starts with, each the whole body of the one before.
 std::vector<Stmt*> nestOf(Block& body);
 

@@ -56,6 +56,11 @@ std::optional<long> constantOf(const Expr& expr) {
   return expr->kind == Kind::Constant && !expr->type.isReal() ? std::optional(expr->integer) : std::nullopt;
 }
 
+xmp_rt_type runtimeTypeOf(Type type) {
+  static_assert(XMP_RT_F80 == static_cast<int>(Scalar::F80) && XMP_RT_I8 == static_cast<int>(Scalar::I8));
+  return static_cast<xmp_rt_type>(type.scalar);
+}
+
 std::pair<long, long> limitsOf(Type type) {
   if (!type.isSigned()) return {0, wrap(type, -1)};
   const long highest = LONG_MAX >> (64 - (8 * type.bytes()));
@@ -153,7 +158,7 @@ Expr flatIndex(const Node& reference) {
   Expr flat = index(0);
   const auto& dimensions = reference.variable->dimensions;
   for (size_t axis = 0; axis < dimensions.size(); ++axis) {
-    const auto& [extent, lower] = dimensions[axis];
+    const auto& [extent, lower, shadow] = dimensions[axis];
     const Expr subscript = lower ? reference.operands[axis] - lower : reference.operands[axis];
     flat = axis == 0 ? subscript : (flat * extent) + subscript;
   }

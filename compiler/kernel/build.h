@@ -13,6 +13,8 @@ std::optional<long> constantOf(const Expr& expr);
 /// An integer type's lowest and highest values, as bit patterns for U64.
 std::pair<long, long> limitsOf(Type type);
 
+xmp_rt_type runtimeTypeOf(Type type);
+
 Expr ref(Variable* variable, std::vector<Expr> subscripts = {});
 Expr unary(const std::string& op, Expr operand);
 Expr binary(const std::string& op, Expr left, Expr right);

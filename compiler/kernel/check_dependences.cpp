@@ -89,8 +89,9 @@ class DependenceCheck {
                   ? ""
                   : "; if it is scratch space or a total, list it in 'private' or 'reduction'")};
     if (isRead)
-      throw NotAKernel{write.ref->where,
-                       fmt::format("two iterations may update the same element of '{}'", array.name)};
+      throw NotAKernel{write.ref->where, fmt::format("two iterations may update the same element of '{}'; "
+                                                     "'device atomic' before an update lets them",
+                                                     array.name)};
   }
 
   /// Whether `subscript` is an inner index that passes through `written`'s values.

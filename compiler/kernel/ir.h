@@ -56,9 +56,21 @@ struct Record {
 struct Node;
 using Expr = std::shared_ptr<const Node>;
 
+struct Variable;
+
+/// Of a distributed dimension that has one.
+struct Shadow {
+  Expr period;  ///< The whole array's extent.
+  /// The subscript of the iteration's own element is `index + offset`. Null if that, or a width, is not
+  /// known.
+  Variable* index = nullptr;
+  long offset = 0, below = 0, above = 0;
+};
+
 struct Dimension {
   Expr extent;   ///< Null in a pointer's first dimension.
   Expr lower{};  ///< The subscript of the first element. Null: 0.
+  std::optional<Shadow> shadow{};
 };
 
 enum class Role {
@@ -80,8 +92,11 @@ struct Variable {
   std::vector<Dimension> dimensions{};
   bool isPointer = false;  ///< Memory that may overlap any other.
   bool isDistributed = false;
-  xmp_rt_operator op = XMP_RT_SUM;  ///< A Reduction's.
+  xmp_rt_operator op = XMP_RT_SUM;  ///< A Reduction's, or that of the updates.
   bool isBool = false;              ///< Holds only 0 or 1.
+  /// Set in Memory that stands for `original` in atomic updates of this type: Effects of "update".
+  std::optional<Type> updated{};
+  const Variable* original = nullptr;
 };
 
 enum class Kind {
@@ -146,6 +161,9 @@ struct Kernel {
   Variable* end = nullptr;
   std::optional<std::pair<long, long>> constantRange;  ///< The lowest and highest index of the whole loop.
   std::map<std::string, long> groupShape;              ///< From `map_threads`: powers of two, by index.
+  bool hasPeriodicShadows = false;                     ///< The file fills some.
+  /// What must hold for an array's subscripts to wrap as the kernel takes them to.
+  std::vector<std::pair<const Variable*, Expr>> periodTests;
   std::deque<Variable> variables;
   std::deque<Record> records;  ///< Each after those that it holds.
   int labels = 0;

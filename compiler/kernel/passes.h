@@ -27,6 +27,12 @@ void sinkDeclarations(Kernel& kernel);
 /// Replaces integer locals that merely name a formula of the indices by that formula.
 void propagateIndices(Kernel& kernel);
 
+/// Makes subscripts that wrap around a distributed dimension name its periodic shadow.
+void unwrapSubscripts(Kernel& kernel);
+
+/// What is updated atomically may be used in no other way.
+void checkUpdates(Kernel& kernel);
+
 /// A reduction variable may be used only in updates that suit its operator.
 void checkReductions(Kernel& kernel);
 

@@ -94,7 +94,7 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
   }
   if (variable->dimensions.empty()) return;
 
-  auto& [extent, lower] = variable->dimensions[0];
+  auto& [extent, lower, shadow] = variable->dimensions[0];
   const auto number = [&](const Expression& expression) {
     const auto known = constantOf(context_, placed_[expression]);
     return known ? index(*known)

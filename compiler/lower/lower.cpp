@@ -28,6 +28,7 @@ Lowering::Lowering(Unit& unit, const Mapping& mapping, const Placed& placed,
 LoweredLoop Lowering::run() {
   kernel_.first = kernel_.add({"first", ir::kIndex, Role::Value});
   kernel_.end = kernel_.add({"end", ir::kIndex, Role::Value});
+  kernel_.hasPeriodicShadows = mapping_.hasPeriodicShadows();
   bindClauses();
   kernel_.body.push_back(nestLoop(nest_.front()));
   for (ir::Variable* variable : undeclared_) ir::declareInIteration(kernel_, variable);
@@ -163,7 +164,15 @@ Place Lowering::distributed(const DistributedArray& array, const clang::Expr* na
                        {nullptr, fmt::format("{}->{}[{}]", bound, member, made.dimensions.size())});
     };
     const ir::Expr extent = axis.isWhole() && axis.extent ? index(*axis.extent) : stored("extent");
-    made.dimensions.push_back({extent, axis.isWhole() ? nullptr : stored("lower")});
+    ir::Dimension dimension{extent, axis.isWhole() ? nullptr : stored("lower")};
+    if (axis.hasPartialShadow())
+      dimension.shadow =
+          shadowOf(array, axis,
+                   axis.extent && array.isOwned()
+                       ? index(*axis.extent)
+                       : hostValue(own + "_period",
+                                   {nullptr, fmt::format("{}->whole[{}]", bound, made.dimensions.size())}));
+    made.dimensions.push_back(dimension);
   }
   for (const auto& extent : extentsOf(context_, element)) made.dimensions.push_back({index(extent.value())});
   made.isDistributed = true;
@@ -173,6 +182,18 @@ Place Lowering::distributed(const DistributedArray& array, const clang::Expr* na
   result_.bindings[known.variable] = {.variable = array.isOwned() ? variableOf(name) : nullptr,
                                       .array = bound};
   return known;
+}
+
+ir::Shadow Lowering::shadowOf(const DistributedArray& array, const DistributedArray::Axis& axis,
+                              ir::Expr period) {
+  const std::optional<Reference>& on = placed_.directive.on;
+  const auto loop = std::ranges::find(nest_, axis.templateAxis, &NestLoop::axis);
+  if (!on || loop == nest_.end() || !variables_.contains(loop->index) ||
+      &mapping_.resolve(placed_, *on) != array.with)
+    return {std::move(period)};
+  const std::optional<long> shift = unit_.integerValue(placed_, on->subscripts[loop->axis].first.value());
+  if (!shift || !axis.offset || !axis.below || !axis.above) return {std::move(period)};
+  return {std::move(period), variables_[loop->index], *shift - *axis.offset, *axis.below, *axis.above};
 }
 
 ir::Variable* Lowering::capture(const clang::VarDecl* variable, Location where) {

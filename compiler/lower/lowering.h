@@ -57,6 +57,7 @@ class Lowering {
   std::vector<ir::Dimension> outerDimensions(const clang::VarDecl* variable, Location where);
   /// The array that takes global subscripts.
   Place distributed(const DistributedArray& array, const clang::Expr* name);
+  ir::Shadow shadowOf(const DistributedArray& array, const DistributedArray::Axis& axis, ir::Expr period);
 
   // clauses.cpp
   void bindClauses();
@@ -66,6 +67,10 @@ class Lowering {
   void rebind(const Item& item, const Place& replacement);
   ir::Block withFirstPrivates(const clang::Stmt* body);
   ir::Block withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
+
+  // atomics.cpp
+  void atomic(const clang::Stmt* body);
+  ir::Variable* standInFor(const ir::Variable* original, xmp_rt_operator op, ir::Type type, Location where);
 
   // cycles.cpp: cyclic dimensions.
   void countOwnIndices(const NestLoop& loop, ir::Stmt& header, const std::function<ir::Block()>& lowerBody);

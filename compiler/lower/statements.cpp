@@ -31,6 +31,9 @@ ir::Block Lowering::blockOf(const std::function<void()>& fill) {
 void Lowering::statement(const clang::Stmt* each) {
   if (each == nullptr || isa<clang::NullStmt>(each)) return;
   current_ = at(each);
+  if (const Placed* placed = unit_.placedAt(each);
+      placed != nullptr && placed->directive.kind == Directive::Kind::Atomic)
+    return atomic(placed->body);
   if (unit_.placedAt(each) != nullptr && calls_.empty())
     throw unsupported(at(each), "a directive inside a device loop");
   if (unit_.placedAt(each) != nullptr)

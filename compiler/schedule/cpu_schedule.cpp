@@ -35,7 +35,7 @@ bool allowsLockstep(const Block& body) {
     const Variable* variable = expr->variable;
     allows &= expr->type.scalar != Scalar::F80;
     if (variable == nullptr) return;
-    allows &= variable->role != Role::Partial;
+    allows &= variable->role != Role::Partial && !variable->updated;
     if (variable->role == Role::Local)
       allows &= constantOf(elementCount(*variable)).value_or(0) * variable->type.bytes() <= kMostLocalBytes;
   });

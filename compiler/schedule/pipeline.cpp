@@ -6,6 +6,7 @@
 
 #include "kernel/build.h"
 #include "kernel/passes.h"
+#include "schedule/stored_bounds.h"
 
 namespace xmp::ir {
 namespace {
@@ -21,7 +22,8 @@ constexpr std::array kAnalysis{
     Pass{"sink-declarations", sinkDeclarations}, Pass{"propagate-indices", propagateIndices},
     Pass{"privatise-arrays", privatiseArrays},   Pass{"split-records", splitRecords},
     Pass{"sink-declarations", sinkDeclarations}, Pass{"check-reductions", checkReductions},
-    Pass{"check-dependences", checkDependences}, Pass{"add-partials", addPartials},
+    Pass{"check-updates", checkUpdates},         Pass{"check-dependences", checkDependences},
+    Pass{"unwrap-subscripts", unwrapSubscripts}, Pass{"add-partials", addPartials},
 };
 
 constexpr std::array kAssumingNoOverlap{
@@ -46,6 +48,9 @@ std::string findDeviceObstacle(Kernel& kernel) {
   for (const Variable& variable : kernel.variables) {
     if (variable.role == Role::Value) argumentBytes += variable.type.bytes();
     if (variable.role == Role::Memory || variable.role == Role::Partial) argumentBytes += 16;
+    if (variable.updated && variable.updated->bytes() < 4)
+      return fmt::format("a device cannot update '{}' atomically, since it has fewer than 32 bits",
+                         variable.name);
     if (variable.role != Role::Reduction && !declared.contains(&variable)) continue;
     const auto count = constantOf(elementCount(variable));
     if (variable.role == Role::Reduction && (!count || *count * variable.type.bytes() > kMostReducedBytes))
@@ -79,6 +84,7 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   observe("lower", kernel->body);
   run(kAnalysis);
   compiled.survey = makeSurvey(*kernel);
+  compiled.rowStart = findRowStart(kernel->body);
   compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
   const auto addForm = [&](const char* suffix, bool tuned) {
     compiled.forms.push_back({suffix, scheduleCpu(*kernel, tuned), std::nullopt});

@@ -16,6 +16,7 @@ struct CompiledKernel {
   std::string symbol;
   std::string origin;  ///< File and line, for a comment.
   Survey survey;
+  Expr rowStart;  ///< As findRowStart gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
   std::vector<Form> forms;
   std::string whyNoGpu;  ///< Empty if devices can run it.

@@ -1,70 +1,57 @@
 #include "schedule/stored_bounds.h"
 
+#include "kernel/accesses.h"
+#include "kernel/polynomial.h"
+
 namespace xmp::ir {
 namespace {
 
-using enum Stmt::Kind;
-
-class Finder {
- public:
-  explicit Finder(const Block& body) : changed_(changedBy(body)) {
-    forEachStmt(body, [&](const Stmt& statement) {
-      if (statement.kind == Assign) ++assignments_[targetOf(statement)->variable];
-    });
-  }
-
-  void run(Block& block) {
-    Variables declared;
-    for (Stmt& statement : block) {
-      for (Expr* expr : statement.expressions()) *expr = rewrite(*expr, substituting(loads_));
-      if (statement.kind == Declare) declared.insert(statement.variable);
-      if (statement.kind == Assign && declared.contains(statement.target->variable) && namesLoad(statement))
-        loads_[statement.target->variable] = statement.value;
-      if (statement.kind == For)
-        for (const Expr& bound : {statement.from, statement.to})
-          forEachNode(bound, [&](const Expr& node) {
-            if (isLoad(*node)) arrays.insert(node->variable);
-          });
-      run(statement.body);
-      run(statement.otherwise);
-    }
-  }
-
-  Variables arrays;
-
- private:
-  bool isLoad(const Node& node) const {
-    return node.kind == Kind::Ref && node.variable->role == Role::Memory && node.type.isInteger() &&
-           !changed_.contains(node.variable);
-  }
-
-  bool namesLoad(const Stmt& assignment) {
-    constexpr int kMostNodes = 40;
-    const Variable* variable = assignment.target->variable;
-    int nodes = 0;
-    const bool isFixed = !anyNode(assignment.value, [&](const Node& node) {
-      return ++nodes > kMostNodes ||
-             (node.kind == Kind::Ref && !isLoad(node) && node.variable->role != Role::Index &&
-              node.variable->role != Role::Value);
-    });
-    return variable->type.isInteger() && variable->dimensions.empty() && assignments_[variable] == 1 &&
-           isFixed;
-  }
-
-  Variables changed_;
-  std::map<const Variable*, int> assignments_;
-  std::map<const Variable*, Expr> loads_;
-};
+Expr withoutCasts(const Expr& expr) {
+  return expr->kind == Kind::Cast ? withoutCasts(expr->operands[0]) : expr;
+}
 
 }  // namespace
 
 StoredBounds findStoredBounds(const Block& body) {
+  const Variables changed = changedBy(body);
+  const Rewriter loading = substituting(namedLoads(body));
   StoredBounds found{body, {}};
-  Finder finder(body);
-  finder.run(found.body);
-  found.arrays = std::move(finder.arrays);
+  forEachBlock(found.body, [&](Block& block) {
+    for (Stmt& statement : block)
+      for (Expr* expr : statement.expressions())
+        if (expr != &statement.target || (*expr && (*expr)->variable->role != Role::Local))
+          *expr = rewrite(*expr, loading);
+  });
+  forEachStmt(found.body, [&](const Stmt& loop) {
+    if (loop.kind != Stmt::Kind::For) return;
+    for (const Expr& bound : {loop.from, loop.to})
+      forEachNode(bound, [&](const Expr& node) {
+        if (node->kind == Kind::Ref && node->variable->role == Role::Memory && node->type.isInteger() &&
+            !changed.contains(node->variable))
+          found.arrays.insert(node->variable);
+      });
+  });
   if (found.arrays.empty()) found.body = body;
   return found;
+}
+
+Expr findRowStart(const Block& body) {
+  const StoredBounds bounds = findStoredBounds(body);
+  const Stmt& rows = bounds.body.front();
+  if (rows.step->kind != Kind::Constant || rows.step->integer != 1 || escapes(rows.body)) return nullptr;
+  for (const Stmt& loop : rows.body) {
+    if (loop.kind != Stmt::Kind::For || loop.descending) continue;
+    Expr from = withoutCasts(loop.from);
+    const Expr to = withoutCasts(loop.to);
+    if (!bounds.arrays.contains(from->variable) || from->variable != to->variable ||
+        from->fields != to->fields || from->operands.size() != 1)
+      continue;
+    const Polynomial row(from->operands[0]);
+    if (isStable(from->operands[0]) && row.stride(rows.variable) == 1 &&
+        Polynomial(to->operands[0]) == row + 1)
+      return from;
+  }
+  return nullptr;
 }
 
 }  // namespace xmp::ir

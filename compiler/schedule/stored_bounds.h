@@ -11,4 +11,7 @@ struct StoredBounds {
 };
 StoredBounds findStoredBounds(const Block& body);
 
+/// The Ref `row[i]`, if each iteration runs a loop from there to `row[i + 1]`. Otherwise null.
+Expr findRowStart(const Block& body);
+
 }  // namespace xmp::ir

@@ -74,7 +74,7 @@ class Surveyor {
     if (!expr) return;
     if (expr->kind == Kind::Ref && expr->variable->role == Role::Memory &&
         (written || !readsOwnWrites_.contains(expr->variable))) {
-      const Expr call = touch(*expr, written, known);
+      const Expr call = touch(*expr, written || expr->variable->updated, known);
       const auto repeats = [&](const Stmt& earlier) {
         return earlier.kind == Stmt::Kind::Effect && same(earlier.value, call);
       };
@@ -99,11 +99,22 @@ class Surveyor {
   }
 
   Expr stored(const Node& reference, const ValueRanges& known) const {
-    static_assert(XMP_RT_U64 - XMP_RT_I8 == static_cast<int>(Scalar::U64) - static_cast<int>(Scalar::I8));
-    const long type = XMP_RT_I8 + static_cast<int>(reference.type.scalar) - static_cast<int>(Scalar::I8);
     return support("stored", kRange,
                    {ref(result_), numberOf(reference.variable), known.of(byteOffsetOf(reference)),
-                    stepsOf(reference).back().stride, constant(kInt, type)});
+                    stepsOf(reference).back().stride, constant(kInt, runtimeTypeOf(reference.type))});
+  }
+
+  /// An offset from the iteration's own element that depends on data stays within the shadow.
+  static Expr rangeOf(const Node& reference, const Step& step, size_t axis, const ValueRanges& known) {
+    const std::vector<Dimension>& dimensions = reference.variable->dimensions;
+    const Shadow shadow = axis < dimensions.size() ? dimensions[axis].shadow.value_or(Shadow()) : Shadow();
+    if (shadow.index == nullptr || isStable(step.subscript) || reference.viaPointer ||
+        Polynomial(step.subscript).stride(shadow.index) != 1)
+      return known.of(step.subscript);
+    const auto edge = [&](long distance) {
+      return known.of(ref(shadow.index) + index(shadow.offset + distance) - dimensions[axis].lower);
+    };
+    return support("hull", kRange, {edge(-shadow.below), edge(shadow.above)});
   }
 
   Expr touch(const Node& reference, bool written, const ValueRanges& known) {
@@ -116,7 +127,7 @@ class Surveyor {
         support("Touch", kRange,
                 {numberOf(reference.variable), constant(kTruth, written ? 1 : 0), index(cut->offset)});
     for (auto step = steps.begin(); step != steps.end(); ++step) {
-      Expr range = known.of(step->subscript);
+      Expr range = rangeOf(reference, *step, step - steps.begin(), known);
       const auto isListed = [&](const auto& each) { return each.first == reference.variable; };
       if (!step->extent && anyNode(range, [](const Node& node) { return node.op == "anything"; }) &&
           std::ranges::none_of(endless_, isListed))

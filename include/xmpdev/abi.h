@@ -122,6 +122,7 @@ typedef struct {
   xmp_rt_index skipped; /* The bytes from there to `data`. */
   xmp_rt_index bytes;
   xmp_rt_index lower[XMP_RT_MAX_RANK], extent[XMP_RT_MAX_RANK];
+  xmp_rt_index whole[XMP_RT_MAX_RANK]; /* The extents of all of it. */
   xmp_rt_cycle cycles[XMP_RT_MAX_RANK];
   const xmp_rt_label* label;
 } xmp_rt_array;
@@ -145,6 +146,15 @@ void xmp_rt_align_pointer(const xmp_rt_site* site, const xmp_rt_label* label, xm
 xmp_rt_array* xmp_rt_bind(const xmp_rt_site* site, xmp_rt_array* view, xmp_rt_index address);
 void xmp_rt_check_argument(const xmp_rt_site* site, const xmp_rt_array* view, xmp_rt_index address);
 void xmp_rt_free_array(xmp_rt_array** array);
+/* Where a node stores an index of a periodic dimension: in the shadow past the array's other end, unless it
+   has the element itself or a plain shadow of it. `address` is as for xmp_rt_bind, if the array is a view. */
+xmp_rt_index xmp_rt_wrap_around(xmp_rt_array* array, xmp_rt_index address, int axis, xmp_rt_index index);
+static __inline__ xmp_rt_index xmp_rt_wrap(xmp_rt_array* array, xmp_rt_index address, int axis,
+                                           xmp_rt_index index) {
+  const xmp_rt_index distance = index - array->lower[axis];
+  return distance >= 0 && distance < array->extent[axis] ? index
+                                                         : xmp_rt_wrap_around(array, address, axis, index);
+}
 
 /* What `xmp_desc_of` gives. A view also stands for the array at the last `address` that was not 0. */
 void* xmp_rt_describe_space(xmp_rt_space* space);
@@ -338,6 +348,16 @@ typedef struct xmp_rt_survey {
    partial results for each reduction, then the first index to run and the one to stop before. */
 typedef void (*xmp_rt_cpu_function)(void* const* arguments);
 
+/* An array that a kernel uses only in `device atomic` statements, all with this operator and type. So a
+   worker may be given other memory in its place, which is folded in afterwards. */
+typedef struct {
+  int array;
+  xmp_rt_operator op;
+  xmp_rt_type type;
+} xmp_rt_update;
+/* Whether CPU workers are making such updates in one memory. */
+extern int xmp_rt_updates_meet;
+
 typedef struct xmp_rt_kernel {
   const char* name;
   int values, arrays, reductions, touches;
@@ -351,6 +371,14 @@ typedef struct xmp_rt_kernel {
   int group_threads;
   int group_width; /* How many of them lie across. 0: any number. */
   int grain;       /* CPU workers are fastest on a multiple of this many iterations. */
+  int updates;
+  const xmp_rt_update* update_list;
+  /* Unless null: an array whose subscript wraps by a modulus that is not its extent, or -1. */
+  int (*misfit)(void* const* arguments);
+  /* Unless null: the start of an inner loop that ends where the next index's starts, as over a sparse row. It
+     reads the array `starts`. */
+  xmp_rt_index (*start_of)(void* const* arguments, xmp_rt_index index);
+  int starts;
 } xmp_rt_kernel;
 
 typedef enum { XMP_RT_UNSCHEDULED, XMP_RT_STATIC, XMP_RT_ADAPTIVE, XMP_RT_DYNAMIC } xmp_rt_schedule;
@@ -472,6 +500,15 @@ void xmp_rt_replicate_end(const int* count);
 void xmp_rt_allocate(xmp_rt_memory item);
 void xmp_rt_sync_in(xmp_rt_memory item);
 void xmp_rt_sync_out(xmp_rt_memory item);
+/* `host_data`. Returns the first item's number, and the others follow it. `uses` has one for each. */
+int xmp_rt_host_data_begin(const xmp_rt_site* site, int count, const xmp_rt_memory* items,
+                           const xmp_rt_use* uses);
+void xmp_rt_host_data_end(const int* first);
+/* From an item's host addresses to those that the statement uses. */
+xmp_rt_index xmp_rt_distance(int item);
+#define XMP_RT_POINTER_THERE(item, ...) \
+  ((__typeof__((__VA_ARGS__) + 0))((xmp_rt_index)(__VA_ARGS__) + xmp_rt_distance(item)))
+#define XMP_RT_OBJECT_THERE(item, ...) (*XMP_RT_POINTER_THERE(item, &(__VA_ARGS__)))
 
 #ifdef __cplusplus
 }

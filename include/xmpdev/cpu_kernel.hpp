@@ -64,6 +64,17 @@ XMP_INLINE bool all(Lanes<int, W> lanes) {
   return __builtin_reduce_and(lanes) < 0;
 }
 
+/// A `device atomic` statement.
+template <class T, class Combine>
+XMP_INLINE void update(T& target, T operand, Combine combine) {
+  if (xmp_rt_updates_meet == 0) return void(target = combine(target, operand));
+  T old;
+  __atomic_load(&target, &old, __ATOMIC_RELAXED);
+  T next = combine(old, operand);
+  while (!__atomic_compare_exchange(&target, &old, &next, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    next = combine(old, operand);
+}
+
 /// Room for a packed operand or a large private array, aligned for the widest vectors.
 template <class T>
 class Scratch {

@@ -97,6 +97,8 @@ int xmp_array_gclubound(xmp_desc_t array, int dim);
 
 /* This node's devices. */
 int xmp_num_devices(void);
+/* The number of the CUDA device whose addresses `device host_data` gives, or -1 if it gives the host's. */
+int xmp_cuda_device(void);
 
 /* Of this node's last device loop: the seconds each side spent, and the devices' share. */
 double xmp_cpu_time(void);

@@ -104,6 +104,7 @@ void Array::settle(void* memory) {
   skipped = 0;
   for (int axis = 0; axis < std::ssize(stored); ++axis) {
     if (layout.isCyclic(axis)) cycles[axis] = layout.cycleOf(axis, world::rank());
+    whole[axis] = layout.axes[axis].extent;
     lower[axis] = stored[axis].begin;
     extent[axis] = std::max<Index>(stored[axis].size(), 1);  // A C array cannot be empty.
     bytes *= stored[axis].size();

@@ -15,6 +15,13 @@ double xmp_rt_measured_speed() {
   constexpr double kLeastSeconds = 0.005;
   Process& process = Process::at(nullptr);
   process.node().wait();
+  // The workers' usual speeds stand in for a measurement.
+  if (process.node().settings.isReproducible) {
+    const Workers& workers = process.workers();
+    double guess = workers.cpus->workers();
+    for (const Accelerator& each : workers.devices) guess += each.device().likelySpeed;
+    return guess;
+  }
   const NodeSet& nodes = process.executing.nodes();
   const auto& loops = process.node().ledger.totals();
   const auto nameOf = [](const xmp_rt_site* site) {

@@ -85,3 +85,9 @@ void xmp_rt_reduce_shadow(const xmp_rt_site* site, xmp_rt_array* array, const xm
   }
   process.run(exchange, self.label, {self.addresses()}, async);
 }
+
+xmp_rt_index xmp_rt_wrap_around(xmp_rt_array* array, xmp_rt_index address, int axis, xmp_rt_index index) {
+  const Index period = xmp_rt_extent(array, address, axis);
+  const Index other = index < array->lower[axis] ? index + period : index - period;
+  return Interval{0, array->extent[axis]}.shift(array->lower[axis]).contains(other) ? other : index;
+}

@@ -3,16 +3,6 @@
 
 using namespace xmp;
 
-namespace {
-
-/// A bare pointer stands for the replicated data that it points into.
-Interval bytesOf(const Workers& workers, const xmp_rt_memory& item) {
-  const Interval bytes = addressesOf(item.data, item.bytes);
-  return item.bytes >= 0 ? bytes : workers.residency.lifetimes.replicatedAround(bytes.begin);
-}
-
-}  // namespace
-
 void xmp_rt_expect(int returned) {
   if (Process::announced() != nullptr) Process::get().returned = returned;
 }
@@ -65,7 +55,7 @@ int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return 0;
   for (const xmp_rt_memory& item : std::span(items, count)) {
-    const Interval bytes = bytesOf(*workers, item);
+    const Interval bytes = workers->residency.lifetimes.bytesOf(item);
     // Unseen code may read the host's copy as it was at the start.
     workers->useOnHost(bytes, XMP_RT_READ);
     workers->residency.lifetimes.beginReplicating(bytes);
@@ -84,16 +74,18 @@ void xmp_rt_replicate_end(const int* count) {
 void xmp_rt_allocate(xmp_rt_memory item) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return;
-  const Interval bytes = bytesOf(*workers, item);
+  const Interval bytes = workers->residency.lifetimes.bytesOf(item);
   if (!workers->residency.lifetimes.replicatedAround(bytes.begin).contains(bytes))
     workers->useOnHost(bytes, XMP_RT_READ);
   workers->residency.lifetimes.allocate(bytes);
 }
 
 void xmp_rt_sync_in(xmp_rt_memory item) {
-  if (Workers* workers = Process::announced()) workers->residency.trustHost(bytesOf(*workers, item));
+  if (Workers* workers = Process::announced())
+    workers->residency.trustHost(workers->residency.lifetimes.bytesOf(item));
 }
 
 void xmp_rt_sync_out(xmp_rt_memory item) {
-  if (Workers* workers = Process::announced()) workers->useOnHost(bytesOf(*workers, item), XMP_RT_READ);
+  if (Workers* workers = Process::announced())
+    workers->useOnHost(workers->residency.lifetimes.bytesOf(item), XMP_RT_READ);
 }

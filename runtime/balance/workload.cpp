@@ -5,22 +5,30 @@
 
 namespace xmp {
 
-Workload::Workload(std::vector<double> costs) : count_(std::ssize(costs)), through_(std::move(costs)) {
+Workload::Workload(std::vector<double> costs) : count_(std::ssize(costs)) {
   // Even an iteration of no cost takes some time.
-  const double least = std::reduce(through_.begin(), through_.end()) / static_cast<double>(count_) / 1024;
+  const double least = std::reduce(costs.begin(), costs.end()) / static_cast<double>(count_) / 1024;
   double sum = 0;
-  for (double& cost : through_) cost = sum += least > 0 ? std::max(cost, least) : 1;
+  for (double& cost : costs) cost = sum += least > 0 ? std::max(cost, least) : 1;
+  if (count_ > 0)
+    before_ = [through = std::move(costs)](Index iteration) {
+      return iteration == 0 ? 0 : through[iteration - 1];
+    };
 }
 
 double Workload::before(Index iteration) const {
-  return through_.empty() || iteration == 0 ? static_cast<double>(iteration) : through_[iteration - 1];
+  return before_ ? before_(iteration) : static_cast<double>(iteration);
 }
 
 Index Workload::at(double work) const {
-  if (through_.empty()) return std::lround(std::clamp(work, 0.0, total()));
-  const Index inside = std::ranges::lower_bound(through_, work) - through_.begin();
+  if (!before_) return std::lround(std::clamp(work, 0.0, total()));
+  Index inside = 0;
+  for (Index end = count_; inside < end;) {
+    const Index middle = std::midpoint(inside, end);
+    before(middle + 1) < work ? inside = middle + 1 : end = middle;
+  }
   if (inside == count_) return count_;
-  return work - before(inside) < through_[inside] - work ? inside : inside + 1;
+  return work - before(inside) < before(inside + 1) - work ? inside : inside + 1;
 }
 
 std::vector<Interval> Workload::divide(Interval whole, std::span<const double> proportions) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "layout/interval.h"
@@ -13,12 +14,14 @@ class Workload {
   explicit Workload(Index count) : count_(count) {}
   /// No cost is negative.
   explicit Workload(std::vector<double> costs);
+  /// `before` gives the work before an iteration, and should ascend from 0.
+  Workload(Index count, std::function<double(Index)> before) : count_(count), before_(std::move(before)) {}
 
   Index count() const { return count_; }
-  bool hasCosts() const { return !through_.empty(); }
+  bool hasCosts() const { return static_cast<bool>(before_); }
   double total() const { return before(count_); }
   double of(Interval iterations) const {
-    return iterations.empty() ? 0 : before(iterations.end) - before(iterations.begin);
+    return iterations.empty() ? 0 : std::abs(before(iterations.end) - before(iterations.begin));
   }
   double before(Index iteration) const;
   /// The boundary between iterations that has most nearly this much work before it.
@@ -29,7 +32,7 @@ class Workload {
 
  private:
   Index count_;
-  std::vector<double> through_;  ///< Running sums. Empty if the iterations are equal.
+  std::function<double(Index)> before_;  ///< Empty if the iterations are equal.
 };
 
 }  // namespace xmp

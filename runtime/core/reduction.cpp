@@ -2,6 +2,7 @@
 
 #include <array>
 #include <concepts>
+#include <limits>
 
 namespace xmp {
 namespace {
@@ -24,6 +25,19 @@ T apply(xmp_rt_operator op, T a, T b) {
   return static_cast<T>(result);
 }
 
+template <class T>
+T identityOf(xmp_rt_operator op) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (std::floating_point<T>)
+    if (op == XMP_RT_MAX || op == XMP_RT_MIN)
+      return op == XMP_RT_MAX ? -Limits::infinity() : Limits::infinity();
+  if constexpr (std::integral<T>) {
+    if (op == XMP_RT_MAX || op == XMP_RT_MIN) return op == XMP_RT_MAX ? Limits::min() : Limits::max();
+    if (op == XMP_RT_BIT_AND) return static_cast<T>(-1);
+  }
+  return T(op == XMP_RT_PRODUCT || op == XMP_RT_AND);
+}
+
 }  // namespace
 
 Index sizeOf(xmp_rt_type type) {
@@ -42,7 +56,17 @@ bool isIdempotent(xmp_rt_operator op) {
 
 void clear(const xmp_rt_reduction& reduction) {
   withType(reduction.type, [&]<class T>(T*) {
-    std::fill_n(static_cast<T*>(reduction.data), reduction.count, T(reduction.op == XMP_RT_PRODUCT));
+    std::fill_n(static_cast<T*>(reduction.data), reduction.count, identityOf<T>(reduction.op));
+  });
+}
+
+void combineChanged(const xmp_rt_reduction& reduction, const void* part) {
+  withType(reduction.type, [&]<class T>(T*) {
+    const T identity = identityOf<T>(reduction.op);
+    T* whole = static_cast<T*>(reduction.data);
+    for (Index k = 0; k < reduction.count; ++k)
+      if (const T term = static_cast<const T*>(part)[k]; term != identity)
+        whole[k] = apply(reduction.op, whole[k], term);
   });
 }
 

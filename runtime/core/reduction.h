@@ -25,9 +25,12 @@ inline Index elementBytes(const xmp_rt_reduction& reduction) { return sizeOf(red
 inline Index bytesOf(const xmp_rt_reduction& reduction) { return reduction.count * elementBytes(reduction); }
 bool isIdempotent(xmp_rt_operator op);
 
-/// Sets a variable whose operator is not idempotent to that operator's identity.
+/// Sets a variable to its operator's identity.
 void clear(const xmp_rt_reduction& reduction);
 /// Folds `reduction.count` elements at `part` into the variable.
 void combine(const xmp_rt_reduction& reduction, const void* part);
+/// The same, but where `part` holds the identity, the variable's bytes are left alone: they may be of another
+/// type.
+void combineChanged(const xmp_rt_reduction& reduction, const void* part);
 
 }  // namespace xmp

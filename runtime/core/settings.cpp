@@ -79,7 +79,10 @@ constexpr std::array kVariables{
     Variable{
         "XMP_VERBOSE", "0 or 1",
         [](string_view text, Settings& settings) { return readSwitch(text, "0", "1", settings.verbose); }},
-    Variable{"XMP_REPRODUCIBLE", kNotBuilt, [](string_view text, Settings&) { return text == "0"; }},
+    Variable{"XMP_REPRODUCIBLE", "0 or 1",
+             [](string_view text, Settings& settings) {
+               return readSwitch(text, "0", "1", settings.isReproducible);
+             }},
     Variable{"XMP_REMOTE_DEVICES", kNotBuilt, [](string_view, Settings&) { return false; }},
     Variable{"XMP_TRACE", "a path",
              [](string_view text, Settings& settings) {

@@ -29,6 +29,7 @@ struct Settings {
   std::optional<int> cpuWorkers;
   std::optional<double> deviceRatio;
   bool fallbackIsError = false;
+  bool isReproducible = false;
   bool verbose = false;
   bool reportTable = false;
   std::string reportPath;

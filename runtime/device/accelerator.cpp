@@ -81,6 +81,14 @@ bool Accelerator::reserve(Index bytes) {
   return true;
 }
 
+bool Accelerator::reserveUpdateRoom(Index bytes) {
+  if (bytes <= updateBytes_) return true;
+  if (updateRoom_ != 0) free(updateRoom_, updateBytes_);
+  updateRoom_ = allocate(bytes);
+  updateBytes_ = updateRoom_ != 0 ? bytes : 0;
+  return updateRoom_ != 0;
+}
+
 // Pinning may fail, which costs only speed.
 Ticket Accelerator::pin(Interval bytes) {
   return queue_.push([bytes] { starpu_memory_pin(pointerTo(bytes.begin), bytes.size()); });

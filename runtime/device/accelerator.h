@@ -40,6 +40,9 @@ class Accelerator {
   Ticket free(uintptr_t buffer, Index bytes);
   /// Makes room for the results of run() and the patterns of pack() and unpack(). False if there is none.
   bool reserve(Index bytes);
+  /// The same for a loop's atomic updates.
+  bool reserveUpdateRoom(Index bytes);
+  uintptr_t updateRoom() const { return updateRoom_; }
   Ticket pin(Interval bytes);
   Ticket unpin(Interval bytes);
 
@@ -68,6 +71,8 @@ class Accelerator {
   std::map<const xmp_rt_kernel*, Readiness> readiness_;
   std::atomic<double> secondsPerByte_ = 1e-10;
   Index scratchBytes_ = 0;
+  uintptr_t updateRoom_ = 0;
+  Index updateBytes_ = 0;
   // Only the device's thread uses these.
   std::unique_ptr<Driver> driver_;
   uintptr_t scratch_ = 0;

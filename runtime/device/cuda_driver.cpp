@@ -55,8 +55,19 @@ class CudaDriver : public Driver {
 }  // namespace
 
 std::unique_ptr<Driver> makeCudaDriver() { return std::make_unique<CudaDriver>(); }
+
+void useCudaDevice(int device) { cudaSetDevice(device); }
+
+std::string finishCudaWork(int device) {
+  useCudaDevice(device);
+  const cudaError_t status = cudaDeviceSynchronize();
+  return status == cudaSuccess ? "" : cudaGetErrorString(status);
+}
 #else
-std::unique_ptr<Driver> makeCudaDriver() { return nullptr; }  // No CUDA device is ever found.
+// No CUDA device is ever found.
+std::unique_ptr<Driver> makeCudaDriver() { return nullptr; }
+void useCudaDevice(int /*device*/) {}
+std::string finishCudaWork(int /*device*/) { return ""; }
 #endif
 
 }  // namespace xmp

@@ -43,6 +43,10 @@ class Driver {
   virtual std::string copy(std::span<const BlockCopy> blocks) = 0;
 };
 
+/// For the program's own thread: its CUDA calls go to this device, and they have all finished.
+void useCudaDevice(int device);
+std::string finishCudaWork(int device);
+
 std::unique_ptr<Driver> makeCudaDriver();
 std::unique_ptr<Driver> makeOpenClDriver(int device);
 

@@ -86,7 +86,11 @@ void Execution::compute(size_t worker, const Tile& tile) {
   for (size_t reduction = 0; reduction < partials.size(); ++reduction)
     partials[reduction] = reinterpret_cast<char*>(workers.cpuPartials.data()) +
                           layout.offset(reduction, static_cast<Index>(worker));
-  const Arguments arguments(request_, tile, std::move(partials));
+  const std::vector<xmp_rt_memory> redirected =
+      updates ? updates->arraysFor(worker) : std::vector<xmp_rt_memory>();
+  xmp_rt_launch own = request_;
+  if (updates) own.arrays = redirected.data();
+  const Arguments arguments(own, tile, std::move(partials));
   const double start = now();
   request_.kernel->cpu(arguments.get());
   const double end = call_->finished[worker] = now();
@@ -127,6 +131,7 @@ void Execution::submit(size_t worker, const Share& share) {
     bytes += used.bytes.size();
   }
   workers.residency.markWritten(memoryOf(number), share.footprint);
+  if (updates) updates->redirect(worker, run.pointers);
 
   const PartialLayout layout(request_, run.grid.groupCount(), 1);
   std::span<char> results;
@@ -155,6 +160,7 @@ void Execution::submit(size_t worker, const Share& share) {
 
 void Execution::finish() {
   waitFor(transfers_);
+  if (updates) updates->fold();
   if (!results_.empty()) waitFor(call_->tickets);
   for (const auto& [groups, memory] : results_)
     PartialLayout(request_, groups, 1).combine(memory, {0, groups});

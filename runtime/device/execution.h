@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/surveyor.h"
-#include "device/workers.h"
+#include "device/updates.h"
 
 namespace xmp {
 
@@ -30,7 +30,8 @@ class Execution {
   const Workload& workload;
   const Surveyor& surveyor;
   const Team& team;
-  const size_t threads;  ///< The CPU workers of the team.
+  std::optional<Updates> updates;  ///< Unless they are made in place.
+  const size_t threads;            ///< The CPU workers of the team.
 
  private:
   struct Results {

@@ -35,10 +35,12 @@ class Launch {
 
   void run() {
     acquireArguments();
-    const bool mayOffload = request_.use_devices != 0 && request_.kernel->opencl != nullptr &&
-                            !workers_.devices.empty() && workers_.settings.deviceRatio != 0.0 &&
-                            fixedRatio() != 0.0;
+    requirePeriods();
+    const bool mayOffload = request_.use_devices != 0 && !isUnrepeatableOnDevices() &&
+                            request_.kernel->opencl != nullptr && !workers_.devices.empty() &&
+                            workers_.settings.deviceRatio != 0.0 && fixedRatio() != 0.0;
     if (mayOffload || residency_.isAbroad()) surveyor_.readBounds();
+    if (request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
     if (request_.kernel->overlapping != nullptr && arraysOverlap(whole().footprint))
       request_.kernel = request_.kernel->overlapping;
     if (!mayOffload || !runWith(usableDevices())) runWith(0);
@@ -61,10 +63,50 @@ class Launch {
       workers_.useOnHost(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
   }
 
+  void requirePeriods() const {
+    const auto misfit = request_.kernel->misfit;
+    if (const int array =
+            misfit != nullptr
+                ? misfit(Arguments(request_, all_, std::vector<void*>(request_.kernel->reductions)).get())
+                : -1;
+        array >= 0)
+      fail(&site_, fmt::format("a subscript of '{}' wraps by a number that is not that dimension's extent, "
+                               "so no shadow holds its element",
+                               request_.arrays[array].label->name));
+  }
+
+  /// A device's threads make their updates in any order, which rounding shows.
+  bool isUnrepeatableOnDevices() const {
+    return workers_.settings.isReproducible &&
+           std::ranges::any_of(std::span(request_.kernel->update_list, request_.kernel->updates),
+                               [](const xmp_rt_update& update) {
+                                 return update.type >= XMP_RT_F32 && !isIdempotent(update.op);
+                               });
+  }
+
+  /// Makes shares follow the count of a sparse matrix's entries.
+  void weighRows() {
+    constexpr double kEntriesPerRow = 2;  // What a row costs by itself.
+    if (residency_.isAbroad())
+      for (const Run& run : whole().footprint)
+        if (run.array == request_.kernel->starts) residency_.acquire(run.bytes, XMP_RT_READ);
+    const auto arguments =
+        std::make_shared<Arguments>(request_, all_, std::vector<void*>(request_.kernel->reductions));
+    const auto startOf = [arguments, kernel = request_.kernel](Index row) {
+      return static_cast<double>(kernel->start_of(arguments->get(), arguments->indices().begin + row));
+    };
+    if (startOf(workload_.count()) > startOf(0))
+      workload_ = Workload(workload_.count(), [startOf, first = startOf(0)](Index row) {
+        return startOf(row) - first + (kEntriesPerRow * static_cast<double>(row));
+      });
+  }
+
   /// Absent if the balancer decides.
   std::optional<double> fixedRatio() const {
     const std::optional<double> setting = workers_.settings.deviceRatio;
-    if (setting == 1.0) return request_.schedule == XMP_RT_DYNAMIC ? std::nullopt : setting;
+    if (setting == 1.0)
+      return request_.schedule == XMP_RT_DYNAMIC && !workers_.settings.isReproducible ? std::nullopt
+                                                                                      : setting;
     if (request_.has_ratio != 0) return request_.ratio;
     if (request_.schedule != XMP_RT_UNSCHEDULED) return std::nullopt;
     return workers_.chosenRatio ? workers_.chosenRatio : setting;
@@ -95,14 +137,23 @@ class Launch {
                       request_.arrays[endless->array].label->name));
       return false;
     }
+    for (const Run& run : footprint) {
+      const auto isMet = [&](const auto& each) { return run.written() && run.bytes.overlaps(each.second); };
+      if (std::ranges::none_of(workers_.arriving, isMet)) continue;
+      fallBack(fmt::format("it writes '{}' around a buffer that MPI is still receiving into",
+                           request_.arrays[run.array].label->name));
+      return false;
+    }
     const std::vector<Residency::Object> objects = surveyor_.objectsOf(footprint);
     Index bytes = 0;
     for (const Residency::Object& object : objects) bytes += object.span.size();
     // Trying again would send every other loop's data home again.
     bool fits = state.unfitBytes == 0 || bytes < state.unfitBytes;
     for (const Worker& worker : state.balancer.team())
-      fits = fits && (!worker.isDevice() ||
-                      workers_.devices[worker.device].reserve(Execution::resultBytes(request_)));
+      fits = fits &&
+             (!worker.isDevice() ||
+              (workers_.devices[worker.device].reserve(Execution::resultBytes(request_)) &&
+               workers_.devices[worker.device].reserveUpdateRoom(Updates::bytesFor(request_, footprint))));
     if (!fits || !residency_.cover(objects, devices)) {
       state.unfitBytes = bytes;
       fallBack("its arrays do not fit in the devices' memory");
@@ -135,7 +186,9 @@ class Launch {
         workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
     const Team& team = state.balancer.team();
     std::optional<double> ratio = devices != 0 ? fixedRatio() : std::nullopt;
-    if (!ratio && (request_.schedule == XMP_RT_STATIC || request_.has_ratio != 0)) ratio = guessRatio(team);
+    if (!ratio &&
+        (request_.schedule == XMP_RT_STATIC || request_.has_ratio != 0 || workers_.settings.isReproducible))
+      ratio = guessRatio(team);
     const bool isCovered = devices != 0 && (state.isNew || ratio);
     if (isCovered && !cover(state, devices)) return false;
     state.isNew = false;
@@ -151,6 +204,7 @@ class Launch {
     call_->state = &state;
     call_->isAdaptive = !ratio;
     Execution execution(workers_, request_, workload_, surveyor_, call_);
+    if (request_.kernel->updates > 0) placeUpdates(execution, chosen);
     // A worker that takes its own chunks must not have to wait for a loop's bounds.
     if (chosen.isDispensed && residency_.isAbroad()) whole();
     std::optional<Wave> wave(std::in_place, execution, chosen.shares, all_);
@@ -163,6 +217,17 @@ class Launch {
     chosen.isDispensed ? dispense(execution, chosen) : runAroundShadows(execution, chosen, *wave);
     execution.finish();
     return true;
+  }
+
+  void placeUpdates(Execution& execution, Plan& chosen) {
+    const Footprint& footprint = whole().footprint;
+    if (workers_.settings.isReproducible && Updates::bytesFor(request_, footprint) < 0) {
+      std::ranges::fill(chosen.shares, Interval());
+      chosen.shares.front() = all_.iterations;
+    }
+    if (!chosen.isDispensed && std::ranges::count(chosen.shares, false, &Interval::empty) == 1) return;
+    execution.updates.emplace(workers_, request_, footprint, execution.team);
+    surveyor_.setUpdatesAside();
   }
 
   Plan inOneMemory(const Team& team, double ratio) const {
@@ -186,7 +251,8 @@ class Launch {
   /// `wave` is of all the iterations.
   void runAroundShadows(Execution& execution, const Plan& chosen, Wave& wave) const {
     Shadows& shadows = workers_.shadows;
-    shadows.poll();
+    // Which iterations run first would depend on when the messages arrive.
+    workers_.settings.isReproducible ? shadows.finish() : shadows.poll();
     const std::vector<Tile> tiles =
         shadows.pending().empty() ? std::vector<Tile>() : peelInterior(surveyor_, request_, shadows);
     if (tiles.empty()) shadows.finish();

@@ -49,6 +49,11 @@ Interval Lifetimes::replicatedAround(Index address) const {
   return around;
 }
 
+Interval Lifetimes::bytesOf(const xmp_rt_memory& item) const {
+  const Interval bytes = addressesOf(item.data, item.bytes);
+  return item.bytes >= 0 ? bytes : replicatedAround(bytes.begin);
+}
+
 int Lifetimes::beginLocal(const xmp_rt_memory& local) {
   locals_.push_back(local);
   return static_cast<int>(locals_.size()) - 1;

@@ -22,6 +22,9 @@ class Lifetimes {
   /// The hull of the replicated ranges that hold an address. Empty if none does.
   Interval replicatedAround(Index address) const;
 
+  /// A bare pointer stands for the replicated data that it points into.
+  Interval bytesOf(const xmp_rt_memory& item) const;
+
   /// Returns the depth to end it with.
   int beginLocal(const xmp_rt_memory& local);
   /// Returns its bytes. Also ends those that a `longjmp` left.

@@ -33,7 +33,8 @@ bool Residency::isAbroad() const {
 
 void Residency::evict(const std::function<bool(const Storage&)>& chosen) {
   for (auto at = storages_.begin(); at != storages_.end();) {
-    const bool goes = chosen(*at->second);
+    const auto isIn = [&](Interval bytes) { return at->second->span().overlaps(bytes); };
+    const bool goes = chosen(*at->second) && std::ranges::none_of(lent, isIn);
     if (goes) acquire(at->second->span(), XMP_RT_READ);
     at = goes ? storages_.erase(at) : std::next(at);
   }
@@ -119,6 +120,11 @@ void Residency::markWritten(Memories memory, const Footprint& footprint) {
 }
 
 void Residency::acquire(Interval bytes, xmp_rt_use use) {
+  if (lent.empty()) return acquireAll(bytes, use);
+  for (const Interval part : subtract(bytes, lent)) acquireAll(part, use);
+}
+
+void Residency::acquireAll(Interval bytes, xmp_rt_use use) {
   forEachIn(bytes, [&](Storage& storage) {
     Tickets transfers = storage.downloadsTo(bytes);
     if (use != XMP_RT_OVERWRITE) storage.bringHome(bytes, transfers);

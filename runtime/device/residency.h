@@ -52,10 +52,13 @@ class Residency {
   void write(const Pattern& pattern, const char* packed);
 
   Lifetimes lifetimes;
+  /// What the program uses on a device by itself. It stays there, whatever host code announces.
+  std::vector<Interval> lent;
 
  private:
   template <class Visit>
   void forEachIn(Interval bytes, Visit visit) const;
+  void acquireAll(Interval bytes, xmp_rt_use use);
   bool coverOne(const Object& object, Memories devices);
   void evict(const std::function<bool(const Storage&)>& chosen);
   /// The storage that holds a pattern, if devices can pack it and that saves bytes.

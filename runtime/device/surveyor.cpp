@@ -71,6 +71,8 @@ Share Surveyor::survey(Tile tile) const {
       this};
   kernel.survey(Arguments(request_, share.tile, std::vector<void*>(kernel.reductions)).get(), &found);
   share.touches.resize(found.count);
+  for (const xmp_rt_update& update : std::span(kernel.update_list, hidesUpdates_ ? kernel.updates : 0))
+    std::erase_if(share.touches, [&](const xmp_rt_touch& touch) { return touch.array == update.array; });
   share.footprint = placeTouches(share.touches, bounds_);
   share.across = found.across;
   share.down = found.down;

@@ -24,6 +24,8 @@ class Surveyor {
   /// survey must be of all the iterations: it may wait for those bounds to come home, and later ones then
   /// need not.
   void readBounds() { readsBounds_ = true; }
+  /// From now on, footprints leave out the arrays that are updated atomically.
+  void setUpdatesAside() { hidesUpdates_ = true; }
   Share survey(Tile tile) const;
   /// What devices need room for, given the footprint of all the iterations.
   std::vector<Residency::Object> objectsOf(const Footprint& footprint) const;
@@ -35,6 +37,7 @@ class Surveyor {
   const xmp_rt_launch& request_;
   std::vector<ArrayBounds> bounds_;
   bool readsBounds_ = false;
+  bool hidesUpdates_ = false;
 };
 
 }  // namespace xmp

@@ -29,6 +29,8 @@ class Workers {
   std::deque<Accelerator> devices;
   std::optional<CpuPool> cpus;
   std::vector<std::max_align_t> cpuPartials;
+  std::vector<std::vector<char>> updateRooms;     ///< For Updates, by worker.
+  std::multimap<const void*, Interval> arriving;  ///< What the program's own MPI requests are receiving.
   TrafficByArray traffic;
   Residency residency{devices, traffic};
   Shadows shadows{residency};

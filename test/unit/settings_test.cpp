@@ -25,7 +25,7 @@ TEST(Settings, BadValuesAreRefused) {
       {"XMP_DEVICES", "gpu"},           {"XMP_DEVICES", "cuda:"},    {"XMP_DEVICES", "cuda:0,"},
       {"XMP_DEVICES", "cuda:1,cuda:1"}, {"XMP_CPU_WORKERS", "0"},    {"XMP_CPU_WORKERS", "2x"},
       {"XMP_DEVICE_RATIO", "nan"},      {"XMP_DEVICE_RATIO", "0,5"}, {"XMP_DEVICE_RATIO", "-.1"},
-      {"XMP_VERBOSE", "yes"},           {"XMP_REPRODUCIBLE", "1"}};
+      {"XMP_VERBOSE", "yes"},           {"XMP_REPRODUCIBLE", "2"}};
   for (const auto& setting : bad) EXPECT_THROW(parseSettings({setting}), BadSetting) << setting.second;
 }
 

@@ -1,0 +1,83 @@
+#include "emit/updates.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernel/build.h"
+#include "kernel/reduction_ops.h"
+
+namespace xmp::emit {
+namespace {
+
+constexpr const char* kOnCpu = R"(XMP_INLINE void {name}({type}* target, {type} operand_) {{
+  update(*target, operand_, []({type} old_, {type} operand_) -> {type} {{ return {combined}; }});
+}}
+)";
+
+constexpr const char* kNative = R"({qualifier}void {name}({space}{type}* target, {type} operand_) {{
+  {add}(({space}{addend}*)target, ({addend})operand_);
+}}
+)";
+
+constexpr const char* kExchanging = R"({qualifier}void {name}({space}{type}* target, {type} operand_) {{
+  union {{ {type} value; {word} bits; }} old, next;
+  old.value = *target;
+  for (;;) {{
+    const {type} old_ = old.value;
+    next.value = {combined};
+    const {word} seen = {exchange}(({space}{word}*)target, old.bits, next.bits);
+    if (seen == old.bits) return;
+    old.bits = seen;
+  }}
+}}
+)";
+
+std::string definitionOf(const ir::Variable& array, Dialect dialect) {
+  const ir::Type type = array.updated.value();
+  ir::Variable old{"old", type, ir::Role::Local, {}, false, false, array.op};
+  ir::Variable operand{"operand", type};
+  Printer printer(dialect, "");
+  const bool isCuda = dialect == Dialect::Cuda;
+  const std::string prefix = type.bytes() == 8 ? "atom_" : "atomic_";
+  const char* longWord = isCuda ? "unsigned long long" : "unsigned long";
+  const std::string word = type.bytes() == 8 ? longWord : "unsigned";
+  const bool isNative = array.op == XMP_RT_SUM && (isCuda || type.isInteger());
+  const char* onDevice = isNative ? kNative : kExchanging;
+  return fmt::format(
+      fmt::runtime(dialect == Dialect::Cpu ? kOnCpu : onDevice), fmt::arg("name", updaterName(array)),
+      fmt::arg("type", printer.type(type)), fmt::arg("word", word),
+      fmt::arg("addend", type.isReal() ? printer.type(type) : word),
+      fmt::arg("combined", printer.expression(ir::combined(old, ir::ref(&old), ir::ref(&operand)))),
+      fmt::arg("qualifier", isCuda ? "static __device__ " : ""),
+      fmt::arg("space", isCuda ? "" : "volatile __global "),
+      fmt::arg("add", isCuda ? "atomicAdd" : prefix + "add"),
+      fmt::arg("exchange", isCuda ? "atomicCAS" : prefix + "cmpxchg"));
+}
+
+}  // namespace
+
+std::string updaterName(const ir::Variable& array) {
+  constexpr std::array kOperators{
+#define XMP_REDUCTION(name, spelling, idempotent) #name,
+#include "reductions.def"
+  };
+  std::string name = fmt::format("update_{}_{}", kOperators[array.op],
+                                 Printer(Dialect::Cpu, "").type(array.updated.value()));
+  std::ranges::replace(name, ' ', '_');
+  return name;
+}
+
+std::string updatersOf(const Kernels& kernels, Dialect dialect) {
+  std::set<std::string> definitions;
+  for (const ir::CompiledKernel& compiled : kernels)
+    for (const ir::Variable& variable : compiled.kernel->variables)
+      if (variable.updated && (dialect == Dialect::Cpu || compiled.whyNoGpu.empty()))
+        definitions.insert(definitionOf(variable, dialect));
+  const bool needsExtension = dialect == Dialect::OpenCl && !definitions.empty();
+  return fmt::format("{}{}",
+                     needsExtension ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "",
+                     fmt::join(definitions, ""));
+}
+
+}  // namespace xmp::emit

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "emit/sources.h"
+
+/// The functions that carry out `device atomic` statements.
+namespace xmp::emit {
+
+std::string updaterName(const ir::Variable& array);
+/// The definitions of those that the kernels call in this dialect.
+std::string updatersOf(const Kernels& kernels, Dialect dialect);
+
+}  // namespace xmp::emit

@@ -1,0 +1,62 @@
+#include "host/host_data.h"
+
+#include "host/library_calls.h"
+
+namespace xmp {
+namespace {
+
+class Redirection {
+ public:
+  Redirection(Unit& unit, const clang::Expr* item, std::string number)
+      : unit_(unit), item_(item), number_(std::move(number)) {}
+
+  void visit(const clang::Stmt* statement) {
+    if (statement == nullptr || isa<clang::UnaryExprOrTypeTraitExpr>(statement)) return;
+    if (const Placed* inner = unit_.placedAt(statement);
+        inner != nullptr && inner->directive.kind != Directive::Kind::HostData)
+      throw unsupported(inner->directive.where, "a directive inside 'host_data'");
+    const auto* expr = dyn_cast<clang::Expr>(statement);
+    if (const std::optional<ContainerCall> call = containerCallOf(statement); call && isItem(call->object)) {
+      if (call->kind != ContainerCall::Kind::Size) redirect(expr, call->kind == ContainerCall::Kind::Data);
+      return visit(call->subscript);
+    }
+    if (llvm::isa_and_nonnull<clang::ArraySubscriptExpr, clang::DeclRefExpr, clang::MemberExpr>(expr) &&
+        isItem(Subscripted(expr).base)) {
+      if (expr->getType()->isRecordType() && Subscripted(expr).subscripts.empty())
+        throw UserError{at(expr),
+                        "inside 'host_data', only a container's 'data()' and its elements are on the device"};
+      redirect(expr, Subscripted(expr).subscripts.empty());
+      for (const clang::Expr* subscript : Subscripted(expr).subscripts) visit(subscript);
+      return;
+    }
+    if (const auto* lambda = dyn_cast<clang::LambdaExpr>(statement)) return visit(lambda->getBody());
+    for (const clang::Stmt* part : partsOf(statement))
+      if (part == nullptr || !isMarker(part)) visit(part);
+  }
+
+ private:
+  bool isItem(const clang::Expr* expr) const { return isSameObject(unit_.context, expr, item_); }
+
+  void redirect(const clang::Expr* expr, bool isPointer) {
+    unit_.source.requirePlain(expr->getExprLoc());
+    if (done_.insert(unit_.context.getSourceManager().getSpellingLoc(expr->getBeginLoc())).second)
+      unit_.source.around(expr->getSourceRange(),
+                          fmt::format("XMP_RT_{}_THERE({}, ", isPointer ? "POINTER" : "OBJECT", number_),
+                          ")");
+  }
+
+  Unit& unit_;
+  const clang::Expr* item_;
+  std::string number_;
+  std::set<clang::SourceLocation> done_;
+};
+
+}  // namespace
+
+void redirectItems(Unit& unit, const Placed& placed, const std::string& first) {
+  for (const auto& [position, item] : llvm::enumerate(placed.directive.items))
+    Redirection(unit, Subscripted(placed[item.object]).base, fmt::format("{} + {}", first, position))
+        .visit(placed.body);
+}
+
+}  // namespace xmp

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "abi.h"
+#include "frontend/clang.h"
+
+namespace xmp {
+
+/// The statement of a `device atomic`.
+struct Update {
+  const clang::Expr* target = nullptr;
+  xmp_rt_operator op = XMP_RT_SUM;
+  const clang::Expr* operand = nullptr;  ///< Null: 1.
+  bool subtracts = false;
+};
+
+/// Absent if it calls an operator of a class. Throws UserError if it is no update at all.
+std::optional<Update> updateOf(const clang::ASTContext& context, const clang::Stmt* statement);
+
+}  // namespace xmp
