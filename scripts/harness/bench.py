@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable
 
 from bench_balance import print_balance
+from bench_codes import print_codes
 from bench_global_view import print_global_view
 from bench_transfers import print_transfers
 from runs import Failure, mix, mpirun, run
@@ -79,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cuda", "opencl"], required=True)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--only", choices=["speed", "memory", "transfers", "balance", "global-view"])
+    parser.add_argument("--only", choices=["speed", "memory", "transfers", "balance", "global-view", "codes"])
     options = parser.parse_args()
     root = Path(__file__).resolve().parents[2]
     with tempfile.TemporaryDirectory() as folder:
@@ -90,6 +91,7 @@ def main() -> None:
             "transfers": lambda: print_transfers(root, scratch, options.device, options.repeats),
             "balance": lambda: print_balance(root, scratch, options.device, options.repeats),
             "global-view": lambda: print_global_view(root, scratch, options.repeats),
+            "codes": lambda: print_codes(root, scratch, options.device, options.repeats),
         }
         try:
             for name in [options.only] if options.only else parts:
