@@ -12,9 +12,7 @@ class Redirection {
 
   void visit(const clang::Stmt* statement) {
     if (statement == nullptr || isa<clang::UnaryExprOrTypeTraitExpr>(statement)) return;
-    if (const Placed* inner = unit_.placedAt(statement);
-        inner != nullptr && inner->directive.kind != Directive::Kind::HostData)
-      throw unsupported(inner->directive.where, "a directive inside 'host_data'");
+    if (const Placed* inner = unit_.placedAt(statement)) return visitDirective(*inner);
     const auto* expr = dyn_cast<clang::Expr>(statement);
     if (const std::optional<ContainerCall> call = containerCallOf(statement); call && isItem(call->object)) {
       if (call->kind != ContainerCall::Kind::Size) redirect(expr, call->kind == ContainerCall::Kind::Data);
@@ -30,12 +28,19 @@ class Redirection {
       return;
     }
     if (const auto* lambda = dyn_cast<clang::LambdaExpr>(statement)) return visit(lambda->getBody());
-    for (const clang::Stmt* part : partsOf(statement))
-      if (part == nullptr || !isMarker(part)) visit(part);
+    for (const clang::Stmt* part : partsOf(statement)) visit(part);
   }
 
  private:
   bool isItem(const clang::Expr* expr) const { return isSameObject(unit_.context, expr, item_); }
+
+  void visitDirective(const Placed& inner) {
+    if (inner.directive.kind != Directive::Kind::HostData)
+      throw unsupported(inner.directive.where, "a directive inside 'host_data'");
+    if (llvm::none_of(inner.directive.items,
+                      [&](const Item& item) { return isItem(Subscripted(inner[item.object]).base); }))
+      visit(inner.body);
+  }
 
   void redirect(const clang::Expr* expr, bool isPointer) {
     unit_.source.requirePlain(expr->getExprLoc());

@@ -66,6 +66,9 @@ class OwnershipCheck {
         wrapped != nullptr && wrapped->getOpcode() == clang::BO_Rem &&
         mentions(wrapped->getLHS(), loop.index))
       return checkWrapping(array, *axis, subscript, written);
+    if (variableOf(subscript) != nullptr && !mapping_.hasPeriodicShadows() &&
+        mapping_.mayWrap(*axis, subscript))
+      return checkWrapping(array, *axis, subscript, written);
     const auto linear = linearOf(unit_.context, subscript);
     if (!linear) return;
     if (linear->variable != loop.index) {

@@ -71,7 +71,9 @@ class Unwrapping {
     const Shadow& shadow = dimension.shadow.value();
     Expr formula = rewrite(subscript, loading_);
     if (shadow.index != nullptr && Polynomial(formula).stride(shadow.index) == 1) return formula;
-    if (Expr neighbour = isWritten ? nullptr : neighbourOf(array, shadow, formula)) return neighbour;
+    if (Expr neighbour =
+            isWritten || !kernel_.hasPeriodicShadows ? nullptr : neighbourOf(array, shadow, formula))
+      return neighbour;
     const bool isIrregular = !isStable(formula) || anyNode(formula, [](const Node& node) {
       return node.kind == Kind::Select || node.op == "&";
     });

@@ -39,7 +39,7 @@ int main(void) {
     x += a[i + 1];
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this subscript does not follow 'i'
     for (int j = 0; j < 100; j++) x += a[j];
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: '%' in a distributed dimension's subscript is not supported yet
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this subscript wraps around 'a', which needs a shadow and a 'reflect'
     x += a[(i + 1) % 100];
   }
 }

@@ -24,6 +24,37 @@ class Stencils(unittest.TestCase):
         self.check("advection", 96, advection_bytes, (2, 4))
 
 
+class Codes(unittest.TestCase):
+    def test_lattice_boltzmann_moves_only_seams_and_halos(self):
+        """A row crosses each seam both ways. On one rank, the periodic shadow joins the two ends."""
+        binary, row = built(EXAMPLES / "lattice_boltzmann.c"), 9 * 48 * 8
+        for workers, ranks, rows in (("hybrid", 1, 4), ("device", 1, 4), ("two-devices", 1, 6), ("device", 3, 18)):
+            with self.subTest(ranks=ranks, workers=workers):
+                short, long = (launch(binary, workers, ranks, ["48", steps]) for steps in ("4", "10"))
+                self.assertEqual(bytes_per_step(short, long, 6), rows * row)
+
+    def test_particles_stay_where_they_are(self):
+        """Only the grid moves in a step: a device's deposits come home, and the field goes out."""
+        short, long = (launch(built(EXAMPLES / "plasma.c", f"-DSTEPS={steps}"), "hybrid") for steps in (2, 6))
+        for name in ("x", "v"):
+            self.assertEqual([long.moved(kind, name) for kind in KINDS], [short.moved(kind, name) for kind in KINDS])
+        self.assertEqual(long.moved("from_devices", "density") - short.moved("from_devices", "density"), 4 * 67 * 8)
+
+    def test_sparse_shares_follow_the_entries_and_get_only_their_own(self):
+        binary = built(EXAMPLES / "sparse_cg.c")
+        whole, part = (launch(binary, workers) for workers in ("device", "hybrid"))
+        for name in ("value", "column"):
+            self.assertAlmostEqual(part.moved("to_devices", name) / whole.moved("to_devices", name), 0.6, delta=0.03)
+            self.assertEqual(part.moved("from_devices", name), 0)
+        loops = [loop["iterations"] for loop in part.report["loops"]]
+        self.assertLess(min(loop["opencl"] / (loop["cpu"] + loop["opencl"]) for loop in loops), 0.45)
+
+    def test_a_multigrid_cycle_moves_far_less_than_a_grid(self):
+        sizes = ("-DSTEPS=2", "-DSTEPS=4")
+        short, long = (launch(built(EXAMPLES / "multigrid.cpp", "-DLEVELS=9", steps), "hybrid") for steps in sizes)
+        self.assertLess(bytes_per_step(short, long, 2), 0.15 * 513 * 513 * 8)
+
+
 class Residency(unittest.TestCase):
     def test_each_sample_goes_once_and_the_weights_every_step(self):
         for workers, share in (("device", 1), ("hybrid", 0.6), ("two-devices", 0.7)):
