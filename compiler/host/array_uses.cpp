@@ -70,14 +70,16 @@ class Uses {
   }
 
   void visitDirective(const Placed& placed) {
-    const int narrows = placed.directive.on ? 1 : 0;
+    const bool lendsOwnPart = placed.directive.kind == Directive::Kind::HostData;
+    const int narrows = placed.directive.on || lendsOwnPart ? 1 : 0;
     const clang::Expr* cost = placed.directive.cost ? placed[*placed.directive.cost] : nullptr;
     for (const clang::Expr* argument : placed.marker->arguments()) {
       const clang::Expr* operand = operandOf(argument);
       // A cost is evaluated for the node's own iterations, and a reduction's or a bcast's items by those that
       // it is on.
       const llvm::SaveAndRestore narrowed(
-          narrowed_, narrowed_ + (operand == cost || unit_.writesOperands(placed.marker) ? narrows : 0));
+          narrowed_,
+          narrowed_ + (operand == cost || lendsOwnPart || unit_.writesOperands(placed.marker) ? narrows : 0));
       const bool isWhole = mapping_.find(operand) != nullptr;
       if (isWhole) handled_.insert(at(operand));
       for (const clang::Stmt* part :

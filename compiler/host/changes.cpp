@@ -102,8 +102,9 @@ void Escapes::visit(const clang::Stmt* statement, bool isContained) {
       add(operandOf(argument));
   if (const auto* call = dyn_cast<clang::CallExpr>(statement)) {
     // A result such as that of strchr points into an argument.
+    const std::optional<LibraryCall> library = libraryCallOf(unit_.context, call);
     isContained =
-        isMarker(call) || (libraryCallOf(unit_.context, call) &&
+        isMarker(call) || (library && !library->announcesItself &&
                            (!call->getType()->isPointerType() || identifierOf(calleeOf(call)) == "memset"));
   } else {
     isContained = isa<clang::ArraySubscriptExpr>(statement) ||
@@ -150,7 +151,7 @@ void Changes::visitCall(const clang::Expr* call) {
   if (containerCallOf(call)) return;
   if (isTrivialCall(call))
     return Arguments(call).object != nullptr ? write(Arguments(call).object, false) : void();
-  if (const auto library = libraryCallOf(unit_.context, call)) {
+  if (const auto library = libraryCallOf(unit_.context, call); library && !library->announcesItself) {
     for (const clang::Expr* object : library->objects)
       if (!object->getType().isConstQualified() &&
           (object->getType()->isScalarType() || !isInert(object->getType())))

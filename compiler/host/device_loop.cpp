@@ -102,9 +102,15 @@ void explain(Unit& unit, const Placed& placed, const DeviceKernel& kernel) {
   const bool isCertain = llvm::any_of(unit.functions, std::mem_fn(&clang::FunctionDecl::isMain)) &&
                          !unit.has(Directive::Kind::Replicate) && !unit.has(Directive::Kind::Allocate);
   for (const auto& [pointer, use] : kernel.compiled.survey.endless) {
-    const UserError advice{use, fmt::format("this subscript gives '{0}' no extent, so the loop uses devices "
-                                            "only inside 'device replicate ({0}[0:n])'",
-                                            pointer->name)};
+    const UserError advice =
+        unit.context.getSourceManager().isInSystemHeader(decode(use))
+            ? UserError{where,
+                        fmt::format(
+                            "the library's code gives '{}' no extent, which may keep this loop off devices",
+                            pointer->name)}
+            : UserError{use, fmt::format("this subscript gives '{0}' no extent, so the loop uses devices "
+                                         "only inside 'device replicate ({0}[0:n])'",
+                                         pointer->name)};
     isCertain ? unit.reporter.warn(advice) : unit.reporter.remark(advice);
   }
 }

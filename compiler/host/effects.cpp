@@ -245,6 +245,12 @@ class Scan {
 
   void visitUnseen(const clang::Expr* call, const clang::FunctionDecl* callee) {
     effects_.callsUnseen = true;
+    // A derived datatype leads from a buffer to any address.
+    effects_.loadsPointer |=
+        identifierOf(callee).starts_with("MPI_") &&
+        llvm::any_of(Arguments(call).values, [&](const clang::Expr* each) {
+          return each->getType().getAsString() == "MPI_Datatype" && !each->isEvaluatable(context_);
+        });
     effects_.unknowns.push_back({at(call),
                                  callee == nullptr
                                      ? "a call through a pointer may touch any data"

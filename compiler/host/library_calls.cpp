@@ -28,10 +28,13 @@ const Names kMpi{"MPI_Abort",     "MPI_Allgather", "MPI_Allgatherv", "MPI_Allred
                  "MPI_Scan",      "MPI_Scatter",   "MPI_Scatterv",   "MPI_Send",      "MPI_Sendrecv",
                  "MPI_Wtick",     "MPI_Wtime"};
 /// These tell the runtime of their buffers themselves.
-const Names kFollowedMpi{
-#define XMP_MPI(name) "MPI_" #name,
+bool isFollowedMpi(llvm::StringRef name) {
+  static const Names kAfterPrefix{
+#define XMP_MPI(name) #name,
 #include "requests.def"
-};
+  };
+  return name.consume_front("MPI_") && kAfterPrefix.contains(name);
+}
 const Names kClocks{"__builtin_ia32_rdtsc",
                     "__builtin_ia32_rdtscp",
                     "__builtin_readcyclecounter",
@@ -59,7 +62,7 @@ bool isKnown(const clang::SourceManager& sources, const clang::FunctionDecl* fun
   if (function->getBuiltinID() != 0 || function->hasAttr<clang::ConstAttr>()) return true;
   const clang::SourceLocation declared = sources.getExpansionLoc(function->getCanonicalDecl()->getLocation());
   return sources.isInSystemHeader(declared) &&
-         (kMpi.contains(name) || kFollowedMpi.contains(name) ||
+         (kMpi.contains(name) || isFollowedMpi(name) ||
           kHeaders.contains(llvm::sys::path::filename(sources.getFilename(declared))));
 }
 
@@ -127,7 +130,7 @@ std::optional<LibraryCall> inertCallOf(const clang::FunctionDecl* callee, const 
 bool startsUnfollowedRequest(const clang::CallExpr* call) {
   const clang::FunctionDecl* callee = calleeOf(call);
   const llvm::StringRef name = identifierOf(callee);
-  if (!name.starts_with("MPI_") || kFollowedMpi.contains(name)) return false;
+  if (!name.starts_with("MPI_") || isFollowedMpi(name)) return false;
   return llvm::any_of(callee->parameters(),
                       [](const clang::ParmVarDecl* each) { return each->getType()->isVoidPointerType(); }) &&
          callee->parameters().back()->getType().getAsString() == "MPI_Request *";
@@ -186,8 +189,8 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
     return isLibrary ? inertCallOf(callee, expr) : std::nullopt;
   }
   LibraryCall result;
-  result.announcesItself = kFollowedMpi.contains(name);
-  result.waits = kClocks.contains(name) || kMpi.contains(name);
+  result.announcesItself = isFollowedMpi(name);
+  result.waits = kClocks.contains(name) || kMpi.contains(name) || name == "MPI_Ssend";
   name.consume_front("__builtin_");
   result.releases = name == "free" || name == "realloc";
   for (const auto& [position, argument] : llvm::enumerate(call->arguments())) {

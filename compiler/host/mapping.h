@@ -113,7 +113,8 @@ class Mapping {
 
   // wrapping.cpp
   void findWrappedVariables();
-  bool mayHaveWrapped(const clang::Expr* expr) const;
+  bool holdsRemainder(const clang::Expr* expr) const;
+  bool followsCounter(const clang::Expr* expr) const;
 
   // hoisting.cpp: directives that come after what needs them.
   void hoistArrays();
@@ -121,7 +122,8 @@ class Mapping {
 
   Unit& unit_;
   bool hasPeriodicShadows_ = false;
-  std::set<const clang::VarDecl*> wrapped_;  ///< Those that may hold an index that has wrapped.
+  /// Those that may hold the result of a `%`, and those that are sure to follow a loop's counter.
+  std::set<const clang::VarDecl*> remainders_, followers_;
   std::deque<Space> spaces_;
   std::multimap<std::string, Space*> byName_;
   std::deque<DistributedArray> arrays_;

@@ -165,7 +165,9 @@ class OwnershipCheck {
 
     if (variable == nullptr || unit_.isWithin(at(variable), placed_.body) ||
         llvm::any_of(placed_.directive.reductions, isReduced) || !follows(use) ||
-        identifierOf(variable).starts_with("xmp__") || !warned_.insert(variable).second)
+        identifierOf(variable).starts_with("xmp__") ||
+        (unit_.has(Directive::Kind::Atomic) && unit_.isReducedApart(variable)) ||
+        !warned_.insert(variable).second)
       return;
     unit_.reporter.warn(
         {at(use.base),

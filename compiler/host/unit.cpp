@@ -119,6 +119,15 @@ bool Unit::leavesDataAbroad(const Placed& placed) const {
          has(DeviceLoop);
 }
 
+bool Unit::isReducedApart(const clang::ValueDecl* variable) const {
+  return llvm::any_of(directives, [&](const Placed& placed) {
+    return placed.directive.kind == Directive::Kind::Reduction &&
+           llvm::any_of(placed.directive.reductions, [&](const ReductionItem& each) {
+             return declarationOf(placed[each.item.object]) == variable;
+           });
+  });
+}
+
 bool Unit::isBefore(Location first, Location second) const {
   const clang::SourceManager& sources = context.getSourceManager();
   return sources.isBeforeInTranslationUnit(sources.getExpansionLoc(decode(first)),

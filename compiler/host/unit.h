@@ -55,6 +55,8 @@ class Unit : public Inventory {
   const Directive& directiveOf(const clang::CallExpr* marker) const;
   /// Whether a directive assigns to the variables that it lists.
   bool writesOperands(const clang::CallExpr* marker) const;
+  /// Whether some `reduction` directive lists a variable.
+  bool isReducedApart(const clang::ValueDecl* variable) const;
   bool has(Directive::Kind kind) const { return kinds_.contains(kind); }
   /// Whether the host code after a directive, other than a loop, must announce its accesses.
   bool leavesDataAbroad(const Placed& placed) const;

@@ -12,10 +12,24 @@ struct Operation {
   const clang::Expr* right = nullptr;
 };
 
+/// `a > b ? a : b` and its like.
+Operation extremeOf(const clang::ASTContext& context, const clang::ConditionalOperator* choice) {
+  const auto* test = dyn_cast<clang::BinaryOperator>(choice->getCond()->IgnoreParenImpCasts());
+  if (test == nullptr || !test->isRelationalOp() || choice->HasSideEffects(context)) return {};
+  const auto takes = [&](const clang::Expr* first, const clang::Expr* second) {
+    return isSameObject(context, first, choice->getTrueExpr()) &&
+           isSameObject(context, second, choice->getFalseExpr());
+  };
+  const bool takesLeft = takes(test->getLHS(), test->getRHS());
+  if (!takesLeft && !takes(test->getRHS(), test->getLHS())) return {};
+  return {test->getOpcodeStr().starts_with(">") == takesLeft ? "max" : "min", test->getLHS(), test->getRHS()};
+}
+
 Operation operationOf(const clang::ASTContext& context, const clang::Expr* expr) {
   expr = unwrapped(expr->IgnoreParenImpCasts());
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr))
     return {binary->getOpcodeStr(), binary->getLHS(), binary->getRHS()};
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr)) return extremeOf(context, choice);
   const auto* call = dyn_cast<clang::CallExpr>(expr);
   if (calleeOf(call) == nullptr || call->getNumArgs() != 2 ||
       (call->getBuiltinCallee() == 0 &&

@@ -1,24 +1,74 @@
 // Which subscripts of host code may wrap around a periodic dimension. Taking one to do so only costs a test.
 #include "host/mapping.h"
+#include "host/nest.h"
 
 namespace xmp {
+namespace {
 
-bool Mapping::mayHaveWrapped(const clang::Expr* expr) const {
-  return contains(expr, [&](const clang::Stmt* each) {
+/// What the functions of a file put in their integer variables.
+struct Flow {
+  std::multimap<const clang::VarDecl*, const clang::Expr*>
+      values;  ///< Initialisers, arguments and assignments.
+  std::set<const clang::VarDecl*> counters;
+  std::map<const clang::VarDecl*, int> otherUses;  ///< Than reading it.
+
+  explicit Flow(const Unit& unit) {
+    for (const clang::FunctionDecl* function : unit.functions)
+      forEach<clang::Stmt>(function->getBody(), [&](const clang::Stmt* each) { visit(each); });
+  }
+
+  void note(const clang::VarDecl* variable, const clang::Expr* value) {
+    if (variable != nullptr && value != nullptr && variable->getType().getNonReferenceType()->isIntegerType())
+      values.emplace(variable, value);
+  }
+
+  void visit(const clang::Stmt* each) {
+    if (const auto* loop = dyn_cast<clang::ForStmt>(each)) counters.insert(counterOf(loop));
+    if (isa<clang::DeclRefExpr>(each)) ++otherUses[variableOf(each)];
+    if (const auto* cast = dyn_cast<clang::CastExpr>(each);
+        cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue)
+      --otherUses[variableOf(cast)];
+    if (const auto* declarations = dyn_cast<clang::DeclStmt>(each))
+      for (const clang::Decl* declared : declarations->decls())
+        if (const auto* variable = dyn_cast<clang::VarDecl>(declared)) note(variable, variable->getInit());
+    if (const clang::Expr* target = assignedBy(each)) note(variableOf(target), llvm::cast<clang::Expr>(each));
+    if (const clang::FunctionDecl* callee =
+            calleeOf(each) != nullptr ? calleeOf(each)->getDefinition() : nullptr)
+      for (const auto& [parameter, argument] :
+           llvm::zip(callee->parameters(), Arguments(llvm::cast<clang::Expr>(each)).values))
+        note(parameter, argument);
+  }
+};
+
+bool holdsChoice(const clang::Expr* expr) {
+  return contains(expr, [](const clang::Stmt* each) {
     const auto* binary = dyn_cast<clang::BinaryOperator>(each);
-    if (binary != nullptr &&
-        (binary->getOpcode() == clang::BO_Rem || binary->getOpcode() == clang::BO_RemAssign))
-      return true;
-    const bool isIrregular =
-        isa<clang::ConditionalOperator, clang::CallExpr, clang::ArraySubscriptExpr>(each) ||
-        (binary != nullptr && (binary->isComparisonOp() || binary->getOpcode() == clang::BO_And));
-    return (hasPeriodicShadows_ && isIrregular) ||
-           (isa<clang::DeclRefExpr>(each) && wrapped_.contains(variableOf(each)));
+    return isa<clang::ConditionalOperator>(each) || (binary != nullptr && binary->isComparisonOp());
   });
 }
 
+}  // namespace
+
+bool Mapping::holdsRemainder(const clang::Expr* expr) const {
+  return contains(expr, [&](const clang::Stmt* each) {
+    const auto* binary = dyn_cast<clang::BinaryOperator>(each);
+    return binary != nullptr
+               ? binary->getOpcode() == clang::BO_Rem || binary->getOpcode() == clang::BO_RemAssign
+               : isa<clang::DeclRefExpr>(each) && remainders_.contains(variableOf(each));
+  });
+}
+
+bool Mapping::followsCounter(const clang::Expr* expr) const {
+  expr = expr->IgnoreParenCasts();
+  const auto* binary = dyn_cast<clang::BinaryOperator>(expr);
+  if (binary == nullptr) return followers_.contains(variableOf(expr));
+  return (binary->isAdditiveOp() || binary->getOpcode() == clang::BO_Mul) && !holdsChoice(expr) &&
+         (followsCounter(binary->getLHS()) || followsCounter(binary->getRHS()));
+}
+
 bool Mapping::mayWrap(const DistributedArray::Axis& axis, const clang::Expr* subscript) const {
-  return axis.hasPartialShadow() && mayHaveWrapped(subscript);
+  return axis.hasPartialShadow() &&
+         (holdsRemainder(subscript) || (hasPeriodicShadows_ && !followsCounter(subscript)));
 }
 
 void Mapping::findWrappedVariables() {
@@ -26,31 +76,20 @@ void Mapping::findWrappedVariables() {
     hasPeriodicShadows_ |=
         !placed.directive.isLoop() && llvm::any_of(placed.directive.widths, std::mem_fn(&Widths::isModified));
   if (!unit_.has(Directive::Kind::Shadow)) return;
-  std::set<const clang::Stmt*> headers;  // A loop's index follows the loop's bounds.
-  const auto note = [&](const clang::VarDecl* variable, bool wraps) {
-    if (wraps && variable != nullptr && variable->getType().getNonReferenceType()->isIntegerType())
-      wrapped_.insert(variable);
-  };
-  const auto visit = [&](const clang::Stmt* each) {
-    if (const auto* loop = dyn_cast<clang::ForStmt>(each)) headers.insert({loop->getInit(), loop->getInc()});
-    if (headers.contains(each)) return;
-    if (const auto* declarations = dyn_cast<clang::DeclStmt>(each))
-      for (const clang::Decl* declared : declarations->decls())
-        if (const auto* variable = dyn_cast<clang::VarDecl>(declared))
-          note(variable, mayHaveWrapped(variable->getInit()));
-    if (const auto* assignment = dyn_cast<clang::BinaryOperator>(each);
-        assignment != nullptr && assignment->isAssignmentOp())
-      note(variableOf(assignment->getLHS()), hasPeriodicShadows_ || mayHaveWrapped(assignment));
-    if (const clang::FunctionDecl* callee =
-            calleeOf(each) != nullptr ? calleeOf(each)->getDefinition() : nullptr)
-      for (const auto& [parameter, argument] :
-           llvm::zip(callee->parameters(), Arguments(llvm::cast<clang::Expr>(each)).values))
-        note(parameter, mayHaveWrapped(argument));
-  };
-  for (size_t known = -1; known != wrapped_.size();) {
-    known = wrapped_.size();
-    for (const clang::FunctionDecl* function : unit_.functions)
-      forEach<clang::Stmt>(function->getBody(), visit);
+  Flow flow(unit_);
+  flow.counters.erase(nullptr);
+  followers_ = flow.counters;
+  for (size_t known = -1; known != remainders_.size() + followers_.size();) {
+    known = remainders_.size() + followers_.size();
+    for (const auto& [variable, value] : flow.values) {
+      if (flow.counters.contains(variable)) continue;
+      if (holdsRemainder(value)) remainders_.insert(variable);
+      if (flow.otherUses[variable] == 0 && !variable->getType()->isReferenceType() &&
+          !followers_.contains(variable) &&
+          llvm::all_of(llvm::make_range(flow.values.equal_range(variable)),
+                       [&](const auto& each) { return followsCounter(each.second); }))
+        followers_.insert(variable);
+    }
   }
 }
 

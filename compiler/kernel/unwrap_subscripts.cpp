@@ -74,9 +74,9 @@ class Unwrapping {
     if (Expr neighbour =
             isWritten || !kernel_.hasPeriodicShadows ? nullptr : neighbourOf(array, shadow, formula))
       return neighbour;
-    const bool isIrregular = !isStable(formula) || anyNode(formula, [](const Node& node) {
-      return node.kind == Kind::Select || node.op == "&";
-    });
+    const bool isIrregular =
+        !isStable(formula) || isInvariant(formula) ||
+        anyNode(formula, [](const Node& node) { return node.kind == Kind::Select || node.op == "&"; });
     if (!holdsRemainder(formula) && (!kernel_.hasPeriodicShadows || !isIrregular)) return subscript;
     return subscript + select(less(subscript, dimension.lower), shadow.period,
                               select(less(subscript, dimension.lower + dimension.extent), index(0),

@@ -19,6 +19,9 @@ void Lowering::atomic(const clang::Stmt* body) {
   if (type.bytes() > 8 || (operand->type.isReal() && !type.isReal()))
     throw NotAKernel{where,
                      "a kernel cannot update a 'long double' atomically, or an integer by a real number"};
+  const bool compares = update->op == XMP_RT_MAX || update->op == XMP_RT_MIN;
+  if (compares && !type.isReal() && operand->type != type)
+    throw NotAKernel{where, "a kernel's atomic maximum or minimum needs both sides to have one type"};
   const ir::Type promoted = type.bytes() < 4 ? ir::kInt : type;
   if (update->subtracts) operand = ir::unary("-", ir::cast(promoted, operand));
   target.variable = standInFor(target.variable, update->op, type, where);
@@ -44,7 +47,7 @@ ir::Variable* Lowering::standInFor(const ir::Variable* original, xmp_rt_operator
       binding = {.address = unit_.addressOf(variable, placed_.function, placed_.directive.where),
                  .named = variable};
     binding.bytes = std::to_string(original->type.bytes());
-    if (placed_.directive.on)
+    if (placed_.directive.on && !unit_.isReducedApart(dyn_cast_or_null<clang::ValueDecl>(binding.named)))
       unit_.reporter.warn({where, fmt::format("each node adds only its own iterations to its copy of '{}'; a "
                                               "'reduction' clause combines them",
                                               original->name)});

@@ -52,7 +52,7 @@ void pairSections(const xmp_rt_site* site, Operand& target, Operand& source) {
   if (lengthsOf(target) != lengthsOf(source)) fail(site, "the two sides of this gmove differ in shape");
 }
 
-Interval memoryOf(const Operand& operand) {
+Interval addressesUsedBy(const Operand& operand) {
   Index bytes = operand.elementBytes;
   for (const Interval axis : operand.layout.stored(world::rank())) bytes *= axis.size();
   return {operand.address, operand.address + bytes};
@@ -87,8 +87,8 @@ std::shared_ptr<Exchange> exchangeFor(const xmp_rt_site* site, const Operand& ta
   };
   return std::make_shared<Exchange>(
       bind(plan.sends, source), bind(plan.receives, target),
-      Exchange::Manner{!isAsync && !memoryOf(target).overlaps(memoryOf(source)), plan.reversedAxes,
-                       source.isElement() ? source.elementBytes : 0});
+      Exchange::Manner{!isAsync && !addressesUsedBy(target).overlaps(addressesUsedBy(source)),
+                       plan.reversedAxes, source.isElement() ? source.elementBytes : 0});
 }
 
 struct KeptPlan {
@@ -134,5 +134,6 @@ void xmp_rt_gmove(const xmp_rt_site* site, const xmp_rt_section* to, const xmp_r
   if (writesOutside || (mode == XMP_RT_IN && reachesOutside(*from, source, executing)))
     return moveOneSided(site, target, source, mode);
   process.run(keptExchange(site, target, source, executing, async != XMP_RT_ABSENT),
-              from->rank > 0 ? from->label : nullptr, {memoryOf(target), memoryOf(source)}, async);
+              from->rank > 0 ? from->label : nullptr, {addressesUsedBy(target), addressesUsedBy(source)},
+              async);
 }

@@ -16,7 +16,7 @@
 static struct xmp_rt_buffer span(const void* buffer, long count, MPI_Datatype type, int is_written) {
   struct xmp_rt_buffer bytes = {0, 0, is_written};
   MPI_Aint lower, stride, first, size;
-  if (buffer == MPI_IN_PLACE || count <= 0) return bytes;
+  if (!xmp_rt_buffer_begin || buffer == MPI_IN_PLACE || count <= 0 || type == MPI_DATATYPE_NULL) return bytes;
   MPI_Type_get_extent(type, &lower, &stride);
   MPI_Type_get_true_extent(type, &first, &size);
   bytes.begin = (long)buffer + first + (stride < 0 ? (count - 1) * stride : 0);
@@ -78,6 +78,31 @@ static int is_root(MPI_Comm nodes, int root) {
   MPI_Comm_test_inter(nodes, &is_between);
   MPI_Comm_rank(nodes, &rank);
   return root == (is_between ? MPI_ROOT : rank);
+}
+
+#define BLOCKING_SEND(name)                                                                                  \
+  int __wrap_MPI_##name(const void* buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm nodes) { \
+    used(span(buffer, peer == MPI_PROC_NULL ? 0 : count, type, 0));                                          \
+    return __real_MPI_##name(buffer, count, type, peer, tag, nodes);                                         \
+  }
+BLOCKING_SEND(Send)
+BLOCKING_SEND(Ssend)
+
+int __wrap_MPI_Recv(void* buffer, int count, MPI_Datatype type, int peer, int tag, MPI_Comm nodes, MPI_Status* status) {
+  used(span(buffer, peer == MPI_PROC_NULL ? 0 : count, type, 1));
+  return __real_MPI_Recv(buffer, count, type, peer, tag, nodes, status);
+}
+
+int __wrap_MPI_Sendrecv(const void* from, int sent, MPI_Datatype sent_type, int receiver, int sent_tag, void* to, int count,
+                        MPI_Datatype type, int sender, int tag, MPI_Comm nodes, MPI_Status* status) {
+  used(span(from, receiver == MPI_PROC_NULL ? 0 : sent, sent_type, 0));
+  used(span(to, sender == MPI_PROC_NULL ? 0 : count, type, 1));
+  return __real_MPI_Sendrecv(from, sent, sent_type, receiver, sent_tag, to, count, type, sender, tag, nodes, status);
+}
+
+int __wrap_MPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm nodes) {
+  used(span(buffer, count, type, !is_root(nodes, root)));
+  return __real_MPI_Bcast(buffer, count, type, root, nodes);
 }
 
 int __wrap_MPI_Ibcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm nodes, MPI_Request* request) {

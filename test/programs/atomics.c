@@ -13,7 +13,7 @@ struct atom {
   double force;
 };
 
-static int counts[BINS];
+static int counts[BINS], latest[BINS];
 static unsigned long bits[BINS];
 static unsigned masks[BINS], products[BINS];
 static double most[BINS];
@@ -74,6 +74,8 @@ int main(void) {
       most[b] = fmax(most[b], i % 97 - 100.0 * round);
 #pragma xmp device atomic
       least[b] = fminf((float)(i % 89), least[b]);
+#pragma xmp device atomic
+      latest[b] = latest[b] < i % 999 ? i % 999 : latest[b];
       pull(&atoms[b], atoms[b].position + (float)round);
       if (i % 2)
 #pragma xmp device atomic
@@ -90,7 +92,7 @@ int main(void) {
   unsigned long sum = (unsigned long)(odd + deposit());
   for (int b = 0; b < BINS; b++) {
     const long reals = (long)(2 * (most[b] + least[b] + atoms[b].force + atoms[b].position));
-    sum = sum * 31 + bits[b] + masks[b] + products[b] + (unsigned long)(counts[b] + reals + atoms[b].neighbours + heap[b]);
+    sum = sum * 31 + bits[b] + masks[b] + products[b] + (unsigned long)(counts[b] + latest[b] + reals + atoms[b].neighbours + heap[b]);
   }
 #pragma xmp task on p[0]
   printf("%lu\n", sum);

@@ -15,6 +15,7 @@ static int following[N];
 #pragma xmp align [i][j] with t[i][j], shadow [1:2][1] :: u, v
 
 static int wrapped(int i, int n) { return (i % n + n) % n; }
+static void step_back(int i, int *earlier) { *earlier = BEFORE(i, N); }
 static long element(int i, int j) { return u[i][j]; }
 
 static long advance(void) {
@@ -32,6 +33,10 @@ static long advance(void) {
 #define SUMS \
   v[i][j] = u[(i + 1) % rows][BEFORE(j, M)] + 2 * u[(i + back) % rows][j] + 3 * u[wrapped(i - 1, N)][(j + 1) & (M - 1)] + \
             5 * u[i == 0 ? N - 1 : i - 1][j] + 7 * u[following[i]][j] + 11 * element((i + 2) % N, j); \
+  int earlier; \
+  step_back(i, &earlier); \
+  v[i][j] += 17 * u[earlier][j] + 19 * (i == rows - 1 ? u[0][j] : u[i + 1][j]); \
+  if (i == 0) v[i][j] += u[rows - 1][j]; \
   for (int q = 0; q < 4; q++) { \
     const int row = (i + di[q] + N) % N; \
     int column = j + dj[q]; \

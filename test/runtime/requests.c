@@ -77,6 +77,21 @@ int main(void) {
     MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
 // CHECK: reduced 3
     show("reduced");
+
+    const MPI_Aint places[2] = {(MPI_Aint)&grid[3][0], (MPI_Aint)&other[9][1]};
+    long pair[2] = {0, 0};
+    MPI_Type_create_hindexed_block(2, 1, places, MPI_LONG, &column);
+    MPI_Type_commit(&column);
+    fill(100);
+    look();
+    MPI_Sendrecv(MPI_BOTTOM, 1, column, 0, 0, pair, 2, MPI_LONG, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+// CHECK: by address 103 110
+    printf("by address %ld %ld\n", pair[0], pair[1]);
+    fill(200);
+    look();
+    MPI_Allgather(MPI_BOTTOM, 1, column, pair, 2, MPI_LONG, MPI_COMM_WORLD);
+// CHECK: by address 203 210
+    printf("by address %ld %ld\n", pair[0], pair[1]);
   }
   return 0;
 }
