@@ -23,7 +23,7 @@ config.substitutions += [
     # lit does not quote its paths.
     (r"%([sSt])\b", r'"%\1"'),
     ("%examples", shlex.quote(os.path.join(os.path.dirname(config.test_source_root), "examples"))),
-    ("%mpirun", "timeout 120 mpirun --oversubscribe --bind-to none -np"),
+    ("%mpirun", shlex.quote(os.path.join(config.test_source_root, "mpirun")) + " -np"),
     # Every diagnostic must have its CHECK line.
     ("%diagnostics", "FileCheck --implicit-check-not=error: --implicit-check-not=warning:"),
     ("%nvcc", params["nvcc"]),

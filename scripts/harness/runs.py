@@ -69,7 +69,8 @@ def run(command: Sequence[str | Path], settings: Settings | None = None) -> Outc
             capture_output=True,
             text=True,
             stdin=subprocess.DEVNULL,
-            env={**os.environ, **ONE_HOST, "XMP_REPORT": str(report), **(settings or {})},
+            # Simultaneous runs of Open MPI race to make and remove a folder that they share.
+            env={**os.environ, **ONE_HOST, "TMPDIR": scratch, "XMP_REPORT": str(report), **(settings or {})},
             check=False,
         )
         facts = json.loads(report.read_text()) if report.exists() else {}

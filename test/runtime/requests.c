@@ -1,6 +1,6 @@
 // The program's own non-blocking calls, on data that stays on a device.
 // RUN: xmpcc --no-cuda -Wall -Wextra -Werror %s -o %t
-// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 %mpirun 1 %t 2>&1 | %diagnostics %s
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 %mpirun 1 --merge-stderr-to-stdout %t 2>&1 | %diagnostics %s
 #include <mpi.h>
 #include <stdio.h>
 

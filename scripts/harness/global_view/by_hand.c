@@ -66,13 +66,14 @@ double mpi_cube(int wants_checksum) {
   return wants_checksum ? to[6][8][9] : 0;
 }
 
+// The PMPI_ names reach the library without the wrappers that xmpcc links in.
 static void exchange(double *low, double *high, double *from_below, double *from_above) {
   MPI_Request requests[4];
-  MPI_Irecv(from_below, N, MPI_DOUBLE, below, 0, MPI_COMM_WORLD, &requests[0]);
-  MPI_Irecv(from_above, N, MPI_DOUBLE, above, 0, MPI_COMM_WORLD, &requests[1]);
-  MPI_Isend(low, N, MPI_DOUBLE, below, 0, MPI_COMM_WORLD, &requests[2]);
-  MPI_Isend(high, N, MPI_DOUBLE, above, 0, MPI_COMM_WORLD, &requests[3]);
-  MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+  PMPI_Irecv(from_below, N, MPI_DOUBLE, below, 0, MPI_COMM_WORLD, &requests[0]);
+  PMPI_Irecv(from_above, N, MPI_DOUBLE, above, 0, MPI_COMM_WORLD, &requests[1]);
+  PMPI_Isend(low, N, MPI_DOUBLE, below, 0, MPI_COMM_WORLD, &requests[2]);
+  PMPI_Isend(high, N, MPI_DOUBLE, above, 0, MPI_COMM_WORLD, &requests[3]);
+  PMPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
 }
 
 double mpi_reflect_rows(int wants_checksum) {
@@ -94,6 +95,6 @@ double mpi_transposing(int wants_checksum) {
   for (int peer = 0; peer < ranks; peer++)
     for (int i = 0; i < big_part; i++)
       memcpy(packed + (peer * big_part + i) * big_part, by_rows + i * BIG + peer * big_part, big_part * sizeof(double));
-  MPI_Alltoall(packed, big_part * big_part, MPI_DOUBLE, by_columns, big_part * big_part, MPI_DOUBLE, MPI_COMM_WORLD);
+  PMPI_Alltoall(packed, big_part * big_part, MPI_DOUBLE, by_columns, big_part * big_part, MPI_DOUBLE, MPI_COMM_WORLD);
   return wants_checksum ? by_columns[(BIG - 1) * big_part + 7] + by_columns[3 * big_part + 5] : 0;
 }
