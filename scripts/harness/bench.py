@@ -14,11 +14,14 @@ from typing import Callable
 from bench_balance import print_balance
 from bench_codes import print_codes
 from bench_global_view import print_global_view
+from bench_kernels import print_kernels
 from bench_transfers import print_transfers
+from kernels import BY_NAME, KERNELS, ROOT, Kernel
 from runs import Failure, mix, mpirun, run
-from timing import Contender, print_row, race, verdict
+from timing import Contender, on_cores, positive, print_row, race, verdict
 
 MEGABYTE = 1e6
+PARTS = ["kernels", "speed", "memory", "transfers", "balance", "global-view", "codes"]
 
 
 @dataclass
@@ -46,7 +49,7 @@ def worker_mixes(binary: Path, kind: str) -> dict[str, Contender]:
 
 
 def print_speeds(root: Path, scratch: Path, kind: str, repeats: int) -> None:
-    one_core: list[str | Path] = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    one_core = on_cores(1)
     print_row(["Program", "Baseline", "One core", "CPU only", "Device only", "Hybrid", "One-core target"], True)
     for benchmark in BENCHMARKS:
         serial, parallel = scratch / "serial", scratch / "parallel"
@@ -76,16 +79,39 @@ def print_memory(root: Path, scratch: Path) -> None:
         print_row([str(ranks), f"{arrays / MEGABYTE:.0f} MB", f"{(peak - arrays) / MEGABYTE:.0f} MB"])
 
 
-def main() -> None:
+def named_kernels(text: str) -> list[Kernel]:
+    for name in text.split(","):
+        if name not in BY_NAME:
+            raise argparse.ArgumentTypeError(f"there is no kernel '{name}'; choose from {', '.join(BY_NAME)}")
+    return [BY_NAME[name] for name in dict.fromkeys(text.split(","))]
+
+
+def parse_options() -> argparse.Namespace:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "xmpdev/baselines")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cuda", "opencl"], required=True)
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--only", choices=["speed", "memory", "transfers", "balance", "global-view", "codes"])
+    parser.add_argument("--repeats", type=positive, default=5)
+    parser.add_argument("--only", choices=PARTS)
+    parser.add_argument("--xmpcc", type=Path, help="with --only kernels: use this compiler, and build nothing")
+    group = parser.add_argument_group("options of the part 'kernels'")
+    group.add_argument("--kernels", type=named_kernels, default=KERNELS, metavar="A,B", help="default: all")
+    group.add_argument("--cores", type=positive, nargs="+", default=[1, 2], metavar="N", help="default: 1 2")
+    group.add_argument("--baselines", type=Path, default=cache, metavar="FOLDER", help="keeps their binaries")
     options = parser.parse_args()
-    root = Path(__file__).resolve().parents[2]
+    if options.xmpcc and options.only != "kernels":
+        parser.error("--xmpcc needs --only kernels")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    root, xmpcc = ROOT, (options.xmpcc or ROOT / "build/bin/xmpcc").absolute()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         parts: dict[str, Callable[[], None]] = {
+            "kernels": lambda: print_kernels(
+                xmpcc, scratch, options.baselines.absolute(), options.kernels, options.cores, options.repeats
+            ),
             "speed": lambda: print_speeds(root, scratch, options.device, options.repeats),
             "memory": lambda: print_memory(root, scratch),
             "transfers": lambda: print_transfers(root, scratch, options.device, options.repeats),
@@ -94,7 +120,7 @@ def main() -> None:
             "codes": lambda: print_codes(root, scratch, options.device, options.repeats),
         }
         try:
-            for name in [options.only] if options.only else parts:
+            for name in [options.only] if options.only else PARTS:
                 parts[name]()
                 print()
         except Failure as failure:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
+from openmp import with_openmp
 from runs import mix, mpirun, run
 from seams import bytes_per_step
 from timing import Contender, compiled, paired, print_row, rounds, verdict
@@ -30,17 +30,6 @@ CODES = [
     Code("sparse_cg.c", "400,000 rows", ["-DN=400000"], 40),
     Code("multigrid.cpp", "2048 x 2048", ["-DLEVELS=11"], 8),
 ]
-
-
-def with_openmp(source: Path, copy: Path) -> Path:
-    """Each device loop becomes a `parallel for` with the same reductions, and each atomic update stays atomic."""
-    text = re.sub(
-        r"#pragma xmp device loop.*",
-        lambda line: " ".join(["#pragma omp parallel for", *re.findall(r"reduction\(.*?\)", line[0])]),
-        source.read_text(),
-    )
-    copy.write_text(text.replace("#pragma xmp device atomic", "#pragma omp atomic"))
-    return copy
 
 
 def print_codes(root: Path, scratch: Path, kind: str, repeats: int) -> None:

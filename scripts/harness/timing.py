@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
+import os
+import re
 import statistics
 from pathlib import Path
 from typing import Sequence
 
-from runs import Settings, require_same, run
+from runs import Failure, Settings, require_same, run
 
 Contender = tuple[Sequence["str | Path"], Settings]
 
@@ -34,7 +37,29 @@ def race(contenders: dict[str, Contender], repeats: int) -> dict[str, float]:
 
 def paired(times: list[float], others: list[float]) -> float:
     """The median ratio within a round, which a machine's drift affects less than it does a ratio of medians."""
-    return statistics.median(time / other for time, other in zip(times, others, strict=True))
+    return statistics.median(time / other for time, other in zip(times, others))
+
+
+def on_cores(count: int) -> list[str]:
+    """A prefix that keeps a command to the first of this process's cores, with one hardware thread of each."""
+    cores: dict[str, int] = {}
+    for thread in sorted(os.sched_getaffinity(0)):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{thread}/topology/thread_siblings_list")
+        cores.setdefault(siblings.read_text() if siblings.exists() else str(thread), thread)
+    if count > len(cores):
+        raise Failure(f"this needs {count} cores, and there are {len(cores)}")
+    return ["taskset", "-c", ",".join(map(str, list(cores.values())[:count]))]
+
+
+def figures(output: str) -> dict[str, float]:
+    """The numbers that a program prints, each by the word before it."""
+    return {name: float(value) for name, value in re.findall(r"(\w+) (-?\d[\d.]*(?:e[-+]\d+)?)", output)}
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive integer")
+    return int(text)
 
 
 def print_row(cells: Sequence[str], is_heading: bool = False) -> None:
