@@ -15,13 +15,14 @@ from bench_balance import print_balance
 from bench_codes import print_codes
 from bench_global_view import print_global_view
 from bench_kernels import print_kernels
+from bench_scale import print_scale
 from bench_transfers import print_transfers
 from kernels import BY_NAME, KERNELS, ROOT, Kernel
 from runs import Failure, mix, mpirun, run
 from timing import Contender, on_cores, positive, print_row, race, verdict
 
 MEGABYTE = 1e6
-PARTS = ["kernels", "speed", "memory", "transfers", "balance", "global-view", "codes"]
+PARTS = ["kernels", "scale", "speed", "memory", "transfers", "balance", "global-view", "codes"]
 
 
 @dataclass
@@ -92,26 +93,26 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--device", choices=["cuda", "opencl"], required=True)
     parser.add_argument("--repeats", type=positive, default=5)
     parser.add_argument("--only", choices=PARTS)
-    parser.add_argument("--xmpcc", type=Path, help="with --only kernels: use this compiler, and build nothing")
+    parser.add_argument("--xmpcc", type=Path, help="with --only kernels or scale: use this compiler, and build nothing")
     group = parser.add_argument_group("options of the part 'kernels'")
     group.add_argument("--kernels", type=named_kernels, default=KERNELS, metavar="A,B", help="default: all")
     group.add_argument("--cores", type=positive, nargs="+", default=[1, 2], metavar="N", help="default: 1 2")
     group.add_argument("--baselines", type=Path, default=cache, metavar="FOLDER", help="keeps their binaries")
     options = parser.parse_args()
-    if options.xmpcc and options.only != "kernels":
-        parser.error("--xmpcc needs --only kernels")
+    if options.xmpcc and options.only not in ("kernels", "scale"):
+        parser.error("--xmpcc needs --only kernels or --only scale")
     return options
 
 
 def main() -> None:
     options = parse_options()
     root, xmpcc = ROOT, (options.xmpcc or ROOT / "build/bin/xmpcc").absolute()
+    kept = options.baselines.absolute()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         parts: dict[str, Callable[[], None]] = {
-            "kernels": lambda: print_kernels(
-                xmpcc, scratch, options.baselines.absolute(), options.kernels, options.cores, options.repeats
-            ),
+            "kernels": lambda: print_kernels(xmpcc, scratch, kept, options.kernels, options.cores, options.repeats),
+            "scale": lambda: print_scale(xmpcc, scratch, kept, options.repeats),
             "speed": lambda: print_speeds(root, scratch, options.device, options.repeats),
             "memory": lambda: print_memory(root, scratch),
             "transfers": lambda: print_transfers(root, scratch, options.device, options.repeats),
