@@ -2,37 +2,74 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Callable
 
-from bench import BENCHMARKS, Benchmark
-from runs import run
+from bundle_benchmarks import LARGE, SMALL, Benchmark
+from kernels import EXAMPLES, ROOT, YARDSTICK
+from runs import Failure, run
 from same_as_serial import build, sources_in
+from timing import edited
+
+XMPCC = ROOT / "build/bin/xmpcc"
+STEPS_AT_RUN_TIME = [f"-I{EXAMPLES}", "-include", str(YARDSTICK / "steps.h")]
+# For a program that computes once.
+REPEATED = {
+    "start = stopwatch();\n": "start = stopwatch();\n  for (int step = 0; step < STEPS; step++) {\n",
+    "\n  double checksum": "  }\n\n  double checksum",
+}
+# Machine code for the GPUs that xmpcc has it for, and PTX for later ones.
+GPUS = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=[sm_90,compute_90]"]
 
 
-def build_benchmark(root: Path, bundle: Path, benchmark: Benchmark, size: int) -> None:
+def build_benchmark(bundle: Path, benchmark: Benchmark) -> None:
     """Keep the object too, with weak CUDA kernels, so that nvcc alone can relink it with edited ones."""
-    name = f"{benchmark.name}-{size}"
-    folder = bundle / "kernels" / name
+    folder = bundle / "kernels" / benchmark.name
     folder.mkdir(parents=True)
-    os.chdir(folder)
-    xmpcc = root / "build/bin/xmpcc"
-    run([xmpcc, "-O2", "--tmp", "-c", f"-DN={size}", benchmark.source(root), "-o", "program.o"])
-    run([xmpcc, "program.o", "-o", bundle / "benchmarks" / name])
-    run(["objcopy", "--wildcard", "--weaken-symbol=xmp_loop_*_cuda", "program.o"])
+    source, program = benchmark.kernel.source, folder / "program.o"
+    with tempfile.TemporaryDirectory() as scratch:
+        if "STEPS" not in source.read_text():
+            source = edited(source, Path(scratch, source.name), REPEATED)
+        flags = [*STEPS_AT_RUN_TIME, *benchmark.kernel.flags]
+        run(["env", "-C", folder, XMPCC, "-O2", "--tmp", "-c", *flags, source, "-o", program])
+    run([XMPCC, program, "-o", bundle / "benchmarks" / benchmark.name])
+    run(["objcopy", "--wildcard", "--weaken-symbol=xmp_loop_*_cuda", program])
+
+
+def build_rival(nvcc: Path, bundle: Path, name: str, flags: list[str]) -> None:
+    source = YARDSTICK / "cuda" / f"{name}.cu"
+    run([nvcc, "-std=c++20", "-O3", *GPUS, *flags, source, "-ldl", "-o", bundle / "by_hand" / name])
 
 
 def main() -> None:
-    root = Path(__file__).resolve().parents[2]
-    bundle = Path(sys.argv[1]).resolve()
-    for folder in ("checks", "benchmarks"):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("nvcc", type=Path)
+    parser.add_argument("bundle", type=Path)
+    options = parser.parse_args()
+    nvcc, bundle = options.nvcc, options.bundle.resolve()
+    for folder in ("checks", "benchmarks", "by_hand"):
         (bundle / folder).mkdir()
-    for program in [*sources_in(root / "examples"), *root.glob("test/programs/*")]:
-        build(program, root / "build/bin/xmpcc", bundle / "checks" / program.stem)
-    for benchmark in BENCHMARKS:
-        for size in (benchmark.size, benchmark.gpu_size):
-            build_benchmark(root, bundle, benchmark, size)
+
+    programs = [*sources_in(EXAMPLES), *ROOT.glob("test/programs/*")]
+    jobs: list[Callable[[], None]] = [
+        *(partial(build, program, XMPCC, bundle / "checks" / program.stem) for program in programs),
+        *(partial(build_benchmark, bundle, benchmark) for benchmark in [*SMALL, *LARGE]),
+        partial(build_rival, nvcc, bundle, "copy", [f"-I{EXAMPLES}"]),
+    ]
+    for benchmark in LARGE:
+        flags = [*STEPS_AT_RUN_TIME, f"-DN={benchmark.size}"]
+        jobs += [partial(build_rival, nvcc, bundle, name, flags) for name in benchmark.rivals]
+    try:
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            list(pool.map(lambda job: job(), jobs))
+    except Failure as failure:
+        sys.exit(str(failure))
 
 
 if __name__ == "__main__":

@@ -4,51 +4,59 @@ from __future__ import annotations
 
 import argparse
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench import BENCHMARKS, worker_mixes
+from bundle_benchmarks import LARGE, SMALL
+from bundle_timings import time_all
 from runs import Failure
 from same_as_serial import check
-from timing import print_row, race
+from timing import positive
 
 
-def check_all(bundle: Path, kind: str) -> int:
+def passes(binary: Path, kind: str) -> bool:
+    try:
+        check(binary, ["1", "2"], ["device", "hybrid", "auto"], kind)
+    except Failure as failure:
+        print(f"FAIL {failure}\n", end="", flush=True)
+        return False
+    print(f"ok   {binary.name}\n", end="", flush=True)
+    return True
+
+
+def check_all(bundle: Path, kind: str, jobs: int) -> int:
     """Return how many programs failed."""
-    binaries = [facts.with_suffix("") for facts in sorted(bundle.glob("checks/*.json"))]
-    failed = 0
-    for binary in binaries:
-        try:
-            check(binary, ["1", "2"], ["device", "hybrid", "auto"], kind)
-            print(f"ok   {binary.name}", flush=True)
-        except Failure as failure:
-            failed += 1
-            print(f"FAIL {failure}", flush=True)
-    print(f"{len(binaries) - failed} passed, {failed} failed\n")
-    return failed
-
-
-def time_all(bundle: Path, kind: str, repeats: int) -> None:
-    print_row(["Program", "CPU only", "Device only", "Hybrid"], True)
-    for benchmark in BENCHMARKS:
-        for size in (benchmark.size, benchmark.gpu_size) if kind == "cuda" else (benchmark.size,):
-            binary = bundle / "benchmarks" / f"{benchmark.name}-{size}"
-            baseline, *others = race(worker_mixes(binary, kind), repeats).values()
-            ratios = [f"{baseline / seconds:.2f}x ({seconds:.4f} s)" for seconds in others]
-            print_row([f"{benchmark.name}, N={size}", f"{baseline:.4f} s", *ratios])
+    first, *others = [facts.with_suffix("") for facts in sorted(bundle.glob("checks/*.json"))]
+    # The first runs alone, since StarPU measures the buses then.
+    results = [passes(first, kind)]
+    with ThreadPoolExecutor(jobs) as pool:
+        results += pool.map(lambda binary: passes(binary, kind), others)
+    print(f"{results.count(True)} passed, {results.count(False)} failed\n")
+    return results.count(False)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cuda", "opencl"], default="cuda")
     parser.add_argument("--only", choices=["checks", "timings"])
-    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--kernels", metavar="A,B", help="time only these, such as nbody,matmul-6000")
+    parser.add_argument("--repeats", type=positive, default=3)
+    parser.add_argument("--jobs", type=positive, default=1, help="how many programs are checked at once")
     options = parser.parse_args()
+
+    benchmarks = [*SMALL, *LARGE] if options.device == "cuda" else SMALL
+    if options.kernels:
+        wanted = set(options.kernels.split(","))
+        for name in sorted(wanted - {name for each in benchmarks for name in (each.name, each.kernel_name)}):
+            parser.error(f"there is no kernel '{name}'; choose from {', '.join(each.name for each in benchmarks)}")
+        benchmarks = [each for each in benchmarks if wanted & {each.name, each.kernel_name}]
+
     bundle = Path(__file__).resolve().parents[1]
-    if options.only != "timings" and check_all(bundle, options.device):
+    if options.only != "timings" and check_all(bundle, options.device, options.jobs):
         sys.exit(1)
     try:
-        if options.only != "checks":
-            time_all(bundle, options.device, options.repeats)
+        if options.only != "checks" and time_all(bundle, benchmarks, options.device, options.repeats):
+            sys.exit(1)
     except Failure as failure:
         sys.exit(str(failure))
 
