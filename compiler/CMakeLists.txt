@@ -14,10 +14,11 @@ add_library(xmpcc_core STATIC
   kernel/promote_accumulators.cpp kernel/propagate_indices.cpp kernel/recognise_loops.cpp
   kernel/reduction_ops.cpp kernel/sink_declarations.cpp kernel/split_records.cpp kernel/structure_exits.cpp
   kernel/check_updates.cpp kernel/unwrap_subscripts.cpp kernel/walk.cpp
-  schedule/accumulators.cpp schedule/addresses.cpp schedule/cost.cpp schedule/cpu_schedule.cpp
-  schedule/gpu_schedule.cpp schedule/jam.cpp schedule/lanes.cpp schedule/overwrites.cpp schedule/packing.cpp
-  schedule/partials.cpp schedule/pipeline.cpp schedule/stored_bounds.cpp schedule/survey.cpp
-  schedule/value_ranges.cpp schedule/varying.cpp
+  schedule/accumulators.cpp schedule/addresses.cpp schedule/contraction.cpp schedule/cost.cpp
+  schedule/cpu_schedule.cpp schedule/cpu_tiles.cpp schedule/early_loads.cpp schedule/exact_functions.cpp
+  schedule/gpu_reductions.cpp schedule/gpu_schedule.cpp schedule/gpu_tiles.cpp schedule/jam.cpp
+  schedule/lane_values.cpp schedule/lanes.cpp schedule/overwrites.cpp schedule/partials.cpp schedule/pipeline.cpp
+  schedule/stored_bounds.cpp schedule/strips.cpp schedule/survey.cpp schedule/value_ranges.cpp schedule/varying.cpp
   support/text.cpp)
 target_include_directories(xmpcc_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_include_directories(xmpcc_core SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
@@ -28,7 +29,8 @@ add_executable(xmpcc
   frontend/desugar.cpp frontend/folds.cpp frontend/macro_uses.cpp frontend/recording.cpp frontend/respelling.cpp
   frontend/scopes.cpp frontend/section_loops.cpp frontend/sections.cpp frontend/standard_types.cpp frontend/token_stream.cpp
   frontend/translate.cpp
-  host/alignment.cpp host/announcement.cpp host/announcers.cpp host/array_uses.cpp host/arrays.cpp host/builtin_calls.cpp
+  host/adjacent_loops.cpp host/alignment.cpp host/announcement.cpp host/announcers.cpp
+  host/array_uses.cpp host/arrays.cpp host/builtin_calls.cpp
   host/captures.cpp host/changes.cpp host/coherence.cpp host/device_loop.cpp host/effects.cpp host/executable.cpp
   host/gmove.cpp host/heap_pointers.cpp host/hoisting.cpp host/insertions.cpp host/instances.cpp host/inventory.cpp
   host/library_calls.cpp host/liveness.cpp host/local_guards.cpp host/locator.cpp host/locator_cxx.cpp

@@ -16,7 +16,8 @@ add_library(xmpdev SHARED
   comm/combiner.cpp comm/node_set.cpp comm/postbox.cpp comm/window.cpp comm/world.cpp
   core/executing_set.cpp core/messages.cpp
   device/accelerator.cpp device/cores.cpp device/cpu_pool.cpp device/cuda_driver.cpp device/discovery.cpp
-  device/engine.cpp device/exchange.cpp device/execution.cpp device/interior.cpp device/launch.cpp device/ledger.cpp
+  device/engine.cpp device/exchange.cpp device/execution.cpp device/fusion.cpp device/interior.cpp device/launch.cpp
+  device/ledger.cpp
   device/lifetimes.cpp device/opencl_driver.cpp device/queue.cpp device/relay.cpp device/residency.cpp
   device/shadows.cpp device/storage.cpp device/surveyor.cpp device/tile.cpp device/updates.cpp device/wave.cpp
   device/workers.cpp)

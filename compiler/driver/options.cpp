@@ -70,6 +70,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-std=", Prefix, kCompilers},
     {"-ansi", Exact, kCompilers},
     {"-Wp,", Prefix, kCompilers},
+    {"-Ofast", Exact, kCompilers | kKernel | kLink},
     {"-O", Prefix, kCompilers | kLink},
     {"-pthread", Exact, kCompilers | kLink},
     {"-march=", Prefix, kCompilers},

@@ -11,6 +11,12 @@ std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel) {
   return arguments;
 }
 
+std::string parameterOf(Printer& printer, const ir::Variable* argument, const ir::Form& form) {
+  const bool isApart = argument->role == ir::Role::Partial || (form.arraysAreApart && !argument->updated);
+  const char* pointer = isApart ? "* __restrict__ " : "* ";
+  return printer.type(argument->type) + (isPassedByAddress(argument) ? pointer : " ") + printer.name(argument);
+}
+
 std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect) {
   std::string text;
   for (const ir::Record& record : compiled.kernel->records)

@@ -19,6 +19,8 @@ std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel);
 inline bool isPassedByAddress(const ir::Variable* argument) { return argument->role != ir::Role::Value; }
 
 /// The definitions of a kernel's structs.
+/// An argument's declaration in C++ or CUDA.
+std::string parameterOf(Printer& printer, const ir::Variable* argument, const ir::Form& form);
 std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect);
 
 }  // namespace xmp::emit

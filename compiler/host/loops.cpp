@@ -1,6 +1,6 @@
 #include "host/loops.h"
 
-#include "host/device_loop.h"
+#include "host/adjacent_loops.h"
 #include "host/instances.h"
 #include "host/liveness.h"
 #include "host/loop_reductions.h"
@@ -83,6 +83,12 @@ class LoopRewriter {
     if (!reductions_.tracking.empty()) startIterationsWith(reductions_.tracking);
   }
 
+  void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
+    mayWait_ = kernel_ && next.kernel_ && !isShared_ &&
+               mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
+    if (mayWait_) unit_.reporter.remark({directive_.where, "on CPU workers, this loop may run in one pass with the next"});
+  }
+
   /// The loop stays, never run, so that the user's variables and functions remain used.
   void launch(RewrittenLoops& result) {
     if (!kernel_) return;
@@ -99,7 +105,7 @@ class LoopRewriter {
         launchText(unit_, placed_, *kernel_,
                    {nameOf(outer.index), first, last, step, bounds(outer).from, bounds(outer).step,
                     outer.isCyclic ? window(outer.axis) + ".cycle" : "", reductions_.list,
-                    [&](int axis) { return window(axis); }});
+                    [&](int axis) { return window(axis); }, mayWait_});
     unit_.source.before(outer.statement, fmt::format("if ({}) {{\n  {}{}{}\n  }} else", kernel_->test, checks,
                                                      run, reductions_.copyOut));
     for (const auto& [argument, binding] : kernel_->bindings)
@@ -303,6 +309,7 @@ class LoopRewriter {
   LoopReductions reductions_;
   std::vector<Bounds> written_;
   std::optional<DeviceKernel> kernel_;
+  bool mayWait_ = false;
 };
 
 }  // namespace
@@ -317,6 +324,8 @@ RewrittenLoops rewriteLoops(Unit& unit, const Mapping& mapping, const Translatio
   SharedScalars shared(unit, liveness);
   for (const LoopRewriter& loop : loops) loop.declarePrivates(liveness);
   for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.rewrite(liveness, shared); });
+  const Escapes escapes(unit);
+  for (size_t next = 1; next < loops.size(); ++next) loops[next - 1].considerRunningWith(loops[next], escapes);
   RewrittenLoops result;
   for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.launch(result); });
   return result;

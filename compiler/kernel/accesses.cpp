@@ -97,6 +97,18 @@ std::vector<Stmt*> nestOf(Block& body) {
   return nest;
 }
 
+bool hasInvariantBounds(const Stmt& loop) {
+  return isInvariant(loop.from) && isInvariant(loop.to) && isInvariant(loop.step);
+}
+
+std::vector<Stmt*>::const_iterator mostContiguous(const std::vector<Stmt*>& nest) {
+  const std::vector<Access> accesses = accessesOf(nest.back()->body);
+  const auto score = [&](const Stmt* loop) {
+    return std::ranges::count_if(accesses, [&](const Access& access) { return isContiguous(access.ref, loop->variable); });
+  };
+  return std::prev(std::ranges::max_element(nest.rbegin(), nest.rend(), {}, score).base());
+}
+
 bool isContiguous(const Expr& reference, const Variable* index, const Variables& opaque) {
   const auto& subscripts = reference->operands;
   if (subscripts.empty() || (!reference->fields.empty() && reference->fields.back()->extents.empty()))

@@ -21,6 +21,10 @@ std::map<const Variable*, Expr> namedLoads(const Block& body);
 /// The independent Fors that a kernel's body starts with, each the whole body of the one before.
 std::vector<Stmt*> nestOf(Block& body);
 
+bool hasInvariantBounds(const Stmt& loop);
+/// The loop of a nest along which most accesses are contiguous; the innermost of equals.
+std::vector<Stmt*>::const_iterator mostContiguous(const std::vector<Stmt*>& nest);
+
 /// Whether consecutive values of an index give a Ref consecutive elements. `opaque` variables vary with it
 /// too.
 bool isContiguous(const Expr& reference, const Variable* index, const Variables& opaque = {});

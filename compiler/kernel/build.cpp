@@ -72,6 +72,8 @@ Expr ref(Variable* variable, std::vector<Expr> subscripts) {
       {.kind = Kind::Ref, .type = variable->type, .operands = std::move(subscripts), .variable = variable});
 }
 
+Expr builtin(Kernel& kernel, const std::string& name) { return ref(kernel.add({name, kIndex, Role::Builtin})); }
+
 Expr unary(const std::string& op, Expr operand) {
   if (op == "!" && operand->kind == Kind::Unary && operand->op == "!") return operand->operands[0];
   if (op == "-" && constantOf(operand)) return binary("-", constant(operand->type, 0), operand);
@@ -194,6 +196,14 @@ Stmt forLoop(Variable* variable, Expr from, Expr to, Expr step, Block body) {
           .step = cast(kIndex, std::move(step)),
           .body = std::move(body)};
 }
+
+Stmt unrolledLoop(Variable* variable, Expr count, Block body) {
+  Stmt loop = forLoop(variable, index(0), std::move(count), index(1), std::move(body));
+  loop.unrolling = Stmt::Unrolling::Whole;
+  return loop;
+}
+
+Stmt barrier() { return effect(support("synchronise", kInt)); }
 
 Stmt scope(int label, Block body) {
   return {.kind = Stmt::Kind::Scope, .body = std::move(body), .label = label};

@@ -16,6 +16,7 @@ std::pair<long, long> limitsOf(Type type);
 xmp_rt_type runtimeTypeOf(Type type);
 
 Expr ref(Variable* variable, std::vector<Expr> subscripts = {});
+Expr builtin(Kernel& kernel, const std::string& name);
 Expr unary(const std::string& op, Expr operand);
 Expr binary(const std::string& op, Expr left, Expr right);
 bool isComparison(const std::string& op);
@@ -51,6 +52,10 @@ Stmt effect(Expr call);
 Stmt ifThen(Expr condition, Block body, Block otherwise = {});
 Stmt whileLoop(Expr condition, Block body);
 Stmt forLoop(Variable* variable, Expr from, Expr to, Expr step, Block body);
+/// From 0 to a `count` that the next compiler knows.
+Stmt unrolledLoop(Variable* variable, Expr count, Block body);
+/// Waits for a group of device threads.
+Stmt barrier();
 Stmt scope(int label, Block body);
 Stmt exitScope(int label);
 void append(Block& block, Block more);

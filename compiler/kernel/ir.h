@@ -139,6 +139,8 @@ struct Stmt {
     Scope,  ///< body, which an Exit with the same label leaves
     Exit,
   };
+  /// What the next compiler is told to do with a For.
+  enum class Unrolling { Free, None, Partly, Whole, OnGpus };
   Kind kind = Kind::Declare;
   Variable* variable = nullptr;
   Expr target{}, value{}, from{}, to{}, step{};
@@ -146,6 +148,8 @@ struct Stmt {
   int label = 0;
   bool descending = false;
   bool independent = false;  ///< A For whose iterations may run in any order.
+  Unrolling unrolling = Unrolling::Free;
+  std::optional<double> expectedTrips{};  ///< For estimates, where the bounds would mislead.
   Location where = 0;
 
   /// Some are null.
@@ -162,6 +166,7 @@ struct Kernel {
   std::optional<std::pair<long, long>> constantRange;  ///< The lowest and highest index of the whole loop.
   std::map<std::string, long> groupShape;              ///< From `map_threads`: powers of two, by index.
   bool hasPeriodicShadows = false;                     ///< The file fills some.
+  bool mayOverlap = false;  ///< The form that is being scheduled must allow for arrays that overlap.
   /// What must hold for an array's subscripts to wrap as the kernel takes them to.
   std::vector<std::pair<const Variable*, Expr>> periodTests;
   std::deque<Variable> variables;

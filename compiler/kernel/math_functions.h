@@ -6,22 +6,34 @@
 
 namespace xmp::ir {
 
+/// How a function runs in SIMD lanes.
+enum class InLanes {
+  No,
+  Builtin,  ///< Clang has an elementwise builtin that gives the same bits.
+  Library,  ///< libmvec has it, within 4 units in the last place.
+};
+
 /// A function of <math.h> that C, CUDA and OpenCL share. Its result has the type of its first argument.
 struct MathFunction {
   std::string_view name;
-  bool hasVectorForm = false;  ///< Clang has an elementwise builtin that gives the same bits.
+  InLanes lanes = InLanes::No;
 };
 
-inline constexpr auto kMathFunctions = std::to_array<MathFunction>({
-    {"acos"},       {"acosh"},       {"asin"},        {"asinh"},          {"atan"},       {"atan2"},
-    {"atanh"},      {"cbrt"},        {"ceil", true},  {"copysign", true}, {"cos"},        {"cosh"},
-    {"erf"},        {"erfc"},        {"exp"},         {"exp10"},          {"exp2"},       {"expm1"},
-    {"fabs", true}, {"fdim"},        {"floor", true}, {"fma", true},      {"fmax", true}, {"fmin", true},
-    {"fmod"},       {"hypot"},       {"ldexp"},       {"lgamma"},         {"log"},        {"log10"},
-    {"log1p"},      {"log2"},        {"logb"},        {"nextafter"},      {"pow"},        {"remainder"},
-    {"rint", true}, {"round", true}, {"sin"},         {"sinh"},           {"sqrt", true}, {"tan"},
-    {"tanh"},       {"tgamma"},      {"trunc", true},
-});
+/// libmvec's cbrt, exp10, hypot and log10 miss results that programs expect to be exact, such as log10(1000).
+inline constexpr auto kMathFunctions = [] {
+  using enum InLanes;
+  constexpr InLanes kNewer = __GLIBC_PREREQ(2, 35) ? Library : No;
+  return std::to_array<MathFunction>({
+      {"acos", kNewer}, {"acosh", kNewer}, {"asin", kNewer}, {"asinh", kNewer}, {"atan", kNewer}, {"atan2", kNewer},
+      {"atanh", kNewer}, {"cbrt"}, {"ceil", Builtin}, {"copysign", Builtin}, {"cos", Library}, {"cosh", kNewer},
+      {"erf", kNewer}, {"erfc", kNewer}, {"exp", Library}, {"exp10"}, {"exp2", kNewer}, {"expm1", kNewer},
+      {"fabs", Builtin}, {"fdim"}, {"floor", Builtin}, {"fma", Builtin}, {"fmax", Builtin}, {"fmin", Builtin},
+      {"fmod"}, {"hypot"}, {"ldexp"}, {"lgamma"}, {"log", Library}, {"log10"},
+      {"log1p", kNewer}, {"log2", kNewer}, {"logb"}, {"nextafter"}, {"pow", Library}, {"remainder"},
+      {"rint", Builtin}, {"round", Builtin}, {"sin", Library}, {"sinh", kNewer}, {"sqrt", Builtin}, {"tan", kNewer},
+      {"tanh", kNewer}, {"tgamma"}, {"trunc", Builtin},
+  });
+}();
 
 /// Null if there is none.
 inline const MathFunction* findMathFunction(std::string_view name) {

@@ -39,7 +39,8 @@ void checkReductions(Kernel& kernel);
 /// Refuses dependences between iterations that can be proved, and updates that may collide.
 void checkDependences(Kernel& kernel);
 
-/// Marks the further loops of the nest that are independent, moving them outward past those that are not.
+/// Marks the inner loops that are independent. Those that can continue the nest are fused, and moved outward
+/// past those that are not.
 /// It, and promoteAccumulators, take different arrays not to overlap.
 void deepenNest(Kernel& kernel);
 

@@ -13,6 +13,10 @@ bool hasRole(const Expr& expr, Role role) {
                  [&](const Node& node) { return node.kind == Kind::Ref && node.variable->role == role; });
 }
 
+bool divides(const Expr& expr) {
+  return anyNode(expr, [](const Node& node) { return node.op == "/" || node.op == "%"; });
+}
+
 /// The number that is congruent to `distance` and no further below zero than the shadow reaches.
 Expr nearest(const Expr& distance, const Expr& period, const Shadow& shadow) {
   const Expr rest = binary("%", distance + index(shadow.below), period);
@@ -92,13 +96,21 @@ class Unwrapping {
     const Expr modulus = cast(kIndex, formula->operands[1]);
     const Expr fits = binary("==", modulus, shadow.period);
     if (distance.stride(shadow.index) != 0 || constantOf(fits) == 0 ||
-        anyNode(modulus, [](const Node& node) { return node.op == "/" || node.op == "%"; }))
+        divides(modulus))
       return nullptr;
-    const auto isKnown = [&](const auto& test) { return test.first == &array && same(test.second, fits); };
-    if (!constantOf(fits) && std::ranges::none_of(kernel_.periodTests, isKnown))
-      kernel_.periodTests.emplace_back(&array, fits);
+    require(array, fits);
     const Expr plain = withoutPeriods(distance, modulus, shadow);
-    return own + (plain ? plain : nearest(distance.toExpr(), modulus, shadow));
+    if (plain) return own + plain;
+    const Expr offset = nearest(distance.toExpr(), modulus, shadow);
+    if (isInvariant(offset) && !divides(distance.toExpr()))
+      require(array, binary("||", less(modulus, index(1)), less(offset, index(shadow.above + 1))));
+    return own + offset;
+  }
+
+  void require(const Variable& array, const Expr& test) {
+    const auto isKnown = [&](const auto& known) { return known.first == &array && same(known.second, test); };
+    if (constantOf(test) != 1 && std::ranges::none_of(kernel_.periodTests, isKnown))
+      kernel_.periodTests.emplace_back(&array, test);
   }
 
   Kernel& kernel_;

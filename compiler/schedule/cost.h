@@ -5,9 +5,15 @@
 namespace xmp::ir {
 
 /// The lanes that the estimate assumes.
-inline constexpr double kTypicalLanes = 4;
+inline constexpr double kTypicalLanes = 8;
+
+/// How often a statement's body is taken to run.
+double expectedTripsOf(const Stmt& statement);
+
+/// The most values that a loop among the statements carries from one of its iterations to the next.
+long carriedValues(Statements statements);
 
 /// A rough count of the instructions that a block runs. Only ratios between forms of one block mean anything.
-double estimateCost(const Block& block);
+double estimateCost(Statements statements);
 
 }  // namespace xmp::ir

@@ -1,46 +1,19 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "kernel/accesses.h"
-#include "kernel/build.h"
 #include "kernel/reduction_ops.h"
 #include "schedule/cost.h"
-#include "schedule/jam.h"
+#include "schedule/cpu_tiles.h"
 #include "schedule/lanes.h"
-#include "schedule/packing.h"
 #include "schedule/schedule.h"
-#include "schedule/varying.h"
 
 namespace xmp::ir {
 namespace {
 
-constexpr int kAccumulatorRegisters = 12;  // Of AVX2's sixteen.
-constexpr long kUsualVectorBytes = 32;
-constexpr int kMostRows = 6;
-constexpr long kRowsPerPacking = 80L * kMostRows;
-constexpr long kMostLocalBytes = 2048;
+constexpr long kWidestVectorBytes = 64;
 constexpr double kLeastSpeedup = 1.3;
-
-bool isUnitStep(const Stmt* loop) { return constantOf(loop->step) == 1; }
-
-bool boundsDependOn(const Stmt* loop, const Variable* index) {
-  return dependsOn(loop->from, {index}) || dependsOn(loop->to, {index}) || dependsOn(loop->step, {index});
-}
-
-/// Iterations in lockstep each need their own copy of every variable that they write.
-bool allowsLockstep(const Block& body) {
-  bool allows = true;
-  forEachNode(body, [&](const Expr& expr) {
-    const Variable* variable = expr->variable;
-    allows &= expr->type.scalar != Scalar::F80;
-    if (variable == nullptr) return;
-    allows &= variable->role != Role::Partial && !variable->updated;
-    if (variable->role == Role::Local)
-      allows &= constantOf(elementCount(*variable)).value_or(0) * variable->type.bytes() <= kMostLocalBytes;
-  });
-  return allows;
-}
 
 /// Copies of a large body would fill the registers, and be slow to compile.
 bool isWorthCopying(const Block& body) {
@@ -63,45 +36,46 @@ long laneBytesOf(const Block& body) {
   return real > 0 ? std::min(real, 8L) : stored;
 }
 
-/// The most values that an inner loop carries from one of its iterations to the next.
-long carriedValues(const Block& body) {
-  long most = 0;
-  forEachStmt(body, [&](const Stmt& loop) {
-    if (loop.kind != Stmt::Kind::For) return;
-    const Variables declared = declaredBy(only(loop));
-    most = std::max<long>(most, std::ranges::count_if(changedBy(loop.body), [&](const Variable* variable) {
-                            return variable->role == Role::Local && !declared.contains(variable);
-                          }));
+/// Whether a loop that uses no memory decides from its last results whether to go on.
+bool waitsForItself(const Block& body) {
+  bool waits = false;
+  forEachStmt(body, [&](const Stmt& each) {
+    waits |= each.kind == Stmt::Kind::While && accessesOf(only(each)).empty() && !hasLoop(each.body);
   });
-  return most;
+  return waits;
 }
 
-/// Whether an inner loop loads something that consecutive values of `row` would share.
-bool rowsShareLoads(const Block& body, const Variable* row, const Variable* column) {
-  const Varying byRow(body, row);
-  return std::ranges::any_of(accessesOf(body), [&](const Access& access) {
-    return !access.written && !access.loops.empty() && !byRow(access.ref) &&
-           dependsOn(access.ref, {column}) && dependsOn(access.ref, {access.loops.back()->variable}) &&
-           std::ranges::none_of(access.loops, [&](const Stmt* loop) { return byRow.diverges(*loop); });
-  });
+/// Makes the loop that sweeps memory in order the innermost of a rectangular nest.
+void moveContiguousInward(const std::vector<Stmt*>& nest) {
+  if (!std::ranges::all_of(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); })) return;
+  Stmt& last = *nest.back();
+  Stmt& best = **mostContiguous(nest);
+  if (&best == &last || hasLoop(last.body)) return;
+  std::swap(best.variable, last.variable);
+  for (size_t number = 0; number < best.expressions().size(); ++number)
+    std::swap(*best.expressions()[number], *last.expressions()[number]);
 }
 
 class CpuScheduler {
  public:
   explicit CpuScheduler(Kernel& kernel)
-      : kernel_(kernel),
-        accumulators_(kernel),
-        body_(kernel.body),
-        lanes_(ref(kernel.add({"W", kIndex, Role::Builtin}))) {}
+      : kernel_(kernel), accumulators_(kernel), strips_(kernel, accumulators_), body_(kernel.body) {}
 
-  CpuSchedule run(bool tuned) {
+  CpuSchedule run() {
     CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
-    if (tuned && allowsLockstep(body_)) tune(schedule);
-    append(schedule.body, accumulators_.around(std::move(body_), totals_, lanes_));
+    if (kernel_.mayOverlap || !tile(schedule)) vectorise(schedule);
+    append(schedule.body, accumulators_.around(std::move(body_), totals_, strips_.lanes));
     return schedule;
   }
 
  private:
+  /// A loop that runs in lanes.
+  struct Choice {
+    const Variable* index = nullptr;
+    int vectors = 1;
+    bool waits = false;
+  };
+
   /// Array reductions work in their Partials; scalar ones get accumulators.
   Block clearPartials() {
     Block clearing;
@@ -122,116 +96,73 @@ class CpuScheduler {
     return clearing;
   }
 
-  static bool pays(const Block& body, const Block& vector) {
-    return kTypicalLanes * estimateCost(body) > kLeastSpeedup * estimateCost(vector);
+  bool tile(CpuSchedule& schedule) {
+    const std::vector<Stmt*> nest = nestOf(body_);
+    if (nest.size() < 2 || !allowsLockstep(body_)) return false;
+    const auto contraction = findContraction(kernel_, *nest[nest.size() - 2], *nest.back());
+    if (!contraction) return false;
+    schedule.summary = fmt::format(
+        "Register tiles of '{}' by '{}' in SIMD lanes, in cache blocks, with {} operands packed.",
+        contraction->rows.variable->name, contraction->columns.variable->name,
+        contraction->byRow.size() + contraction->byColumn.size());
+    schedule.laneBytes = laneBytesOf(contraction->sweep.loop.body);
+    if (nest.size() == 2) schedule.grain = kTileRows;
+    (nest.size() > 2 ? nest[nest.size() - 3]->body : body_) = inCpuTiles(kernel_, strips_, *contraction);
+    return true;
   }
 
-  void tune(CpuSchedule& schedule) {
-    std::string& summary = schedule.summary;
-    std::vector<Stmt*> nest = nestOf(body_);
-    if (const int height = nest.size() > 1 ? tile(*nest[nest.size() - 2], *nest.back(), summary) : 0;
-        height > 0) {
-      if (nest.size() == 2) schedule.grain = height;
-      return;
+  void vectorise(CpuSchedule& schedule) {
+ if (!kernel_.mayOverlap) moveContiguousInward(nestOf(body_));
+    std::vector<Choice> choices;
+    const Variable* outermost = kernel_.body.front().variable;
+    body_ = tuned(body_, choices);
+    if (choices.empty()) return;
+    // A second vector runs while the first waits.
+    if (choices.size() == 1 && choices.front().waits) schedule.laneBytes /= 2;
+    std::vector<std::string> names;
+    for (const auto& [index, vectors, waits] : choices) {
+      names.push_back("'" + index->name + "'");
+      if (index == outermost) schedule.grain = vectors * kWidestVectorBytes / schedule.laneBytes;
     }
-    // The innermost loop that pays: loops outside it keep their order, and loops inside it run in lockstep.
-    for (; !nest.empty(); nest.pop_back()) {
-      Stmt& loop = *nest.back();
-      if (!isUnitStep(&loop) || isShort(loop)) continue;
-      const Block vector = inLanes(kernel_, accumulators_, loop.body, loop.variable, lanes_);
-      if (!pays(loop.body, vector)) continue;
-      const long carried = carriedValues(loop.body);
-      const int vectors =
-          (carried == 1 || carried == 2) && isWorthCopying(vector) ? static_cast<int>(4 / carried) : 1;
-      summary = fmt::format("Iterations over '{}' run in SIMD lanes, {} at a time.", loop.variable->name,
-                            vectors == 1 ? "W" : fmt::format("{} W", vectors));
-      if (nest.size() == 1) schedule.grain = vectors * kUsualVectorBytes / schedule.laneBytes;
-      (nest.size() > 1 ? nest[nest.size() - 2]->body : body_) = stripMine(loop, vector, vectors);
-      return;
-    }
+    schedule.summary = fmt::format("Iterations over {} run in SIMD lanes.", fmt::join(names, " and "));
   }
 
-  static bool isShort(const Stmt& loop) { return constantOf(trips(loop)).value_or(8) < 8; }
-
-  /// A loop over whole groups of `size` from `from`, and the index at which they end.
-  static std::pair<Stmt, Expr> groupsOf(Variable* index, const Expr& from, const Expr& to, const Expr& size,
-                                        Block body) {
-    const Expr end = from + (binary("/", most(to - from, ir::index(0)), size) * size);
-    return {forLoop(index, from, end, size, std::move(body)), end};
-  }
-
-  Block stripMine(const Stmt& loop, const Block& vector, int vectors) {
+  /// Puts the independent loops in lanes where that pays. Loops outside such a one keep their order, and loops
+  /// inside it run in lockstep.
+  Block tuned(const Block& block, std::vector<Choice>& choices) {
     Block out;
-    Expr from = loop.from;
-    const auto addGroups = [&](const Expr& size, Block body) {
-      auto [groups, end] = groupsOf(loop.variable, from, loop.to, size, std::move(body));
-      from = groups.to = define(kernel_, out, loop.variable->name + "_rest", end);
-      out.push_back(std::move(groups));
-    };
-    if (vectors > 1)
-      addGroups(index(vectors) * lanes_, jam(accumulators_, vector, loop.variable, vectors, lanes_));
-    addGroups(lanes_, vector);
-    out.push_back(forLoop(loop.variable, from, loop.to, loop.step, loop.body));
+    for (const Stmt& written : block) {
+      const size_t earlier = choices.size();
+      Stmt each = written;
+      each.body = tuned(written.body, choices);
+      each.otherwise = tuned(written.otherwise, choices);
+      if (written.independent && constantOf(written.step) == 1 && allowsLockstep(written.body)) {
+        const Block vector = strips_.vectorOf(written);
+        const long carried = carriedValues(written.body);
+        const bool hidesLatency = (carried == 1 || carried == 2) && isWorthCopying(vector);
+        const int vectors = hidesLatency ? static_cast<int>(4 / carried) : 1;
+        Block strips = strips_.of(written, vector, vectors);
+        if (kLeastSpeedup * estimateCost(strips) < estimateCost(only(each))) {
+          choices.resize(earlier);
+          choices.push_back({written.variable, vectors, waitsForItself(written.body) && isWorthCopying(written.body)});
+          append(out, std::move(strips));
+          continue;
+        }
+      }
+      out.push_back(std::move(each));
+    }
     return out;
-  }
-
-  /// All rows from `from` to `to`, `count` at a time while they last.
-  Block overRows(Variable* row, const Expr& from, const Expr& to, int count, const Block& body,
-                 const std::function<Block(const Block&)>& widen = std::identity()) {
-    auto [groups, end] =
-        groupsOf(row, from, to, index(count), widen(jam(accumulators_, body, row, count, index(1))));
-    return {std::move(groups), forLoop(row, end, to, index(1), widen(body))};
-  }
-
-  /// Returns the tile's height, or 0 if the loops stay as they are.
-  int tile(Stmt& rows, const Stmt& columns, std::string& summary) {
-    Variable* column = columns.variable;
-    const long carried = carriedValues(columns.body);
-    if (!isUnitStep(&rows) || !isUnitStep(&columns) || isShort(columns) ||
-        boundsDependOn(&columns, rows.variable) || carried == 0 || carried > kAccumulatorRegisters / 2 ||
-        !rowsShareLoads(columns.body, rows.variable, column))
-      return 0;
-    const int vectors = carried == 1 ? 2 : 1;
-    const auto height =
-        static_cast<int>(std::min<long>(kMostRows, kAccumulatorRegisters / (carried * vectors)));
-    const Expr width = index(vectors) * lanes_;
-    Variable* strip = kernel_.add({column->name + "_strip", column->type, Role::Index});
-    Packing packing = packOperands(kernel_, columns.body, columns, ref(strip), width);
-    const Block vector = inLanes(kernel_, accumulators_, packing.body, column, lanes_);
-    if (!pays(packing.body, vector) || !isWorthCopying(vector)) return 0;
-    summary = fmt::format(
-        "Register tiles of {} over '{}' by {} W over '{}', in SIMD lanes; {} packed into panels.", height,
-        rows.variable->name, vectors, column->name,
-        packing.declarations.size() == 1 ? "1 operand"
-                                         : fmt::format("{} operands", packing.declarations.size()));
-
-    Variable* block = kernel_.add({rows.variable->name + "_block", kIndex, Role::Index});
-    const Expr blockEnd = least(ref(block) + index(kRowsPerPacking), rows.to);
-    // Columns are jammed last, so a row's operand is done with before the next row's takes a register.
-    append(packing.fill,
-           overRows(rows.variable, ref(block), blockEnd, height, vector, [&](const Block& narrow) {
-             Block whole = jam(accumulators_, narrow, column, vectors, lanes_);
-             rewrite(whole, renaming({{column, strip}}));
-             return whole;
-           }));
-    auto [strips, stripsEnd] = groupsOf(strip, columns.from, columns.to, width, std::move(packing.fill));
-    Block perBlock = std::move(packing.declarations);
-    perBlock.push_back(std::move(strips));
-    append(perBlock, overRows(rows.variable, ref(block), blockEnd, height,
-                              {forLoop(column, stripsEnd, columns.to, index(1), columns.body)}));
-    rows = forLoop(block, rows.from, rows.to, index(kRowsPerPacking), std::move(perBlock));
-    return height;
   }
 
   Kernel& kernel_;
   Accumulators accumulators_;
+  Strips strips_;
   Block body_;
-  Expr lanes_;
   std::map<const Variable*, Expr> totals_;
 };
 
 }  // namespace
 
-CpuSchedule scheduleCpu(Kernel& kernel, bool tuned) { return CpuScheduler(kernel).run(tuned); }
+CpuSchedule scheduleCpu(Kernel& kernel) { return CpuScheduler(kernel).run(); }
 
 }  // namespace xmp::ir

@@ -1,130 +1,111 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "kernel/accesses.h"
 #include "kernel/build.h"
-#include "kernel/reduction_ops.h"
-#include "schedule/schedule.h"
+#include "schedule/cost.h"
+#include "schedule/gpu_reductions.h"
+#include "schedule/gpu_tiles.h"
 
 namespace xmp::ir {
 namespace {
 
-/// PoCL keeps the private memory of a whole group on one stack.
-int groupThreadsFor(const Block& body) {
-  long bytes = 0;
-  for (const Variable* variable : declaredBy(body))
-    bytes += constantOf(elementCount(*variable)).value_or(0) * variable->type.bytes();
-  return bytes > 4096 ? 32 : 128;
+/// A thread with little to do takes this many rows, which share its loads and the work of finding its place.
+constexpr long kRowsOfLightThread = 4;
+constexpr double kHeaviestLightBody = 150;
+
+long sizeOf(const Variable* variable, long unknown) {
+  return constantOf(elementCount(*variable)).value_or(unknown) * variable->type.bytes();
 }
 
-class GpuScheduler {
- public:
-  explicit GpuScheduler(Kernel& kernel) : kernel_(kernel), body_(kernel.body) {}
+/// PoCL keeps the private memory of a whole group on one stack.
+bool needsSmallGroups(const Block& body) {
+  long bytes = 0;
+  for (const Variable* variable : declaredBy(body)) bytes += sizeOf(variable, 0);
+  return bytes > 4096;
+}
 
-  GpuSchedule run() {
-    GpuSchedule schedule;
-    schedule.groupThreads = kernel_.groupShape.empty() ? groupThreadsFor(body_) : 1;
-    for (const auto& [index, threads] : kernel_.groupShape)
-      schedule.groupThreads *= static_cast<int>(threads);
-    Block folds;
-    const std::vector<Variable*> partials = kernel_.withRole(Role::Partial);
-    auto partial = partials.begin();
-    for (Variable* reduction : kernel_.withRole(Role::Reduction)) {
-      Variable* own = kernel_.add({reduction->name, reduction->type, Role::Local, reduction->dimensions});
-      Variable* shared = kernel_.add(
-          {reduction->name + "_group", reduction->type, Role::Shared, {{index(schedule.groupThreads)}}});
-      rewrite(body_, renaming({{reduction, own}}));
-      append(schedule.body, {declare(own), declare(shared)});
-      append(schedule.body, forEachElement(own, [&](const Expr& element, const Expr&) {
-               return Block{assign(element, identityOf(*reduction))};
-             }));
-      append(folds, forEachElement(own, [&](const Expr& element, const Expr& number) {
-               const Expr result = ref(*partial, {(builtin("group") * elementCount(*own)) + number});
-               return foldGroup(*reduction, element, shared, result, schedule.groupThreads);
-             }));
-      ++partial;
+/// An array stays in registers only if its subscripts become constants.
+void unrollOverSmallArrays(Block& body) {
+  constexpr long kMostTrips = 64;
+  forEachBlock(body, [](Block& block) {
+    for (Stmt& loop : block) {
+      if (loop.kind != Stmt::Kind::For || loop.descending || hasLoop(loop.body) ||
+          constantOf(trips(loop)).value_or(kMostTrips + 1) > kMostTrips)
+        continue;
+      forEachNode(loop.body, [&](const Expr& expr) {
+        if (expr->kind == Kind::Ref && expr->variable->role == Role::Local && dependsOn(expr, {loop.variable}) &&
+            sizeOf(expr->variable, 0) <= kMostRegisterArrayBytes)
+          loop.unrolling = Stmt::Unrolling::OnGpus;
+      });
     }
-    schedule.body.push_back(grid(schedule));
-    append(schedule.body, std::move(folds));
-    return schedule;
-  }
+  });
+}
 
- private:
-  Expr builtin(const std::string& name) { return ref(kernel_.add({name, kIndex, Role::Builtin})); }
+/// One thread for each iteration, or for a few rows, with neighbouring threads on neighbouring elements.
+GpuSchedule inGrid(Kernel& kernel, std::vector<Stmt*> loops) {
+  const Block inner = loops.back()->body;
+  const auto best = mostContiguous(loops);
+  Stmt* acrossLoop = *best;
+  loops.erase(best);
+  GpuSchedule schedule{{{}, fmt::format("Threads run across '{}'", acrossLoop->variable->name)}, trips(*acrossLoop), {}};
+  for (const Stmt* loop : std::views::reverse(loops))
+    schedule.summary += fmt::format(" and down '{}'", loop->variable->name);
+  schedule.groupThreads = needsSmallGroups(inner) ? 32 : 128;
+  if (!kernel.groupShape.empty()) schedule.groupThreads = 1;
+  for (const auto& [index, threads] : kernel.groupShape) schedule.groupThreads *= static_cast<int>(threads);
+  if (kernel.groupShape.contains(acrossLoop->variable->name))
+    schedule.groupWidth = static_cast<int>(kernel.groupShape[acrossLoop->variable->name]);
 
-  Block forEachElement(Variable* variable, const std::function<Block(const Expr&, const Expr&)>& make) {
-    if (variable->dimensions.empty()) return make(ref(variable), index(0));
-    Variable* number = kernel_.add({"element", kInt, Role::Index});
-    return {forLoop(number, index(0), elementCount(*variable), index(1),
-                    make(ref(variable, {ref(number)}), ref(number)))};
-  }
-
-  Block foldGroup(const Variable& reduction, const Expr& part, Variable* shared, const Expr& result,
-                  int threads) {
-    const Expr thread = builtin("thread");
-    const Expr mine = ref(shared, {thread});
-    const Stmt barrier = effect(support("synchronise", kInt));
-    Block block{assign(mine, part), barrier};
-    for (int half = threads / 2; half > 0; half /= 2)
-      append(block, {ifThen(less(thread, index(half)),
-                            {assign(mine, combined(reduction, mine, ref(shared, {thread + index(half)})))}),
-                     barrier});
-    block.push_back(ifThen(less(thread, index(1)), {assign(result, mine)}));
-    return block;
-  }
-
-  /// Neighbouring threads should touch neighbouring elements.
-  static long acrossScore(const Stmt* loop, const std::vector<Access>& accesses) {
-    return std::ranges::count_if(
-        accesses, [&](const Access& access) { return isContiguous(access.ref, loop->variable); });
-  }
-
-  Stmt grid(GpuSchedule& schedule) {
-    std::vector<Stmt*> loops = nestOf(body_);
-    const auto isRectangular = [](const Stmt* loop) {
-      return isInvariant(loop->from) && isInvariant(loop->to) && isInvariant(loop->step);
-    };
-    loops.erase(std::ranges::find_if_not(loops, isRectangular), loops.end());
-    const Block inner = loops.back()->body;
-    const std::vector<Access> accesses = accessesOf(inner);
-    std::ranges::reverse(loops);
-    const auto best =
-        std::ranges::max_element(loops, {}, [&](const Stmt* loop) { return acrossScore(loop, accesses); });
-    const Stmt& acrossLoop = **best;
-    loops.erase(best);
-
-    Variable* column = kernel_.add({"column", kIndex, Role::Index});
-    Variable* row = kernel_.add({"row", kIndex, Role::Index});
-    const auto setIndex = [](const Stmt& loop, const Expr& number) {
-      return Block{declare(loop.variable), assign(ref(loop.variable), loop.from + (number * loop.step))};
-    };
-    schedule.across = trips(acrossLoop);
-    if (kernel_.groupShape.contains(acrossLoop.variable->name))
-      schedule.groupWidth = static_cast<int>(kernel_.groupShape[acrossLoop.variable->name]);
-    schedule.down = index(1);
-    schedule.summary = fmt::format("Threads run across '{}'", acrossLoop.variable->name);
-    Block perRow;
-    for (const Stmt* loop : loops) {
-      const Expr number = binary("/", ref(row), schedule.down);
-      append(perRow, setIndex(*loop, loop == loops.back() ? number : binary("%", number, trips(*loop))));
-      schedule.down = schedule.down * trips(*loop);
-      schedule.summary += fmt::format(" and down '{}'", loop->variable->name);
-    }
-    schedule.summary += ".";
-    Block perColumn = setIndex(acrossLoop, ref(column));
+  Variable* column = kernel.add({"column", kIndex, Role::Index});
+  Variable* row = kernel.add({"row", kIndex, Role::Index});
+  Block perColumn;
+  setIndices({&acrossLoop, 1}, ref(column), perColumn);
+  Stmt bunches;
+  if (!loops.empty() && kernel.groupShape.empty() && !hasLoop(inner) && estimateCost(inner) <= kHeaviestLightBody) {
+    Stmt* rows = loops.back();
+    bunches = forLoop(kernel.add({rows->variable->name + "_first", kIndex, Role::Index}), rows->from, rows->to,
+                      rows->step * index(kRowsOfLightThread), {});
+    loops.back() = &bunches;
+    const Expr first = ref(bunches.variable);
+    Variable* next = kernel.add({"next", kInt, Role::Index});
+    Block each{declare(rows->variable), assign(ref(rows->variable), first + (ref(next) * rows->step))};
+    append(each, inner);
+    Stmt whole = unrolledLoop(next, index(kRowsOfLightThread), each);
+    whole.unrolling = Stmt::Unrolling::OnGpus;
+    Stmt rest = forLoop(next, index(0), trips(forLoop(next, first, rows->to, rows->step, {})), index(1), each);
+    rest.unrolling = Stmt::Unrolling::None;
+    perColumn.push_back(ifThen(less(first + (index(kRowsOfLightThread - 1) * rows->step), rows->to), {whole}, {rest}));
+    schedule.summary += fmt::format(", {} rows each", kRowsOfLightThread);
+  } else {
     append(perColumn, inner);
-    perRow.push_back(
-        forLoop(column, builtin("across"), schedule.across, builtin("acrossThreads"), std::move(perColumn)));
-    return forLoop(row, builtin("down"), schedule.down, builtin("downThreads"), std::move(perRow));
   }
-
-  Kernel& kernel_;
-  Block body_;
-};
+  schedule.summary += ".";
+  Block perRow;
+  schedule.down = setIndices(loops, ref(row), perRow);
+  perRow.push_back(forLoop(column, builtin(kernel, "across"), schedule.across, builtin(kernel, "acrossThreads"), std::move(perColumn)));
+  schedule.body = {forLoop(row, builtin(kernel, "down"), schedule.down, builtin(kernel, "downThreads"), std::move(perRow))};
+  return schedule;
+}
 
 }  // namespace
 
-GpuSchedule scheduleGpu(Kernel& kernel) { return GpuScheduler(kernel).run(); }
+GpuSchedule scheduleGpu(Kernel& kernel) {
+  Block body = kernel.body;
+  std::vector<Stmt*> nest = nestOf(body);
+  nest.erase(std::ranges::find_if_not(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); }), nest.end());
+  std::optional<GpuSchedule> tiled;
+  if (!kernel.mayOverlap && kernel.groupShape.empty() && !needsSmallGroups(body)) tiled = inGpuTiles(kernel, nest);
+  GpuSchedule schedule = tiled ? std::move(*tiled) : inGrid(kernel, nest);
+  GpuReductions reductions = reduceInGroups(kernel, schedule.body, schedule.groupThreads);
+  unrollOverSmallArrays(schedule.body);
+  append(reductions.start, std::move(schedule.body));
+  append(reductions.start, std::move(reductions.finish));
+  schedule.body = std::move(reductions.start);
+  schedule.addsInAnyOrder = reductions.addsInAnyOrder;
+  return schedule;
+}
 
 }  // namespace xmp::ir

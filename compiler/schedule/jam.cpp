@@ -51,6 +51,7 @@ Block jam(Accumulators& accumulators, const Block& body, Variable* index, int co
     forEachNode(body, [&](const Expr& expr) {
       Variable* variable = expr->variable;
       if (number > 0 && variable != index && varying.variables().contains(variable) &&
+          (variable->role == Role::Local || variable->role == Role::Index) &&
           !copy.variables.contains(variable))
         copy.variables[variable] = accumulators.copy(variable, variable->type);
     });

@@ -2,191 +2,214 @@
 
 #include <algorithm>
 
-#include "kernel/accesses.h"
 #include "kernel/build.h"
-#include "kernel/math_functions.h"
-#include "schedule/varying.h"
+#include "schedule/cost.h"
+#include "schedule/early_loads.h"
+#include "schedule/lane_values.h"
 
 namespace xmp::ir {
 namespace {
 
 using enum Stmt::Kind;
 
-Expr wide(const Expr& reference) { return make({Kind::Wide, reference->type.lanes(), "", {reference}}); }
+constexpr long kMostLocalBytes = 32L * 1024;
+/// A block that costs less runs even for no lane, which is quicker than a branch that is hard to predict.
+constexpr double kBranchCost = 24;
 
-bool isDivision(const Node& node) { return node.type.isInteger() && (node.op == "/" || node.op == "%"); }
+bool usesPartial(const Expr& expr) {
+  return anyNode(expr, [](const Node& node) { return node.variable && node.variable->role == Role::Partial; });
+}
 
-/// Whether evaluating it for a lane that would have skipped it can fault.
-bool mayFault(const Expr& expr) {
-  return anyNode(expr, [](const Node& node) {
-    return isDivision(node) || (node.kind == Kind::Ref && !node.operands.empty());
+/// Whether all that it does is to update array reductions, or arrays atomically. Lanes take turns at that.
+bool isUpdate(const Stmt& statement) {
+  if (statement.kind == Assign) return statement.target->variable->role == Role::Partial;
+  if (statement.kind == Effect) return statement.value->op == "update";
+  return (statement.kind == If || statement.kind == For) && !statement.body.empty() &&
+         std::ranges::all_of(statement.body, isUpdate) && std::ranges::all_of(statement.otherwise, isUpdate);
+}
+
+bool keepsPartialsInUpdates(const Block& block) {
+  return std::ranges::all_of(block, [](const Stmt& statement) {
+    return isUpdate(statement) ||
+           (std::ranges::none_of(statement.expressions(), [](const Expr* expr) { return usesPartial(*expr); }) &&
+            keepsPartialsInUpdates(statement.body) && keepsPartialsInUpdates(statement.otherwise));
   });
 }
 
-/// A `mask` is null where every lane runs. Code under a mask runs only if some lane does.
+Expr anyOf(const Expr& mask) { return support("any", kTruth, {mask}); }
+
 class Vectoriser {
  public:
   Vectoriser(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index, Expr laneCount)
-      : kernel_(kernel), varying_(body, index), index_(index), laneCount_(std::move(laneCount)) {
-    others_ = varying_.variables();
-    others_.erase(index);
-    // In order of appearance, so that generated code does not vary between runs.
-    forEachNode(body, [&](const Expr& expr) {
-      if (others_.contains(expr->variable) && !widened_.contains(expr->variable))
-        widened_[expr->variable] = accumulators.copy(expr->variable, expr->variable->type.lanes());
-    });
-  }
+      : kernel_(kernel), values_(kernel, accumulators, body, index, std::move(laneCount)) {}
 
-  Block block(const Block& statements, const Expr& mask) {
+  Block block(Statements statements, const Expr& mask) {
+    open_.push_back({mask});
     Block out;
-    for (const Stmt& each : statements) statement(each, mask, out);
+    for (; !statements.empty(); statements = statements.subspan(1)) {
+      statement(statements.front(), mask, out);
+      if (statements.size() == 1 || !dropsLanes(statements.front())) continue;
+      out.push_back(ifThen(anyOf(mask), block(statements.subspan(1), mask)));
+      break;
+    }
+    open_.pop_back();
     return out;
   }
 
  private:
+  /// A block that is being translated. Lanes that take an Exit leave each mask from its Scope's inward.
+  struct Open {
+    Expr mask;
+    int label = -1;
+  };
+
+  bool isMasked(int label) const { return std::ranges::count(open_, label, &Open::label) > 0; }
+
+  bool dropsLanes(const Stmt& each) const {
+    bool drops = false;
+    forEachStmt(only(each), [&](const Stmt& inner) { drops |= inner.kind == Exit && isMasked(inner.label); });
+    return drops;
+  }
+
+  Expr copyOf(const Expr& mask, Block& out) {
+    return define(kernel_, out, "active", mask ? mask : splat(constant(kTruth, 1)));
+  }
+
   void statement(const Stmt& each, const Expr& mask, Block& out) {
+    const bool diverges = values_.varying.diverges(each);
     if (each.kind == Declare) {
-      out.push_back(declare(widened_.contains(each.variable) ? widened_[each.variable] : each.variable));
+      out.push_back(declare(values_.widened(each.variable)));
+      declaredUnder_[each.variable] = mask;
+    } else if (isUpdate(each) && (each.kind != If || usesPartial(each.value))) {
+      update(each, mask, out);
     } else if (each.kind == Assign) {
       assignment(each, mask, out);
-    } else if (!varying_.diverges(each)) {
+    } else if (each.kind == Effect) {
+      out.push_back(effect(rewrite(each.value, [&](const Expr& expr) {
+        return expr == each.value->operands[0] ? ref(values_.widened(expr->variable), expr->operands) : expr;
+      })));
+    } else if (each.kind == Exit && isMasked(each.label)) {
+      leave(each.label, mask, out);
+    } else if ((each.kind == For || each.kind == While) && (diverges || dropsLanes(each))) {
+      loop(each, mask, out);
+    } else if (!diverges) {
       Stmt& copy = out.emplace_back(each);
       copy.body = block(each.body, mask);
       copy.otherwise = block(each.otherwise, mask);
     } else if (each.kind == If) {
-      const Expr holds = define(kernel_, out, "holds", value(each.value, mask, out));
-      under(holds, mask, out, [&](const Expr& inner) { return block(each.body, inner); });
-      under(unary("!", holds), mask, out, [&](const Expr& inner) { return block(each.otherwise, inner); });
+      const Expr holds = define(kernel_, out, "holds", values_.value(each.value, mask, out));
+      arm(holds, each.body, mask, out);
+      arm(unary("!", holds), each.otherwise, mask, out);
     } else {
-      out.push_back(laneByLane(mask, [&](const Expr&) { return each; }));
+      const Expr inner = copyOf(mask, out);
+      open_.push_back({inner, each.label});
+      out.push_back(ifThen(constant(kTruth, 1), block(each.body, inner)));
+      open_.pop_back();
     }
   }
 
-  void under(const Expr& condition, const Expr& mask, Block& out,
-             const std::function<Block(const Expr&)>& make) {
-    Block guarded;
-    const Expr inner = define(kernel_, guarded, "active", mask ? binary("&&", mask, condition) : condition);
-    Block body = make(inner);
-    if (body.empty()) return;
-    guarded.push_back(ifThen(support("any", kTruth, {inner}), std::move(body)));
-    append(out, std::move(guarded));
-  }
-
-  /// Runs a statement of the original loop, which `make` builds for a lane, once for each active lane.
-  Stmt laneByLane(const Expr& mask, const std::function<Stmt(const Expr&)>& make) {
-    Variable* lane = kernel_.add({"lane", kInt, Role::Index});
-    Block body{make(ref(lane))};
-    const Variables own = declaredBy(body);
-    rewrite(body, [&](const Expr& expr) {
-      if (expr->variable == index_) return advanced(index_, ref(lane));
-      return widened_.contains(expr->variable) && !own.contains(expr->variable)
-                 ? laneOf(widenedRef(expr), ref(lane))
-                 : expr;
+  bool isHarmless(const Block& body) const {
+    return std::ranges::all_of(body, [&](const Stmt& each) {
+      if (each.kind == Exit) return isMasked(each.label);
+      return (each.kind == Declare || each.kind == Assign || each.kind == If) && !isUpdate(each) &&
+             values_.isHarmless(each.target) && values_.isHarmless(each.value) && isHarmless(each.body) &&
+             isHarmless(each.otherwise);
     });
-    if (mask) body = {ifThen(laneOf(mask, ref(lane)), std::move(body))};
-    return forLoop(lane, index(0), laneCount_, index(1), std::move(body));
   }
 
-  Expr widenedRef(const Expr& reference) {
-    return ref(widened_.at(reference->variable), reference->operands);
+  void arm(const Expr& condition, const Block& body, const Expr& mask, Block& out) {
+    values_.under(condition, mask, isHarmless(body) && estimateCost(body) <= kBranchCost, out,
+                  [&](const Expr& inner) { return block(body, inner); });
   }
 
-  bool isWholeVariable(const Expr& reference) const {
-    return widened_.contains(reference->variable) &&
-           std::ranges::none_of(reference->operands, std::cref(varying_));
+  void leave(int label, const Expr& mask, Block& out) {
+    const Expr staying = define(kernel_, out, "staying", unary("!", mask));
+    Variables done;
+    for (auto each = std::ranges::find(open_, label, &Open::label); each != open_.end(); ++each)
+      if (done.insert(each->mask->variable).second)
+        out.push_back(assign(each->mask, binary("&&", each->mask, staying)));
   }
 
-  bool isWide(const Expr& reference) const {
-    const Role role = reference->variable->role;
-    return (role == Role::Memory || role == Role::Scratch) && isContiguous(reference, index_, others_);
+  /// Runs until its last lane is done.
+  void loop(const Stmt& each, const Expr& mask, Block& out) {
+    const Expr active = copyOf(mask, out);
+    const int label = kernel_.labels++;
+    Stmt result = whileLoop(constant(kTruth, 1), {});
+    Expr test = each.value;
+    Block advance;
+    if (each.kind == For) {
+      const auto fixed = [&](const char* name, const Expr& bound) {
+        return values_.varying(bound) ? define(kernel_, out, name, values_.value(bound, mask, out)) : bound;
+      };
+      // Half as many bytes to compare, where the bound was widened only for the For's sake.
+      const bool isNarrow = each.to->kind == Kind::Cast && each.to->operands[0]->type == each.variable->type;
+      const Expr to = fixed("to", isNarrow ? each.to->operands[0] : each.to);
+      const Expr step = fixed("step", cast(each.variable->type, each.step));
+      const Expr counter = ref(values_.widened(each.variable));
+      const Expr from = cast(each.variable->type, each.from);
+      const Expr start = counter->type.isLanes() ? values_.value(from, mask, out) : from;
+      append(out, {declare(counter->variable), assign(counter, start)});
+      advance = {assign(counter, binary("+", counter, counter->type.isLanes() ? values_.value(step, mask, out) : step))};
+      const Expr now = values_.value(cast(to->type.one(), ref(each.variable)), active, result.body);
+      test = binary(each.descending ? ">" : "<", now, values_.value(to, active, result.body));
+    }
+    const Stmt stop = ifThen(unary("!", anyOf(active)), {exitScope(label)});
+    const Expr goesOn = values_.value(test, active, result.body);
+    append(result.body, {assign(active, binary("&&", active, goesOn)), stop});
+    append(result.body, block(each.body, active));
+    if (dropsLanes(each)) result.body.push_back(stop);
+    append(result.body, std::move(advance));
+    result.expectedTrips = expectedTripsOf(each);
+    out.push_back(scope(label, {std::move(result)}));
   }
 
   void assignment(const Stmt& each, const Expr& mask, Block& out) {
-    const Expr& target = each.target;
-    if (!varying_(target) && target->variable->role == Role::Local) {
+    if (!values_.varying(each.target) && each.target->variable->role == Role::Local) {
       out.push_back(each);
       return;
     }
-    const Expr result = value(each.value, mask, out);
-    if (isWholeVariable(target)) {
-      out.push_back(assign(widenedRef(target), mask ? select(mask, result, widenedRef(target)) : result));
-    } else if (isWide(target) && !mask) {
-      out.push_back(assign(wide(target), result));
-    } else {
-      const Expr kept = define(kernel_, out, "stored", result);
-      const Stmt scatter =
-          laneByLane(mask, [&](const Expr& lane) { return assign(target, laneOf(kept, lane)); });
-      out.push_back(isWide(target)
-                        ? ifThen(support("all", kTruth, {mask}), {assign(wide(target), kept)}, {scatter})
-                        : scatter);
+    const Expr result = values_.value(each.value, mask, out);
+    // No lane that is left out here will read a variable that was declared under the same mask.
+    const bool isOwn = each.target->operands.empty() && declaredUnder_[each.target->variable] == mask;
+    values_.store(each.target, result, isOwn ? nullptr : mask, out);
+  }
+
+  /// Works out in lanes the operands that do not depend on what is updated.
+  Expr withOperandsReady(const Expr& expr, const Expr& mask, Block& out) {
+    if (!expr || !values_.varying(expr) || expr->kind == Kind::Select || expr->op == "&&" || expr->op == "||")
+      return expr;
+    const bool isUpdated = usesPartial(expr) || anyNode(expr, [](const Node& node) {
+                             return node.variable != nullptr && node.variable->updated;
+                           });
+    if (!isUpdated && expr->kind == Kind::Ref) return expr;
+    if (!isUpdated) {
+      const auto known = std::ranges::find_if(ready_, [&](const auto& each) { return same(each.first, expr); });
+      if (known != ready_.end()) return known->second;
+      const Expr lanes = define(kernel_, out, "operand", values_.value(expr, mask, out));
+      return ready_.emplace_back(expr, laneOf(lanes, ref(&anyLane_))).second;
     }
+    std::vector<Expr> operands = expr->operands;
+    for (Expr& operand : operands) operand = withOperandsReady(operand, mask, out);
+    return withOperands(expr, std::move(operands));
   }
 
-  Expr zeroed(Type type, Block& out) { return define(kernel_, out, "lanes", splat(constant(type, 0))); }
-
-  Expr value(const Expr& expr, const Expr& mask, Block& out) {
-    if (!varying_(expr)) return splat(expr);
-    if (expr->variable == index_) return support("ascending", expr->type.lanes(), {expr});
-    if (expr->kind == Kind::Ref) return load(expr, mask, out);
-    const auto& operands = expr->operands;
-    if (expr->kind == Kind::Select && (mayFault(operands[1]) || mayFault(operands[2])))
-      return branch(operands[0], operands[1], operands[2], mask, out);
-    if (expr->op == "&&" && mayFault(operands[1]))
-      return branch(operands[0], operands[1], constant(kTruth, 0), mask, out);
-    if (expr->op == "||" && mayFault(operands[1]))
-      return branch(operands[0], constant(kTruth, 1), operands[1], mask, out);
-
-    std::vector<Expr> lanes;
-    lanes.reserve(operands.size());
-    for (const Expr& operand : operands) lanes.push_back(value(operand, mask, out));
-    const bool hasVectorForm =
-        expr->kind == Kind::Math ? findMathFunction(expr->op)->hasVectorForm : expr->kind != Kind::Support;
-    if (mask && isDivision(*expr)) lanes[1] = select(mask, lanes[1], splat(constant(expr->type, 1)));
-    if (hasVectorForm) return make({expr->kind, expr->type.lanes(), expr->op, std::move(lanes)});
-
-    for (Expr& operand : lanes) operand = define(kernel_, out, "operand", operand);
-    Expr result = zeroed(expr->type, out);
-    out.push_back(laneByLane(mask, [&](const Expr& lane) {
-      for (Expr& operand : lanes) operand = laneOf(operand, lane);
-      return assign(laneOf(result, lane), withOperands(expr, lanes));
+  void update(Stmt each, const Expr& mask, Block& out) {
+    ready_.clear();
+    if (each.kind != If)
+      for (Expr* expr : {&each.target, &each.value}) *expr = withOperandsReady(*expr, mask, out);
+    out.push_back(values_.laneByLane(mask, [&](const Expr& lane) {
+      Block body{each};
+      rewrite(body, substituting({{&anyLane_, lane}}));
+      return body;
     }));
-    return result;
-  }
-
-  Expr load(const Expr& reference, const Expr& mask, Block& out) {
-    if (isWholeVariable(reference)) return widenedRef(reference);
-    if (isWide(reference) && !mask) return wide(reference);
-    Expr result = zeroed(reference->type, out);
-    const Stmt gather =
-        laneByLane(mask, [&](const Expr& lane) { return assign(laneOf(result, lane), reference); });
-    out.push_back(isWide(reference)
-                      ? ifThen(support("all", kTruth, {mask}), {assign(result, wide(reference))}, {gather})
-                      : gather);
-    return result;
-  }
-
-  Expr branch(const Expr& condition, const Expr& yes, const Expr& no, const Expr& mask, Block& out) {
-    const Expr holds = define(kernel_, out, "holds", value(condition, mask, out));
-    Expr result = zeroed(yes->type, out);
-    const auto choose = [&](const Expr& when, const Expr& chosen) {
-      under(when, mask, out, [&](const Expr& inner) {
-        Block body;
-        const Expr lanes = value(chosen, inner, body);
-        body.push_back(assign(result, select(inner, lanes, result)));
-        return body;
-      });
-    };
-    choose(holds, yes);
-    choose(unary("!", holds), no);
-    return result;
   }
 
   Kernel& kernel_;
-  Varying varying_;
-  Variable* index_;
-  Expr laneCount_;
-  Variables others_;  ///< The varying variables but the index.
-  std::map<const Variable*, Variable*> widened_;
+  LaneValues values_;
+  std::vector<Open> open_;
+  std::map<const Variable*, Expr> declaredUnder_;
+  Variable anyLane_{"lane", kInt};
+  std::vector<std::pair<Expr, Expr>> ready_;
 };
 
 }  // namespace
@@ -202,9 +225,21 @@ Expr laneOf(Expr lanes, Expr lane) {
   return make({Kind::Lane, type, "", {std::move(lanes), std::move(lane)}});
 }
 
+bool allowsLockstep(const Block& body) {
+  bool allows = keepsPartialsInUpdates(body);
+  forEachNode(body, [&](const Expr& expr) {
+    const Variable* variable = expr->variable;
+    allows &= expr->type.scalar != Scalar::F80;
+    if (variable != nullptr && variable->role == Role::Local)
+      allows &= constantOf(elementCount(*variable)).value_or(0) * variable->type.bytes() <= kMostLocalBytes;
+  });
+  return allows;
+}
+
 Block inLanes(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index,
-              const Expr& laneCount) {
-  return Vectoriser(kernel, accumulators, body, index, laneCount).block(body, nullptr);
+              const Expr& laneCount, const Expr& mask) {
+  const Block prepared = kernel.mayOverlap ? body : withEarlyLoads(kernel, body, index, mask != nullptr);
+  return Vectoriser(kernel, accumulators, prepared, index, laneCount).block(prepared, mask);
 }
 
 }  // namespace xmp::ir

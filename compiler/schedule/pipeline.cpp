@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "kernel/accesses.h"
 #include "kernel/build.h"
 #include "kernel/passes.h"
+#include "schedule/cost.h"
 #include "schedule/stored_bounds.h"
 
 namespace xmp::ir {
@@ -31,11 +33,17 @@ constexpr std::array kAssumingNoOverlap{
     Pass{"promote-accumulators", promoteAccumulators},
 };
 
-/// Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
-bool overlapMatters(Kernel& kernel) {
+bool hasPointers(Kernel& kernel) {
   const std::vector<Variable*> arrays = kernel.withRole(Role::Memory);
-  return arrays.size() > 1 && std::ranges::any_of(arrays, &Variable::isPointer) &&
-         hasLoop(kernel.body.front().body);
+  return arrays.size() > 1 && std::ranges::any_of(arrays, &Variable::isPointer);
+}
+
+bool streams(Block& body) {
+  constexpr double kMostCostPerAccess = 8;
+  const std::vector<Stmt*> nest = nestOf(body);
+  const Block& inner = nest.back()->body;
+  return !hasLoop(inner) && std::ranges::all_of(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); }) &&
+         estimateCost(inner) <= kMostCostPerAccess * static_cast<double>(accessesOf(inner).size());
 }
 
 std::string findDeviceObstacle(Kernel& kernel) {
@@ -86,13 +94,17 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   compiled.survey = makeSurvey(*kernel);
   compiled.rowStart = findRowStart(kernel->body);
   compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
-  const auto addForm = [&](const char* suffix, bool tuned) {
-    compiled.forms.push_back({suffix, scheduleCpu(*kernel, tuned), std::nullopt});
+  const auto addForm = [&](const char* suffix, bool mayOverlap) {
+    kernel->mayOverlap = mayOverlap;
+    compiled.forms.push_back({suffix, scheduleCpu(*kernel), std::nullopt, !mayOverlap});
     if (compiled.whyNoGpu.empty()) compiled.forms.back().gpu = scheduleGpu(*kernel);
   };
-  if (overlapMatters(*kernel)) addForm("_overlapping", false);
+  // Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
+  const bool needsTwoForms = hasPointers(*kernel) && hasLoop(kernel->body.front().body);
+  if (needsTwoForms) addForm("_overlapping", true);
   run(kAssumingNoOverlap);
-  addForm("", true);
+  addForm("", hasPointers(*kernel) && !needsTwoForms);
+  compiled.streams = streams(kernel->body);
   compiled.kernel = std::move(kernel);
   return compiled;
 }

@@ -8,6 +8,7 @@ struct Form {
   std::string suffix;  ///< Of its symbol.
   CpuSchedule cpu;
   std::optional<GpuSchedule> gpu;
+  bool arraysAreApart = false;  ///< What it writes through one array, it uses through no other.
 };
 
 /// Everything that the printers need of one device loop.
@@ -19,6 +20,7 @@ struct CompiledKernel {
   Expr rowStart;  ///< As findRowStart gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
   std::vector<Form> forms;
+  bool streams = false;  ///< Its iterations are alike, and so light that memory sets their pace.
   std::string whyNoGpu;  ///< Empty if devices can run it.
 };
 

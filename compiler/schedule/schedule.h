@@ -18,15 +18,15 @@ struct CpuSchedule : Schedule {
 struct GpuSchedule : Schedule {
   Expr across, down;  ///< The iterations that the grid's two axes can run at once.
   int groupThreads = 0;
-  int groupWidth = 0;  ///< As in xmp_rt_kernel.
+  int groupWidth = 0;  ///< As in xmp_rt_kernel, like the next.
+  bool addsInAnyOrder = false;
 };
 
 /// Makes each reduction a flat array or a scalar, and adds a Partial for it. Comes before any schedule.
 void addPartials(Kernel& kernel);
 
-/// One thread's iterations: in SIMD lanes and register tiles where `tuned` and where they pay, else as
-/// written.
-CpuSchedule scheduleCpu(Kernel& kernel, bool tuned);
+/// One thread's iterations: in SIMD lanes and register tiles where they pay, else as written.
+CpuSchedule scheduleCpu(Kernel& kernel);
 
 /// One device thread's iterations, and its group's part of each reduction.
 GpuSchedule scheduleGpu(Kernel& kernel);

@@ -4,31 +4,53 @@
 
 namespace xmp::ir {
 
+using enum Stmt::Kind;
+
 Varying::Varying(const Block& body, const Variable* index) : variables_{index} {
   const Variables declared = declaredBy(body);
   for (const Variable* variable : changedBy(body))
-    if (variable->role == Role::Local && !declared.contains(variable)) variables_.insert(variable);
+    if (variable->role == Role::Partial || (variable->role == Role::Local && !declared.contains(variable)))
+      variables_.insert(variable);
+  forEachNode(body, [&](const Expr& expr) {
+    if (expr->variable != nullptr && expr->variable->updated) variables_.insert(expr->variable);
+  });
   for (size_t known = 0; known != variables_.size();) {
     known = variables_.size();
-    spread(body, false);
+    spread(body, {});
   }
 }
 
-bool Varying::diverges(const Stmt& statement) const {
-  if (statement.kind == Stmt::Kind::Assign) return false;
-  return statement.kind == Stmt::Kind::Scope ||
-         std::ranges::any_of(statement.expressions(), [&](const Expr* expr) { return (*this)(*expr); });
+bool Varying::someLeave(const Block& block, int label, bool divergent) const {
+  return std::ranges::any_of(block, [&](const Stmt& statement) {
+    if (statement.kind == Exit) return divergent && statement.label == label;
+    if (!escapes(only(statement))) return false;
+    const bool inner = divergent || diverges(statement);
+    return someLeave(statement.body, label, inner) || someLeave(statement.otherwise, label, inner);
+  });
 }
 
-void Varying::spread(const Block& block, bool divergent) {
+bool Varying::diverges(const Stmt& statement) const {
+  if (statement.kind == Assign || statement.kind == Effect) return false;
+  if (statement.kind == Scope) return someLeave(statement.body, statement.label, false);
+  return std::ranges::any_of(statement.expressions(), [&](const Expr* expr) { return (*this)(*expr); });
+}
+
+void Varying::spread(const Block& block, Variables together) {
   for (const Stmt& statement : block) {
-    if (statement.kind == Stmt::Kind::Assign &&
-        (divergent || (*this)(statement.value) || (*this)(statement.target))) {
-      const Variable* target = targetOf(statement)->variable;
-      if (target->role == Role::Local) variables_.insert(target);
+    if (statement.kind == Declare) together.insert(statement.variable);
+    if (statement.kind == For && ((*this)(statement.from) || (*this)(statement.step)))
+      variables_.insert(statement.variable);
+    if (statement.kind == Assign || statement.kind == Effect) {
+      // An Effect writes its first operand.
+      const Expr& target = statement.kind == Assign ? targetOf(statement) : statement.value->operands.at(0);
+      if ((target->variable->role == Role::Local || target->variable->role == Role::Index) &&
+          (!together.contains(target->variable) || (*this)(statement.value) || (*this)(statement.target)))
+        variables_.insert(target->variable);
     }
-    spread(statement.body, divergent || diverges(statement));
-    spread(statement.otherwise, divergent || diverges(statement));
+    if (statement.body.empty() && statement.otherwise.empty()) continue;
+    const Variables inner = diverges(statement) ? Variables() : together;
+    spread(statement.body, inner);
+    spread(statement.otherwise, inner);
   }
 }
 

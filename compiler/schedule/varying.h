@@ -4,19 +4,23 @@
 
 namespace xmp::ir {
 
-/// Which variables of a loop's body differ between iterations that run in lockstep.
+/// Which variables of a loop's body differ between iterations that run in lockstep. What an iteration holds
+/// in a variable that it will never read again does not count.
 class Varying {
  public:
   Varying(const Block& body, const Variable* index);
 
-  /// Includes the index, and the reductions' accumulators that the body updates.
+  /// Includes the index, and the accumulators and Partials that the body updates.
   const Variables& variables() const { return variables_; }
+  void add(const Variable* variable) { variables_.insert(variable); }
   bool operator()(const Expr& expr) const { return dependsOn(expr, variables_); }
   /// Whether iterations may take different paths through a compound statement.
   bool diverges(const Stmt& statement) const;
 
  private:
-  void spread(const Block& block, bool divergent);
+  /// `together` are the variables for which all iterations that can still read them run the block.
+  void spread(const Block& block, Variables together);
+  bool someLeave(const Block& block, int label, bool divergent) const;
 
   Variables variables_;
 };

@@ -13,6 +13,7 @@ typedef long xmp_rt_index;
 enum { XMP_RT_MAX_RANK = 7 };
 #define XMP_RT_ABSENT (-0x7fffffffffffffffL - 1) /* A number that the directive leaves out. */
 #define XMP_RT_FAR (1L << 60)                    /* Beyond any index or byte offset. */
+#define XMP_RT_RESULT_ALIGNMENT 16 /* Of each reduction among the results of a thread or a group. */
 
 typedef struct {
   const char* file;
@@ -373,12 +374,13 @@ typedef struct xmp_rt_kernel {
   int grain;       /* CPU workers are fastest on a multiple of this many iterations. */
   int updates;
   const xmp_rt_update* update_list;
-  /* Unless null: an array whose subscript wraps by a modulus that is not its extent, or -1. */
+  /* Unless null: an array whose subscript wraps to an element that no shadow holds, or -1. */
   int (*misfit)(void* const* arguments);
   /* Unless null: the start of an inner loop that ends where the next index's starts, as over a sparse row. It
      reads the array `starts`. */
   xmp_rt_index (*start_of)(void* const* arguments, xmp_rt_index index);
   int starts;
+  int adds_in_any_order; /* A device's threads add reals to one sum as they come, which rounding shows. */
 } xmp_rt_kernel;
 
 typedef enum { XMP_RT_UNSCHEDULED, XMP_RT_STATIC, XMP_RT_ADAPTIVE, XMP_RT_DYNAMIC } xmp_rt_schedule;
@@ -404,6 +406,10 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel);
 /* Runs the iterations on this node's workers and adds their results to the reduction variables.
    A loop with no reduction may still be running on devices when this returns. */
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch);
+/* The same for a loop that has no reduction, but it may wait to run in one pass with the next. Until
+   xmp_rt_catch_up(), the program must use no memory that the loop uses, and launch at most one more loop. */
+void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch);
+void xmp_rt_catch_up(void);
 /* For a reduction with locations, each iteration leaves its values of the variable and of the locations in
    columns. `first` and `last` are the launch's. The reduction's first location is the iteration, and has no
    column. */

@@ -46,7 +46,16 @@ void quiesce(const Array& array) {
   Process::get().node().shadows.finish();
 }
 
+/// A page lies nearest to the core that touches it first, so each worker touches the rows of its likely share.
+void placePages(const Array& array) {
+  constexpr Index kLeastShare = 1 << 20;
+  std::optional<CpuPool>& cpus = Process::get().node().cpus;
+  if (!array.pages || !cpus || cpus->workers() == 1 || array.bytes < kLeastShare * cpus->workers()) return;
+  cpus->run(cpus->workers(), [&](int worker) { array.pages->touch(worker, cpus->workers()); });
+}
+
 void enrol(Array& array) {
+  placePages(array);
   const Interval bytes = addressesOf(array.data, array.bytes + 1);
   forgetArraysIn(bytes);
   allocated()[bytes.begin] = &array;
@@ -112,6 +121,10 @@ void Array::settle(void* memory) {
   }
   data = memory;
   origin = pointerTo(addresses().begin - skipped);
+}
+
+void placeAllPages() {
+  for (const auto& [address, array] : allocated()) placePages(*array);
 }
 
 void forgetArraysIn(Interval bytes) {

@@ -41,4 +41,7 @@ struct Array : xmp_rt_array, Described {
 /// The program frees these bytes, which xmp_malloc may have given it.
 void forgetArraysIn(Interval bytes);
 
+/// Has each CPU worker touch its part of the arrays that were allocated before the workers started.
+void placeAllPages();
+
 }  // namespace xmp

@@ -4,10 +4,11 @@
 #include <cmath>
 #include <cstring>
 
+#include "api/array.h"
 #include "api/process.h"
 #include "core/clock.h"
 #include "core/messages.h"
-#include "device/launch.h"
+
 
 using namespace xmp;
 
@@ -21,7 +22,9 @@ void requireShare(const xmp_rt_site* site, const char* what, double share) {
 }  // namespace
 
 void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel) {
+  const bool isFirst = !Process::at(site).node().cpus;
   Workers& workers = Process::at(site).workers();
+  if (isFirst) placeAllPages();
   if (kernel->opencl == nullptr || workers.settings.deviceRatio == 0.0) return;
   for (Accelerator& device : workers.devices) device.prepare(*kernel);
 }
@@ -36,7 +39,11 @@ void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
     if (!std::isfinite(cost) || cost < 0)
       fail(site,
            fmt::format("an iteration's cost is {}; expected a finite number that is not negative", cost));
-  xmp::launch(process.workers(), *site, *launch);
+  process.workers().fusion.launch(*site, *launch, false);
+}
+
+void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) {
+  Process::at(site).workers().fusion.launch(*site, *launch, true);
 }
 
 xmp_rt_index xmp_rt_load(xmp_rt_index address) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "core/messages.h"
 #include "layout/interval.h"
@@ -28,6 +29,15 @@ class Pages {
   Pages& operator=(const Pages&) = delete;
 
   char* data() const { return data_; }
+  /// Places one of some equal parts near the calling thread, and changes no byte. An array that would fill
+  /// most of the free memory is left alone, since the program may mean to use only some of it.
+  void touch(Index part, Index parts) const {
+    const Index page = getpagesize();
+    const Index pages = static_cast<Index>(bytes_) / page;
+    const Index first = part * pages / parts;
+    if (pages < sysconf(_SC_AVPHYS_PAGES) / 2)
+      madvise(static_cast<char*>(start_) + (first * page), (((part + 1) * pages / parts) - first) * page, MADV_POPULATE_WRITE);
+  }
 
  private:
   /// Arrays that start at the same place in a page compete for the same cache sets.

@@ -16,6 +16,9 @@ namespace {
 constexpr double kWakeSeconds = 10e-6;
 /// The compiler keeps a loop with a larger reduction off devices.
 constexpr Index kMostReducedBytes = 4096;
+/// One group gathers the others' results, unless they are so large that several had better start on it.
+constexpr Index kMostGatheredBytes = 1 << 18;
+constexpr Index kGatherers = 32;
 
 }  // namespace
 
@@ -188,9 +191,15 @@ Ticket Accelerator::run(const xmp_rt_site& site, KernelCall call, std::span<char
                         std::function<void(const Timing&)> done) {
   return queue_.push([=, this, &site, call = std::move(call), done = std::move(done)]() mutable {
     next_.start = now();
-    const std::string error = launch(call);
+    std::string error = launch(call);
+    while (error.empty() && !results.empty() && call.grid.groupCount() > 1) {
+      call.earlier = call.grid.groupCount();
+      call.indices = {};
+      call.grid.groups = {call.earlier * std::ssize(results) > kMostGatheredBytes && call.earlier > kGatherers ? kGatherers : 1, 1};
+      error = launch(call);
+    }
     if (!error.empty()) fail(&site, fmt::format("this loop's kernel failed on {}: {}", device_.name, error));
-    if (!results.empty()) transfer("partial results", results.data(), {scratch_}, std::ssize(results), false);
+    if (!results.empty()) transfer("results", results.data(), {scratch_}, std::ssize(results), false);
     next_.end = now();
     done(std::exchange(next_, {}));
   });

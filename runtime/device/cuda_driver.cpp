@@ -20,7 +20,7 @@ class CudaDriver : public Driver {
     std::vector<const void*> arguments;
     for (const std::string& value : call.values) arguments.push_back(value.data());
     for (const uintptr_t& pointer : pointers) arguments.push_back(&pointer);
-    arguments.insert(arguments.end(), {&call.indices.begin, &call.indices.end});
+    arguments.insert(arguments.end(), {&call.indices.begin, &call.indices.end, &call.earlier});
     const auto& [threads, groups] = call.grid;
     return finish(cudaLaunchKernel(*call.kernel->cuda, dim3(groups[0], groups[1]),
                                    dim3(threads[0], threads[1]), const_cast<void**>(arguments.data()), 0,

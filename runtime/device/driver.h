@@ -25,6 +25,7 @@ struct KernelCall {
   std::vector<DeviceAddress> pointers{};  ///< The arrays, then the partial results.
   Interval indices{};
   ThreadGrid grid{};
+  Index earlier = 0;  ///< The groups whose partial results a run of no iterations gathers.
 };
 
 /// What CUDA and OpenCL do differently. Call it only on the device's own thread. Methods that return a string

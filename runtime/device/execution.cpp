@@ -6,48 +6,34 @@
 namespace xmp {
 namespace {
 
-/// The host combines one result from each group, so a loop that reduces gets only enough to fill a GPU.
+/// Each group leaves results that must be gathered, so a loop that reduces gets only enough to fill a GPU.
 constexpr Index kMostReducingGroups = 2048;
 /// No two threads write to one cache line.
 constexpr Index kThreadAlignment = 128;
 
-/// Lays out the partial results of `producers` threads or groups: one block for each reduction.
-class PartialLayout {
- public:
-  PartialLayout(const xmp_rt_launch& request, Index producers, Index alignment)
-      : reductions_(request.reductions, request.kernel->reductions),
-        producers_(producers),
-        alignment_(alignment) {}
+/// Where a thread or a group of device threads leaves a reduction's result, from the start of all of its own.
+Index offsetOf(const xmp_rt_launch& request, int reduction) {
+  Index offset = 0;
+  for (const xmp_rt_reduction& earlier : std::span(request.reductions, reduction))
+    offset += ceilDiv(bytesOf(earlier), XMP_RT_RESULT_ALIGNMENT) * XMP_RT_RESULT_ALIGNMENT;
+  return offset;
+}
 
-  Index offset(size_t reduction, Index producer) const {
-    Index before = 0;
-    for (const auto& earlier : reductions_.first(reduction))
-      before += ceilDiv(stride(earlier) * producers_, 64) * 64;
-    return before + (producer == 0 ? 0 : producer * stride(reductions_[reduction]));
-  }
-  Index bytes() const { return offset(reductions_.size(), 0); }
-  char* reserveIn(std::vector<std::max_align_t>& memory) const {
-    memory.resize(std::max<size_t>(memory.size(), ceilDiv(bytes(), sizeof(std::max_align_t))));
-    return reinterpret_cast<char*>(memory.data());
-  }
-  void combine(const std::vector<std::max_align_t>& memory, Interval producers) const {
-    for (size_t reduction = 0; reduction < reductions_.size(); ++reduction) {
-      const char* first = reinterpret_cast<const char*>(memory.data()) + offset(reduction, 0);
-      const Index apart = stride(reductions_[reduction]);
-      for (Index producer = producers.begin; producer < producers.end; ++producer)
-        xmp::combine(reductions_[reduction], first + (producer * apart));
-    }
-  }
+Index groupBytes(const xmp_rt_launch& request) { return offsetOf(request, request.kernel->reductions); }
 
- private:
-  Index stride(const xmp_rt_reduction& reduction) const {
-    return ceilDiv(bytesOf(reduction), alignment_) * alignment_;
-  }
+Index threadBytes(const xmp_rt_launch& request) {
+  return ceilDiv(groupBytes(request), kThreadAlignment) * kThreadAlignment;
+}
 
-  std::span<const xmp_rt_reduction> reductions_;
-  Index producers_;
-  Index alignment_;
-};
+char* reserveIn(std::vector<std::max_align_t>& memory, Index bytes) {
+  memory.resize(std::max<size_t>(memory.size(), ceilDiv(bytes, sizeof(std::max_align_t))));
+  return reinterpret_cast<char*>(memory.data());
+}
+
+void combineAll(const xmp_rt_launch& request, const void* results) {
+  for (int reduction = 0; reduction < request.kernel->reductions; ++reduction)
+    combine(request.reductions[reduction], static_cast<const char*>(results) + offsetOf(request, reduction));
+}
 
 }  // namespace
 
@@ -60,14 +46,14 @@ Execution::Execution(Workers& node, const xmp_rt_launch& request, const Workload
       threads(std::ranges::count(team, false, &Worker::isDevice)),
       request_(request),
       call_(std::move(call)) {
-  PartialLayout(request, static_cast<Index>(threads), kThreadAlignment).reserveIn(workers.cpuPartials);
+  reserveResults(threads);
   call_->observation.parts.resize(team.size());
   call_->iterations.resize(team.size());
   call_->finished.resize(team.size());
 }
 
 Index Execution::resultBytes(const xmp_rt_launch& request) {
-  return PartialLayout(request, kMostReducingGroups, 1).bytes();
+  return kMostReducingGroups * groupBytes(request);
 }
 
 /// A strip along an inner index has no iterations of its own: the tile beside it counts them.
@@ -80,12 +66,18 @@ double Execution::workOf(const Tile& tile) const {
   return workload.of(tile.iterations);
 }
 
-void Execution::compute(size_t worker, const Tile& tile) {
-  const PartialLayout layout(request_, static_cast<Index>(threads), kThreadAlignment);
+void Execution::reserveResults(size_t slots) {
+  reserveIn(workers.cpuPartials, static_cast<Index>(slots) * threadBytes(request_));
+}
+
+char* Execution::resultsOf(size_t slot) const {
+  return reinterpret_cast<char*>(workers.cpuPartials.data()) + (slot * threadBytes(request_));
+}
+
+void Execution::compute(size_t worker, const Tile& tile, std::optional<size_t> slot) {
   std::vector<void*> partials(request_.kernel->reductions);
-  for (size_t reduction = 0; reduction < partials.size(); ++reduction)
-    partials[reduction] = reinterpret_cast<char*>(workers.cpuPartials.data()) +
-                          layout.offset(reduction, static_cast<Index>(worker));
+  for (int reduction = 0; reduction < request_.kernel->reductions; ++reduction)
+    partials[reduction] = resultsOf(slot.value_or(worker)) + offsetOf(request_, reduction);
   const std::vector<xmp_rt_memory> redirected =
       updates ? updates->arraysFor(worker) : std::vector<xmp_rt_memory>();
   xmp_rt_launch own = request_;
@@ -102,9 +94,8 @@ void Execution::compute(size_t worker, const Tile& tile) {
                     tile.iterations.size(), start, end});
 }
 
-void Execution::combineFrom(size_t worker) const {
-  PartialLayout(request_, static_cast<Index>(threads), kThreadAlignment)
-      .combine(workers.cpuPartials, Interval{0, 1}.shift(static_cast<Index>(worker)));
+void Execution::combineFrom(size_t slot) const {
+  combineAll(request_, resultsOf(slot));
 }
 
 void Execution::fetch(size_t worker, const Share& share) {
@@ -133,14 +124,11 @@ void Execution::submit(size_t worker, const Share& share) {
   workers.residency.markWritten(memoryOf(number), share.footprint);
   if (updates) updates->redirect(worker, run.pointers);
 
-  const PartialLayout layout(request_, run.grid.groupCount(), 1);
   std::span<char> results;
-  if (kernel.reductions > 0) {
-    results_.push_back({run.grid.groupCount(), {}});
-    results = {layout.reserveIn(results_.back().memory), static_cast<size_t>(layout.bytes())};
-  }
+  if (kernel.reductions > 0)
+    results = {reserveIn(results_.emplace_back(), groupBytes(request_)), static_cast<size_t>(groupBytes(request_))};
   for (int reduction = 0; reduction < kernel.reductions; ++reduction)
-    run.pointers.push_back({0, layout.offset(reduction, 0)});
+    run.pointers.push_back({0, offsetOf(request_, reduction)});
 
   const double work = workOf(share.tile);
   const auto record = [call = call_, worker, number, work, bytes, count = share.tile.iterations.size(),
@@ -162,8 +150,7 @@ void Execution::finish() {
   waitFor(transfers_);
   if (updates) updates->fold();
   if (!results_.empty()) waitFor(call_->tickets);
-  for (const auto& [groups, memory] : results_)
-    PartialLayout(request_, groups, 1).combine(memory, {0, groups});
+  for (const auto& results : results_) combineAll(request_, results.data());
 }
 
 }  // namespace xmp

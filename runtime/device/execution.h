@@ -15,10 +15,13 @@ class Execution {
   /// What a device needs for the partial results of a request.
   static Index resultBytes(const xmp_rt_launch& request);
 
-  /// Runs a tile on the calling thread, which is that CPU worker. Its data must be home.
-  void compute(size_t worker, const Tile& tile);
-  /// Adds the results of a CPU worker's last tile to the reduction variables.
-  void combineFrom(size_t worker) const;
+  /// Makes room for the results of this many tiles. There is room for one for each CPU worker.
+  void reserveResults(size_t slots);
+  /// Runs a tile on the calling thread, which is that CPU worker, and leaves its results in a slot: the
+  /// worker's own unless one is given. Its data must be home.
+  void compute(size_t worker, const Tile& tile, std::optional<size_t> slot = std::nullopt);
+  /// Adds the results in a slot to the reduction variables.
+  void combineFrom(size_t slot) const;
   /// Queues the transfers that a device's share needs.
   void fetch(size_t worker, const Share& share);
   /// Queues its kernel.
@@ -34,16 +37,13 @@ class Execution {
   const size_t threads;            ///< The CPU workers of the team.
 
  private:
-  struct Results {
-    Index groups = 0;
-    std::vector<std::max_align_t> memory;
-  };
+  char* resultsOf(size_t slot) const;
   double workOf(const Tile& tile) const;
 
   const xmp_rt_launch& request_;
   std::shared_ptr<Call> call_;
   Tickets transfers_;
-  std::deque<Results> results_;
+  std::deque<std::vector<std::max_align_t>> results_;  ///< Of each run on a device.
 };
 
 }  // namespace xmp

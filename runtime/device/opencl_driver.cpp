@@ -43,6 +43,7 @@ class OpenClDriver : public Driver {
     }
     pass(&call.indices.begin, sizeof(Index));
     pass(&call.indices.end, sizeof(Index));
+    pass(&call.earlier, sizeof(Index));
 
     std::array<size_t, 2> local{};
     std::array<size_t, 2> global{};

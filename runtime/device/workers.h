@@ -2,6 +2,7 @@
 
 #include "core/settings.h"
 #include "device/cpu_pool.h"
+#include "device/fusion.h"
 #include "device/ledger.h"
 #include "device/shadows.h"
 
@@ -35,6 +36,7 @@ class Workers {
   Residency residency{devices, traffic};
   Shadows shadows{residency};
   Ledger ledger{devices};
+  Fusion fusion{*this};
 
  private:
   int spareThreads_ = 0;

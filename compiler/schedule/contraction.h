@@ -1,0 +1,38 @@
+#pragma once
+
+#include "kernel/walk.h"
+
+namespace xmp::ir {
+
+/// A loop's body, split around the inner loop that does most of its work.
+struct Sweep {
+  Block before;
+  Stmt loop;  ///< Of unit step. All iterations share its bounds. It may stand for several nested ones.
+  Block after;
+  std::vector<Variable*> kept;  ///< What `before` declares, and no longer does, for the other two parts.
+};
+
+/// `indices` are those whose iterations must share the bounds.
+std::optional<Sweep> findSweep(Kernel& kernel, const Block& body, const Variables& indices);
+
+/// The reads that each iteration of a sweep makes whatever the kept variables hold, of arrays that `body` does
+/// not write. Each is there once.
+std::vector<Expr> operandsOf(const Sweep& sweep, const Block& body);
+
+/// Two independent loops around a sweep that combines what a row reads with what a column reads, as a matrix
+/// product does. Given any values for those operands and the kept variables, the sweep cannot fault and
+/// changes nothing else, so tiles may run on past the edges.
+struct Contraction {
+  Stmt rows, columns;  ///< Without bodies.
+  Sweep sweep;
+  std::vector<Expr> byRow, byColumn;
+  std::vector<Variable*> carried;  ///< The kept variables that the sweep uses.
+};
+
+/// `outer`'s body is `inner`.
+std::optional<Contraction> findContraction(Kernel& kernel, const Stmt& outer, const Stmt& inner);
+
+/// Replaces each of the operands by what `staged` gives for its number.
+void replaceOperands(Block& block, const std::vector<Expr>& operands, const std::function<Expr(size_t)>& staged);
+
+}  // namespace xmp::ir

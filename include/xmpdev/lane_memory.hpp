@@ -1,0 +1,163 @@
+// Loads and stores of SIMD lanes, for generated CPU kernels. `Bytes` is the size of the processor's vectors.
+#pragma once
+
+#include "lanes.hpp"
+
+namespace xmp {
+
+template <int W, class T>
+XMP_INLINE Lanes<T, W> load(const T& first) {
+  Lanes<T, W> lanes;
+  __builtin_memcpy(&lanes, &first, sizeof lanes);
+  return lanes;
+}
+
+template <int W, class T>
+XMP_INLINE void store(T& first, Lanes<T, W> lanes) {
+  __builtin_memcpy(&first, &lanes, sizeof lanes);
+}
+
+/// Every `Stride`th element. It reads those between them too, but none after the last.
+template <int Stride, int W, class T>
+XMP_INLINE Lanes<T, W> strided(const T& first) {
+  constexpr int kLastStart = (W - 1) * (Stride - 1);
+  Lanes<T, W> lanes;
+#pragma unroll
+  for (int lane = 0; lane < W; ++lane) {
+    const int start = lane * Stride / W * W < kLastStart ? lane * Stride / W * W : kLastStart;
+    lanes[lane] = load<W>((&first)[start])[(lane * Stride) - start];
+  }
+  return lanes;
+}
+
+// Masked moves of 32-bit words. Vectors go by address, since the kernels that call these get their
+// instruction set only once they are inlined.
+template <int Words>
+constexpr bool kHasMaskedMoves = false;
+
+#ifdef __x86_64__
+template <>
+inline constexpr bool kHasMaskedMoves<4> = true;
+template <>
+inline constexpr bool kHasMaskedMoves<8> = true;
+template <>
+inline constexpr bool kHasMaskedMoves<16> = true;
+
+XMP_AVX2 inline void loadWords(Lanes<int, 4>* words, const Lanes<int, 4>* active, const void* from) {
+  *words = __builtin_ia32_maskloadd(static_cast<const int __attribute__((vector_size(16)))*>(from), *active);
+}
+XMP_AVX2 inline void loadWords(Lanes<int, 8>* words, const Lanes<int, 8>* active, const void* from) {
+  *words =
+      __builtin_ia32_maskloadd256(static_cast<const int __attribute__((vector_size(32)))*>(from), *active);
+}
+XMP_AVX512 inline void loadWords(Lanes<int, 16>* words, const Lanes<int, 16>* active, const void* from) {
+  *words = __builtin_ia32_loaddqusi512_mask(static_cast<const int*>(from), Lanes<int, 16>{},
+                                            __builtin_ia32_cvtd2mask512(*active));
+}
+XMP_AVX2 inline void storeWords(const Lanes<int, 4>* words, const Lanes<int, 4>* active, void* to) {
+  __builtin_ia32_maskstored(static_cast<int __attribute__((vector_size(16)))*>(to), *active, *words);
+}
+XMP_AVX2 inline void storeWords(const Lanes<int, 8>* words, const Lanes<int, 8>* active, void* to) {
+  __builtin_ia32_maskstored256(static_cast<int __attribute__((vector_size(32)))*>(to), *active, *words);
+}
+XMP_AVX512 inline void storeWords(const Lanes<int, 16>* words, const Lanes<int, 16>* active, void* to) {
+  __builtin_ia32_storedqusi512_mask(static_cast<int*>(to), *words, __builtin_ia32_cvtd2mask512(*active));
+}
+#endif
+
+/// Lanes as the vectors of words that one masked move each can take.
+template <int Bytes, int W, class T>
+struct Pieces {
+  static constexpr int kBytes = W * sizeof(T);
+  static constexpr int kWords = (kBytes < Bytes ? kBytes : Bytes) / 4;
+  static constexpr bool kExist = Bytes > 16 && sizeof(T) >= 4 && kHasMaskedMoves<kWords>;
+  using Words = Lanes<int, kExist ? kWords : 1>;
+  static constexpr int kCount = kExist ? kBytes / sizeof(Words) : 1;
+  Words at[kCount];
+
+  XMP_INLINE static Pieces ofMask(Lanes<int, W> active) {
+    return __builtin_bit_cast(Pieces, __builtin_convertvector(active, decltype(Lanes<T, W>{} < T{})));
+  }
+};
+
+/// Touches no inactive lane's element, and gives that lane zero.
+template <int Bytes, int W, class T>
+XMP_INLINE Lanes<T, W> loadActive(const T& first, Lanes<int, W> active) {
+  using Split = Pieces<Bytes, W, T>;
+  if constexpr (Split::kExist) {
+    const Split masks = Split::ofMask(active);
+    Split words;
+#pragma unroll
+    for (int piece = 0; piece < Split::kCount; ++piece)
+      loadWords(&words.at[piece], &masks.at[piece], &first + (piece * W / Split::kCount));
+    return __builtin_bit_cast(Lanes<T, W>, words);
+  }
+  if (all<W>(active)) return load<W>(first);
+  Lanes<T, W> lanes{};
+#pragma nounroll
+  for (int lane = 0; lane < W; ++lane)
+    if (active[lane]) lanes[lane] = (&first)[lane];
+  return lanes;
+}
+
+template <int Bytes, int W, class T>
+XMP_INLINE void storeActive(T& first, Lanes<T, W> lanes, Lanes<int, W> active) {
+  using Split = Pieces<Bytes, W, T>;
+  // AVX2's masked stores are slow on some processors.
+  if ((Bytes < 64 || !Split::kExist) && all<W>(active)) return store<W>(first, lanes);
+  if constexpr (Split::kExist) {
+    const Split masks = Split::ofMask(active);
+    const auto words = __builtin_bit_cast(Split, lanes);
+#pragma unroll
+    for (int piece = 0; piece < Split::kCount; ++piece)
+      storeWords(&words.at[piece], &masks.at[piece], &first + (piece * W / Split::kCount));
+  } else {
+#pragma nounroll
+    for (int lane = 0; lane < W; ++lane)
+      if (active[lane]) (&first)[lane] = lanes[lane];
+  }
+}
+
+/// Swaps the corners of each square of twice `Side` rows and columns, then does so within them.
+template <int Side, int W, class T, int... Lane>
+XMP_INLINE void swapCorners(Lanes<T, W>* rows) {
+  if constexpr (sizeof...(Lane) < W) {
+    swapCorners<Side, W, T, Lane..., sizeof...(Lane)>(rows);
+  } else if constexpr (Side > 0) {
+#pragma unroll
+    for (int row = 0; row < W; ++row) {
+      if ((row & Side) != 0) continue;
+      const Lanes<T, W> upper = rows[row];
+      const Lanes<T, W> lower = rows[row + Side];
+      rows[row] = __builtin_shufflevector(upper, lower, ((Lane & Side) != 0 ? W + Lane - Side : Lane)...);
+      rows[row + Side] = __builtin_shufflevector(upper, lower, ((Lane & Side) != 0 ? W + Lane : Lane + Side)...);
+    }
+    swapCorners<Side / 2, W, T, Lane...>(rows);
+  }
+}
+
+/// Fills `count` vectors from `panel` on with the columns of W rows, which start `pitch` bytes apart.
+template <int W, class T>
+XMP_INLINE void transpose(Lanes<T, W>& panel, const T& first, long pitch, long count) {
+  const auto rowOf = [&](int lane) {
+    return reinterpret_cast<const T*>(reinterpret_cast<const char*>(&first) + (lane * pitch));
+  };
+  if (count < W) {
+#pragma nounroll
+    for (long column = 0; column < count; ++column)
+      for (int lane = 0; lane < W; ++lane) (&panel)[column][lane] = rowOf(lane)[column];
+    return;
+  }
+#pragma nounroll
+  for (long next = 0; next < count; next += W) {
+    const long column = next < count - W ? next : count - W;
+    Lanes<T, W> square[W];
+#pragma unroll
+    for (int lane = 0; lane < W; ++lane) square[lane] = load<W>(rowOf(lane)[column]);
+    swapCorners<W / 2, W, T>(square);
+#pragma unroll
+    for (int lane = 0; lane < W; ++lane) (&panel)[column + lane] = square[lane];
+  }
+}
+
+}  // namespace xmp

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "device/tile.h"
+
+namespace xmp {
+
+class Workers;
+
+/// Runs two adjacent loops in one pass over memory, where CPU workers alone run them. Each worker takes its
+/// iterations a block at a time, with the second loop one block behind the first, so that it finds their data
+/// in the cache. The surveys decide whether that order gives the same results.
+class Fusion {
+ public:
+  explicit Fusion(Workers& workers) : workers_(workers) {}
+
+  /// As xmp::launch(). If the loop `mayWait`, the next call must follow before the host uses its memory.
+  void launch(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayWait);
+
+ private:
+  /// A request that owns its arguments.
+  struct Held {
+    const xmp_rt_site* site = nullptr;
+    xmp_rt_launch request{};
+    std::vector<std::vector<char>> bytes{};
+    std::vector<const void*> values{};
+    std::vector<xmp_rt_memory> arrays{};
+    std::vector<int> windowValues{};
+  };
+  bool isOnCpusOnly(const xmp_rt_launch& request) const;
+  bool isWorthHolding(const xmp_rt_launch& request) const;
+  void hold(const xmp_rt_site& site, const xmp_rt_launch& request);
+  bool runBoth(const Held& first, const xmp_rt_site& site, const xmp_rt_launch& second);
+
+  Workers& workers_;
+  std::optional<Held> held_;
+  /// The size of a block, or 0 where loops must not fuse, by all of their arguments.
+  std::map<std::string, Index> blocks_;
+};
+
+}  // namespace xmp
