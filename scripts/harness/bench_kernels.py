@@ -27,7 +27,7 @@ LEAST_OVER_OPENMP = 0.97
 OVER_HAND = 0.95
 OVER_OPENBLAS = 0.85
 # A way of building or launching a baseline gets no more rounds once it is this much slower than another.
-HOPELESS = 1.25
+HOPELESS = 1.5
 
 
 @dataclass

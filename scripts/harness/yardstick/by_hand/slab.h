@@ -3,7 +3,11 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#ifdef __AVX__
+#include <immintrin.h>
+#endif
 #include "stopwatch.h"
 
 /* A rank's planes, from `begin` up to, but without, `end`. Every rank must have one. */
@@ -44,6 +48,23 @@ static inline void fill_halo(struct slab s, void *array, long plane_bytes, int s
   char *halo = (char *)array + (side < 0 ? s.begin - 1 : s.end) * plane_bytes;
   MPI_Sendrecv(sent, plane_bytes, MPI_BYTE, side < 0 ? after : before, 0, halo, plane_bytes, MPI_BYTE,
                side < 0 ? before : after, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Writes whole cache lines without first reading them. A thread must fence before another reads what it wrote. */
+static inline void stream(void *restrict to, const void *restrict from, long bytes) {
+#if defined __AVX512F__
+  for (long at = 0; at < bytes / 64; at++) _mm512_stream_si512((__m512i *)to + at, ((const __m512i *)from)[at]);
+#elif defined __AVX__
+  for (long at = 0; at < bytes / 32; at++) _mm256_stream_si256((__m256i *)to + at, ((const __m256i *)from)[at]);
+#else
+  memcpy(to, from, bytes);
+#endif
+}
+
+static inline void fence(void) {
+#ifdef __AVX__
+  _mm_sfence();
+#endif
 }
 
 static inline double sum_over_ranks(double value) {

@@ -1,37 +1,45 @@
 /* kernels/stencil27.c with MPI + OpenMP. Rows are aligned, and are taken in bands that stay in the cache from plane to
-   plane. The nine rows around a row are summed once, and each sum serves three points. */
+   plane. The nine rows around a row are summed once, and each sum serves three points. Results bypass the
+   cache. */
 #include "slab.h"
 
 #define CENTRE 0.36
 #define FACE 0.07
 #define EDGE 0.015
 #define CORNER 0.005
-#define PITCH ((N + 7) / 8 * 8 + 8)
+#define PITCH ((N + 7) / 8 * 8)
 #define BAND (1 + 8192 / PITCH)
 
 typedef double plane[N][PITCH];
 
 static inline void diffuse_row(plane *restrict to, plane *restrict f, int i, int j) {
-  _Alignas(64) double level[PITCH], beside[PITCH];
+  _Alignas(64) double level[PITCH], beside[8 + PITCH + 8];
+  beside[7] = beside[8 + PITCH] = 0.0;
 #pragma omp simd
   for (int k = 0; k < PITCH; k++) {
     const double near = (f[i - 1][j][k] + f[i + 1][j][k]) + (f[i][j - 1][k] + f[i][j + 1][k]);
     const double far = (f[i - 1][j - 1][k] + f[i - 1][j + 1][k]) + (f[i + 1][j - 1][k] + f[i + 1][j + 1][k]);
     level[k] = CENTRE * f[i][j][k] + FACE * near + EDGE * far;
-    beside[k] = FACE * f[i][j][k] + EDGE * near + CORNER * far;
+    beside[8 + k] = FACE * f[i][j][k] + EDGE * near + CORNER * far;
   }
 #pragma omp simd
-  for (int k = 1; k < N - 1; k++) to[i][j][k] = level[k] + beside[k - 1] + beside[k + 1];
+  for (int k = 0; k < PITCH; k++) level[k] += beside[7 + k] + beside[9 + k];
+  level[0] = f[i][j][0];
+  level[N - 1] = f[i][j][N - 1];
+  stream(to[i][j], level, sizeof level);
 }
 
 static void diffuse(struct slab s, plane *to, plane *f) {
   fill_halo(s, f, sizeof *f, -1);
   fill_halo(s, f, sizeof *f, 1);
 #pragma omp parallel
-  for (int band = 1; band < N - 1; band += BAND)
+  {
+    for (int band = 1; band < N - 1; band += BAND)
 #pragma omp for schedule(static) nowait
-    for (int i = most(s.begin, 1); i < least(s.end, N - 1); i++)
-      for (int j = band; j < least(band + BAND, N - 1); j++) diffuse_row(to, f, i, j);
+      for (int i = most(s.begin, 1); i < least(s.end, N - 1); i++)
+        for (int j = band; j < least(band + BAND, N - 1); j++) diffuse_row(to, f, i, j);
+    fence();
+  }
 }
 
 int main(void) {
