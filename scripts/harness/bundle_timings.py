@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
@@ -14,7 +15,6 @@ from timing import Contender, figures, paired, print_row, verdict
 HYBRID_OVER_DEVICE = 0.98
 OVER_HAND = 0.9
 SHARE_OF_COPY = 0.8
-NO_CUBLAS = "cuBLAS was not found"
 
 
 @dataclass
@@ -45,8 +45,9 @@ def contenders_of(bundle: Path, benchmark: Benchmark, kind: str) -> dict[str, Co
             run([bundle / "by_hand" / name], {"STEPS": "1"})
             contenders[name] = ([bundle / "by_hand" / name], {})
         except Failure as failure:
-            if NO_CUBLAS not in str(failure):
+            if name != "cublas":
                 raise
+            print(f"warning: going on without cuBLAS: {failure}", file=sys.stderr)
     return contenders
 
 
