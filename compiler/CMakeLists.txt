@@ -17,8 +17,10 @@ add_library(xmpcc_core STATIC
   schedule/accumulators.cpp schedule/addresses.cpp schedule/contraction.cpp schedule/cost.cpp
   schedule/cpu_schedule.cpp schedule/cpu_tiles.cpp schedule/early_loads.cpp schedule/exact_functions.cpp
   schedule/gpu_reductions.cpp schedule/gpu_schedule.cpp schedule/gpu_tiles.cpp schedule/jam.cpp
-  schedule/lane_values.cpp schedule/lanes.cpp schedule/overwrites.cpp schedule/partials.cpp schedule/pipeline.cpp
-  schedule/stored_bounds.cpp schedule/strips.cpp schedule/survey.cpp schedule/value_ranges.cpp schedule/varying.cpp
+  schedule/lane_values.cpp schedule/lanes.cpp schedule/overwrites.cpp
+ schedule/partials.cpp schedule/pipeline.cpp
+  schedule/stored_bounds.cpp schedule/streams.cpp schedule/strips.cpp schedule/survey.cpp
+  schedule/value_ranges.cpp schedule/varying.cpp
   support/text.cpp)
 target_include_directories(xmpcc_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_include_directories(xmpcc_core SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})

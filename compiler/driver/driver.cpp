@@ -36,6 +36,13 @@ Words mpiIncludes() {
   return flags;
 }
 
+/// The flags of each compilation of the CPU kernels: see cpu_kernel.hpp.
+std::vector<Words> partsOf(const std::string& kernels) {
+  constexpr size_t kMostBytesInOne = 40'000;
+  if (kernels.size() <= kMostBytesInOne) return {{}};
+  return {{"-DXMP_PART=1"}, {"-DXMP_PART=2"}, {"-DXMP_PART=3"}};
+}
+
 class Driver {
  public:
   Driver(const Options& options, const fs::path& home)
@@ -92,6 +99,12 @@ class Driver {
     return joined({{isCxx(source) ? config::kMpicxx : config::kMpicc}, first, flags, ourFlags_});
   }
 
+  Words kernelCompiler() const {
+    // The SLP vectoriser would join single loads into gathers, which many processors run slowly.
+    return joined({{config::kClang, "-std=c++20", "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
+                    "-fno-strict-aliasing", "-fno-slp-vectorize", "-w"}, options_.kernelFlags, ourFlags_});
+  }
+
   Words libraries() const {
     constexpr const char* kWrappedRequests = "-Wl"
 #define XMP_MPI(name) ",--wrap=MPI_" #name
@@ -145,17 +158,14 @@ class Driver {
       write(file, text);
       if (options_.keepSources) write(stem + ".xmp" + extension, text);
       if (compiler.empty()) return;
-      objects.push_back(file + ".o");
+      objects.push_back(fmt::format("{}.{}.o", file, objects.size()));
       commands.push_back(joined({compiler, {"-c", file, "-o", objects.back()}}));
     };
     // A short loop that straddles two cache lines loses up to a fifth of its speed.
     add(translation->host, isCxx(source) ? ".cc" : ".c",
         hostCompiler(source, {"-iquote", fs::path(source).parent_path() / ".", "-falign-loops=64"}));
-    add(translation->cpu, ".cpp",
-        joined({{config::kClang, "-std=c++20", "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
-                 "-fno-strict-aliasing", "-w"},
-                options_.kernelFlags,
-                ourFlags_}));
+    for (const Words& part : partsOf(translation->cpu))
+      add(translation->cpu, ".cpp", joined({kernelCompiler(), part}));
     // Machine code for A100 and H100, and PTX that the driver compiles for any other GPU.
     add(translation->cuda, ".cu",
         withCuda_ ? Words{config::kNvcc, "-O3", "-w", "-Xcompiler=-fPIC", "-arch=compute_75",

@@ -145,8 +145,8 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
     text += fmt::format("\n// ---- {} ----\n\n{}", compiled.origin, recordsOf(compiled, Dialect::Cpu));
     for (const ir::Form& form : compiled.forms)
       text +=
-          fmt::format("namespace {}{}_form {{\n{}{}{}}}\n", compiled.symbol, form.suffix,
-                      function(compiled, form), survey(compiled, form), descriptor(compiled, form, withCuda));
+          fmt::format("namespace {0} {{\n{1}}}\nXMP_FORMS_OF({0}::run)\n\n#if XMP_HAS_DESCRIPTORS\nnamespace {0} {{\n{2}{3}}}\n#endif\n",
+  compiled.symbol + form.suffix + "_form", function(compiled, form), survey(compiled, form), descriptor(compiled, form, withCuda));
   }
   text += "\nnamespace {\nconst char kOpenCl[] = \"\"";
   for (const auto line : std::views::split(openCl, '\n'))

@@ -101,6 +101,10 @@ bool hasInvariantBounds(const Stmt& loop) {
   return isInvariant(loop.from) && isInvariant(loop.to) && isInvariant(loop.step);
 }
 
+bool hasInvariantShape(const std::vector<Stmt*>& nest) {
+  return std::ranges::all_of(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); });
+}
+
 std::vector<Stmt*>::const_iterator mostContiguous(const std::vector<Stmt*>& nest) {
   const std::vector<Access> accesses = accessesOf(nest.back()->body);
   const auto score = [&](const Stmt* loop) {

@@ -22,6 +22,7 @@ std::map<const Variable*, Expr> namedLoads(const Block& body);
 std::vector<Stmt*> nestOf(Block& body);
 
 bool hasInvariantBounds(const Stmt& loop);
+bool hasInvariantShape(const std::vector<Stmt*>& nest);
 /// The loop of a nest along which most accesses are contiguous; the innermost of equals.
 std::vector<Stmt*>::const_iterator mostContiguous(const std::vector<Stmt*>& nest);
 

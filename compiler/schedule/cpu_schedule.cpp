@@ -8,12 +8,17 @@
 #include "schedule/cpu_tiles.h"
 #include "schedule/lanes.h"
 #include "schedule/schedule.h"
+#include "schedule/streams.h"
 
 namespace xmp::ir {
 namespace {
 
 constexpr long kWidestVectorBytes = 64;
 constexpr double kLeastSpeedup = 1.3;
+/// A stencil's rows run this many at a time, if neighbouring ones have enough reads in common.
+constexpr int kStencilRows = 4;
+constexpr long kFewestSharedReads = 8;
+constexpr long kMostSharedReads = 128;
 
 /// Copies of a large body would fill the registers, and be slow to compile.
 bool isWorthCopying(const Block& body) {
@@ -24,16 +29,26 @@ bool isWorthCopying(const Block& body) {
   return statements <= kMostStatements;
 }
 
-/// The widest real type, or else the widest type in memory.
+/// The size of the reals that most operations work on, or else of the widest type in memory.
 long laneBytesOf(const Block& body) {
-  long real = 0;
+  long floats = 0;
+  long doubles = 0;
   long stored = 4;
   forEachNode(body, [&](const Expr& expr) {
-    if (expr->type.isReal()) real = std::max(real, expr->type.bytes());
+    if (expr->type.isReal() && expr->kind != Kind::Constant) ++(expr->type.bytes() == 4 ? floats : doubles);
     if (expr->variable != nullptr && expr->variable->role == Role::Memory)
-      stored = std::max(stored, expr->type.bytes());
+      stored = std::max(stored, std::min(expr->type.bytes(), 8L));
   });
-  return real > 0 ? std::min(real, 8L) : stored;
+  if (floats + doubles == 0) return stored;
+  return floats > doubles ? 4 : 8;
+}
+
+/// Lets the next compiler find the loads that the iterations of small inner loops have in common.
+void unrollInnerLoops(Block& vector) {
+  forEachBlock(vector, [](Block& block) {
+    for (Stmt& each : block)
+      if (each.kind == Stmt::Kind::For && !each.descending && constantOf(trips(each))) each.unrolling = Stmt::Unrolling::Whole;
+  });
 }
 
 /// Whether a loop that uses no memory decides from its last results whether to go on.
@@ -47,7 +62,7 @@ bool waitsForItself(const Block& body) {
 
 /// Makes the loop that sweeps memory in order the innermost of a rectangular nest.
 void moveContiguousInward(const std::vector<Stmt*>& nest) {
-  if (!std::ranges::all_of(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); })) return;
+  if (!hasInvariantShape(nest)) return;
   Stmt& last = *nest.back();
   Stmt& best = **mostContiguous(nest);
   if (&best == &last || hasLoop(last.body)) return;
@@ -72,7 +87,7 @@ class CpuScheduler {
   /// A loop that runs in lanes.
   struct Choice {
     const Variable* index = nullptr;
-    int vectors = 1;
+    StripShape shape;
     bool waits = false;
   };
 
@@ -113,43 +128,83 @@ class CpuScheduler {
 
   void vectorise(CpuSchedule& schedule) {
  if (!kernel_.mayOverlap) moveContiguousInward(nestOf(body_));
-    std::vector<Choice> choices;
     const Variable* outermost = kernel_.body.front().variable;
-    body_ = tuned(body_, choices);
-    if (choices.empty()) return;
+    
+    body_ = tuned(body_);
+    if (choices_.empty()) return;
     // A second vector runs while the first waits.
-    if (choices.size() == 1 && choices.front().waits) schedule.laneBytes /= 2;
+    if (choices_.size() == 1 && choices_.front().waits) schedule.laneBytes /= 2;
     std::vector<std::string> names;
-    for (const auto& [index, vectors, waits] : choices) {
+    for (const auto& [index, shape, waits] : choices_) {
       names.push_back("'" + index->name + "'");
-      if (index == outermost) schedule.grain = vectors * kWidestVectorBytes / schedule.laneBytes;
+      if (index == outermost) schedule.grain = shape.vectors * kWidestVectorBytes / schedule.laneBytes;
     }
-    schedule.summary = fmt::format("Iterations over {} run in SIMD lanes.", fmt::join(names, " and "));
+    const int height = choices_.front().shape.height;
+    schedule.summary = fmt::format("Iterations over {} run in SIMD lanes{}.", fmt::join(names, " and "),
+                                   height > 1 ? fmt::format(", {} rows at a time", height) : "");
+  }
+
+  static bool hasStencilRows(const Stmt& loop, const Stmt* around) {
+    if (around == nullptr || !around->independent || around->body.size() != 1 || constantOf(around->step) != 1 ||
+        dependsOn(loop.from, {around->variable}) || dependsOn(loop.to, {around->variable}))
+      return false;
+    bool isStraight = true;
+    forEachStmt(loop.body, [&](const Stmt& each) {
+      isStraight &= each.kind == Stmt::Kind::Declare || each.kind == Stmt::Kind::Assign ||
+                    (each.kind == Stmt::Kind::For && !each.descending && constantOf(trips(each)));
+    });
+    for (const Access& access : accessesOf(loop.body))
+      isStraight &= isContiguous(access.ref, loop.variable) || !dependsOn(access.ref, {loop.variable});
+    const long shared = readsSharedByRows(loop, around->variable);
+    return isStraight && shared >= kFewestSharedReads && shared <= kMostSharedReads && estimateCost(loop.body) < 8 * kMostSharedReads;
+  }
+
+  /// The loop in lanes, or the loop `around` it if the choice's shape has rows. Empty if that does not pay.
+  Block inStrips(const Stmt& loop, const Stmt* around, double otherwise, Choice& choice) {
+    Block vector = strips_.vectorOf(loop);
+    if (kLeastSpeedup * estimateCost(strips_.of(loop, vector)) >= otherwise) return {};
+    StripShape& shape = choice.shape;
+    const bool isSmall = isWorthCopying(vector) && !kernel_.mayOverlap;
+    const long carried = carriedValues(loop.body);
+    if ( isSmall && hasStencilRows(loop, around)) {
+      shape = {1, around, kStencilRows};
+      unrollInnerLoops(vector);
+    } else if (isSmall && (carried == 1 || carried == 2)) {
+      shape.vectors = static_cast<int>(4 / carried);
+    }
+    // Which lane a sum's term joins must not depend on an address.
+    const bool sumsReals = std::ranges::any_of(kernel_.withRole(Role::Reduction), [](const Variable* each) { return each->type.isReal(); });
+    if ( !sumsReals && (carried == 0 || shape.rows != nullptr)) shape.alignedWith = mainStreamOf(loop);
+    
+    Block body =  prefetchesFor(loop);
+    append(body, std::move(vector));
+    choice.waits = waitsForItself(loop.body) && isWorthCopying(loop.body);
+    return strips_.of(loop, body, shape);
   }
 
   /// Puts the independent loops in lanes where that pays. Loops outside such a one keep their order, and loops
   /// inside it run in lockstep.
-  Block tuned(const Block& block, std::vector<Choice>& choices) {
+  Block tuned(const Block& block, const Stmt* around = nullptr) {
     Block out;
     for (const Stmt& written : block) {
-      const size_t earlier = choices.size();
-      Stmt each = written;
-      each.body = tuned(written.body, choices);
-      each.otherwise = tuned(written.otherwise, choices);
+      const size_t earlier = choices_.size();
+      Block best{written};
+      Block body = tuned(written.body, &written);
+      if (choices_.size() > earlier && choices_.back().shape.rows == &written) {
+        append(out, std::move(body));
+        continue;
+      }
+      best.front().body = std::move(body);
+      best.front().otherwise = tuned(written.otherwise);
       if (written.independent && constantOf(written.step) == 1 && allowsLockstep(written.body)) {
-        const Block vector = strips_.vectorOf(written);
-        const long carried = carriedValues(written.body);
-        const bool hidesLatency = (carried == 1 || carried == 2) && isWorthCopying(vector);
-        const int vectors = hidesLatency ? static_cast<int>(4 / carried) : 1;
-        Block strips = strips_.of(written, vector, vectors);
-        if (kLeastSpeedup * estimateCost(strips) < estimateCost(only(each))) {
-          choices.resize(earlier);
-          choices.push_back({written.variable, vectors, waitsForItself(written.body) && isWorthCopying(written.body)});
-          append(out, std::move(strips));
-          continue;
+        Choice choice{written.variable, {}};
+        if (Block strips = inStrips(written, around, estimateCost(best), choice); !strips.empty()) {
+          choices_.resize(earlier);
+          choices_.push_back(choice);
+          best = std::move(strips);
         }
       }
-      out.push_back(std::move(each));
+      append(out, std::move(best));
     }
     return out;
   }
@@ -159,6 +214,8 @@ class CpuScheduler {
   Strips strips_;
   Block body_;
   std::map<const Variable*, Expr> totals_;
+  
+  std::vector<Choice> choices_;
 };
 
 }  // namespace

@@ -43,7 +43,7 @@ Block interleave(const Block& block, const Varying& varying, const Variable* ind
 }  // namespace
 
 Block jam(Accumulators& accumulators, const Block& body, Variable* index, int count, const Expr& distance) {
-  const Varying varying(body, index);
+  const Varying varying(body, index, true);
   std::vector<Copy> copies(count);
   for (int number = 0; number < count; ++number) {
     Copy& copy = copies[number];

@@ -24,6 +24,23 @@ bool isDivision(const Node& node) {
          constantOf(node.operands[1]).value_or(0) <= 0;
 }
 
+/// A load of elements `pitch` bytes apart, by wider loads and shuffles. Null if it has to be a gather.
+Expr shuffledLoad(const Node& reference, long pitch) {
+  constexpr long kWindow = 16;
+  const long bytes = reference.type.bytes();
+  if (pitch <= 0 || pitch % bytes != 0) return nullptr;
+  const Record* record = reference.variable->type.record;
+  const long offset = record == nullptr ? -1 : (Polynomial(byteOffsetOf(reference)) - Polynomial(flatIndex(reference) * index(record->bytes))).constant().value_or(-1);
+  std::string name;
+  if (pitch / bytes <= kMostShuffledStride) {
+    name = fmt::format("strided<{}, W>", pitch / bytes);
+  } else if (offset >= 0 && bytes >= 4 && record->bytes >= kWindow && offset % bytes == 0 && record->bytes % bytes == 0) {
+    const long window = std::min(offset / kWindow * kWindow, record->bytes - kWindow);
+    name = fmt::format("field<{}, {}, W>", pitch / bytes, (offset - window) / bytes);
+  }
+  return name.empty() ? nullptr : support(name, reference.type.lanes(), {make(reference)});
+}
+
 /// A Ref with each subscript that is in lanes replaced by one lane of it.
 Expr atLane(const Expr& reference, std::vector<Expr> subscripts, const Expr& lane) {
   for (Expr& subscript : subscripts)
@@ -73,7 +90,7 @@ Stmt LaneValues::laneByLane(const Expr& mask, const std::function<Block(const Ex
   });
   if (mask) body = {ifThen(laneOf(mask, ref(lane)), std::move(body))};
   Stmt loop = forLoop(lane, index(0), laneCount_, index(1), std::move(body));
-  loop.unrolling = mask || hasLoop(loop.body) ? Stmt::Unrolling::None : Stmt::Unrolling::Whole;
+  loop.unrolling = (mask && isRare) || hasLoop(loop.body) ? Stmt::Unrolling::None : Stmt::Unrolling::Whole;
   return loop;
 }
 
@@ -167,12 +184,9 @@ Expr LaneValues::load(const Expr& reference, const Expr& mask, Block& out) {
   const Type type = reference->type.lanes();
   if (isWide(reference))
     return mask ? support("loadActive<VectorBytes, W>", type, {reference, mask}) : wide(reference);
-  if (!mask && reference->variable->role == Role::Memory) {
-    const long bytes = Polynomial(byteOffsetOf(*reference)).stride(index_, others_).value_or(0);
-    const long stride = bytes / type.one().bytes();
-    if (stride * type.one().bytes() == bytes && stride >= 1 && stride <= kMostShuffledStride)
-      return support(fmt::format("strided<{}, W>", stride), type, {reference});
-  }
+  if (!mask && reference->variable->role == Role::Memory)
+    if (Expr lanes = shuffledLoad(*reference, Polynomial(byteOffsetOf(*reference)).stride(index_, others_).value_or(0)))
+      return lanes;
   return gather(reference, mask, out);
 }
 

@@ -12,6 +12,7 @@ class LaneValues {
   LaneValues(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index, Expr laneCount);
 
   const Varying varying;
+  bool isRare = false;  ///< The code seldom runs, so it had better be small.
 
   Expr value(const Expr& expr, const Expr& mask, Block& out);
   void store(const Expr& target, const Expr& lanes, const Expr& mask, Block& out);

@@ -43,6 +43,12 @@ class Vectoriser {
   Vectoriser(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index, Expr laneCount)
       : kernel_(kernel), values_(kernel, accumulators, body, index, std::move(laneCount)) {}
 
+  Block run(const Block& body, const Expr& mask) {
+    values_.isRare = mask != nullptr;
+    return block(body, mask);
+  }
+
+ private:
   Block block(Statements statements, const Expr& mask) {
     open_.push_back({mask});
     Block out;
@@ -56,8 +62,7 @@ class Vectoriser {
     return out;
   }
 
- private:
-  /// A block that is being translated. Lanes that take an Exit leave each mask from its Scope's inward.
+ /// A block that is being translated. Lanes that take an Exit leave each mask from its Scope's inward.
   struct Open {
     Expr mask;
     int label = -1;
@@ -239,7 +244,7 @@ bool allowsLockstep(const Block& body) {
 Block inLanes(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index,
               const Expr& laneCount, const Expr& mask) {
   const Block prepared = kernel.mayOverlap ? body : withEarlyLoads(kernel, body, index, mask != nullptr);
-  return Vectoriser(kernel, accumulators, prepared, index, laneCount).block(prepared, mask);
+  return Vectoriser(kernel, accumulators, prepared, index, laneCount).run(prepared, mask);
 }
 
 }  // namespace xmp::ir

@@ -42,7 +42,7 @@ bool streams(Block& body) {
   constexpr double kMostCostPerAccess = 8;
   const std::vector<Stmt*> nest = nestOf(body);
   const Block& inner = nest.back()->body;
-  return !hasLoop(inner) && std::ranges::all_of(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); }) &&
+  return !hasLoop(inner) && hasInvariantShape(nest) &&
          estimateCost(inner) <= kMostCostPerAccess * static_cast<double>(accessesOf(inner).size());
 }
 

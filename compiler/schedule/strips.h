@@ -5,6 +5,14 @@
 
 namespace xmp::ir {
 
+/// How a loop in lanes takes its iterations.
+struct StripShape {
+  int vectors = 1;             ///< Side by side.
+  const Stmt* rows = nullptr;  ///< The loop around it, if `height` of its iterations are to run together.
+  int height = 1;
+  Expr alignedWith{};  ///< A Ref that whole vectors should find at a multiple of their size.
+};
+
 /// Makes whole loops run in SIMD lanes.
 class Strips {
  public:
@@ -15,12 +23,14 @@ class Strips {
 
   /// A loop's body for `lanes` iterations at once.
   Block vectorOf(const Stmt& loop);
-  /// An independent loop of unit step, given its vectorOf(): `vectors` times `lanes` iterations at a time,
-  /// then `lanes` at a time, and the rest under a mask. So each iteration rounds alike wherever a share ends.
-  Block of(const Stmt& loop, const Block& vector, int vectors = 1);
+  /// An independent loop of unit step, given its vectorOf(); or the rows around it, if the shape has them. What
+  /// is left at the edges runs under a mask, so an iteration rounds alike wherever a share ends.
+  Block of(const Stmt& loop, const Block& vector, const StripShape& shape = {});
   Block of(const Stmt& loop) { return of(loop, vectorOf(loop)); }
 
  private:
+  Stmt masked(const Stmt& loop, const Expr& from, const Expr& to);
+
   Kernel& kernel_;
   Accumulators& accumulators_;
 };

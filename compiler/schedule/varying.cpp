@@ -6,7 +6,7 @@ namespace xmp::ir {
 
 using enum Stmt::Kind;
 
-Varying::Varying(const Block& body, const Variable* index) : variables_{index} {
+Varying::Varying(const Block& body, const Variable* index, bool inTurns) : variables_{index}, inTurns_(inTurns) {
   const Variables declared = declaredBy(body);
   for (const Variable* variable : changedBy(body))
     if (variable->role == Role::Partial || (variable->role == Role::Local && !declared.contains(variable)))
@@ -36,8 +36,9 @@ bool Varying::diverges(const Stmt& statement) const {
 }
 
 void Varying::spread(const Block& block, Variables together) {
+  Variables own;
   for (const Stmt& statement : block) {
-    if (statement.kind == Declare) together.insert(statement.variable);
+    if (statement.kind == Declare) together.insert(*own.insert(statement.variable).first);
     if (statement.kind == For && ((*this)(statement.from) || (*this)(statement.step)))
       variables_.insert(statement.variable);
     if (statement.kind == Assign || statement.kind == Effect) {
@@ -48,7 +49,13 @@ void Varying::spread(const Block& block, Variables together) {
         variables_.insert(target->variable);
     }
     if (statement.body.empty() && statement.otherwise.empty()) continue;
-    const Variables inner = diverges(statement) ? Variables() : together;
+    Variables inner = together;
+    // The iterations that leave a loop early have no more use for a counter that nothing reads after it.
+    const Statements later(&statement + 1, block.data() + block.size());
+    if (diverges(statement))
+      std::erase_if(inner, [&](const Variable* variable) {
+        return inTurns_ || statement.kind == If || !own.contains(variable) || mentions(later, variable);
+      });
     spread(statement.body, inner);
     spread(statement.otherwise, inner);
   }

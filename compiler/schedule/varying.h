@@ -8,7 +8,8 @@ namespace xmp::ir {
 /// in a variable that it will never read again does not count.
 class Varying {
  public:
-  Varying(const Block& body, const Variable* index);
+  /// `inTurns`: the iterations run each divergent statement one after another, not under a mask.
+  Varying(const Block& body, const Variable* index, bool inTurns = false);
 
   /// Includes the index, and the accumulators and Partials that the body updates.
   const Variables& variables() const { return variables_; }
@@ -23,6 +24,7 @@ class Varying {
   bool someLeave(const Block& block, int label, bool divergent) const;
 
   Variables variables_;
+  bool inTurns_;
 };
 
 }  // namespace xmp::ir

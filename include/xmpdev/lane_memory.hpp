@@ -30,6 +30,55 @@ XMP_INLINE Lanes<T, W> strided(const T& first) {
   return lanes;
 }
 
+/// Pieces of 16 bytes that start `Stride` elements apart.
+template <int Stride, int W, class T, int... Lane>
+XMP_INLINE Lanes<T, W> windows(const T* first) {
+  if constexpr (W * sizeof(T) == 16) {
+    return load<W>(*first);
+  } else if constexpr (sizeof...(Lane) < W) {
+    return windows<Stride, W, T, Lane..., sizeof...(Lane)>(first);
+  } else {
+    return __builtin_shufflevector(windows<Stride, W / 2>(first), windows<Stride, W / 2>(first + (W * sizeof(T) / 32 * Stride)), Lane...);
+  }
+}
+
+/// A field of structs that lie `Stride` elements apart. It is element `Place` of 16 bytes within its struct,
+/// which are loaded whole, and only once for all the fields that they hold.
+template <int Stride, int Place, int W, class T, int... Lane>
+XMP_INLINE Lanes<T, W> field(const T& first) {
+  constexpr int kSide = 16 / sizeof(T);
+  if constexpr (W < kSide) {
+    return strided<Stride, W>(first);
+  } else if constexpr (sizeof...(Lane) < W) {
+    return field<Stride, Place, W, T, Lane..., sizeof...(Lane)>(first);
+  } else {
+    Lanes<T, W> rows[kSide];
+#pragma unroll
+    for (int row = 0; row < kSide; ++row) rows[row] = windows<Stride * kSide, W>(&first + (row * Stride) - Place);
+    if constexpr (kSide == 2) {
+      return __builtin_shufflevector(rows[0], rows[1], ((Lane % 2 * W) + (Lane / 2 * 2) + Place)...);
+    } else {
+      const auto upper = __builtin_shufflevector(rows[0], rows[1], ((Lane % 2 * W) + (Lane / 4 * 4) + (Place / 2 * 2) + (Lane % 4 / 2))...);
+      const auto lower = __builtin_shufflevector(rows[2], rows[3], ((Lane % 2 * W) + (Lane / 4 * 4) + (Place / 2 * 2) + (Lane % 4 / 2))...);
+      return __builtin_shufflevector(upper, lower, ((Lane % 4 / 2 * W) + (Lane / 4 * 4) + (Place % 2 * 2) + (Lane % 2))...);
+    }
+  }
+}
+
+/// How many of `count` elements to leave before vectors are aligned. None, if there are few.
+template <int W, class T>
+XMP_INLINE int untilAligned(const T& first, long count) {
+  return count < 8 * W ? 0 : -reinterpret_cast<unsigned long>(&first) / sizeof(T) % W;
+}
+
+/// Fetches what later iterations will read, which lies `pitch` bytes apart.
+template <int W, class T>
+XMP_INLINE void prefetch(const T& first, long pitch) {
+  constexpr long kAhead = 2048;
+  for (long byte = 0; byte < W * pitch; byte += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(&first) + (W * pitch > kAhead ? W * pitch : kAhead) + byte);
+}
+
 // Masked moves of 32-bit words. Vectors go by address, since the kernels that call these get their
 // instruction set only once they are inlined.
 template <int Words>
@@ -63,6 +112,8 @@ XMP_AVX2 inline void storeWords(const Lanes<int, 8>* words, const Lanes<int, 8>*
 XMP_AVX512 inline void storeWords(const Lanes<int, 16>* words, const Lanes<int, 16>* active, void* to) {
   __builtin_ia32_storedqusi512_mask(static_cast<int*>(to), *words, __builtin_ia32_cvtd2mask512(*active));
 }
+
+
 #endif
 
 /// Lanes as the vectors of words that one masked move each can take.

@@ -47,6 +47,14 @@ class Line {
     return {coordinate, ((slice.first + offset - begin) / -slice.step) + 1};
   }
 
+  /// No earlier position of an ascending slice is this node's.
+  Index firstOwned(int rank) const {
+    if (gridAxis() < 0 || isCyclic()) return 0;
+    const auto& [extent, along, offset, shadow] = layout_.axes[axis_];
+    const Index begin = layout_.with.block(along, coordinateOf(rank)).begin - offset;
+    return ceilDiv(std::max<Index>(begin - slice.first, 0), slice.step);
+  }
+
   /// The first of these positions that a node owns of an ascending cycle, or their end.
   Index nextOwned(int rank, Interval positions) const {
     const Index last = slice.at(positions.end - 1);
@@ -98,12 +106,12 @@ std::map<int, std::vector<Repeat>> piecesOf(const MoveSide& mySide, int axis, co
   };
 
   // Within a stretch, only cycles change owners.
-  for (Interval stretch; stretch.end < count;) {
+  for (Interval stretch{0, mine.firstOwned(rank)}; stretch.end < count;) {
     stretch = {stretch.end, count};
     if (!mine.isCyclic()) {
       const auto [owner, end] = mine.ownerAt(stretch.begin);
       stretch.end = std::min(stretch.end, end);
-      if (owner != mine.coordinateOf(rank)) continue;
+      if (owner != mine.coordinateOf(rank)) break;
     }
     if (!theirs.isCyclic()) stretch.end = std::min(stretch.end, theirs.ownerAt(stretch.begin).second);
     const Index times = mine.isCyclic() || theirs.isCyclic() ? stretch.size() / period : 0;

@@ -26,9 +26,8 @@ std::vector<int> coordinatesOf(const Template& layout, int axis, const Section& 
 
 /// The largest factor of `nodes` that leaves no less for each of the other `parts`.
 int evenFactor(Index nodes, Index parts) {
-  int factor = 1;
-  for (int each = 2; std::pow(each, parts) <= static_cast<double>(nodes); ++each)
-    if (nodes % each == 0) factor = each;
+  auto factor = static_cast<int>(std::lround(std::pow(nodes, 1.0 / static_cast<double>(parts))));
+  while (nodes % factor != 0 || std::pow(factor, parts) > static_cast<double>(nodes)) --factor;
   return factor;
 }
 
