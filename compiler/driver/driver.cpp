@@ -102,7 +102,9 @@ class Driver {
   Words kernelCompiler() const {
     // The SLP vectoriser would join single loads into gathers, which many processors run slowly.
     return joined({{config::kClang, "-std=c++20", "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
-                    "-fno-strict-aliasing", "-fno-slp-vectorize", "-w"}, options_.kernelFlags, ourFlags_});
+                    "-fno-strict-aliasing", "-fno-slp-vectorize", "-w"},
+                   options_.kernelFlags,
+                   ourFlags_});
   }
 
   Words libraries() const {

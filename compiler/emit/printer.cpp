@@ -133,7 +133,8 @@ std::string Printer::support(const Node& node) {
   if (node.type == kIndex)
     return call(std::string(dialect_ == Dialect::Cpu ? "xmp_rt_" : "") + (node.op == "least" ? "min" : "max"),
                 operands);
-  const bool onLanes = !node.op.ends_with('>') && (node.type.isLanes() || (!operands.empty() && operands[0]->type.isLanes()));
+  const bool onLanes =
+      !node.op.ends_with('>') && (node.type.isLanes() || (!operands.empty() && operands[0]->type.isLanes()));
   return call(node.op + (onLanes ? "<W>" : ""), operands);
 }
 
@@ -183,8 +184,9 @@ std::string Printer::declarator(const Variable* variable) {
   const std::string element = type(variable->type);
   if (variable->dimensions.empty()) return element + " " + name(variable);
   const std::string count = expression(elementCount(*variable));
-  const bool overflowsStack =
-      constantOf(elementCount(*variable)).value_or(0) * variable->type.bytes() * (variable->type.isLanes() ? kMostLanes : 1) > kMostStackBytes;
+  const bool overflowsStack = constantOf(elementCount(*variable)).value_or(0) * variable->type.bytes() *
+                                  (variable->type.isLanes() ? kMostLanes : 1) >
+                              kMostStackBytes;
   if (variable->role == Role::Scratch || (dialect_ == Dialect::Cpu && overflowsStack))
     return fmt::format("Scratch<{}> {}({})", element, name(variable), count);
   const char* shared = dialect_ == Dialect::Cuda ? "__shared__ " : "__local ";
@@ -224,7 +226,8 @@ std::string Printer::statement(const Stmt& each, int depth) {
       return each.otherwise.empty() ? text : text + " else " + braced(each.otherwise);
     }
     case Stmt::Kind::For: {
-      constexpr std::array kPragmas{"", "_Pragma(\"unroll 1\") ", "_Pragma(\"unroll 4\") ", "_Pragma(\"unroll\") ", "UNROLL_ON_GPUS "};
+      constexpr std::array kPragmas{"", "_Pragma(\"unroll 1\") ", "_Pragma(\"unroll 4\") ",
+                                    "_Pragma(\"unroll\") ", "UNROLL_ON_GPUS "};
       const std::string header = kPragmas[static_cast<size_t>(each.unrolling)] + loopHeader(each);
       return header + " " + braced(each.body);
     }

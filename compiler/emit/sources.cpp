@@ -14,7 +14,8 @@ std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel) {
 std::string parameterOf(Printer& printer, const ir::Variable* argument, const ir::Form& form) {
   const bool isApart = argument->role == ir::Role::Partial || (form.arraysAreApart && !argument->updated);
   const char* pointer = isApart ? "* __restrict__ " : "* ";
-  return printer.type(argument->type) + (isPassedByAddress(argument) ? pointer : " ") + printer.name(argument);
+  return printer.type(argument->type) + (isPassedByAddress(argument) ? pointer : " ") +
+         printer.name(argument);
 }
 
 std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect) {

@@ -50,7 +50,9 @@ std::string definitionOf(const ir::Variable& array, Dialect dialect) {
       fmt::arg("addend", type.isReal() ? printer.type(type) : word),
       fmt::arg("combined", printer.expression(ir::combined(old, ir::ref(&old), ir::ref(&operand)))),
       fmt::arg("qualifier", isCuda ? "static __device__ " : ""),
-      fmt::arg("space", isCuda ? "" : array.role == ir::Role::Shared ? "volatile __local " : "volatile __global "),
+      fmt::arg("space", isCuda                           ? ""
+                        : array.role == ir::Role::Shared ? "volatile __local "
+                                                         : "volatile __global "),
       fmt::arg("add", isCuda ? "atomicAdd" : prefix + "add"),
       fmt::arg("exchange", isCuda ? "atomicCAS" : prefix + "cmpxchg"));
 }
@@ -62,8 +64,8 @@ std::string updaterName(const ir::Variable& array) {
 #define XMP_REDUCTION(name, spelling, idempotent) #name,
 #include "reductions.def"
   };
-  std::string name = fmt::format("update_{}{}_{}", array.role == ir::Role::Shared ? "shared_" : "", kOperators[array.op],
-                                 Printer(Dialect::Cpu, "").type(array.updated.value()));
+  std::string name = fmt::format("update_{}{}_{}", array.role == ir::Role::Shared ? "shared_" : "",
+                                 kOperators[array.op], Printer(Dialect::Cpu, "").type(array.updated.value()));
   std::ranges::replace(name, ' ', '_');
   return name;
 }
@@ -72,7 +74,8 @@ std::string updatersOf(const Kernels& kernels, Dialect dialect) {
   std::set<std::string> definitions;
   for (const ir::CompiledKernel& compiled : kernels)
     for (const ir::Variable& variable : compiled.kernel->variables)
-      if (variable.updated && (dialect == Dialect::Cpu ? variable.role != ir::Role::Shared : compiled.whyNoGpu.empty()))
+      if (variable.updated &&
+          (dialect == Dialect::Cpu ? variable.role != ir::Role::Shared : compiled.whyNoGpu.empty()))
         definitions.insert(definitionOf(variable, dialect));
   const bool needsExtension = dialect == Dialect::OpenCl && !definitions.empty();
   return fmt::format("{}{}",

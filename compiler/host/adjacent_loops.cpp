@@ -20,11 +20,12 @@ bool readsOnlyVariables(const clang::Expr* expr) {
 
 bool isPlain(const KernelLoop& loop) {
   const Directive& directive = loop.placed.directive;
-  return loop.kernel.compiled.streams && loop.kernel.test == "1" && !loop.placed.isConcurrent && !directive.byTasks &&
-         !directive.reshaping && !directive.ratio && !directive.condition && !directive.cost && !directive.chunk &&
-         !directive.profile && directive.firstPrivates.empty() && directive.schedule == XMP_RT_UNSCHEDULED &&
-         llvm::all_of(loop.nest, [](const NestLoop& each) {
-           return readsOnlyVariables(each.from) && readsOnlyVariables(each.bound) && readsOnlyVariables(each.step);
+  return loop.kernel.compiled.streams && loop.kernel.test == "1" && !loop.placed.isConcurrent &&
+         !directive.byTasks && !directive.reshaping && !directive.ratio && !directive.condition &&
+         !directive.cost && !directive.chunk && !directive.profile && directive.firstPrivates.empty() &&
+         directive.schedule == XMP_RT_UNSCHEDULED && llvm::all_of(loop.nest, [](const NestLoop& each) {
+           return readsOnlyVariables(each.from) && readsOnlyVariables(each.bound) &&
+                  readsOnlyVariables(each.step);
          });
 }
 
@@ -44,7 +45,8 @@ bool mayRunTogether(const Escapes& escapes, const KernelLoop& first, const Kerne
   const auto setsOwnScalar = [&](const clang::Stmt* statement) {
     if (const auto* assignment = dyn_cast<clang::BinaryOperator>(statement)) {
       const auto* name = dyn_cast<clang::DeclRefExpr>(assignment->getLHS());
-      return assignment->isAssignmentOp() && name != nullptr && isOwnScalar(dyn_cast<clang::VarDecl>(name->getDecl())) &&
+      return assignment->isAssignmentOp() && name != nullptr &&
+             isOwnScalar(dyn_cast<clang::VarDecl>(name->getDecl())) &&
              readsOnlyVariables(assignment->getRHS());
     }
     const auto* declaration = dyn_cast<clang::DeclStmt>(statement);
@@ -56,9 +58,11 @@ bool mayRunTogether(const Escapes& escapes, const KernelLoop& first, const Kerne
   const auto* const from = llvm::find(block->body(), first.placed.statement);
   const auto* const to = llvm::find(block->body(), second.placed.statement);
   return from < to && to != block->body_end() && std::all_of(from + 1, to, setsOwnScalar) &&
-         llvm::all_of(second.placed.directive.reductions, [&](const ReductionItem& each) {
-           return each.locations.empty() && isOwnScalar(variableOf(second.placed[each.item.object]));
-         });
+         llvm::all_of(
+             second.placed.directive.reductions,
+             [&](const ReductionItem& each) {
+               return each.locations.empty() && isOwnScalar(variableOf(second.placed[each.item.object]));
+             });
 }
 
 }  // namespace xmp

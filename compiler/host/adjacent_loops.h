@@ -13,6 +13,6 @@ struct KernelLoop {
 
 /// Whether the runtime may hold a loop back to run it in one pass with the next: both only stream through
 /// memory, and the host code between their launches uses no memory that an array could hold.
-bool mayRunTogether( const Escapes& escapes, const KernelLoop& first, const KernelLoop& second);
+bool mayRunTogether(const Escapes& escapes, const KernelLoop& first, const KernelLoop& second);
 
 }  // namespace xmp

@@ -30,7 +30,7 @@ struct LaunchOperands {
   std::string cycle;              ///< Empty unless the dimension is cyclic.
   std::string reductions;
   std::function<std::string(int)> window;  ///< By axis of `on`.
-  bool mayWait = false;  ///< As mayRunTogether() says of it and the next.
+  bool mayWait = false;                    ///< As mayRunTogether() says of it and the next.
 };
 
 /// The statement that runs the kernel.

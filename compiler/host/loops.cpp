@@ -86,7 +86,9 @@ class LoopRewriter {
   void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
     mayWait_ = kernel_ && next.kernel_ && !isShared_ &&
                mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
-    if (mayWait_) unit_.reporter.remark({directive_.where, "on CPU workers, this loop may run in one pass with the next"});
+    if (mayWait_)
+      unit_.reporter.remark(
+          {directive_.where, "on CPU workers, this loop may run in one pass with the next"});
   }
 
   /// The loop stays, never run, so that the user's variables and functions remain used.
@@ -325,7 +327,8 @@ RewrittenLoops rewriteLoops(Unit& unit, const Mapping& mapping, const Translatio
   for (const LoopRewriter& loop : loops) loop.declarePrivates(liveness);
   for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.rewrite(liveness, shared); });
   const Escapes escapes(unit);
-  for (size_t next = 1; next < loops.size(); ++next) loops[next - 1].considerRunningWith(loops[next], escapes);
+  for (size_t next = 1; next < loops.size(); ++next)
+    loops[next - 1].considerRunningWith(loops[next], escapes);
   RewrittenLoops result;
   for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.launch(result); });
   return result;

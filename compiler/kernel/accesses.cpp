@@ -108,7 +108,8 @@ bool hasInvariantShape(const std::vector<Stmt*>& nest) {
 std::vector<Stmt*>::const_iterator mostContiguous(const std::vector<Stmt*>& nest) {
   const std::vector<Access> accesses = accessesOf(nest.back()->body);
   const auto score = [&](const Stmt* loop) {
-    return std::ranges::count_if(accesses, [&](const Access& access) { return isContiguous(access.ref, loop->variable); });
+    return std::ranges::count_if(
+        accesses, [&](const Access& access) { return isContiguous(access.ref, loop->variable); });
   };
   return std::prev(std::ranges::max_element(nest.rbegin(), nest.rend(), {}, score).base());
 }

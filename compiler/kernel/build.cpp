@@ -72,7 +72,9 @@ Expr ref(Variable* variable, std::vector<Expr> subscripts) {
       {.kind = Kind::Ref, .type = variable->type, .operands = std::move(subscripts), .variable = variable});
 }
 
-Expr builtin(Kernel& kernel, const std::string& name) { return ref(kernel.add({name, kIndex, Role::Builtin})); }
+Expr builtin(Kernel& kernel, const std::string& name) {
+  return ref(kernel.add({name, kIndex, Role::Builtin}));
+}
 
 Expr unary(const std::string& op, Expr operand) {
   if (op == "!" && operand->kind == Kind::Unary && operand->op == "!") return operand->operands[0];

@@ -56,7 +56,8 @@ void sinkPrefix(Block& block) {
   const Variables declared = declaredBy(prefix);
   const Variables changing = changedBy(only(block.back()));
   const auto onlyNames = [&](const Stmt& each) {
-    if (each.kind == Stmt::Kind::Declare) return each.variable->dimensions.empty() && !changing.contains(each.variable);
+    if (each.kind == Stmt::Kind::Declare)
+      return each.variable->dimensions.empty() && !changing.contains(each.variable);
     return each.kind == Stmt::Kind::Assign && declared.contains(each.target->variable) &&
            !dependsOn(each.value, changing) &&
            !anyNode(each.value, [](const Node& node) { return node.kind == Kind::Math || node.op == "/"; });
@@ -113,7 +114,8 @@ void deepenNest(Kernel& kernel) {
   }
   forEachBlock(kernel.body, [](Block& block) {
     for (Stmt& each : block)
-      if (each.kind == Stmt::Kind::For && !each.descending && isIndependent(each, each)) each.independent = true;
+      if (each.kind == Stmt::Kind::For && !each.descending && isIndependent(each, each))
+        each.independent = true;
   });
 }
 

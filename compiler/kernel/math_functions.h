@@ -24,14 +24,15 @@ inline constexpr auto kMathFunctions = [] {
   using enum InLanes;
   constexpr InLanes kNewer = __GLIBC_PREREQ(2, 35) ? Library : No;
   return std::to_array<MathFunction>({
-      {"acos", kNewer}, {"acosh", kNewer}, {"asin", kNewer}, {"asinh", kNewer}, {"atan", kNewer}, {"atan2", kNewer},
-      {"atanh", kNewer}, {"cbrt"}, {"ceil", Builtin}, {"copysign", Builtin}, {"cos", Library}, {"cosh", kNewer},
-      {"erf", kNewer}, {"erfc", kNewer}, {"exp", Library}, {"exp10"}, {"exp2", kNewer}, {"expm1", kNewer},
-      {"fabs", Builtin}, {"fdim"}, {"floor", Builtin}, {"fma", Builtin}, {"fmax", Builtin}, {"fmin", Builtin},
-      {"fmod"}, {"hypot"}, {"ldexp"}, {"lgamma"}, {"log", Library}, {"log10"},
-      {"log1p", kNewer}, {"log2", kNewer}, {"logb"}, {"nextafter"}, {"pow", Library}, {"remainder"},
-      {"rint", Builtin}, {"round", Builtin}, {"sin", Library}, {"sinh", kNewer}, {"sqrt", Builtin}, {"tan", kNewer},
-      {"tanh", kNewer}, {"tgamma"}, {"trunc", Builtin},
+      {"acos", kNewer},   {"acosh", kNewer}, {"asin", kNewer},   {"asinh", kNewer}, {"atan", kNewer},
+      {"atan2", kNewer},  {"atanh", kNewer}, {"cbrt"},           {"ceil", Builtin}, {"copysign", Builtin},
+      {"cos", Library},   {"cosh", kNewer},  {"erf", kNewer},    {"erfc", kNewer},  {"exp", Library},
+      {"exp10"},          {"exp2", kNewer},  {"expm1", kNewer},  {"fabs", Builtin}, {"fdim"},
+      {"floor", Builtin}, {"fma", Builtin},  {"fmax", Builtin},  {"fmin", Builtin}, {"fmod"},
+      {"hypot"},          {"ldexp"},         {"lgamma"},         {"log", Library},  {"log10"},
+      {"log1p", kNewer},  {"log2", kNewer},  {"logb"},           {"nextafter"},     {"pow", Library},
+      {"remainder"},      {"rint", Builtin}, {"round", Builtin}, {"sin", Library},  {"sinh", kNewer},
+      {"sqrt", Builtin},  {"tan", kNewer},   {"tanh", kNewer},   {"tgamma"},        {"trunc", Builtin},
   });
 }();
 

@@ -19,7 +19,8 @@ Expr findAccumulator(const Stmt& loop, const Variables& changing, const Variable
     // Storing what was only read must not undo another iteration's write, as of a shared flag.
     const auto isCertain = [&](const Access& other) {
       return !other.conditional && other.loops.empty() && same(other.ref, write.ref) &&
-             (other.written || (std::ranges::all_of(other.ref->operands, isStable) && dependsOn(other.ref, {outermost})));
+             (other.written ||
+              (std::ranges::all_of(other.ref->operands, isStable) && dependsOn(other.ref, {outermost})));
     };
     if (write.written && std::ranges::any_of(accesses, isCertain) &&
         std::ranges::all_of(write.ref->operands, isFixed) && std::ranges::all_of(accesses, isApartOrSame))

@@ -95,9 +95,7 @@ class Unwrapping {
     const Polynomial distance = Polynomial(formula->operands[0]) - Polynomial(own);
     const Expr modulus = cast(kIndex, formula->operands[1]);
     const Expr fits = binary("==", modulus, shadow.period);
-    if (distance.stride(shadow.index) != 0 || constantOf(fits) == 0 ||
-        divides(modulus))
-      return nullptr;
+    if (distance.stride(shadow.index) != 0 || constantOf(fits) == 0 || divides(modulus)) return nullptr;
     require(array, fits);
     const Expr plain = withoutPeriods(distance, modulus, shadow);
     if (plain) return own + plain;

@@ -16,8 +16,9 @@ constexpr size_t kMostOperands = 8;
 
 bool isShared(const Stmt& loop, const Variables& indices) {
   return loop.kind == Stmt::Kind::For && !loop.descending && constantOf(loop.step) == 1 &&
-         std::ranges::all_of(std::array{loop.from, loop.to},
-                             [&](const Expr& bound) { return isStable(bound) && !dependsOn(bound, indices); });
+         std::ranges::all_of(std::array{loop.from, loop.to}, [&](const Expr& bound) {
+           return isStable(bound) && !dependsOn(bound, indices);
+         });
 }
 
 bool isShort(const Stmt& loop) { return constantOf(trips(loop)).value_or(kFewestTrips) < kFewestTrips; }
@@ -44,7 +45,8 @@ bool cannotFault(const Contraction& contraction) {
   Block body = sweep.loop.body;
   Variable staged{"staged", kInt};
   for (const auto* operands : {&contraction.byRow, &contraction.byColumn})
-    replaceOperands(body, *operands, [&](size_t number) { return cast((*operands)[number]->type, ref(&staged)); });
+    replaceOperands(body, *operands,
+                    [&](size_t number) { return cast((*operands)[number]->type, ref(&staged)); });
   Variables own = declaredBy(body);
   own.insert(sweep.kept.begin(), sweep.kept.end());
   bool isSafe = !hasLoop(body) && std::ranges::includes(own, changedBy(body));
@@ -64,9 +66,11 @@ bool cannotFault(const Contraction& contraction) {
 }  // namespace
 
 std::optional<Sweep> findSweep(Kernel& kernel, const Block& body, const Variables& indices) {
-  const auto heaviest = std::ranges::max_element(body, {}, [](const Stmt& each) { return estimateCost(only(each)); });
+  const auto heaviest =
+      std::ranges::max_element(body, {}, [](const Stmt& each) { return estimateCost(only(each)); });
   if (heaviest == body.end() || !isShared(*heaviest, indices) || escapes(heaviest->body)) return std::nullopt;
-  Sweep sweep{{body.begin(), heaviest}, collapsed(kernel, *heaviest, indices), {heaviest + 1, body.end()}, {}};
+  Sweep sweep{
+      {body.begin(), heaviest}, collapsed(kernel, *heaviest, indices), {heaviest + 1, body.end()}, {}};
   if (isShort(sweep.loop)) return std::nullopt;
   std::erase_if(sweep.before, [&](const Stmt& each) {
     const bool isKept = each.kind == Stmt::Kind::Declare &&
@@ -83,7 +87,8 @@ std::vector<Expr> operandsOf(const Sweep& sweep, const Block& body) {
   std::vector<Expr> operands;
   for (const Access& access : accessesOf(sweep.loop.body)) {
     const auto holds = [&](const Expr& known) {
-      return anyNode(known, [&](const Node& node) { return &node == access.ref.get(); }) || same(known, access.ref);
+      return anyNode(known, [&](const Node& node) { return &node == access.ref.get(); }) ||
+             same(known, access.ref);
     };
     if (!access.conditional && access.loops.empty() && !access.ref->variable->updated &&
         !dependsOn(access.ref, changing) && std::ranges::none_of(operands, holds))
@@ -113,17 +118,20 @@ std::optional<Contraction> findContraction(Kernel& kernel, const Stmt& outer, co
     if (mentions(found.sweep.loop.body, variable)) found.carried.push_back(variable);
   }
   const auto isSwept = [&](const Expr& operand) { return dependsOn(operand, {found.sweep.loop.variable}); };
-  const bool suits = std::ranges::any_of(found.byRow, isSwept) && std::ranges::any_of(found.byColumn, isSwept) &&
+  const bool suits = std::ranges::any_of(found.byRow, isSwept) &&
+                     std::ranges::any_of(found.byColumn, isSwept) &&
                      found.byRow.size() + found.byColumn.size() <= kMostOperands && !found.carried.empty() &&
                      found.sweep.kept.size() <= kMostCarried && cannotFault(found);
   return suits ? std::optional(std::move(found)) : std::nullopt;
 }
 
-void replaceOperands(Block& block, const std::vector<Expr>& operands, const std::function<Expr(size_t)>& staged) {
+void replaceOperands(Block& block, const std::vector<Expr>& operands,
+                     const std::function<Expr(size_t)>& staged) {
   // Outermost first, since one operand may be a subscript of another.
   const std::function<Expr(const Expr&)> replaced = [&](const Expr& expr) {
     if (!expr) return expr;
-    const auto found = std::ranges::find_if(operands, [&](const Expr& operand) { return same(operand, expr); });
+    const auto found =
+        std::ranges::find_if(operands, [&](const Expr& operand) { return same(operand, expr); });
     if (found != operands.end()) return staged(found - operands.begin());
     std::vector<Expr> inner = expr->operands;
     std::ranges::transform(inner, inner.begin(), replaced);

@@ -15,8 +15,8 @@ struct Sweep {
 /// `indices` are those whose iterations must share the bounds.
 std::optional<Sweep> findSweep(Kernel& kernel, const Block& body, const Variables& indices);
 
-/// The reads that each iteration of a sweep makes whatever the kept variables hold, of arrays that `body` does
-/// not write. Each is there once.
+/// The reads that each iteration of a sweep makes whatever the kept variables hold, of arrays that `body`
+/// does not write. Each is there once.
 std::vector<Expr> operandsOf(const Sweep& sweep, const Block& body);
 
 /// Two independent loops around a sweep that combines what a row reads with what a column reads, as a matrix
@@ -33,6 +33,7 @@ struct Contraction {
 std::optional<Contraction> findContraction(Kernel& kernel, const Stmt& outer, const Stmt& inner);
 
 /// Replaces each of the operands by what `staged` gives for its number.
-void replaceOperands(Block& block, const std::vector<Expr>& operands, const std::function<Expr(size_t)>& staged);
+void replaceOperands(Block& block, const std::vector<Expr>& operands,
+                     const std::function<Expr(size_t)>& staged);
 
 }  // namespace xmp::ir

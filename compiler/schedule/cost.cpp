@@ -25,7 +25,8 @@ double ownCostOf(const Node& node) {
   if (node.op.starts_with("transpose"))
     return 4 * static_cast<double>(constantOf(node.operands.back()).value_or(32));
   if (node.op == "quotient" && node.type.bytes() == 8) return kTypicalLanes * kDivisionCost;
-  if (node.op == "sqrt" || node.op == "/" || node.op == "%" || node.op == "quotient" || node.op == "remainder")
+  if (node.op == "sqrt" || node.op == "/" || node.op == "%" || node.op == "quotient" ||
+      node.op == "remainder")
     return isLanes ? 2 * kDivisionCost : kDivisionCost;
   if (node.kind == Kind::Math && findMathFunction(node.op)->lanes != InLanes::Builtin) return kCallCost;
   return node.kind == Kind::Support && node.op != "ascending" ? 3 : 1;
@@ -46,16 +47,19 @@ bool isCarriedBy(const Stmt& loop, const Variable* variable) {
 }
 
 bool isLaneLoop(const Stmt& loop) {
-  return loop.kind == Stmt::Kind::For && loop.to->variable != nullptr && loop.to->variable->role == Role::Builtin;
+  return loop.kind == Stmt::Kind::For && loop.to->variable != nullptr &&
+         loop.to->variable->role == Role::Builtin;
 }
 
 double bodyCostOf(const Stmt& statement) {
   const double cost = estimateCost(statement.body);
-  const bool waits = statement.kind == Stmt::Kind::For && cost < kLatency && !statement.independent &&
-                     std::ranges::any_of(changedBy(statement.body), [&](const Variable* variable) {
-                       return variable->type.isReal() && !variable->type.isLanes() &&
-                              isCarriedBy(statement, variable);
-                     });
+  const bool waits =
+      statement.kind == Stmt::Kind::For && cost < kLatency && !statement.independent &&
+      std::ranges::any_of(
+          changedBy(statement.body),
+          [&](const Variable* variable) {
+            return variable->type.isReal() && !variable->type.isLanes() && isCarriedBy(statement, variable);
+          });
   return waits ? kLatency : cost;
 }
 

@@ -47,7 +47,8 @@ long laneBytesOf(const Block& body) {
 void unrollInnerLoops(Block& vector) {
   forEachBlock(vector, [](Block& block) {
     for (Stmt& each : block)
-      if (each.kind == Stmt::Kind::For && !each.descending && constantOf(trips(each))) each.unrolling = Stmt::Unrolling::Whole;
+      if (each.kind == Stmt::Kind::For && !each.descending && constantOf(trips(each)))
+        each.unrolling = Stmt::Unrolling::Whole;
   });
 }
 
@@ -116,10 +117,10 @@ class CpuScheduler {
     if (nest.size() < 2 || !allowsLockstep(body_)) return false;
     const auto contraction = findContraction(kernel_, *nest[nest.size() - 2], *nest.back());
     if (!contraction) return false;
-    schedule.summary = fmt::format(
-        "Register tiles of '{}' by '{}' in SIMD lanes, in cache blocks, with {} operands packed.",
-        contraction->rows.variable->name, contraction->columns.variable->name,
-        contraction->byRow.size() + contraction->byColumn.size());
+    schedule.summary =
+        fmt::format("Register tiles of '{}' by '{}' in SIMD lanes, in cache blocks, with {} operands packed.",
+                    contraction->rows.variable->name, contraction->columns.variable->name,
+                    contraction->byRow.size() + contraction->byColumn.size());
     schedule.laneBytes = laneBytesOf(contraction->sweep.loop.body);
     if (nest.size() == 2) schedule.grain = kTileRows;
     (nest.size() > 2 ? nest[nest.size() - 3]->body : body_) = inCpuTiles(kernel_, strips_, *contraction);
@@ -127,9 +128,9 @@ class CpuScheduler {
   }
 
   void vectorise(CpuSchedule& schedule) {
- if (!kernel_.mayOverlap) moveContiguousInward(nestOf(body_));
+    if (!kernel_.mayOverlap) moveContiguousInward(nestOf(body_));
     const Variable* outermost = kernel_.body.front().variable;
-    
+
     body_ = tuned(body_);
     if (choices_.empty()) return;
     // A second vector runs while the first waits.
@@ -145,8 +146,9 @@ class CpuScheduler {
   }
 
   static bool hasStencilRows(const Stmt& loop, const Stmt* around) {
-    if (around == nullptr || !around->independent || around->body.size() != 1 || constantOf(around->step) != 1 ||
-        dependsOn(loop.from, {around->variable}) || dependsOn(loop.to, {around->variable}))
+    if (around == nullptr || !around->independent || around->body.size() != 1 ||
+        constantOf(around->step) != 1 || dependsOn(loop.from, {around->variable}) ||
+        dependsOn(loop.to, {around->variable}))
       return false;
     bool isStraight = true;
     forEachStmt(loop.body, [&](const Stmt& each) {
@@ -156,7 +158,8 @@ class CpuScheduler {
     for (const Access& access : accessesOf(loop.body))
       isStraight &= isContiguous(access.ref, loop.variable) || !dependsOn(access.ref, {loop.variable});
     const long shared = readsSharedByRows(loop, around->variable);
-    return isStraight && shared >= kFewestSharedReads && shared <= kMostSharedReads && estimateCost(loop.body) < 8 * kMostSharedReads;
+    return isStraight && shared >= kFewestSharedReads && shared <= kMostSharedReads &&
+           estimateCost(loop.body) < 8 * kMostSharedReads;
   }
 
   /// The loop in lanes, or the loop `around` it if the choice's shape has rows. Empty if that does not pay.
@@ -166,24 +169,25 @@ class CpuScheduler {
     StripShape& shape = choice.shape;
     const bool isSmall = isWorthCopying(vector) && !kernel_.mayOverlap;
     const long carried = carriedValues(loop.body);
-    if ( isSmall && hasStencilRows(loop, around)) {
+    if (isSmall && hasStencilRows(loop, around)) {
       shape = {1, around, kStencilRows};
       unrollInnerLoops(vector);
     } else if (isSmall && (carried == 1 || carried == 2)) {
       shape.vectors = static_cast<int>(4 / carried);
     }
     // Which lane a sum's term joins must not depend on an address.
-    const bool sumsReals = std::ranges::any_of(kernel_.withRole(Role::Reduction), [](const Variable* each) { return each->type.isReal(); });
-    if ( !sumsReals && (carried == 0 || shape.rows != nullptr)) shape.alignedWith = mainStreamOf(loop);
-    
-    Block body =  prefetchesFor(loop);
+    const bool sumsReals = std::ranges::any_of(kernel_.withRole(Role::Reduction),
+                                               [](const Variable* each) { return each->type.isReal(); });
+    if (!sumsReals && (carried == 0 || shape.rows != nullptr)) shape.alignedWith = mainStreamOf(loop);
+
+    Block body = prefetchesFor(loop);
     append(body, std::move(vector));
     choice.waits = waitsForItself(loop.body) && isWorthCopying(loop.body);
     return strips_.of(loop, body, shape);
   }
 
-  /// Puts the independent loops in lanes where that pays. Loops outside such a one keep their order, and loops
-  /// inside it run in lockstep.
+  /// Puts the independent loops in lanes where that pays. Loops outside such a one keep their order, and
+  /// loops inside it run in lockstep.
   Block tuned(const Block& block, const Stmt* around = nullptr) {
     Block out;
     for (const Stmt& written : block) {
@@ -214,7 +218,7 @@ class CpuScheduler {
   Strips strips_;
   Block body_;
   std::map<const Variable*, Expr> totals_;
-  
+
   std::vector<Choice> choices_;
 };
 

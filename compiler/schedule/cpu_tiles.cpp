@@ -44,7 +44,8 @@ class CpuTiler {
     const long carried = std::ssize(all_.carried);
     const long wideVectors = std::max(1L, 4 - carried);
     const long narrowVectors = carried == 1 ? 2 : 1;
-    height_ = choose(std::min(8L, 24 / (carried * wideVectors)), std::min(6L, 12 / (carried * narrowVectors)));
+    height_ =
+        choose(std::min(8L, 24 / (carried * wideVectors)), std::min(6L, 12 / (carried * narrowVectors)));
     vectors_ = choose(wideVectors, narrowVectors);
     width_ = vectors_ * strips.lanes;
     depth_ = std::max(64L, kDepthBytes / bytesOf(all_.byRow) / 8 * 8);
@@ -70,8 +71,9 @@ class CpuTiler {
       rowPanels_.push_back(scratch(operand->variable->name + "_rows", operand->type,
                                    {rowBlock_.size, index(depth_ + (64 / operand->type.bytes()))}));
     for (const Expr& operand : all_.byColumn)
-      columnPanels_.push_back(scratch(operand->variable->name + "_columns", operand->type,
-                                      {groupsOf(least(band_.size, columnBlock_.size), width_), depthBlock_.size, width_}));
+      columnPanels_.push_back(
+          scratch(operand->variable->name + "_columns", operand->type,
+                  {groupsOf(least(band_.size, columnBlock_.size), width_), depthBlock_.size, width_}));
     for (const Variable* variable : sweep_.kept)
       states_[variable] = scratch(variable->name + "_kept", variable->type,
                                   {select(isInParts_, rowBlock_.size, height_), columnBlock_.size});
@@ -140,8 +142,9 @@ class CpuTiler {
     for (size_t number = 0; number < all_.byRow.size(); ++number) {
       const Expr& operand = all_.byRow[number];
       const Block copy{assign(rowOperand(number, ref(all_.rows.variable)), operand)};
-      fill.push_back(isContiguous(operand, sweep_.loop.variable) ? tile_.over(all_.rows, strips_.of(overDepth(copy)))
-                                                                 : overDepth({tile_.over(all_.rows, copy)}));
+      fill.push_back(isContiguous(operand, sweep_.loop.variable)
+                         ? tile_.over(all_.rows, strips_.of(overDepth(copy)))
+                         : overDepth({tile_.over(all_.rows, copy)}));
     }
     return fill;
   }
@@ -164,7 +167,8 @@ class CpuTiler {
     Block moves;
     for (Variable* variable : sweep_.kept) {
       const Expr state = stateOf(variable, ref(all_.rows.variable), ref(all_.columns.variable));
-      append(body, {declare(variable), assign(ref(variable), isBefore ? constant(variable->type, 0) : state)});
+      append(body,
+             {declare(variable), assign(ref(variable), isBefore ? constant(variable->type, 0) : state)});
       if (isBefore) moves.push_back(assign(state, ref(variable)));
     }
     append(body, isBefore ? sweep_.before : sweep_.after);
@@ -189,14 +193,16 @@ class CpuTiler {
     Block loads;
     Block stores;
     for (const Variable* variable : all_.carried) {
-      Variable* registers = kernel_.add({variable->name, variable->type, Role::Local, {{height_}, {vectors_}}});
+      Variable* registers =
+          kernel_.add({variable->name, variable->type, Role::Local, {{height_}, {vectors_}}});
       const Expr own = places[variable] = ref(registers, {ref(down), ref(across)});
       body.push_back(declare(registers));
       loads.push_back(assign(own, stateOf(variable, row, column)));
       stores.push_back(assign(stateOf(variable, row, column), own));
     }
     rewrite(step, substituting(places));
-    append(body, {overTile(std::move(loads)), overDepth({overTile(std::move(step))}), overTile(std::move(stores))});
+    append(body,
+           {overTile(std::move(loads)), overDepth({overTile(std::move(step))}), overTile(std::move(stores))});
     Stmt once = forLoop(lane, index(0), index(1), index(1), std::move(body));
     once.body = strips_.vectorOf(once);
     return {std::move(once)};

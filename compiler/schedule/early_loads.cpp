@@ -42,7 +42,8 @@ class EarlyLoads {
         each.from = ref(chunk);
         each.to = least(each.to, ref(chunk) + index(kColumnsOfLongRow));
         each.expectedTrips = kColumnsOfLongRow;
-        chunks.expectedTrips = expectedTripsOf(forLoop(chunk, chunks.from, chunks.to, index(1), {})) / kColumnsOfLongRow;
+        chunks.expectedTrips =
+            expectedTripsOf(forLoop(chunk, chunks.from, chunks.to, index(1), {})) / kColumnsOfLongRow;
         chunks.body.push_back(std::move(each));
         out.push_back(std::move(chunks));
       } else if (before.empty() || constantTrips(&each) > 0) {
@@ -89,7 +90,8 @@ class EarlyLoads {
   void hoist(Stmt& loop, Block& before) {
     const Variables changing = changedBy(only(loop));
     if (dependsOn(loop.from, changing) || dependsOn(loop.to, changing)) return;
-    while (const auto read = findGather(loop, [&](const Access& each) { return !dependsOn(each.ref, changing); }))
+    while (const auto read =
+               findGather(loop, [&](const Access& each) { return !dependsOn(each.ref, changing); }))
       replace(loop, read->ref, define(kernel_, before, read->ref->variable->name, read->ref));
   }
 
@@ -110,7 +112,8 @@ class EarlyLoads {
   /// Returns the first column of a chunk, if the loop has to run in chunks, with `before` ahead of each.
   Variable* transposeRows(Stmt& loop, Block& before) {
     Variable* chunk = nullptr;
-    while (const auto read = findGather(loop, [&](const Access& each) { return sweeperOf(each) != nullptr; })) {
+    while (const auto read =
+               findGather(loop, [&](const Access& each) { return sweeperOf(each) != nullptr; })) {
       const Stmt& sweeper = *sweeperOf(*read);
       Expr from = sweeper.from;
       Expr count = trips(sweeper);
@@ -121,10 +124,12 @@ class EarlyLoads {
         room = kColumnsOfLongRow;
         count = least(loop.to - from, index(room));
       }
-      Variable* panel = kernel_.add({read->ref->variable->name + "_columns", read->ref->type, Role::Local, {{index(room)}}});
+      Variable* panel = kernel_.add(
+          {read->ref->variable->name + "_columns", read->ref->type, Role::Local, {{index(room)}}});
       const Expr pitch = Polynomial(byteOffsetOf(*read->ref)).slope(index_, others_).value().toExpr();
       const Expr first = rewrite(read->ref, substituting({{sweeper.variable, from}}));
-      append(before, {declare(panel), effect(support("transpose<W>", kInt, {ref(panel, {index(0)}), first, pitch, count}))});
+      append(before, {declare(panel),
+                      effect(support("transpose<W>", kInt, {ref(panel, {index(0)}), first, pitch, count}))});
       replace(loop, read->ref, ref(panel, {ref(sweeper.variable) - from}));
     }
     return chunk;

@@ -4,7 +4,7 @@ namespace xmp::ir {
 namespace {
 
 bool showsLastBit(const Node& node) {
-  static const std::set<std::string> kSteps{"ceil", "floor", "fmod", "remainder", "rint",
+  static const std::set<std::string> kSteps{"ceil",  "floor", "fmod", "remainder", "rint",
                                             "round", "trunc", "==",   "!="};
   return !node.operands.empty() && node.operands[0]->type.isReal() &&
          (kSteps.contains(node.op) || (node.kind == Kind::Cast && node.type.isInteger()));

@@ -28,7 +28,8 @@ bool isScatteredSum(const Block& body, const Variable* reduction) {
   bool onlyAdds = reduction->op == XMP_RT_SUM && reduction->type.bytes() >= 4;
   bool isScattered = false;
   forEachStmt(body, [&](const Stmt& each) {
-    if (std::ranges::none_of(each.expressions(), [&](const Expr* expr) { return dependsOn(*expr, {reduction}); }))
+    if (std::ranges::none_of(each.expressions(),
+                             [&](const Expr* expr) { return dependsOn(*expr, {reduction}); }))
       return;
     onlyAdds &= addendOf(each) && each.target->variable == reduction;
     isScattered |= onlyAdds && !std::ranges::all_of(each.target->operands, isStable);
@@ -45,11 +46,13 @@ class GroupReducer {
     const std::vector<Variable*> reductions = kernel_.withRole(Role::Reduction);
     const std::vector<Variable*> partials = kernel_.withRole(Role::Partial);
     for (const Variable* reduction : reductions)
-      pitch_ += (bytesOf(*reduction) + XMP_RT_RESULT_ALIGNMENT - 1) / XMP_RT_RESULT_ALIGNMENT * XMP_RT_RESULT_ALIGNMENT;
+      pitch_ += (bytesOf(*reduction) + XMP_RT_RESULT_ALIGNMENT - 1) / XMP_RT_RESULT_ALIGNMENT *
+                XMP_RT_RESULT_ALIGNMENT;
     long sharedBytes = 0;
     for (size_t number = 0; number < reductions.size(); ++number) {
       const Variable& reduction = *reductions[number];
-      const bool isShared = isScatteredSum(body_, &reduction) && (sharedBytes += bytesOf(reduction)) <= kMostSharedBytes;
+      const bool isShared =
+          isScatteredSum(body_, &reduction) && (sharedBytes += bytesOf(reduction)) <= kMostSharedBytes;
       isShared ? addAtomically(reduction, partials[number]) : keepInThreads(reduction, partials[number]);
     }
     return std::move(result_);
@@ -81,7 +84,8 @@ class GroupReducer {
     const auto overElements = [&](Block body) {
       return forLoop(number, thread_, elementCount(reduction), index(threads_), std::move(body));
     };
-    append(result_.start, {declare(shared), overElements({assign(element, identityOf(reduction))}), barrier()});
+    append(result_.start,
+           {declare(shared), overElements({assign(element, identityOf(reduction))}), barrier()});
     Block total;
     const Expr sum = define(kernel_, total, "sum", element);
     total.push_back(overEarlier(index(0), 1, [&](const Expr& other) {
@@ -94,7 +98,8 @@ class GroupReducer {
 
   void keepInThreads(const Variable& reduction, Variable* partial) {
     Variable* own = kernel_.add({reduction.name, reduction.type, Role::Local, reduction.dimensions});
-    Variable* shared = kernel_.add({reduction.name + "_group", reduction.type, Role::Shared, {{index(threads_)}}});
+    Variable* shared =
+        kernel_.add({reduction.name + "_group", reduction.type, Role::Shared, {{index(threads_)}}});
     rewrite(body_, renaming({{&reduction, own}}));
     append(result_.start, {declare(own), declare(shared)});
     append(result_.start, forEachElement(own, [&](const Expr& element, const Expr&) {
@@ -107,10 +112,13 @@ class GroupReducer {
              })};
              append(block, {assign(mine, element), barrier()});
              for (int half = threads_ / 2; half > 0; half /= 2)
-               append(block, {ifThen(less(thread_, index(half)),
-                                     {assign(mine, combined(reduction, mine, ref(shared, {thread_ + index(half)})))}),
-                              barrier()});
-             block.push_back(ifThen(less(thread_, index(1)), {assign(resultOf(partial, builtin(kernel_, "group"), number), mine)}));
+               append(
+                   block,
+                   {ifThen(less(thread_, index(half)),
+                           {assign(mine, combined(reduction, mine, ref(shared, {thread_ + index(half)})))}),
+                    barrier()});
+             block.push_back(ifThen(less(thread_, index(1)),
+                                    {assign(resultOf(partial, builtin(kernel_, "group"), number), mine)}));
              return block;
            }));
   }
@@ -118,7 +126,8 @@ class GroupReducer {
   Block forEachElement(Variable* variable, const std::function<Block(const Expr&, const Expr&)>& make) {
     if (variable->dimensions.empty()) return make(ref(variable), index(0));
     Variable* number = kernel_.add({"element", kInt, Role::Index});
-    Stmt loop = forLoop(number, index(0), elementCount(*variable), index(1), make(ref(variable, {ref(number)}), ref(number)));
+    Stmt loop = forLoop(number, index(0), elementCount(*variable), index(1),
+                        make(ref(variable, {ref(number)}), ref(number)));
     if (bytesOf(*variable) <= kMostRegisterArrayBytes) loop.unrolling = Stmt::Unrolling::OnGpus;
     return {std::move(loop)};
   }

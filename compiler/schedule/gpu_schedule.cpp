@@ -14,7 +14,7 @@ namespace {
 
 /// A thread with little to do takes this many rows, which share its loads and the work of finding its place.
 constexpr long kRowsOfLightThread = 4;
-constexpr double kHeaviestLightBody = 150;
+constexpr int kGroupsOfLightThreads = 4;
 
 long sizeOf(const Variable* variable, long unknown) {
   return constantOf(elementCount(*variable)).value_or(unknown) * variable->type.bytes();
@@ -27,6 +27,14 @@ bool needsSmallGroups(const Block& body) {
   return bytes > 4096;
 }
 
+bool isLight(const Block& body, const Variable* across) {
+  constexpr double kMostCost = 100;
+  return !hasLoop(body) && estimateCost(body) <= kMostCost &&
+         std::ranges::all_of(accessesOf(body), [&](const Access& access) {
+           return isContiguous(access.ref, across) || !dependsOn(access.ref, {across});
+         });
+}
+
 /// An array stays in registers only if its subscripts become constants.
 void unrollOverSmallArrays(Block& body) {
   constexpr long kMostTrips = 64;
@@ -36,8 +44,8 @@ void unrollOverSmallArrays(Block& body) {
           constantOf(trips(loop)).value_or(kMostTrips + 1) > kMostTrips)
         continue;
       forEachNode(loop.body, [&](const Expr& expr) {
-        if (expr->kind == Kind::Ref && expr->variable->role == Role::Local && dependsOn(expr, {loop.variable}) &&
-            sizeOf(expr->variable, 0) <= kMostRegisterArrayBytes)
+        if (expr->kind == Kind::Ref && expr->variable->role == Role::Local &&
+            dependsOn(expr, {loop.variable}) && sizeOf(expr->variable, 0) <= kMostRegisterArrayBytes)
           loop.unrolling = Stmt::Unrolling::OnGpus;
       });
     }
@@ -50,7 +58,8 @@ GpuSchedule inGrid(Kernel& kernel, std::vector<Stmt*> loops) {
   const auto best = mostContiguous(loops);
   Stmt* acrossLoop = *best;
   loops.erase(best);
-  GpuSchedule schedule{{{}, fmt::format("Threads run across '{}'", acrossLoop->variable->name)}, trips(*acrossLoop), {}};
+  GpuSchedule schedule{
+      {{}, fmt::format("Threads run across '{}'", acrossLoop->variable->name)}, trips(*acrossLoop), {}};
   for (const Stmt* loop : std::views::reverse(loops))
     schedule.summary += fmt::format(" and down '{}'", loop->variable->name);
   schedule.groupThreads = needsSmallGroups(inner) ? 32 : 128;
@@ -64,10 +73,11 @@ GpuSchedule inGrid(Kernel& kernel, std::vector<Stmt*> loops) {
   Block perColumn;
   setIndices({&acrossLoop, 1}, ref(column), perColumn);
   Stmt bunches;
-  if (!loops.empty() && kernel.groupShape.empty() && !hasLoop(inner) && estimateCost(inner) <= kHeaviestLightBody) {
+  if (!loops.empty() && kernel.groupShape.empty() && isLight(inner, acrossLoop->variable)) {
+    schedule.leastGroups = kGroupsOfLightThreads;
     Stmt* rows = loops.back();
-    bunches = forLoop(kernel.add({rows->variable->name + "_first", kIndex, Role::Index}), rows->from, rows->to,
-                      rows->step * index(kRowsOfLightThread), {});
+    bunches = forLoop(kernel.add({rows->variable->name + "_first", kIndex, Role::Index}), rows->from,
+                      rows->to, rows->step * index(kRowsOfLightThread), {});
     loops.back() = &bunches;
     const Expr first = ref(bunches.variable);
     Variable* next = kernel.add({"next", kInt, Role::Index});
@@ -75,9 +85,11 @@ GpuSchedule inGrid(Kernel& kernel, std::vector<Stmt*> loops) {
     append(each, inner);
     Stmt whole = unrolledLoop(next, index(kRowsOfLightThread), each);
     whole.unrolling = Stmt::Unrolling::OnGpus;
-    Stmt rest = forLoop(next, index(0), trips(forLoop(next, first, rows->to, rows->step, {})), index(1), each);
+    Stmt rest =
+        forLoop(next, index(0), trips(forLoop(next, first, rows->to, rows->step, {})), index(1), each);
     rest.unrolling = Stmt::Unrolling::None;
-    perColumn.push_back(ifThen(less(first + (index(kRowsOfLightThread - 1) * rows->step), rows->to), {whole}, {rest}));
+    perColumn.push_back(
+        ifThen(less(first + (index(kRowsOfLightThread - 1) * rows->step), rows->to), {whole}, {rest}));
     schedule.summary += fmt::format(", {} rows each", kRowsOfLightThread);
   } else {
     append(perColumn, inner);
@@ -85,8 +97,10 @@ GpuSchedule inGrid(Kernel& kernel, std::vector<Stmt*> loops) {
   schedule.summary += ".";
   Block perRow;
   schedule.down = setIndices(loops, ref(row), perRow);
-  perRow.push_back(forLoop(column, builtin(kernel, "across"), schedule.across, builtin(kernel, "acrossThreads"), std::move(perColumn)));
-  schedule.body = {forLoop(row, builtin(kernel, "down"), schedule.down, builtin(kernel, "downThreads"), std::move(perRow))};
+  perRow.push_back(forLoop(column, builtin(kernel, "across"), schedule.across,
+                           builtin(kernel, "acrossThreads"), std::move(perColumn)));
+  schedule.body = {forLoop(row, builtin(kernel, "down"), schedule.down, builtin(kernel, "downThreads"),
+                           std::move(perRow))};
   return schedule;
 }
 
@@ -95,9 +109,11 @@ GpuSchedule inGrid(Kernel& kernel, std::vector<Stmt*> loops) {
 GpuSchedule scheduleGpu(Kernel& kernel) {
   Block body = kernel.body;
   std::vector<Stmt*> nest = nestOf(body);
-  nest.erase(std::ranges::find_if_not(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); }), nest.end());
+  nest.erase(std::ranges::find_if_not(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); }),
+             nest.end());
   std::optional<GpuSchedule> tiled;
-  if (!kernel.mayOverlap && kernel.groupShape.empty() && !needsSmallGroups(body)) tiled = inGpuTiles(kernel, nest);
+  if (!kernel.mayOverlap && kernel.groupShape.empty() && !needsSmallGroups(body))
+    tiled = inGpuTiles(kernel, nest);
   GpuSchedule schedule = tiled ? std::move(*tiled) : inGrid(kernel, nest);
   GpuReductions reductions = reduceInGroups(kernel, schedule.body, schedule.groupThreads);
   unrollOverSmallArrays(schedule.body);

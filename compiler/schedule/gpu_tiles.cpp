@@ -54,7 +54,8 @@ Stmt inStages(Variable* start, const Stmt& sweep, long depth, Block stage, Block
 /// The iterations of one stage, counted by `step`.
 Stmt overStage(Variable* step, Variable* start, const Stmt& sweep, long depth, Block body) {
   rewrite(body, substituting({{sweep.variable, ref(start) + ref(step)}}));
-  Stmt loop = forLoop(step, index(0), cast(kInt, least(sweep.to - ref(start), index(depth))), index(1), std::move(body));
+  Stmt loop = forLoop(step, index(0), cast(kInt, least(sweep.to - ref(start), index(depth))), index(1),
+                      std::move(body));
   loop.unrolling = Stmt::Unrolling::Partly;
   return loop;
 }
@@ -62,7 +63,10 @@ Stmt overStage(Variable* step, Variable* start, const Stmt& sweep, long depth, B
 class GpuTiler {
  public:
   GpuTiler(Kernel& kernel, const Contraction& contraction)
-      : kernel_(kernel), all_(contraction), sweep_(contraction.sweep.loop), thread_(builtin(kernel, "thread")) {
+      : kernel_(kernel),
+        all_(contraction),
+        sweep_(contraction.sweep.loop),
+        thread_(builtin(kernel, "thread")) {
     constexpr long kTileBytes = 256;
     long kept = 0;
     for (const Variable* variable : all_.sweep.kept) kept += std::max(4L, variable->type.bytes());
@@ -74,12 +78,13 @@ class GpuTiler {
     for (const Expr& operand : all_.byColumn) bytes += ((width * kSide) + 1) * operand->type.bytes();
     const long room = kMostStagedBytes / (kernel.withRole(Role::Reduction).empty() ? 1 : 2);
     depth_ = std::min(16L, static_cast<long>(std::bit_floor<unsigned long>(room / bytes)));
-    const Expr isSmall = cast(kTruth, builtin(kernel, "SMALL_TILES"));
-    height_ = select(isSmall, index(2), index(height));
-    width_ = select(isSmall, index(2), index(width));
-    summary_ = fmt::format("Each thread keeps a register tile of {} over '{}' by {} over '{}'; {} operands are staged in shared memory.",
-                           height, all_.rows.variable->name, width, all_.columns.variable->name,
-                           all_.byRow.size() + all_.byColumn.size());
+    height_ = support("TILE", kInt, {constant(kInt, height)});
+    width_ = support("TILE", kInt, {constant(kInt, width)});
+    summary_ = fmt::format(
+        "Each thread keeps a register tile of {} over '{}' by {} over '{}'; {} operands are staged in shared "
+        "memory.",
+        height, all_.rows.variable->name, width, all_.columns.variable->name,
+        all_.byRow.size() + all_.byColumn.size());
     tileRows_ = height * kSide;
     tileColumns_ = width * kSide;
   }
@@ -90,18 +95,23 @@ class GpuTiler {
     const Expr down = tilesOf(all_.rows, height_ * index(kSide));
     Block body;
     const Expr batches = setIndices(outer, quotientOf(ref(tile), across * down), body);
-    const Expr top = define(kernel_, body, "top", all_.rows.from + (remainderOf(quotientOf(ref(tile), across), down) * height_ * index(kSide)));
-    const Expr left = define(kernel_, body, "left", all_.columns.from + (remainderOf(ref(tile), across) * width_ * index(kSide)));
+    const Expr top =
+        define(kernel_, body, "top",
+               all_.rows.from + (remainderOf(quotientOf(ref(tile), across), down) * height_ * index(kSide)));
+    const Expr left = define(kernel_, body, "left",
+                             all_.columns.from + (remainderOf(ref(tile), across) * width_ * index(kSide)));
 
     // A thread's rows, and its columns, lie kSide apart, so that neighbours touch neighbouring elements.
     const Expr row = quotientOf(thread_, index(kSide)) + (ref(down_) * index(kSide));
     const Expr column = remainderOf(thread_, index(kSide)) + (ref(across_) * index(kSide));
     Block stage;
     Block step = sweep_.body;
-    const auto stageAll = [&](const std::vector<Expr>& operands, const Stmt& loop, const Expr& first, const Expr& count, const Expr& own) {
+    const auto stageAll = [&](const std::vector<Expr>& operands, const Stmt& loop, const Expr& first,
+                              const Expr& count, const Expr& own) {
       std::vector<Variable*> staged;
       staged.reserve(operands.size());
-      for (const Expr& operand : operands) staged.push_back(stageOne(operand, loop, first, count * index(kSide), stage));
+      for (const Expr& operand : operands)
+        staged.push_back(stageOne(operand, loop, first, count * index(kSide), stage));
       replaceOperands(step, operands, [&](size_t number) { return ref(staged[number], {ref(step_), own}); });
     };
     stageAll(all_.byRow, all_.rows, top, height_, row);
@@ -125,18 +135,29 @@ class GpuTiler {
     };
     clear.push_back(inside(all_.sweep.before));
     append(body, {overTile(std::move(clear)),
-                  inStages(start_, sweep_, depth_, std::move(stage), {overStage(step_, start_, sweep_, depth_, {overTile(std::move(step))})}),
+                  inStages(start_, sweep_, depth_, std::move(stage),
+                           {overStage(step_, start_, sweep_, depth_, {overTile(std::move(step))})}),
                   overTile({inside(all_.sweep.after)})});
     shared_.push_back(overTiles(kernel_, tile, batches * down * across, std::move(body)));
-    const Expr tiles = batches * tilesOf(all_.rows, index(tileRows_)) * tilesOf(all_.columns, index(tileColumns_));
-    return {{std::move(shared_), summary_}, tiles * index(kSide * kSide), index(1), kSide * kSide, kSide * kSide};
+    const Expr tiles =
+        batches * tilesOf(all_.rows, index(tileRows_)) * tilesOf(all_.columns, index(tileColumns_));
+    return {{std::move(shared_), summary_},
+            tiles * index(kSide * kSide),
+            index(1),
+            kSide * kSide,
+            kSide * kSide,
+            0};
   }
 
  private:
   /// Copies an operand for `count` values of a loop's index, with neighbouring threads along its memory.
-  Variable* stageOne(const Expr& operand, const Stmt& loop, const Expr& first, const Expr& count, Block& stage) {
+  Variable* stageOne(const Expr& operand, const Stmt& loop, const Expr& first, const Expr& count,
+                     Block& stage) {
     // The odd pitch spreads a column over the banks.
-    Variable* staged = kernel_.add({operand->variable->name + "_staged", operand->type, Role::Shared, {{index(depth_)}, {count + index(1)}}});
+    Variable* staged = kernel_.add({operand->variable->name + "_staged",
+                                    operand->type,
+                                    Role::Shared,
+                                    {{index(depth_)}, {count + index(1)}}});
     shared_.push_back(declare(staged));
     Variable* round = kernel_.add({"round", kInt, Role::Index});
     const Expr number = thread_ + (ref(round) * index(kSide * kSide));
@@ -148,7 +169,8 @@ class GpuTiler {
     append(copy, {within(loop, first + along, {within(sweep_, ref(start_) + deep, {assign(value, operand)})}),
                   assign(ref(staged, {deep, along}), value)});
     const Expr elements = count * index(depth_);
-    stage.push_back(unrolledLoop(round, quotientOf(elements + index((kSide * kSide) - 1), index(kSide * kSide)),
+    stage.push_back(unrolledLoop(round,
+                                 quotientOf(elements + index((kSide * kSide) - 1), index(kSide * kSide)),
                                  {ifThen(less(number, elements), std::move(copy))}));
     return staged;
   }
@@ -190,7 +212,8 @@ std::optional<GpuSchedule> withCommonOperands(Kernel& kernel, const std::vector<
   Block copies;
   std::vector<Variable*> staged;
   for (const Expr& operand : operands) {
-    staged.push_back(kernel.add({operand->variable->name + "_staged", operand->type, Role::Shared, {{index(kThreadsOfSweep)}}}));
+    staged.push_back(kernel.add(
+        {operand->variable->name + "_staged", operand->type, Role::Shared, {{index(kThreadsOfSweep)}}}));
     all.push_back(declare(staged.back()));
     copies.push_back(assign(ref(staged.back(), {thread}), operand));
   }
@@ -202,13 +225,16 @@ std::optional<GpuSchedule> withCommonOperands(Kernel& kernel, const std::vector<
   const Expr count = setIndices(nest, number, body);
   const Expr isInside = less(number, count);
   for (Variable* variable : sweep->kept) body.push_back(declare(variable));
-  append(body, {ifThen(isInside, sweep->before),
-                inStages(start, loop, kThreadsOfSweep, {within(loop, ref(start) + thread, std::move(copies))},
-                         {ifThen(isInside, {overStage(step, start, loop, kThreadsOfSweep, std::move(work))})}),
-                ifThen(isInside, sweep->after)});
-  all.push_back(overTiles(kernel, tile, quotientOf(count + index(kThreadsOfSweep - 1), index(kThreadsOfSweep)), std::move(body)));
-  const std::string summary = fmt::format("Threads run across '{}'; {} staged in shared memory.", nest.back()->variable->name,
-                                          operands.size() == 1 ? "1 operand is" : fmt::format("{} operands are", operands.size()));
+  append(body,
+         {ifThen(isInside, sweep->before),
+          inStages(start, loop, kThreadsOfSweep, {within(loop, ref(start) + thread, std::move(copies))},
+                   {ifThen(isInside, {overStage(step, start, loop, kThreadsOfSweep, std::move(work))})}),
+          ifThen(isInside, sweep->after)});
+  all.push_back(overTiles(
+      kernel, tile, quotientOf(count + index(kThreadsOfSweep - 1), index(kThreadsOfSweep)), std::move(body)));
+  const std::string summary =
+      fmt::format("Threads run across '{}'; {} staged in shared memory.", nest.back()->variable->name,
+                  operands.size() == 1 ? "1 operand is" : fmt::format("{} operands are", operands.size()));
   return GpuSchedule{{std::move(all), summary}, count, index(1), kThreadsOfSweep, kThreadsOfSweep};
 }
 
@@ -218,7 +244,9 @@ Expr setIndices(std::span<Stmt* const> loops, const Expr& number, Block& out) {
   Expr count = index(1);
   for (const Stmt* loop : std::views::reverse(loops)) {
     const Expr rest = quotientOf(number, count);
-    setIndex(*loop, loop->from + ((loop == loops.front() ? rest : remainderOf(rest, trips(*loop))) * loop->step), out);
+    setIndex(*loop,
+             loop->from + ((loop == loops.front() ? rest : remainderOf(rest, trips(*loop))) * loop->step),
+             out);
     count = count * trips(*loop);
   }
   return count;

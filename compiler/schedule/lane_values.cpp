@@ -30,11 +30,17 @@ Expr shuffledLoad(const Node& reference, long pitch) {
   const long bytes = reference.type.bytes();
   if (pitch <= 0 || pitch % bytes != 0) return nullptr;
   const Record* record = reference.variable->type.record;
-  const long offset = record == nullptr ? -1 : (Polynomial(byteOffsetOf(reference)) - Polynomial(flatIndex(reference) * index(record->bytes))).constant().value_or(-1);
+  const long offset =
+      record == nullptr
+          ? -1
+          : (Polynomial(byteOffsetOf(reference)) - Polynomial(flatIndex(reference) * index(record->bytes)))
+                .constant()
+                .value_or(-1);
   std::string name;
   if (pitch / bytes <= kMostShuffledStride) {
     name = fmt::format("strided<{}, W>", pitch / bytes);
-  } else if (offset >= 0 && bytes >= 4 && record->bytes >= kWindow && offset % bytes == 0 && record->bytes % bytes == 0) {
+  } else if (offset >= 0 && bytes >= 4 && record->bytes >= kWindow && offset % bytes == 0 &&
+             record->bytes % bytes == 0) {
     const long window = std::min(offset / kWindow * kWindow, record->bytes - kWindow);
     name = fmt::format("field<{}, {}, W>", pitch / bytes, (offset - window) / bytes);
   }
@@ -70,7 +76,8 @@ LaneValues::LaneValues(Kernel& kernel, Accumulators& accumulators, const Block& 
   forEachStmt(body, [&](const Stmt& statement) {
     if (statement.kind == Stmt::Kind::Assign && isScattered(statement.value))
       scattered_.insert(statement.target->variable);
-    if (statement.kind == Stmt::Kind::For && isScattered(statement.from)) scattered_.insert(statement.variable);
+    if (statement.kind == Stmt::Kind::For && isScattered(statement.from))
+      scattered_.insert(statement.variable);
   });
 }
 
@@ -119,11 +126,12 @@ bool LaneValues::isHarmless(const Expr& expr) const {
   if (!expr) return true;
   if (expr->kind == Kind::Ref && expr->variable->role != Role::Value && !isWide(expr) &&
       (expr->variable->isPointer || !std::ranges::all_of(expr->operands, [](const Expr& subscript) {
-        return constantOf(subscript) == 0;
-      })))
+         return constantOf(subscript) == 0;
+       })))
     return false;
   if (expr->kind == Kind::Ref && expr->variable->role == Role::Value && !expr->operands.empty()) return false;
-  if (isDivision(*expr) || (expr->kind == Kind::Math && findMathFunction(expr->op)->lanes != InLanes::Builtin))
+  if (isDivision(*expr) ||
+      (expr->kind == Kind::Math && findMathFunction(expr->op)->lanes != InLanes::Builtin))
     return false;
   return std::ranges::all_of(expr->operands, [&](const Expr& operand) { return isHarmless(operand); });
 }
@@ -165,7 +173,7 @@ Expr LaneValues::operation(const Expr& expr, const Expr& mask, Block& out) {
   InLanes form = expr->kind == Kind::Support ? InLanes::No : InLanes::Builtin;
   if (expr->kind == Kind::Math) form = findMathFunction(expr->op)->lanes;
   if (form == InLanes::Builtin) return make({expr->kind, type, expr->op, std::move(lanes)});
-  
+
   if (form == InLanes::Library && !exactFunctions_.contains(expr->op)) {
     std::ranges::transform(lanes, lanes.begin(), tamed);
     return support(expr->op + "InLanes<VectorBytes, W>", type, std::move(lanes));
@@ -185,7 +193,8 @@ Expr LaneValues::load(const Expr& reference, const Expr& mask, Block& out) {
   if (isWide(reference))
     return mask ? support("loadActive<VectorBytes, W>", type, {reference, mask}) : wide(reference);
   if (!mask && reference->variable->role == Role::Memory)
-    if (Expr lanes = shuffledLoad(*reference, Polynomial(byteOffsetOf(*reference)).stride(index_, others_).value_or(0)))
+    if (Expr lanes = shuffledLoad(*reference,
+                                  Polynomial(byteOffsetOf(*reference)).stride(index_, others_).value_or(0)))
       return lanes;
   return gather(reference, mask, out);
 }

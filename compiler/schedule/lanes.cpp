@@ -17,7 +17,8 @@ constexpr long kMostLocalBytes = 32L * 1024;
 constexpr double kBranchCost = 24;
 
 bool usesPartial(const Expr& expr) {
-  return anyNode(expr, [](const Node& node) { return node.variable && node.variable->role == Role::Partial; });
+  return anyNode(expr,
+                 [](const Node& node) { return node.variable && node.variable->role == Role::Partial; });
 }
 
 /// Whether all that it does is to update array reductions, or arrays atomically. Lanes take turns at that.
@@ -31,7 +32,8 @@ bool isUpdate(const Stmt& statement) {
 bool keepsPartialsInUpdates(const Block& block) {
   return std::ranges::all_of(block, [](const Stmt& statement) {
     return isUpdate(statement) ||
-           (std::ranges::none_of(statement.expressions(), [](const Expr* expr) { return usesPartial(*expr); }) &&
+           (std::ranges::none_of(statement.expressions(),
+                                 [](const Expr* expr) { return usesPartial(*expr); }) &&
             keepsPartialsInUpdates(statement.body) && keepsPartialsInUpdates(statement.otherwise));
   });
 }
@@ -62,7 +64,7 @@ class Vectoriser {
     return out;
   }
 
- /// A block that is being translated. Lanes that take an Exit leave each mask from its Scope's inward.
+  /// A block that is being translated. Lanes that take an Exit leave each mask from its Scope's inward.
   struct Open {
     Expr mask;
     int label = -1;
@@ -154,7 +156,8 @@ class Vectoriser {
       const Expr from = cast(each.variable->type, each.from);
       const Expr start = counter->type.isLanes() ? values_.value(from, mask, out) : from;
       append(out, {declare(counter->variable), assign(counter, start)});
-      advance = {assign(counter, binary("+", counter, counter->type.isLanes() ? values_.value(step, mask, out) : step))};
+      advance = {assign(
+          counter, binary("+", counter, counter->type.isLanes() ? values_.value(step, mask, out) : step))};
       const Expr now = values_.value(cast(to->type.one(), ref(each.variable)), active, result.body);
       test = binary(each.descending ? ">" : "<", now, values_.value(to, active, result.body));
     }
@@ -188,7 +191,8 @@ class Vectoriser {
                            });
     if (!isUpdated && expr->kind == Kind::Ref) return expr;
     if (!isUpdated) {
-      const auto known = std::ranges::find_if(ready_, [&](const auto& each) { return same(each.first, expr); });
+      const auto known =
+          std::ranges::find_if(ready_, [&](const auto& each) { return same(each.first, expr); });
       if (known != ready_.end()) return known->second;
       const Expr lanes = define(kernel_, out, "operand", values_.value(expr, mask, out));
       return ready_.emplace_back(expr, laneOf(lanes, ref(&anyLane_))).second;

@@ -18,8 +18,11 @@ struct CpuSchedule : Schedule {
 struct GpuSchedule : Schedule {
   Expr across, down;  ///< The iterations that the grid's two axes can run at once.
   int groupThreads = 0;
-  int groupWidth = 0;  ///< As in xmp_rt_kernel, like the next.
-  bool addsInAnyOrder = false;
+  int groupWidth = 0;  ///< As in xmp_rt_kernel.
+  /// That a multiprocessor must have registers for. With 0, ptxas chooses, and may spill a few to fit one
+  /// more.
+  int leastGroups = 1;
+  bool addsInAnyOrder = false;  ///< As in xmp_rt_kernel.
 };
 
 /// Makes each reduction a flat array or a scalar, and adds a Partial for it. Comes before any schedule.

@@ -11,8 +11,6 @@ Block prefetchesFor(const Stmt& loop);
 /// The Ref that whole vectors had best be aligned with: the first that is written, or else read. Or null.
 Expr mainStreamOf(const Stmt& loop);
 
-
-
 /// How many of a loop's reads the next value of `row` would make too.
 long readsSharedByRows(const Stmt& loop, Variable* row);
 

@@ -16,7 +16,8 @@ Expr withPlainSubscripts(const Expr& expr) {
   if (expr->kind != Kind::Ref) return expr;
   std::vector<Expr> subscripts = expr->operands;
   for (Expr& subscript : subscripts)
-    if (isStable(subscript) && !anyNode(subscript, [](const Node& node) { return node.type.scalar == Scalar::U32; }))
+    if (isStable(subscript) &&
+        !anyNode(subscript, [](const Node& node) { return node.type.scalar == Scalar::U32; }))
       subscript = Polynomial(subscript).toExpr();
   return withOperands(expr, std::move(subscripts));
 }
@@ -55,7 +56,7 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
     bottom = least(ref(top) + index(shape.height), shape.rows->to);
     append(out, {declare(row), assign(ref(row), ref(top))});
     whole = jam(accumulators_, whole, row, shape.height, index(1));
-     rewrite(whole, withPlainSubscripts);
+    rewrite(whole, withPlainSubscripts);
     count = select(less(shape.rows->to - ref(top), index(shape.height)), index(0), count);
   }
   if (shape.alignedWith) {
@@ -73,7 +74,8 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
   if (shape.alignedWith) {
     Variable* side = kernel_.add({"side", kInt, Role::Index});
     const Expr isEnd = cast(kTruth, ref(side));
-    edges = forLoop(side, index(0), index(2), index(1), {masked(loop, select(isEnd, end, loop.from), select(isEnd, loop.to, begin))});
+    edges = forLoop(side, index(0), index(2), index(1),
+                    {masked(loop, select(isEnd, end, loop.from), select(isEnd, loop.to, begin))});
     edges.unrolling = Stmt::Unrolling::None;
     edges.expectedTrips = 1;
   } else {

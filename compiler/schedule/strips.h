@@ -23,8 +23,8 @@ class Strips {
 
   /// A loop's body for `lanes` iterations at once.
   Block vectorOf(const Stmt& loop);
-  /// An independent loop of unit step, given its vectorOf(); or the rows around it, if the shape has them. What
-  /// is left at the edges runs under a mask, so an iteration rounds alike wherever a share ends.
+  /// An independent loop of unit step, given its vectorOf(); or the rows around it, if the shape has them.
+  /// What is left at the edges runs under a mask, so an iteration rounds alike wherever a share ends.
   Block of(const Stmt& loop, const Block& vector, const StripShape& shape = {});
   Block of(const Stmt& loop) { return of(loop, vectorOf(loop)); }
 

@@ -6,7 +6,8 @@ namespace xmp::ir {
 
 using enum Stmt::Kind;
 
-Varying::Varying(const Block& body, const Variable* index, bool inTurns) : variables_{index}, inTurns_(inTurns) {
+Varying::Varying(const Block& body, const Variable* index, bool inTurns)
+    : variables_{index}, inTurns_(inTurns) {
   const Variables declared = declaredBy(body);
   for (const Variable* variable : changedBy(body))
     if (variable->role == Role::Partial || (variable->role == Role::Local && !declared.contains(variable)))

@@ -406,10 +406,9 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel);
 /* Runs the iterations on this node's workers and adds their results to the reduction variables.
    A loop with no reduction may still be running on devices when this returns. */
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch);
-/* The same for a loop that has no reduction, but it may wait to run in one pass with the next. Until
-   xmp_rt_catch_up(), the program must use no memory that the loop uses, and launch at most one more loop. */
+/* The same for a loop that has no reduction, but it may wait to run in one pass with the next. The program
+   must launch that before it uses any memory that this one does. */
 void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch);
-void xmp_rt_catch_up(void);
 /* For a reduction with locations, each iteration leaves its values of the variable and of the locations in
    columns. `first` and `last` are the launch's. The reduction's first location is the iteration, and has no
    column. */

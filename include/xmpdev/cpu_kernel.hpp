@@ -73,12 +73,13 @@ void dispatch(void* const* arguments) {
 
 }  // namespace xmp
 
-// A large file is compiled in three parts at once: 1 has all but the forms for AVX2 and AVX-512, which are 2 and 3.
+// A large file is compiled in three parts at once: 1 has all but the forms for AVX2 and AVX-512, which are 2
+// and 3.
 #define XMP_HAS_DESCRIPTORS (XMP_PART < 2)
 #if !defined __x86_64__ || !defined XMP_PART
 #define XMP_FORMS_OF(run)
 #elif XMP_PART == 1
-#define XMP_FORMS_OF(run) \
+#define XMP_FORMS_OF(run)                                    \
   extern template void xmp::withAvx2<run<32>>(void* const*); \
   extern template void xmp::withAvx512<run<64>>(void* const*);
 #elif XMP_PART == 2

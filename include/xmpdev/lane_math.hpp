@@ -10,10 +10,11 @@ using VectorFunction = void();
 #ifdef __x86_64__
 // Clang 19 passes wide vectors in memory unless the whole file is compiled for them, whereas libmvec takes
 // them in registers. So these make the calls: `*x = function(*x, *y)`.
-#define XMP_VECTOR_CALL(name, vector)                                                                    \
-  [[gnu::naked]] inline void name(void* /*x*/, const void* /*y*/, VectorFunction* /*function*/) {        \
-    asm("push %rdi; vmovups (%rdi), %" #vector "0; vmovups (%rsi), %" #vector "1; call *%rdx; pop %rdi;" \
-        "vmovups %" #vector "0, (%rdi); ret");                                                           \
+#define XMP_VECTOR_CALL(name, vector)                                                             \
+  [[gnu::naked]] inline void name(void* /*x*/, const void* /*y*/, VectorFunction* /*function*/) { \
+    asm("push %rdi; vmovups (%rdi), %" #vector "0; vmovups (%rsi), %" #vector                     \
+        "1; call *%rdx; pop %rdi;"                                                                \
+        "vmovups %" #vector "0, (%rdi); ret");                                                    \
   }
 XMP_AVX2 XMP_VECTOR_CALL(callWith16Bytes, xmm);
 XMP_AVX2 XMP_VECTOR_CALL(callWith32Bytes, ymm);
@@ -29,7 +30,8 @@ XMP_INLINE Lanes<T, W> applied(Lanes<T, W> x, Lanes<T, W> y, Scalar scalar) {
     constexpr VectorFunction* kForms[]{Forms...};
     constexpr decltype(&callWith16Bytes) kCalls[]{callWith16Bytes, callWith32Bytes, callWith64Bytes};
     for (unsigned at = 0; at < sizeof x; at += kPiece)
-      kCalls[kPiece / 32](reinterpret_cast<char*>(&x) + at, reinterpret_cast<char*>(&y) + at, kForms[kPiece / 32]);
+      kCalls[kPiece / 32](reinterpret_cast<char*>(&x) + at, reinterpret_cast<char*>(&y) + at,
+                          kForms[kPiece / 32]);
     return x;
   }
 #endif

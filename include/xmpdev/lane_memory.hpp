@@ -38,7 +38,8 @@ XMP_INLINE Lanes<T, W> windows(const T* first) {
   } else if constexpr (sizeof...(Lane) < W) {
     return windows<Stride, W, T, Lane..., sizeof...(Lane)>(first);
   } else {
-    return __builtin_shufflevector(windows<Stride, W / 2>(first), windows<Stride, W / 2>(first + (W * sizeof(T) / 32 * Stride)), Lane...);
+    return __builtin_shufflevector(windows<Stride, W / 2>(first),
+                                   windows<Stride, W / 2>(first + (W * sizeof(T) / 32 * Stride)), Lane...);
   }
 }
 
@@ -54,13 +55,17 @@ XMP_INLINE Lanes<T, W> field(const T& first) {
   } else {
     Lanes<T, W> rows[kSide];
 #pragma unroll
-    for (int row = 0; row < kSide; ++row) rows[row] = windows<Stride * kSide, W>(&first + (row * Stride) - Place);
+    for (int row = 0; row < kSide; ++row)
+      rows[row] = windows<Stride * kSide, W>(&first + (row * Stride) - Place);
     if constexpr (kSide == 2) {
       return __builtin_shufflevector(rows[0], rows[1], ((Lane % 2 * W) + (Lane / 2 * 2) + Place)...);
     } else {
-      const auto upper = __builtin_shufflevector(rows[0], rows[1], ((Lane % 2 * W) + (Lane / 4 * 4) + (Place / 2 * 2) + (Lane % 4 / 2))...);
-      const auto lower = __builtin_shufflevector(rows[2], rows[3], ((Lane % 2 * W) + (Lane / 4 * 4) + (Place / 2 * 2) + (Lane % 4 / 2))...);
-      return __builtin_shufflevector(upper, lower, ((Lane % 4 / 2 * W) + (Lane / 4 * 4) + (Place % 2 * 2) + (Lane % 2))...);
+      const auto upper = __builtin_shufflevector(
+          rows[0], rows[1], ((Lane % 2 * W) + (Lane / 4 * 4) + (Place / 2 * 2) + (Lane % 4 / 2))...);
+      const auto lower = __builtin_shufflevector(
+          rows[2], rows[3], ((Lane % 2 * W) + (Lane / 4 * 4) + (Place / 2 * 2) + (Lane % 4 / 2))...);
+      return __builtin_shufflevector(upper, lower,
+                                     ((Lane % 4 / 2 * W) + (Lane / 4 * 4) + (Place % 2 * 2) + (Lane % 2))...);
     }
   }
 }
@@ -76,7 +81,8 @@ template <int W, class T>
 XMP_INLINE void prefetch(const T& first, long pitch) {
   constexpr long kAhead = 2048;
   for (long byte = 0; byte < W * pitch; byte += 64)
-    __builtin_prefetch(reinterpret_cast<const char*>(&first) + (W * pitch > kAhead ? W * pitch : kAhead) + byte);
+    __builtin_prefetch(reinterpret_cast<const char*>(&first) + (W * pitch > kAhead ? W * pitch : kAhead) +
+                       byte);
 }
 
 // Masked moves of 32-bit words. Vectors go by address, since the kernels that call these get their
@@ -112,7 +118,6 @@ XMP_AVX2 inline void storeWords(const Lanes<int, 8>* words, const Lanes<int, 8>*
 XMP_AVX512 inline void storeWords(const Lanes<int, 16>* words, const Lanes<int, 16>* active, void* to) {
   __builtin_ia32_storedqusi512_mask(static_cast<int*>(to), *words, __builtin_ia32_cvtd2mask512(*active));
 }
-
 
 #endif
 
@@ -181,7 +186,8 @@ XMP_INLINE void swapCorners(Lanes<T, W>* rows) {
       const Lanes<T, W> upper = rows[row];
       const Lanes<T, W> lower = rows[row + Side];
       rows[row] = __builtin_shufflevector(upper, lower, ((Lane & Side) != 0 ? W + Lane - Side : Lane)...);
-      rows[row + Side] = __builtin_shufflevector(upper, lower, ((Lane & Side) != 0 ? W + Lane : Lane + Side)...);
+      rows[row + Side] =
+          __builtin_shufflevector(upper, lower, ((Lane & Side) != 0 ? W + Lane : Lane + Side)...);
     }
     swapCorners<Side / 2, W, T, Lane...>(rows);
   }

@@ -2,6 +2,10 @@
 #ifndef XMPDEV_XMP_H
 #define XMPDEV_XMP_H
 
+/* MPI's withdrawn C++ bindings are slow to compile. A program that needs them includes <mpi.h> first. */
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX
+#endif
 #include <mpi.h>
 #include <stddef.h>
 

@@ -46,7 +46,8 @@ void quiesce(const Array& array) {
   Process::get().node().shadows.finish();
 }
 
-/// A page lies nearest to the core that touches it first, so each worker touches the rows of its likely share.
+/// A page lies nearest to the core that touches it first, so each worker touches the rows of its likely
+/// share.
 void placePages(const Array& array) {
   constexpr Index kLeastShare = 1 << 20;
   std::optional<CpuPool>& cpus = Process::get().node().cpus;

@@ -9,7 +9,6 @@
 #include "core/clock.h"
 #include "core/messages.h"
 
-
 using namespace xmp;
 
 namespace {

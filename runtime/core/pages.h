@@ -36,7 +36,8 @@ class Pages {
     const Index pages = static_cast<Index>(bytes_) / page;
     const Index first = part * pages / parts;
     if (pages < sysconf(_SC_AVPHYS_PAGES) / 2)
-      madvise(static_cast<char*>(start_) + (first * page), (((part + 1) * pages / parts) - first) * page, MADV_POPULATE_WRITE);
+      madvise(static_cast<char*>(start_) + (first * page), (((part + 1) * pages / parts) - first) * page,
+              MADV_POPULATE_WRITE);
   }
 
  private:

@@ -195,7 +195,10 @@ Ticket Accelerator::run(const xmp_rt_site& site, KernelCall call, std::span<char
     while (error.empty() && !results.empty() && call.grid.groupCount() > 1) {
       call.earlier = call.grid.groupCount();
       call.indices = {};
-      call.grid.groups = {call.earlier * std::ssize(results) > kMostGatheredBytes && call.earlier > kGatherers ? kGatherers : 1, 1};
+      call.grid.groups = {call.earlier * std::ssize(results) > kMostGatheredBytes && call.earlier > kGatherers
+                              ? kGatherers
+                              : 1,
+                          1};
       error = launch(call);
     }
     if (!error.empty()) fail(&site, fmt::format("this loop's kernel failed on {}: {}", device_.name, error));

@@ -94,9 +94,7 @@ void Execution::compute(size_t worker, const Tile& tile, std::optional<size_t> s
                     tile.iterations.size(), start, end});
 }
 
-void Execution::combineFrom(size_t slot) const {
-  combineAll(request_, resultsOf(slot));
-}
+void Execution::combineFrom(size_t slot) const { combineAll(request_, resultsOf(slot)); }
 
 void Execution::fetch(size_t worker, const Share& share) {
   workers.residency.bringTo(team[worker].device, share.footprint, transfers_);
@@ -126,7 +124,8 @@ void Execution::submit(size_t worker, const Share& share) {
 
   std::span<char> results;
   if (kernel.reductions > 0)
-    results = {reserveIn(results_.emplace_back(), groupBytes(request_)), static_cast<size_t>(groupBytes(request_))};
+    results = {reserveIn(results_.emplace_back(), groupBytes(request_)),
+               static_cast<size_t>(groupBytes(request_))};
   for (int reduction = 0; reduction < kernel.reductions; ++reduction)
     run.pointers.push_back({0, offsetOf(request_, reduction)});
 

@@ -45,7 +45,10 @@ class Pair {
   Index blocks() const { return ceilDiv(indices_.size(), block); }
   Tile tileOf(int loop, Interval blocks) const {
     const Interval own = indicesOf(loop);
-    return {Interval{blocks.begin * block, blocks.end * block}.shift(indices_.begin).intersect(own).shift(-own.begin)};
+    return {Interval{blocks.begin * block, blocks.end * block}
+                .shift(indices_.begin)
+                .intersect(own)
+                .shift(-own.begin)};
   }
 
   /// Whether the second loop takes by value something that the first writes.
@@ -53,21 +56,25 @@ class Pair {
     const Footprint first = surveyors[0].survey({{0, indicesOf(0).size()}}).footprint;
     const xmp_rt_launch& second = *requests[1];
     for (int value = 0; value < second.kernel->values; ++value)
-      if (meets({addressesOf(second.values[value], second.kernel->value_bytes[value])}, first, true)) return true;
+      if (meets({addressesOf(second.values[value], second.kernel->value_bytes[value])}, first, true))
+        return true;
     return false;
   }
 
   /// Leaves `block` 0 unless fusing is both safe and worth it.
   void chooseBlock(CpuPool& cpus) {
- const Index workers = cpus.workers();
+    const Index workers = cpus.workers();
     block = indices_.size();
     const Footprint first = footprintOf(0, {0, 1});
     const Footprint second = footprintOf(1, {0, 1});
     block = 0;
-    const auto isPlain = [](const Footprint& each) { return std::ranges::all_of(each, isBounded) && !arraysOverlap(each); };
+    const auto isPlain = [](const Footprint& each) {
+      return std::ranges::all_of(each, isBounded) && !arraysOverlap(each);
+    };
     if (!isPlain(first) || !isPlain(second)) return;
     const Index shared = bytesOf(second, [&](const Run& run) { return meets(run, first, false); });
-    const Index all = bytesOf(first, [](const Run&) { return true; }) + bytesOf(second, [&](const Run& run) { return !meets(run, first, false); });
+    const Index all = bytesOf(first, [](const Run&) { return true; }) +
+                      bytesOf(second, [&](const Run& run) { return !meets(run, first, false); });
     if (all < workers * kLeastWorkerBytes || 4 * shared < all) return;
     // The larger size is for a stencil that reaches further than the smaller.
     for (const Index bytes : {kBlockBytes, 4 * kBlockBytes}) {
@@ -80,7 +87,9 @@ class Pair {
 
  private:
   Interval indicesOf(int loop) const { return {requests[loop]->first, requests[loop]->last + 1}; }
-  Footprint footprintOf(int loop, Interval blocks) const { return surveyors[loop].survey(tileOf(loop, blocks)).footprint; }
+  Footprint footprintOf(int loop, Interval blocks) const {
+    return surveyors[loop].survey(tileOf(loop, blocks)).footprint;
+  }
 
   /// Whether each block of the second loop depends on no block of the first but its own and its neighbours.
   bool keepsOrder(CpuPool& cpus) const {
@@ -89,7 +98,8 @@ class Pair {
       for (Index each = worker; keeps && each < blocks(); each += cpus.workers()) {
         const Footprint own = footprintOf(1, {each, each + 1});
         for (const Interval far : {Interval{-1, each - 1}, Interval{each + 2, blocks() + 1}})
-          if (bytesOf(footprintOf(0, far), [&](const Run& run) { return meets(run, own, true); }) > 0) keeps = false;
+          if (bytesOf(footprintOf(0, far), [&](const Run& run) { return meets(run, own, true); }) > 0)
+            keeps = false;
       }
     });
     return keeps;
@@ -101,29 +111,38 @@ class Pair {
 /// All that a request's surveys depend on.
 std::string keyOf(const xmp_rt_launch& request) {
   std::string key;
-  const auto add = [&](const auto& value) { key.append(reinterpret_cast<const char*>(&value), sizeof value); };
+  const auto add = [&](const auto& value) {
+    key.append(reinterpret_cast<const char*>(&value), sizeof value);
+  };
   add(std::array{addressesOf(request.kernel, 0).begin, request.first, request.last});
   for (const xmp_rt_memory& array : std::span(request.arrays, request.kernel->arrays))
     add(addressesOf(array.data, array.bytes));
   for (int value = 0; value < request.kernel->values; ++value)
-      key.append(static_cast<const char*>(request.values[value]), request.kernel->value_bytes[value]);
+    key.append(static_cast<const char*>(request.values[value]), request.kernel->value_bytes[value]);
   return key;
 }
 
 }  // namespace
 
 bool Fusion::isOnCpusOnly(const xmp_rt_launch& request) const {
-  return (workers_.devices.empty() || workers_.settings.deviceRatio == 0.0) && !workers_.residency.isAbroad() &&
-         request.step == 1 && request.first <= request.last && request.kernel->updates == 0 && request.kernel->misfit == nullptr;
+  return (workers_.devices.empty() || workers_.settings.deviceRatio == 0.0) &&
+         !workers_.residency.isAbroad() && request.step == 1 && request.first <= request.last &&
+         request.kernel->updates == 0 && request.kernel->misfit == nullptr;
 }
 
 bool Fusion::isWorthHolding(const xmp_rt_launch& request) const {
-  const auto isSmall = [](const xmp_rt_memory& array) { return array.bytes >= 0 && array.bytes < kLeastWrittenBytes; };
-  if (!isOnCpusOnly(request) || std::ranges::all_of(std::span(request.arrays, request.kernel->arrays), isSmall)) return false;
-  const Footprint footprint = Surveyor(workers_.residency, request).survey({{0, Iterations(request).count()}}).footprint;
+  const auto isSmall = [](const xmp_rt_memory& array) {
+    return array.bytes >= 0 && array.bytes < kLeastWrittenBytes;
+  };
+  if (!isOnCpusOnly(request) ||
+      std::ranges::all_of(std::span(request.arrays, request.kernel->arrays), isSmall))
+    return false;
+  const Footprint footprint =
+      Surveyor(workers_.residency, request).survey({{0, Iterations(request).count()}}).footprint;
   return std::ranges::all_of(footprint, [&](const Run& run) {
     return isBounded(run) && (!run.written() || bytesOf(footprint, [&](const Run& other) {
-      return other.written() && other.array == run.array; }) >= kLeastWrittenBytes);
+                                                  return other.written() && other.array == run.array;
+                                                }) >= kLeastWrittenBytes);
   });
 }
 
@@ -161,7 +180,8 @@ bool Fusion::runBoth(const Held& first, const xmp_rt_site& site, const xmp_rt_la
     const xmp_rt_launch& request = *pair.requests[loop];
     const Workload& work = workloads.emplace_back(Iterations(request).count());
     const xmp_rt_site& own = loop == 0 ? *first.site : site;
-    calls.push_back(std::make_shared<Call>(Call{&own, &workers_.stateOf(own, *request.kernel, work.count(), kHost), false, now()}));
+    calls.push_back(std::make_shared<Call>(
+        Call{&own, &workers_.stateOf(own, *request.kernel, work.count(), kHost), false, now()}));
     executions.emplace_back(workers_, request, work, pair.surveyors[loop], calls.back());
   }
   executions[1].reserveResults(blocks);
@@ -169,7 +189,9 @@ bool Fusion::runBoth(const Held& first, const xmp_rt_site& site, const xmp_rt_la
     const Tile tile = pair.tileOf(loop, {block, block + 1});
     if (!tile.iterations.empty()) executions[loop].compute(worker, tile, block);
   };
-  const auto shareOf = [&](Index worker) { return Interval{worker * blocks / threads, (worker + 1) * blocks / threads}; };
+  const auto shareOf = [&](Index worker) {
+    return Interval{worker * blocks / threads, (worker + 1) * blocks / threads};
+  };
   workers_.cpus->run(threads, [&](int worker) {
     const auto [begin, end] = shareOf(worker);
     for (Index block = begin; block < end; ++block) {
@@ -193,7 +215,7 @@ void Fusion::launch(const xmp_rt_site& site, const xmp_rt_launch& request, bool 
     if (runBoth(*first, site, request)) return;
     xmp::launch(workers_, *first->site, first->request);
   }
-  mayWait && isWorthHolding(request) ? hold(site, request) : xmp::launch(workers_, site, request);
+  mayWait&& isWorthHolding(request) ? hold(site, request) : xmp::launch(workers_, site, request);
 }
 
 }  // namespace xmp

@@ -71,17 +71,18 @@ class Launch {
                 : -1;
         array >= 0)
       fail(&site_, fmt::format("a subscript of '{}' wraps by a number that is not that dimension's extent, "
- "or further than its shadow reaches, so no shadow holds its element",
+                               "or further than its shadow reaches, so no shadow holds its element",
                                request_.arrays[array].label->name));
   }
 
   /// A device's threads make their updates in any order, which rounding shows.
   bool isUnrepeatableOnDevices() const {
-    return workers_.settings.isReproducible && (request_.kernel->adds_in_any_order != 0 ||
-           std::ranges::any_of(std::span(request_.kernel->update_list, request_.kernel->updates),
-                               [](const xmp_rt_update& update) {
-                                 return update.type >= XMP_RT_F32 && !isIdempotent(update.op);
-                               }));
+    return workers_.settings.isReproducible &&
+           (request_.kernel->adds_in_any_order != 0 ||
+            std::ranges::any_of(std::span(request_.kernel->update_list, request_.kernel->updates),
+                                [](const xmp_rt_update& update) {
+                                  return update.type >= XMP_RT_F32 && !isIdempotent(update.op);
+                                }));
   }
 
   /// Makes shares follow the count of a sparse matrix's entries.

@@ -4,7 +4,7 @@
 // RUN: FileCheck --check-prefixes=GPU,OPENCL %s < schedules.xmp.cl
 #include <math.h>
 #define N 100
-double x[N], y[N], m[N][N], w[N][N];
+double many[N * N], x[N], y[N], m[N][N], w[N][N];
 int cost[N][N], via[N][N], next[N];
 
 void f(double *total) {
@@ -20,24 +20,72 @@ void f(double *total) {
     y[i] = pull;
   }
 
-// CPU: Register tiles of 6 over 'i' by 2 W over 'j', in SIMD lanes; 1 operand packed into panels.
+// CPU: Register tiles of 'i' by 'j' in SIMD lanes, in cache blocks, with 2 operands packed.
 // CPU: constexpr long W = VectorBytes / 4;
-// GPU: Threads run across 'j' and down 'i'.
+// CPU: transpose<W>
+// GPU: Each thread keeps a register tile of 8 over 'i' by 8 over 'j'; 2 operands are staged in shared memory.
 #pragma xmp device loop
   for (int i = 0; i < N; i++)
     for (int j = 0; j < N; j++)
       for (int k = 0; k < N; k++) via[i][j] |= cost[i][k] & cost[j][k];
 
-// A recurrence keeps the inner loop in order, and lanes over 'i' would only gather.
+// A recurrence keeps the inner loop in order, and lanes over 'i' would only gather and scatter.
 // CPU: Iterations run as written.
 // GPU: Threads run across 'i'.
 #pragma xmp device loop
   for (int i = 0; i < N; i++)
-    for (int j = 1; j < N; j++) m[i][j] += m[i][j - 1];
+    for (int j = 1; j < N; j++) cost[i][j] += cost[i][j - 1];
+
+// Lanes leave a loop one by one.
+// CPU: Iterations over 'i' run in SIMD lanes
+// CPU: while (true)
+// CPU: if (!any<W>(active
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) {
+    double z = x[i];
+    while (z < 100) z = z * z + 1;
+    y[i] = z;
+  }
+
+// The logarithm is rounded to an integer, so its last bit counts.
+// CPU: Iterations over 'i' run in SIMD lanes
+// CPU: expInLanes
+// CPU-NOT: logInLanes
+// CPU: __builtin_log(
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) {
+    y[i] = exp(x[i]) * sin(x[i]) * cos(x[i]);
+    next[i] = (int)log(x[i]);
+  }
+
+// CPU: Iterations over 'j' run in SIMD lanes, 4 rows at a time.
+#pragma xmp device loop
+  for (int i = 1; i < N - 1; i++)
+    for (int j = 1; j < N - 1; j++) {
+      double near = 0;
+      for (int a = -1; a <= 1; a++)
+        for (int b = -1; b <= 1; b++) near += m[i + a][j + b];
+      w[i][j] = near;
+    }
+
+// GPU: Threads run across 'i'; 1 operand is staged in shared memory.
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) {
+    double near = 0;
+    for (int k = 0; k < N * N; k++) near += fabs(many[k] - x[i]);
+    y[i] = near;
+  }
+
+// CUDA: __shared__ int bins_[8L];
+// OPENCL: __local int bins_[8L];
+// GPU: update_shared_SUM_int(&bins_[
+  int bins[8] = {0};
+#pragma xmp device loop reduction(+:bins)
+  for (int i = 0; i < N; i++) bins[next[i] & 7] += 1;
 
 // The contiguous subscript goes across the threads, even when its loop is outermost.
 // CPU: Iterations over 'i' run in SIMD lanes
-// GPU: Threads run across 'i' and down 'j'.
+// GPU: Threads run across 'i' and down 'j', 4 rows each.
 // CUDA: __shared__ double sum_group_[128L];
 // CUDA: __syncthreads();
 // OPENCL: __local double sum_group_[128L];
