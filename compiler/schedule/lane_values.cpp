@@ -122,6 +122,19 @@ bool LaneValues::isWide(const Expr& reference) const {
          isContiguous(reference, index_, others_);
 }
 
+/// An unsigned subscript may have wrapped in the first lane, if that is inactive.
+Expr LaneValues::firstElement(const Expr& reference, const Expr& mask) const {
+  std::vector<Expr> subscripts = reference->operands;
+  Expr& last = subscripts.back();
+  if (!anyNode(last, [&](const Node& node) {
+        return node.type.scalar == Scalar::U32 && node.kind != Kind::Ref && varying(make(node));
+      }))
+    return reference;
+  const Expr lane = support("lastActive", kInt, {mask});
+  last = rewrite(last, substituting({{index_, advanced(index_, lane)}})) - lane;
+  return withOperands(reference, std::move(subscripts));
+}
+
 bool LaneValues::isHarmless(const Expr& expr) const {
   if (!expr) return true;
   if (expr->kind == Kind::Ref && expr->variable->role != Role::Value && !isWide(expr) &&
@@ -191,7 +204,8 @@ Expr LaneValues::load(const Expr& reference, const Expr& mask, Block& out) {
   if (isWholeVariable(reference)) return ref(widened(reference->variable), reference->operands);
   const Type type = reference->type.lanes();
   if (isWide(reference))
-    return mask ? support("loadActive<VectorBytes, W>", type, {reference, mask}) : wide(reference);
+    return mask ? support("loadActive<VectorBytes, W>", type, {firstElement(reference, mask), mask})
+                : wide(reference);
   if (!mask && reference->variable->role == Role::Memory)
     if (Expr lanes = shuffledLoad(*reference,
                                   Polynomial(byteOffsetOf(*reference)).stride(index_, others_).value_or(0)))
@@ -245,8 +259,9 @@ void LaneValues::store(const Expr& target, const Expr& lanes, const Expr& mask, 
     const Expr whole = ref(widened(target->variable), target->operands);
     out.push_back(assign(whole, mask ? select(mask, lanes, whole) : lanes));
   } else if (isWide(target)) {
-    out.push_back(mask ? effect(support("storeActive<VectorBytes, W>", kInt, {target, lanes, mask}))
-                       : assign(wide(target), lanes));
+    out.push_back(
+        mask ? effect(support("storeActive<VectorBytes, W>", kInt, {firstElement(target, mask), lanes, mask}))
+             : assign(wide(target), lanes));
   } else {
     const Expr kept = define(kernel_, out, "stored", lanes);
     const std::vector<Expr> subscripts = subscriptsOf(target, mask, out);

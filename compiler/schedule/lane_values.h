@@ -30,6 +30,7 @@ class LaneValues {
  private:
   bool isWholeVariable(const Expr& reference) const;
   bool isWide(const Expr& reference) const;
+  Expr firstElement(const Expr& reference, const Expr& mask) const;
   bool isScattered(const Expr& expr) const;
   Expr zeroed(Type type, Block& out);
   Expr operation(const Expr& expr, const Expr& mask, Block& out);

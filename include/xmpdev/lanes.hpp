@@ -50,13 +50,18 @@ XMP_INLINE bool all(Lanes<int, W> lanes) {
   return __builtin_reduce_and(lanes) < 0;
 }
 
+/// 0 if there is none.
+template <int W>
+XMP_INLINE int lastActive(Lanes<int, W> active) {
+  return __builtin_reduce_max(active & ascending<W>(0));
+}
+
 /// Gives the inactive lanes the value of an active one, which there must be.
 template <int W, class T>
 XMP_INLINE Lanes<T, W> filled(Lanes<int, W> active, Lanes<T, W> values) {
   if (all<W>(active)) [[likely]]
     return values;
-  const int chosen = __builtin_reduce_max(active & ascending<W>(0));
-  return select<W>(active, values, splat<W>(values[chosen]));
+  return select<W>(active, values, splat<W>(values[lastActive<W>(active)]));
 }
 
 template <int W, class T>

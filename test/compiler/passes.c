@@ -35,6 +35,6 @@ void f(int n) {
 // CHECK-NEXT: for (int j_
 // CHECK-NEXT: for (int k_
 // CHECK-LABEL: after promote-accumulators
-// CHECK: double c_2_ = [[ELEMENT:c_\[.*\]]];
+// CHECK: double c_2_ = 0L < (long)n_ ? [[ELEMENT:c_\[.*\]]] : 0.0;
 // CHECK: c_2_ = c_2_ + scale_ *
 // CHECK: [[ELEMENT]] = c_2_;

@@ -29,6 +29,11 @@ int main(int argc, char **argv) {
     }
   }
   shift(N, out, ring);
+#pragma xmp device loop
+  for (unsigned i = 0; i < N; i++)
+    if (i >= 2) picked[i - 2] = i % 3 != 0 ? out[i - 1] : 0;
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] += picked[i];
 
   long check = 0;
 #pragma xmp nodes p[*]
