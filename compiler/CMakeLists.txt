@@ -2,6 +2,14 @@ find_program(XMP_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQU
 execute_process(COMMAND ${MPI_C_COMPILER} -print-file-name=include
   OUTPUT_VARIABLE XMP_GCC_INCLUDES OUTPUT_STRIP_TRAILING_WHITESPACE)
 configure_file(config.h.in config.h @ONLY)
+foreach(part memory dialects protocol)
+  set(header ${PROJECT_SOURCE_DIR}/include/xmpdev/steal/${part}.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} text)
+  string(REGEX REPLACE "#(include|pragma once)[^\n]*\n" "" text "${text}")
+  string(APPEND XMP_STEAL_SOURCE "${text}")
+endforeach()
+configure_file(emit/steal_source.h.in emit/steal_source.h @ONLY)
 
 # The parts that need no Clang.
 add_library(xmpcc_core STATIC
@@ -13,12 +21,11 @@ add_library(xmpcc_core STATIC
   kernel/coverage.cpp kernel/deepen_nest.cpp kernel/ir.cpp kernel/polynomial.cpp kernel/privatise.cpp
   kernel/promote_accumulators.cpp kernel/propagate_indices.cpp kernel/recognise_loops.cpp
   kernel/reduction_ops.cpp kernel/sink_declarations.cpp kernel/split_records.cpp kernel/structure_exits.cpp
-  kernel/check_updates.cpp kernel/unwrap_subscripts.cpp kernel/walk.cpp
+  kernel/check_tasks.cpp kernel/check_updates.cpp kernel/unwrap_subscripts.cpp kernel/walk.cpp
   schedule/accumulators.cpp schedule/addresses.cpp schedule/contraction.cpp schedule/cost.cpp
-  schedule/cpu_schedule.cpp schedule/cpu_tiles.cpp schedule/early_loads.cpp schedule/exact_functions.cpp
+  schedule/cpu_schedule.cpp schedule/cpu_tiles.cpp schedule/dispatch.cpp schedule/early_loads.cpp schedule/exact_functions.cpp
   schedule/gpu_reductions.cpp schedule/gpu_schedule.cpp schedule/gpu_tiles.cpp schedule/jam.cpp
-  schedule/lane_values.cpp schedule/lanes.cpp schedule/overwrites.cpp
- schedule/partials.cpp schedule/pipeline.cpp
+  schedule/lane_values.cpp schedule/lanes.cpp schedule/overwrites.cpp schedule/partials.cpp schedule/pipeline.cpp
   schedule/stored_bounds.cpp schedule/streams.cpp schedule/strips.cpp schedule/survey.cpp
   schedule/value_ranges.cpp schedule/varying.cpp
   support/text.cpp)
@@ -37,10 +44,11 @@ add_executable(xmpcc
   host/gmove.cpp host/heap_pointers.cpp host/hoisting.cpp host/insertions.cpp host/instances.cpp host/inventory.cpp
   host/library_calls.cpp host/liveness.cpp host/local_guards.cpp host/locator.cpp host/locator_cxx.cpp
   host/loop_reductions.cpp host/loops.cpp host/mapping.cpp host/nest.cpp host/operands.cpp host/overwriting.cpp
-  host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/unit.cpp
+  host/ownership.cpp host/rewrite.cpp host/shared_scalars.cpp host/source.cpp host/spawns.cpp host/unit.cpp
   host/host_data.cpp host/update.cpp host/wrapping.cpp
   lower/atomics.cpp lower/calls.cpp lower/clauses.cpp lower/complex.cpp lower/cycles.cpp lower/expressions.cpp
-  lower/initialisers.cpp lower/library.cpp lower/lower.cpp lower/objects.cpp lower/places.cpp lower/statements.cpp lower/types.cpp)
+  lower/initialisers.cpp lower/library.cpp lower/lower.cpp lower/objects.cpp lower/places.cpp lower/spawns.cpp
+  lower/statements.cpp lower/types.cpp)
 target_precompile_headers(xmpcc PRIVATE frontend/clang.h)
 # gcc 12 misreads the inline code of Clang's headers.
 target_compile_options(xmpcc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)

@@ -5,7 +5,8 @@ add_library(xmpdev_pure STATIC
   core/locations.cpp core/reduction.cpp core/settings.cpp
   layout/array_layout.cpp layout/copies.cpp layout/footprint.cpp layout/halo_plan.cpp layout/margins.cpp layout/move_plan.cpp
   layout/strided.cpp layout/template.cpp
-  report/report.cpp report/trace.cpp)
+  report/report.cpp report/trace.cpp
+  steal/market.cpp steal/site.cpp)
 target_include_directories(xmpdev_pure PUBLIC . ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_link_libraries(xmpdev_pure PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 
@@ -15,13 +16,13 @@ add_library(xmpdev SHARED
   api/one_sided.cpp api/process.cpp api/space.cpp api/startup.cpp api/triplets.cpp api/host_data.cpp api/requests.cpp
   comm/combiner.cpp comm/node_set.cpp comm/postbox.cpp comm/window.cpp comm/world.cpp
   core/executing_set.cpp core/messages.cpp
-  device/accelerator.cpp device/cores.cpp device/cpu_pool.cpp device/cuda_driver.cpp device/discovery.cpp
-  device/engine.cpp device/exchange.cpp device/execution.cpp device/fusion.cpp device/interior.cpp device/launch.cpp
-  device/ledger.cpp
-  device/lifetimes.cpp device/opencl_driver.cpp device/queue.cpp device/relay.cpp device/residency.cpp
-  device/shadows.cpp device/storage.cpp device/surveyor.cpp device/tile.cpp device/updates.cpp device/wave.cpp
+  device/accelerator.cpp device/cores.cpp device/cpu_pool.cpp device/crew.cpp device/cuda_driver.cpp
+  device/discovery.cpp device/engine.cpp device/exchange.cpp device/execution.cpp device/fusion.cpp
+  device/interior.cpp device/launch.cpp device/ledger.cpp device/lifetimes.cpp device/link.cpp device/merge.cpp
+  device/opencl_driver.cpp device/queue.cpp device/relay.cpp device/residency.cpp device/shadows.cpp
+  device/stealing.cpp device/storage.cpp device/surveyor.cpp device/tile.cpp device/updates.cpp device/wave.cpp
   device/workers.cpp)
-target_compile_definitions(xmpdev PRIVATE OMPI_SKIP_MPICXX CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(xmpdev PRIVATE OMPI_SKIP_MPICXX CL_TARGET_OPENCL_VERSION=200)
 target_link_libraries(xmpdev PRIVATE xmpdev_pure MPI::MPI_C PkgConfig::STARPU OpenCL::OpenCL ${XMP_CUDART})
 target_link_options(xmpdev PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs)
 

@@ -4,11 +4,12 @@ find_file(XMP_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
 
 add_executable(unit_tests
   unit/balance_test.cpp unit/balancer_test.cpp unit/copies_test.cpp unit/edits_test.cpp unit/footprint_test.cpp
-  unit/layout_test.cpp unit/locations_test.cpp unit/margins_test.cpp unit/polynomial_test.cpp unit/settings_test.cpp unit/survey_test.cpp)
+  unit/layout_test.cpp unit/locations_test.cpp unit/margins_test.cpp unit/polynomial_test.cpp unit/settings_test.cpp
+  unit/steal_test.cpp unit/survey_test.cpp)
 target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
 
-foreach(suite compiler runtime)
+foreach(suite compiler runtime steal)
   add_test(NAME lit/${suite} COMMAND ${XMP_PYTHON} ${XMP_LIT} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR}
     -Dllvm=${LLVM_TOOLS_BINARY_DIR} -Dnvcc=${XMP_NVCC} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()

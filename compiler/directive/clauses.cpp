@@ -102,8 +102,6 @@ void parseThreadCounts(Cursor& cursor, Directive& directive) {
 
 void parseSchedule(Cursor& cursor, Directive& directive) {
   cursor.expect("(");
-  if (lowercase(cursor.peek().text) == "steal")
-    throw unsupported(cursor.peek().where, "the schedule 'steal'");
   if (cursor.accept("static")) {
     directive.schedule = XMP_RT_STATIC;
   } else if (cursor.accept("adaptive")) {
@@ -111,8 +109,10 @@ void parseSchedule(Cursor& cursor, Directive& directive) {
   } else if (cursor.accept("dynamic")) {
     directive.schedule = XMP_RT_DYNAMIC;
     if (cursor.accept(",")) cursor.mark(directive.chunk.emplace(cursor.expression()));
+  } else if (cursor.accept("steal")) {
+    directive.schedule = XMP_RT_STEAL;
   } else {
-    cursor.expected("'static', 'adaptive' or 'dynamic'");
+    cursor.expected("'static', 'adaptive', 'dynamic' or 'steal'");
   }
   cursor.expect(")");
 }

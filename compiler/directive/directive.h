@@ -90,6 +90,7 @@ struct Directive {
     Task,
     Tasks,
     Atomic,
+    Spawn,
     HostData,
     Replicate,  // Followed by a statement.
     Reflect,

@@ -229,7 +229,7 @@ constexpr auto kForms = std::to_array<Form>({
     {"wait_async", WaitAsync, parseAsyncs},
     {"device atomic", Atomic, parseNothing},
     {"device host_data", HostData, parseList},
-    {"device spawn"},
+    {"device spawn", Spawn, parseNothing},
     {"coarray"},
     {"image"},
     {"local_alias"},

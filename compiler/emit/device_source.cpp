@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "emit/steal_source.h"
 #include "emit/updates.h"
 
 namespace xmp::emit {
@@ -45,10 +46,11 @@ std::string cudaKernel(const ir::CompiledKernel& compiled, const std::string& sy
   for (const ir::Variable* argument : argumentsOf(*compiled.kernel))
     parameters.push_back(parameterOf(printer, argument, form));
   return fmt::format(
-      "static __global__ void __launch_bounds__({1}, {5}) {0}({2}, long earlier) {{\n{3}{4}}}\n"
+      "static __global__ void __launch_bounds__({1}, {5}) {0}({2}, long earlier{6}) {{\n{3}{7}{4}}}\n"
       "extern \"C\" const void* const {0}_cuda = (const void*){0};\n",
       symbol, schedule.groupThreads, fmt::join(parameters, ", "), kCudaIndices, printer.block(schedule.body),
-      schedule.leastGroups);
+      schedule.leastGroups, compiled.kernel->steals() ? ", char* sites, char* market" : "",
+      stealingStart(compiled, printer));
 }
 
 /// A pointer arrives as a buffer and an offset, since an array may start anywhere in its buffer, or before
@@ -69,8 +71,15 @@ std::string openClKernel(const ir::CompiledKernel& compiled, const std::string& 
       parameters.push_back(fmt::format("{} {}", type, name));
     }
   }
-  return fmt::format("__kernel void {}({}, long earlier) {{\n{}{}{}}}\n", symbol, fmt::join(parameters, ", "),
-                     kOpenClIndices, pointers, printer.block(schedule.body));
+  parameters.emplace_back("long earlier");
+  const bool steals = compiled.kernel->steals();
+  if (steals) {
+    parameters.emplace_back("__global char* sites, __global char* marketbuffer, long marketoffset");
+    pointers += "  __global char* market = marketbuffer + marketoffset;\n" + stealingStart(compiled, printer);
+  }
+  return fmt::format("__kernel {}void {}({}) {{\n{}{}{}}}\n",
+                     steals ? "__attribute__((reqd_work_group_size(XMP_THREADS, 1, 1))) " : "", symbol,
+                     fmt::join(parameters, ", "), kOpenClIndices, pointers, printer.block(schedule.body));
 }
 
 }  // namespace
@@ -87,7 +96,8 @@ std::string deviceSource(Dialect dialect, const Kernels& kernels) {
     }
   }
   if (text.empty()) return text;
-  return (dialect == Dialect::Cuda ? kCudaHeader : kOpenClHeader) + updatersOf(kernels, dialect) + text;
+  return (dialect == Dialect::Cuda ? kCudaHeader : kOpenClHeader) +
+         std::string(anySteals(kernels) ? kStealSource : "") + updatersOf(kernels, dialect) + text;
 }
 
 }  // namespace xmp::emit

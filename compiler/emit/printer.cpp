@@ -42,7 +42,7 @@ std::string parenthesised(const std::string& text, bool needed) { return needed 
 }  // namespace
 
 std::string Printer::name(const Variable* variable) {
-  if (variable->role == Role::Builtin) return variable->name;
+  if (variable->role == Role::Builtin || variable->role == Role::Task) return variable->name;
   std::string& name = names_[variable];
   for (int copy = 1; name.empty(); ++copy) {
     const std::string candidate = identifier(variable->name) + (copy == 1 ? "_" : fmt::format("_{}_", copy));

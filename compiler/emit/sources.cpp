@@ -1,5 +1,9 @@
 #include "emit/sources.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 namespace xmp::emit {
 
 std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel) {
@@ -22,7 +26,26 @@ std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect) {
   std::string text;
   for (const ir::Record& record : compiled.kernel->records)
     text += Printer(dialect, compiled.symbol).record(record);
-  return text;
+  if (!compiled.kernel->steals()) return text;
+  std::string members = "  int kind;\n  long iterations[3];\n";
+  int kind = 0;
+  for (const ir::Record* task : compiled.kernel->tasks)
+    members += fmt::format("  {} as{};\n", Printer(dialect, compiled.symbol).type({.record = task}), ++kind);
+  return text + fmt::format(
+                    "union {0}_kinds {{\n{1}}};\n"
+                    "union {0}_task {{\n  long words[sizeof(union {0}_kinds) / sizeof(long)];\n{1}}};\n",
+                    compiled.symbol, members);
+}
+
+bool anySteals(const Kernels& kernels) {
+  return std::ranges::any_of(kernels, [](const ir::CompiledKernel& each) { return each.kernel->steals(); });
+}
+
+std::string stealingStart(const ir::CompiledKernel& compiled, Printer& printer) {
+  if (!compiled.kernel->steals()) return "";
+  return fmt::format("  XMP_START_STEALING(union {}_task, {} < {} ? sites : 0, market, group);\n",
+                     compiled.symbol, printer.name(compiled.kernel->first),
+                     printer.name(compiled.kernel->end));
 }
 
 }  // namespace xmp::emit

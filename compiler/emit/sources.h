@@ -18,9 +18,13 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
 std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel);
 inline bool isPassedByAddress(const ir::Variable* argument) { return argument->role != ir::Role::Value; }
 
-/// The definitions of a kernel's structs.
 /// An argument's declaration in C++ or CUDA.
 std::string parameterOf(Printer& printer, const ir::Variable* argument, const ir::Form& form);
+/// The definitions of a kernel's structs, and of the union of its tasks.
 std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect);
+
+bool anySteals(const Kernels& kernels);
+/// What a kernel that steals starts with, given `sites`, `market`, `group` and `thread`. Else empty.
+std::string stealingStart(const ir::CompiledKernel& compiled, Printer& printer);
 
 }  // namespace xmp::emit

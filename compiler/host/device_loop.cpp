@@ -8,6 +8,7 @@
 
 #include "host/instances.h"
 #include "host/operands.h"
+#include "host/spawns.h"
 #include "kernel/walk.h"
 
 namespace xmp {
@@ -38,6 +39,21 @@ std::string costsText(Unit& unit, const Placed& placed, const LaunchOperands& op
       operands.cycle.empty() ? "xmp__first + xmp__at * " + operands.step
                              : fmt::format("xmp_rt_global({}, xmp__first + xmp__at)", operands.cycle),
       unit.source.textOf(costOf(placed)));
+}
+
+void checkStealing(const Unit& unit, const Placed& placed) {
+  const Directive& directive = placed.directive;
+  const Placed* spawn = findSpawn(unit, placed.body);
+  const auto saying = [&](Location where, const char* what) {
+    return UserError{where, fmt::format("this loop's workers steal from each other, so {}", what),
+                     spawn != nullptr ? spawn->directive.where : 0,
+                     spawn != nullptr ? "it reaches this spawn" : ""};
+  };
+  if (spawn == nullptr && directive.schedule != XMP_RT_STEAL) return;
+  if (directive.ratio) throw saying(directive.ratio->where(), "it cannot have a 'ratio'");
+  if ((directive.schedule != XMP_RT_UNSCHEDULED && directive.schedule != XMP_RT_STEAL) || directive.cost ||
+      !directive.threadCounts.empty())
+    unit.reporter.warn(saying(directive.where, "another schedule, a 'cost' or 'map_threads' has no effect"));
 }
 
 void checkClauses(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest) {
@@ -173,6 +189,7 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
                                         const std::vector<NestLoop>& nest,
                                         const TranslationOptions& options) {
   checkClauses(unit, placed, nest);
+  checkStealing(unit, placed);
   std::set<const clang::FunctionDecl*> seen;
   refuseSharedWords(placed.body, seen);
   const Location where = placed.directive.where;
@@ -234,7 +251,7 @@ std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& ker
   const std::string& symbol = kernel.compiled.symbol;
   unit.declare(fmt::format("extern const xmp_rt_kernel {};", symbol));
   unit.startUp += fmt::format("  xmp_rt_prepare({}, &{});\n", unit.siteOf(placed), symbol);
-  constexpr std::array kSchedules{"UNSCHEDULED", "STATIC", "ADAPTIVE", "DYNAMIC"};
+  constexpr std::array kSchedules{"UNSCHEDULED", "STATIC", "ADAPTIVE", "DYNAMIC", "STEAL"};
   const std::string launch = fmt::format(
       "{{&{},\n    {}, {}, {},\n    {},\n    {},\n    {}, {}, {}, {}, {}, XMP_RT_{}, {}, {}}}", symbol,
       operands.first, operands.last, operands.step, unit.list("const void *", values),

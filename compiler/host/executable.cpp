@@ -3,6 +3,7 @@
 #include "host/gmove.h"
 #include "host/host_data.h"
 #include "host/operands.h"
+#include "host/spawns.h"
 #include "host/update.h"
 
 namespace xmp {
@@ -22,6 +23,7 @@ class Executable {
       case Directive::Kind::Replicate: return replicate();
       case Directive::Kind::HostData: return hostData();
       case Directive::Kind::Atomic: updateOf(unit_.context, placed_.body); return "";
+      case Directive::Kind::Spawn: spawnedCall(placed_); return "";
       case Directive::Kind::ReduceShadow:
       case Directive::Kind::Reflect: return forEachOf(directive_.items, &Executable::reflect);
       case Directive::Kind::Reduction: return forEachOf(directive_.reductions, &Executable::reduce);

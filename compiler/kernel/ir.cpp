@@ -11,6 +11,11 @@ long Type::bytes() const {
   return record != nullptr ? record->bytes : kBytes[static_cast<size_t>(scalar)];
 }
 
+bool Kernel::isTask(const Stmt& statement) const {
+  return steals() && statement.kind == Stmt::Kind::If && statement.value->op == "==" &&
+         statement.value->operands[0]->variable == taskKind;
+}
+
 std::vector<Variable*> Kernel::withRole(Role role) {
   std::vector<Variable*> found;
   for (Variable& variable : variables)

@@ -83,6 +83,7 @@ enum class Role {
   Scratch,    ///< A CPU worker's array of any size.
   Shared,     ///< An array of a group of device threads.
   Builtin,    ///< Defined by the text around the kernel.
+  Task,       ///< The same, but it changes: a part of the task that is running, or that is being spawned.
 };
 
 struct Variable {
@@ -172,6 +173,12 @@ struct Kernel {
   std::deque<Variable> variables;
   std::deque<Record> records;  ///< Each after those that it holds.
   int labels = 0;
+  /// Set if workers steal. Each kind of spawned call is then an If on it, at the start of the For's body.
+  Variable* taskKind = nullptr;
+  std::vector<const Record*> tasks;  ///< By kind, from 1.
+
+  bool steals() const { return taskKind != nullptr; }
+  bool isTask(const Stmt& statement) const;
 
   Variable* add(Variable variable) { return &variables.emplace_back(std::move(variable)); }
   std::vector<Variable*> withRole(Role role);

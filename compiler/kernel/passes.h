@@ -6,6 +6,9 @@
 /// Those that check throw UserError or NotAKernel.
 namespace xmp::ir {
 
+/// A spawned call may write nothing but reductions, and use nothing that an iteration sets.
+void checkTasks(Kernel& kernel);
+
 /// Turns jumps to the end of a block, such as `continue` and an early `return`, into Ifs.
 void structureExits(Kernel& kernel);
 

@@ -26,18 +26,33 @@ NotAKernel noSuchFunction(const clang::CallExpr* call) {
   return {at(call), fmt::format("it calls '{}', whose definition is not visible", nameOf(callee))};
 }
 
+Place Lowering::objectOf(const clang::CallExpr* call) {
+  const clang::Expr* object = Arguments(call).object;
+  return object->getType()->isPointerType() ? pointer(object) : place(object);
+}
+
+std::optional<NotAKernel> Lowering::recursionInto(const clang::FunctionDecl* callee, Location where) const {
+  if (llvm::none_of(calls_, [&](const Call& outer) { return declaresSameEntity(outer.function, callee); }))
+    return std::nullopt;
+  return NotAKernel{where, fmt::format("'{}' is recursive", nameOf(callee))};
+}
+
 Place Lowering::inlineCall(const clang::CallExpr* call) {
   const clang::FunctionDecl* callee = calleeOf(call);
   if (callee == nullptr || (!callee->hasBody() && !callee->isTrivial())) throw noSuchFunction(call);
+  // A task leaves nothing that its caller could see, so it may as well run later.
+  if (const auto recursion = recursionInto(callee, at(call));
+      recursion && steals_ && call->getType()->isVoidType()) {
+    spawn(call, recursion);
+    return {};
+  }
   const Arguments arguments(call);
-  const auto object = [&] {
-    return arguments.object->getType()->isPointerType() ? pointer(arguments.object) : place(arguments.object);
-  };
   if (!callee->isTrivial())
-    return inlineFunction(callee, call, arguments.object != nullptr ? std::optional(object()) : std::nullopt);
+    return inlineFunction(callee, call,
+                          arguments.object != nullptr ? std::optional(objectOf(call)) : std::nullopt);
   if (arguments.values.empty()) return {};
   const Place from = place(arguments.values[0]);
-  Place to = object();
+  Place to = objectOf(call);
   copy(to, from, arguments.values[0]->getType(), at(call));
   return to;
 }
@@ -58,20 +73,22 @@ void Lowering::bindVariable(const clang::VarDecl* variable, const clang::Expr* i
   });
 }
 
+void Lowering::requireInlinable(const clang::FunctionDecl* callee, const clang::Expr* call) const {
+  constexpr size_t kMostVariables = 20000;
+  if (callee->isVariadic() || callee->getNumParams() != Arguments(call).values.size())
+    throw NotAKernel{at(call), fmt::format("'{}' takes a variable number of arguments", nameOf(callee))};
+  if (kernel_.variables.size() > kMostVariables)
+    throw NotAKernel{at(call), "the functions that it calls are too large to inline"};
+}
+
 Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::Expr* call,
                                std::optional<Place> object) {
-  constexpr size_t kMostVariables = 20000;
-  const std::string name = nameOf(callee);
   const Location where = at(call);
   const Arguments arguments(call);
   if (!callee->hasBody(callee))
-    throw NotAKernel{where, fmt::format("it calls '{}', whose definition is not visible", name)};
-  if (llvm::any_of(calls_, [&](const Call& outer) { return outer.function == callee; }))
-    throw NotAKernel{where, fmt::format("'{}' is recursive", name)};
-  if (callee->isVariadic() || callee->getNumParams() != arguments.values.size())
-    throw NotAKernel{where, fmt::format("'{}' takes a variable number of arguments", name)};
-  if (kernel_.variables.size() > kMostVariables)
-    throw NotAKernel{where, "the functions that it calls are too large to inline"};
+    throw NotAKernel{where, fmt::format("it calls '{}', whose definition is not visible", nameOf(callee))};
+  if (const auto recursion = recursionInto(callee, where)) throw NotAKernel(*recursion);
+  requireInlinable(callee, call);
 
   // An argument may call the same function, so the parameters are bound only after all have been evaluated.
   std::vector<std::function<void()>> bindings;
@@ -84,7 +101,14 @@ Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::E
     bindVariable(parameter, argument, bindings);
   const ir::Variables frozenBefore = frozen_;
   for (const auto& bind : bindings) bind();
+  Place result = enter(callee, call, object);
+  frozen_ = frozenBefore;
+  return result;
+}
 
+Place Lowering::enter(const clang::FunctionDecl* callee, const clang::Expr* call,
+                      const std::optional<Place>& object) {
+  const Location where = at(call);
   const clang::QualType returned = callee->getReturnType();
   Call entered{callee, call, ++kernel_.labels, object};
   const bool isCopied = choosesReference(callee);
@@ -113,7 +137,6 @@ Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::E
     throw;
   }
   calls_.pop_back();
-  frozen_ = frozenBefore;
   if (!entered.result) return {};
   if (isCopied) noteOriginals(*entered.result);
   return returned->isPointerType() || (returned->isReferenceType() && !isCopied)

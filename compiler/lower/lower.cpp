@@ -1,4 +1,5 @@
 #include "host/arrays.h"
+#include "host/spawns.h"
 #include "kernel/passes.h"
 #include "lower/lowering.h"
 
@@ -29,8 +30,10 @@ LoweredLoop Lowering::run() {
   kernel_.first = kernel_.add({"first", ir::kIndex, Role::Value});
   kernel_.end = kernel_.add({"end", ir::kIndex, Role::Value});
   kernel_.hasPeriodicShadows = mapping_.hasPeriodicShadows();
+  steals_ = placed_.directive.schedule == XMP_RT_STEAL || findSpawn(unit_, placed_.body) != nullptr;
   bindClauses();
   kernel_.body.push_back(nestLoop(nest_.front()));
+  if (steals_ || !tasks_.empty()) addTasks();
   for (ir::Variable* variable : undeclared_) ir::declareInIteration(kernel_, variable);
   return std::move(result_);
 }

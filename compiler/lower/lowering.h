@@ -72,6 +72,24 @@ class Lowering {
   void atomic(const clang::Stmt* body);
   ir::Variable* standInFor(const ir::Variable* original, xmp_rt_operator op, ir::Type type, Location where);
 
+  // spawns.cpp
+  /// A function, with what a call's record holds of its object, if any, and of its arguments.
+  struct Task {
+    const clang::FunctionDecl* function = nullptr;
+    const clang::CallExpr* call = nullptr;
+    std::vector<clang::QualType> types{};
+    std::vector<std::optional<Place>> targets{};  ///< Of the pointers among them. The subscripts vary.
+  };
+  /// `recursion`: the call has no directive, and this is why it cannot be inlined.
+  void spawn(const clang::CallExpr* call, const std::optional<NotAKernel>& recursion = std::nullopt);
+  long kindOf(Task wanted, const std::vector<ir::Variable*>& variables);
+  void addTasks();
+  ir::Block taskBody(long kind);
+  static void forEachPart(const Place& whole, const std::function<void(const Place&)>& visit);
+  /// What holds the values of objects that the kernel has made.
+  std::vector<ir::Variable*> variablesOf(const std::vector<Place>& arguments);
+  void copyWhole(const Place& to, const Place& from, ir::Type type, std::span<const long> extents);
+
   // cycles.cpp: cyclic dimensions.
   void countOwnIndices(const NestLoop& loop, ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
   ir::Expr storedSubscript(const DistributedArray& array, size_t axis, const clang::Expr* subscript);
@@ -170,6 +188,12 @@ class Lowering {
   Place inlineCall(const clang::CallExpr* call);
   Place inlineFunction(const clang::FunctionDecl* callee, const clang::Expr* call,
                        std::optional<Place> object);
+  /// Lowers the body of a function whose parameters are bound.
+  Place enter(const clang::FunctionDecl* callee, const clang::Expr* call, const std::optional<Place>& object);
+  void requireInlinable(const clang::FunctionDecl* callee, const clang::Expr* call) const;
+  /// Absent unless the function is being lowered already.
+  std::optional<NotAKernel> recursionInto(const clang::FunctionDecl* callee, Location where) const;
+  Place objectOf(const clang::CallExpr* call);
   void bindVariable(const clang::VarDecl* variable, const clang::Expr* init,
                     std::vector<std::function<void()>>& bindings);
   void returnFrom(const clang::ReturnStmt* statement);
@@ -221,6 +245,8 @@ class Lowering {
   std::map<std::pair<const ir::Record*, const clang::FieldDecl*>, const ir::Field*> fields_;
   std::map<const clang::Stmt*, int> labels_;  ///< Labels and cases that lie ahead.
   std::vector<Call> calls_;
+  bool steals_ = false;
+  std::vector<Task> tasks_;
   Location current_ = 0;  ///< The statement that is being lowered.
   /// The copies that stand for a choice between objects, each with what was read to make it.
   std::map<const ir::Variable*, ir::Variables> originals_;

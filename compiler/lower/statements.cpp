@@ -1,3 +1,4 @@
+#include "host/spawns.h"
 #include "lower/lowering.h"
 
 namespace xmp {
@@ -31,13 +32,12 @@ ir::Block Lowering::blockOf(const std::function<void()>& fill) {
 void Lowering::statement(const clang::Stmt* each) {
   if (each == nullptr || isa<clang::NullStmt>(each)) return;
   current_ = at(each);
-  if (const Placed* placed = unit_.placedAt(each);
-      placed != nullptr && placed->directive.kind == Directive::Kind::Atomic)
-    return atomic(placed->body);
-  if (unit_.placedAt(each) != nullptr && calls_.empty())
-    throw unsupported(at(each), "a directive inside a device loop");
-  if (unit_.placedAt(each) != nullptr)
+  if (const Placed* placed = unit_.placedAt(each)) {
+    if (placed->directive.kind == Directive::Kind::Atomic) return atomic(placed->body);
+    if (placed->directive.kind == Directive::Kind::Spawn) return spawn(spawnedCall(*placed));
+    if (calls_.empty()) throw unsupported(at(each), "a directive inside a device loop");
     throw NotAKernel{at(each), "a function that it calls holds a directive"};
+  }
   if (const auto* expr = dyn_cast<clang::Expr>(each)) return discard(expr);
   if (const auto* block = dyn_cast<clang::CompoundStmt>(each))
     return sequence({block->body_begin(), block->body_end()}, [] {});

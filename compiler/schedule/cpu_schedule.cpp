@@ -6,6 +6,7 @@
 #include "kernel/reduction_ops.h"
 #include "schedule/cost.h"
 #include "schedule/cpu_tiles.h"
+#include "schedule/dispatch.h"
 #include "schedule/lanes.h"
 #include "schedule/schedule.h"
 #include "schedule/streams.h"
@@ -79,7 +80,13 @@ class CpuScheduler {
 
   CpuSchedule run() {
     CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
-    if (kernel_.mayOverlap || !tile(schedule)) vectorise(schedule);
+    // Each stolen piece would pack a tile's operands again.
+    if (kernel_.tasks.empty() && (kernel_.mayOverlap || kernel_.steals() || !tile(schedule)))
+      vectorise(schedule);
+    if (kernel_.steals()) {
+      body_ = inDispatchLoop(kernel_, std::move(body_));
+      schedule.summary = describeStealing(kernel_) + (choices_.empty() ? "" : " " + schedule.summary);
+    }
     append(schedule.body, accumulators_.around(std::move(body_), totals_, strips_.lanes));
     return schedule;
   }

@@ -39,8 +39,12 @@ bool isScatteredSum(const Block& body, const Variable* reduction) {
 
 class GroupReducer {
  public:
-  GroupReducer(Kernel& kernel, Block& body, int threads)
-      : kernel_(kernel), body_(body), threads_(threads), thread_(builtin(kernel, "thread")) {}
+  GroupReducer(Kernel& kernel, Block& body, Expr threads, int mostThreads)
+      : kernel_(kernel),
+        body_(body),
+        threads_(std::move(threads)),
+        mostThreads_(mostThreads),
+        thread_(builtin(kernel, "thread")) {}
 
   GpuReductions run() {
     const std::vector<Variable*> reductions = kernel_.withRole(Role::Reduction);
@@ -64,11 +68,11 @@ class GroupReducer {
   }
 
   /// Over the earlier groups that this group gathers, from its `first` on, `step` at a time.
-  Stmt overEarlier(const Expr& first, long step, const std::function<Stmt(const Expr&)>& make) {
+  Stmt overEarlier(const Expr& first, const Expr& step, const std::function<Stmt(const Expr&)>& make) {
     Variable* other = kernel_.add({"other", kIndex, Role::Index});
     const Expr groups = builtin(kernel_, "groups");
     return forLoop(other, builtin(kernel_, "group") + (first * groups), builtin(kernel_, "earlier"),
-                   index(step) * groups, {make(ref(other))});
+                   step * groups, {make(ref(other))});
   }
 
   void addAtomically(const Variable& reduction, Variable* partial) {
@@ -82,13 +86,13 @@ class GroupReducer {
     Variable* number = kernel_.add({"element", kInt, Role::Index});
     const Expr element = ref(shared, {ref(number)});
     const auto overElements = [&](Block body) {
-      return forLoop(number, thread_, elementCount(reduction), index(threads_), std::move(body));
+      return forLoop(number, thread_, elementCount(reduction), threads_, std::move(body));
     };
     append(result_.start,
            {declare(shared), overElements({assign(element, identityOf(reduction))}), barrier()});
     Block total;
     const Expr sum = define(kernel_, total, "sum", element);
-    total.push_back(overEarlier(index(0), 1, [&](const Expr& other) {
+    total.push_back(overEarlier(index(0), index(1), [&](const Expr& other) {
       return assign(sum, combined(reduction, sum, resultOf(partial, other, ref(number))));
     }));
     total.push_back(assign(resultOf(partial, builtin(kernel_, "group"), ref(number)), sum));
@@ -98,8 +102,7 @@ class GroupReducer {
 
   void keepInThreads(const Variable& reduction, Variable* partial) {
     Variable* own = kernel_.add({reduction.name, reduction.type, Role::Local, reduction.dimensions});
-    Variable* shared =
-        kernel_.add({reduction.name + "_group", reduction.type, Role::Shared, {{index(threads_)}}});
+    Variable* shared = kernel_.add({reduction.name + "_group", reduction.type, Role::Shared, {{threads_}}});
     rewrite(body_, renaming({{&reduction, own}}));
     append(result_.start, {declare(own), declare(shared)});
     append(result_.start, forEachElement(own, [&](const Expr& element, const Expr&) {
@@ -111,10 +114,10 @@ class GroupReducer {
                return assign(element, combined(reduction, element, resultOf(partial, other, number)));
              })};
              append(block, {assign(mine, element), barrier()});
-             for (int half = threads_ / 2; half > 0; half /= 2)
+             for (int half = mostThreads_ / 2; half > 0; half /= 2)
                append(
                    block,
-                   {ifThen(less(thread_, index(half)),
+                   {ifThen(less(thread_, least(index(half), threads_ - index(half))),
                            {assign(mine, combined(reduction, mine, ref(shared, {thread_ + index(half)})))}),
                     barrier()});
              block.push_back(ifThen(less(thread_, index(1)),
@@ -134,7 +137,8 @@ class GroupReducer {
 
   Kernel& kernel_;
   Block& body_;
-  int threads_;
+  Expr threads_;
+  int mostThreads_;
   Expr thread_;
   long pitch_ = 0;
   GpuReductions result_;
@@ -142,8 +146,8 @@ class GroupReducer {
 
 }  // namespace
 
-GpuReductions reduceInGroups(Kernel& kernel, Block& body, int groupThreads) {
-  return GroupReducer(kernel, body, groupThreads).run();
+GpuReductions reduceInGroups(Kernel& kernel, Block& body, const Expr& threads, int mostThreads) {
+  return GroupReducer(kernel, body, threads, mostThreads).run();
 }
 
 }  // namespace xmp::ir

@@ -15,7 +15,8 @@ struct GpuReductions {
 /// A thread keeps an array no larger in registers, if loops over it are unrolled.
 inline constexpr long kMostRegisterArrayBytes = 512;
 
-/// Makes `body` work on the variables that `start` declares.
-GpuReductions reduceInGroups(Kernel& kernel, Block& body, int groupThreads);
+/// Makes `body` work on the variables that `start` declares. A group's `threads` are a power of two, and at
+/// most `mostThreads`.
+GpuReductions reduceInGroups(Kernel& kernel, Block& body, const Expr& threads, int mostThreads);
 
 }  // namespace xmp::ir

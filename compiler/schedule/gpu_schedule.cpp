@@ -6,6 +6,7 @@
 #include "kernel/accesses.h"
 #include "kernel/build.h"
 #include "schedule/cost.h"
+#include "schedule/dispatch.h"
 #include "schedule/gpu_reductions.h"
 #include "schedule/gpu_tiles.h"
 
@@ -104,9 +105,7 @@ GpuSchedule inGrid(Kernel& kernel, std::vector<Stmt*> loops) {
   return schedule;
 }
 
-}  // namespace
-
-GpuSchedule scheduleGpu(Kernel& kernel) {
+GpuSchedule inTilesOrGrid(Kernel& kernel) {
   Block body = kernel.body;
   std::vector<Stmt*> nest = nestOf(body);
   nest.erase(std::ranges::find_if_not(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); }),
@@ -114,8 +113,21 @@ GpuSchedule scheduleGpu(Kernel& kernel) {
   std::optional<GpuSchedule> tiled;
   if (!kernel.mayOverlap && kernel.groupShape.empty() && !needsSmallGroups(body))
     tiled = inGpuTiles(kernel, nest);
-  GpuSchedule schedule = tiled ? std::move(*tiled) : inGrid(kernel, nest);
-  GpuReductions reductions = reduceInGroups(kernel, schedule.body, schedule.groupThreads);
+  return tiled ? std::move(*tiled) : inGrid(kernel, nest);
+}
+
+/// The groups stay until the loop ends, and each thread runs one task a round.
+GpuSchedule inRounds(Kernel& kernel) {
+  constexpr int kWarp = 32;
+  return {{inDispatchLoop(kernel, kernel.body), describeStealing(kernel)}, index(1), index(1), kWarp};
+}
+
+}  // namespace
+
+GpuSchedule scheduleGpu(Kernel& kernel) {
+  GpuSchedule schedule = kernel.steals() ? inRounds(kernel) : inTilesOrGrid(kernel);
+  const Expr threads = kernel.steals() ? builtin(kernel, "XMP_THREADS") : index(schedule.groupThreads);
+  GpuReductions reductions = reduceInGroups(kernel, schedule.body, threads, schedule.groupThreads);
   unrollOverSmallArrays(schedule.body);
   append(reductions.start, std::move(schedule.body));
   append(reductions.start, std::move(reductions.finish));

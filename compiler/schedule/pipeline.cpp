@@ -19,13 +19,21 @@ struct Pass {
 };
 
 constexpr std::array kAnalysis{
-    Pass{"structure-exits", structureExits},     Pass{"recognise-loops", recogniseLoops},
-    Pass{"privatise-scalars", privatiseScalars}, Pass{"split-records", splitRecords},
-    Pass{"sink-declarations", sinkDeclarations}, Pass{"propagate-indices", propagateIndices},
-    Pass{"privatise-arrays", privatiseArrays},   Pass{"split-records", splitRecords},
-    Pass{"sink-declarations", sinkDeclarations}, Pass{"check-reductions", checkReductions},
-    Pass{"check-updates", checkUpdates},         Pass{"check-dependences", checkDependences},
-    Pass{"unwrap-subscripts", unwrapSubscripts}, Pass{"add-partials", addPartials},
+    Pass{"check-tasks", checkTasks},
+    Pass{"structure-exits", structureExits},
+    Pass{"recognise-loops", recogniseLoops},
+    Pass{"privatise-scalars", privatiseScalars},
+    Pass{"split-records", splitRecords},
+    Pass{"sink-declarations", sinkDeclarations},
+    Pass{"propagate-indices", propagateIndices},
+    Pass{"privatise-arrays", privatiseArrays},
+    Pass{"split-records", splitRecords},
+    Pass{"sink-declarations", sinkDeclarations},
+    Pass{"check-reductions", checkReductions},
+    Pass{"check-updates", checkUpdates},
+    Pass{"check-dependences", checkDependences},
+    Pass{"unwrap-subscripts", unwrapSubscripts},
+    Pass{"add-partials", addPartials},
 };
 
 constexpr std::array kAssumingNoOverlap{
@@ -100,11 +108,12 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
     if (compiled.whyNoGpu.empty()) compiled.forms.back().gpu = scheduleGpu(*kernel);
   };
   // Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
-  const bool needsTwoForms = hasPointers(*kernel) && hasLoop(kernel->body.front().body);
+  const bool needsTwoForms =
+      hasPointers(*kernel) && hasLoop(kernel->body.front().body) && kernel->tasks.empty();
   if (needsTwoForms) addForm("_overlapping", true);
-  run(kAssumingNoOverlap);
+  if (kernel->tasks.empty()) run(kAssumingNoOverlap);
   addForm("", hasPointers(*kernel) && !needsTwoForms);
-  compiled.streams = streams(kernel->body);
+  compiled.streams = !kernel->steals() && streams(kernel->body);
   compiled.kernel = std::move(kernel);
   return compiled;
 }

@@ -381,9 +381,19 @@ typedef struct xmp_rt_kernel {
   xmp_rt_index (*start_of)(void* const* arguments, xmp_rt_index index);
   int starts;
   int adds_in_any_order; /* A device's threads add reals to one sum as they come, which rounding shows. */
+  /* Unless 0, the kernel steals: it runs the tasks of steal/memory.h, whatever its indices are, if they are
+       not empty. Its further arguments are its sites, the market and, on the CPU, the number of its group. */
+  int task_words;
+  int spawns;
 } xmp_rt_kernel;
 
-typedef enum { XMP_RT_UNSCHEDULED, XMP_RT_STATIC, XMP_RT_ADAPTIVE, XMP_RT_DYNAMIC } xmp_rt_schedule;
+typedef enum {
+  XMP_RT_UNSCHEDULED,
+  XMP_RT_STATIC,
+  XMP_RT_ADAPTIVE,
+  XMP_RT_DYNAMIC,
+  XMP_RT_STEAL
+} xmp_rt_schedule;
 
 typedef struct {
   const xmp_rt_kernel* kernel;

@@ -83,6 +83,17 @@ constexpr std::array kVariables{
              [](string_view text, Settings& settings) {
                return readSwitch(text, "0", "1", settings.isReproducible);
              }},
+    Variable{"XMP_STEAL", "auto, host or halves",
+             [](string_view text, Settings& settings) {
+               if (text == "host") settings.stealing = Stealing::ThroughHost;
+               if (text == "halves") settings.stealing = Stealing::Halves;
+               return text == "auto" || settings.stealing != Stealing::Automatic;
+             }},
+    Variable{"XMP_QUEUE_MEMORY", "a positive whole number of megabytes",
+             [](string_view text, Settings& settings) {
+               settings.queueMegabytes = parseNumber(text, 1L, 1L << 30);
+               return settings.queueMegabytes.has_value();
+             }},
     Variable{"XMP_REMOTE_DEVICES", kNotBuilt, [](string_view, Settings&) { return false; }},
     Variable{"XMP_TRACE", "a path",
              [](string_view text, Settings& settings) {

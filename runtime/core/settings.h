@@ -24,10 +24,14 @@ struct DeviceChoice {
   std::vector<DeviceId> listed;
 };
 
+enum class Stealing { Automatic, ThroughHost, Halves };
+
 struct Settings {
   DeviceChoice devices;
   std::optional<int> cpuWorkers;
   std::optional<double> deviceRatio;
+  Stealing stealing = Stealing::Automatic;
+  std::optional<long> queueMegabytes;
   bool fallbackIsError = false;
   bool isReproducible = false;
   bool verbose = false;

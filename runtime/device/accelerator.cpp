@@ -39,12 +39,15 @@ const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) 
   if (readiness.obstacle.empty() && !reserve(kMostReducedBytes))
     readiness.obstacle = "the device has no memory left";
 
+  const bool steals = readiness.obstacle.empty() && kernel.task_words != 0;
+  if (steals) queue_.push([&] { readiness.resident = driver_->residentGrid(kernel); }).wait();
+
   KernelCall call{&kernel};
   // Ones, since a loop's step may be among them.
   for (const int bytes : std::span(kernel.value_bytes, kernel.values))
     call.values.emplace_back(bytes, '\0')[0] = 1;
   call.pointers.resize(kernel.arrays + kernel.reductions);
-  call.grid = {{kernel.group_threads, 1}, {1, 1}};
+  call.grid = {{steals ? readiness.resident.threads[0] : kernel.group_threads, 1}, {1, 1}};
   readiness.latency = readiness.emptySeconds = 1;
   for (int round = 0; round < 3 && readiness.obstacle.empty(); ++round) {
     const double pushed = now();
@@ -84,12 +87,26 @@ bool Accelerator::reserve(Index bytes) {
   return true;
 }
 
-bool Accelerator::reserveUpdateRoom(Index bytes) {
-  if (bytes <= updateBytes_) return true;
-  if (updateRoom_ != 0) free(updateRoom_, updateBytes_);
-  updateRoom_ = allocate(bytes);
-  updateBytes_ = updateRoom_ != 0 ? bytes : 0;
-  return updateRoom_ != 0;
+bool Accelerator::enlarge(Room& room, Index bytes) {
+  if (bytes <= room.bytes) return true;
+  if (room.buffer != 0) free(room.buffer, room.bytes);
+  room.buffer = allocate(bytes);
+  room.bytes = room.buffer != 0 ? bytes : 0;
+  return room.buffer != 0;
+}
+
+void* Accelerator::mappedRoom(Index bytes) {
+  if (bytes <= std::ssize(mappedRoom_)) return mappedRoom_.data();
+  void* memory = nullptr;
+  queue_.push([&] { memory = driver_->allocateMapped(bytes); }).wait();
+  if (memory != nullptr) mappedRoom_ = std::span(static_cast<char*>(memory), bytes);
+  return memory;
+}
+
+bool Accelerator::reaches(const Device& other) {
+  const auto [entry, isNew] = reaches_.try_emplace(other.id.index);
+  if (isNew) queue_.push([&, &known = entry->second] { known = driver_->reach(other.id.index); }).wait();
+  return entry->second;
 }
 
 // Pinning may fail, which costs only speed.

@@ -18,6 +18,7 @@ class Accelerator {
     std::string obstacle;
     double emptySeconds = 0;  ///< Of a run with no iterations, on the device's thread.
     double latency = 0;       ///< Of the same, as the host sees it.
+    ThreadGrid resident{};    ///< Of a kernel that steals: the groups that fill the device.
   };
   /// What a run of a kernel took, and the uploads since the run before.
   struct Timing {
@@ -40,9 +41,15 @@ class Accelerator {
   Ticket free(uintptr_t buffer, Index bytes);
   /// Makes room for the results of run() and the patterns of pack() and unpack(). False if there is none.
   bool reserve(Index bytes);
-  /// The same for a loop's atomic updates.
-  bool reserveUpdateRoom(Index bytes);
-  uintptr_t updateRoom() const { return updateRoom_; }
+  /// The same for a loop's atomic updates, and for the tasks of one that steals.
+  bool reserveUpdateRoom(Index bytes) { return enlarge(updateRoom_, bytes); }
+  bool reserveQueueRoom(Index bytes) { return enlarge(queueRoom_, bytes); }
+  uintptr_t updateRoom() const { return updateRoom_.buffer; }
+  uintptr_t queueRoom() const { return queueRoom_.buffer; }
+  /// As Driver::allocateMapped(), but each call may give the same memory.
+  void* mappedRoom(Index bytes);
+  /// As Driver::reach().
+  bool reaches(const Device& other);
   Ticket pin(Interval bytes);
   Ticket unpin(Interval bytes);
 
@@ -61,6 +68,11 @@ class Accelerator {
              std::function<void(const Timing&)> done);
 
  private:
+  struct Room {
+    uintptr_t buffer = 0;
+    Index bytes = 0;
+  };
+  bool enlarge(Room& room, Index bytes);
   void transfer(const char* name, void* host, DeviceAddress there, Index bytes, bool isUpload);
   void copyPacked(const Pattern& pattern, DeviceAddress zero, bool toScratch);
   std::string launch(KernelCall& call);
@@ -71,8 +83,9 @@ class Accelerator {
   std::map<const xmp_rt_kernel*, Readiness> readiness_;
   std::atomic<double> secondsPerByte_ = 1e-10;
   Index scratchBytes_ = 0;
-  uintptr_t updateRoom_ = 0;
-  Index updateBytes_ = 0;
+  Room updateRoom_, queueRoom_;
+  std::span<char> mappedRoom_;
+  std::map<int, bool> reaches_;
   // Only the device's thread uses these.
   std::unique_ptr<Driver> driver_;
   uintptr_t scratch_ = 0;

@@ -21,6 +21,10 @@ class CudaDriver : public Driver {
     for (const std::string& value : call.values) arguments.push_back(value.data());
     for (const uintptr_t& pointer : pointers) arguments.push_back(&pointer);
     arguments.insert(arguments.end(), {&call.indices.begin, &call.indices.end, &call.earlier});
+    const uintptr_t sites = call.sites.buffer + call.sites.offset;
+    const uintptr_t market = call.mappedMarket != nullptr ? reinterpret_cast<uintptr_t>(call.mappedMarket)
+                                                          : call.market.buffer + call.market.offset;
+    if (call.kernel->task_words != 0) arguments.insert(arguments.end(), {&sites, &market});
     const auto& [threads, groups] = call.grid;
     return finish(cudaLaunchKernel(*call.kernel->cuda, dim3(groups[0], groups[1]),
                                    dim3(threads[0], threads[1]), const_cast<void**>(arguments.data()), 0,
@@ -44,7 +48,36 @@ class CudaDriver : public Driver {
     return finish(status);
   }
 
+  ThreadGrid residentGrid(const xmp_rt_kernel& kernel) override {
+    int multiprocessors = 1;
+    int groups = 1;
+    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, current());
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&groups, *kernel.cuda, kernel.group_threads, 0);
+    return {{kernel.group_threads, 1}, {multiprocessors * std::max(groups, 1), 1}};
+  }
+
+  void* allocateMapped(Index bytes) override {
+    void* memory = nullptr;
+    return finish(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped | cudaHostAllocPortable)).empty()
+               ? memory
+               : nullptr;
+  }
+
+  bool reach(int device) override {
+    int isAtomic = 0;
+    cudaDeviceGetP2PAttribute(&isAtomic, cudaDevP2PAttrNativeAtomicSupported, current(), device);
+    const cudaError_t status = isAtomic != 0 ? cudaDeviceEnablePeerAccess(device, 0) : cudaErrorNotSupported;
+    cudaGetLastError();
+    return status == cudaSuccess || status == cudaErrorPeerAccessAlreadyEnabled;
+  }
+
  private:
+  static int current() {
+    int device = 0;
+    cudaGetDevice(&device);
+    return device;
+  }
+
   static std::string finish(cudaError_t status) {
     if (status == cudaSuccess) status = cudaStreamSynchronize(starpu_cuda_get_local_stream());
     cudaGetLastError();

@@ -17,8 +17,11 @@ namespace {
 constexpr double kGpuSpeed = 100;
 constexpr double kOpenClCoreSpeed = 0.25;
 
-bool isCpu(cl_device_id id) {
-  return (deviceInfo<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+/// StarPU gives each device a context of its own, and a shared buffer belongs to one context.
+HostMapping mappingOf(cl_device_id id) {
+  if (!mapsHost(id)) return HostMapping::None;
+  const auto sharing = deviceInfo<cl_device_svm_capabilities>(id, CL_DEVICE_SVM_CAPABILITIES);
+  return isCpu(id) || (sharing & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0 ? HostMapping::Any : HostMapping::Own;
 }
 
 void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
@@ -33,7 +36,11 @@ void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
                        false,
                        true,
                        static_cast<Index>(properties.totalGlobalMem),
-                       kGpuSpeed});
+                       kGpuSpeed,
+                       properties.canMapHostMemory != 0 && properties.unifiedAddressing != 0
+                           ? HostMapping::Any
+                           : HostMapping::None,
+                       properties.hostNativeAtomicSupported != 0});
   }
 #endif
 }
@@ -51,13 +58,15 @@ void addOpenClDevices(std::vector<Device>& devices) {
                    ids.size(), ids.data(), nullptr);
     for (cl_device_id id : ids)
       if (id != nullptr && index < STARPU_MAXOPENCLDEVS)
-        devices.push_back({{DeviceKind::OpenCl, index++},
-                           deviceInfo<std::array<char, 1024>>(id, CL_DEVICE_NAME).data(),
-                           isCpu(id),
-                           deviceInfo<cl_uint>(id, CL_DEVICE_VENDOR_ID) == kNvidia,
-                           static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
-                           isCpu(id) ? kOpenClCoreSpeed * deviceInfo<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS)
-                                     : kGpuSpeed});
+        devices.push_back(
+            {{DeviceKind::OpenCl, index++},
+             deviceInfo<std::array<char, 1024>>(id, CL_DEVICE_NAME).data(),
+             isCpu(id),
+             deviceInfo<cl_uint>(id, CL_DEVICE_VENDOR_ID) == kNvidia,
+             static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+             isCpu(id) ? kOpenClCoreSpeed * deviceInfo<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS) : kGpuSpeed,
+             mappingOf(id),
+             mapsHost(id)});
   }
 }
 

@@ -9,6 +9,10 @@
 
 namespace xmp {
 
+/// What host memory a running kernel shares with the host: none, that of its own Driver::allocateMapped(), or
+/// that of any device of its kind.
+enum class HostMapping { None, Own, Any };
+
 struct Device {
   DeviceId id;  ///< Numbered as StarPU numbers it.
   std::string name;
@@ -16,7 +20,9 @@ struct Device {
   bool isNvidia = false;
   Index largestBuffer = 0;
   double likelySpeed = 1;  ///< Over one core's.
-  int worker = -1;         ///< Set when StarPU starts, as is `memoryNode`.
+  HostMapping mapping = HostMapping::None;
+  bool hasHostAtomics = false;  ///< There, more than loads and stores are atomic.
+  int worker = -1;              ///< Set when StarPU starts, as is `memoryNode`.
   unsigned memoryNode = 0;
 };
 

@@ -25,7 +25,9 @@ struct KernelCall {
   std::vector<DeviceAddress> pointers{};  ///< The arrays, then the partial results.
   Interval indices{};
   ThreadGrid grid{};
-  Index earlier = 0;  ///< The groups whose partial results a run of no iterations gathers.
+  Index earlier = 0;                ///< The groups whose partial results a run of no iterations gathers.
+  DeviceAddress sites{}, market{};  ///< For a kernel that steals.
+  void* mappedMarket = nullptr;     ///< In place of `market`.
 };
 
 /// What CUDA and OpenCL do differently. Call it only on the device's own thread. Methods that return a string
@@ -42,6 +44,13 @@ class Driver {
   virtual std::string build(const xmp_rt_kernel& kernel) = 0;
   virtual std::string run(const KernelCall& call) = 0;
   virtual std::string copy(std::span<const BlockCopy> blocks) = 0;
+
+  /// The groups of a built kernel that steals which fill the device.
+  virtual ThreadGrid residentGrid(const xmp_rt_kernel& kernel) = 0;
+  /// Host memory that kernels share with the host as they run. Null if there is none. It is never freed.
+  virtual void* allocateMapped(Index bytes) = 0;
+  /// Lets kernels use another device's memory, if their atomic operations hold there.
+  virtual bool reach(int device) = 0;
 };
 
 /// For the program's own thread: its CUDA calls go to this device, and they have all finished.

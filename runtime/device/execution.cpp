@@ -6,8 +6,6 @@
 namespace xmp {
 namespace {
 
-/// Each group leaves results that must be gathered, so a loop that reduces gets only enough to fill a GPU.
-constexpr Index kMostReducingGroups = 2048;
 /// No two threads write to one cache line.
 constexpr Index kThreadAlignment = 128;
 
@@ -74,17 +72,22 @@ char* Execution::resultsOf(size_t slot) const {
   return reinterpret_cast<char*>(workers.cpuPartials.data()) + (slot * threadBytes(request_));
 }
 
-void Execution::compute(size_t worker, const Tile& tile, std::optional<size_t> slot) {
+void Execution::invoke(size_t worker, const Tile& tile, size_t slot, std::span<const Index> more) {
   std::vector<void*> partials(request_.kernel->reductions);
   for (int reduction = 0; reduction < request_.kernel->reductions; ++reduction)
-    partials[reduction] = resultsOf(slot.value_or(worker)) + offsetOf(request_, reduction);
+    partials[reduction] = resultsOf(slot) + offsetOf(request_, reduction);
   const std::vector<xmp_rt_memory> redirected =
       updates ? updates->arraysFor(worker) : std::vector<xmp_rt_memory>();
   xmp_rt_launch own = request_;
   if (updates) own.arrays = redirected.data();
-  const Arguments arguments(own, tile, std::move(partials));
+  request_.kernel->cpu(Arguments(own, tile, std::move(partials), more).get());
+}
+
+void Execution::compute(size_t worker, const Tile& tile, std::optional<size_t> slot) {
+  // Clearing a worker's room for updates is no part of its speed.
+  if (updates) updates->arraysFor(worker);
   const double start = now();
-  request_.kernel->cpu(arguments.get());
+  invoke(worker, tile, slot.value_or(worker));
   const double end = call_->finished[worker] = now();
   const double work = workOf(tile);
   call_->observation.parts[worker].work += work;
@@ -100,10 +103,9 @@ void Execution::fetch(size_t worker, const Share& share) {
   workers.residency.bringTo(team[worker].device, share.footprint, transfers_);
 }
 
-void Execution::submit(size_t worker, const Share& share) {
+KernelCall Execution::callFor(size_t worker, const Share& share) {
   const xmp_rt_kernel& kernel = *request_.kernel;
   const size_t number = team[worker].device;
-  Accelerator& device = workers.devices[number];
   const Arguments arguments(request_, share.tile, std::vector<void*>(kernel.reductions));
   KernelCall run{&kernel,
                  {},
@@ -113,25 +115,31 @@ void Execution::submit(size_t worker, const Share& share) {
                                 kernel.reductions > 0 ? kMostReducingGroups : 1 << 24, kernel.group_width)};
   for (int value = 0; value < kernel.values; ++value)
     run.values.emplace_back(static_cast<const char*>(arguments.get()[value]), kernel.value_bytes[value]);
-  Index bytes = 0;
-  for (const Run& used : share.footprint) {
+  for (const Run& used : share.footprint)
     run.pointers[used.array] = workers.residency.find(used.bytes.begin)
                                    ->on(number, addressesOf(request_.arrays[used.array].data, 0).begin);
-    bytes += used.bytes.size();
-  }
-  workers.residency.markWritten(memoryOf(number), share.footprint);
   if (updates) updates->redirect(worker, run.pointers);
-
-  std::span<char> results;
-  if (kernel.reductions > 0)
-    results = {reserveIn(results_.emplace_back(), groupBytes(request_)),
-               static_cast<size_t>(groupBytes(request_))};
   for (int reduction = 0; reduction < kernel.reductions; ++reduction)
     run.pointers.push_back({0, offsetOf(request_, reduction)});
+  return run;
+}
 
+std::span<char> Execution::deviceResults() {
+  if (request_.kernel->reductions == 0) return {};
+  return {reserveIn(results_.emplace_back(), groupBytes(request_)),
+          static_cast<size_t>(groupBytes(request_))};
+}
+
+void Execution::submit(size_t worker, const Share& share) {
+  const size_t number = team[worker].device;
+  Accelerator& device = workers.devices[number];
+  Index bytes = 0;
+  for (const Run& used : share.footprint) bytes += used.bytes.size();
+  workers.residency.markWritten(memoryOf(number), share.footprint);
   const double work = workOf(share.tile);
   const auto record = [call = call_, worker, number, work, bytes, count = share.tile.iterations.size(),
-                       empty = device.prepare(kernel).emptySeconds](const Accelerator::Timing& timing) {
+                       empty =
+                           device.prepare(*request_.kernel).emptySeconds](const Accelerator::Timing& timing) {
     Observation::Part& part = call->observation.parts[worker];
     part.work += work;
     part.seconds += std::max(timing.end - timing.start - empty, (timing.end - timing.start) / 4);
@@ -142,7 +150,7 @@ void Execution::submit(size_t worker, const Share& share) {
     Trace::get().add({Trace::deviceTrack(number), "loop", call->site->file, call->site->line, "iterations",
                       count, timing.start, timing.end});
   };
-  call_->tickets.push_back(device.run(*call_->site, std::move(run), results, record));
+  call_->tickets.push_back(device.run(*call_->site, callFor(worker, share), deviceResults(), record));
 }
 
 void Execution::finish() {

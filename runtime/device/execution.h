@@ -5,9 +5,12 @@
 
 namespace xmp {
 
-/// The steps of running one call's tiles on its team. Only compute() is thread-safe.
+/// The steps of running one call's tiles on its team. Only compute() and invoke() are thread-safe.
 class Execution {
  public:
+  /// Each group leaves results that must be gathered, so a loop that reduces gets only enough to fill a GPU.
+  static constexpr Index kMostReducingGroups = 2048;
+
   /// The arguments must outlive it.
   Execution(Workers& node, const xmp_rt_launch& request, const Workload& work, const Surveyor& survey,
             std::shared_ptr<Call> call);
@@ -20,12 +23,17 @@ class Execution {
   /// Runs a tile on the calling thread, which is that CPU worker, and leaves its results in a slot: the
   /// worker's own unless one is given. Its data must be home.
   void compute(size_t worker, const Tile& tile, std::optional<size_t> slot = std::nullopt);
+  /// The same, but it keeps no account. The kernel takes `more` as its last arguments.
+  void invoke(size_t worker, const Tile& tile, size_t slot, std::span<const Index> more = {});
   /// Adds the results in a slot to the reduction variables.
   void combineFrom(size_t slot) const;
   /// Queues the transfers that a device's share needs.
   void fetch(size_t worker, const Share& share);
   /// Queues its kernel.
   void submit(size_t worker, const Share& share);
+  /// What submit() queues, and room for that run's results.
+  KernelCall callFor(size_t worker, const Share& share);
+  std::span<char> deviceResults();
   /// Waits for whatever uses host memory, and for the devices' partial results, which it combines.
   void finish();
 

@@ -8,6 +8,7 @@
 #include "core/reduction.h"
 #include "device/interior.h"
 #include "device/relay.h"
+#include "device/stealing.h"
 #include "device/wave.h"
 
 namespace xmp {
@@ -40,10 +41,11 @@ class Launch {
                             request_.kernel->opencl != nullptr && !workers_.devices.empty() &&
                             workers_.settings.deviceRatio != 0.0 && fixedRatio() != 0.0;
     if (mayOffload || residency_.isAbroad()) surveyor_.readBounds();
-    if (request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
+    if (!steals() && request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
     if (request_.kernel->overlapping != nullptr && arraysOverlap(whole().footprint))
       request_.kernel = request_.kernel->overlapping;
-    if (!mayOffload || !runWith(usableDevices())) runWith(0);
+    const auto attempt = [&](Memories devices) { return steals() ? stealWith(devices) : runWith(devices); };
+    if (!mayOffload || !attempt(usableDevices())) attempt(0);
     workers_.shadows.finish();
     if (!whole_) return;
     for (const Residency::Object& object : surveyor_.objectsOf(whole_->footprint))
@@ -52,6 +54,7 @@ class Launch {
   }
 
  private:
+  bool steals() const { return request_.kernel->task_words != 0; }
   const Share& whole() { return whole_ ? *whole_ : whole_.emplace(surveyor_.survey(all_)); }
 
   /// The host needs the values that it passes and the variables that it reduces into.
@@ -78,7 +81,7 @@ class Launch {
   /// A device's threads make their updates in any order, which rounding shows.
   bool isUnrepeatableOnDevices() const {
     return workers_.settings.isReproducible &&
-           (request_.kernel->adds_in_any_order != 0 ||
+           (request_.kernel->adds_in_any_order != 0 || (steals() && roundsByOrder(request_)) ||
             std::ranges::any_of(std::span(request_.kernel->update_list, request_.kernel->updates),
                                 [](const xmp_rt_update& update) {
                                   return update.type >= XMP_RT_F32 && !isIdempotent(update.op);
@@ -218,6 +221,23 @@ class Launch {
     chosen.isDispensed ? dispense(execution, chosen) : runAroundShadows(execution, chosen, *wave);
     execution.finish();
     return true;
+  }
+
+  /// As runWith().
+  bool stealWith(Memories devices) {
+    const Link link = linkBetween(workers_, devices);
+    const bool leavesOutCpu = devices != 0 && (workers_.settings.deviceRatio == 1.0 || !link.admitsCpu());
+    LoopState& state =
+        workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
+    if (devices != 0 && request_.kernel->spawns != 0 && arraysOverlap(whole().footprint)) {
+      fallBack("its iterations write an array that overlaps another, which spawned calls may read");
+      return false;
+    }
+    if (devices != 0 && !cover(state, devices)) return false;
+    call_->state = &state;
+    if (steal(workers_, request_, workload_, surveyor_, whole(), link, call_)) return true;
+    fallBack("the calls that it has spawned and not yet run do not fit in the devices' memory");
+    return false;
   }
 
   void placeUpdates(Execution& execution, Plan& chosen) {

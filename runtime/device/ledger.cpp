@@ -37,11 +37,12 @@ void Ledger::close(size_t left) {
 void Ledger::record(Call& call) {
   // Time in a queue behind an earlier loop is that loop's.
   const double start = std::max(call.started, lastEnd_);
-  LoopTotals totals{.calls = 1};
+  LoopTotals totals{.calls = 1, .workers = std::move(call.workers)};
+  if (call.stealing != nullptr) totals.stealing = {call.stealing};
   last_ = {};
   double work = 0;
   for (size_t worker = 0; worker < call.iterations.size(); ++worker) {
-    if (call.iterations[worker] == 0) continue;
+    if (call.iterations[worker] == 0 && call.observation.parts[worker].work == 0) continue;
     const int device = call.state->balancer.team()[worker].device;
     const bool isCuda = device >= 0 && devices_[device].device().id.kind == DeviceKind::Cuda;
     (device < 0 ? totals.cpu : isCuda ? totals.cuda : totals.opencl) += call.iterations[worker];

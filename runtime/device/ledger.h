@@ -16,8 +16,9 @@ struct LoopState {
 
   Balancer balancer;
   bool isNew = true;
-  Index movingBytes = 0;  ///< What would have to move if all of the loop changed memory.
-  Index unfitBytes = 0;   ///< The size of its arrays when they last did not fit on the devices.
+  Index movingBytes = 0;    ///< What would have to move if all of the loop changed memory.
+  Index unfitBytes = 0;     ///< The size of its arrays when they last did not fit on the devices.
+  Index stackCapacity = 0;  ///< The tasks that a device's stack has turned out to need room for.
   Accelerator::Meter downloadSeconds = 0;
 };
 
@@ -31,6 +32,8 @@ struct Call {
   std::vector<Index> iterations{};  ///< By worker, as is the next.
   std::vector<double> finished{};
   Tickets tickets{};
+  const char* stealing = nullptr;  ///< As in LoopTotals, as are the next.
+  std::map<WorkerName, WorkerTotals> workers{};
 };
 
 /// Keeps the calls that devices are still running, and gives those that have ended to the report and the

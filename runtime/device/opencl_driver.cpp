@@ -24,7 +24,7 @@ class OpenClDriver : public Driver {
     size_t mostThreads = 0;
     clGetKernelWorkGroupInfo(handle, id_, CL_KERNEL_WORK_GROUP_SIZE, sizeof mostThreads, &mostThreads,
                              nullptr);
-    return mostThreads >= static_cast<size_t>(kernel.group_threads)
+    return kernel.task_words != 0 || mostThreads >= static_cast<size_t>(kernel.group_threads)
                ? ""
                : fmt::format("the device cannot run its kernel in groups of {}", kernel.group_threads);
   }
@@ -44,6 +44,14 @@ class OpenClDriver : public Driver {
     pass(&call.indices.begin, sizeof(Index));
     pass(&call.indices.end, sizeof(Index));
     pass(&call.earlier, sizeof(Index));
+    if (call.kernel->task_words != 0) {
+      const Index offset = call.mappedMarket != nullptr ? 0 : call.market.offset;
+      pass(&call.sites.buffer, sizeof call.sites.buffer);
+      if (call.mappedMarket == nullptr) pass(&call.market.buffer, sizeof call.market.buffer);
+      if (call.mappedMarket != nullptr && status == CL_SUCCESS)
+        status = clSetKernelArgSVMPointer(kernel, position++, call.mappedMarket);
+      pass(&offset, sizeof offset);
+    }
 
     std::array<size_t, 2> local{};
     std::array<size_t, 2> global{};
@@ -71,6 +79,22 @@ class OpenClDriver : public Driver {
     return finish(status);
   }
 
+  ThreadGrid residentGrid(const xmp_rt_kernel& kernel) override {
+    constexpr Index kGroupsOfGpuUnit = 8;
+    std::array<size_t, 3> threads{};
+    clGetKernelWorkGroupInfo(kernels_.at(&kernel), id_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof threads,
+                             threads.data(), nullptr);
+    const Index units = deviceInfo<cl_uint>(id_, CL_DEVICE_MAX_COMPUTE_UNITS);
+    return {{static_cast<Index>(threads[0]), 1}, {units * (isCpu(id_) ? 1 : kGroupsOfGpuUnit), 1}};
+  }
+
+  void* allocateMapped(Index bytes) override {
+    return clSVMAlloc(context_, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, bytes,
+                      0);
+  }
+
+  bool reach(int /*device*/) override { return false; }
+
  private:
   struct Program {
     cl_program handle = nullptr;
@@ -82,8 +106,11 @@ class OpenClDriver : public Driver {
                                   CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     std::string options = roundsCorrectly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     // PoCL 3.1 miscounts its references, and aborts, when two of its devices run one binary at once.
-    if ((deviceInfo<cl_device_type>(id_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0)
-      options += fmt::format(" -DXMP_DEVICE={}", number_);
+    if (isCpu(id_)) options += fmt::format(" -DXMP_DEVICE={}", number_);
+    // The version reads "OpenCL 2.1 ..." or the like.
+    if (mapsHost(id_))
+      options += fmt::format(" -DXMP_MAPS_HOST -cl-std=CL{}.0",
+                             deviceInfo<std::array<char, 1024>>(id_, CL_DEVICE_VERSION)[sizeof "OpenCL"]);
     cl_program program = clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
     if (clBuildProgram(program, 1, &id_, options.c_str(), nullptr, nullptr) == CL_SUCCESS)
       return {program, ""};

@@ -2,7 +2,8 @@
 
 namespace xmp {
 
-Arguments::Arguments(const xmp_rt_launch& request, const Tile& tile, std::vector<void*> partials)
+Arguments::Arguments(const xmp_rt_launch& request, const Tile& tile, std::vector<void*> partials,
+                     std::span<const Index> more)
     : partials_(std::move(partials)),
       indices_(Iterations(request).indices(tile.iterations)),
       windows_(tile.windows.size()) {
@@ -18,6 +19,7 @@ Arguments::Arguments(const xmp_rt_launch& request, const Tile& tile, std::vector
     arguments_.push_back(static_cast<const void*>(&request.arrays[array].data));
   for (void* const& partial : partials_) arguments_.push_back(static_cast<const void*>(&partial));
   arguments_.insert(arguments_.end(), {&indices_.begin, &indices_.end});
+  for (const Index& each : more) arguments_.push_back(&each);
 }
 
 Box windowsOf(const xmp_rt_launch& request) {

@@ -39,7 +39,9 @@ struct Tile {
 /// A tile's arguments for a kernel's CPU forms and its survey. Holds pointers to its own members.
 class Arguments {
  public:
-  Arguments(const xmp_rt_launch& request, const Tile& tile, std::vector<void*> partials);
+  /// `more` follow the indices, and must outlive it.
+  Arguments(const xmp_rt_launch& request, const Tile& tile, std::vector<void*> partials,
+            std::span<const Index> more = {});
   Arguments(const Arguments&) = delete;
   Arguments& operator=(const Arguments&) = delete;
   ~Arguments() = default;

@@ -1,6 +1,7 @@
 #include "device/workers.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "comm/world.h"
 #include "core/messages.h"
@@ -16,6 +17,8 @@ void Workers::start(const HostShare& host) {
   for (Device& device : startEngine(discoverDevices(settings.devices, host), settings.verbose))
     devices.emplace_back(std::move(device), devices.size());
   cpus.emplace(settings.cpuWorkers.value_or(host.cores));
+  queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20
+                                        : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / host.ranks;
   // The thread that drives a device needs a core of its own.
   if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(devices.size()), host.cores - 1);
   for (int worker = 0; worker < cpus->workers(); ++worker)

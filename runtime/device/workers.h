@@ -18,6 +18,9 @@ class Workers {
   /// `team` holds the memories whose workers may run the loop.
   LoopState& stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations, Memories team);
 
+  /// The most that the CPU workers, or one device, may hold of tasks that wait.
+  Index queueBytes() const { return queueBytes_; }
+
   /// Waits until host code may use the bytes in this way.
   void useOnHost(Interval bytes, xmp_rt_use use);
   /// Waits for the loops and the reflects that are under way.
@@ -40,6 +43,7 @@ class Workers {
 
  private:
   int spareThreads_ = 0;
+  Index queueBytes_ = 0;
   std::map<std::tuple<const xmp_rt_site*, const xmp_rt_kernel*, int, Memories>, LoopState> loops_;
 };
 

@@ -1,12 +1,13 @@
 #include "report/report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 namespace xmp {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, cuda, opencl)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTotals, iterations, tasks, steals, stealsAcross, launches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, cuda, opencl, stealing, workers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, toDevices, fromDevices, betweenDevices, mpi)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, loops, arrays)
 
@@ -21,6 +22,25 @@ Report sum(const std::vector<Report>& ranks) {
   return total;
 }
 
+std::string spelled(const WorkerName& name) {
+  const auto& [kind, number, half] = name;
+  return fmt::format("{}:{}{}", kind, number, half != 0 ? fmt::format("/{}", half) : "");
+}
+
+std::string stealingTable(const Report& all) {
+  std::string table;
+  for (const auto& [place, loop] : all.loops) {
+    if (loop.workers.empty()) continue;
+    constexpr const char* kRow = "{:>12} {:>12} {:>14} {:>10} {:>10} {:>10}\n";
+    table += fmt::format("\n{}:{} steals {}\n", place.first, place.second, fmt::join(loop.stealing, "; "));
+    table += fmt::format(kRow, "worker", "iterations", "tasks", "steals", "across", "launches");
+    for (const auto& [name, each] : loop.workers)
+      table += fmt::format(kRow, spelled(name), each.iterations, each.tasks, each.steals, each.stealsAcross,
+                           each.launches);
+  }
+  return table;
+}
+
 }  // namespace
 
 LoopTotals& LoopTotals::operator+=(const LoopTotals& other) {
@@ -29,6 +49,8 @@ LoopTotals& LoopTotals::operator+=(const LoopTotals& other) {
   cpu += other.cpu;
   cuda += other.cuda;
   opencl += other.opencl;
+  stealing.insert(other.stealing.begin(), other.stealing.end());
+  for (const auto& [name, totals] : other.workers) workers[name] += totals;
   return *this;
 }
 
@@ -62,12 +84,21 @@ std::string formatJson(const std::vector<Report>& ranks) {
                         {"between_devices", traffic.betweenDevices},
                         {"mpi", traffic.mpi}}}});
   Json loops = Json::array();
-  for (const auto& [place, loop] : total.loops)
+  for (const auto& [place, loop] : total.loops) {
     loops.push_back({{"file", place.first},
                      {"line", place.second},
                      {"calls", loop.calls},
                      {"seconds", loop.seconds},
                      {"iterations", {{"cpu", loop.cpu}, {"cuda", loop.cuda}, {"opencl", loop.opencl}}}});
+    if (!loop.workers.empty()) loops.back()["stealing"] = fmt::format("{}", fmt::join(loop.stealing, "; "));
+    for (const auto& [name, each] : loop.workers)
+      loops.back()["workers"].push_back({{"worker", spelled(name)},
+                                         {"iterations", each.iterations},
+                                         {"tasks", each.tasks},
+                                         {"steals", each.steals},
+                                         {"steals_across", each.stealsAcross},
+                                         {"launches", each.launches}});
+  }
   return Json{{"ranks", ranks.size()}, {"loops", loops}, {"arrays", arrays}}.dump(
              2, ' ', false, Json::error_handler_t::replace) +
          "\n";
@@ -88,6 +119,7 @@ std::string formatTable(const std::vector<Report>& ranks) {
       if (ranks[rank].loops.contains(place)) addRow(std::to_string(rank), ranks[rank].loops.at(place));
     addRow("all", total.second);
   }
+  table += stealingTable(all);
   if (!all.arrays.empty())
     table += fmt::format("\n{:>15} {:>15} {:>15} {:>15}  {}\n", "to devices", "from devices",
                          "between devices", "over MPI", "bytes of array");

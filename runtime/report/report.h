@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,22 @@
 
 namespace xmp {
 
+/// What one worker has done in a loop that steals. A device's are the sums over its groups.
+struct WorkerTotals {
+  Index iterations = 0;
+  Index tasks = 0;  ///< Spawned calls.
+  Index steals = 0;
+  Index stealsAcross = 0;  ///< Those from another device, or between a device and the CPU workers.
+  Index launches = 0;
+
+  WorkerTotals& operator+=(const WorkerTotals& other) {
+    return *this = {iterations + other.iterations, tasks + other.tasks, steals + other.steals,
+                    stealsAcross + other.stealsAcross, launches + other.launches};
+  }
+};
+/// A kind, a number, and 1 or 2 for a half of a device.
+using WorkerName = std::tuple<std::string, int, int>;
+
 /// What one device loop has done on one node, or on all.
 struct LoopTotals {
   Index calls = 0;
@@ -16,6 +33,8 @@ struct LoopTotals {
   Index cpu = 0;  ///< Iterations of the outermost independent loop, by kind of worker.
   Index cuda = 0;
   Index opencl = 0;
+  std::set<std::string> stealing{};  ///< Where tasks changed hands, if its workers steal.
+  std::map<WorkerName, WorkerTotals> workers{};
 
   LoopTotals& operator+=(const LoopTotals& other);
 };

@@ -16,13 +16,14 @@ from bench_codes import print_codes
 from bench_global_view import print_global_view
 from bench_kernels import print_kernels
 from bench_scale import print_scale
+from bench_stealing import print_stealing
 from bench_transfers import print_transfers
 from kernels import BY_NAME, KERNELS, ROOT, Kernel
 from runs import Failure, mix, mpirun, run
 from timing import Contender, on_cores, positive, print_row, race, verdict
 
 MEGABYTE = 1e6
-PARTS = ["kernels", "scale", "speed", "memory", "transfers", "balance", "global-view", "codes"]
+PARTS = ["kernels", "scale", "speed", "memory", "transfers", "balance", "global-view", "codes", "stealing"]
 
 
 @dataclass
@@ -119,6 +120,7 @@ def main() -> None:
             "balance": lambda: print_balance(root, scratch, options.device, options.repeats),
             "global-view": lambda: print_global_view(root, scratch, options.repeats),
             "codes": lambda: print_codes(root, scratch, options.device, options.repeats),
+            "stealing": lambda: print_stealing(root, scratch, options.repeats),
         }
         try:
             for name in [options.only] if options.only else PARTS:

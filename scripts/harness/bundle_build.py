@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Callable
 
 from bundle_benchmarks import LARGE, SMALL, Benchmark
+from bundle_stealing import STEALING_SIZES
 from kernels import EXAMPLES, ROOT, YARDSTICK
 from runs import Failure, run
 from same_as_serial import build, sources_in
-from timing import edited
+from timing import compiled, edited
 
 XMPCC = ROOT / "build/bin/xmpcc"
 STEPS_AT_RUN_TIME = [f"-I{EXAMPLES}", "-include", str(YARDSTICK / "steps.h")]
@@ -57,11 +58,14 @@ def main() -> None:
         (bundle / folder).mkdir()
 
     programs = [*sources_in(EXAMPLES), *ROOT.glob("test/programs/*")]
-    jobs: list[Callable[[], None]] = [
+    jobs: list[Callable[[], object]] = [
         *(partial(build, program, XMPCC, bundle / "checks" / program.stem) for program in programs),
         *(partial(build_benchmark, bundle, benchmark) for benchmark in [*SMALL, *LARGE]),
         partial(build_rival, nvcc, bundle, "copy", [f"-I{EXAMPLES}"]),
     ]
+    for name, size in (each for sizes in STEALING_SIZES.values() for each in sizes.items()):
+        binary = bundle / "benchmarks" / f"{name}-{size}"
+        jobs.append(partial(compiled, ROOT, EXAMPLES / f"{name}.c", binary, f"-DN={size}"))
     for benchmark in LARGE:
         flags = [*STEPS_AT_RUN_TIME, f"-DN={benchmark.size}"]
         jobs += [partial(build_rival, nvcc, bundle, name, flags) for name in benchmark.rivals]

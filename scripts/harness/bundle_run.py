@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bundle_benchmarks import LARGE, SMALL
+from bundle_stealing import time_stealing
 from bundle_timings import time_all
 from runs import Failure
 from same_as_serial import check
@@ -57,6 +58,8 @@ def main() -> None:
     try:
         if options.only != "checks" and time_all(bundle, benchmarks, options.device, options.repeats):
             sys.exit(1)
+        if options.only != "checks" and not options.kernels:
+            time_stealing(bundle, options.device, options.repeats)
     except Failure as failure:
         sys.exit(str(failure))
 

@@ -35,7 +35,7 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
         expected = run([binary]).output
     run([xmpcc, "-O2", *standard, *flags, *sources, "-o", binary])
     ranks = re.search(r"ranks: ([\d ]+)", heading)
-    splits_itself = any("schedule(" in source.read_text() for source in sources)
+    splits_itself = any(re.search(r"schedule\(|device spawn", source.read_text()) for source in sources)
     offloads = any("device loop" in source.read_text() for source in sources)
     facts = {
         "expected": expected,

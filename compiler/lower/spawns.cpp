@@ -1,0 +1,188 @@
+#include "lower/lowering.h"
+
+namespace xmp {
+namespace {
+
+bool belongsToIteration(const Place& place) {
+  if (place.variable == nullptr) return place.object != nullptr && place.object->address.empty();
+  return place.variable->role == ir::Role::Local || place.variable->role == ir::Role::Index;
+}
+
+bool leadAlike(const std::optional<Place>& one, const std::optional<Place>& other) {
+  const auto key = [](const Place& place) {
+    return std::tuple(place.variable, place.object, place.fields, place.subscripts.size(), place.isElement);
+  };
+  return one && other ? key(*one) == key(*other) : !one && !other;
+}
+
+}  // namespace
+
+/// Its variables and its pointers, in an order that depends only on its type.
+void Lowering::forEachPart(const Place& whole, const std::function<void(const Place&)>& visit) {
+  if (whole.object == nullptr || !whole.object->type->isRecordType()) return visit(whole);
+  for (const clang::FieldDecl* field : fieldsOf(whole.object->type->getAsRecordDecl()))
+    forEachPart(whole.object->members.at(field), visit);
+}
+
+std::vector<ir::Variable*> Lowering::variablesOf(const std::vector<Place>& arguments) {
+  std::vector<ir::Variable*> variables;
+  for (const Place& argument : arguments)
+    forEachPart(argument, [&](const Place& part) {
+      if (part.variable != nullptr) variables.push_back(part.variable);
+      if (pointers_.contains(part.object))
+        for (const ir::Expr& subscript : pointers_[part.object].subscripts)
+          variables.push_back(subscript->variable);
+    });
+  return variables;
+}
+
+void Lowering::copyWhole(const Place& to, const Place& from, ir::Type type, std::span<const long> extents) {
+  if (!extents.empty()) {
+    ir::Variable* element = kernel_.add({"element", ir::kIndex, ir::Role::Index});
+    ir::Block body = blockOf([&] {
+      copyWhole(to.element(ir::ref(element)), from.element(ir::ref(element)), type, extents.subspan(1));
+    });
+    out_->push_back(ir::forLoop(element, ir::index(0), ir::index(extents[0]), ir::index(1), std::move(body)));
+  } else if (type.record != nullptr) {
+    for (const ir::Field& field : type.record->fields)
+      copyWhole(to.member(&field), from.member(&field), field.type, field.extents);
+  } else {
+    store(to, refTo(from, current_), current_);
+  }
+}
+
+void Lowering::spawn(const clang::CallExpr* call, const std::optional<NotAKernel>& recursion) {
+  const clang::FunctionDecl* callee = calleeOf(call);
+  if (callee == nullptr || !callee->hasBody(callee)) throw noSuchFunction(call);
+  const Arguments given(call);
+  requireInlinable(callee, call);
+  const auto refuseLocal = [&](Location where) {
+    if (recursion) throw NotAKernel(*recursion);
+    throw UserError{
+        where,
+        "a spawned call runs later, so it cannot be given the address of a local; pass a copy, in "
+        "a struct if need be"};
+  };
+
+  Task wanted{callee, call};
+  std::vector<Place> arguments;
+  const auto add = [&](const clang::NamedDecl* named, clang::QualType type, Location where) {
+    wanted.types.push_back(type);
+    return arguments.emplace_back(make(named, identifierOf(named).str(), type, where));
+  };
+  const auto addReference = [&](const clang::NamedDecl* named, clang::QualType type, const Place& target,
+                                Location where) {
+    if (!belongsToIteration(target) || !type.isConstQualified())
+      return storePointer(add(named, context_.getLValueReferenceType(type), where), target, where);
+    copy(add(named, type, where), target, type, where);
+  };
+  const auto noteTargets = [&](Location where) {
+    forEachPart(arguments.back(), [&](const Place& part) {
+      if (part.object == nullptr) return;
+      const auto target = pointers_.find(part.object);
+      wanted.targets.push_back(target != pointers_.end() ? std::optional(target->second) : std::nullopt);
+      if (wanted.targets.back() && belongsToIteration(*wanted.targets.back())) refuseLocal(where);
+    });
+  };
+  if (const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+      method != nullptr && method->isInstance()) {
+    addReference(callee, method->getFunctionObjectParameterType(), objectOf(call), at(call));
+    noteTargets(at(call));
+  }
+  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), given.values)) {
+    const clang::QualType type = parameter->getType();
+    if (type->isReferenceType()) {
+      const clang::QualType target = type->getPointeeType();
+      // Nothing else can use a temporary.
+      addReference(parameter, type->isRValueReferenceType() ? target.withConst() : target, place(argument),
+                   at(argument));
+    } else {
+      initialise(add(parameter, type, at(argument)), type, argument);
+    }
+    noteTargets(at(argument));
+  }
+
+  const std::vector<ir::Variable*> variables = variablesOf(arguments);
+  const long kind = kindOf(std::move(wanted), variables);
+  const ir::Record* record = kernel_.tasks[kind - 1];
+  const Place child{kernel_.add({fmt::format("child.as{}", kind), {.record = record}, ir::Role::Task})};
+  store(child.member(&record->fields.front()), ir::constant(ir::kInt, kind), at(call));
+  for (const auto& [variable, field] : llvm::zip(variables, llvm::drop_begin(record->fields)))
+    copyWhole(child.member(&field), {variable}, field.type, field.extents);
+  out_->push_back(ir::effect(ir::support("XMP_SPAWN", ir::kInt)));
+}
+
+long Lowering::kindOf(Task wanted, const std::vector<ir::Variable*>& variables) {
+  const auto known = llvm::find_if(tasks_, [&](const Task& task) {
+    return task.function == wanted.function && task.types == wanted.types &&
+           std::ranges::equal(task.targets, wanted.targets, leadAlike);
+  });
+  if (known != tasks_.end()) return known - tasks_.begin() + 1;
+  ir::Record record{fmt::format("call_{}_{}", identifierOf(wanted.function).str(), kernel_.records.size()),
+                    {{"kind", ir::kInt}}};
+  for (const ir::Variable* variable : variables) {
+    ir::Field field{variable->name, variable->type, {}, std::ssize(record.fields)};
+    for (const ir::Dimension& dimension : variable->dimensions)
+      field.extents.push_back(ir::constantOf(dimension.extent).value());
+    record.fields.push_back(std::move(field));
+  }
+  kernel_.tasks.push_back(&kernel_.records.emplace_back(std::move(record)));
+  tasks_.push_back(std::move(wanted));
+  return std::ssize(tasks_);
+}
+
+ir::Block Lowering::taskBody(long kind) {
+  const Task task = tasks_[kind - 1];
+  const Location where = current_ = at(task.call);
+  const size_t first = task.types.size() - task.function->getNumParams();
+  const size_t earlier = undeclared_.size();
+  frozen_.clear();
+  ir::Block body = blockOf([&] {
+    std::vector<Place> arguments;
+    auto target = task.targets.begin();
+    for (const auto& [number, type] : llvm::enumerate(task.types)) {
+      const clang::NamedDecl* named = task.function;
+      if (number >= first) named = task.function->getParamDecl(number - first);
+      forEachPart(arguments.emplace_back(make(named, identifierOf(named).str(), type, where)),
+                  [&](const Place& part) {
+                    if (part.object == nullptr) return;
+                    std::optional<Place> held = *target++;
+                    if (!held) return;
+                    std::ranges::fill(held->subscripts, ir::index(0));
+                    storePointer(part, *held, where);
+                  });
+    }
+    // The subscripts that those pointers start with are the task's.
+    std::erase_if(*out_, [](const ir::Stmt& each) { return each.kind == ir::Stmt::Kind::Assign; });
+    const ir::Record* record = kernel_.tasks[kind - 1];
+    const Place own{kernel_.add({fmt::format("task.as{}", kind), {.record = record}, ir::Role::Task})};
+    for (const auto& [variable, field] : llvm::zip(variablesOf(arguments), llvm::drop_begin(record->fields)))
+      copyWhole({variable}, own.member(&field), field.type, field.extents);
+
+    for (const auto& [argument, type] : llvm::zip(arguments, task.types))
+      if (type->isReferenceType()) argument = load(argument, where);
+    for (const auto& [parameter, argument] :
+         llvm::zip(task.function->parameters(), llvm::drop_begin(arguments, first)))
+      places_[parameter] = argument;
+    enter(task.function, task.call, first > 0 ? std::optional(arguments[0]) : std::nullopt);
+  });
+  for (; undeclared_.size() > earlier; undeclared_.pop_back())
+    body.insert(body.begin(), ir::declare(undeclared_.back()));
+  return body;
+}
+
+/// The tasks come first, so that no analysis takes them to see what the iteration has set.
+void Lowering::addTasks() {
+  kernel_.taskKind = kernel_.add({"task.kind", ir::kInt, ir::Role::Task});
+  ir::Block tasks;
+  for (long kind = 1; kind <= std::ssize(tasks_); ++kind)
+    tasks.push_back(ir::ifThen(ir::binary("==", ir::ref(kernel_.taskKind), ir::constant(ir::kInt, kind)),
+                               taskBody(kind)));
+  ir::Block& iteration = kernel_.body.front().body;
+  iteration.insert(iteration.begin(), tasks.begin(), tasks.end());
+  if (!tasks.empty() && llvm::any_of(placed_.directive.reductions,
+                                     [](const ReductionItem& each) { return !each.locations.empty(); }))
+    throw NotAKernel{placed_.directive.where, "a reduction with locations cannot follow spawned calls"};
+}
+
+}  // namespace xmp
