@@ -52,6 +52,7 @@ void Lowering::copyWhole(const Place& to, const Place& from, ir::Type type, std:
 }
 
 void Lowering::spawn(const clang::CallExpr* call, const std::optional<NotAKernel>& recursion) {
+  current_ = at(call);
   const clang::FunctionDecl* callee = calleeOf(call);
   if (callee == nullptr || !callee->hasBody(callee)) throw noSuchFunction(call);
   const Arguments given(call);

@@ -20,6 +20,7 @@ Block inDispatchLoop(Kernel& kernel, Block body) {
     });
   Block turn{ifThen(binary("==", ref(kernel.taskKind), constant(kInt, XMP_ITERATIONS)), std::move(body))};
   for (Stmt& task : tasks) turn = {ifThen(task.value, std::move(task.body), std::move(turn))};
+  turn.push_back(effect(support("XMP_SYNC", kInt)));
   return {whileLoop(support("XMP_NEXT_TASK", kTruth), std::move(turn))};
 }
 

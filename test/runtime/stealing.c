@@ -15,7 +15,8 @@
 // TWO-DAG: opencl:0 {{[01]}} {{[1-9][0-9]+}} {{[0-9]+ [0-9]+}} 1{{$}}
 // TWO-DAG: opencl:1 {{[01]}} {{[1-9][0-9]+}} {{[0-9]+ [0-9]+}} 1{{$}}
 // HOST-DAG: steals through the host
-// HOST-DAG: opencl:1 0 {{[1-9][0-9]+ [1-9]}}
+// HOST-DAG: opencl:0 {{[01] [1-9][0-9]+}}
+// HOST-DAG: opencl:1 {{[01] [1-9][0-9]+}}
 // HALVES-DAG: opencl:0/1 {{[01]}} {{[0-9]+}}
 // HALVES-DAG: opencl:0/2 {{[01]}} {{[0-9]+}}
 

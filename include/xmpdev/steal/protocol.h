@@ -260,17 +260,17 @@ XMP_STEP void xmp_steal_push(xmp_me me, const long* task, long words) {
   for (long word = 0; word < words; ++word) xmp_slot(me, position, words)[word] = task[word];
 }
 
-/* Gives this thread a task, or XMP_NO_TASK. Returns 0 when the group has stopped. */
+/* Gives this thread a task, or XMP_NO_TASK. Returns 0 when the group has stopped. XMP_SYNC() must end each
+ * round: PoCL takes the branches between a barrier and a loop's head to be the same for all threads. */
 XMP_STEP int xmp_steal_next(xmp_me me, long thread, long* task, long words) {
-  XMP_SYNC();
   if (thread == 0) {
     me->round = xmp_plan_round(me, words);
     if (me->round == 0 && me->site) xmp_stop(me);
   }
   XMP_SYNC();
-  const unsigned round = me->round;
+  if (me->round == 0) return 0;
   task[0] = XMP_NO_TASK;
-  if (thread < round)
+  if (thread < me->round)
     for (long word = 0; word < words; ++word)
       task[word] = xmp_slot(me, me->top + (unsigned)thread, words)[word];
   XMP_SYNC();
@@ -285,13 +285,14 @@ XMP_STEP int xmp_steal_next(xmp_me me, long thread, long* task, long words) {
     task[1] = first;
     me->iterations[thread] += (task[2] - first + step - 1) / step;
   }
-  return round != 0;
+  return 1;
 }
 
 /* A kernel's text. `Task` is a union that has `words`. */
-#define XMP_START_STEALING(Task, sites, market, group) \
-  XMP_OF_GROUP struct xmp_worker worker;               \
-  Task task, child = {{0}};                            \
-  xmp_steal_begin(&worker, thread, sites, market, group)
+#define XMP_START_STEALING(Task, sites, market, group)    \
+  XMP_OF_GROUP struct xmp_worker worker;                  \
+  Task task, child = {{0}};                               \
+  xmp_steal_begin(&worker, thread, sites, market, group); \
+  XMP_SYNC()
 #define XMP_NEXT_TASK() xmp_steal_next(&worker, thread, task.words, sizeof task.words / sizeof(long))
 #define XMP_SPAWN() xmp_steal_push(&worker, child.words, sizeof child.words / sizeof(long))
