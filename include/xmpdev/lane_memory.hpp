@@ -76,13 +76,14 @@ XMP_INLINE int untilAligned(const T& first, long count) {
   return count < 8 * W ? 0 : -reinterpret_cast<unsigned long>(&first) / sizeof(T) % W;
 }
 
-/// Fetches what later iterations will read, which lies `pitch` bytes apart.
+/// Fetches what later iterations will read, which lies `pitch` bytes apart. The second cache takes more
+/// misses at once than the first.
 template <int W, class T>
 XMP_INLINE void prefetch(const T& first, long pitch) {
-  constexpr long kAhead = 2048;
-  for (long byte = 0; byte < W * pitch; byte += 64)
-    __builtin_prefetch(reinterpret_cast<const char*>(&first) + (W * pitch > kAhead ? W * pitch : kAhead) +
-                       byte);
+  constexpr long kAhead = 4096;
+  constexpr int kToSecondCache = 2;
+  const char* ahead = reinterpret_cast<const char*>(&first) + (W * pitch > kAhead ? W * pitch : kAhead);
+  for (long byte = 0; byte < W * pitch; byte += 64) __builtin_prefetch(ahead + byte, 0, kToSecondCache);
 }
 
 // Masked moves of 32-bit words. Vectors go by address, since the kernels that call these get their
