@@ -120,7 +120,7 @@ long Lowering::kindOf(Task wanted, const std::vector<ir::Variable*>& variables) 
   });
   if (known != tasks_.end()) return known - tasks_.begin() + 1;
   ir::Record record{fmt::format("call_{}_{}", identifierOf(wanted.function).str(), kernel_.records.size()),
-                    {{"kind", ir::kInt}}};
+                    {{"kind", ir::kInt, {}}}};
   for (const ir::Variable* variable : variables) {
     ir::Field field{variable->name, variable->type, {}, std::ssize(record.fields)};
     for (const ir::Dimension& dimension : variable->dimensions)

@@ -117,7 +117,9 @@ def print_summary(kernels: Sequence[Kernel], speeds: Sequence[dict[str, float]])
 
 def print_speeds(all_programs: Sequence[Programs], baselines: Baselines, cores: int, repeats: int) -> None:
     probe = baselines.built("gcc", YARDSTICK / "roofline.c", tuning())
-    roofline = Roofline(figures(run([*on_cores(cores), probe], threads(cores)).output))
+    # A shared machine may lend a core elsewhere for a second at a time.
+    probes = [figures(run([*on_cores(cores), probe], threads(cores)).output) for _ in range(repeats)]
+    roofline = Roofline({name: max(each[name] for each in probes) for name in probes[0]})
     title = f"On {cores} core{'s' if cores > 1 else ''}"
     rates = [f"{roofline.rates[name] / 1e9:.0f} Gflop/s" for name in ("double", "float")]
     rates += [f"{rate / 1e9:.1f} GB/s" for rate in (roofline.rates["read"], roofline.traffic)]

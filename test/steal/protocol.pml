@@ -154,15 +154,15 @@ inline steal_far() {
   fi
 }
 
-inline share() {
+inline share(kept) {
   has_shelf = HAS_PEERS && counts[me] == 0;
   if
-  :: SITES > 1 && (size - 1) >> has_shelf > 0 && counts[STALL(SITE)] == 0 ->
+  :: SITES > 1 && (size - kept) >> has_shelf > 0 && counts[STALL(SITE)] == 0 ->
      swap(envoy[SITE], 0, 1);
      if
      :: won ->
         if
-        :: counts[STALL(SITE)] == 0 -> give(STALL(SITE), (size - 1) >> has_shelf); counts[STALL(SITE)] = count
+        :: counts[STALL(SITE)] == 0 -> give(STALL(SITE), (size - kept) >> has_shelf); counts[STALL(SITE)] = count
         :: else
         fi;
         envoy[SITE] = 0
@@ -170,7 +170,7 @@ inline share() {
      fi
   :: else
   fi;
-  if :: has_shelf -> give(me, size - 1); stocked[SITE]++; counts[me] = count :: else fi;
+  if :: has_shelf -> give(me, size - kept); stocked[SITE]++; counts[me] = count :: else fi;
   d_step { count = 0; has_shelf = 0; won = 0 }
 }
 
@@ -189,23 +189,24 @@ inline find_work() {
 }
 
 proctype group(byte me) {
-  byte stack, size, task, count, at, other;
+  byte stack, size, current, task, count, at, other;
   bit is_busy, won, resigns, has_shelf;
 #ifdef ENDS
   if :: running++ :: goto stopped fi;
 #endif
   do
   :: find_work();
-     if :: size == 0 -> break :: size > 1 -> share() :: else fi;
+     if :: size == 0 -> break :: size > 1 -> share(1) :: else fi;
      d_step {
        pop(TASKS - 1, -1);
-       assert(!(ran & (1 << task)));
-       ran = ran | (1 << task);
+       current = task;
        at = 3 * task + 1;
        do :: at <= 3 * task + 3 && at < TASKS -> stack = stack | (1 << at); size++; at++ :: else -> break od;
        at = 0;
        task = 0
-     }
+     };
+     if :: 3 * current + 1 < TASKS -> share(0) :: else fi;
+     d_step { assert(!(ran & (1 << current))); ran = ran | (1 << current); current = 0 }
   od;
   assert(ran == ALL);
 #ifdef ENDS

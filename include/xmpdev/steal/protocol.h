@@ -160,12 +160,12 @@ XMP_STEP int xmp_steal_far(xmp_me me, long words) {
 
 /* ---- A group's rounds ---- */
 
-/* Restocks its stall and its shelf, if they are empty, with all that this round does not need. */
-XMP_STEP void xmp_share(xmp_me me, long words) {
+/* Restocks its stall and its shelf, if they are empty, with all but the newest `kept` tasks. */
+XMP_STEP void xmp_share(xmp_me me, unsigned kept, long words) {
   XMP_GLOBAL struct xmp_site* const site = me->site;
   XMP_GLOBAL unsigned* const stall = &me->market->counts[site->number];
   const int has_shelf = site->groups > 1 && xmp_peek(&me->group->shelf) == 0;
-  const unsigned exported = (me->top - me->bottom - XMP_THREADS) >> has_shelf;
+  const unsigned exported = (me->top - me->bottom - kept) >> has_shelf;
   const int looks = site->patience != 0 && ((me->fuel + 1) & (site->patience - 1)) == 0;
   if (looks && exported > 0 && xmp_peek(stall) == 0 && xmp_become_envoy(me)) {
     if (xmp_load(stall, XMP_FAR) == 0)
@@ -173,8 +173,7 @@ XMP_STEP void xmp_share(xmp_me me, long words) {
     xmp_store(&site->envoy, 0, XMP_NEAR);
   }
   if (!has_shelf || xmp_load(&me->group->shelf, XMP_NEAR) != 0) return;
-  const unsigned count =
-      xmp_give(me, xmp_shelf(me, me->group, words), me->top - me->bottom - XMP_THREADS, words);
+  const unsigned count = xmp_give(me, xmp_shelf(me, me->group, words), me->top - me->bottom - kept, words);
   xmp_add(&site->stocked, 1);
   xmp_store(&me->group->shelf, count, XMP_NEAR);
 }
@@ -210,7 +209,7 @@ XMP_STEP unsigned xmp_plan_round(xmp_me me, long words) {
   if (__builtin_expect(me->fuel == 0, 0) && !xmp_refuel(me)) return 0;
   --me->fuel;
   if (__builtin_expect(me->top == me->bottom, 0) && !xmp_find_work(me, words)) return 0;
-  if (me->top - me->bottom > XMP_THREADS) xmp_share(me, words);
+  if (me->top - me->bottom > XMP_THREADS) xmp_share(me, XMP_THREADS, words);
   const unsigned count =
       XMP_THREADS > 1 && me->top - me->bottom < XMP_THREADS ? me->top - me->bottom : XMP_THREADS;
   me->top -= count;
@@ -258,6 +257,8 @@ XMP_STEP void xmp_steal_push(xmp_me me, const long* task, long words) {
     if (me->has_overflowed) me->fuel = 0;
   }
   for (long word = 0; word < words; ++word) xmp_slot(me, position, words)[word] = task[word];
+  /* The task that spawns may have long to go. */
+  if (XMP_THREADS == 1 && !me->has_overflowed) xmp_share(me, 0, words);
 }
 
 /* Gives this thread a task, or XMP_NO_TASK. Returns 0 when the group has stopped. XMP_SYNC() must end each
