@@ -127,12 +127,12 @@ std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form,
       "extern \"C\" const xmp_rt_kernel {symbol} = {{\n"
       "    \"{symbol}\", {values}, {arrays}, {reductions}, {touches}, kValueBytes, survey,\n"
       "    dispatch<run<16>, run<32>, run<64>>, {overlapping}, {openCl}, {cuda}, {threads}, {width}, "
-      "{grain},\n    {extras}, {anyOrder:d}, {words}, {spawns:d}}};\n",
+      "{grain},\n    {extras}, {anyOrder:d}, {words}}};\n",
       fmt::arg("words",
                kernel.steals() ? fmt::format("sizeof({}_task) / sizeof(long)", compiled.symbol) : "0"),
-      fmt::arg("spawns", !kernel.tasks.empty()), fmt::arg("anyOrder", form.gpu && form.gpu->addsInAnyOrder),
-      fmt::arg("definitions", extras.definitions), fmt::arg("extras", extras.members),
-      fmt::arg("symbol", symbol), fmt::arg("bytes", fmt::format("{}", fmt::join(valueBytes, ", "))),
+      fmt::arg("anyOrder", form.gpu && form.gpu->addsInAnyOrder), fmt::arg("definitions", extras.definitions),
+      fmt::arg("extras", extras.members), fmt::arg("symbol", symbol),
+      fmt::arg("bytes", fmt::format("{}", fmt::join(valueBytes, ", "))),
       fmt::arg("values", valueBytes.size() - 2), fmt::arg("arrays", kernel.withRole(ir::Role::Memory).size()),
       fmt::arg("reductions", kernel.withRole(ir::Role::Partial).size()),
       fmt::arg("touches", compiled.survey.touches),

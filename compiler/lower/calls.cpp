@@ -31,19 +31,26 @@ Place Lowering::objectOf(const clang::CallExpr* call) {
   return object->getType()->isPointerType() ? pointer(object) : place(object);
 }
 
-std::optional<NotAKernel> Lowering::recursionInto(const clang::FunctionDecl* callee, Location where) const {
-  if (llvm::none_of(calls_, [&](const Call& outer) { return declaresSameEntity(outer.function, callee); }))
-    return std::nullopt;
-  return NotAKernel{where, fmt::format("'{}' is recursive", nameOf(callee))};
+bool Lowering::isUnderWay(const clang::FunctionDecl* callee) const {
+  return llvm::any_of(calls_, [&](const Call& outer) { return declaresSameEntity(outer.function, callee); });
+}
+
+const clang::FunctionDecl* Lowering::targetOf(const clang::CallExpr* call) {
+  if (call->getDirectCallee() != nullptr || !call->getCallee()->getType()->isFunctionPointerType())
+    return calleeOf(call);
+  try {
+    return pointer(call->getCallee()).function;
+  } catch (const NotAKernel&) {
+    throw noSuchFunction(call);
+  }
 }
 
 Place Lowering::inlineCall(const clang::CallExpr* call) {
-  const clang::FunctionDecl* callee = calleeOf(call);
+  const clang::FunctionDecl* callee = targetOf(call);
   if (callee == nullptr || (!callee->hasBody() && !callee->isTrivial())) throw noSuchFunction(call);
   // A task leaves nothing that its caller could see, so it may as well run later.
-  if (const auto recursion = recursionInto(callee, at(call));
-      recursion && steals_ && call->getType()->isVoidType()) {
-    spawn(call, recursion);
+  if (steals_ && isUnderWay(callee) && call->getType()->isVoidType()) {
+    spawn(callee, call, true);
     return {};
   }
   const Arguments arguments(call);
@@ -87,7 +94,11 @@ Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::E
   const Arguments arguments(call);
   if (!callee->hasBody(callee))
     throw NotAKernel{where, fmt::format("it calls '{}', whose definition is not visible", nameOf(callee))};
-  if (const auto recursion = recursionInto(callee, where)) throw NotAKernel(*recursion);
+  if (isUnderWay(callee))
+    throw NotAKernel{where, fmt::format("'{}' is recursive; 'device spawn' can run {}", nameOf(callee),
+                                        callee->getReturnType()->isVoidType()
+                                            ? "such calls in parallel"
+                                            : "a 'void' function that adds to a reduction instead")};
   requireInlinable(callee, call);
 
   // An argument may call the same function, so the parameters are bound only after all have been evaluated.

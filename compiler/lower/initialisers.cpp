@@ -25,7 +25,9 @@ void Lowering::forEachScalar(clang::QualType type, const std::vector<Place>& pla
   } else if (type->isRecordType()) {
     for (const clang::FieldDecl* field : fieldsOf(type->getAsRecordDecl()))
       visit(field->getType(), [&](const Place& each) {
-        const Place part = member(each, field, where);
+        const bool isOwnReference =
+            field->getType()->isReferenceType() && each.object != nullptr && each.object->address.empty();
+        const Place part = isOwnReference ? Place() : member(each, field, where);
         return field->getType()->isReferenceType() ? each.object->members[field] : part;
       });
   } else {

@@ -17,7 +17,8 @@ struct Place {
   std::vector<const ir::Field*> fields{};
   bool isElement = false;  ///< The last step is a subscript, which pointer arithmetic can move.
   bool viaPointer = false;
-  Object* object = nullptr;  ///< In place of all the above.
+  Object* object = nullptr;  ///< In place of all the above, as is the next.
+  const clang::FunctionDecl* function = nullptr;
 
   Place element(ir::Expr subscript) const;
   Place member(const ir::Field* field) const;
@@ -80,8 +81,8 @@ class Lowering {
     std::vector<clang::QualType> types{};
     std::vector<std::optional<Place>> targets{};  ///< Of the pointers among them. The subscripts vary.
   };
-  /// `recursion`: the call has no directive, and this is why it cannot be inlined.
-  void spawn(const clang::CallExpr* call, const std::optional<NotAKernel>& recursion = std::nullopt);
+  /// `isImplied`: the call has no directive, but is recursive.
+  void spawn(const clang::FunctionDecl* callee, const clang::CallExpr* call, bool isImplied);
   long kindOf(Task wanted, const std::vector<ir::Variable*>& variables);
   void addTasks();
   ir::Block taskBody(long kind);
@@ -191,8 +192,9 @@ class Lowering {
   /// Lowers the body of a function whose parameters are bound.
   Place enter(const clang::FunctionDecl* callee, const clang::Expr* call, const std::optional<Place>& object);
   void requireInlinable(const clang::FunctionDecl* callee, const clang::Expr* call) const;
-  /// Absent unless the function is being lowered already.
-  std::optional<NotAKernel> recursionInto(const clang::FunctionDecl* callee, Location where) const;
+  bool isUnderWay(const clang::FunctionDecl* callee) const;
+  /// Null if it is not known.
+  const clang::FunctionDecl* targetOf(const clang::CallExpr* call);
   Place objectOf(const clang::CallExpr* call);
   void bindVariable(const clang::VarDecl* variable, const clang::Expr* init,
                     std::vector<std::function<void()>>& bindings);

@@ -28,6 +28,9 @@ Place Place::member(const ir::Field* field) const {
 Place Lowering::place(const clang::Expr* expr) {
   expr = unwrapped(expr);
   const Location where = at(expr);
+  if (const auto* function = dyn_cast_or_null<clang::FunctionDecl>(
+          isa<clang::DeclRefExpr>(expr) ? declarationOf(expr) : nullptr))
+    return {.function = function};
   if (isa<clang::StringLiteral, clang::PredefinedExpr>(expr))
     throw NotAKernel{where, "a kernel cannot hold a string"};
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(expr)) return subscripted(element);
@@ -42,7 +45,8 @@ Place Lowering::place(const clang::Expr* expr) {
   }
   if (isa<clang::DeclRefExpr, clang::MemberExpr>(expr)) return named(expr);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
-      unary != nullptr && !unary->isIncrementDecrementOp() && unary->isGLValue())
+      unary != nullptr && !unary->isIncrementDecrementOp() &&
+      (unary->isGLValue() || unary->getType()->isFunctionType()))
     return unary->getOpcode() == clang::UO_Deref
                ? pointer(unary->getSubExpr())
                : partOf(place(unary->getSubExpr()), unary->getOpcode() == clang::UO_Imag ? 1 : 0);
@@ -156,6 +160,7 @@ Place Lowering::pointer(const clang::Expr* expr) {
 Place Lowering::pointerCast(const clang::CastExpr* cast) {
   const clang::Expr* operand = cast->getSubExpr();
   if (cast->getCastKind() == clang::CK_ArrayToPointerDecay) return place(operand).element(index(0));
+  if (cast->getCastKind() == clang::CK_FunctionToPointerDecay) return place(operand);
   if (!operand->getType()->isPointerType()) throw noSuchPointer(cast);
   if (cast->getCastKind() == clang::CK_BaseToDerived)
     return asDerived(pointer(operand), cast->getType()->getPointeeType(), at(cast));
@@ -213,6 +218,7 @@ Place Lowering::pointerVariable(const clang::VarDecl* variable, Location where) 
 Place Lowering::assignPointer(const clang::VarDecl* variable, const Place& target, Location where) {
   if (mapping_.firstOf(variable) != nullptr) throw NotAKernel{where, "it assigns to an aligned pointer"};
   if (innerPointers_.contains(variable)) return holdPointer(variable, nameOf(variable), target, where);
+  if (target.function != nullptr) throw NotAKernel{where, "it points a variable from outside at a function"};
   if (variables_.contains(variable) || followed_.contains(variable))
     throw UserError{
         where,
@@ -237,9 +243,9 @@ Place Lowering::holdPointer(const void* holder, const std::string& name, const P
   if (isNew)
     for (ir::Expr& subscript : held.subscripts)
       subscript = ir::ref(undeclared_.emplace_back(kernel_.add({name, ir::kIndex})));
-  if (held.variable != target.variable || held.object != target.object || held.fields != target.fields ||
-      held.subscripts.size() != target.subscripts.size())
-    throw NotAKernel{where, "this pointer may point into more than one array"};
+  if (held.variable != target.variable || held.object != target.object || held.function != target.function ||
+      held.fields != target.fields || held.subscripts.size() != target.subscripts.size())
+    throw NotAKernel{where, "this pointer may point into more than one array, or to more than one function"};
   held.viaPointer = true;
   // A subscript that stays is not assigned again, so that it can be seen to follow the loop's index.
   std::vector<std::pair<ir::Variable*, ir::Expr>> changes;

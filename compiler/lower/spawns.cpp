@@ -10,7 +10,8 @@ bool belongsToIteration(const Place& place) {
 
 bool leadAlike(const std::optional<Place>& one, const std::optional<Place>& other) {
   const auto key = [](const Place& place) {
-    return std::tuple(place.variable, place.object, place.fields, place.subscripts.size(), place.isElement);
+    return std::tuple(place.variable, place.object, place.function, place.fields, place.subscripts.size(),
+                      place.isElement);
   };
   return one && other ? key(*one) == key(*other) : !one && !other;
 }
@@ -51,18 +52,19 @@ void Lowering::copyWhole(const Place& to, const Place& from, ir::Type type, std:
   }
 }
 
-void Lowering::spawn(const clang::CallExpr* call, const std::optional<NotAKernel>& recursion) {
+void Lowering::spawn(const clang::FunctionDecl* callee, const clang::CallExpr* call, bool isImplied) {
   current_ = at(call);
-  const clang::FunctionDecl* callee = calleeOf(call);
   if (callee == nullptr || !callee->hasBody(callee)) throw noSuchFunction(call);
   const Arguments given(call);
   requireInlinable(callee, call);
   const auto refuseLocal = [&](Location where) {
-    if (recursion) throw NotAKernel(*recursion);
-    throw UserError{
-        where,
-        "a spawned call runs later, so it cannot be given the address of a local; pass a copy, in "
-        "a struct if need be"};
+    if (isImplied)
+      throw NotAKernel{where,
+                       fmt::format("'{}' is recursive, and cannot be spawned with the address of a local",
+                                   nameOf(callee))};
+    throw UserError{where,
+                    "a spawned call runs later, so it cannot be given the address of a local; pass it by "
+                    "value or by 'const' reference, or call a 'const' member function"};
   };
 
   Task wanted{callee, call};

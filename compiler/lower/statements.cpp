@@ -34,7 +34,8 @@ void Lowering::statement(const clang::Stmt* each) {
   current_ = at(each);
   if (const Placed* placed = unit_.placedAt(each)) {
     if (placed->directive.kind == Directive::Kind::Atomic) return atomic(placed->body);
-    if (placed->directive.kind == Directive::Kind::Spawn) return spawn(spawnedCall(*placed));
+    if (placed->directive.kind == Directive::Kind::Spawn)
+      return spawn(targetOf(spawnedCall(*placed)), spawnedCall(*placed), false);
     if (calls_.empty()) throw unsupported(at(each), "a directive inside a device loop");
     throw NotAKernel{at(each), "a function that it calls holds a directive"};
   }

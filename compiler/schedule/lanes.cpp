@@ -14,7 +14,7 @@ using enum Stmt::Kind;
 
 constexpr long kMostLocalBytes = 32L * 1024;
 /// A block that costs less runs even for no lane, which is quicker than a branch that is hard to predict.
-constexpr double kBranchCost = 24;
+constexpr double kLeastSkippedCost = 24;
 
 bool usesPartial(const Expr& expr) {
   return anyNode(expr,
@@ -125,7 +125,7 @@ class Vectoriser {
   }
 
   void arm(const Expr& condition, const Block& body, const Expr& mask, Block& out) {
-    values_.under(condition, mask, isHarmless(body) && estimateCost(body) <= kBranchCost, out,
+    values_.under(condition, mask, isHarmless(body) && estimateCost(body) <= kLeastSkippedCost, out,
                   [&](const Expr& inner) { return block(body, inner); });
   }
 

@@ -64,11 +64,12 @@ Block prefetchesFor(const Stmt& loop) {
 }
 
 Expr mainStreamOf(const Stmt& loop) {
-  std::vector<Access> accesses = accessesOf(loop.body);
   const Variables changing = changedBy(loop.body);
-  std::ranges::stable_partition(accesses, &Access::written);
-  for (const Access& access : accesses)
-    if (Expr first = firstOf(access, changing); first && isContiguous(first, loop.variable)) return first;
+  for (const bool written : {true, false})
+    for (const Access& access : accessesOf(loop.body))
+      if (Expr first = firstOf(access, changing);
+          access.written == written && first && isContiguous(first, loop.variable))
+        return first;
   return nullptr;
 }
 

@@ -384,7 +384,6 @@ typedef struct xmp_rt_kernel {
   /* Unless 0, the kernel steals: it runs the tasks of steal/memory.h, whatever its indices are, if they are
        not empty. Its further arguments are its sites, the market and, on the CPU, the number of its group. */
   int task_words;
-  int spawns;
 } xmp_rt_kernel;
 
 typedef enum {

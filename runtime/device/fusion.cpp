@@ -18,7 +18,7 @@ constexpr Index kLeastWorkerBytes = 1 << 20;
 constexpr Index kLeastWrittenBytes = 64L * 1024;
 constexpr size_t kMostRemembered = 64;
 
-Index bytesOf(const Footprint& footprint, const std::function<bool(const Run&)>& counts) {
+Index bytesWhere(const Footprint& footprint, const std::function<bool(const Run&)>& counts) {
   Index bytes = 0;
   for (const Run& run : footprint) bytes += counts(run) ? run.bytes.size() : 0;
   return bytes;
@@ -72,9 +72,9 @@ class Pair {
       return std::ranges::all_of(each, isBounded) && !arraysOverlap(each);
     };
     if (!isPlain(first) || !isPlain(second)) return;
-    const Index shared = bytesOf(second, [&](const Run& run) { return meets(run, first, false); });
-    const Index all = bytesOf(first, [](const Run&) { return true; }) +
-                      bytesOf(second, [&](const Run& run) { return !meets(run, first, false); });
+    const Index shared = bytesWhere(second, [&](const Run& run) { return meets(run, first, false); });
+    const Index all = bytesWhere(first, [](const Run&) { return true; }) +
+                      bytesWhere(second, [&](const Run& run) { return !meets(run, first, false); });
     if (all < workers * kLeastWorkerBytes || 4 * shared < all) return;
     // The larger size is for a stencil that reaches further than the smaller.
     for (const Index bytes : {kBlockBytes, 4 * kBlockBytes}) {
@@ -98,7 +98,7 @@ class Pair {
       for (Index each = worker; keeps && each < blocks(); each += cpus.workers()) {
         const Footprint own = footprintOf(1, {each, each + 1});
         for (const Interval far : {Interval{-1, each - 1}, Interval{each + 2, blocks() + 1}})
-          if (bytesOf(footprintOf(0, far), [&](const Run& run) { return meets(run, own, true); }) > 0)
+          if (bytesWhere(footprintOf(0, far), [&](const Run& run) { return meets(run, own, true); }) > 0)
             keeps = false;
       }
     });
@@ -140,7 +140,7 @@ bool Fusion::isWorthHolding(const xmp_rt_launch& request) const {
   const Footprint footprint =
       Surveyor(workers_.residency, request).survey({{0, Iterations(request).count()}}).footprint;
   return std::ranges::all_of(footprint, [&](const Run& run) {
-    return isBounded(run) && (!run.written() || bytesOf(footprint, [&](const Run& other) {
+    return isBounded(run) && (!run.written() || bytesWhere(footprint, [&](const Run& other) {
                                                   return other.written() && other.array == run.array;
                                                 }) >= kLeastWrittenBytes);
   });

@@ -229,10 +229,7 @@ class Launch {
     const bool leavesOutCpu = devices != 0 && (workers_.settings.deviceRatio == 1.0 || !link.admitsCpu());
     LoopState& state =
         workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
-    if (devices != 0 && request_.kernel->spawns != 0 && arraysOverlap(whole().footprint)) {
-      fallBack("its iterations write an array that overlaps another, which spawned calls may read");
-      return false;
-    }
+
     if (devices != 0 && !cover(state, devices)) return false;
     call_->state = &state;
     if (steal(workers_, request_, workload_, surveyor_, whole(), link, call_)) return true;

@@ -43,7 +43,7 @@ WorkerTotals Site::totals(Interval groups) const {
 bool Site::grow(xmp_group& group) {
   constexpr unsigned kMostTasks = 1U << 31;  // Positions have 32 bits.
   const Index bytes = (group.mask + 1L) * shape_.taskBytes();
-  if (group.mask + 1 == kMostTasks || (spareBytes_ -= bytes) < 0) return false;
+  if (group.mask + 1 == kMostTasks || spareBytes_.fetch_sub(bytes) < bytes) return false;
   Memory& stack = grown_[&group - xmp_groups(&head())];
   const bool isFirst = !stack;
   char* larger = static_cast<char*>(std::realloc(stack.get(), 2 * bytes));

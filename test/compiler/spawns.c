@@ -5,6 +5,7 @@ struct box { int *inside; };
 int twice(int n);
 
 static void plain(int n) { total += n; }
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}}: a spawned call reads 'in', which may overlap the 'out' that
 static void follow(const int *n) { total += *n; }
 static void open(struct box box) { total += *box.inside; }
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: spawned calls share 'other' and write it; give the loop a clause such as 'reduction(+:other)'
@@ -73,5 +74,14 @@ void mistakes(void) {
     table[i] = i;
 #pragma xmp device spawn
     look(i);
+  }
+}
+
+void overlapping(int *in, int *out) {
+#pragma xmp device loop reduction(+:total)
+  for (int i = 0; i < 9; i++) {
+#pragma xmp device spawn
+    follow(in + i);
+    out[i] = 1;
   }
 }

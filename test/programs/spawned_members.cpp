@@ -56,6 +56,20 @@ void add(std::span<const T> values) {
   add(values.subspan(values.size() / 2));
 }
 
+struct Walker {
+  const std::vector<int>& values;
+  int at;
+  void go() const {
+    if (at >= static_cast<int>(values.size())) return;
+    sum += values[at];
+    for (int child = 1; child <= 2; ++child) {
+      const Walker next{values, 2 * at + child};
+#pragma xmp device spawn
+      next.go();
+    }
+  }
+};
+
 int main() {
   long leaves = 0;
 #pragma xmp device loop reduction(+:leaves)
@@ -67,6 +81,7 @@ int main() {
   for (int i = 0; i < 2; ++i) {
     add<int>(whole);
     add<float>(reals);
+    Walker{whole, i}.go();
   }
   const long fitting = Subsets(14).thatFit(40);
 #pragma xmp task on p[0]

@@ -65,7 +65,9 @@ static void walk(const struct node *node, const long *scale) {
   if (node->right < N) walk(nodes + node->right, scale);
 }
 
-static void leaf(long value) { leaves += value % 7; }
+static long seventh(long value) { return value % 7; }
+static long third(long value) { return value % 3; }
+static void leaf(long (*measure)(long), long value) { leaves += measure(value) + (*measure)(1); }
 
 int main(void) {
 #pragma xmp device loop on t[i] reduction(+:evens, odds, by_depth) reduction(max:deepest) reduction(|:seen)
@@ -90,7 +92,9 @@ int main(void) {
       marks[i] += i;
       for (long k = 0; k < (i == 7 ? 20000 : i); k++)
 #pragma xmp device spawn
-        leaf(k + turn);
+        leaf(seventh, k + turn);
+#pragma xmp device spawn
+      leaf(&third, i);
     }
   }
 
