@@ -34,9 +34,9 @@ struct xmp_site {
   long bytes;      /* To the next site of the same launch. */
   long step, span; /* Of the index, and the most of its values that run as one task. */
   long rounds;     /* A group pauses after this many, and goes on at the next launch. */
-  long patience; /* A group looks at its stall every so many rounds: a power of two up to 256, or 0 for never.
-                  */
-  long owner;    /* The host's own business. */
+  long
+      patience; /* Rounds between a wide group's looks at its stall: a power of two up to 256. 0: no stall. */
+  long owner;   /* The host's own business. */
   long gap[8];
   unsigned busy;    /* Groups that have work, or are about to take some. */
   unsigned stocked; /* Shelves that are not empty. */

@@ -19,6 +19,9 @@ struct xmp_worker {
   XMP_GLOBAL struct xmp_site* site; /* Null in a launch with no iterations. */
   XMP_GLOBAL struct xmp_group* group;
   XMP_GLOBAL long* stack;
+  /* The counts of its shelf and its stall, or a word that is never 0 where nobody would steal. */
+  XMP_GLOBAL unsigned* shelf;
+  XMP_GLOBAL unsigned* stall;
   unsigned mask, bottom, top;
   unsigned round; /* How many threads have a task. */
   unsigned fuel;  /* Rounds until the group asks whether to go on. */
@@ -163,11 +166,13 @@ XMP_STEP int xmp_steal_far(xmp_me me, long words) {
 /* Restocks its stall and its shelf, if they are empty, with all but the newest `kept` tasks. */
 XMP_STEP void xmp_share(xmp_me me, unsigned kept, long words) {
   XMP_GLOBAL struct xmp_site* const site = me->site;
-  XMP_GLOBAL unsigned* const stall = &me->market->counts[site->number];
-  const int has_shelf = site->groups > 1 && xmp_peek(&me->group->shelf) == 0;
+  XMP_GLOBAL unsigned* const stall = me->stall;
+  const int has_shelf = xmp_peek(me->shelf) == 0;
+  const int has_stall =
+      (XMP_THREADS == 1 || ((me->fuel + 1) & (site->patience - 1)) == 0) && xmp_peek(stall) == 0;
+  if (__builtin_expect(!has_shelf && !has_stall, 1)) return;
   const unsigned exported = (me->top - me->bottom - kept) >> has_shelf;
-  const int looks = site->patience != 0 && ((me->fuel + 1) & (site->patience - 1)) == 0;
-  if (looks && exported > 0 && xmp_peek(stall) == 0 && xmp_become_envoy(me)) {
+  if (has_stall && exported > 0 && xmp_become_envoy(me)) {
     if (xmp_load(stall, XMP_FAR) == 0)
       xmp_store(stall, xmp_give(me, xmp_stall(me->market, site->number, words), exported, words), XMP_FAR);
     xmp_store(&site->envoy, 0, XMP_NEAR);
@@ -238,6 +243,8 @@ XMP_STEP void xmp_steal_begin(xmp_me me, long thread, XMP_GLOBAL char* sites, XM
   me->site = (XMP_GLOBAL struct xmp_site*)(sites + group / me->site->groups * me->site->bytes);
   me->market = (XMP_GLOBAL struct xmp_market*)market;
   me->group = xmp_groups(me->site) + group % me->site->groups;
+  me->shelf = me->site->groups > 1 ? &me->group->shelf : &me->market->sites;
+  me->stall = me->site->patience != 0 ? &me->market->counts[me->site->number] : &me->market->sites;
   me->rounds = me->site->rounds;
   me->bottom = me->group->bottom;
   me->top = me->group->top;
