@@ -21,7 +21,8 @@ add_library(xmpdev SHARED
   device/interior.cpp device/launch.cpp device/ledger.cpp device/lifetimes.cpp device/link.cpp device/merge.cpp
   device/opencl_driver.cpp device/queue.cpp device/relay.cpp device/residency.cpp device/shadows.cpp
   device/stealing.cpp device/storage.cpp device/surveyor.cpp device/tile.cpp device/updates.cpp device/wave.cpp
-  device/workers.cpp)
+  device/workers.cpp
+  remote/client.cpp remote/containment.cpp remote/daemon.cpp remote/session.cpp)
 target_compile_definitions(xmpdev PRIVATE OMPI_SKIP_MPICXX CL_TARGET_OPENCL_VERSION=200)
 target_link_libraries(xmpdev PRIVATE xmpdev_pure MPI::MPI_C PkgConfig::STARPU OpenCL::OpenCL ${XMP_CUDART})
 target_link_options(xmpdev PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs)

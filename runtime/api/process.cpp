@@ -59,6 +59,8 @@ Process::Process(MPI_Comm nodes) {
         if (getpid() == kProcess) static_cast<Process*>(self)->finish(status);
       },
       this);
+  // A daemon that cannot be reached should end the run now, and not after its input has been read.
+  if (!settings_.remoteDevices.empty()) workers_.start(host_);
 }
 
 Process& Process::get(MPI_Comm nodes) {

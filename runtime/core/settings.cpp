@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <ranges>
 #include <string_view>
@@ -42,6 +43,30 @@ bool readDevices(string_view text, Settings& settings) {
   return true;
 }
 
+bool readRemoteDevices(string_view text, Settings& settings) {
+  constexpr size_t kLongestHost = 253;
+  constexpr int kLastPort = 65533;  // A daemon takes the next two as well.
+  const auto isOfName = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
+  };
+  for (const auto part : std::views::split(text, ',')) {
+    const string_view item(part.begin(), part.end());
+    const size_t colon = item.find(':');
+    const size_t slash = item.find('/');
+    const string_view host = item.substr(0, colon);
+    if (colon == item.npos || host.empty() || host.size() > kLongestHost ||
+        !std::ranges::all_of(host, isOfName))
+      return false;
+    const auto port = parseNumber(item.substr(0, slash).substr(colon + 1), 1, kLastPort);
+    const auto index = slash == item.npos ? 0 : parseNumber(item.substr(slash + 1), 0, 1023);
+    if (!port || !index) return false;
+    const RemoteDevice device{std::string(host), *port, *index};
+    if (std::ranges::count(settings.remoteDevices, device) != 0) return false;
+    settings.remoteDevices.push_back(device);
+  }
+  return true;
+}
+
 bool readSwitch(string_view text, string_view off, string_view on, bool& value) {
   value = text == on;
   return value || text == off;
@@ -52,8 +77,6 @@ struct Variable {
   string_view expected;
   bool (*read)(string_view text, Settings& settings);
 };
-
-constexpr string_view kNotBuilt = "nothing, as it is not supported yet";
 
 constexpr std::array kVariables{
     Variable{"XMP_DEVICES", "auto, none, cuda, opencl, or a list such as cuda:0,cuda:2", readDevices},
@@ -94,7 +117,8 @@ constexpr std::array kVariables{
                settings.queueMegabytes = parseNumber(text, 1L, 1L << 30);
                return settings.queueMegabytes.has_value();
              }},
-    Variable{"XMP_REMOTE_DEVICES", kNotBuilt, [](string_view, Settings&) { return false; }},
+    Variable{"XMP_REMOTE_DEVICES", "a list of distinct devices such as node1:10998,node2:10998/1",
+             readRemoteDevices},
     Variable{"XMP_TRACE", "a path",
              [](string_view text, Settings& settings) {
                settings.tracePath = text;

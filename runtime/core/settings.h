@@ -24,10 +24,21 @@ struct DeviceChoice {
   std::vector<DeviceId> listed;
 };
 
+/// An entry of XMP_REMOTE_DEVICES.
+struct RemoteDevice {
+  std::string host;
+  int port = 0;
+  int index = 0;  ///< Among its daemon's devices.
+
+  std::string address() const { return host + ":" + std::to_string(port); }
+  bool operator==(const RemoteDevice&) const = default;
+};
+
 enum class Stealing { Automatic, ThroughHost, Halves };
 
 struct Settings {
   DeviceChoice devices;
+  std::vector<RemoteDevice> remoteDevices;
   std::optional<int> cpuWorkers;
   std::optional<double> deviceRatio;
   Stealing stealing = Stealing::Automatic;

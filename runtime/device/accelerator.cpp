@@ -7,6 +7,7 @@
 
 #include "core/messages.h"
 #include "device/engine.h"
+#include "remote/session.h"
 #include "report/trace.h"
 
 namespace xmp {
@@ -14,6 +15,8 @@ namespace {
 
 /// Of waking a thread, which timing back-to-back commands does not show.
 constexpr double kWakeSeconds = 10e-6;
+/// Of a link to another machine, until a large transfer has been timed.
+constexpr double kNetworkSecondsPerByte = 1e-9;
 /// The compiler keeps a loop with a larger reduction off devices.
 constexpr Index kMostReducedBytes = 4096;
 /// One group gathers the others' results, unless they are so large that several had better start on it.
@@ -23,12 +26,22 @@ constexpr Index kGatherers = 32;
 }  // namespace
 
 Accelerator::Accelerator(Device device, size_t number) : device_(std::move(device)), number_(number) {
-  Trace::get().nameTrack(Trace::deviceTrack(number),
-                         fmt::format("{}:{} ({})", nameOf(device_.id.kind), device_.id.index, device_.name));
-  occupyWorker(device_, queue_);
-  queue_.push([this] {
-    driver_ = device_.id.kind == DeviceKind::Cuda ? makeCudaDriver() : makeOpenClDriver(device_.id.index);
-  });
+  const std::string id = fmt::format("{}:{}", nameOf(device_.id.kind), device_.id.index);
+  Trace::get().nameTrack(Trace::deviceTrack(number), fmt::format("{} ({})", id, device_.name));
+  if (device_.remote == nullptr) {
+    occupyWorker(device_, queue_);
+    queue_.push([this] {
+      driver_ = device_.id.kind == DeviceKind::Cuda ? makeCudaDriver() : makeOpenClDriver(device_.id.index);
+    });
+    return;
+  }
+  driver_ = makeOpenClDriver(device_.id.index, *device_.remote);
+  secondsPerByte_ = kNetworkSecondsPerByte;
+  bypass_.emplace();
+  for (Queue* queue : {&queue_, &bypass_->inward, &bypass_->outward})
+    std::thread(&Queue::serve, queue).detach();
+  Trace::get().nameTrack(Trace::bypassTrack(number, true), "seams to " + id);
+  Trace::get().nameTrack(Trace::bypassTrack(number, false), "seams from " + id);
 }
 
 const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) {
@@ -47,6 +60,8 @@ const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) 
   for (const int bytes : std::span(kernel.value_bytes, kernel.values))
     call.values.emplace_back(bytes, '\0')[0] = 1;
   call.pointers.resize(kernel.arrays + kernel.reductions);
+  // PoCL's remote driver would not send arguments that are all zeros.
+  call.indices = {1, 1};
   call.grid = {{steals ? readiness.resident.threads[0] : kernel.group_threads, 1}, {1, 1}};
   readiness.latency = readiness.emptySeconds = 1;
   for (int round = 0; round < 3 && readiness.obstacle.empty(); ++round) {
@@ -67,13 +82,12 @@ const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) 
 uintptr_t Accelerator::allocate(Index bytes) {
   uintptr_t buffer = 0;
   // StarPU aborts on a request that OpenCL calls too large.
-  if (bytes <= device_.largestBuffer)
-    queue_.push([&] { buffer = starpu_malloc_on_node_flags(device_.memoryNode, bytes, 0); }).wait();
+  if (bytes <= device_.largestBuffer) queue_.push([&] { buffer = device_.memory->allocate(bytes); }).wait();
   return buffer;
 }
 
 Ticket Accelerator::free(uintptr_t buffer, Index bytes) {
-  return queue_.push([=, this] { starpu_free_on_node_flags(device_.memoryNode, buffer, bytes, 0); });
+  return queue_.push([=, this] { device_.memory->free(buffer, bytes); });
 }
 
 bool Accelerator::reserve(Index bytes) {
@@ -81,7 +95,7 @@ bool Accelerator::reserve(Index bytes) {
   const uintptr_t larger = allocate(bytes);
   if (larger == 0) return false;
   queue_.push([this, larger, oldBytes = std::exchange(scratchBytes_, bytes)] {
-    if (scratch_ != 0) starpu_free_on_node_flags(device_.memoryNode, scratch_, oldBytes, 0);
+    if (scratch_ != 0) device_.memory->free(scratch_, oldBytes);
     scratch_ = larger;
   });
   return true;
@@ -118,50 +132,77 @@ Ticket Accelerator::unpin(Interval bytes) {
   return queue_.push([bytes] { starpu_memory_unpin(pointerTo(bytes.begin), bytes.size()); });
 }
 
-void Accelerator::transfer(const char* name, void* host, DeviceAddress there, Index bytes, bool isUpload) {
+void Accelerator::note(const char* name, const Transfer& transfer, double start, int track) {
+  Trace::get().add({track, transfer.isUpload ? "to device" : "from device", name, 0, "bytes", transfer.bytes,
+                    start, now()});
+}
+
+void Accelerator::transfer(const char* name, const Transfer& transfer) {
   constexpr Index kLarge = 1 << 20;
-  const auto here = reinterpret_cast<uintptr_t>(host);
   const double start = now();
-  if (isUpload) {
-    starpu_interface_copy(here, 0, STARPU_MAIN_RAM, there.buffer, there.offset, device_.memoryNode, bytes,
-                          nullptr);
-  } else {
-    starpu_interface_copy(there.buffer, there.offset, device_.memoryNode, here, 0, STARPU_MAIN_RAM, bytes,
-                          nullptr);
-  }
-  const double end = now();
-  if (bytes >= kLarge) secondsPerByte_ = (end - start) / static_cast<double>(bytes);
-  if (isUpload) next_.uploadSeconds += end - start;
-  if (isUpload) next_.uploadBytes += bytes;
-  Trace::get().add({Trace::deviceTrack(number_), isUpload ? "to device" : "from device", name, 0, "bytes",
-                    bytes, start, end});
+  device_.memory->transfer(transfer);
+  const double seconds = now() - start;
+  if (transfer.bytes >= kLarge) secondsPerByte_ = seconds / static_cast<double>(transfer.bytes);
+  if (transfer.isUpload) next_.uploadSeconds += seconds;
+  if (transfer.isUpload) next_.uploadBytes += transfer.bytes;
+  note(name, transfer, start, Trace::deviceTrack(number_));
+}
+
+Ticket Accelerator::send(const char* name, const Transfer& upload, Tickets after,
+                         std::shared_ptr<void> owner) {
+  return (isDiverted_ ? bypass_->inward : queue_)
+      .push([=, this, isAside = isDiverted_, after = std::move(after), owner = std::move(owner)] {
+        waitFor(after);
+        if (!isAside) return transfer(name, upload);
+        const double start = now();
+        device_.remote->beginAside(upload)();
+        note(name, upload, start, Trace::bypassTrack(number_, true));
+      });
 }
 
 Ticket Accelerator::upload(const char* name, Interval from, DeviceAddress to, Tickets after) {
-  return queue_.push([=, this, after = std::move(after)] {
-    waitFor(after);
-    transfer(name, pointerTo(from.begin), to, from.size(), true);
-  });
+  return send(name, {pointerTo(from.begin), to, from.size(), true}, std::move(after), nullptr);
 }
 
 Ticket Accelerator::upload(const char* name, std::vector<char> bytes, DeviceAddress to) {
-  return queue_.push([=, this, bytes = std::move(bytes)]() mutable {
-    transfer(name, bytes.data(), to, std::ssize(bytes), true);
-  });
+  const auto owner = std::make_shared<std::vector<char>>(std::move(bytes));
+  return send(name, {owner->data(), to, std::ssize(*owner), true}, {}, owner);
 }
 
 Ticket Accelerator::download(const char* name, DeviceAddress from, Interval to, Meter* meter) {
-  return queue_.push([=, this] {
+  const Transfer wanted{pointerTo(to.begin), from, to.size(), false};
+  if (!isDiverted_)
+    return queue_.push([=, this] {
+      const double start = now();
+      transfer(name, wanted);
+      if (meter != nullptr) *meter += now() - start + kWakeSeconds;
+    });
+  // It is asked for ahead of the kernel, since a busy device may not get round to it.
+  const auto finish = std::make_shared<std::function<void()>>();
+  const Ticket begun = queue_.push([=, this] { *finish = device_.remote->beginAside(wanted); });
+  return bypass_->outward.push([=, this] {
+    begun.wait();
     const double start = now();
-    transfer(name, pointerTo(to.begin), from, to.size(), false);
-    if (meter != nullptr) *meter += now() - start + kWakeSeconds;
+    (*finish)();
+    note(name, wanted, start, Trace::bypassTrack(number_, false));
+  });
+}
+
+void Accelerator::divert() {
+  isDiverted_ = true;
+  bypass_->inward.push([earlier = queue_.push([] {})] { earlier.wait(); });
+}
+
+void Accelerator::rejoin() {
+  queue_.push([this, aside = Tickets{bypass_->inward.push([] {}), bypass_->outward.push([] {})}] {
+    const double start = now();
+    waitFor(aside);
+    next_.uploadSeconds += now() - start;
   });
 }
 
 Ticket Accelerator::move(DeviceAddress from, DeviceAddress to, Index bytes) {
-  return queue_.push([=, node = device_.memoryNode] {
-    starpu_interface_copy(from.buffer, from.offset, node, to.buffer, to.offset, node, bytes, nullptr);
-  });
+  return queue_.push([=, this] { device_.memory->move(from, to, bytes); });
 }
 
 void Accelerator::copyPacked(const Pattern& pattern, DeviceAddress zero, bool toScratch) {
@@ -183,7 +224,7 @@ Ticket Accelerator::pack(const char* name, Pattern pattern, DeviceAddress zero, 
     const double start = now();
     std::vector<char> packed(bytesOf(pattern));
     copyPacked(pattern, zero, true);
-    transfer(name, packed.data(), {scratch_}, std::ssize(packed), false);
+    transfer(name, {packed.data(), {scratch_}, std::ssize(packed), false});
     xmp::unpack(pattern, packed.data());
     if (meter != nullptr) *meter += now() - start + kWakeSeconds;
   });
@@ -193,7 +234,7 @@ Ticket Accelerator::unpack(const char* name, Pattern pattern, DeviceAddress zero
   std::vector<char> packed(bytesOf(pattern));
   xmp::pack(pattern, packed.data());
   return queue_.push([=, this, pattern = std::move(pattern), packed = std::move(packed)]() mutable {
-    transfer(name, packed.data(), {scratch_}, std::ssize(packed), true);
+    transfer(name, {packed.data(), {scratch_}, std::ssize(packed), true});
     copyPacked(pattern, zero, false);
   });
 }
@@ -219,7 +260,7 @@ Ticket Accelerator::run(const xmp_rt_site& site, KernelCall call, std::span<char
       error = launch(call);
     }
     if (!error.empty()) fail(&site, fmt::format("this loop's kernel failed on {}: {}", device_.name, error));
-    if (!results.empty()) transfer("results", results.data(), {scratch_}, std::ssize(results), false);
+    if (!results.empty()) transfer("results", {results.data(), {scratch_}, std::ssize(results), false});
     next_.end = now();
     done(std::exchange(next_, {}));
   });

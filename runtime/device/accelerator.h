@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "device/discovery.h"
 #include "device/driver.h"
@@ -8,9 +9,9 @@
 
 namespace xmp {
 
-/// A device at work. Its StarPU worker carries out these commands in the order in which they are given.
-/// Those that return a Ticket return at once; the others wait, so a command must not call them. Never
-/// destroyed.
+/// A device at work. Its thread, which is StarPU's worker for a local one, carries out these commands in the
+/// order in which they are given. Those that return a Ticket return at once; the others wait, so a command
+/// must not call them. Never destroyed.
 class Accelerator {
  public:
   /// Whether, and how promptly, the device runs a kernel.
@@ -58,6 +59,11 @@ class Accelerator {
   Ticket upload(const char* name, std::vector<char> bytes, DeviceAddress to);
   Ticket download(const char* name, DeviceAddress from, Interval to, Meter* meter);
   Ticket move(DeviceAddress from, DeviceAddress to, Index bytes);
+  /// Of a remote device only. The uploads and downloads between divert() and endDiversion() run beside the
+  /// commands that follow, up to rejoin().
+  void divert();
+  void endDiversion() { isDiverted_ = false; }
+  void rejoin();
   /// Copy a pattern in one transfer. `zero` is where the host's address 0 would lie on the device.
   Ticket pack(const char* name, Pattern pattern, DeviceAddress zero, Meter* meter);
   Ticket unpack(const char* name, Pattern pattern, DeviceAddress zero);
@@ -73,13 +79,23 @@ class Accelerator {
     Index bytes = 0;
   };
   bool enlarge(Room& room, Index bytes);
-  void transfer(const char* name, void* host, DeviceAddress there, Index bytes, bool isUpload);
+  /// The way around a running kernel. Each direction has a thread, since an upload waits for another device's
+  /// download.
+  struct Bypass {
+    Queue inward, outward;
+  };
+  void transfer(const char* name, const Transfer& transfer);
+  void note(const char* name, const Transfer& transfer, double start, int track);
+  /// `owner` holds the transfer's host memory, if the caller does not.
+  Ticket send(const char* name, const Transfer& transfer, Tickets after, std::shared_ptr<void> owner);
   void copyPacked(const Pattern& pattern, DeviceAddress zero, bool toScratch);
   std::string launch(KernelCall& call);
 
   Device device_;
   size_t number_;
   Queue queue_;
+  std::optional<Bypass> bypass_;
+  bool isDiverted_ = false;
   std::map<const xmp_rt_kernel*, Readiness> readiness_;
   std::atomic<double> secondsPerByte_ = 1e-10;
   Index scratchBytes_ = 0;

@@ -16,6 +16,8 @@ constexpr Index kPiecesPerThread = 256;
 /// A GPU's groups are many, and their market may lie across a bus.
 constexpr Index kGpuPatience = 64;
 constexpr double kSecondsBetweenPauses = 2e-3;
+/// A pause takes several commands, which for a remote device would use up that time.
+constexpr double kLatenciesBetweenPauses = 50;
 
 Index floorToPower(Index number) { return static_cast<Index>(std::bit_floor<unsigned long>(number)); }
 
@@ -139,7 +141,11 @@ bool Crew::hasWork(const Member& member) const {
 bool Crew::hasOverflowed() const { return std::ranges::any_of(markets_, &Market::hasOverflowed); }
 
 void Crew::runThroughHost(Execution& execution, const Share& share, Call& call) {
-  for (Member& member : members_) member.sites.front().head().rounds = 1;
+  double seconds = kSecondsBetweenPauses;
+  for (Member& member : members_) {
+    member.sites.front().head().rounds = 1;
+    seconds = std::max(seconds, kLatenciesBetweenPauses * member.device->prepare(*request_.kernel).latency);
+  }
   const auto works = [this](const Member& member) { return hasWork(member); };
   while (!hasOverflowed() && std::ranges::any_of(members_, works)) {
     for (Member& member : members_) {
@@ -155,8 +161,8 @@ void Crew::runThroughHost(Execution& execution, const Share& share, Call& call) 
       xmp_site& site = member.sites.front().head();
       if (!hasWork(member)) continue;
       if (site.state == XMP_RUNNING && member.launches > 0)
-        site.rounds = std::clamp<Index>(
-            static_cast<Index>(site.rounds * kSecondsBetweenPauses / member.lastSeconds), 1, 4 * site.rounds);
+        site.rounds = std::clamp<Index>(static_cast<Index>(site.rounds * seconds / member.lastSeconds), 1,
+                                        4 * site.rounds);
       site.state = XMP_RUNNING;
       start(member, execution, share, call);
     }

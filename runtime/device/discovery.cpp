@@ -9,6 +9,7 @@
 #include "balance/host_share.h"
 #include "core/messages.h"
 #include "device/opencl_info.h"
+#include "remote/session.h"
 
 namespace xmp {
 namespace {
@@ -45,9 +46,20 @@ void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
 #endif
 }
 
+Device describe(cl_device_id id, int index) {
+  constexpr cl_uint kNvidia = 0x10de;
+  return {{DeviceKind::OpenCl, index},
+          deviceInfo<std::array<char, 1024>>(id, CL_DEVICE_NAME).data(),
+          isCpu(id),
+          deviceInfo<cl_uint>(id, CL_DEVICE_VENDOR_ID) == kNvidia,
+          static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+          isCpu(id) ? kOpenClCoreSpeed * deviceInfo<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS) : kGpuSpeed,
+          mappingOf(id),
+          mapsHost(id)};
+}
+
 /// Walks the platforms in StarPU's order.
 void addOpenClDevices(std::vector<Device>& devices) {
-  constexpr cl_uint kNvidia = 0x10de;
   std::array<cl_platform_id, 4> platforms{};
   cl_uint platformCount = 0;
   if (clGetPlatformIDs(platforms.size(), platforms.data(), &platformCount) != CL_SUCCESS) return;
@@ -57,16 +69,7 @@ void addOpenClDevices(std::vector<Device>& devices) {
     clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR,
                    ids.size(), ids.data(), nullptr);
     for (cl_device_id id : ids)
-      if (id != nullptr && index < STARPU_MAXOPENCLDEVS)
-        devices.push_back(
-            {{DeviceKind::OpenCl, index++},
-             deviceInfo<std::array<char, 1024>>(id, CL_DEVICE_NAME).data(),
-             isCpu(id),
-             deviceInfo<cl_uint>(id, CL_DEVICE_VENDOR_ID) == kNvidia,
-             static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
-             isCpu(id) ? kOpenClCoreSpeed * deviceInfo<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS) : kGpuSpeed,
-             mappingOf(id),
-             mapsHost(id)});
+      if (id != nullptr && index < STARPU_MAXOPENCLDEVS) devices.push_back(describe(id, index++));
   }
 }
 
@@ -95,29 +98,56 @@ std::vector<Device> eligible(std::vector<Device> devices, const DeviceChoice& ch
     if (choice.kind) return device.id.kind != *choice.kind;
     return device.isCpu || (hasCuda && device.isNvidia && device.id.kind == DeviceKind::OpenCl);
   });
-  if (choice.kind && devices.empty())
-    fail(nullptr, fmt::format("XMP_DEVICES is '{}', but there is no such device", nameOf(*choice.kind)));
   return devices;
 }
 
-}  // namespace
-
-Discovery discoverDevices(const DeviceChoice& choice, const HostShare& host) {
+std::vector<Device> localDevices(const DeviceChoice& choice) {
   if (choice.automatic ? !mayHaveAccelerator() : !choice.kind && choice.listed.empty()) return {};
   // PoCL would compile a kernel again for each shape of its grid, in the midst of a timed loop.
   setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*overwrite=*/0);
   std::vector<Device> all;
   addCudaDevices(all);
   addOpenClDevices(all);
+  return all;
+}
+
+/// This rank's part of those that are named.
+std::vector<Device> remoteDevices(const std::vector<RemoteDevice>& named, const HostShare& host,
+                                  int firstIndex) {
+  const Interval mine = fairDevices(static_cast<int>(named.size()), host.ranks, host.rank);
+  const auto sessions = Session::open(std::span(named).subspan(mine.begin, mine.size()));
+  std::vector<Device> devices;
+  for (Index each = mine.begin; each < mine.end; ++each) {
+    const std::shared_ptr<Session>& session = sessions[each - mine.begin];
+    Device& device = devices.emplace_back(describe(session->device(), firstIndex + static_cast<int>(each)));
+    device.name += " at " + named[each].address();
+    device.mapping = HostMapping::None;
+    device.memory = session;
+    device.remote = session.get();
+  }
+  return devices;
+}
+
+}  // namespace
+
+Discovery discoverDevices(const Settings& settings, const HostShare& host) {
+  const DeviceChoice& choice = settings.devices;
+  const std::vector<Device> all = localDevices(choice);
   Discovery result;
   for (const Device& device : all) result.inventory += device.name + "\n";
-  if (!choice.listed.empty()) {
+  if (choice.listed.empty()) {
+    const std::vector<Device> candidates = eligible(all, choice);
+    if (choice.kind && candidates.empty() &&
+        (choice.kind == DeviceKind::Cuda || settings.remoteDevices.empty()))
+      fail(nullptr, fmt::format("XMP_DEVICES is '{}', but there is no such device", nameOf(*choice.kind)));
+    const Interval mine = fairDevices(static_cast<int>(candidates.size()), host.ranks, host.rank);
+    result.chosen.assign(candidates.begin() + mine.begin, candidates.begin() + mine.end);
+  } else {
     result.chosen = listed(all, choice.listed);
-    return result;
   }
-  const std::vector<Device> candidates = eligible(all, choice);
-  const Interval mine = fairDevices(static_cast<int>(candidates.size()), host.ranks, host.rank);
-  result.chosen.assign(candidates.begin() + mine.begin, candidates.begin() + mine.end);
+  const auto isOpenCl = [](const Device& device) { return device.id.kind == DeviceKind::OpenCl; };
+  result.remote =
+      remoteDevices(settings.remoteDevices, host, static_cast<int>(std::ranges::count_if(all, isOpenCl)));
   return result;
 }
 

@@ -6,17 +6,12 @@
 
 #include "abi.h"
 #include "balance/thread_grid.h"
+#include "device/memory.h"
 #include "layout/strided.h"
 
 namespace xmp {
 
-/// A place in one device's memory.
-struct DeviceAddress {
-  uintptr_t buffer = 0;  ///< A CUDA pointer or a cl_mem.
-  Index offset = 0;
-
-  DeviceAddress operator+(Index bytes) const { return {buffer, offset + bytes}; }
-};
+class Session;
 
 /// One run of a kernel on one device. It owns its arguments.
 struct KernelCall {
@@ -59,5 +54,6 @@ std::string finishCudaWork(int device);
 
 std::unique_ptr<Driver> makeCudaDriver();
 std::unique_ptr<Driver> makeOpenClDriver(int device);
+std::unique_ptr<Driver> makeOpenClDriver(int device, Session& remote);
 
 }  // namespace xmp

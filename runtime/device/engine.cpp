@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/cache.h"
 #include "core/messages.h"
 
 namespace xmp {
@@ -25,12 +26,9 @@ namespace fs = std::filesystem;
 class ModelFolder {
  public:
   explicit ModelFolder(const std::string& inventory) {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    const char* home = std::getenv("HOME");
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
-    path_ = cache != nullptr ? fs::path(cache) : fs::path(home != nullptr ? home : "/dev/null") / ".cache";
-    path_ /= fmt::format("xmpdev/bus/{}-{:x}", host.data(), std::hash<std::string>()(inventory));
+    path_ = cacheFolder() / fmt::format("bus/{}-{:x}", host.data(), std::hash<std::string>()(inventory));
     std::error_code ignored;
     fs::create_directories(path_, ignored);
     lock_ = open((path_ / "lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
@@ -103,6 +101,31 @@ void initialise(const Discovery& discovery, bool verbose) {
   sched_setaffinity(0, sizeof affinity, &affinity);
 }
 
+class NodeMemory : public DeviceMemory {
+ public:
+  explicit NodeMemory(unsigned node) : node_(node) {}
+
+  uintptr_t allocate(Index bytes) override { return starpu_malloc_on_node_flags(node_, bytes, 0); }
+  void free(uintptr_t buffer, Index bytes) override { starpu_free_on_node_flags(node_, buffer, bytes, 0); }
+
+  void transfer(const Transfer& transfer) override {
+    const auto& [host, there, bytes, isUpload] = transfer;
+    const auto here = reinterpret_cast<uintptr_t>(host);
+    if (isUpload) {
+      starpu_interface_copy(here, 0, STARPU_MAIN_RAM, there.buffer, there.offset, node_, bytes, nullptr);
+    } else {
+      starpu_interface_copy(there.buffer, there.offset, node_, here, 0, STARPU_MAIN_RAM, bytes, nullptr);
+    }
+  }
+
+  void move(DeviceAddress from, DeviceAddress to, Index bytes) override {
+    starpu_interface_copy(from.buffer, from.offset, node_, to.buffer, to.offset, node_, bytes, nullptr);
+  }
+
+ private:
+  unsigned node_;
+};
+
 }  // namespace
 
 std::vector<Device> startEngine(const Discovery& discovery, bool verbose) {
@@ -117,7 +140,7 @@ std::vector<Device> startEngine(const Discovery& discovery, bool verbose) {
                                 device.id.index, device.name));
       continue;
     }
-    device.memoryNode = starpu_worker_get_memory_node(device.worker);
+    device.memory = std::make_shared<NodeMemory>(starpu_worker_get_memory_node(device.worker));
     started.push_back(device);
   }
   return started;

@@ -141,6 +141,8 @@ void Execution::submit(size_t worker, const Share& share) {
                        empty =
                            device.prepare(*request_.kernel).emptySeconds](const Accelerator::Timing& timing) {
     Observation::Part& part = call->observation.parts[worker];
+    // The model has the latency of one launch.
+    if (part.seconds > 0) part.delay += empty;
     part.work += work;
     part.seconds += std::max(timing.end - timing.start - empty, (timing.end - timing.start) / 4);
     // Seams and small tables are the same whatever the share.

@@ -56,4 +56,21 @@ std::vector<Tile> peelInterior(const Surveyor& surveyor, const xmp_rt_launch& re
   return tiles;
 }
 
+std::optional<Interval> heldInterior(const Surveyor& surveyor, const Residency& residency, const Share& share,
+                                     Memories memory) {
+  const Interval all = share.tile.iterations;
+  if (residency.isIn(memory, share.footprint)) return all;
+  const auto isHeld = [&](Index front, Index back) {
+    return residency.isIn(memory, surveyor.survey({all.widen(-front, -back), share.tile.windows}).footprint);
+  };
+  const Index deepest = all.size() / 4;
+  if (!isHeld(deepest, deepest)) return std::nullopt;
+  const auto deeper = [&](Index depth) { return std::min(std::max<Index>(2 * depth, 1), deepest); };
+  Index front = 0;
+  Index back = 0;
+  while (!isHeld(front, deepest)) front = deeper(front);
+  while (!isHeld(front, back)) back = deeper(back);
+  return all.widen(-front, -back);
+}
+
 }  // namespace xmp

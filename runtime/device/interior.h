@@ -10,4 +10,8 @@ namespace xmp {
 std::vector<Tile> peelInterior(const Surveyor& surveyor, const xmp_rt_launch& request,
                                const Shadows& shadows);
 
+/// Those of a share's iterations that need no transfer to its memory, if they are at least its middle half.
+std::optional<Interval> heldInterior(const Surveyor& surveyor, const Residency& residency, const Share& share,
+                                     Memories memory);
+
 }  // namespace xmp

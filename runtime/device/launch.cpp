@@ -224,7 +224,8 @@ class Launch {
   }
 
   /// As runWith().
-  bool stealWith(Memories devices) {
+  bool stealWith(Memories usable) {
+    const Memories devices = worthStealing(workers_, usable);
     const Link link = linkBetween(workers_, devices);
     const bool leavesOutCpu = devices != 0 && (workers_.settings.deviceRatio == 1.0 || !link.admitsCpu());
     LoopState& state =

@@ -29,4 +29,17 @@ Link linkBetween(Workers& workers, Memories devices) {
   return {isAlone ? Link::Kind::Peer : Link::Kind::ThroughHost};
 }
 
+Memories worthStealing(Workers& workers, Memories devices) {
+  Memories local = devices;
+  double remoteSpeed = 0;
+  for (size_t number = 0; number < workers.devices.size(); ++number) {
+    const Device& device = workers.devices[number].device();
+    if ((devices & memoryOf(number)) == 0 || device.remote == nullptr) continue;
+    local &= ~memoryOf(number);
+    remoteSpeed += device.likelySpeed;
+  }
+  const bool pays = workers.settings.deviceRatio || remoteSpeed > workers.cpus->workers();
+  return local == devices || pays || !linkBetween(workers, local).admitsCpu() ? devices : local;
+}
+
 }  // namespace xmp

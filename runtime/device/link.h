@@ -21,4 +21,8 @@ struct Link {
 
 Link linkBetween(Workers& workers, Memories devices);
 
+/// These devices, less the remote ones if the CPU workers, which cannot steal beside those, are likely
+/// faster.
+Memories worthStealing(Workers& workers, Memories devices);
+
 }  // namespace xmp

@@ -4,6 +4,7 @@
 
 #include "device/driver.h"
 #include "device/opencl_info.h"
+#include "remote/session.h"
 
 namespace xmp {
 namespace {
@@ -15,9 +16,16 @@ class OpenClDriver : public Driver {
     starpu_opencl_get_context(device, &context_);
     starpu_opencl_get_current_queue(&queue_);
   }
+  OpenClDriver(int device, Session& remote)
+      : number_(device),
+        id_(remote.device()),
+        context_(remote.context()),
+        queue_(remote.queue()),
+        remote_(&remote) {}
 
   std::string build(const xmp_rt_kernel& kernel) override {
     if (!programs_.contains(kernel.opencl)) programs_[kernel.opencl] = compile(kernel.opencl);
+    if (remote_ != nullptr) remote_->requireConnected();
     const Program& program = programs_[kernel.opencl];
     if (program.handle == nullptr) return program.error;
     cl_kernel handle = kernels_[&kernel] = clCreateKernel(program.handle, kernel.name, nullptr);
@@ -59,10 +67,11 @@ class OpenClDriver : public Driver {
       local[axis] = call.grid.threads[axis];
       global[axis] = local[axis] * call.grid.groups[axis];
     }
+    cl_event event = nullptr;
     if (status == CL_SUCCESS)
       status = clEnqueueNDRangeKernel(queue_, kernel, local.size(), nullptr, global.data(), local.data(), 0,
-                                      nullptr, nullptr);
-    return finish(status);
+                                      nullptr, remote_ != nullptr ? &event : nullptr);
+    return remote_ != nullptr ? remote_->await(status, event) : finish(status);
   }
 
   std::string copy(std::span<const BlockCopy> blocks) override {
@@ -84,6 +93,8 @@ class OpenClDriver : public Driver {
     std::array<size_t, 3> threads{};
     clGetKernelWorkGroupInfo(kernels_.at(&kernel), id_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof threads,
                              threads.data(), nullptr);
+    // PoCL's remote driver does not tell what steal/dialects.h has chosen.
+    if (remote_ != nullptr) threads[0] = isCpu(id_) ? 1 : 32;
     const Index units = deviceInfo<cl_uint>(id_, CL_DEVICE_MAX_COMPUTE_UNITS);
     return {{static_cast<Index>(threads[0]), 1}, {units * (isCpu(id_) ? 1 : kGroupsOfGpuUnit), 1}};
   }
@@ -124,6 +135,7 @@ class OpenClDriver : public Driver {
 
   std::string finish(cl_int status) const {
     if (status == CL_SUCCESS) status = clFinish(queue_);
+    if (remote_ != nullptr) remote_->requireConnected();
     return status == CL_SUCCESS ? "" : starpu_opencl_error_string(status);
   }
 
@@ -131,6 +143,7 @@ class OpenClDriver : public Driver {
   cl_device_id id_ = nullptr;
   cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
+  Session* remote_ = nullptr;
   std::map<const char*, Program> programs_;
   std::map<const xmp_rt_kernel*, cl_kernel> kernels_;
 };
@@ -138,5 +151,9 @@ class OpenClDriver : public Driver {
 }  // namespace
 
 std::unique_ptr<Driver> makeOpenClDriver(int device) { return std::make_unique<OpenClDriver>(device); }
+
+std::unique_ptr<Driver> makeOpenClDriver(int device, Session& remote) {
+  return std::make_unique<OpenClDriver>(device, remote);
+}
 
 }  // namespace xmp

@@ -100,6 +100,13 @@ bool Residency::coverOne(const Object& object, Memories devices) {
   return storage->allocate(devices);
 }
 
+bool Residency::isIn(Memories memory, const Footprint& footprint) const {
+  bool holds = true;
+  for (const Run& run : footprint)
+    forEachIn(run.bytes, [&](Storage& storage) { holds = holds && storage.isIn(memory, run.bytes); });
+  return holds;
+}
+
 void Residency::bringHome(const Footprint& footprint, Tickets& transfers) {
   for (const Run& run : footprint)
     forEachIn(run.bytes, [&](Storage& storage) {

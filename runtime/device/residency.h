@@ -31,6 +31,8 @@ class Residency {
   /// Whether any data is on a device, or pinned until further notice.
   bool isAbroad() const;
 
+  /// As Storage::isIn(), for a footprint that cover() has covered.
+  bool isIn(Memories memory, const Footprint& footprint) const;
   /// Get a share's data to its memory. The host may use it once `transfers` are done.
   void bringHome(const Footprint& footprint, Tickets& transfers);
   void bringTo(size_t device, const Footprint& footprint, Tickets& transfers);

@@ -97,6 +97,12 @@ void Storage::download(const Copies::Stretch& stretch) {
   copies_.change(stretch.bytes, ~Memories{0}, kHost);
 }
 
+bool Storage::isIn(Memories memory, Interval bytes) {
+  return (memory != kHost || downloadsTo(bytes).empty()) &&
+         std::ranges::all_of(copies_.of(bytes),
+                             [&](const Copies::Stretch& each) { return (each.holders & memory) != 0; });
+}
+
 void Storage::bringHome(Interval bytes, Tickets& transfers) {
   if (isResident_)
     for (const Copies::Stretch& stretch : copies_.of(bytes)) {

@@ -30,6 +30,8 @@ class Storage {
   bool absorb(Storage& part);
   DeviceAddress on(size_t device, Index address) const;
 
+  /// Whether a memory has these bytes' newest values, or will by its next command.
+  bool isIn(Memories memory, Interval bytes);
   void bringHome(Interval bytes, Tickets& transfers);
   void bringTo(size_t device, Interval bytes, Tickets& transfers);
   /// Makes one memory's copy the only one. Before the host writes, it must wait for downloadsTo(bytes).

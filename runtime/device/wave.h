@@ -16,10 +16,22 @@ class Wave {
   void run();
 
  private:
+  struct DevicePart {
+    size_t worker = 0;
+    std::vector<Share> pieces;  ///< Its share, or the interior of that and then its edges.
+    bool isDiverted = false;
+  };
+
+  Accelerator& deviceOf(const DevicePart& part) const;
+  /// Lets the seams of remote devices travel while the interiors run. Returns the CPU workers' iterations
+  /// that need not wait for transfers.
+  Interval hideSeams();
+  void compute(Interval iterations);
+
   Execution& execution_;
   std::vector<Tile> cpuTiles_;
   Share cpu_;  ///< All of them. Not surveyed while all data is home.
-  std::vector<std::pair<size_t, Share>> devices_;
+  std::vector<DevicePart> devices_;
 };
 
 }  // namespace xmp

@@ -14,13 +14,15 @@ namespace xmp {
 
 void Workers::start(const HostShare& host) {
   if (cpus) return;
-  for (Device& device : startEngine(discoverDevices(settings.devices, host), settings.verbose))
+  const Discovery found = discoverDevices(settings, host);
+  for (Device& device : startEngine(found, settings.verbose))
     devices.emplace_back(std::move(device), devices.size());
+  // The thread that drives a local device needs a core of its own.
+  if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(devices.size()), host.cores - 1);
+  for (const Device& device : found.remote) devices.emplace_back(device, devices.size());
   cpus.emplace(settings.cpuWorkers.value_or(host.cores));
   queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20
                                         : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / host.ranks;
-  // The thread that drives a device needs a core of its own.
-  if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(devices.size()), host.cores - 1);
   for (int worker = 0; worker < cpus->workers(); ++worker)
     Trace::get().nameTrack(worker, fmt::format("CPU worker {}", worker));
   if (world::rank() == 0 && 2 * host.boundCores < host.hostCores)

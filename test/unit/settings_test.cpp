@@ -20,6 +20,14 @@ TEST(Settings, AreRead) {
   EXPECT_EQ(settings.unknownNames, std::vector<std::string>{"XMP_TYPO"});
 }
 
+TEST(Settings, NameRemoteDevices) {
+  EXPECT_EQ(parseSettings({{"XMP_REMOTE_DEVICES", "gpu-1.lab:10998,10.0.0.2:7/3,10.0.0.2:7"}}).remoteDevices,
+            (std::vector<RemoteDevice>{{"gpu-1.lab", 10998, 0}, {"10.0.0.2", 7, 3}, {"10.0.0.2", 7, 0}}));
+  for (const char* bad :
+       {"a", "a:", ":1", "a:0", "a:65535", "a:1/", "a:1/x", "a/1:2", "a:1,", "a:1,a:1/0", "a b:1", "::1:5"})
+    EXPECT_THROW(parseSettings({{"XMP_REMOTE_DEVICES", bad}}), BadSetting) << bad;
+}
+
 TEST(Settings, BadValuesAreRefused) {
   const std::multimap<std::string, std::string> bad{
       {"XMP_DEVICES", "gpu"},           {"XMP_DEVICES", "cuda:"},    {"XMP_DEVICES", "cuda:0,"},
