@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -18,12 +19,13 @@ from bench_kernels import print_kernels
 from bench_scale import print_scale
 from bench_stealing import print_stealing
 from bench_transfers import print_transfers
+from hosts import DAEMON, can_isolate
 from kernels import BY_NAME, KERNELS, ROOT, Kernel
 from runs import Failure, mix, mpirun, run
 from timing import Contender, on_cores, positive, print_row, race, verdict
 
 MEGABYTE = 1e6
-PARTS = ["kernels", "scale", "speed", "memory", "transfers", "balance", "global-view", "codes", "stealing"]
+PARTS = ["kernels", "scale", "speed", "memory", "transfers", "balance", "global-view", "codes", "stealing", "remote"]
 
 
 @dataclass
@@ -81,6 +83,15 @@ def print_memory(root: Path, scratch: Path) -> None:
         print_row([str(ranks), f"{arrays / MEGABYTE:.0f} MB", f"{(peak - arrays) / MEGABYTE:.0f} MB"])
 
 
+def print_remote(scratch: Path, repeats: int) -> None:
+    if not (DAEMON.exists() and can_isolate()):
+        print("Remote devices need scripts/install-remote, and the right to make network namespaces.")
+        return
+    program = [sys.executable, Path(__file__).with_name("bench_remote.py"), scratch, repeats]
+    if subprocess.run(list(map(str, program)), check=False).returncode != 0:
+        raise Failure("the remote devices' benchmark failed")
+
+
 def named_kernels(text: str) -> list[Kernel]:
     for name in text.split(","):
         if name not in BY_NAME:
@@ -121,6 +132,7 @@ def main() -> None:
             "global-view": lambda: print_global_view(root, scratch, options.repeats),
             "codes": lambda: print_codes(root, scratch, options.device, options.repeats),
             "stealing": lambda: print_stealing(root, scratch, options.repeats),
+            "remote": lambda: print_remote(scratch, options.repeats),
         }
         try:
             for name in [options.only] if options.only else PARTS:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Sequence
 
 Settings = dict[str, str]
+Span = dict[str, Any]
 
 ONE_HOST: Settings = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -77,6 +78,16 @@ def run(command: Sequence[str | Path], settings: Settings | None = None) -> Outc
     if done.returncode != 0:
         raise Failure(f"{Path(command[0]).name} exited with {done.returncode}:\n{done.stderr[-2000:]}")
     return Outcome(done.stdout, done.stderr, facts)
+
+
+def spans_of(path: Path) -> list[Span]:
+    """The spans of a run's timeline, in the order of their starts."""
+    events = json.loads(path.read_text())["traceEvents"]
+    tracks = {(event["pid"], event["tid"]): event["args"]["name"] for event in events if event["name"] == "thread_name"}
+    spans = [event for event in events if event["ph"] == "X"]
+    for span in spans:
+        span.update(track=tracks[span["pid"], span["tid"]], end=span["ts"] + span["dur"])
+    return sorted(spans, key=lambda span: span["ts"])
 
 
 def mpirun(ranks: int) -> list[str]:

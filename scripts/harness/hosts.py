@@ -1,0 +1,113 @@
+"""Several hosts on this machine, on a network of their own that has no way out.
+
+PoCL's daemon runs whatever it is sent and listens on every interface, so it is started nowhere else.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Callable, Iterator, Sequence
+
+from runs import Failure, Settings, run
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "xmpdev")
+DAEMON = CACHE / "remote/bin/pocld"
+PORT = 10998
+NETWORK = "10.77.0"
+# What runs under this is the first process of its namespace, and all that it starts ends with it.
+ISOLATED = ["unshare", "--user", "--map-root-user", "--net", "--mount-proc", "--pid", "--fork", "--kill-child"]
+
+Command = Sequence["str | Path"]
+Process = subprocess.Popen[bytes]
+
+
+def can_isolate() -> bool:
+    return subprocess.run([*ISOLATED, "true"], check=False).returncode == 0
+
+
+def wait_until(holds: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + 60
+    while not holds():
+        if time.monotonic() > deadline:
+            raise Failure(f"gave up waiting for {what}")
+        time.sleep(0.02)
+
+
+class Host:
+    def __init__(self, name: str, number: int) -> None:
+        self.name, self.address, self.cable = name, f"{NETWORK}.{number}", f"cable{number}"
+        script = 'hostname "$0" && echo && exec sleep infinity'
+        self.holder = subprocess.Popen(["unshare", "--net", "--uts", "sh", "-c", script, name], stdout=subprocess.PIPE)
+        assert self.holder.stdout is not None
+        self.holder.stdout.readline()
+        self.holder.stdout.close()
+        self.prefix = ["nsenter", "--target", str(self.holder.pid), "--net", "--uts"]
+        run(["ip", "link", "add", self.cable, "type", "veth", "peer", "name", "eth0", "netns", str(self.holder.pid)])
+        run(["ip", "link", "set", self.cable, "master", "switch", "up"])
+        for command in (f"address add {self.address}/24 dev eth0", "link set eth0 up", "link set lo up"):
+            run([*self.prefix, "ip", *command.split()])
+
+    @contextmanager
+    def running(self, command: Command, port: int | None, settings: Settings | None = None) -> Iterator[Process]:
+        """A server, from when it listens."""
+        environment = {**os.environ, **(settings or {})}
+        with subprocess.Popen([*self.prefix, *command], env=environment, stdin=subprocess.DEVNULL) as server:
+            try:
+                if port is not None:
+                    listeners = [*self.prefix, "ss", "-Hltn", f"sport = :{port}"]
+                    wait_until(lambda: bool(run(listeners).output), f"port {port} of {self.name}")
+                yield server
+            finally:
+                server.kill()
+
+    def serving(self, devices: str = "basic", under: Command = ()) -> AbstractContextManager[Process]:
+        """A daemon with these devices of PoCL's. Use one for each run, since it takes seconds to get over a client."""
+        settings = {"POCL_DEVICES": devices, "POCL_WORK_GROUP_SPECIALIZATION": "0"}
+        return self.running([*under, DAEMON, "--address", self.address, "--port", str(PORT)], PORT + 1, settings)
+
+    def unplug(self) -> None:
+        """Its packets vanish, and nobody is told."""
+        run(["ip", "link", "set", self.cable, "nomaster"])
+
+    def throttle(self, megabits: int) -> None:
+        shaping = ["root", "tbf", "rate", f"{megabits}mbit", "burst", "16k", "latency", "1s"]
+        run(["tc", "qdisc", "add", "dev", self.cable, *shaping])
+        run([*self.prefix, "tc", "qdisc", "add", "dev", "eth0", *shaping])
+
+
+class Network:
+    """There can be one. It starts this script again in namespaces of its own, and then returns there."""
+
+    def __init__(self) -> None:
+        if os.getpid() != 1 or ISOLATED[0] != os.environ.get("ISOLATED_BY"):
+            settings = {"ISOLATED_BY": ISOLATED[0], "PATH": os.environ["PATH"] + ":/usr/sbin"}
+            os.execvpe(ISOLATED[0], [*ISOLATED, sys.executable, *sys.argv], {**os.environ, **settings})
+        self.hosts: list[Host] = []
+        run(["mount", "-t", "tmpfs", "tmpfs", "/run"])
+        Path("/run/hosts").write_text("127.0.0.1 localhost\n")
+        run(["mount", "--bind", "/run/hosts", "/etc/hosts"])
+        run(["ip", "link", "add", "switch", "up", "type", "bridge"])
+
+    def add(self, name: str) -> Host:
+        self.hosts.append(host := Host(name, len(self.hosts) + 1))
+        with Path("/run/hosts").open("a") as names:
+            names.write(f"{host.address} {name}\n")
+        return host
+
+    def launcher(self) -> list[str]:
+        """The options that let mpirun reach the hosts, as it would by ssh."""
+        cases = "".join(f'{host.name}) shift; exec {" ".join(host.prefix)} sh -c "$*";;\n' for host in self.hosts)
+        agent = Path("/run/enter-host")
+        agent.write_text(f'#!/bin/sh\ncase "$1" in\n{cases}esac\nexit 255\n')
+        agent.chmod(0o755)
+        return ["--mca", "plm_rsh_agent", str(agent)]
+
+
+def remote(*hosts: Host) -> Settings:
+    """The settings for the first device of each one's daemon."""
+    return {"XMP_REMOTE_DEVICES": ",".join(f"{host.name}:{PORT}" for host in hosts), "XMP_FALLBACK": "error"}
