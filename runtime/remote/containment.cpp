@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -50,6 +51,11 @@ void outwaitClients() {
 
 void containClient() {
   pthread_setname_np(pthread_self(), kThreadName);
+  // Its greeting to a daemon that has just died would end the program without a word.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   // The client takes descriptor 0 for a pipe of its own: it would eat the program's input, and spin at the
   // end of that. So its threads get a table of descriptors to themselves, with such a pipe as 0.
   std::array<int, 2> ends{};

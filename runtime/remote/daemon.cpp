@@ -36,6 +36,8 @@ Daemon::Daemon(RemoteDevice device) : device_(std::move(device)) {
   setsockopt(line, IPPROTO_TCP, TCP_KEEPCNT, &probes, sizeof probes);
   setsockopt(line, SOL_SOCKET, SO_KEEPALIVE, &one, sizeof one);
   line_ = line;
+  probe();
+  requireOpen();
 }
 
 /// Takes the host's first address, as PoCL does.
@@ -73,20 +75,24 @@ void Daemon::requireOpen() const {
   lose((line.revents & POLLERR) != 0 ? "can no longer be reached" : "has closed its connection");
 }
 
+/// A daemon that runs closes a connection which its client has closed. That needs none of its protocol, and
+/// holds through a tunnel, which TCP's own keep-alive does not.
+void Daemon::probe() const {
+  awaitAnswer([this] {
+    const int line = connect();
+    shutdown(line, SHUT_WR);
+    char any = 0;
+    if (TEMP_FAILURE_RETRY(read(line, &any, 1)) > 0) lose("is some other service than pocld");
+    close(line);
+  });
+}
+
 void Daemon::watch(std::function<bool()> isConnected) const {
   std::thread([this, isConnected = std::move(isConnected)] {
     while (true) {
       requireOpen();
       if (!isConnected()) lose("has closed its connection");
-      // A daemon that runs closes a connection which its client has closed. That needs none of its protocol,
-      // and holds through a tunnel, which TCP's own keep-alive does not.
-      awaitAnswer([this] {
-        const int probe = connect();
-        shutdown(probe, SHUT_WR);
-        char ignored = 0;
-        TEMP_FAILURE_RETRY(read(probe, &ignored, 1));
-        close(probe);
-      });
+      probe();
       pollfd line{line_, POLLRDHUP, 0};
       poll(&line, 1, 1000);
     }

@@ -24,6 +24,7 @@ class Daemon {
 
  private:
   int connect() const;
+  void probe() const;
   void within(int seconds, const char* failure, const std::function<void()>& action) const;
 
   RemoteDevice device_;

@@ -120,6 +120,12 @@ class Losses(unittest.TestCase):
             with self.subTest(device), NEAR.serving(), started(command, settings) as program:
                 self.require_end(program, device.split("/")[0], reason)
 
+    def test_a_port_that_leads_to_no_daemon(self):
+        for answer, reason in (("true", "(has closed|can no longer)"), ("echo hello", "is some other service")):
+            with self.subTest(answer), FAR.running(["socat", f"TCP-LISTEN:{PORT},fork,reuseaddr", f"SYSTEM:{answer}"], PORT):
+                with started([*HOME.prefix, built(PLUME)], remote(FAR)) as program:
+                    self.require_end(program, f"far:{PORT}", reason)
+
     def test_a_daemon_that_is_killed_or_frozen(self):
         for cause, reason in ((signal.SIGKILL, "(has closed|can no longer)"), (signal.SIGSTOP, "has not answered")):
             with self.subTest(cause), NEAR.serving(), FAR.serving() as daemon:
@@ -143,7 +149,7 @@ class Losses(unittest.TestCase):
                 servers.enter_context(HOME.running(tunnel, port))
             self.assertEqual(subprocess.check_output([*FAR.prefix, "ss", "-Hltn"]), b"")
             with self.under_way({"XMP_REMOTE_DEVICES": f"127.0.0.1:{PORT}"}) as program:
-                confined.kill()
+                confined.terminate()
                 self.require_end(program, f"127.0.0.1:{PORT}", "")
 
 
