@@ -27,7 +27,7 @@ class Example:
     is_all_to_all: bool
 
 
-BENCHMARKS = [Example("nbody", 12288, 10, True), Example("plume", 448, 40, False)]
+BENCHMARKS = [Example("nbody", 8192, 10, True), Example("plume", 384, 40, False)]
 
 
 @dataclass

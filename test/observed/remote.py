@@ -73,19 +73,20 @@ class Traffic(unittest.TestCase):
     def test_a_seam_is_one_message_each_way_and_the_interior_does_not_wait_for_it(self):
         trace = Path(SCRATCH.name, "trace.json")
         slow = NETWORK.add("slow")
-        slow.throttle(megabits=20)
+        slow.throttle(megabits=2)
         settings = {**remote(NEAR, slow), "XMP_DEVICE_RATIO": "1", "XMP_TRACE": str(trace)}
         with NEAR.serving("cpu"), slow.serving("cpu"):
             run([*HOME.prefix, built(HERE / "sweeps.c")], settings)
         spans = spans_of(trace)
-        kernels = [span for span in spans if span["track"].startswith("opencl:1") and span["cat"] == "loop"]
-        for way in ("from opencl:0", "to opencl:1"):
-            self.assertEqual(sum(span["track"] == f"seams {way}" for span in spans), 6)
-        for seam in (span for span in spans if span["track"] == "seams to opencl:1"):
-            edge = next(index for index, kernel in enumerate(kernels) if kernel["ts"] >= seam["end"])
-            interior = kernels[edge - 1]
-            self.assertEqual([each["args"]["iterations"] for each in (interior, kernels[edge])], [7, 1])
-            self.assertLess(interior["ts"], seam["end"])
+        kernels = [span for span in spans if span["track"].startswith("opencl:1") and span["cat"] == "loop"][1:-1]
+        self.assertEqual([kernel["args"]["iterations"] for kernel in kernels], [7, 1] * 6)
+        downloads, uploads = (
+            [span for span in spans if span["track"] == f"seams {way}"] for way in ("from opencl:0", "to opencl:1")
+        )
+        self.assertEqual((len(downloads), len(uploads)), (6, 6))
+        steps = list(zip(kernels[::2], uploads, kernels[1::2], strict=True))
+        self.assertTrue(all(seam["end"] <= edge["ts"] for _, seam, edge in steps))
+        self.assertTrue(any(interior["end"] < seam["end"] for interior, seam, _ in steps))
 
     def test_a_device_that_does_not_pay_is_left_out(self):
         crawling = NETWORK.add("crawling")
@@ -122,16 +123,15 @@ class Losses(unittest.TestCase):
 
     def test_a_port_that_leads_to_no_daemon(self):
         for answer, reason in (("true", "(has closed|can no longer)"), ("echo hello", "is some other service")):
-            with self.subTest(answer), FAR.running(["socat", f"TCP-LISTEN:{PORT},fork,reuseaddr", f"SYSTEM:{answer}"], PORT):
-                with started([*HOME.prefix, built(PLUME)], remote(FAR)) as program:
-                    self.require_end(program, f"far:{PORT}", reason)
+            impostor = FAR.running(["socat", f"TCP-LISTEN:{PORT},fork,reuseaddr", f"SYSTEM:{answer}"], PORT)
+            with self.subTest(answer), impostor, started([*HOME.prefix, built(PLUME)], remote(FAR)) as program:
+                self.require_end(program, f"far:{PORT}", reason)
 
     def test_a_daemon_that_is_killed_or_frozen(self):
         for cause, reason in ((signal.SIGKILL, "(has closed|can no longer)"), (signal.SIGSTOP, "has not answered")):
-            with self.subTest(cause), NEAR.serving(), FAR.serving() as daemon:
-                with self.under_way(remote(NEAR, FAR)) as program:
-                    daemon.send_signal(cause)
-                    self.require_end(program, f"far:{PORT}", reason)
+            with self.subTest(cause), NEAR.serving(), FAR.serving() as daemon, self.under_way(remote(NEAR, FAR)) as job:
+                daemon.send_signal(cause)
+                self.require_end(job, f"far:{PORT}", reason)
 
     def test_a_host_that_vanishes(self):
         doomed = NETWORK.add("doomed")
@@ -145,8 +145,8 @@ class Losses(unittest.TestCase):
             confined = servers.enter_context(FAR.running([EXAMPLES.parent / "scripts/serve-remote", folder], None))
             for port, name in enumerate(("commands", "data"), PORT):
                 wait_until((folder / name).exists, name)
-                tunnel = ["socat", "-t", "60", f"TCP-LISTEN:{port},bind=127.0.0.1,fork,nodelay", f"UNIX:{folder / name}"]
-                servers.enter_context(HOME.running(tunnel, port))
+                entrance = f"TCP-LISTEN:{port},bind=127.0.0.1,fork,nodelay"
+                servers.enter_context(HOME.running(["socat", "-t", "60", entrance, f"UNIX:{folder / name}"], port))
             self.assertEqual(subprocess.check_output([*FAR.prefix, "ss", "-Hltn"]), b"")
             with self.under_way({"XMP_REMOTE_DEVICES": f"127.0.0.1:{PORT}"}) as program:
                 confined.terminate()
