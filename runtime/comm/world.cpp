@@ -30,7 +30,9 @@ int sizeOf(MPI_Comm communicator) {
 void start(MPI_Comm nodes, bool forAllThreads) {
   int isUp = 0;
   MPI_Initialized(&isUp);
-  // Without mpirun, MPI starts a daemon, whose look at the hardware would load every OpenCL driver.
+  // Without mpirun, MPI would start a daemon: a child for which the program's own wait() would never return.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", /*overwrite=*/0);
+  // MPI's look at the hardware would load every OpenCL driver.
   setenv("HWLOC_COMPONENTS", "-opencl,-gl", /*overwrite=*/0);
   setenv("OMPI_MCA_osc_rdma_max_attach", std::to_string(kMostRegions + 1).c_str(), /*overwrite=*/0);
   int provided = 0;
