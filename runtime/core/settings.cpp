@@ -51,17 +51,21 @@ bool readRemoteDevices(string_view text, Settings& settings) {
   };
   for (const auto part : std::views::split(text, ',')) {
     const string_view item(part.begin(), part.end());
+    const auto require = [item](bool holds, const std::string& fault) {
+      if (!holds) throw BadSetting(fmt::format("XMP_REMOTE_DEVICES: the entry '{}' {}", item, fault));
+    };
     const size_t colon = item.find(':');
     const size_t slash = item.find('/');
     const string_view host = item.substr(0, colon);
-    if (colon == item.npos || host.empty() || host.size() > kLongestHost ||
-        !std::ranges::all_of(host, isOfName))
-      return false;
+    require(colon != item.npos && !host.empty() && host.size() <= kLongestHost &&
+                std::ranges::all_of(host, isOfName),
+            "is not of the form node1:10998 or node1:10998/1");
     const auto port = parseNumber(item.substr(0, slash).substr(colon + 1), 1, kLastPort);
+    require(port.has_value(), fmt::format("needs a port from 1 to {}", kLastPort));
     const auto index = slash == item.npos ? 0 : parseNumber(item.substr(slash + 1), 0, 1023);
-    if (!port || !index) return false;
+    require(index.has_value(), "needs a device's number after its slash");
     const RemoteDevice device{std::string(host), *port, *index};
-    if (std::ranges::count(settings.remoteDevices, device) != 0) return false;
+    require(std::ranges::count(settings.remoteDevices, device) == 0, "names a device again");
     settings.remoteDevices.push_back(device);
   }
   return true;
@@ -117,8 +121,7 @@ constexpr std::array kVariables{
                settings.queueMegabytes = parseNumber(text, 1L, 1L << 30);
                return settings.queueMegabytes.has_value();
              }},
-    Variable{"XMP_REMOTE_DEVICES", "a list of distinct devices such as node1:10998,node2:10998/1",
-             readRemoteDevices},
+    Variable{"XMP_REMOTE_DEVICES", "a list of devices", readRemoteDevices},
     Variable{"XMP_TRACE", "a path",
              [](string_view text, Settings& settings) {
                settings.tracePath = text;

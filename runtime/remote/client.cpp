@@ -67,11 +67,10 @@ std::vector<cl_device_id> connectClient(const Daemon& daemon, const std::vector<
   daemon.awaitAnswer([&] {
     containClient();
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, ids.size(), ids.data(), nullptr);
+    if (hasMetPeerPort()) daemon.lose("must be named by its first port, which is one lower");
   });
   daemon.requireOpen();
-  if (ids.back() == nullptr)
-    daemon.lose(
-        fmt::format("has no device {}, or the next port does not lead to it too", std::ranges::max(indices)));
+  if (ids.back() == nullptr) daemon.lose(fmt::format("has no device {}", std::ranges::max(indices)));
   return ids;
 }
 

@@ -20,6 +20,16 @@ namespace xmp {
 namespace {
 
 constexpr const char* kThreadName = "pocl-client";
+thread_local bool isGreeting = false;
+thread_local bool isAnsweredAsPeer = false;
+
+/// By `ReplyMsg_t` and `MessageType_PeerHandshakeReply` in PoCL's messages.h.
+bool isReplyToPeer(const void* data, ssize_t bytes) {
+  constexpr ssize_t kTypeOffset = 20;
+  constexpr uint32_t kType = 5;
+  return bytes > kTypeOffset + static_cast<ssize_t>(sizeof kType) &&
+         std::memcmp(static_cast<const char*>(data) + kTypeOffset, &kType, sizeof kType) == 0;
+}
 
 Interval ownStack() {
   pthread_attr_t attributes;
@@ -50,6 +60,7 @@ void outwaitClients() {
 }  // namespace
 
 void containClient() {
+  isGreeting = true;
   pthread_setname_np(pthread_self(), kThreadName);
   // Its greeting to a daemon that has just died would end the program without a word.
   sigset_t signals;
@@ -64,9 +75,18 @@ void containClient() {
     fail(nullptr, fmt::format("XMP_REMOTE_DEVICES needs Linux 5.9 or later: {}", std::strerror(errno)));
 }
 
+bool hasMetPeerPort() { return isAnsweredAsPeer; }
+
 }  // namespace xmp
 
-// scripts/install-remote makes the client call these two for read() and pthread_mutex_unlock().
+// scripts/install-remote makes the client call these for connect(), read() and pthread_mutex_unlock().
+
+/// The client would replace a broken connection, and wait for ever for what was lost with it. Held here, it
+/// keeps its devices marked as unavailable, which the daemon's watcher sees.
+extern "C" int xmp_rt_client_connect(int socket, const sockaddr* address, socklen_t bytes) {
+  if (xmp::isGreeting) return connect(socket, address, bytes);
+  while (true) pause();
+}
 
 /// A daemon holds back the data of an answer until its header is acknowledged, which TCP would delay by 40
 /// ms.
@@ -74,6 +94,7 @@ extern "C" ssize_t xmp_rt_client_read(int socket, void* data, size_t bytes) {
   const int one = 1;
   const ssize_t count = read(socket, data, bytes);
   if (count > 0) setsockopt(socket, IPPROTO_TCP, TCP_QUICKACK, &one, sizeof one);
+  if (xmp::isGreeting && xmp::isReplyToPeer(data, count)) xmp::isAnsweredAsPeer = true;
   return count;
 }
 

@@ -28,7 +28,7 @@ constexpr std::chrono::milliseconds kPause(1000 / kChecksASecond);
 
 Daemon::Daemon(RemoteDevice device) : device_(std::move(device)) {
   int line = -1;
-  within(kSecondsForHost, "cannot be reached: no answer", [&] { line = connect(); });
+  within(kSecondsForHost, "cannot be reached: no answer", [&] { line = connect(device_.port); });
   const int one = 1;
   const int probes = kSecondsForHost - 1;
   setsockopt(line, IPPROTO_TCP, TCP_KEEPIDLE, &one, sizeof one);
@@ -41,17 +41,17 @@ Daemon::Daemon(RemoteDevice device) : device_(std::move(device)) {
 }
 
 /// Takes the host's first address, as PoCL does.
-int Daemon::connect() const {
+int Daemon::connect(int port) const {
+  const std::string where = port == device_.port ? "" : fmt::format(" on its second port, {}", port);
   addrinfo wanted{};
   wanted.ai_flags = AI_ADDRCONFIG;
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
-  if (const int error =
-          getaddrinfo(device_.host.c_str(), std::to_string(device_.port).c_str(), &wanted, &found))
+  if (const int error = getaddrinfo(device_.host.c_str(), std::to_string(port).c_str(), &wanted, &found))
     lose(fmt::format("cannot be reached: {}", gai_strerror(error)));
   const int line = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (TEMP_FAILURE_RETRY(::connect(line, found->ai_addr, found->ai_addrlen)) != 0)
-    lose(fmt::format("cannot be reached: {}", std::strerror(errno)));
+    lose(fmt::format("cannot be reached{}: {}", where, std::strerror(errno)));
   freeaddrinfo(found);
   return line;
 }
@@ -79,11 +79,15 @@ void Daemon::requireOpen() const {
 /// holds through a tunnel, which TCP's own keep-alive does not.
 void Daemon::probe() const {
   awaitAnswer([this] {
-    const int line = connect();
-    shutdown(line, SHUT_WR);
-    char any = 0;
-    if (TEMP_FAILURE_RETRY(read(line, &any, 1)) > 0) lose("is some other service than pocld");
-    close(line);
+    for (const int port : {device_.port, device_.port + 1}) {
+      const int line = connect(port);
+      shutdown(line, SHUT_WR);
+      char any = 0;
+      if (TEMP_FAILURE_RETRY(read(line, &any, 1)) > 0)
+        lose(fmt::format("is some other service than pocld on port {}", port));
+      close(line);
+      requireOpen();
+    }
   });
 }
 
@@ -102,7 +106,7 @@ void Daemon::watch(std::function<bool()> isConnected) const {
 void Daemon::lose(const std::string& how) const {
   static std::mutex firstOnly;
   firstOnly.lock();
-  fail(nullptr, fmt::format("XMP_REMOTE_DEVICES: the daemon at {} {}", device_.address(), how));
+  failUnawaited(fmt::format("XMP_REMOTE_DEVICES: the daemon at {} {}", device_.address(), how));
 }
 
 }  // namespace xmp

@@ -23,7 +23,7 @@ class Daemon {
   [[noreturn]] void lose(const std::string& how) const;
 
  private:
-  int connect() const;
+  int connect(int port) const;
   void probe() const;
   void within(int seconds, const char* failure, const std::function<void()>& action) const;
 

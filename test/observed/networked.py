@@ -22,10 +22,10 @@ NETWORK = Network()
 
 
 @contextlib.contextmanager
-def started(command, settings):
+def started(command, settings, stdin=subprocess.DEVNULL):
     """A program that runs while the test goes on."""
     environment = {**os.environ, **ONE_HOST, **settings}
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    streams = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=environment, text=True, **streams) as process:
         try:
             yield process

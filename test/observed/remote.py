@@ -5,13 +5,14 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
 from hosts import DAEMON, PORT, remote, wait_until
 from networked import NETWORK, skip, started
 from observing import EXAMPLES, HERE, SCRATCH, built
-from runs import mpirun, require_same, run, spans_of
+from runs import Failure, mpirun, require_same, run, spans_of
 from same_as_serial import build
 from seams import bytes_per_step
 
@@ -19,6 +20,9 @@ if not DAEMON.exists():
     skip("scripts/install-remote has not been run")
 HOME, NEAR, FAR = (NETWORK.add(name) for name in ("home", "near", "far"))
 PLUME = EXAMPLES / "plume.c"
+SERVE = EXAMPLES.parent / "scripts/serve-remote"
+CLOSED = "(has closed|can no longer|cannot be reached)"
+TUNNELLED = {"XMP_REMOTE_DEVICES": f"127.0.0.1:{PORT}"}
 
 
 def on_both(command, devices="basic", **settings):
@@ -115,6 +119,7 @@ class Losses(unittest.TestCase):
             f"far:{PORT}": "cannot be reached: Connection refused",
             f"gone:{PORT}": "cannot be reached",
             f"near:{PORT}/3": "has no device 3",
+            f"near:{PORT + 1}": "must be named by its first port",
         }
         for device, reason in cases.items():
             command, settings = [*HOME.prefix, built(PLUME)], {"XMP_REMOTE_DEVICES": device}
@@ -122,13 +127,13 @@ class Losses(unittest.TestCase):
                 self.require_end(program, device.split("/")[0], reason)
 
     def test_a_port_that_leads_to_no_daemon(self):
-        for answer, reason in (("true", "(has closed|can no longer)"), ("echo hello", "is some other service")):
+        for answer, reason in (("true", CLOSED), ("echo hello", "is some other service")):
             impostor = FAR.running(["socat", f"TCP-LISTEN:{PORT},fork,reuseaddr", f"SYSTEM:{answer}"], PORT)
             with self.subTest(answer), impostor, started([*HOME.prefix, built(PLUME)], remote(FAR)) as program:
                 self.require_end(program, f"far:{PORT}", reason)
 
     def test_a_daemon_that_is_killed_or_frozen(self):
-        for cause, reason in ((signal.SIGKILL, "(has closed|can no longer)"), (signal.SIGSTOP, "has not answered")):
+        for cause, reason in ((signal.SIGKILL, CLOSED), (signal.SIGSTOP, "has not answered")):
             with self.subTest(cause), NEAR.serving(), FAR.serving() as daemon, self.under_way(remote(NEAR, FAR)) as job:
                 daemon.send_signal(cause)
                 self.require_end(job, f"far:{PORT}", reason)
@@ -139,18 +144,49 @@ class Losses(unittest.TestCase):
             doomed.unplug()
             self.require_end(program, f"doomed:{PORT}", "")
 
-    def test_a_confined_daemon_serves_only_through_its_tunnel(self):
-        folder = Path(SCRATCH.name, "two words")
+    def test_a_program_that_waits_for_input(self):
+        command = [*HOME.prefix, built(HERE / "reader.c")]
+        with FAR.serving() as daemon, started(command, {**remote(FAR), "XMP_VERBOSE": "1"}, subprocess.PIPE) as program:
+            self.assertIn("devices: 1", program.stderr.readline())
+            daemon.kill()
+            program.wait(timeout=10)
+            self.require_end(program, f"far:{PORT}", CLOSED)
+
+    @contextlib.contextmanager
+    def behind_tunnels(self):
+        """A confined daemon, and the tunnel for its data."""
         with contextlib.ExitStack() as servers:
-            confined = servers.enter_context(FAR.running([EXAMPLES.parent / "scripts/serve-remote", folder], None))
+            folder = Path(servers.enter_context(tempfile.TemporaryDirectory()), "two words")
+            confined = servers.enter_context(FAR.running([SERVE, folder], None))
             for port, name in enumerate(("commands", "data"), PORT):
                 wait_until((folder / name).exists, name)
-                entrance = f"TCP-LISTEN:{port},bind=127.0.0.1,fork,nodelay"
-                servers.enter_context(HOME.running(["socat", "-t", "60", entrance, f"UNIX:{folder / name}"], port))
+                ends = [f"TCP-LISTEN:{port},bind=127.0.0.1,fork,nodelay,reuseaddr", f"UNIX:{folder / name}"]
+                tunnel = servers.enter_context(HOME.running(["socat", "-t", "60", *ends], port))
+            yield confined, tunnel
+
+    def test_a_confined_daemon_serves_only_through_its_tunnel(self):
+        with self.behind_tunnels() as (confined, _), self.under_way(TUNNELLED) as program:
             self.assertEqual(subprocess.check_output([*FAR.prefix, "ss", "-Hltn"]), b"")
-            with self.under_way({"XMP_REMOTE_DEVICES": f"127.0.0.1:{PORT}"}) as program:
-                confined.terminate()
-                self.require_end(program, f"127.0.0.1:{PORT}", "")
+            confined.terminate()
+            self.require_end(program, f"127.0.0.1:{PORT}", "")
+
+    def test_one_connection_that_breaks(self):
+        with self.behind_tunnels() as (_, tunnel), self.under_way(TUNNELLED) as program:
+            # The tunnel has a process for each connection, of which the client's is the oldest.
+            children = Path(f"/proc/{tunnel.pid}/task/{tunnel.pid}/children").read_text().split()
+            os.kill(min(map(int, children)), signal.SIGKILL)
+            self.require_end(program, f"127.0.0.1:{PORT}", "has closed")
+
+    def test_a_tunnel_for_data_that_freezes(self):
+        with self.behind_tunnels() as (_, tunnel), self.under_way(TUNNELLED) as program:
+            tunnel.send_signal(signal.SIGSTOP)
+            self.require_end(program, f"127.0.0.1:{PORT}", "has not answered")
+
+    def test_the_sockets_replace_no_file(self):
+        kept = Path(SCRATCH.name, "data")
+        kept.write_text("results")
+        self.assertRaisesRegex(Failure, "is in the way", run, [*FAR.prefix, SERVE, SCRATCH.name])
+        self.assertEqual(kept.read_text(), "results")
 
 
 if __name__ == "__main__":
