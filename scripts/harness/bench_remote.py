@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +57,11 @@ class Cluster:
     def run(self, binary: Path, hosts: list[Host], **settings: str) -> Outcome:
         return run([*self.home.prefix, binary], {**remote(*hosts), "XMP_DEVICE_RATIO": "1", **settings})
 
+    def seconds_side_by_side(self, binary: Path) -> float:
+        """Of the slower of two unrelated runs at once, each on one device."""
+        with ThreadPoolExecutor(2) as pool:
+            return max(pool.map(lambda host: self.run(binary, [host]).seconds, self.hosts[:2]))
+
     def traced(self, binary: Path, devices: int) -> tuple[Outcome, list[Span]]:
         return self.run(binary, self.hosts[:devices], XMP_TRACE=str(self.trace)), spans_of(self.trace)
 
@@ -76,7 +82,7 @@ def print_speed(cluster: Cluster, example: Example, repeats: int) -> tuple[float
     binary = cluster.build(example, example.steps)
     expected = cluster.run(binary, cluster.hosts[:2]).output
     times: dict[str, list[float]] = {name: [] for name in ("one", "two", "one's kernels", "two's kernels")}
-    alone = []
+    alone, side_by_side = [], []
     for _ in range(repeats):
         for name, devices in (("one", 1), ("two", 2)):
             outcome, spans = cluster.traced(binary, devices)
@@ -84,11 +90,13 @@ def print_speed(cluster: Cluster, example: Example, repeats: int) -> tuple[float
             times[name].append(outcome.seconds)
             times[f"{name}'s kernels"].append(kernel_seconds(spans))
             alone += transfers(spans) if devices == 1 else []
+        side_by_side.append(cluster.seconds_side_by_side(binary))
     step = statistics.median(times["one"]) / example.steps
     speed, of_kernels = paired(times["one"], times["two"]), paired(times["one's kernels"], times["two's kernels"])
     waiting = 1 - paired(times["two's kernels"], times["two"])
+    allowed = 2 * paired(times["one"], side_by_side)
     cells = [f"{step * 1000:.0f} ms", f"{speed:.2f}x", verdict(f"{TARGET}x", speed >= TARGET)]
-    print_row([f"{example.name}, N={example.size}", *cells, f"{of_kernels:.2f}x", f"{waiting:.1%}"])
+    print_row([f"{example.name}, N={example.size}", *cells, f"{allowed:.2f}x", f"{of_kernels:.2f}x", f"{waiting:.1%}"])
     return step, alone
 
 
@@ -123,8 +131,8 @@ def print_model(cluster: Cluster, steps: list[float], moved: list[Span]) -> None
 def print_remote(scratch: Path, repeats: int) -> None:
     with ExitStack() as daemons:
         cluster = Cluster(Network(), daemons, scratch)
-        headings = ["A step on one device", "Two devices", "Target", "Their kernels alone", "Time outside kernels"]
-        print_row(["Program", *headings], True)
+        headings = ["A step on one device", "Two devices", "Target", "Two cores allow", "Their kernels alone"]
+        print_row(["Program", *headings, "Time outside kernels"], True)
         measured = [print_speed(cluster, example, repeats) for example in BENCHMARKS]
         print_model(cluster, [step for step, _ in measured], [span for _, spans in measured for span in spans])
 
