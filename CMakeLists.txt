@@ -34,6 +34,25 @@ endif()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/xmpdev ${PROJECT_BINARY_DIR}/include/xmpdev SYMBOLIC)
 
+# Library headers take most of the build's time, so a folder's C++ sources are compiled in groups. Their private names
+# must therefore differ. C sources stay apart, since the linker takes each only if a program needs it.
+option(CMAKE_UNITY_BUILD "Compile sources in groups" ON)
+function(compile_in_groups)
+  set(most_in_group 14)
+  foreach(target ${ARGN})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source ${sources})
+      get_filename_component(folder ${source} DIRECTORY)
+      list(LENGTH ${target}_${folder} earlier)
+      list(APPEND ${target}_${folder} ${source})
+      math(EXPR part "${earlier} / ${most_in_group}")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}${part})
+    endforeach()
+  endforeach()
+endfunction()
+
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 

@@ -53,6 +53,7 @@ target_precompile_headers(xmpcc PRIVATE frontend/clang.h)
 # gcc 12 misreads the inline code of Clang's headers.
 target_compile_options(xmpcc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 target_link_libraries(xmpcc PRIVATE xmpcc_core clang-cpp)
+compile_in_groups(xmpcc_core xmpcc)
 add_dependencies(xmpcc xmpdev)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(CREATE_LINK xmpcc ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/xmpc++ SYMBOLIC)

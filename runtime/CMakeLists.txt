@@ -36,3 +36,5 @@ add_library(xmpdev_linked STATIC ${CMAKE_CURRENT_BINARY_DIR}/yardstick.o
 target_include_directories(xmpdev_linked PRIVATE . ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_link_libraries(xmpdev_linked PRIVATE MPI::MPI_C)
 set_target_properties(xmpdev_linked PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+compile_in_groups(xmpdev_pure xmpdev xmpdev_linked)

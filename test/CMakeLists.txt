@@ -7,6 +7,7 @@ add_executable(unit_tests
   unit/layout_test.cpp unit/locations_test.cpp unit/margins_test.cpp unit/polynomial_test.cpp unit/settings_test.cpp
   unit/steal_test.cpp unit/survey_test.cpp)
 target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_main)
+compile_in_groups(unit_tests)
 add_test(NAME unit COMMAND unit_tests)
 
 foreach(suite compiler runtime steal)

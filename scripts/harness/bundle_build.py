@@ -52,12 +52,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nvcc", type=Path)
     parser.add_argument("bundle", type=Path)
+    parser.add_argument("checks", nargs="*", help="the only programs to check")
     options = parser.parse_args()
     nvcc, bundle = options.nvcc, options.bundle.resolve()
     for folder in ("checks", "benchmarks", "by_hand"):
         (bundle / folder).mkdir()
 
     programs = [*sources_in(EXAMPLES), *ROOT.glob("test/programs/*")]
+    for name in sorted(set(options.checks) - {program.stem for program in programs}):
+        parser.error(f"there is no example or test program '{name}'")
+    programs = [program for program in programs if program.stem in options.checks or not options.checks]
     jobs: list[Callable[[], object]] = [
         *(partial(build, program, XMPCC, bundle / "checks" / program.stem) for program in programs),
         *(partial(build_benchmark, bundle, benchmark) for benchmark in [*SMALL, *LARGE]),
