@@ -64,11 +64,13 @@ std::vector<cl_device_id> connectClient(const Daemon& daemon, const std::vector<
   variables.emplace_back("POCL_DEVICES", drivers);
   cl_platform_id platform = loadPlatform();
   std::vector<cl_device_id> ids(indices.size());
+  bool isPortTooHigh = false;
   daemon.awaitAnswer([&] {
     containClient();
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, ids.size(), ids.data(), nullptr);
-    if (hasMetPeerPort()) daemon.lose("must be named by its first port, which is one lower");
+    isPortTooHigh = hasMetPeerPort();
   });
+  if (isPortTooHigh) daemon.lose("must be named by its first port, which is one lower");
   daemon.requireOpen();
   if (ids.back() == nullptr) daemon.lose(fmt::format("has no device {}", std::ranges::max(indices)));
   return ids;
