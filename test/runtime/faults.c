@@ -1,10 +1,10 @@
 // A device that has no room, or cannot build a kernel, costs one warning and no data.
 // RUN: xmpcc --no-cuda -O2 %s -o %t
-// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 POCL_MEMORY_LIMIT=1 XMP_REPORT=1 %mpirun 1 --merge-stderr-to-stdout %t 2>&1 \
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 POCL_MEMORY_LIMIT=1 XMP_REPORT=1 %mpirun 1 %t 2>&1 \
 // RUN:   | %diagnostics --check-prefixes=ROOM,CHECK,SOME %s
-// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 POCL_EXTRA_BUILD_FLAGS=-Dget_global_id=missing XMP_REPORT=1 %mpirun 1 --merge-stderr-to-stdout %t 2>&1 \
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 POCL_EXTRA_BUILD_FLAGS=-Dget_global_id=missing XMP_REPORT=1 %mpirun 1 %t 2>&1 \
 // RUN:   | FileCheck --check-prefixes=BUILD,CHECK,NONE --implicit-check-not='warning: this loop' %s
-// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 POCL_MEMORY_LIMIT=1 XMP_FALLBACK=error not %mpirun 1 --merge-stderr-to-stdout %t 2>&1 \
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 POCL_MEMORY_LIMIT=1 XMP_FALLBACK=error not %mpirun 1 %t 2>&1 \
 // RUN:   | %diagnostics --check-prefix=STRICT %s
 #include <stdio.h>
 long small[1000], huge[150000000];

@@ -1,6 +1,6 @@
 // The program's own non-blocking calls, on data that stays on a device.
 // RUN: xmpcc --no-cuda -Wall -Wextra -Werror %s -o %t
-// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 %mpirun 1 --merge-stderr-to-stdout %t 2>&1 | %diagnostics %s
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 %mpirun 1 %t 2>&1 | %diagnostics %s
 #include <mpi.h>
 #include <stdio.h>
 
@@ -18,8 +18,7 @@ static void show(const char *title) {
 #pragma xmp device loop reduction(+:sum)
   for (int i = 0; i < N; i++)
     for (int j = 0; j < N; j++) sum += grid[i][j];
-  printf("%s %ld\n", title, sum - N * N * (N - 1) / 2);
-  fflush(stdout);
+  fprintf(stderr, "%s %ld\n", title, sum - N * N * (N - 1) / 2);
 }
 
 // Reads all of the grid's rows to the device, but none of the first column's elements.
@@ -86,12 +85,12 @@ int main(void) {
     look();
     MPI_Sendrecv(MPI_BOTTOM, 1, column, 0, 0, pair, 2, MPI_LONG, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 // CHECK: by address 103 110
-    printf("by address %ld %ld\n", pair[0], pair[1]);
+    fprintf(stderr, "by address %ld %ld\n", pair[0], pair[1]);
     fill(200);
     look();
     MPI_Allgather(MPI_BOTTOM, 1, column, pair, 2, MPI_LONG, MPI_COMM_WORLD);
 // CHECK: by address 203 210
-    printf("by address %ld %ld\n", pair[0], pair[1]);
+    fprintf(stderr, "by address %ld %ld\n", pair[0], pair[1]);
   }
   return 0;
 }
