@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by scripts/build: finds StarPU 1.4, or builds it once into the cache.
+# Sourced by configure.sh: finds StarPU 1.4, or builds it once into the cache.
 
 starpu_sha256=3e310ee8742307fec981ca0d83f14a974507f47f5ba589041c9aaf6d0b93b250
 
