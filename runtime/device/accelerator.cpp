@@ -52,8 +52,8 @@ const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) 
   if (readiness.obstacle.empty() && !reserve(kMostReducedBytes))
     readiness.obstacle = "the device has no memory left";
 
-  const bool steals = readiness.obstacle.empty() && kernel.task_words != 0;
-  if (steals) queue_.push([&] { readiness.resident = driver_->residentGrid(kernel); }).wait();
+  if (!readiness.obstacle.empty()) return readiness;
+  queue_.push([&] { readiness.resident = driver_->residentGrid(kernel); }).wait();
 
   KernelCall call{&kernel};
   // Ones, since a loop's step may be among them.
@@ -62,7 +62,7 @@ const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) 
   call.pointers.resize(kernel.arrays + kernel.reductions);
   // PoCL's remote driver would not send arguments that are all zeros.
   call.indices = {1, 1};
-  call.grid = {{steals ? readiness.resident.threads[0] : kernel.group_threads, 1}, {1, 1}};
+  call.grid = {readiness.resident.threads, {1, 1}};
   readiness.latency = readiness.emptySeconds = 1;
   for (int round = 0; round < 3 && readiness.obstacle.empty(); ++round) {
     const double pushed = now();

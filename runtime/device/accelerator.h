@@ -19,7 +19,7 @@ class Accelerator {
     std::string obstacle;
     double emptySeconds = 0;  ///< Of a run with no iterations, on the device's thread.
     double latency = 0;       ///< Of the same, as the host sees it.
-    ThreadGrid resident{};    ///< Of a kernel that steals: the groups that fill the device.
+    ThreadGrid resident{};    ///< The groups that fill the device.
   };
   /// What a run of a kernel took, and the uploads since the run before.
   struct Timing {

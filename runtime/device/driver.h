@@ -40,7 +40,7 @@ class Driver {
   virtual std::string run(const KernelCall& call) = 0;
   virtual std::string copy(std::span<const BlockCopy> blocks) = 0;
 
-  /// The groups of a built kernel that steals which fill the device.
+  /// The groups of a built kernel which fill the device.
   virtual ThreadGrid residentGrid(const xmp_rt_kernel& kernel) = 0;
   /// Host memory that kernels share with the host as they run. Null if there is none. It is never freed.
   virtual void* allocateMapped(Index bytes) = 0;

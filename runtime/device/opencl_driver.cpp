@@ -96,6 +96,7 @@ class OpenClDriver : public Driver {
                              threads.data(), nullptr);
     // PoCL's remote driver does not tell what steal/dialects.h has chosen.
     if (remote_ != nullptr) threads[0] = isCpu(id_) ? 1 : 32;
+    if (kernel.task_words == 0) threads[0] = kernel.group_threads;
     const Index units = deviceInfo<cl_uint>(id_, CL_DEVICE_MAX_COMPUTE_UNITS);
     return {{static_cast<Index>(threads[0]), 1}, {units * (isCpu(id_) ? 1 : kGroupsOfGpuUnit), 1}};
   }
