@@ -2,6 +2,10 @@ find_package(GTest REQUIRED)
 find_program(XMP_PYTHON python3 REQUIRED)
 find_file(XMP_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
 
+if(XMP_CUDART)
+  add_subdirectory(support/simulated_gpu)
+endif()
+
 sources_in(unit unit)
 add_executable(unit_tests ${unit})
 target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_main)
@@ -11,7 +15,7 @@ add_test(NAME unit COMMAND unit_tests)
 add_library(fuzz_target OBJECT fuzz/directives.cpp)
 target_link_libraries(fuzz_target PRIVATE xmpcc_core)
 
-foreach(suite builds compiler runtime steal)
+foreach(suite builds compiler gpu runtime steal)
   add_test(NAME lit/${suite} COMMAND ${XMP_PYTHON} ${XMP_LIT} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR}
     -Dllvm=${LLVM_TOOLS_BINARY_DIR} -Dnvcc=${XMP_NVCC} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
@@ -51,6 +55,17 @@ foreach(program ${programs})
   add_test(NAME ${name} COMMAND ${same_as_serial} ${program})
 endforeach()
 
+# A sample on two simulated GPUs. docs/developing.md tells how to run all programs there.
+if(XMP_CUDART)
+  foreach(program ../examples/advection.c ../examples/nbody.c ../examples/power_method.c programs/atomics.c
+      programs/blocked_products.c programs/host_data.cpp programs/reductions.c programs/spawns.c programs/wide_groups.c
+      spec/coarray_strides.c)
+    get_filename_component(name ${program} NAME_WE)
+    add_test(NAME cuda/${name} COMMAND ${PROJECT_BINARY_DIR}/simulated-gpu/run --gpus 2 ${same_as_serial}
+      --device cuda --flags=--devices=cuda --on device,hybrid,auto ${CMAKE_CURRENT_SOURCE_DIR}/${program})
+  endforeach()
+endif()
+
 function(add_random_test generator seed program)
   set(name ${generator}/${seed})
   set(program ${CMAKE_CURRENT_BINARY_DIR}/${program})
@@ -68,7 +83,7 @@ foreach(seed RANGE 1 4)
   add_random_test(random_distribution ${seed} distribution${seed} --allow-warnings --on cpu,hybrid)
 endforeach()
 
-foreach(subject observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
+foreach(subject bundle observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
   add_test(NAME ${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
   set_tests_properties(${subject} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "XMPCC=$<TARGET_FILE:xmpcc>;PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness")

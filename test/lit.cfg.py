@@ -22,6 +22,7 @@ config.environment = {
     "POCL_DEVICES": "basic",
 }
 config.substitutions += [
+    ("%simulated", shlex.quote(os.path.join(params["build"], "simulated-gpu/run"))),
     # lit does not quote its paths.
     (r"%([sSt])\b", r'"%\1"'),
     ("%examples", shlex.quote(os.path.join(root, "examples"))),

@@ -61,7 +61,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--devices", WithValue, kNobody, nullptr, "Build kernels for these: cuda, opencl, cuda,opencl or none.",
      &Options::devices},
     {"--no-cuda", Exact, kNobody, &Options::noCuda, "Leave CUDA out of them."},
-    {"--cuda-arch", WithValue, kNobody, nullptr, "Build for these GPUs, such as sm_70,sm_90 or native.",
+    {"--cuda-arch", WithValue, kNobody, nullptr, "Build for these GPUs, such as sm_80,sm_90 or native.",
      &Options::cudaArchitectures},
     {"--backend", WithValue, kNobody, nullptr,
      "Compile host code and link with this gcc or Clang, not with mpicc.", &Options::backEnd},

@@ -35,7 +35,9 @@ Words mpiIncludes() {
 
 /// Empty if there is none, or if the runtime could not run its kernels.
 std::string findNvcc() {
-  if (*config::kNvcc == 0 || std::filesystem::exists(config::kNvcc)) return config::kNvcc;
+  if (*config::kNvcc == 0) return "";
+  if (const llvm::StringRef chosen = std::getenv("XMPCC_NVCC"); !chosen.empty()) return chosen.str();
+  if (std::filesystem::exists(config::kNvcc)) return config::kNvcc;
   const auto onPath = llvm::sys::findProgramByName("nvcc");
   return onPath ? *onPath : "";
 }

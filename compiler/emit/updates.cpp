@@ -67,17 +67,18 @@ std::string updaterName(const ir::Variable& array) {
   return name;
 }
 
+std::set<std::string> updatersOf(const ir::CompiledKernel& compiled, Dialect dialect) {
+  std::set<std::string> definitions;
+  for (const ir::Variable& variable : compiled.kernel->variables)
+    if (variable.updated && (dialect != Dialect::Cpu || variable.role != ir::Role::Shared))
+      definitions.insert(definitionOf(variable, dialect));
+  return definitions;
+}
+
 std::string updatersOf(const Kernels& kernels, Dialect dialect) {
   std::set<std::string> definitions;
-  for (const ir::CompiledKernel& compiled : kernels)
-    for (const ir::Variable& variable : compiled.kernel->variables)
-      if (variable.updated &&
-          (dialect == Dialect::Cpu ? variable.role != ir::Role::Shared : compiled.whyNoGpu.empty()))
-        definitions.insert(definitionOf(variable, dialect));
-  const bool needsExtension = dialect == Dialect::OpenCl && !definitions.empty();
-  return fmt::format("{}{}",
-                     needsExtension ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "",
-                     fmt::join(definitions, ""));
+  for (const ir::CompiledKernel& compiled : kernels) definitions.merge(updatersOf(compiled, dialect));
+  return fmt::format("{}", fmt::join(definitions, ""));
 }
 
 }  // namespace xmp::emit

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "emit/sources.h"
 
 /// The functions that carry out `device atomic` statements.
@@ -7,6 +9,7 @@ namespace xmp::emit {
 
 std::string updaterName(const ir::Variable& array);
 /// The definitions of those that the kernels call in this dialect.
+std::set<std::string> updatersOf(const ir::CompiledKernel& compiled, Dialect dialect);
 std::string updatersOf(const Kernels& kernels, Dialect dialect);
 
 }  // namespace xmp::emit

@@ -9,6 +9,8 @@ namespace xmp::ir {
 namespace {
 
 constexpr long kMostSharedBytes = 12L * 1024;
+/// A larger group folds its threads' values into this many first.
+constexpr int kMostSlots = 256;
 
 long bytesOf(const Variable& variable) {
   return constantOf(elementCount(variable)).value() * variable.type.bytes();
@@ -100,28 +102,50 @@ class GroupReducer {
     result_.addsInAnyOrder |= reduction.type.isReal();
   }
 
+  /// The reductions of one type take turns with the same shared memory, so that any number of them fit.
+  Variable* slotsFor(const Variable& reduction) {
+    const auto found = std::ranges::find(slots_, reduction.type, &Variable::type);
+    if (found != slots_.end()) return *found;
+    const Expr count = mostThreads_ > kMostSlots ? index(kMostSlots) : threads_;
+    Variable* slots = kernel_.add({reduction.name + "_group", reduction.type, Role::Shared, {{count}}});
+    result_.start.push_back(declare(slots));
+    return slots_.emplace_back(slots);
+  }
+
+  /// Leaves the combination of all threads' `value` in the first slot.
+  Block fold(const Variable& reduction, const Expr& value, Variable* slots) const {
+    const Expr mine = ref(slots, {thread_});
+    Block block{assign(mine, value), barrier()};
+    if (mostThreads_ > kMostSlots) block.front() = ifThen(less(thread_, index(kMostSlots)), {block.front()});
+    for (int first = kMostSlots; first < mostThreads_; first += kMostSlots) {
+      const Expr slot = ref(slots, {thread_ - index(first)});
+      const Stmt add =
+          ifThen(less(index(first - 1), thread_), {assign(slot, combined(reduction, slot, value))});
+      append(block, {ifThen(less(thread_, index(first + kMostSlots)), {add}), barrier()});
+    }
+    for (int half = std::min(mostThreads_, kMostSlots) / 2; half > 0; half /= 2)
+      append(block, {ifThen(less(thread_, least(index(half), threads_ - index(half))),
+                            {assign(mine, combined(reduction, mine, ref(slots, {thread_ + index(half)})))}),
+                     barrier()});
+    return block;
+  }
+
   void keepInThreads(const Variable& reduction, Variable* partial) {
     Variable* own = kernel_.add({reduction.name, reduction.type, Role::Local, reduction.dimensions});
-    Variable* shared = kernel_.add({reduction.name + "_group", reduction.type, Role::Shared, {{threads_}}});
+    Variable* shared = slotsFor(reduction);
     rewrite(body_, renaming({{&reduction, own}}));
-    append(result_.start, {declare(own), declare(shared)});
+    result_.start.push_back(declare(own));
     append(result_.start, forEachElement(own, [&](const Expr& element, const Expr&) {
              return Block{assign(element, identityOf(reduction))};
            }));
     append(result_.finish, forEachElement(own, [&](const Expr& element, const Expr& number) {
-             const Expr mine = ref(shared, {thread_});
              Block block{overEarlier(thread_, threads_, [&](const Expr& other) {
                return assign(element, combined(reduction, element, resultOf(partial, other, number)));
              })};
-             append(block, {assign(mine, element), barrier()});
-             for (int half = mostThreads_ / 2; half > 0; half /= 2)
-               append(
-                   block,
-                   {ifThen(less(thread_, least(index(half), threads_ - index(half))),
-                           {assign(mine, combined(reduction, mine, ref(shared, {thread_ + index(half)})))}),
-                    barrier()});
-             block.push_back(ifThen(less(thread_, index(1)),
-                                    {assign(resultOf(partial, builtin(kernel_, "group"), number), mine)}));
+             append(block, fold(reduction, element, shared));
+             block.push_back(ifThen(
+                 less(thread_, index(1)),
+                 {assign(resultOf(partial, builtin(kernel_, "group"), number), ref(shared, {thread_}))}));
              return block;
            }));
   }
@@ -141,6 +165,7 @@ class GroupReducer {
   int mostThreads_;
   Expr thread_;
   long pitch_ = 0;
+  std::vector<Variable*> slots_;
   GpuReductions result_;
 };
 

@@ -20,6 +20,7 @@ class Xmpdev(CMakePackage):
     depends_on("nlohmann-json")
     depends_on("ocl-icd")
     depends_on("starpu@1.4+opencl~mpi")
+    depends_on("hwloc")
     depends_on("starpu+cuda", when="+cuda")
     depends_on("starpu~cuda", when="~cuda")
     depends_on("cuda", when="+cuda", type=("build", "link", "run"))

@@ -22,6 +22,7 @@ std::vector<Loan>& loans() {
 
 /// The number of the first CUDA device among the node's.
 std::optional<size_t> borrowerOf(const Workers& workers) {
+  if (workers.hasLeftDevices()) return std::nullopt;
   const auto found = std::ranges::find(workers.devices, DeviceKind::Cuda,
                                        [](const Accelerator& each) { return each.device().id.kind; });
   return found == workers.devices.end() ? std::nullopt

@@ -17,12 +17,17 @@ std::vector<void (*)()>& postponed() {
   return declarations;
 }
 
+void declare(void (*declarations)()) {
+  declarations();
+  Process::get().node().leaveGpusAtExit();
+}
+
 }  // namespace
 
 int xmp_rt_at_start(void (*declarations)()) {
   const bool waits = &xmp_rt_calls_xmp_init != nullptr && !Process::hasStarted();
   if (!waits) Process::get();
-  if (declarations != nullptr) waits ? postponed().push_back(declarations) : declarations();
+  if (declarations != nullptr) waits ? postponed().push_back(declarations) : declare(declarations);
   return 0;
 }
 
@@ -33,7 +38,7 @@ void xmp_rt_init(MPI_Comm nodes) {
   Process::get(nodes);
   if (!world::isEntire(nodes))
     fail(nullptr, "xmp_init is given other nodes than those on which XcalableMP has started");
-  for (const auto declarations : std::exchange(postponed(), {})) declarations();
+  for (const auto declarations : std::exchange(postponed(), {})) declare(declarations);
 }
 
 void xmp_finalize() {

@@ -207,10 +207,7 @@ Ticket Accelerator::move(DeviceAddress from, DeviceAddress to, Index bytes) {
 
 void Accelerator::copyPacked(const Pattern& pattern, DeviceAddress zero, bool toScratch) {
   std::vector<Driver::BlockCopy> blocks;
-  Index packed = 0;
-  for (Strided block : pattern) {
-    const Strided dense{std::exchange(packed, packed + block.bytes()), block.width, block.rows, block.width,
-                        block.planes};
+  for (auto [block, dense] : rectanglesOf(pattern)) {
     block.begin += zero.offset;
     blocks.push_back(toScratch ? Driver::BlockCopy{zero.buffer, scratch_, block, dense}
                                : Driver::BlockCopy{scratch_, zero.buffer, dense, block});

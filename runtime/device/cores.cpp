@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <fstream>
 
 #include "balance/host_share.h"
@@ -34,6 +36,22 @@ CoreSet coresIn(const std::string& marks) {
   return cores;
 }
 
+/// Equal on ranks that see the same devices. A launcher such as Slurm hides the others' by a variable, or by
+/// forbidding their files, and then each rank's own may have the same numbers. Asking the drivers would start
+/// them in programs that use no device.
+std::string deviceViewMark() {
+  constexpr int kMostGpus = 64;
+  std::string view;
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"})
+    if (const char* value = std::getenv(name)) view += fmt::format("{}={};", name, value);
+  for (int gpu = 0; gpu < kMostGpus; ++gpu)
+    for (const std::string& file :
+         {fmt::format("/dev/nvidia{}", gpu), fmt::format("/dev/dri/renderD{}", 128 + gpu)})
+      if (access(file.c_str(), R_OK | W_OK) == 0) view += file;
+  return fmt::format("{:016x}", std::hash<std::string>()(view));
+}
+
 }  // namespace
 
 HostShare shareHost() {
@@ -44,8 +62,14 @@ HostShare shareHost() {
     ranks.push_back(coresIn(each));
     bound.insert(ranks.back().begin(), ranks.back().end());
   }
-  return {rank, static_cast<int>(ranks.size()), fairCores(ranks, rank), static_cast<int>(bound.size()),
-          static_cast<int>(coresIn(coreMarks(getppid())).size())};
+  const std::vector<std::string> views = world::gatherOnHost(deviceViewMark()).bytes;
+  return {rank,
+          static_cast<int>(ranks.size()),
+          fairCores(ranks, rank),
+          static_cast<int>(bound.size()),
+          static_cast<int>(coresIn(coreMarks(getppid())).size()),
+          static_cast<int>(std::ranges::count(views, views[rank])),
+          static_cast<int>(std::count(views.begin(), views.begin() + rank, views[rank]))};
 }
 
 }  // namespace xmp

@@ -6,9 +6,11 @@ namespace xmp {
 struct HostShare {
   int rank = 0;
   int ranks = 1;
-  int cores = 1;       ///< This rank's fair part.
-  int boundCores = 1;  ///< Those that any of the host's ranks may use.
-  int hostCores = 1;   ///< Those that the launcher could have given them.
+  int cores = 1;          ///< This rank's fair part.
+  int boundCores = 1;     ///< Those that any of the host's ranks may use.
+  int hostCores = 1;      ///< Those that the launcher could have given them.
+  int deviceSharers = 1;  ///< The ranks that the launcher has shown the same devices as this one.
+  int rankAmongSharers = 0;
 };
 
 /// Collective. Hardware threads of one core count once.

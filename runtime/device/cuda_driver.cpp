@@ -43,7 +43,12 @@ class CudaDriver : public Driver {
       parameters.dstPtr = pitched(to, target);
       parameters.extent = make_cudaExtent(source.width, source.rows, source.planes);
       parameters.kind = cudaMemcpyDeviceToDevice;
-      if (status == cudaSuccess) status = cudaMemcpy3DAsync(&parameters, starpu_cuda_get_local_stream());
+      if (status != cudaSuccess) break;
+      // One row may be longer than any pitch.
+      status = source.isContiguous()
+                   ? cudaMemcpyAsync(parameters.dstPtr.ptr, parameters.srcPtr.ptr, source.width,
+                                     parameters.kind, starpu_cuda_get_local_stream())
+                   : cudaMemcpy3DAsync(&parameters, starpu_cuda_get_local_stream());
     }
     return finish(status);
   }

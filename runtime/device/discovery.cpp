@@ -26,13 +26,14 @@ HostMapping mappingOf(cl_device_id id) {
   return isCpu(id) || (sharing & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0 ? HostMapping::Any : HostMapping::Own;
 }
 
-void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
 #ifdef STARPU_USE_CUDA
+/// Returns what is wrong with CUDA. Nothing is, on a host with no driver or no GPU.
+std::string addCudaDevices(std::vector<Device>& devices) {
   int count = 0;
-  if (cudaGetDeviceCount(&count) != cudaSuccess) return;
-  for (int index = 0; index < count; ++index) {
+  cudaError_t status = cudaGetDeviceCount(&count);
+  for (int index = 0; status == cudaSuccess && index < std::min(count, STARPU_MAXCUDADEVS); ++index) {
     cudaDeviceProp properties{};
-    cudaGetDeviceProperties(&properties, index);
+    status = cudaGetDeviceProperties(&properties, index);
     devices.push_back({{DeviceKind::Cuda, index},
                        properties.name,
                        false,
@@ -44,8 +45,17 @@ void addCudaDevices([[maybe_unused]] std::vector<Device>& devices) {
                            : HostMapping::None,
                        properties.hostNativeAtomicSupported != 0});
   }
-#endif
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (status == cudaSuccess || status == cudaErrorNoDevice || driver == 0) return "";
+  const std::string fault = fmt::format("CUDA does not start: {}", cudaGetErrorString(status));
+  // StarPU would count these devices, and abort on them.
+  if (!devices.empty()) fail(nullptr, fault);
+  return fault;
 }
+#else
+std::string addCudaDevices(std::vector<Device>& /*devices*/) { return ""; }
+#endif
 
 Device describe(cl_device_id id, int index) {
   constexpr cl_uint kNvidia = 0x10de;
@@ -102,14 +112,27 @@ std::vector<Device> eligible(std::vector<Device> devices, const DeviceChoice& ch
   return devices;
 }
 
-std::vector<Device> localDevices(const DeviceChoice& choice) {
-  if (choice.automatic ? !mayHaveAccelerator() : !choice.kind && choice.listed.empty()) return {};
+void addCudaDevicesOrTell(std::vector<Device>& devices, const Settings& settings) {
+  const std::string fault = addCudaDevices(devices);
+  if (fault.empty()) return;
+  const DeviceChoice& choice = settings.devices;
+  if (choice.kind == DeviceKind::Cuda ||
+      std::ranges::count(choice.listed, DeviceKind::Cuda, &DeviceId::kind) != 0 ||
+      (choice.automatic && settings.fallbackIsError))
+    fail(nullptr, fault);
+  if (choice.automatic) warn(nullptr, fault);
+}
+
+std::vector<Device> localDevices(const Settings& settings) {
+  const DeviceChoice& choice = settings.devices;
+  std::vector<Device> all;
+  if (!choice.automatic && !choice.kind && choice.listed.empty()) return all;
+  addCudaDevicesOrTell(all, settings);
+  if (choice.automatic && all.empty() && !mayHaveAccelerator()) return all;
   // PoCL would compile a kernel again for each shape of its grid, in the midst of a timed loop.
   setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*overwrite=*/0);
   // Without a cache, it would offer no device.
   if (writableCache() != cacheFolder()) setenv("POCL_CACHE_DIR", writableCache().c_str(), /*overwrite=*/0);
-  std::vector<Device> all;
-  addCudaDevices(all);
   addOpenClDevices(all);
   return all;
 }
@@ -135,22 +158,23 @@ std::vector<Device> remoteDevices(const std::vector<RemoteDevice>& named, const 
 
 Discovery discoverDevices(const Settings& settings, const HostShare& host) {
   const DeviceChoice& choice = settings.devices;
-  const std::vector<Device> all = localDevices(choice);
+  const std::vector<Device> all = localDevices(settings);
   Discovery result;
-  for (const Device& device : all) result.inventory += device.name + "\n";
+  result.cudaCount =
+      std::ranges::count(all, DeviceKind::Cuda, [](const Device& each) { return each.id.kind; });
+  result.openClCount = std::ssize(all) - result.cudaCount;
   if (choice.listed.empty()) {
     const std::vector<Device> candidates = eligible(all, choice);
     if (choice.kind && candidates.empty() &&
         (choice.kind == DeviceKind::Cuda || settings.remoteDevices.empty()))
       fail(nullptr, fmt::format("XMP_DEVICES is '{}', but there is no such device", nameOf(*choice.kind)));
-    const Interval mine = fairDevices(static_cast<int>(candidates.size()), host.ranks, host.rank);
+    const Interval mine =
+        fairDevices(static_cast<int>(candidates.size()), host.deviceSharers, host.rankAmongSharers);
     result.chosen.assign(candidates.begin() + mine.begin, candidates.begin() + mine.end);
   } else {
     result.chosen = listed(all, choice.listed);
   }
-  const auto isOpenCl = [](const Device& device) { return device.id.kind == DeviceKind::OpenCl; };
-  result.remote =
-      remoteDevices(settings.remoteDevices, host, static_cast<int>(std::ranges::count_if(all, isOpenCl)));
+  result.remote = remoteDevices(settings.remoteDevices, host, static_cast<int>(result.openClCount));
   return result;
 }
 

@@ -31,9 +31,9 @@ struct Device {
 };
 
 struct Discovery {
-  std::vector<Device> chosen;  ///< Of the local ones.
-  std::vector<Device> remote;  ///< Ready for use.
-  std::string inventory;       ///< Names every device that StarPU will see.
+  std::vector<Device> chosen;            ///< Of the local ones.
+  std::vector<Device> remote;            ///< Ready for use.
+  Index cudaCount = 0, openClCount = 0;  ///< Of the devices that StarPU will see.
 };
 
 /// The devices that this rank should use. Stops the run if it lacks one that was asked for.

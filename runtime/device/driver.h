@@ -29,7 +29,7 @@ struct KernelCall {
 /// return why they failed, or nothing, and have finished when they return.
 class Driver {
  public:
-  /// A copy within the device. The sides have the same shape, and each counts from its buffer's start.
+  /// A copy within the device. The sides are those of a PackedBlock, and each counts from its buffer's start.
   struct BlockCopy {
     uintptr_t from = 0, to = 0;
     Strided source, target;

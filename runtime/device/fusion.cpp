@@ -202,7 +202,8 @@ bool Fusion::runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp
   return true;
 }
 
-void Fusion::launch(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayWait) {
+void Fusion::launch(const xmp_rt_site& site, xmp_rt_launch request, bool mayWait) {
+  if (workers_.hasLeftDevices()) request.use_devices = 0;
   if (const std::optional<KeptLaunch> first = std::exchange(held_, std::nullopt)) {
     if (runBoth(*first, site, request)) return;
     xmp::launch(workers_, *first->site, first->request);

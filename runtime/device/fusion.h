@@ -19,7 +19,7 @@ class Fusion {
   explicit Fusion(Workers& workers) : workers_(workers) {}
 
   /// As xmp::launch(). If the loop `mayWait`, the next call must follow before the host uses its memory.
-  void launch(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayWait);
+  void launch(const xmp_rt_site& site, xmp_rt_launch request, bool mayWait);
 
  private:
   bool isOnCpusOnly(const xmp_rt_launch& request) const;

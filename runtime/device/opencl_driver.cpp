@@ -25,9 +25,12 @@ class OpenClDriver : public Driver {
 
   std::string build(const xmp_rt_kernel& kernel) override {
     if (*kernel.opencl == 0) return "it was compiled without OpenCL";
-    if (!programs_.contains(kernel.opencl)) programs_[kernel.opencl] = compile(kernel.opencl);
+    if (!programs_.contains(kernel.opencl)) programs_[kernel.opencl] = compile(kernel.opencl, "");
+    Program program = programs_[kernel.opencl];
+    // The fault may lie in another of the file's kernels.
+    if (program.handle == nullptr)
+      program = compile(kernel.opencl, fmt::format(" -DXMP_ALONE -DXMP_WITH_{}", kernel.name));
     if (remote_ != nullptr) remote_->requireConnected();
-    const Program& program = programs_[kernel.opencl];
     if (program.handle == nullptr) return program.error;
     cl_kernel handle = kernels_[&kernel] = clCreateKernel(program.handle, kernel.name, nullptr);
     size_t mostThreads = 0;
@@ -114,16 +117,17 @@ class OpenClDriver : public Driver {
     std::string error;
   };
 
-  Program compile(const char* source) const {
+  Program compile(const char* source, const std::string& definitions) const {
     const bool roundsCorrectly = (deviceInfo<cl_device_fp_config>(id_, CL_DEVICE_SINGLE_FP_CONFIG) &
                                   CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     std::string options = roundsCorrectly ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     // PoCL 3.1 miscounts its references, and aborts, when two of its devices run one binary at once.
     if (isCpu(id_)) options += fmt::format(" -DXMP_DEVICE={}", number_);
-    // The version reads "OpenCL 2.1 ..." or the like.
-    if (mapsHost(id_))
-      options += fmt::format(" -DXMP_MAPS_HOST -cl-std=CL{}.0",
-                             deviceInfo<std::array<char, 1024>>(id_, CL_DEVICE_VERSION)[sizeof "OpenCL"]);
+    if (mapsHost(id_)) options += " -DXMP_MAPS_HOST";
+    // The version reads "OpenCL 2.1 ..." or the like. Before 2.0, the language has no fence among groups.
+    const char version = deviceInfo<std::array<char, 1024>>(id_, CL_DEVICE_VERSION)[sizeof "OpenCL"];
+    if (mapsHost(id_) || (version >= '2' && !isCpu(id_))) options += fmt::format(" -cl-std=CL{}.0", version);
+    options += definitions;
     cl_program program = clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
     if (clBuildProgram(program, 1, &id_, options.c_str(), nullptr, nullptr) == CL_SUCCESS)
       return {program, ""};

@@ -162,6 +162,11 @@ void Residency::release(Interval bytes) {
   evict([&](const Storage& storage) { return storage.span().overlaps(bytes); });
 }
 
+void Residency::evictAll() {
+  lent.clear();
+  evict([](const Storage&) { return true; });
+}
+
 void Residency::trustHost(Interval bytes) {
   if (observer) observer(bytes, XMP_RT_OVERWRITE);
   forEachIn(bytes, [&](Storage& storage) { storage.trustHost(bytes); });

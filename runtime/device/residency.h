@@ -47,6 +47,8 @@ class Residency {
   void trustHost(Interval bytes);
   /// As discard(), and frees the twins.
   void release(Interval bytes);
+  /// Brings everything home, even what is replicated or lent, and frees all twins.
+  void evictAll();
 
   /// Puts the newest values of a pattern in host memory, moving no other bytes.
   void beginRead(const Pattern& pattern, Tickets& transfers);

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <climits>
 #include <utility>
 
 #include "device/ledger.h"
@@ -166,7 +165,7 @@ std::vector<Pattern> Storage::byDevice(const Pattern& pattern, Memories (*choose
 bool Storage::canPack(const Pattern& pattern) {
   for (size_t device = 0; device < twins_.size(); ++device)
     if (twins_[device] != 0 && !devices_[device].reserve(bytesOf(pattern))) return false;
-  return pattern.front().rowPitch <= INT_MAX;  // CUDA's limit.
+  return true;
 }
 
 void Storage::gather(const Pattern& pattern, Tickets& transfers) {

@@ -48,7 +48,7 @@ class Storage {
 
   /// Brings home just these bytes. The host's copy still counts as stale around and among them.
   void gather(const Pattern& pattern, Tickets& transfers);
-  /// Makes room on the devices for gather() or scatter(). False if they cannot take the pattern.
+  /// Makes room on the devices for gather() or scatter(). False if there is none.
   bool canPack(const Pattern& pattern);
   /// Sends these bytes of host memory to every device that holds them.
   void scatter(const Pattern& pattern);

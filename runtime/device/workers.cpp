@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cstdlib>
+#include <utility>
+
 #include "comm/world.h"
 #include "core/messages.h"
 #include "device/engine.h"
@@ -15,14 +18,14 @@ namespace xmp {
 void Workers::start(const HostShare& host) {
   if (cpus) return;
   const Discovery found = discoverDevices(settings, host);
-  for (Device& device : startEngine(found, settings.verbose))
-    devices.emplace_back(std::move(device), devices.size());
+  for (Device& device : startEngine(found, settings)) devices.emplace_back(std::move(device), devices.size());
   // The thread that drives a local device needs a core of its own.
   if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(devices.size()), host.cores - 1);
   for (const Device& device : found.remote) devices.emplace_back(device, devices.size());
   if (std::ssize(devices) > std::popcount(kDevices))
     fail(nullptr,
          fmt::format("a rank can use {} devices, but has {}", std::popcount(kDevices), devices.size()));
+  leaveGpusAtExit();
   cpus.emplace(settings.cpuWorkers.value_or(host.cores));
   queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20
                                         : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / host.ranks;
@@ -68,6 +71,27 @@ void Workers::useOnHost(Interval bytes, xmp_rt_use use) {
 void Workers::wait() {
   shadows.finish();
   ledger.waitForAll();
+  noteAbroad();
+}
+
+void Workers::leaveGpusAtExit() {
+  const auto isLocalGpu = [](const Accelerator& each) {
+    return !each.device().isCpu && each.device().remote == nullptr;
+  };
+  if (std::ranges::none_of(devices, isLocalGpu)) return;
+  static const pid_t kProcess = getpid();
+  on_exit(
+      [](int, void* self) {
+        if (getpid() == kProcess) static_cast<Workers*>(self)->leaveDevices();
+      },
+      this);
+}
+
+void Workers::leaveDevices() {
+  if (std::exchange(hasLeftDevices_, true)) return;
+  ledger.waitForAll();
+  residency.evictAll();
+  for (Accelerator& device : devices) device.queue().push([] {}).wait();
   noteAbroad();
 }
 

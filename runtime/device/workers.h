@@ -25,6 +25,10 @@ class Workers {
   void useOnHost(Interval bytes, xmp_rt_use use);
   /// Waits for the loops and the reflects that are under way.
   void wait();
+  /// A GPU's driver, and each file's kernels, shut down in exit handlers of their own. Call this after they
+  /// have registered those. Just before these run, all data comes home, and from then on loops use no device.
+  void leaveGpusAtExit();
+  bool hasLeftDevices() const { return hasLeftDevices_; }
   /// Updates xmp_rt_abroad.
   void noteAbroad() const;
 
@@ -43,6 +47,9 @@ class Workers {
   Fusion fusion{*this};
 
  private:
+  void leaveDevices();
+
+  bool hasLeftDevices_ = false;
   int spareThreads_ = 0;
   Index queueBytes_ = 0;
   std::map<std::tuple<const xmp_rt_site*, const xmp_rt_kernel*, int, Memories>, LoopState> loops_;

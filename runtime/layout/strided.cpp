@@ -1,5 +1,6 @@
 #include "layout/strided.h"
 
+#include <climits>
 #include <cstring>
 #include <ranges>
 
@@ -43,6 +44,27 @@ void addClipped(Pattern& pattern, const Strided& block, Interval bytes) {
   if (!firstIsWhole) addClipped(pattern, part(first, 1), bytes);
   if (!whole.empty()) pattern.push_back(part(whole.begin, whole.size()));
   if (!lastIsWhole && last != first) addClipped(pattern, part(last, 1), bytes);
+}
+
+Strided planeOf(const Strided& block, Index plane) {
+  return {block.begin + (plane * block.planePitch), block.width, block.rows, block.rowPitch};
+}
+
+/// One row of every plane.
+Strided rowOf(const Strided& block, Index row) {
+  return {block.begin + (row * block.rowPitch), block.width, block.planes,
+          block.planes > 1 ? block.planePitch : block.width};
+}
+
+void addRectangles(std::vector<PackedBlock>& blocks, const Strided& place, const Strided& packed) {
+  const bool areRowsNear = place.rowPitch <= INT_MAX || place.isContiguous();
+  const bool hasWholeRows =
+      place.planePitch % place.rowPitch == 0 && place.planePitch >= place.rows * place.rowPitch;
+  if (areRowsNear && hasWholeRows) return blocks.push_back({place, packed});
+  const bool byRows = place.planes == 1 ? !areRowsNear : place.rows < place.planes;
+  for (Index each = 0; each < (byRows ? place.rows : place.planes); ++each)
+    byRows ? addRectangles(blocks, rowOf(place, each), rowOf(packed, each))
+           : addRectangles(blocks, planeOf(place, each), planeOf(packed, each));
 }
 
 template <class Width, class Visit>
@@ -96,6 +118,16 @@ Index bytesOf(std::span<const Strided> pattern) {
   Index bytes = 0;
   for (const Strided& block : pattern) bytes += block.bytes();
   return bytes;
+}
+
+std::vector<PackedBlock> rectanglesOf(const Pattern& pattern) {
+  std::vector<PackedBlock> blocks;
+  Index packed = 0;
+  for (const Strided& block : pattern) {
+    addRectangles(blocks, block, {packed, block.width, block.rows, block.width, block.planes});
+    packed += block.bytes();
+  }
+  return blocks;
 }
 
 void pack(const Pattern& pattern, char* packed) {

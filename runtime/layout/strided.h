@@ -36,6 +36,14 @@ Pattern clip(const Pattern& pattern, Interval bytes);
 Index bytesOf(std::span<const Strided> pattern);
 inline Interval hullOf(const Pattern& pattern) { return pattern.front().hull().hull(pattern.back().hull()); }
 
+/// Some of a pattern's bytes, and their offsets once it is packed.
+struct PackedBlock {
+  Strided place, packed;
+};
+/// Divides a pattern into blocks that a device's rectangle copy takes: on both sides, a plane's pitch is a
+/// whole number of rows and no fewer than it has, and a row's pitch fits in an `int` unless there is one row.
+std::vector<PackedBlock> rectanglesOf(const Pattern& pattern);
+
 /// Calls `visit` with a number of bytes, as a constant if it is an element's: a copy of that is one
 /// instruction.
 template <class Visit>

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,8 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from bundle_benchmarks import LARGE, SMALL, Benchmark
-from bundle_stealing import STEALING_SIZES
+from bundle_benchmarks import TIMED_PARTS, Benchmark
 from kernels import EXAMPLES, ROOT, YARDSTICK
 from runs import Failure, run
 from same_as_serial import build, sources_in
@@ -43,36 +44,40 @@ def build_benchmark(bundle: Path, benchmark: Benchmark) -> None:
     run(["objcopy", "--wildcard", "--weaken-symbol=xmp_loop_*_cuda", program])
 
 
-def build_rival(nvcc: Path, bundle: Path, name: str, flags: list[str]) -> None:
+def build_rival(bundle: Path, name: str, flags: list[str]) -> None:
     source = YARDSTICK / "cuda" / f"{name}.cu"
-    run([nvcc, "-std=c++20", "-O3", *GPUS, *flags, source, "-ldl", "-o", bundle / "by_hand" / name])
+    run(["nvcc", "-std=c++20", "-O3", *GPUS, *flags, source, "-ldl", "-o", bundle / "by_hand" / name])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nvcc", type=Path)
+    parser.add_argument("--toy", action="store_true", help="use sizes that a simulated GPU can run")
     parser.add_argument("bundle", type=Path)
-    parser.add_argument("checks", nargs="*", help="the only programs to check")
+    parser.add_argument("names", nargs="*", help="the only programs and benchmarks besides the first part's")
     options = parser.parse_args()
-    nvcc, bundle = options.nvcc, options.bundle.resolve()
+    bundle = options.bundle.resolve()
     for folder in ("checks", "benchmarks", "by_hand"):
         (bundle / folder).mkdir()
+    commit = subprocess.run(["git", "-C", ROOT, "describe", "--always", "--dirty"], capture_output=True, check=False)
+    (bundle / "build.json").write_text(json.dumps({"is_toy": options.toy, "commit": commit.stdout.decode().strip()}))
 
     programs = [*sources_in(EXAMPLES), *ROOT.glob("test/programs/*")]
-    for name in sorted(set(options.checks) - {program.stem for program in programs}):
-        parser.error(f"there is no example or test program '{name}'")
-    programs = [program for program in programs if program.stem in options.checks or not options.checks]
-    jobs: list[Callable[[], object]] = [
-        *(partial(build, program, XMPCC, bundle / "checks" / program.stem) for program in programs),
-        *(partial(build_benchmark, bundle, benchmark) for benchmark in [*SMALL, *LARGE]),
-        partial(build_rival, nvcc, bundle, "copy", [f"-I{EXAMPLES}"]),
-    ]
-    for name, size in (each for sizes in STEALING_SIZES.values() for each in sizes.items()):
-        binary = bundle / "benchmarks" / f"{name}-{size}"
-        jobs.append(partial(compiled, ROOT, EXAMPLES / f"{name}.c", binary, f"-DN={size}"))
-    for benchmark in LARGE:
-        flags = [*STEPS_AT_RUN_TIME, f"-DN={benchmark.size}"]
-        jobs += [partial(build_rival, nvcc, bundle, name, flags) for name in benchmark.rivals]
+    benchmarks = [each.as_toy() if options.toy else each for part in TIMED_PARTS.values() for each in part]
+    known = {*(program.stem for program in programs), *(each.name for each in benchmarks)}
+    for name in sorted(set(options.names) - known):
+        parser.error(f"there is no example, test program or benchmark '{name}'")
+    wanted = {*(options.names or known), *(name for each in TIMED_PARTS["first"] for name in (each.name, each.program))}
+    copied = ["-DMEBIBYTES=1", "-DCOPIES=1"] if options.toy else []
+    jobs: list[Callable[[], object]] = [partial(build_rival, bundle, "copy", [f"-I{EXAMPLES}", *copied])]
+    for program in programs:
+        sources = sources_in(program) if program.is_dir() else [program]
+        if program.stem in wanted and any("device loop" in source.read_text() for source in sources):
+            jobs.append(partial(build, program, XMPCC, bundle / "checks" / program.stem))
+    for each in (each for each in benchmarks if each.name in wanted):
+        size, source = f"-DN={each.size}", EXAMPLES / f"{each.program}.c"
+        without_steps = partial(compiled, ROOT, source, bundle / "benchmarks" / each.name, size)
+        jobs.append(partial(build_benchmark, bundle, each) if each.steps else without_steps)
+        jobs += [partial(build_rival, bundle, name, [*STEPS_AT_RUN_TIME, size]) for name in each.rivals]
     try:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             list(pool.map(lambda job: job(), jobs))

@@ -28,6 +28,10 @@ class Failure(Exception):
     """A command failed, or printed the wrong answer."""
 
 
+class WrongAnswer(Failure):
+    """A command printed the wrong answer."""
+
+
 @dataclass
 class Outcome:
     output: str
@@ -56,19 +60,20 @@ def mix(name: str, kind: str = "opencl") -> Settings:
         "device": {"XMP_DEVICES": kind, "XMP_DEVICE_RATIO": "1"},
         "hybrid": {"XMP_DEVICES": kind, "XMP_DEVICE_RATIO": "0.6"},
         "auto": {"XMP_DEVICES": kind},
-        "two-devices": {"XMP_DEVICES": "opencl:0,opencl:1", "XMP_DEVICE_RATIO": "0.7", "POCL_DEVICES": "basic basic"},
+        "two-devices": {"XMP_DEVICES": f"{kind}:0,{kind}:1", "XMP_DEVICE_RATIO": "0.7", "POCL_DEVICES": "basic basic"},
     }
     return {"POCL_DEVICES": "basic", "XMP_FALLBACK": "error", **mixes[name]}
 
 
-def run(command: Sequence[str | Path], settings: Settings | None = None) -> Outcome:
-    """Run a command that must succeed."""
+def run(command: Sequence[str | Path], settings: Settings | None = None, limit: float = 600) -> Outcome:
+    """Run a command that must succeed within `limit` seconds."""
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
         done = subprocess.run(
-            ["timeout", "-k", "5", "600", *map(str, command)],
+            ["timeout", "-k", "2", f"{limit:.1f}", *map(str, command)],
             capture_output=True,
             text=True,
+            errors="replace",
             stdin=subprocess.DEVNULL,
             # Simultaneous runs of Open MPI race to make and remove a folder that they share.
             env={**os.environ, **ONE_HOST, "TMPDIR": scratch, "XMP_REPORT": str(report), **(settings or {})},
@@ -76,7 +81,8 @@ def run(command: Sequence[str | Path], settings: Settings | None = None) -> Outc
         )
         facts = json.loads(report.read_text()) if report.exists() else {}
     if done.returncode != 0:
-        raise Failure(f"{Path(command[0]).name} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+        ending = f"took over {limit:.0f} s" if done.returncode == 124 else f"exited with {done.returncode}"
+        raise Failure(f"{Path(command[0]).name} {ending}:\n{done.stderr[-2000:]}")
     return Outcome(done.stdout, done.stderr, facts)
 
 
@@ -105,4 +111,4 @@ def require_same(expected: str, actual: str, relative: float = 0) -> None:
 
     wanted_words, words = expected.split(), actual.split()
     if not words or len(wanted_words) != len(words) or not all(map(agree, wanted_words, words)):
-        raise Failure(f"expected:\n{expected}got:\n{actual}")
+        raise WrongAnswer(f"expected:\n{expected}got:\n{actual}")

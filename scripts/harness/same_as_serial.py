@@ -48,19 +48,24 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
     binary.with_suffix(".json").write_text(json.dumps(facts))
 
 
+def check_run(binary: Path, launcher: Sequence[str], name: str, kind: str, limit: float = 600) -> None:
+    """Run what build() made. Unless the balancer decides, the workers of the mix, and no others, must take part."""
+    facts = json.loads(binary.with_suffix(".json").read_text())
+    outcome = run([*launcher, binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind)}, limit)
+    require_same(facts["expected"], outcome.output)
+    took_part = (outcome.iterations["cpu"] > 0, outcome.iterations[kind] > 0)
+    may_leave_out = name == "auto" or (facts["splits_itself"] and name not in ("cpu", "device"))
+    may_leave_out |= facts["is_checked"]
+    if facts["offloads"] and not may_leave_out and took_part != (name != "device", name != "cpu"):
+        raise Failure(f"the wrong workers ran the iterations: {outcome.iterations}")
+
+
 def check(binary: Path, ranks: Sequence[str], mixes: Sequence[str], kind: str = "opencl") -> None:
-    """Run what build() made. Unless the balancer decides, the workers of each mix, and no others, must take part."""
     facts = json.loads(binary.with_suffix(".json").read_text())
     for count in facts["ranks"] or ranks:
         for name in mixes if facts["offloads"] else ["cpu"]:
             try:
-                outcome = run([*mpirun(int(count)), binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind)})
-                require_same(facts["expected"], outcome.output)
-                took_part = (outcome.iterations["cpu"] > 0, outcome.iterations[kind] > 0)
-                may_leave_out = name == "auto" or (facts["splits_itself"] and name not in ("cpu", "device"))
-                may_leave_out |= facts["is_checked"]
-                if facts["offloads"] and not may_leave_out and took_part != (name != "device", name != "cpu"):
-                    raise Failure(f"the wrong workers ran the iterations: {outcome.iterations}")
+                check_run(binary, mpirun(int(count)), name, kind)
             except Failure as failure:
                 raise Failure(f"{binary.name} on {count} ranks, {name}: {failure}") from failure
 
@@ -70,6 +75,7 @@ def main() -> None:
     parser.add_argument("--xmpcc", type=Path, required=True)
     parser.add_argument("--ranks", default="1,3")
     parser.add_argument("--on", default="cpu,device,hybrid,two-devices")
+    parser.add_argument("--device", choices=["cuda", "opencl"], default=os.environ.get("TEST_DEVICE", "opencl"))
     parser.add_argument("--allow-warnings", action="store_true")
     parser.add_argument("--flags", default=os.environ.get("TEST_XMPCC_FLAGS", ""), help="further options of xmpcc's")
     parser.add_argument("program", type=Path)
@@ -79,7 +85,7 @@ def main() -> None:
         try:
             flags = [*options.flags.split(), *([] if options.allow_warnings else WARNINGS)]
             build(options.program, options.xmpcc, binary, flags)
-            check(binary, options.ranks.split(","), options.on.split(","))
+            check(binary, options.ranks.split(","), options.on.split(","), options.device)
         except Failure as failure:
             sys.exit(str(failure))
 

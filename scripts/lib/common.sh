@@ -29,6 +29,12 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Builds xmpdev with its tests and their support. Arguments go to CMake.
+build_with_tests() {
+  need_packages libboost-context-dev libgtest-dev llvm-19-tools python3
+  "$root/scripts/build" -DXMP_TESTS=ON "$@"
+}
+
 # Prints the CUDA toolkit's folder, or nothing where there is none.
 cuda_home() {
   local nvcc

@@ -26,6 +26,8 @@ compile_starpu() {
   tar xf starpu.tar --strip-components=1
   # It would warn at every start that this folder, which we never use, is missing.
   sed -i '/_perf_model_add_dir(STARPU_SAMPLING_DIR/d' src/core/perfmodel/perfmodel.c
+  # It would take an OpenCL device for the CUDA device of the same number, and leave it out.
+  sed -i '/_starpu_devices_gpu_clear(config, STARPU_OPENCL_WORKER)/d' src/drivers/opencl/driver_opencl.c
   if [[ $cuda ]]; then
     cuda_options=(--enable-cuda "--with-cuda-dir=$cuda" --enable-maxcudadev=8)
     # CUDA 13 has no cudaDeviceProp::computeMode.

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <climits>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -59,6 +61,40 @@ TEST(Strided, AClippedBoxPacksItsOwnBytesInOrder) {
     std::vector<Index> packed(bytesOf(pattern) / 8);
     pack(pattern, reinterpret_cast<char*>(packed.data()));
     ASSERT_EQ(packed, expected);
+  }
+}
+
+/// Each line's offset, in order.
+std::vector<Index> linesOf(const Strided& block) {
+  std::vector<Index> lines;
+  for (Index plane = 0; plane < block.planes; ++plane)
+    for (Index row = 0; row < block.rows; ++row)
+      lines.push_back(block.begin + (plane * block.planePitch) + (row * block.rowPitch));
+  return lines;
+}
+
+TEST(Strided, RectanglesAreThoseThatADeviceCanCopy) {
+  Random random;
+  for (int round = 0; round < 2000; ++round) {
+    const Index gap = random.coin() ? 1 : Index{1} << 30;
+    Strided block{random.between(0, 9), random.between(1, 4), random.between(1, 5)};
+    block.rowPitch = block.width + (gap * random.between(0, 4));
+    block.planes = random.between(1, 5);
+    block.planePitch = ((block.rows - 1) * block.rowPitch) + block.width + (gap * random.between(0, 9));
+    std::map<Index, Index> expected;
+    for (const Index line : linesOf(block)) expected.emplace(line, std::ssize(expected) * block.width);
+
+    std::map<Index, Index> copied;
+    for (const auto& [place, packed] : rectanglesOf({block})) {
+      for (const Strided& side : {place, packed}) {
+        ASSERT_EQ(side.planePitch % side.rowPitch, 0);
+        ASSERT_GE(side.planePitch, side.rows * side.rowPitch);
+        ASSERT_TRUE(side.isContiguous() || side.rowPitch <= INT_MAX);
+      }
+      for (size_t line = 0; line < linesOf(place).size(); ++line)
+        ASSERT_TRUE(copied.emplace(linesOf(place)[line], linesOf(packed)[line]).second);
+    }
+    ASSERT_EQ(copied, expected);
   }
 }
 

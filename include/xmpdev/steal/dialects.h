@@ -80,10 +80,21 @@ XMP_STEP void xmp_add(__global unsigned* word, int amount) {
                             XMP_SCOPE(0));
 }
 #else
+/* mem_fence() orders only what the group itself sees, which is enough on a CPU but not on a GPU. */
+#if __OPENCL_C_VERSION__ == 200 || \
+    (defined __opencl_c_atomic_scope_device && defined __opencl_c_atomic_order_seq_cst)
+#define XMP_FENCE() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)
+#elif defined __NV_CL_C_VERSION
+#define XMP_FENCE() __asm__ volatile("membar.gl;" ::: "memory")
+#elif defined XMP_DEVICE
+#define XMP_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#else
+#error this device has no fence among its groups, which stealing needs
+#endif
 #define XMP_FENCED(operation)        \
-  mem_fence(CLK_GLOBAL_MEM_FENCE);   \
+  XMP_FENCE();                       \
   const unsigned seen = (operation); \
-  mem_fence(CLK_GLOBAL_MEM_FENCE)
+  XMP_FENCE()
 XMP_STEP unsigned xmp_load(__global unsigned* word, int is_far) {
   XMP_FENCED(atomic_or(word, 0U));
   return seen;

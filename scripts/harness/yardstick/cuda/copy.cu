@@ -4,10 +4,15 @@
 
 #include "device.cuh"
 
-constexpr size_t kBytes = size_t{1} << 30;
+#ifndef MEBIBYTES
+#define MEBIBYTES 1024
+#define COPIES 50
+#endif
+
+constexpr size_t kBytes = size_t{MEBIBYTES} << 20;
 constexpr size_t kElements = kBytes / sizeof(double2);
 constexpr int kThreads = 256;
-constexpr int kCopies = 50;
+constexpr int kCopies = COPIES;
 constexpr int kTries = 3;
 
 __global__ void copyElements(double2* __restrict__ to, const double2* __restrict__ from) {

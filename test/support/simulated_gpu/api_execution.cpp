@@ -1,0 +1,127 @@
+// The CUDA runtime's functions for streams, events and launches.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "call.h"
+#include "grid.h"
+
+using namespace simulated_gpu;
+
+struct CUevent_st {
+  Mark mark;
+  bool wasPolled = false;
+};
+
+namespace {
+
+struct Kernel {
+  const char* name = nullptr;
+  Binder* bind = nullptr;
+  int mostThreads = 0;  ///< 0 without launch bounds.
+};
+
+std::mutex kernelsMutex;
+std::map<const void*, Kernel>& kernels() {
+  static auto& registered = *new std::map<const void*, Kernel>;  // Outlives exit handlers.
+  return registered;
+}
+
+Kernel kernelAt(const void* address) {
+  const std::lock_guard lock(kernelsMutex);
+  if (kernels()[address].bind == nullptr)
+    refuse(cudaErrorInvalidDeviceFunction,
+           "this kernel was not built under scripts/with-simulated-gpu, or its file is not loaded");
+  return kernels()[address];
+}
+
+bool fits(dim3 shape, const int (&most)[3]) {
+  const auto within = [](long size, int limit) { return size >= 1 && size <= limit; };
+  return within(shape.x, most[0]) && within(shape.y, most[1]) && within(shape.z, most[2]);
+}
+
+}  // namespace
+
+void simulatedGpuRegister(const void* kernel, const char* name, Binder* bind, int mostThreads) {
+  const std::lock_guard lock(kernelsMutex);
+  kernels()[kernel] = {name, bind, mostThreads};
+}
+
+cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args, size_t sharedMem,
+                             cudaStream_t stream) {
+  return call([&] {
+    const Kernel kernel = kernelAt(func);
+    const cudaDeviceProp gpu = Machine::get().properties(currentDevice);
+    const long mostThreads = kernel.mostThreads != 0 ? std::min(kernel.mostThreads, gpu.maxThreadsPerBlock)
+                                                     : gpu.maxThreadsPerBlock;
+    if (!fits(gridDim, gpu.maxGridSize) || !fits(blockDim, gpu.maxThreadsDim) ||
+        long{blockDim.x} * blockDim.y * blockDim.z > mostThreads)
+      refuse(cudaErrorInvalidConfiguration,
+             fmt::format("{} cannot run as {}x{}x{} blocks of {}x{}x{} threads", kernel.name, gridDim.x,
+                         gridDim.y, gridDim.z, blockDim.x, blockDim.y, blockDim.z));
+    if (sharedMem != 0) refuse(cudaErrorNotSupported, "dynamic shared memory is not simulated");
+    if (streamOf(stream).device() != currentDevice)
+      refuse(cudaErrorInvalidResourceHandle, "a launch is given another device's stream");
+    streamOf(stream).enqueue([launch = Launch{kernel.name, kernel.bind(func, args), gridDim, blockDim,
+                                              currentDevice}] { runGrid(launch); });
+  });
+}
+
+// Registers and shared memory would lower it further.
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* numBlocks, const void* func, int blockSize,
+                                                          size_t /*dynamicSMemSize*/) {
+  return call([&] {
+    kernelAt(func);
+    const cudaDeviceProp gpu = Machine::get().properties(currentDevice);
+    require(blockSize > 0);
+    *numBlocks = std::min(gpu.maxBlocksPerMultiProcessor, gpu.maxThreadsPerMultiProcessor / blockSize);
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
+  return call([&] {
+    *pStream = reinterpret_cast<cudaStream_t>(&Stream::create(currentDevice, flags != cudaStreamNonBlocking));
+  });
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* pStream) {
+  return cudaStreamCreateWithFlags(pStream, cudaStreamDefault);
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return call([&] { streamOf(stream).destroy(); });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return call([&] { streamOf(stream).mark().wait(); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return call([&] { streamOf(stream).enqueue([mark = event->mark] { mark.wait(); }); });
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  return call([&] { *event = new CUevent_st; });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return call([&] { delete event; });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return call([&] { *event = {streamOf(stream).mark()}; });
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return call([&] { event->mark.wait(); });
+}
+
+// Asking twice is waiting.
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return call([&] {
+    require(event->mark.isDone() || std::exchange(event->wasPolled, true), cudaErrorNotReady);
+    event->mark.wait();
+  });
+}

@@ -1,0 +1,98 @@
+// CUDA C++ as plain C++, for the simulated GPU. Every source starts with it. It has only what our kernels
+// use, so anything else does not compile.
+#pragma once
+
+#include <cuda_runtime.h>
+#include <math.h>
+
+#include <tuple>
+
+#include "interface.h"
+
+#undef __global__
+#undef __device__
+#undef __shared__
+#undef __forceinline__
+#undef __launch_bounds__
+#define __CUDACC__ 1
+// The plug-in knows kernels and shared variables by their sections. It sees only a kernel's own body.
+#define __global__ __attribute__((section(".text.kernel"), flatten, noinline))
+#define __device__ __attribute__((always_inline))
+#define __shared__ __attribute__((section(".data.shared"))) static
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+
+#define threadIdx simulatedGpuIndex(simulated_gpu::Index::Thread)
+#define blockIdx simulatedGpuIndex(simulated_gpu::Index::Block)
+#define blockDim simulatedGpuIndex(simulated_gpu::Index::BlockSize)
+#define gridDim simulatedGpuIndex(simulated_gpu::Index::GridSize)
+#define __syncthreads() simulatedGpuBarrier(__COUNTER__)
+
+__device__ inline void __nanosleep(unsigned /*nanoseconds*/) { simulatedGpuYield(true); }
+__device__ inline void __threadfence() {
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  simulatedGpuYield(false);
+}
+__device__ inline void __threadfence_system() { __threadfence(); }
+
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-non-const-parameter)
+#define SIMULATED_GPU_ADD(Type)                               \
+  __device__ inline Type atomicAdd(Type* word, Type value) {  \
+    return __atomic_fetch_add(word, value, __ATOMIC_RELAXED); \
+  }
+SIMULATED_GPU_ADD(int)
+SIMULATED_GPU_ADD(unsigned)
+SIMULATED_GPU_ADD(unsigned long long)
+SIMULATED_GPU_ADD(float)
+SIMULATED_GPU_ADD(double)
+
+#define SIMULATED_GPU_SWAP(name, Type)                                                         \
+  __device__ inline Type name(Type* word, Type old, Type value) {                              \
+    __atomic_compare_exchange_n(word, &old, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
+    return old;                                                                                \
+  }
+SIMULATED_GPU_SWAP(atomicCAS, int)
+SIMULATED_GPU_SWAP(atomicCAS, unsigned)
+SIMULATED_GPU_SWAP(atomicCAS, unsigned long long)
+SIMULATED_GPU_SWAP(atomicCAS_system, unsigned)
+// NOLINTEND(bugprone-macro-parentheses, readability-non-const-parameter)
+
+namespace simulated_gpu {
+
+template <class... Parameters>
+Body bind(const void* kernel, void** arguments) {
+  const auto function = reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(kernel));
+  const std::tuple<Parameters...> values{*static_cast<Parameters*>(*arguments++)...};
+  return [=] { std::apply(function, values); };
+}
+
+/// As with nvcc, a file's kernels can be launched only until its static objects are destroyed.
+class Registration {
+ public:
+  /// The last arguments are the kernel's launch bounds.
+  template <class... Parameters>
+  Registration(void (*kernel)(Parameters...), const char* name, int mostThreads, int /*leastBlocks*/ = 0)
+      : kernel_(reinterpret_cast<const void*>(kernel)) {
+    static_assert((sizeof(Parameters) + ... + 0) <= 32764, "too much parameter space");
+    if (simulatedGpuRegister != nullptr)
+      simulatedGpuRegister(kernel_, name, bind<Parameters...>, mostThreads);
+  }
+  ~Registration() {
+    if (simulatedGpuRegister != nullptr) simulatedGpuRegister(kernel_, nullptr, nullptr, 0);
+  }
+
+ private:
+  const void* kernel_;
+};
+
+/// `kernel<<<grid, block>>>`, which waits for its arguments.
+template <class... Parameters>
+auto configure(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t sharedBytes = 0,
+               cudaStream_t stream = nullptr) {
+  return [=](Parameters... values) {
+    void* arguments[] = {&values..., nullptr};
+    cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, arguments, sharedBytes, stream);
+  };
+}
+
+}  // namespace simulated_gpu
