@@ -1,12 +1,14 @@
 #include "device/bus_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwloc.h>
 #include <starpu.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <fstream>
+#include <span>
 
 #include "core/cache.h"
 #include "core/messages.h"
@@ -17,17 +19,20 @@ namespace {
 constexpr const char* kHostAlias = "xmp";
 
 /// StarPU measures again unless these are its own counts, so they are taken as it takes them.
-std::string coresAndNumaNodes() {
+std::string countsOfHardware(long cudaDevices, long openClDevices) {
   hwloc_topology_t topology = nullptr;
   hwloc_topology_init(&topology);
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
   hwloc_topology_load(topology);
   const int cores =
       hwloc_get_nbobjs_by_depth(topology, hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE));
-  const int nodes =
+  std::array<long, STARPU_NRAM> memories{};
+  memories[STARPU_CPU_RAM] =
       std::clamp(hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE), 1, STARPU_MAXNUMANODES);
+  memories[STARPU_CUDA_RAM] = cudaDevices;
+  memories[STARPU_OPENCL_RAM] = openClDevices;
   hwloc_topology_destroy(topology);
-  return fmt::format("{}\n{}\n", cores, nodes);
+  return fmt::format("{}\n{}\n", cores, fmt::join(std::span(memories).subspan(STARPU_CPU_RAM), "\n"));
 }
 
 }  // namespace
@@ -44,7 +49,7 @@ BusFiles::BusFiles(long cudaDevices, long openClDevices) {
     if (!(std::ofstream(file) << text << std::flush))
       fail(nullptr, fmt::format("cannot write '{}': {}", file, std::strerror(errno)));
   };
-  write("config", fmt::format("{}{}\n{}\n", coresAndNumaNodes(), cudaDevices, openClDevices));
+  write("config", countsOfHardware(cudaDevices, openClDevices));
   write("affinity", "# GPU\tNUMA0\t\n");
   for (const char* kind : {"latency", "bandwidth", "platform.xml", "platform.v4.xml"}) write(kind, "0\n");
 

@@ -28,6 +28,17 @@
 #define gridDim simulatedGpuIndex(simulated_gpu::Index::GridSize)
 #define __syncthreads() simulatedGpuBarrier(__COUNTER__)
 
+template <class Left, class Right>
+__device__ inline std::common_type_t<Left, Right> min(Left left, Right right) {
+  if constexpr (std::is_floating_point_v<decltype(left + right)>) return fmin(left, right);
+  return right < left ? right : left;
+}
+template <class Left, class Right>
+__device__ inline std::common_type_t<Left, Right> max(Left left, Right right) {
+  if constexpr (std::is_floating_point_v<decltype(left + right)>) return fmax(left, right);
+  return left < right ? right : left;
+}
+
 __device__ inline void __nanosleep(unsigned /*nanoseconds*/) { simulatedGpuYield(true); }
 __device__ inline void __threadfence() {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);

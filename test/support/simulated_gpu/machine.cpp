@@ -58,7 +58,7 @@ Device& Machine::device(int number) {
   return devices[number];
 }
 
-// An H100's, but for the name and the memory.
+// An H100's, but for the name, the memory, and the count of multiprocessors, whose blocks take time to run.
 cudaDeviceProp Machine::properties(int number) {
   cudaDeviceProp gpu{};
   std::strcpy(gpu.name, "Simulated GPU");
@@ -66,7 +66,7 @@ cudaDeviceProp Machine::properties(int number) {
   gpu.uuid.bytes[0] = static_cast<char>(gpu.pciBusID);
   gpu.totalGlobalMem = memoryBytes;
   gpu.major = 9;
-  gpu.multiProcessorCount = 132;
+  gpu.multiProcessorCount = 4;
   gpu.warpSize = 32;
   gpu.maxThreadsPerBlock = 1024;
   gpu.maxThreadsPerMultiProcessor = 2048;

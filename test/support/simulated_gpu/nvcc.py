@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import argparse
 import re
 import subprocess
 import sys
@@ -17,43 +16,43 @@ CUDA_INCLUDES = "@CUDAToolkit_INCLUDE_DIRS@".split(";")
 
 KERNEL = re.compile(rb"__global__\s+void\s+(?:__launch_bounds__\(([^)]*)\)\s*)?(\w+)\s*\(")
 LAUNCH = re.compile(rb"(\w+)\s*<<<(.*?)>>>", re.DOTALL)
+REGISTRATION = b"""
+#ifdef HAS_KERNEL_%(name)b
+static const simulated_gpu::Registration %(name)b_registration(%(name)b, "%(name)b", %(bounds)b);
+#endif
+"""
+IGNORED = re.compile(r"-(arch|code|gencode|cudart)=.*|-lineinfo|-O\d|-lcudart")
 
 
 def as_cxx(source: Path) -> bytes:
     """Its launches become calls, and its kernels register themselves."""
     text = source.read_bytes()
     registrations = b"".join(
-        b'static const simulated_gpu::Registration %b_registration(%b, "%b", %b);\n'
-        % (name, name, name, bounds or b"0")
-        for bounds, name in KERNEL.findall(text)
+        REGISTRATION % {b"name": name, b"bounds": bounds or b"0"} for bounds, name in KERNEL.findall(text)
     )
-    return LAUNCH.sub(rb"simulated_gpu::configure(\1, \2)", text) + b"\n" + registrations
+    marked = KERNEL.sub(rb"\n#define HAS_KERNEL_\2\n\g<0>", text)
+    return LAUNCH.sub(rb"simulated_gpu::configure(\1, \2)", marked) + registrations
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False, add_help=False)
-    for ignored in ("-arch", "-code", "-gencode", "-cudart"):
-        parser.add_argument(ignored)
-    parser.add_argument("-lineinfo", action="store_true")
-    parser.add_argument("-fmad", default="true")
-    parser.add_argument("-Xcompiler", action="append", default=[])
-    options, words = parser.parse_known_args()
+    words = [word for word in sys.argv[1:] if not IGNORED.fullmatch(word)]
     command = [CLANG, "-std=c++20", "-O2", f"-fpass-plugin={HOME}/lib/plugin.so", "-fno-math-errno"]
     # The plug-in knows no masked moves. nvcc fuses multiplications with additions unless it is told not to.
     command += ["-fno-vectorize", "-fno-slp-vectorize", "-fno-strict-aliasing", "-march=native"]
-    command += ["-ffp-contract=fast" if options.fmad == "true" else "-ffp-contract=off", "-Wno-pass-failed"]
+    command += ["-ffp-contract=fast", "-Wno-pass-failed"]
     command += ["-include", f"{SOURCES}/dialect.h", *(f"-isystem{folder}" for folder in CUDA_INCLUDES)]
-    command += [flag for flags in options.Xcompiler for flag in flags.split(",")]
     with tempfile.TemporaryDirectory() as scratch:
         for word in words:
             if word.endswith(".cu"):
                 translated = Path(scratch, Path(word).with_suffix(".cpp").name)
                 translated.write_bytes(as_cxx(Path(word)))
                 command += ["-iquote", str(Path(word).parent), str(translated)]
-            elif not re.fullmatch(r"-O\d|-lcudart", word):
-                command.append(word)
+            elif word.startswith("-Xcompiler="):
+                command += word.removeprefix("-Xcompiler=").split(",")
+            else:
+                command.append("-ffp-contract=off" if word == "-fmad=false" else word)
         if "-c" not in words:
-            command.append(f"{HOME}/lib/@XMP_CUDART_NAME@")
+            command.append("@XMP_CUDART@")
         return subprocess.run(command, check=False).returncode
 
 

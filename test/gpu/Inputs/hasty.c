@@ -1,0 +1,3 @@
+/* Waits that do not wait. */
+int cudaStreamSynchronize(void *stream) { return 0; }
+int cudaDeviceSynchronize(void) { return 0; }
