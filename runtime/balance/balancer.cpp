@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "balance/split.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr double kLeastGain = 0.02;
 /// How much of a loop's weight in its group is left after each call of any of them.
 constexpr double kFading = 0.97;
+/// A loop that the CPU threads finish in this time is not worth a transfer, nor frequent reviews.
+constexpr double kShortSeconds = 200e-6;
 
 using Seconds = std::function<double(const Split&)>;
 
@@ -85,41 +88,71 @@ bool Balancer::isWorthADevice() const {
          });
 }
 
-bool Balancer::isProbeDue() {
+/// Gives the CPU threads a sliver of the devices' split.
+Split Balancer::probeOfThreads(const Call& call) const {
+  const double sliver = std::max(1.0 / 512, 1 / static_cast<double>(call.workload.count()));
+  Split split = split_;
+  for (double& fraction : split) fraction *= 1 - sliver;
+  split[0] = sliver;
+  return split;
+}
+
+bool Balancer::isProbeDue(const Call& call) {
+  constexpr double kRarity = 200;
   sinceProbe_ += seconds_;
-  if (calls_ < probeAt_ || sinceProbe_ < 200 * model_.probeCost()) return false;
-  probeAt_ = calls_ + std::min(3 * calls_, 4096L);
+  const bool omitsThreads = split_[0] == 0 && !team().front().isDevice();
+  // Threads that have never run need not wait for their turn.
+  if (calls_ < probeAt_ && (!omitsThreads || model_.knowsThreads())) return false;
+  double cost = model_.probeCost(split_, call.shape);
+  if (sinceProbe_ < kRarity * cost) return false;
+  if (omitsThreads) {
+    const Split probe = probeOfThreads(call);
+    const double seconds =
+        model_.knowsThreads() ? model_.seconds(probe) : call.shape.threadSeconds(threadsOf(team()));
+    cost += std::max(seconds - seconds_, 0.0) + (2 * probe[0] * moveSeconds_);
+    if (sinceProbe_ < kRarity * cost) return false;
+  }
+  if (calls_ >= probeAt_) probeAt_ = calls_ + std::min(3 * calls_, 4096L);
   sinceProbe_ = 0;
   model_.reconsider(split_);
-  return std::ranges::count(split_, 0.0) > 0 && isWorthADevice();
+  return std::ranges::count(split_, 0.0) > 0 && (omitsThreads ? model_.isDivisible() : isWorthADevice());
 }
 
 /// Gives every worker a start, however small its share would be.
 Plan Balancer::explore(const Call& call, const Split& around) {
   constexpr double kLeastStart = 1.0 / 64;
-  const Index count = call.workload.count();
+  const auto count = static_cast<double>(call.workload.count());
   Split start = around;
   if (start.empty()) {
+    // Threads that outrun their share only take from a GPU's region, so the GPUs' guesses lean high.
     start = {0};
     for (const Worker& worker : team()) {
       if (worker.isDevice()) start.push_back(0);
-      start[worker.isDevice() ? start.size() - 1 : 0] += worker.isSpare ? 0 : worker.guess;
+      start[worker.isDevice() ? start.size() - 1 : 0] +=
+          worker.isSpare ? 0 : worker.guess * (worker.resident > 0 ? std::sqrt(worker.doubt) : 1);
     }
   }
   const double all = std::accumulate(start.begin(), start.end(), 0.0);
-  for (size_t side = 0; side < start.size(); ++side) {
-    start[side] = std::max(start[side] / all, kLeastStart);
-    // One iteration on a slow device may take longer than all the rest.
-    const bool isRisky = side > 0 && start[side] < 0.5 && start[side] * static_cast<double>(count) < 4;
-    if (side == 0 ? team().front().isDevice() : isRisky && !team().front().isDevice()) start[side] = 0;
-  }
   const auto threads = static_cast<double>(std::ranges::count_if(
       team(), [](const Worker& worker) { return !worker.isDevice() && !worker.isSpare; }));
+  start[0] = threads > 0 ? std::max({start[0] / all, kLeastStart, std::min(2 * threads / count, 0.5)}) : 0;
+  for (size_t side = 1; side < start.size(); ++side) {
+    start[side] = std::max(start[side] / all, kLeastStart);
+    if (threads == 0) continue;
+    const size_t worker = team().size() - start.size() + side;
+    const Worker& device = team()[worker];
+    // The shortest chunk of a slow device, or of a GPU that the loop cannot fill, may outlast all the rest.
+    const double fill = model_.isMeasured(worker) ? 0 : call.shape.fillOf(device);
+    if (fill / (device.guess * device.doubt) > std::ceil(count / threads) ||
+        (start[side] < 0.5 && start[side] * count < 4))
+      start[side] = 0;
+  }
   std::vector<double> fractions;
   for (const Worker& worker : team())
     if (!worker.isDevice()) fractions.push_back(worker.isSpare ? 0 : start[0] / threads);
   fractions.insert(fractions.end(), start.begin() + 1, start.end());
-  Plan plan{call.workload.divide({0, count}, fractions), true, observed_ == 0, false, model_.speeds(true)};
+  Plan plan{call.workload.divide({0, call.workload.count()}, fractions), true, false, model_.speeds(true),
+            call.shape};
   for (size_t worker = 0; worker < team().size(); ++worker)
     if (!model_.isMeasured(worker) || (!fractions_.empty() && fractions_[worker] == 0))
       plan.speeds[worker] = 0;
@@ -127,7 +160,36 @@ Plan Balancer::explore(const Call& call, const Split& around) {
   return plan;
 }
 
-void Balancer::reviewGroup() {
+/// Plans a call of a loop that has not been measured, and chooses the side that goes first.
+Plan Balancer::begin(const Call& call) {
+  model_.setWork(call.workload.total(), call.workload.count(), call.grain);
+  Plan plan = explore(call, group_->split);
+  const auto threads = static_cast<size_t>(threadsOf(team()));
+  const auto count = static_cast<double>(call.workload.count());
+  constexpr double kLeastFilling = 1.0 / 8;  // A GPU may reach its full speed on this part of its threads.
+  bool hasThreads = false;
+  bool hasDevices = false;
+  bool mayOutlast = false;  // A thread's first chunk may take longer than a device needs for everything.
+  for (size_t worker = 0; worker < team().size(); ++worker) {
+    if (plan.shares[worker].empty()) continue;
+    (worker < threads ? hasThreads : hasDevices) = true;
+    const Worker& each = team()[worker];
+    mayOutlast |= each.resident > 0 && static_cast<double>(call.grain) * each.guess * each.doubt >
+                                           std::max(count, call.shape.fillOf(each) * kLeastFilling);
+  }
+  if (!hasDevices && !call.isDynamic) return {splitAtRatio(call.workload, team(), 0)};
+  if (!hasThreads || !hasDevices) return plan;
+  if (call.shape.uploadSeconds > 0) plan.linkSpeed = call.workload.total() / call.shape.uploadSeconds;
+  const double chunk = call.shape.threadSeconds(threadsOf(team()));
+  if (call.shape.isOnDevices || (mayOutlast && chunk > kShortSeconds))
+    plan.hurdle = std::max(mayOutlast ? chunk : 0, kShortSeconds);
+  else
+    plan.patience = kShortSeconds;
+  return plan;
+}
+
+/// `calls` have passed since the last review.
+void Balancer::reviewGroup(long calls) {
   Group& group = *group_;
   std::vector<std::pair<const Balancer*, double>> weighted;
   std::vector<Split> splits;
@@ -151,7 +213,7 @@ void Balancer::reviewGroup() {
     const double gain = current - handicapped(best, seconds);
     const bool isReal = gain > current * (isLearning ? 0.003 : std::max(0.003, model_.uncertainty() / 2));
     // Moving pays once staying has cost as much.
-    group.regret = isReal ? group.regret + (gain * (isLearning ? 16 : 1)) : 0;
+    group.regret = isReal ? group.regret + (gain * static_cast<double>(isLearning ? 16 : calls)) : 0;
     if (!isReal || group.regret < distance(group.split, best) * moveSeconds) return;
   }
   group.split = best;
@@ -160,11 +222,21 @@ void Balancer::reviewGroup() {
   ++group.moves;
 }
 
+/// A review takes time for each worker, which should not show in the loop's.
+bool Balancer::isReviewDue() const {
+  constexpr long kLongestPeriod = 64;
+  const long calls = observed_ - reviewed_;
+  if (split_.empty() || groupMoves_ != group_->moves || calls >= kLongestPeriod) return true;
+  if (observed_ <= learningUntil_) return calls > 0;
+  return seconds_ > kShortSeconds &&
+         static_cast<double>(calls) * seconds_ > kShortSeconds * static_cast<double>(team().size()) / 2;
+}
+
 void Balancer::review(const Call& call) {
-  reviewed_ = observed_;
+  const long calls = observed_ - std::exchange(reviewed_, observed_);
   moveSeconds_ = call.moveSeconds;
-  model_.setWork(call.workload.total());
-  if (!own_) reviewGroup();
+  model_.setWork(call.workload.total(), call.workload.count(), call.grain);
+  if (!own_) reviewGroup(calls);
   if (group_->loops.size() > 1) {
     const Seconds seconds = [&](const Split& split) {
       return model_.seconds(split) + (2 * distance(split, group_->split) * moveSeconds_);
@@ -208,20 +280,20 @@ void Balancer::align(std::vector<Interval>& shares, const Call& call) {
 }
 
 Plan Balancer::plan(const Call& call) {
-  constexpr double kShortSeconds = 200e-6;  // A review would show in the time of a shorter loop.
   const bool hasDevices = team().back().isDevice();
   weight_ = 1 + (weight_ * std::pow(kFading, group_->calls + 1 - weighedAt_));
   weighedAt_ = ++group_->calls;
   ++calls_;
-  if (observed_ == 0 && model_.isDivisible() && (hasDevices || call.isDynamic)) {
-    model_.setWork(call.workload.total());
-    return explore(call, group_->split);
-  }
-  const long period = observed_ <= learningUntil_ || seconds_ > kShortSeconds ? 1 : 64;
-  if (split_.empty() || observed_ - reviewed_ >= period || groupMoves_ != group_->moves) review(call);
+  if (observed_ == 0 && model_.isDivisible() && (hasDevices || call.isDynamic)) return begin(call);
+  if (isReviewDue()) review(call);
   if (observed_ == 0 && split_[0] == 1) return {splitAtRatio(call.workload, team(), 0)};
   const bool isUntried = observed_ == 1 && hasDevices && !model_.isMeasured(team().size() - 1);
-  if ((isUntried && isWorthADevice()) || (hasDevices && isProbeDue())) return explore(call, split_);
+  if (isUntried && isWorthADevice()) return explore(call, split_);
+  if (hasDevices && isProbeDue(call)) {
+    if (std::ranges::count(split_ | std::views::drop(1), 0.0) > 0) return explore(call, split_);
+    hasMoved_ = true;
+    return {call.workload.divide({0, call.workload.count()}, model_.fractions(probeOfThreads(call)))};
+  }
 
   // With uneven iterations, a worker's speed depends on where its share was.
   const bool isUneven = call.isDynamic && !call.workload.hasCosts();
@@ -233,6 +305,7 @@ Plan Balancer::plan(const Call& call) {
   groupMoves_ = group_->moves;
   plan.isDispensed = call.isDynamic && std::ranges::count(plan.shares, false, &Interval::empty) > 1;
   if (plan.isDispensed) plan.speeds = model_.speeds(split_[0] < 1);
+  plan.shape = call.shape;
   return plan;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 
@@ -13,10 +14,17 @@ struct Plan {
   std::vector<Interval> shares;  ///< By worker.
   /// The shares are only a start, and a Dispenser hands them out.
   bool isDispensed = false;
-  /// The loop may turn out too short for a device, so devices should let the CPU threads go first.
-  bool isFirst = false;
-  bool isSettled = false;        ///< As in Observation.
-  std::vector<double> speeds{};  ///< If dispensed: work in a second, by worker. 0 if not measured.
+  bool isSettled = false;  ///< As in Observation.
+  // The rest are for a Dispenser.
+  std::vector<double> speeds{};  ///< Work in a second, by worker. 0 if not measured.
+  LoopShape shape{};
+  /// The loop may turn out too short for a device, so devices wait this many seconds.
+  double patience = 0;
+  /// Unless 0, CPU threads take part only if the devices turn out to need this many seconds more.
+  double hurdle = 0;
+  /// The work in a second whose data can be uploaded. A device that has the data of its first chunks may lack
+  /// that of the next, so it is not taken to be faster.
+  double linkSpeed = INFINITY;
 };
 
 /// Chooses a loop's shares from call to call. Loops that share arrays keep to one split, unless a loop's own
@@ -29,6 +37,7 @@ class Balancer {
     Index grain = 1;   ///< The CPU threads are fastest on multiples of this.
     bool isDynamic = false;
     double moveSeconds = 0;  ///< Of moving all that the loop writes to another memory.
+    LoopShape shape{};
   };
 
   explicit Balancer(Team team);
@@ -47,10 +56,13 @@ class Balancer {
  private:
   struct Group;
   bool isWorthADevice() const;
-  bool isProbeDue();
+  bool isProbeDue(const Call& call);
+  Split probeOfThreads(const Call& call) const;
+  Plan begin(const Call& call);
   Plan explore(const Call& call, const Split& around);
+  bool isReviewDue() const;
   void review(const Call& call);
-  void reviewGroup();
+  void reviewGroup(long calls);
   void align(std::vector<Interval>& shares, const Call& call);
 
   LoopModel model_;

@@ -1,6 +1,5 @@
 #include "balance/dispenser.h"
 
-#include <tuple>
 #include <utility>
 
 namespace xmp {
@@ -13,145 +12,246 @@ constexpr double kFirstChunk = 1.0 / 256;
 constexpr double kLastChunk = 0.01;
 /// Of a chunk, so that handing it out takes much less.
 constexpr double kLeastSeconds = 10e-6;
+/// Of the hurdle: after so long, threads start without waiting for a device's first chunk to end.
+constexpr double kLongestHold = 16;
+/// Of the others' speed, and of the time left: what a GPU counts on when it takes its last chunk.
+constexpr double kTrust = 0.9;
 
 }  // namespace
 
 Dispenser::Dispenser(const Workload& workload, const Team& team, const Plan& plan, Options options)
-    : workload_(workload), team_(team), options_(options) {
+    : workload_(workload),
+      team_(team),
+      threads_(threadsOf(team)),
+      options_(options),
+      shape_(plan.shape),
+      iteration_(workload.total() / static_cast<double>(workload.count())),
+      patience_(plan.patience),
+      hurdle_(plan.hurdle),
+      linkSpeed_(plan.linkSpeed) {
+  size_t firstDevice = threads_;
+  while (firstDevice < team.size() && plan.shares[firstDevice].empty()) ++firstDevice;
   for (size_t worker = 0; worker < team.size(); ++worker) {
     const Interval share = plan.shares[worker];
+    State& state = states_.emplace_back(team[worker].latency, options.isUneven);
+    state.owner = firstDevice < team.size() ? std::max(worker, firstDevice) : worker;
+    state.share = workload.of(share);
+    state.fill = shape_.fillOf(team[worker]) * iteration_;
+    state.isActive = !share.empty();
     // What other iterations took says little about uneven ones.
-    const double speed = options.isUneven ? 0 : plan.speeds[worker];
-    states_.push_back({.left = share,
-                       .isActive = !share.empty(),
-                       .speed = speed,
-                       .startUp = team[worker].latency,
-                       .largest = speed > 0 ? workload.total() : 0});
-    if (speed > 0 && threadSpeed_ == 0) threadSpeed_ = speed / team[worker].guess;
+    if (options.isUneven || plan.speeds[worker] == 0) continue;
+    state.speed = plan.speeds[worker];
+    state.shortest = std::max(std::min(state.fill, state.share), iteration_) / state.speed;
+    state.largest = workload.total();
+    if (threadSpeed_ == 0) noteSpeed(worker);
+  }
+  for (size_t worker = 0; worker < team.size(); ++worker) {
+    Interval& region = states_[states_[worker].owner].left;
+    region = region.hull(plan.shares[worker]);
   }
 }
 
-void Dispenser::finishChunk(size_t worker, double now) {
+double Dispenser::delayOf(size_t worker) const {
+  return worker >= threads_ ? patience_ : kLongestHold * hurdle_;
+}
+
+double Dispenser::workLeft() const {
+  double left = 0;
+  for (const State& state : states_) left += workload_.of(state.left);
+  return left;
+}
+
+void Dispenser::noteSpeed(size_t worker) {
+  threadSpeed_ = states_[worker].speed / team_[worker].guess;
+  threadDoubt_ = team_[worker].isDevice() ? team_[worker].doubt : 1;
+}
+
+void Dispenser::finishChunk(size_t worker, double now, double computing) {
   State& state = states_[worker];
   if (state.chunk.empty()) return;
-  const double work = workload_.of(std::exchange(state.chunk, {}));
-  const double seconds = now - state.since;
-  if (state.firstWork == 0) std::tie(state.firstWork, state.firstSeconds) = std::pair(work, seconds);
-  // Two chunks of very different sizes show what a CPU worker pays for each, such as the packing of an
-  // operand.
-  if (!team_[worker].isDevice() && !options_.isUneven && work > 16 * state.firstWork && work > state.largest)
-    state.startUp = std::clamp(state.firstSeconds - (seconds * state.firstWork / work), team_[worker].latency,
-                               std::max(seconds / 4, team_[worker].latency));
-  state.work = (state.work / 4) + work;
-  state.seconds = (state.seconds / 4) + std::max({seconds - state.startUp, seconds / 2, 1e-9});
-  state.speed = state.work / state.seconds;
-  state.largest = std::max(state.largest, work);
-  if (!team_[worker].isDevice() || threadSpeed_ == 0) threadSpeed_ = state.speed / team_[worker].guess;
+  const Pace::Chunk chunk{workload_.of(state.chunk), state.chunk.size(), now - state.since};
+  state.chunk = {};
+  if (team_[worker].isDevice())
+    state.addOfDevice(chunk, computing, state.fill, shape_.commonPartOf(chunk.work / workload_.total()),
+                      linkSpeed_);
+  else
+    state.addOfThread(chunk, options_.grain);
+  if (!team_[worker].isDevice() || threadSpeed_ == 0) noteSpeed(worker);
+  if (team_[worker].isDevice() && hurdle_ > 0) judgeHurdle(worker);
+}
+
+void Dispenser::judgeHurdle(size_t device) {
+  double guesses = 0;
+  for (size_t worker = 0; worker < states_.size(); ++worker)
+    if (team_[worker].isDevice() && states_[worker].isActive) guesses += team_[worker].guess;
+  const double speed = std::max(states_[device].speed, states_[device].peak) * guesses / team_[device].guess;
+  if (workLeft() / speed >= std::exchange(hurdle_, 0)) return;
+  for (State& thread : std::span(states_).first(threads_)) thread.isActive = false;
 }
 
 double Dispenser::likelySpeed(size_t worker, double now, bool isHopeful) const {
   const State& state = states_[worker];
-  const double chunk = workload_.of(state.chunk);
-  double speed = state.speed > 0 ? state.speed : threadSpeed_ * team_[worker].guess;
-  // A small chunk understates a speed, for it pays all the costs of starting.
-  if (isHopeful && state.speed > 0) speed *= std::clamp(chunk / state.largest / 2, 1.0, 32.0);
-  if (isHopeful && state.speed == 0 && team_[worker].isDevice()) speed *= 4;
+  const Worker& member = team_[worker];
+  double chunk = state.chunk.empty() ? 0 : std::max(workload_.of(state.chunk), state.fill);
+  const double grain = member.isDevice() ? 0 : iteration_ * static_cast<double>(options_.grain);
+  double speed = state.speed > 0 ? state.speed : threadSpeed_ * member.guess;
+  if (isHopeful && state.speed > 0) {
+    // A small chunk understates a speed, for it pays all the costs of starting.
+    if (state.fill == 0) speed *= std::clamp(std::max(chunk / 2, grain) / state.largest, 1.0, 32.0);
+    speed = std::max(speed, state.peak);
+  } else if (isHopeful) {
+    // A guess is in doubt if it sets a device against a thread.
+    if (member.isDevice() == (threadDoubt_ == 1)) speed *= member.isDevice() ? member.doubt : threadDoubt_;
+    if (member.isDevice()) chunk *= member.doubt;
+  }
+  if (isHopeful && chunk > 0) chunk = std::max(chunk, grain);
   // A worker that has not finished its chunk is no faster than if it finished now.
   const double running = now - state.since - state.startUp;
   return chunk == 0 || running <= 0 ? speed : std::min(speed, chunk / running);
 }
 
-Dispenser::Outlook Dispenser::outlook(size_t worker, double now, bool isHopeful) const {
-  Outlook others;
+double Dispenser::underWay(size_t worker, double now, double speed) const {
+  const State& state = states_[worker];
+  if (state.chunk.empty()) return 0;
+  const double done = speed * std::max(now - state.since - state.startUp, 0.0);
+  return std::max(std::max(workload_.of(state.chunk), state.fill) - done, 0.0);
+}
+
+Dispenser::Outlook Dispenser::outlook(size_t worker, double now) const {
+  Outlook others{workLeft()};
+  double devices = 0;
   for (size_t other = 0; other < states_.size(); ++other) {
     const State& state = states_[other];
-    others.left += workload_.of(state.left);
-    if (other == worker || !state.isActive) continue;
-    const double speed = likelySpeed(other, now, isHopeful);
+    // A GPU should not have to come back for less than fills it.
+    if (other == worker || !state.isActive || (!state.chunk.empty() && others.left < state.fill / 2))
+      continue;
+    ++others.workers;
+    const double speed = likelySpeed(other, now, true);
     others.speed += speed;
-    others.underWay +=
-        std::max(workload_.of(state.chunk) - (speed * std::max(now - state.since - state.startUp, 0.0)), 0.0);
-    others.startUp = std::min(others.startUp, state.startUp);
-    others.isAnyBusy |= !state.chunk.empty();
+    others.underWay += underWay(other, now, speed);
+    if (team_[other].isDevice()) {
+      devices += speed;
+      others.isDeviceToCome |= state.speed == 0 && state.chunk.empty();
+    } else {
+      others.shortest = std::max(others.shortest, state.shortest);
+    }
   }
+  others.isOutpaced =
+      !team_[worker].isDevice() && devices > 8 * (others.speed - devices + states_[worker].speed);
   return others;
+}
+
+double Dispenser::capacity(size_t worker, double now, double seconds) const {
+  const State& self = states_[worker];
+  double work = 0;
+  for (size_t other = 0; other < states_.size(); ++other) {
+    const State& state = states_[other];
+    if (other == worker || !state.isActive || state.speed == 0) continue;
+    // Like threads would leave the work to each other, until too few were left.
+    if (!team_[worker].isDevice() && !team_[other].isDevice() && 2 * state.shortest > self.shortest) continue;
+    const double speed = likelySpeed(other, now, state.peak > 0 && state.fill > 0);
+    const double more = (speed * (seconds - state.startUp)) - underWay(other, now, speed);
+    const double least = speed * state.shortest;
+    if (more >= least) work += team_[other].isDevice() ? more : std::floor(more / least) * least;
+  }
+  return work;
 }
 
 bool Dispenser::wouldBeLate(size_t worker, double now) const {
   const State& self = states_[worker];
-  const auto [left, underWay, speed, startUp, isAnyBusy] = outlook(worker, now, false);
+  const double left = workLeft();
   // A busy worker is sure to come back for what is left.
-  if (!isAnyBusy || speed == 0 || (options_.isUneven && left > workload_.total() * kLastChunk)) return false;
-  const double iteration =
-      self.speed > 0 ? workload_.total() / static_cast<double>(workload_.count()) / self.speed : 0;
-  return self.startUp + std::max(self.startUp / 2, iteration) > startUp + ((left + underWay) / speed);
+  if (std::ranges::all_of(states_, &Interval::empty, &State::chunk) ||
+      (options_.isUneven && left > workload_.total() * kLastChunk))
+    return false;
+  return capacity(worker, now, self.startUp + std::max(self.startUp / 2, self.shortest)) > left;
 }
 
-double Dispenser::portion(size_t worker, double now) const {
+double Dispenser::portion(size_t worker, double now, const Outlook& others) const {
   const State& self = states_[worker];
-  const auto [left, underWay, others, startUp, isAnyBusy] = outlook(worker, now, true);
+  const double left = others.left;
   const double speed = likelySpeed(worker, now, false);
   if (self.speed == 0)
-    return std::max(workload_.of(self.left) * kFirstChunk, std::min(4 * self.startUp * speed, left / 32));
+    return std::max(self.share * kFirstChunk, std::min(4 * self.startUp * speed, left / 32));
   if (std::ranges::count(states_, true, &State::isActive) == 1) return left;
 
-  const double part = speed / (speed + others);
-  const double fair = part * (left + underWay - (self.startUp * others));
+  const double part = speed / (speed + others.speed);
+  const double fair = part * (left + others.underWay - (self.startUp * others.speed));
   // A worker that does most of the work gains little by stopping to look at the others.
-  const double last = speed * std::max((8 + (32 * part * part)) * self.startUp,
-                                       kLastChunk * workload_.total() / (speed + others));
+  const double startUps = others.isOutpaced ? 1 : 8 + (32 * part * part);
+  const double last =
+      speed * std::max(startUps * self.startUp, kLastChunk * workload_.total() / (speed + others.speed));
   // The slower a worker, the more its mistakes cost the others. A fast one would rather not come back for
   // crumbs.
   const double boldness = options_.isUneven ? 0.2 : 0.5 + (0.35 * part);
   const double wanted = fair <= (options_.isUneven ? last / 4 : last)
-                            ? fair + (part * part * self.startUp * others)
+                            ? fair + (part * part * self.startUp * others.speed)
                             : fair * boldness;
   const double most = options_.isUneven ? std::min(2 * self.largest, left / 16) : 128 * self.largest;
-  return std::max(std::min(wanted, most), speed * kLeastSeconds);
+  const double early =
+      others.isDeviceToCome ? std::min(speed * patience_ / 2, left / (others.workers + 1) / 2) : 0;
+  return std::max({std::min(std::max(wanted, early), most), speed * kLeastSeconds});
+}
+
+double Dispenser::fillUp(size_t worker, double now, const Outlook& others, double work, double region) const {
+  const double fill = states_[worker].fill;
+  const double speed = likelySpeed(worker, now, true);
+  const double seconds =
+      speed > 0 ? std::max((others.left + others.underWay) / (speed + others.speed), fill / speed) : 0;
+  // The threads' last iterations may take each a further chunk.
+  const double sure = kTrust * capacity(worker, now, (kTrust * seconds) - others.shortest);
+  const double rest = std::min(others.left - sure, region);
+  const double filled = std::max(std::floor(work / fill), 1.0) * fill;
+  return rest - filled < fill ? std::max(rest, fill) : filled;
+}
+
+Index Dispenser::onGrain(size_t worker, const Outlook& others, Index size) const {
+  const Index grain = options_.grain;
+  const State& self = states_[worker];
+  if (size < grain) {
+    // Less than a grain takes nearly as long. So it is only for a first try, and for a loop of few grains.
+    if (self.speed == 0 || options_.isUneven) return size;
+    const double even = std::ceil(2 * others.left / iteration_ / (others.workers + 1));
+    return self.hasRunGrain ? grain : std::clamp<Index>(std::lround(even), size, grain);
+  }
+  return (size + (others.isOutpaced ? 0 : grain / 2)) / grain * grain;
 }
 
 size_t Dispenser::laggard(double now) const {
+  std::vector<double> speeds(states_.size());
+  for (size_t worker = 0; worker < states_.size(); ++worker)
+    if (states_[worker].isActive) speeds[states_[worker].owner] += likelySpeed(worker, now, false);
   size_t found = 0;
   double longest = -1;
   for (size_t worker = 0; worker < states_.size(); ++worker) {
     if (states_[worker].left.empty()) continue;
-    const double speed = states_[worker].isActive ? likelySpeed(worker, now, false) : 0;
-    const double seconds = workload_.of(states_[worker].left) / std::max(speed, 1e-30);
+    const double seconds = workload_.of(states_[worker].left) / std::max(speeds[worker], 1e-30);
     if (seconds > longest) found = worker;
     longest = std::max(longest, seconds);
   }
   return found;
 }
 
-void Dispenser::reachInto(size_t worker, double work) {
-  Interval& own = states_[worker].left;
-  for (size_t next = worker + 1; next < states_.size(); ++next) {
-    Interval& theirs = states_[next].left;
-    if (!team_[next].isDevice() || theirs.empty() || theirs.begin != own.end) continue;
-    own.end = theirs.begin =
-        std::clamp(workload_.at(workload_.before(own.begin) + work), own.end, theirs.end);
-    return;
-  }
-}
-
-Interval Dispenser::take(size_t worker, double now) {
+Interval Dispenser::take(size_t worker, double now, double computing) {
   State& self = states_[worker];
-  finishChunk(worker, now);
-  const size_t owner = self.left.empty() ? laggard(now) : worker;
+  const bool isDevice = team_[worker].isDevice();
+  finishChunk(worker, now, computing);
+  if (!isDevice) hurdle_ = 0;
+  const size_t owner = states_[self.owner].left.empty() ? laggard(now) : self.owner;
   Interval& left = states_[owner].left;
   if (options_.isUneven && owner != self.chunkOwner)
     self.largest = std::min(self.largest, workload_.total() * kFirstChunk / 2);
   self.isActive = self.isActive && !left.empty() && !wouldBeLate(worker, now);
   if (!self.isActive) return {};
-  const double work = portion(worker, now);
+  const Outlook others = outlook(worker, now);
+  double work = portion(worker, now, others);
+  if (self.fill > 0) work = fillUp(worker, now, others, work, workload_.of(left));
 
   // CPU threads ascend and devices descend, so that each memory's iterations stay together.
-  const bool ascends = team_[owner].isDevice() != (owner == worker);
-  if (ascends && owner == worker) reachInto(worker, work);
+  const bool ascends = team_[owner].isDevice() ? !isDevice || owner > worker : owner == worker;
   Index size = ascends ? workload_.at(workload_.before(left.begin) + work) - left.begin
                        : left.end - workload_.at(workload_.before(left.end) - work);
-  if (!team_[worker].isDevice() && size > options_.grain / 2)
-    size = (size + (options_.grain / 2)) / options_.grain * options_.grain;
+  if (!isDevice) size = onGrain(worker, others, size);
   size = std::min(std::max(size, options_.smallest), left.size());
   self.chunk = ascends ? Interval{left.begin, left.begin + size} : Interval{left.end - size, left.end};
   (ascends ? left.begin : left.end) += ascends ? size : -size;

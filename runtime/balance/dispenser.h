@@ -1,14 +1,16 @@
 #pragma once
 
-#include <cmath>
-
 #include "balance/balancer.h"
+#include "balance/pace.h"
 
 namespace xmp {
 
-/// Hands out one call's iterations as the workers finish them. Each worker starts in its own share, and then
-/// takes from the far end of the share that lags most. Chunks follow each worker's speed, and shrink toward
-/// the end. Not thread-safe.
+/// Hands out one call's iterations as the workers finish them. Each worker starts in a region, and then takes
+/// from the far end of the region that lags most. Chunks follow each worker's speed, and shrink toward the
+/// end. Not thread-safe.
+///
+/// A region is a worker's share. But the CPU threads and the first device have one together, and take from
+/// its two ends, so that the device finds large chunks however poor the shares were.
 class Dispenser {
  public:
   struct Options {
@@ -20,52 +22,75 @@ class Dispenser {
   /// `workload` and `team` must outlive it.
   Dispenser(const Workload& workload, const Team& team, const Plan& plan, Options options);
 
+  /// The seconds into the call at which a worker should take its first chunk. A device's take() may lower it.
+  /// It does not use the workload or the team.
+  double delayOf(size_t worker) const;
   /// A worker's next chunk, now that it has finished the last. Once it is empty, the worker is done.
-  Interval take(size_t worker, double now);
+  /// `computing` is the time that its chunks so far have taken without their transfers, or 0 if unknown.
+  Interval take(size_t worker, double now, double computing = 0);
   /// The worker is done, and has not run the chunk that it just took.
   void giveBack(size_t worker);
   /// What nobody has taken.
   std::vector<Interval> leftovers() const;
 
  private:
-  struct State {
-    Interval left;  ///< Of its share.
+  struct State : Pace {
+    using Pace::Pace;
+
+    Interval left{};   ///< Of the region that it owns, if any.
+    size_t owner = 0;  ///< Of its region.
+    double share = 0;  ///< The work that the plan gave it.
+    double fill = 0;   ///< The work that a GPU's chunk should have at least.
     bool isActive = false;
-    double speed = 0;    ///< 0 until it is measured.
-    double startUp = 0;  ///< The seconds that any chunk takes.
-    double firstWork = 0, firstSeconds = 0;
-    double work = 0, seconds = 0;  ///< Of its chunks, the later ones counting more.
-    double largest = 0;
     Interval chunk{};
     size_t chunkOwner = 0;
     double since = 0;
   };
-  /// The work that nobody has taken, and what the other active workers are doing.
+  /// The work that nobody has taken, and what the other active workers are doing, at their hopeful speeds.
   struct Outlook {
     double left = 0;
     double underWay = 0;
     double speed = 0;
-    double startUp = INFINITY;  ///< The least.
-    bool isAnyBusy = false;
+    double shortest = 0;  ///< The most among the CPU threads.
+    int workers = 0;
+    bool isDeviceToCome = false;
+    bool isOutpaced = false;  ///< Devices are so much faster that a late thread holds up more than it adds.
   };
-  void finishChunk(size_t worker, double now);
+
+  double workLeft() const;
+  void noteSpeed(size_t worker);
+  void finishChunk(size_t worker, double now, double computing);
+  /// Lets the CPU threads start, or dismisses them, now that a device is measured.
+  void judgeHurdle(size_t device);
   /// `isHopeful`: the most that is plausible, against which the others should be careful not to take too
   /// much.
   double likelySpeed(size_t worker, double now, bool isHopeful) const;
-  Outlook outlook(size_t worker, double now, bool isHopeful) const;
+  /// What is left of a worker's chunk at this speed.
+  double underWay(size_t worker, double now, double speed) const;
+  Outlook outlook(size_t worker, double now) const;
+  /// The work, beyond their chunks, that the other measured workers are likely to do in so long.
+  double capacity(size_t worker, double now, double seconds) const;
   /// Whether the others will be done before a worker can add anything.
   bool wouldBeLate(size_t worker, double now) const;
   /// The work that a worker should take.
-  double portion(size_t worker, double now) const;
+  double portion(size_t worker, double now, const Outlook& others) const;
+  /// Makes a GPU's portion fill it, and leave it no smaller rest for later. `region` is the work on offer.
+  double fillUp(size_t worker, double now, const Outlook& others, double work, double region) const;
+  /// The iterations that a CPU thread should take, given that about `size` suit it.
+  Index onGrain(size_t worker, const Outlook& others, Index size) const;
+  /// The owner of the region that would take longest.
   size_t laggard(double now) const;
-  /// Lets a CPU thread's share grow into the device's beside it until it holds `work`, which saves a chunk.
-  void reachInto(size_t worker, double work);
 
   const Workload& workload_;
   const Team& team_;
+  size_t threads_;
   Options options_;
+  LoopShape shape_;
+  double iteration_;  ///< The mean work of one.
   std::vector<State> states_;
   double threadSpeed_ = 0;  ///< What the latest measurement suggests for a worker whose guess is 1.
+  double threadDoubt_ = 1;  ///< The factor by which that may be off.
+  double patience_, hurdle_, linkSpeed_;  ///< As in Plan.
 };
 
 }  // namespace xmp

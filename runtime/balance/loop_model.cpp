@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -15,12 +16,38 @@ constexpr double kNominalSeconds = 1e-8;
 constexpr double kHopeAlone = 0.95;
 /// Scales the deviation of single times to that of the longest of them.
 constexpr double kCaution = 0.75;
+/// Of a call: what CPU threads with a small share give up, so that none of them finishes last.
+constexpr double kMargin = 0.012;
+/// Of a call: what CPU threads give up for shares that are multiples of their grain.
+constexpr double kMostRounding = 0.02;
 
 double sum(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
+
+/// Hands out `units` whole units, so that the workers, whose speeds are in proportion to `shares`, are done
+/// soonest.
+std::vector<double> apportion(std::span<const double> shares, double units) {
+  const double scale = units / sum(shares);
+  std::vector<double> whole;
+  std::vector<std::pair<double, size_t>> ends;  // When each would be done with one more.
+  for (const double share : shares) {
+    whole.push_back(std::floor(share * scale));
+    if (share > 0) ends.emplace_back((whole.back() + 1) / share, whole.size() - 1);
+  }
+  const auto left = std::clamp(std::lround(units - sum(whole)), 0L, std::ssize(ends));
+  std::ranges::nth_element(ends, ends.begin() + left);
+  for (const auto& [end, worker] : std::span(ends).first(left)) ++whole[worker];
+  return whole;
+}
 
 }  // namespace
 
 LoopModel::LoopModel(Team team) : team_(std::move(team)), threads_(threadsOf(team_)), costs_(team_.size()) {}
+
+void LoopModel::setWork(double work, Index iterations, Index grain) {
+  work_ = work;
+  iterations_ = static_cast<double>(iterations);
+  grain_ = static_cast<double>(grain);
+}
 
 bool LoopModel::observe(const Observation& observation) {
   double all = 0;
@@ -30,12 +57,15 @@ bool LoopModel::observe(const Observation& observation) {
     offloaded += worker < threads_ ? 0 : observation.parts[worker].work;
   }
   const size_t mode = offloaded > 0 ? 1 : 0;
+  const size_t seam = offloaded < all ? 1 : 0;
+  knowsThreads_ |= offloaded < all;
   bool hasChanged = false;
   for (size_t worker = 0; worker < team_.size(); ++worker) {
     const auto& [work, seconds, delay, upload] = observation.parts[worker];
-    auto& [compute, delays, uploads, lastFraction] = costs_[worker];
+    auto& [compute, delays, uploads, lastFraction, lastSeconds] = costs_[worker];
     const double moved = std::abs(std::exchange(lastFraction, work / all) - (work / all)) / (work / all);
     if (work == 0) continue;
+    lastSeconds = seconds;
     // Iterations need not be equal, so another share may have another speed.
     if (moved > 0.1) compute[mode].doubt(moved > 0.25 ? 0 : 2);
     if (compute[mode].add(std::max(seconds, 1e-9) / work)) {
@@ -43,10 +73,12 @@ bool LoopModel::observe(const Observation& observation) {
       compute[1 - mode] = {};
     }
     if (worker < threads_ || !observation.isSettled) continue;
-    delays.add(delay);
+    delays[seam].add(delay);
     uploads.add(upload / work);
   }
-  if (offloaded > 0 && observation.isSettled) download_.add(observation.download / offloaded);
+  if (offloaded == 0 || !observation.isSettled) return hasChanged;
+  download_[seam].add(observation.download / offloaded);
+  if (seam == 1) isDownloadForThreads_ = observation.isDownloadForThreads;
   return hasChanged;
 }
 
@@ -54,7 +86,10 @@ void LoopModel::reconsider(const Split& current) {
   for (size_t worker = 0; worker < team_.size(); ++worker) {
     Costs& costs = costs_[worker];
     if (worker < threads_ && current[0] < 1 && costs.compute[1].isKnown()) costs.compute[0] = {};
-    if (worker >= threads_ && current[1 + worker - threads_] == 0) costs.delay = costs.upload = {};
+    if (worker >= threads_ && current[1 + worker - threads_] == 0) {
+      costs.delay = {};
+      costs.upload = {};
+    }
   }
   if (current[0] == 1) download_ = {};
 }
@@ -63,14 +98,25 @@ bool LoopModel::isMeasured(size_t worker) const {
   return std::ranges::any_of(costs_[worker].compute, &Estimate::isKnown);
 }
 
-double LoopModel::latency(size_t worker) const {
-  return team_[worker].latency + costs_[worker].delay.value();
+double LoopModel::latency(size_t worker, bool withThreads) const {
+  const auto& [alone, shared] = costs_[worker].delay;
+  const double launch = team_[worker].latency;
+  if (worker < threads_) return launch;
+  if (!withThreads) return launch + alone.value();
+  // Until a seam is measured, it counts as much as a launch.
+  return launch + (shared.isKnown() ? shared.value() : alone.value() + launch);
+}
+
+double LoopModel::download(bool withThreads) const {
+  const auto& [alone, shared] = download_;
+  if (withThreads) return shared.isKnown() ? shared.value() : alone.value();
+  return alone.isKnown() || isDownloadForThreads_ ? alone.value() : shared.value();
 }
 
 double LoopModel::deviation() const {
   double weighted = 0;
-  for (const auto& [compute, delay, upload, fraction] : costs_)
-    weighted += fraction * std::max(compute[0].deviation(), compute[1].deviation());
+  for (const Costs& costs : costs_)
+    weighted += costs.lastFraction * std::max(costs.compute[0].deviation(), costs.compute[1].deviation());
   return std::clamp(weighted, 0.01, 0.08);
 }
 
@@ -80,8 +126,8 @@ double LoopModel::straggling() const {
 
 double LoopModel::uncertainty() const {
   double samples = 0;
-  for (const auto& [compute, delay, upload, fraction] : costs_)
-    samples += fraction * std::max(compute[0].samples(), compute[1].samples());
+  for (const Costs& costs : costs_)
+    samples += costs.lastFraction * std::max(costs.compute[0].samples(), costs.compute[1].samples());
   return deviation() / std::sqrt(std::max(samples, 1.0));
 }
 
@@ -116,20 +162,23 @@ std::vector<double> LoopModel::level(std::vector<double> speeds, double work) co
   // A late worker holds up all the others, so with noise the slower ones should aim to finish early.
   const double total = sum(speeds);
   const double caution = kCaution * deviation();
-  const double threads = std::pow(sum(std::span(speeds).first(threads_)) / total, caution) / straggling();
+  const double part = sum(std::span(speeds).first(threads_)) / total;
+  const double threads =
+      std::pow(part, caution) * part / (part + (kMargin * std::pow(1 - part, 4))) / straggling();
   for (size_t worker = 0; worker < speeds.size(); ++worker)
     speeds[worker] *= worker < threads_ ? threads : std::pow(speeds[worker] / total, caution);
+  const auto latency = [&](size_t worker) { return this->latency(worker, threads > 0); };
   for (bool dropped = true; dropped;) {
     double delayed = work;
     for (size_t worker = 0; worker < speeds.size(); ++worker) delayed += latency(worker) * speeds[worker];
-    const double finish = delayed / sum(speeds);
+    const double all = sum(speeds);
+    const double finish = delayed / all;
     // A worker is left out unless it computes for longer than it takes to start. The quickest always stays.
     size_t slowest = 0;
     for (size_t worker = 0; worker < speeds.size(); ++worker)
       if (speeds[worker] > 0 && (speeds[slowest] == 0 || latency(worker) >= latency(slowest)))
         slowest = worker;
-    dropped = finish < 2 * latency(slowest) &&
-              speeds[slowest] < sum(speeds) * (finish < latency(slowest) ? 1 : 0.6);
+    dropped = finish < 2 * latency(slowest) && speeds[slowest] < all * (finish < latency(slowest) ? 1 : 0.6);
     if (dropped) speeds[slowest] = 0;
     for (size_t worker = 0; !dropped && worker < speeds.size(); ++worker)
       speeds[worker] *= std::max(finish - latency(worker), 1e-12);
@@ -158,6 +207,15 @@ std::vector<double> LoopModel::fractions(const Split& split) const {
     result = speeds(split[0] < 1);
     result.resize(threads_);
     result = level(result, work_ * split[0]);
+    if (split[0] < 1) {
+      // An iteration cannot be divided among threads.
+      const double count = std::max(std::round(split[0] * iterations_), 1.0);
+      auto working = result | std::views::filter([](double share) { return share > 0; });
+      const auto [least, most] = std::ranges::minmax(working);
+      const auto round = grain_ * static_cast<double>(std::ranges::distance(working));
+      const bool isOnGrain = most < 1.5 * least && std::fmod(count, round) == 0;
+      result = apportion(result, isOnGrain ? count / grain_ : count);
+    }
     const double scale = split[0] / sum(result);
     for (double& fraction : result) fraction *= scale;
   }
@@ -168,8 +226,12 @@ std::vector<double> LoopModel::fractions(const Split& split) const {
 double LoopModel::seconds(const Split& split) const {
   const std::vector<double> speed = speeds(split[0] < 1);
   std::vector<double> times = fractions(split);
-  for (size_t worker = 0; worker < times.size(); ++worker)
-    if (times[worker] > 0) times[worker] = latency(worker) + (times[worker] * work_ / speed[worker]);
+  for (size_t worker = 0; worker < times.size(); ++worker) {
+    if (times[worker] == 0) continue;
+    const double iterations = times[worker] * iterations_;
+    const double whole = worker < threads_ ? std::max(std::ceil(iterations - 0.01), 1.0) : iterations;
+    times[worker] = latency(worker, split[0] > 0) + (whole * work_ / iterations_ / speed[worker]);
+  }
   // The longest of several noisy times is longer than any of their means.
   if (threads_ > 0) {
     times[threads_ - 1] = std::ranges::max(std::span(times).first(threads_)) * straggling();
@@ -177,13 +239,35 @@ double LoopModel::seconds(const Split& split) const {
   }
   const double longest = std::ranges::max(times);
   const double caution = kCaution * deviation();
-  for (double& time : times) time = std::pow(time / longest, 1 / caution);
-  return (longest * std::pow(sum(times), caution)) + (download_.value() * work_ * (1 - split[0]));
+  for (double& time : times) time = time > 0 ? std::pow(time / longest, 1 / caution) : 0;
+  return (longest * std::pow(sum(times), caution)) + (download(split[0] > 0) * work_ * (1 - split[0]));
+}
+
+void LoopModel::addRounded(const Split& split, std::vector<Split>& splits) const {
+  constexpr double kMany = 256;
+  const auto threads = static_cast<double>(
+      std::ranges::count_if(team_, [](const Worker& each) { return !each.isDevice() && !each.isSpare; }));
+  const double each = split[0] * iterations_ / threads;
+  if (split[0] == 0 || split[0] == 1 || each > kMany * grain_) return splits.push_back(split);
+  const bool fitsGrain = each >= grain_ && std::fmod(each, grain_) * threads <= kMostRounding * iterations_;
+  const double unit = fitsGrain ? grain_ : 1;
+  for (const double units : {std::floor(each / unit), std::ceil(each / unit)}) {
+    const double share = units * unit * threads / iterations_;
+    if (share == 0 || share >= 1) continue;
+    Split& rounded = splits.emplace_back(split);
+    for (double& fraction : rounded) fraction *= (1 - share) / (1 - split[0]);
+    rounded[0] = share;
+  }
 }
 
 std::vector<Split> LoopModel::candidates() const {
   std::vector<Split> splits;
-  if (threads_ > 0) splits.push_back(onCpu());
+  // A guess at one side's speed is too poor to set against a measurement of the other's.
+  const bool offersThreads =
+      threads_ > 0 && (knowsThreads_ || !isDivisible_ ||
+                       std::ranges::none_of(std::views::iota(threads_, team_.size()),
+                                            [&](size_t device) { return isMeasured(device); }));
+  if (offersThreads) splits.push_back(onCpu());
   const std::vector<double> all = speeds(true);
   std::vector<double> chosen(all.size());
   for (size_t device = threads_; device < all.size(); ++device) {
@@ -193,15 +277,21 @@ std::vector<Split> LoopModel::candidates() const {
   }
   if (sum(chosen) == 0) return splits;
   splits.push_back(splitOf(chosen));
+  if (!offersThreads) return splits;
   std::copy_n(all.begin(), threads_, chosen.begin());
-  splits.push_back(splitOf(chosen));
+  addRounded(splitOf(chosen), splits);
   return splits;
 }
 
-double LoopModel::probeCost() const {
-  double cost = 3 * download_.value() * work_;
-  for (size_t device = threads_; device < team_.size(); ++device)
-    cost += (4 * latency(device)) + (3 * costs_[device].upload.value() * work_ * costs_[device].lastFraction);
+double LoopModel::probeCost(const Split& current, const LoopShape& shape) const {
+  double cost = 3 * download(true) * work_;
+  for (size_t device = threads_; device < team_.size(); ++device) {
+    const Costs& costs = costs_[device];
+    cost += (4 * latency(device, false)) + (3 * costs.upload.value() * work_ * costs.lastFraction);
+    if (current[1 + device - threads_] > 0) continue;
+    const double fill = shape.fillOf(team_[device]) * work_ / iterations_;
+    cost += std::min(costs.lastSeconds, fill * costs.compute[1].value());
+  }
   return cost;
 }
 

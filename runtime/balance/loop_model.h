@@ -21,6 +21,7 @@ struct Observation {
   std::vector<Part> parts;  ///< By worker.
   double download = 0;      ///< What the host has spent, since the last call, on fetching the loop's results.
   bool isSettled = false;   ///< The split had not just moved, so the transfers will recur.
+  bool isDownloadForThreads = false;  ///< The CPU workers of some loop asked for `download`.
 };
 
 /// Learns what a loop costs on each worker, and predicts the time of any split.
@@ -34,13 +35,15 @@ class LoopModel {
   /// Forgets what a probe of the workers that are left out cannot measure again.
   void reconsider(const Split& current);
 
-  /// The work of the calls to predict.
-  void setWork(double work) { work_ = work; }
+  /// The calls to predict. `grain` is as in Balancer::Call.
+  void setWork(double work, Index iterations, Index grain);
   /// From now on, all the work goes to the CPU threads or to one device.
   void keepInOneMemory() { isDivisible_ = false; }
   bool isDivisible() const { return isDivisible_; }
 
   bool isMeasured(size_t worker) const;
+  /// Whether any CPU thread is measured.
+  bool knowsThreads() const { return knowsThreads_; }
   /// Work in a second, by worker, with the devices at work or without them. A guess where it is not measured.
   std::vector<double> speeds(bool withDevices) const;
   double seconds(const Split& split) const;
@@ -51,28 +54,40 @@ class LoopModel {
   std::vector<Split> candidates() const;
   /// The part of a time that its uncertainty could account for.
   double uncertainty() const;
-  /// The seconds that probing may lose.
-  double probeCost() const;
+  /// The seconds that probing may lose on the devices' side.
+  double probeCost(const Split& current, const LoopShape& shape) const;
 
  private:
+  /// A cost of devices: while they have the loop to themselves, and while CPU threads take part.
+  using Seam = std::array<Estimate, 2>;
   struct Costs {
     std::array<Estimate, 2> compute;  ///< For a unit of work: with no device at work, and with some.
-    Estimate delay, upload;
+    Seam delay;
+    Estimate upload;
     double lastFraction = 0;
+    double lastSeconds = 0;  ///< Of the latest call in which it had work.
   };
-  double latency(size_t worker) const;
+  double latency(size_t worker, bool withThreads) const;
+  /// For a unit of the devices' work.
+  double download(bool withThreads) const;
   double deviation() const;
   /// The time of the last CPU thread to finish, over a typical one's.
   double straggling() const;
   /// Shares of `work` with which the workers that have a speed finish together.
   std::vector<double> level(std::vector<double> speeds, double work) const;
   Split splitOf(const std::vector<double>& speeds) const;
+  /// Adds the splits near this one in which the CPU threads have equal, whole iterations.
+  void addRounded(const Split& split, std::vector<Split>& splits) const;
 
   Team team_;
   size_t threads_;
   std::vector<Costs> costs_;
-  Estimate download_;  ///< For a unit of the devices' work.
+  Seam download_;
+  bool isDownloadForThreads_ = false;
   double work_ = 1;
+  double iterations_ = 1;
+  double grain_ = 1;
+  bool knowsThreads_ = false;
   bool isDivisible_ = true;
 };
 

@@ -99,6 +99,17 @@ void Execution::compute(size_t worker, const Tile& tile, std::optional<size_t> s
 
 void Execution::combineFrom(size_t slot) const { combineAll(request_, resultsOf(slot)); }
 
+Tickets Execution::fetchHome(const Share& share) {
+  Tickets downloads;
+  workers.residency.bringHome(share.footprint, downloads);
+  if (downloads.empty()) return downloads;
+  for (const Run& run : share.footprint)
+    if (Storage* storage = workers.residency.find(run.bytes.begin);
+        storage != nullptr && storage->writer != nullptr)
+      storage->writer->feedsThreads = true;
+  return downloads;
+}
+
 void Execution::fetch(size_t worker, const Share& share) {
   workers.residency.bringTo(team[worker].device, share.footprint, transfers_);
 }

@@ -27,6 +27,8 @@ class Execution {
   void invoke(size_t worker, const Tile& tile, size_t slot, std::span<const Index> more = {});
   /// Adds the results in a slot to the reduction variables.
   void combineFrom(size_t slot) const;
+  /// Queues the transfers that a share of the CPU workers needs.
+  Tickets fetchHome(const Share& share);
   /// Queues the transfers that a device's share needs.
   void fetch(size_t worker, const Share& share);
   /// Waits until those no longer read host memory.
@@ -36,6 +38,8 @@ class Execution {
   /// What submit() queues, and room for that run's results.
   KernelCall callFor(size_t worker, const Share& share);
   std::span<char> deviceResults();
+  /// What a device's kernels have taken so far. Only for its own thread, once it has been given one.
+  double computeSeconds(size_t worker) const { return call_->observation.parts[worker].seconds; }
   /// Waits for whatever uses host memory, and for the devices' partial results, which it combines.
   void finish();
 

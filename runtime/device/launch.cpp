@@ -186,14 +186,16 @@ class Launch {
       }
   }
 
+  double secondsPerByte(const Team& team) const {
+    return team.back().isDevice() ? workers_.devices[team.back().device].secondsPerByte() : 0;
+  }
+
   Plan plan(LoopState& state, std::optional<double> ratio) const {
     const Team& team = state.balancer.team();
     if (ratio) return {splitAtRatio(workload_, team, *ratio)};
-    const double secondsPerByte =
-        team.back().isDevice() ? workers_.devices[team.back().device].secondsPerByte() : 0;
     return state.balancer.plan({workload_, Iterations(request_).origin(), request_.kernel->grain,
                                 request_.schedule == XMP_RT_DYNAMIC,
-                                static_cast<double>(state.movingBytes) * secondsPerByte});
+                                static_cast<double>(state.movingBytes) * secondsPerByte(team), state.shape});
   }
 
   /// False if the loop turns out unable to use the devices.
@@ -208,6 +210,7 @@ class Launch {
       ratio = guessRatio(team);
     const bool isCovered = devices != 0 && (state.isNew || ratio);
     if (isCovered && !cover(state, devices)) return false;
+    if (isCovered && state.isNew) state.shape = surveyor_.shapeOf(whole(), secondsPerByte(team));
     state.isNew = false;
     if (!ratio && devices != 0) workers_.ledger.catchUp(state);
     Plan chosen = plan(state, ratio);

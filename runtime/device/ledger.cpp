@@ -1,5 +1,7 @@
 #include "device/ledger.h"
 
+#include <utility>
+
 #include "core/clock.h"
 
 namespace xmp {
@@ -59,6 +61,7 @@ void Ledger::record(Call& call) {
   if (work == 0) return;
   last_.deviceRatio /= work;
   call.observation.download = call.state->downloadSeconds.exchange(0);
+  call.observation.isDownloadForThreads = std::exchange(call.state->feedsThreads, false);
   if (call.isAdaptive) call.state->balancer.observe(call.observation);
 }
 

@@ -16,10 +16,12 @@ struct LoopState {
 
   Balancer balancer;
   bool isNew = true;
+  LoopShape shape;
   Index movingBytes = 0;    ///< What would have to move if all of the loop changed memory.
   Index unfitBytes = 0;     ///< The size of its arrays when they last did not fit on the devices.
   Index stackCapacity = 0;  ///< The tasks that a device's stack has turned out to need room for.
   Accelerator::Meter downloadSeconds = 0;
+  bool feedsThreads = false;  ///< CPU workers have fetched its results since its last call was recorded.
 };
 
 /// One call of a loop. Each worker writes its own entries, until `tickets` are done.

@@ -5,10 +5,6 @@
 namespace xmp {
 namespace {
 
-/// How long devices let the CPU workers run a loop that has never run before. A shorter one is not worth a
-/// transfer.
-constexpr std::chrono::microseconds kPatience(200);
-
 /// The mutex guards the dispenser, the execution and the residency, and nobody waits while holding it.
 /// A device's thread may keep this alive after the call, and then finds it closed.
 class Relay : public std::enable_shared_from_this<Relay> {
@@ -30,12 +26,14 @@ class Relay : public std::enable_shared_from_this<Relay> {
         continue;
       }
       needsSurveys_ = true;
-      if (plan.isFirst && threads > 0) {
+      if (dispenser_.delayOf(worker) > 0) {
         queueOf(worker).push([self = shared_from_this(), worker] { self->joinLater(worker); });
       } else {
         feed(worker);
       }
     }
+    if (threads > 0)
+      changed_.wait_for(lock, delayOf(0), [this] { return busyDevices_ == 0 || dispenser_.delayOf(0) == 0; });
     lock.unlock();
     if (threads > 0)
       execution_.workers.cpus->run(static_cast<int>(threads), [this](int worker) { compute(worker); });
@@ -51,14 +49,19 @@ class Relay : public std::enable_shared_from_this<Relay> {
     return execution_.workers.devices[execution_.team[worker].device].queue();
   }
 
+  std::chrono::duration<double> delayOf(size_t worker) const {
+    return std::chrono::duration<double>(dispenser_.delayOf(worker));
+  }
+
   void joinLater(size_t worker) {
     std::unique_lock lock(mutex_);
-    if (!changed_.wait_for(lock, kPatience, [this] { return isClosed_; })) feed(worker);
+    if (!changed_.wait_for(lock, delayOf(worker), [this] { return isClosed_; })) feed(worker);
   }
 
   /// Queues a device's next chunk, and behind it the command to take another.
   void feed(size_t worker) {
-    const Share share = execution_.surveyor.survey({dispenser_.take(worker, now())});
+    const Share share =
+        execution_.surveyor.survey({dispenser_.take(worker, now(), execution_.computeSeconds(worker))});
     if (share.tile.iterations.empty()) return;
     if (std::ranges::any_of(cpuShares_,
                             [&](const Share& cpu) { return writesMeet(cpu.footprint, share.footprint); }))
@@ -69,7 +72,8 @@ class Relay : public std::enable_shared_from_this<Relay> {
     queueOf(worker).push([self = shared_from_this(), worker] {
       const std::scoped_lock lock(self->mutex_);
       self->feed(worker);
-      if (--self->busyDevices_ == 0) self->changed_.notify_all();
+      --self->busyDevices_;
+      self->changed_.notify_all();
     });
   }
 
@@ -79,8 +83,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
       const Tile tile{dispenser_.take(worker, now())};
       share = needsSurveys_ ? execution_.surveyor.survey(tile) : Share{tile};
       if (tile.iterations.empty()) return;
-      Tickets downloads;
-      residency_.bringHome(share.footprint, downloads);
+      const Tickets downloads = execution_.fetchHome(share);
       residency_.markWritten(kHost, share.footprint);
       lock.unlock();
       waitFor(downloads);

@@ -26,6 +26,18 @@ xmp_rt_range extremesOf(Interval starts, Index stride, xmp_rt_type type) {
   return range;
 }
 
+Footprint readsOf(const Share& share) {
+  Footprint reads = share.footprint;
+  std::erase_if(reads, [](const Run& run) { return run.use == XMP_RT_OVERWRITE; });
+  return reads;
+}
+
+Index bytesUsed(const Footprint& footprint) {
+  Index bytes = 0;
+  for (const Run& run : footprint) bytes += run.bytes.size();
+  return bytes;
+}
+
 }  // namespace
 
 Surveyor::Surveyor(Residency& residency, const xmp_rt_launch& request)
@@ -83,6 +95,19 @@ Share Surveyor::survey(Tile tile) const {
   }
   std::erase_if(share.footprint, [](const Run& run) { return run.bytes.empty(); });
   return share;
+}
+
+LoopShape Surveyor::shapeOf(const Share& whole, double secondsPerByte) const {
+  const Index count = whole.tile.iterations.size();
+  const Footprint sample = readsOf(survey({Interval{0, 1}.shift(LoopShape::sampleOf(count))}));
+  LoopShape shape{
+      static_cast<double>(std::max<Index>(whole.across * whole.down, 1)) / static_cast<double>(count),
+      bytesUsed(readsOf(whole)), bytesUsed(sample)};
+  if (residency_.isIn(kDevices, sample))
+    shape.isOnDevices = !residency_.isIn(kHost, sample);
+  else if (residency_.isIn(kDevices, readsOf(survey({{count - 1, count}}))))
+    shape.uploadSeconds = static_cast<double>(shape.bytes) * secondsPerByte;
+  return shape;
 }
 
 std::vector<Residency::Object> Surveyor::objectsOf(const Footprint& footprint) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "balance/team.h"
 #include "device/residency.h"
 #include "device/tile.h"
 
@@ -27,6 +28,8 @@ class Surveyor {
   /// From now on, footprints leave out the arrays that are updated atomically.
   void setUpdatesAside() { hidesUpdates_ = true; }
   Share survey(Tile tile) const;
+  /// `whole` is the survey of all the iterations, whose footprint has been covered.
+  LoopShape shapeOf(const Share& whole, double secondsPerByte) const;
   /// What devices need room for, given the footprint of all the iterations.
   std::vector<Residency::Object> objectsOf(const Footprint& footprint) const;
 

@@ -70,8 +70,7 @@ void Wave::run() {
   Residency& residency = execution_.workers.residency;
   const Interval early = hideSeams();
   // A transfer waits behind a running kernel, so every transfer is queued before any kernel.
-  Tickets downloads;
-  residency.bringHome(cpu_.footprint, downloads);
+  const Tickets downloads = execution_.fetchHome(cpu_);
   for (const DevicePart& part : devices_)
     for (const Share& piece : part.pieces) execution_.fetch(part.worker, piece);
   for (const DevicePart& part : devices_) {

@@ -55,10 +55,15 @@ LoopState& Workers::stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel
   for (int thread = 0; thread < threads; ++thread)
     members.push_back({-1, thread == 0 ? 0 : kThreadLatency * (1 + (thread / 16.0)), 1,
                        team != kHost && thread >= threads - spareThreads_});
-  for (size_t device = 0; device < devices.size(); ++device)
-    if ((team & memoryOf(device)) != 0)
-      members.push_back({static_cast<int>(device), devices[device].prepare(kernel).latency,
-                         devices[device].device().likelySpeed});
+  for (size_t device = 0; device < devices.size(); ++device) {
+    if ((team & memoryOf(device)) == 0) continue;
+    const Accelerator::Readiness& readiness = devices[device].prepare(kernel);
+    Worker& member = members.emplace_back(
+        Worker{static_cast<int>(device), readiness.latency, devices[device].device().likelySpeed});
+    if (devices[device].device().isCpu) continue;
+    member.doubt = kGpuDoubt;
+    member.resident = readiness.resident.threads[0] * readiness.resident.groupCount();
+  }
   return loops_.try_emplace(key, std::move(members)).first->second;
 }
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "random.h"
 #include "simulated_machine.h"
 
 namespace xmp {
