@@ -7,6 +7,7 @@
 
 #include "config.h"
 #include "driver/assembly.h"
+#include "driver/internal_errors.h"
 #include "driver/jobs.h"
 #include "frontend/translate.h"
 
@@ -50,9 +51,10 @@ class Compilation {
     if (source_.text == "-") writeFile(file_ = folder_ / "stdin", "#line 1 \"<stdin>\"\n" + readFile("-"));
     if (!source_.mayHaveDirectives() || options_.dependenciesOnly) return compileAsItIs();
     if (options_.preprocessOnly) return preprocess();
-    const std::optional<Translation> translation = translate(
-        {file_, joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())}), tools_.buildsCuda(),
-         tools_.buildsOpenCl(), options_.printIr, options_.remarks, options_.check, options_.warnings});
+    const std::optional<Translation> translation =
+        translate({file_, joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())}),
+                   tools_.buildsCuda(), tools_.buildsOpenCl(), options_.printIr, options_.remarks,
+                   options_.check, options_.warnings, hostView()});
     if (!translation) return std::nullopt;
     if (translation->host.empty()) return compileAsItIs();
     if (!options_.unsupportedFlag.empty())
@@ -99,6 +101,19 @@ class Compilation {
     const bool hasDirectives =
         fs::exists(text) && llvm::StringRef(readFile(text)).contains_insensitive("#pragma xmp");
     return compileAsItIs(hasDirectives ? Words{"-dD"} : Words());
+  }
+
+  /// Empty if the host compiler cannot preprocess the file, as it will say itself when it compiles it.
+  HostView hostView() const {
+    const std::string text = folder_ / "directives.i";
+    Words compiler = hostCompiler();
+    // With OpenMP on, gcc loses lines under -fdirectives-only.
+    if (std::erase(compiler, "-fopenmp") != 0) compiler.insert(compiler.end(), {kOpenMpMacro, "-pthread"});
+    const bool succeeded =
+        runQuietly(joined({compiler,
+                           {"-Wno-unused-macros", "-w", "-E", "-fdirectives-only", "-dD", "-dI", "-x",
+                            source_.isCxx() ? "c++" : "c", file_, "-o", text}}));
+    return succeeded && fs::exists(text) ? hostViewOf(readFile(text)) : HostView();
   }
 
   Words hostCompiler() const {
@@ -148,6 +163,7 @@ class Compilation {
     if (tools_.buildsCuda())
       add(translation.cuda, ".cu",
           joined({tools_.cudaCompiler(), {"-c", std::string("-Xcompiler=") + step()}}));
+    const size_t kernelCommands = commands.size();
     // A short loop that straddles two cache lines loses up to a fifth of its speed. An object cannot hold
     // both machine code and what link-time optimisation needs. A global subscript exceeds the extent of a
     // node's part.
@@ -159,7 +175,13 @@ class Compilation {
     if (options_.writesDependencies)
       commands.push_back(
           joined({hostCompiler(), dependencyFlags(), original(), {"-w", "-E", "-o", "/dev/null"}}));
-    return execute(commands);
+    const std::vector<size_t> failed = failuresOf(commands, options_);
+    if (!failed.empty() && failed.front() < kernelCommands)
+      fmt::print(stderr,
+                 "xmpcc: error: {}: its kernels did not compile; unless an option is at fault, this is an "
+                 "internal error\n",
+                 source_.text);
+    return failed.empty();
   }
 
   /// Makes one output of the products, unless they go to the link.
@@ -209,10 +231,11 @@ bool drive(const Options& options, const Toolchain& tools) {
   bool succeeded = true;
   int compiled = 0;
   for (const Input& input : options.inputs) {
-    const std::optional<Words> words =
-        input.isSource()
-            ? Compilation(options, tools, input, scratch.path() / std::to_string(compiled++)).run()
-            : Words{input.text};
+    std::optional<Words> words = Words{input.text};
+    if (input.isSource())
+      reportingInternalErrors(input.text, [&] {
+        words = Compilation(options, tools, input, scratch.path() / std::to_string(compiled++)).run();
+      });
     succeeded &= words.has_value();
     link = joined({link, words.value_or(Words())});
   }

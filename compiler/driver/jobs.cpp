@@ -9,7 +9,7 @@
 
 namespace xmp {
 
-bool runAll(const std::vector<Words>& commands, const Options& options) {
+std::vector<size_t> failuresOf(const std::vector<Words>& commands, const Options& options) {
   std::vector<llvm::sys::ProcessInfo> running;
   for (const Words& command : commands) {
     if (options.showCommands || options.dryRun) fmt::print(stderr, " {}\n", shellText(command));
@@ -21,14 +21,21 @@ bool runAll(const std::vector<Words>& commands, const Options& options) {
     if (!program || running.back().Pid == 0)
       throw DriverError(fmt::format("cannot run '{}': {}", command[0], error));
   }
-  bool succeeded = true;
+  std::vector<size_t> failures;
   for (const llvm::sys::ProcessInfo& process : running) {
     std::string death;
-    succeeded &= llvm::sys::Wait(process, std::nullopt, &death).ReturnCode == 0;
+    if (llvm::sys::Wait(process, std::nullopt, &death).ReturnCode != 0)
+      failures.push_back(&process - running.data());
     if (!death.empty())
       fmt::print(stderr, "xmpcc: error: {}: {}\n", commands[&process - running.data()][0], death);
   }
-  return succeeded;
+  return failures;
+}
+
+bool runQuietly(const Words& command) {
+  const auto program = llvm::sys::findProgramByName(command[0]);
+  const std::vector<llvm::StringRef> words(command.begin(), command.end());
+  return program && llvm::sys::ExecuteAndWait(*program, words, std::nullopt, {{"", "", ""}}) == 0;
 }
 
 std::string shellText(const Words& words) {

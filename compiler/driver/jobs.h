@@ -7,9 +7,14 @@
 /// What the driver asks of the system. All of it may throw DriverError.
 namespace xmp {
 
-/// Runs the commands at the same time, without a shell, unless `options` say only to print them. Returns
-/// whether all succeeded.
-bool runAll(const std::vector<Words>& commands, const Options& options = {});
+/// Runs the commands at the same time, without a shell, unless `options` say only to print them. Returns the
+/// positions of those that failed.
+std::vector<size_t> failuresOf(const std::vector<Words>& commands, const Options& options);
+inline bool runAll(const std::vector<Words>& commands, const Options& options = {}) {
+  return failuresOf(commands, options).empty();
+}
+/// Drops the command's messages. Returns whether it ran and succeeded.
+bool runQuietly(const Words& command);
 /// As a shell would need them.
 std::string shellText(const Words& words);
 

@@ -134,9 +134,21 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-fno-short-enums", Exact, kCompilers},
     {"-fshort-enums", Exact, kCompilers},
     {"-fshort-wchar", Exact, kCompilers},
-    {"-fpack-struct", Prefix, kCompilers},
+    {"-fno-short-wchar", Exact, kCompilers},
+    {"-fpack-struct=", Prefix, kCompilers},
+    {"-trigraphs", Exact, kCompilers},
+    {"-fno-asm", Exact, kCompilers},
+    {"-fno-operator-names", Exact, kCompilers},
     {"-fdiagnostics-color", Prefix, kCompilers | kLink},
-    // Kernels would not follow these.
+    // Kernels or the runtime would not follow these.
+    {"-fpack-struct", Exact, kCompilers | kPlainFilesOnly},
+    {"-mms-bitfields", Exact, kHost | kPlainFilesOnly},
+    {"-funsigned-bitfields", Exact, kHost | kPlainFilesOnly},
+    {"-fno-signed-bitfields", Exact, kHost | kPlainFilesOnly},
+    {"-fsso-struct=big-endian", Exact, kHost | kPlainFilesOnly},
+    {"-fpcc-struct-return", Exact, kHost | kPlainFilesOnly},
+    {"-mabi=ms", Exact, kHost | kPlainFilesOnly},
+    {"-mx32", Exact, kBackEnd | kPlainFilesOnly},
     {"-fsingle-precision-constant", Exact, kHost | kPlainFilesOnly},
     {"-mlong-double-", Prefix, kHost | kPlainFilesOnly},
     {"-m32", Exact, kBackEnd | kPlainFilesOnly},
@@ -280,7 +292,7 @@ Options parseOptions(const Words& command) {
   // Results are compared with a device's, so both must round alike.
   if (options.check) route(options, kHost | kKernel, {"-ffp-contract=off"});
   if (options.openMp) {
-    route(options, kFrontend, {"-D_OPENMP=201511"});
+    route(options, kFrontend, {kOpenMpMacro});
     route(options, kBackEnd, {"-fopenmp"});
   }
   return options;

@@ -1,5 +1,6 @@
 #include "frontend/recording.h"
 
+#include <clang/Basic/CharInfo.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/core.h>
@@ -23,6 +24,36 @@ class Callbacks : public clang::PPCallbacks {
                     clang::SourceRange range, const clang::MacroArgs* arguments) override {
     if (auto use = macroUseOf(preprocessor_, name, *definition.getMacroInfo(), range, arguments))
       recording_->macroUses.push_back(std::move(*use));
+    mention(name);
+  }
+  void MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) override {
+    const llvm::StringRef word = name.getIdentifierInfo()->getName();
+    if (!isInMainFile_ && !word.starts_with("_") && !sources_.isInSystemHeader(name.getLocation()))
+      recording_->initialMacros.insert(word.str());
+    MacroMentions* macro = mention(name);
+    if (macro == nullptr) return;
+    macro->isDefined = true;
+    macro->isObjectLike |= directive->getMacroInfo()->isObjectLike();
+    if (!isInMainFile_) macro->initial = directive->getMacroInfo();
+  }
+  void MacroUndefined(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
+                      const clang::MacroDirective* /*directive*/) override {
+    if (MacroMentions* macro = mention(name); macro != nullptr && !isInMainFile_) macro->initial = nullptr;
+  }
+  void Defined(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
+               clang::SourceRange /*range*/) override {
+    mention(name);
+  }
+  void Ifdef(clang::SourceLocation /*where*/, const clang::Token& name,
+             const clang::MacroDefinition& /*definition*/) override {
+    mention(name);
+  }
+  void Ifndef(clang::SourceLocation /*where*/, const clang::Token& name,
+              const clang::MacroDefinition& /*definition*/) override {
+    mention(name);
+  }
+  void SourceRangeSkipped(clang::SourceRange range, clang::SourceLocation /*endif*/) override {
+    recording_->skipped[range.getBegin()] = range.getEnd();
   }
 
   void PragmaDirective(clang::SourceLocation location, clang::PragmaIntroducerKind introducer) override {
@@ -38,16 +69,28 @@ class Callbacks : public clang::PPCallbacks {
     if (entersUserHeader_) recording_->userInclusions.push_back({hash, name.getEnd(), {}});
   }
   void FileChanged(clang::SourceLocation location, FileChangeReason reason,
-                   clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/) override {
+                   clang::SrcMgr::CharacteristicKind kind, clang::FileID previous) override {
+    const clang::FileID file = sources_.getFileID(location);
     if (std::exchange(entersUserHeader_, false) && reason == EnterFile)
-      recording_->userInclusions.back().entered = sources_.getFileID(location);
+      recording_->userInclusions.back().entered = file;
+    if (reason == EnterFile && kind == clang::SrcMgr::C_User) recording_->userFiles.push_back(file);
+    isInMainFile_ |= reason == ExitFile && previous == preprocessor_.getPredefinesFileID() &&
+                     file == sources_.getMainFileID();
   }
 
  private:
+  MacroMentions* mention(const clang::Token& name) {
+    if (!clang::isLowercase(name.getIdentifierInfo()->getName().front())) return nullptr;
+    MacroMentions& macro = recording_->macros[name.getIdentifierInfo()];
+    macro.places.insert(name.getLocation());
+    return &macro;
+  }
+
   clang::Preprocessor& preprocessor_;
   const clang::SourceManager& sources_;
   std::shared_ptr<Recording> recording_;
   bool entersUserHeader_ = false;
+  bool isInMainFile_ = false;  ///< Or in what it includes.
 };
 
 class Handler : public clang::PragmaHandler {
@@ -83,7 +126,9 @@ std::shared_ptr<const Recording> record(clang::Preprocessor& preprocessor) {
   const auto recording = std::make_shared<Recording>();
   preprocessor.addPPCallbacks(std::make_unique<Callbacks>(preprocessor, recording));
   for (const char* name : {"xmp", "XMP"}) preprocessor.AddPragmaHandler(new Handler(name, *recording));
-  std::string predefines = preprocessor.getPredefines() + "\n#include <xmpdev/abi.h>\n";
+  // The header comes before the command line's macros, which might replace its words.
+  std::string predefines = preprocessor.getPredefines() + "\n";
+  predefines.insert(predefines.find("# 1 \"<command line>\" 1\n"), "#include <xmpdev/abi.h>\n");
   for (const char* name : kBuiltins)
     predefines += fmt::format("{} {}(int, ...);\n", name == kDescriptorOf ? "void *" : "long", name);
   preprocessor.setPredefines(fmt::format("{}int {}(int, ...);\n", predefines, kMarker));

@@ -2,14 +2,17 @@
 
 #include <clang/Lex/Token.h>
 
+#include <map>
 #include <memory>
+#include <set>
 #include <span>
 
 #include "directive/directive.h"
 
 namespace clang {
+class MacroInfo;
 class Preprocessor;
-}
+}  // namespace clang
 
 namespace xmp {
 
@@ -34,12 +37,25 @@ struct MacroUse {
   std::string expansion;             ///< The macros that its definition uses remain.
 };
 
+/// Where a name is defined, tested or expanded as a macro.
+struct MacroMentions {
+  std::set<clang::SourceLocation> places;
+  bool isDefined = false, isObjectLike = false;  ///< At some time.
+  const clang::MacroInfo* initial = nullptr;     ///< As the command line and its -include files leave it.
+};
+
 /// A whole translation unit, preprocessed.
 struct Recording {
   std::vector<clang::Token> tokens;
   std::vector<RawPragma> pragmas;
   std::vector<Inclusion> userInclusions;
   std::vector<MacroUse> macroUses;
+  /// Only names that start with a small letter, as the words of generated code do.
+  std::map<const clang::IdentifierInfo*, MacroMentions> macros;
+  std::set<std::string> initialMacros;   ///< The user's, from the command line and its -include files.
+  std::vector<clang::FileID> userFiles;  ///< One for each time that a file is read.
+  std::map<clang::SourceLocation, clang::SourceLocation>
+      skipped;  ///< The ranges that conditionals leave out.
 };
 
 /// The parser must exist already, since its pragma handlers take part.

@@ -24,6 +24,11 @@ Respelling::Respelling(const clang::SourceManager& sources, const Recording& rec
 }
 
 void Respelling::replace(SourceLocation begin, SourceLocation end, const std::string& text) {
+  noteGenerated(text);
+  edit(begin, end, text);
+}
+
+void Respelling::edit(SourceLocation begin, SourceLocation end, const std::string& text) {
   const auto [file, offset] = sources_.getDecomposedLoc(begin);
   Edits& edits = edits_.try_emplace(file, sources_.getBufferData(file)).first->second;
   begin == end ? edits.close(offset, --insertions_, text)
@@ -40,7 +45,7 @@ const MacroUse* Respelling::useAround(SourceLocation token) const {
 
 bool Respelling::writeOut(SourceLocation token) {
   const MacroUse* use = useAround(token);
-  if (use != nullptr) replace(use->begin, use->end, use->expansion);
+  if (use != nullptr) edit(use->begin, use->end, use->expansion);
   return use != nullptr;
 }
 

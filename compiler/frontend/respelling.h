@@ -26,16 +26,22 @@ class Respelling {
   /// A line that says `#pragma xmp ...` and counts as the one that holds `where`.
   std::string directive(clang::SourceLocation where, const std::string& words) const;
 
+  /// All text of ours that is to stand among the user's: the respellings, and what is noted here.
+  const std::string& generated() const { return generated_; }
+  void noteGenerated(const std::string& text) { generated_ += text + "\n"; }
+
   bool isEmpty() const { return edits_.empty(); }
   void applyTo(Overlay& overlay) const;
 
  private:
+  void edit(clang::SourceLocation begin, clang::SourceLocation end, const std::string& text);
   const MacroUse* useAround(clang::SourceLocation token) const;
 
   const clang::SourceManager& sources_;
   std::map<clang::SourceLocation, std::pair<const MacroUse*, const MacroUse*>>
       uses_;  ///< By start, each with the one around it.
   std::map<clang::FileID, Edits> edits_;
+  std::string generated_;
   size_t insertions_ = 0;  ///< Counts down, so that those at one place keep their order.
 };
 

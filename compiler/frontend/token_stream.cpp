@@ -234,6 +234,7 @@ TokenStream markDirectives(clang::Preprocessor& preprocessor, const Recording& r
                            Respelling& respelling, Reporter& reporter) {
   TokenStream stream;
   stream.userInclusions = recording.userInclusions;
+  stream.initialMacros = recording.initialMacros;
   Marking marking(preprocessor, recording, respelling, reporter, stream);
   for (const RawPragma& pragma : recording.pragmas) {
     marking.copyUpTo(pragma.position);

@@ -20,6 +20,7 @@ struct TokenStream {
   std::vector<clang::SourceLocation> otherPragmas;
   std::vector<Inclusion> userInclusions;
   std::vector<clang::FileID> respelled;
+  std::set<std::string> initialMacros;  ///< As in a Recording.
 };
 
 TokenStream markDirectives(clang::Preprocessor& preprocessor, const Recording& recording,

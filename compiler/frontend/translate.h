@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "support/host_view.h"
 #include "support/warnings.h"
 
 namespace xmp {
@@ -17,6 +18,7 @@ struct TranslationOptions {
   bool remarks = false;
   bool check = false;  ///< The program checks itself as it runs.
   WarningPolicy warnings;
+  HostView host;
 };
 
 /// The sources that replace one of the user's. One that is not needed is empty.

@@ -45,6 +45,7 @@ void Source::respellAfter(SourceLocation token, const std::string& text) {
 }
 
 bool Source::isNew(Span span, char kind, const std::string& text) {
+  noteGenerated(text);
   if (instance == nullptr) return true;
   auto& counts = counts_[{{span.file, span.begin}, kind, text}];
   const int own = ++counts.try_emplace(instance).first->second;
@@ -60,6 +61,7 @@ void Source::close(Span span, size_t started, const std::string& text) {
 }
 
 void Source::replace(Span span, const std::string& text) {
+  noteGenerated(text);
   if (instance != nullptr) {
     const auto& [other, known] =
         replacements_.try_emplace({span.file, span.begin}, instance, text).first->second;

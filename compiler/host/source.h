@@ -57,6 +57,8 @@ class Source {
   std::string site(Location where) const;
   std::string describe(Location where) const;
 
+  /// For text that will follow the user's, whose macros must not change it. Edits are noted by themselves.
+  void noteGenerated(const std::string& text) { respelling_.noteGenerated(text); }
   /// The main file. If a header of the user's was edited, they are all written out in place.
   std::string render();
 

@@ -9,6 +9,14 @@
 extern "C" {
 #endif
 
+/* The runtime's layouts hold whatever -fpack-struct= and -fshort-enums say. */
+#pragma pack(push, 8)
+#ifdef _XCALABLEMP
+#define XMP_RT_ENUM enum __attribute__((__mode__(__SI__)))
+#else
+#define XMP_RT_ENUM enum
+#endif
+
 typedef long xmp_rt_index;
 
 enum { XMP_RT_MAX_RANK = 7 };
@@ -174,13 +182,13 @@ void* xmp_rt_whole(const char* file, int line, void* array, int axis, xmp_rt_ind
 
 /* ---- Work and communication ---- */
 
-typedef enum {
+typedef XMP_RT_ENUM {
 #define XMP_REDUCTION(name, spelling, idempotent) XMP_RT_##name,
 #include "reductions.def"
   XMP_RT_OPERATORS
 } xmp_rt_operator;
 
-typedef enum {
+typedef XMP_RT_ENUM {
 #define XMP_TYPE(name, type) XMP_RT_##name,
 #include "types.def"
   XMP_RT_TYPES
@@ -343,7 +351,7 @@ void* xmp_rt_temporary(const char* file, int line, xmp_rt_index bytes);
 
 /* ---- Device loops ---- */
 
-typedef enum {
+typedef XMP_RT_ENUM {
   XMP_RT_READ,
   XMP_RT_WRITE,    /* Some of the bytes, perhaps. */
   XMP_RT_OVERWRITE /* All of them, for certain. */
@@ -410,7 +418,7 @@ typedef struct xmp_rt_kernel {
   int task_words;
 } xmp_rt_kernel;
 
-typedef enum {
+typedef XMP_RT_ENUM {
   XMP_RT_UNSCHEDULED,
   XMP_RT_STATIC,
   XMP_RT_ADAPTIVE,
@@ -547,6 +555,8 @@ xmp_rt_index xmp_rt_distance(int item);
 #define XMP_RT_POINTER_THERE(item, ...) \
   ((__typeof__((__VA_ARGS__) + 0))((xmp_rt_index)(__VA_ARGS__) + xmp_rt_distance(item)))
 #define XMP_RT_OBJECT_THERE(item, ...) (*XMP_RT_POINTER_THERE(item, &(__VA_ARGS__)))
+
+#pragma pack(pop)
 
 #ifdef __cplusplus
 }

@@ -18,6 +18,7 @@ enum { XMP_RT_MAX_SUBSCRIPTS = 12 };
 enum { XMP_RT_UNBOUNDED = -1, XMP_RT_MAY_WRAP = -2 };
 
 /* An expression that uses memory. */
+#pragma pack(push, 8)
 typedef struct {
   xmp_rt_site site;
   const char* spelling; /* With `@` for each subscript. */
@@ -26,6 +27,7 @@ typedef struct {
   int subscripts;
   int first_aligned; /* Which of them is the first of a distributed array's. */
 } xmp_rt_probe;
+#pragma pack(pop)
 
 /* Just before the use. `array` is null unless it is distributed, and `pointer` is as for xmp_rt_bind, or 0.
    Any thread may call. */

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace xmp {
+
+/// How the host compiler reads a source. Clang, which analyses the source, is made to read it the same way.
+struct HostView {
+  /// The predefined macros that stand for a whole number, a string or nothing.
+  std::map<std::string, std::string> macros;
+  /// For each file that is no system header, the lines that its conditionals keep.
+  std::map<std::string, std::set<unsigned>> keptLines;
+};
+
+/// Reads the output of `-E -fdirectives-only -dD -dI`.
+HostView hostViewOf(std::string_view preprocessed);
+
+}  // namespace xmp
