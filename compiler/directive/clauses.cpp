@@ -192,8 +192,9 @@ void parseReduction(Cursor& cursor, Directive& directive) {
     ReductionItem& reduction =
         directive.reductions.emplace_back(ReductionItem{op, cursor.item(), {}, word.starts_with("last")});
     if (cursor.peek().text != "/") continue;
-    if (!isLocated)
-      throw UserError{cursor.peek().where, "only firstmax, firstmin, lastmax and lastmin take locations"};
+    // Existing programs write `max` and `min` for `firstmax` and `firstmin`.
+    if (op != XMP_RT_MAX && op != XMP_RT_MIN)
+      throw UserError{cursor.peek().where, "only a maximum or a minimum takes locations"};
     cursor.take();
     do {
       reduction.locations.push_back(cursor.item());

@@ -3,7 +3,7 @@
 
 #include "frontend/builtins.h"
 #include "frontend/desugar.h"
-#include "frontend/token_text.h"
+#include "frontend/section_pairing.h"
 
 namespace xmp {
 namespace {
@@ -13,22 +13,27 @@ using clang::SourceLocation;
 /// The loops that one assignment stands for.
 class SectionLoops {
  public:
-  /// `on` is that of its `array` directive.
-  SectionLoops(const TokenText& text, const SectionAssignment& assignment, std::optional<Reference> on)
+  /// `pairing` is that of its `array` directive.
+  SectionLoops(const TokenText& text, const SectionAssignment& assignment,
+               std::optional<SectionPairing> pairing)
       : text_(text),
         assignment_(assignment),
         left_(assignment.sections[0]),
-        on_(std::move(on)),
+        pairing_(std::move(pairing)),
         start_(text.sources.getExpansionLoc(text.tokens[left_.tokens.begin].getLocation())) {}
 
   std::string text() {
-    if (!on_) fixSubscripts();
+    if (!pairing_) fixSubscripts();
     for (const ArraySection& section : assignment_.sections)
       for (size_t axis = 0; axis < section.triplets.size(); ++axis) declare(section, axis);
     std::vector<std::string> counters;
     for (size_t axis = 0; axis < left_.triplets.size(); ++axis)
       counters.push_back(fmt::format("xmp__at{}", axis));
-    on_ ? followTemplate(counters) : count(counters);
+    for (size_t axis = 0; axis < counters.size(); ++axis) {
+      const std::optional<size_t> range = pairing_ ? pairing_->ranges[axis] : std::nullopt;
+      range ? followTemplate(pairing_->on, *range, counters[axis]) : count(counters[axis]);
+    }
+    if (pairing_) distribute(*pairing_, counters);
 
     const std::string left = element({left_.tokens.begin, assignment_.op}, true);
     const std::string right = element({assignment_.op + 1, assignment_.semicolon}, true);
@@ -116,52 +121,48 @@ class SectionLoops {
 
   static std::string lengthOf(size_t axis) { return fmt::format("xmp__section{}", axis); }
 
-  void count(const std::vector<std::string>& counters) {
-    positions_ = counters;
-    for (size_t axis = 0; axis < counters.size(); ++axis)
-      loops_ += fmt::format("for ({0} = 0; {0} < {1}.count; {0}++) ", counters[axis], lengthOf(axis));
+  /// This and the next add the loop over the next dimension.
+  void count(const std::string& counter) {
+    loops_ += fmt::format("for ({0} = 0; {0} < {1}.count; {0}++) ", counter, lengthOf(positions_.size()));
+    positions_.push_back(counter);
   }
 
-  /// The loops run upward over the template's indices.
-  void followTemplate(const std::vector<std::string>& counters) {
-    std::vector<Subscript>& subscripts = on_->subscripts;
-    if (subscripts.empty()) subscripts.resize(counters.size(), {.isRange = true});
-    if (const size_t ranges = std::ranges::count(subscripts, true, &Subscript::isRange);
-        ranges != counters.size())
-      throw UserError{on_->name.where(), fmt::format("this has {} range{}, but the assignment has {}", ranges,
-                                                     ranges == 1 ? "" : "s", counters.size())};
+  /// The loop runs upward over the template's indices.
+  void followTemplate(const Reference& on, size_t range, const std::string& counter) {
     const auto number = [](const std::optional<Expression>& part) {
       return part ? "(long)" + part->text() : "XMP_RT_ABSENT";
     };
+    const Subscript& subscript = on.subscripts[range];
+    const std::string name = fmt::format("xmp__on{}", positions_.size());
+    addTriplet(name,
+               fmt::format(
+                   "xmp_rt_space_triplet(__FILE__, __LINE__, xmp_desc_of({}), {}, {}, {}, {}, {})", on.text(),
+                   range, number(subscript.first), number(on.parenthesised ? subscript.second : std::nullopt),
+                   number(on.parenthesised ? std::nullopt : subscript.second), number(subscript.step)),
+               positions_.size());
+    const std::string stride = subscript.step ? fmt::format("xmp_rt_max({0}.step, -{0}.step)", name) : "1";
+    declarations_ += fmt::format(
+        "const long {0}_stride = {1}, {0}_low = xmp_rt_min({0}.first, {0}.first + ({0}.count - 1) * "
+        "{0}.step); ",
+        name, stride);
+    loops_ += fmt::format("for ({0} = {1}_low; {0} < {1}_low + {1}.count * {1}_stride; {0} += {1}_stride) ",
+                          counter, name);
+    positions_.push_back(
+        fmt::format("({} - {}.first){}", counter, name, subscript.step ? " / " + name + ".step" : ""));
+  }
+
+  /// Puts a `loop` directive before the loops.
+  void distribute(const SectionPairing& pairing, const std::vector<std::string>& counters) {
+    const Reference& on = pairing.on;
     std::vector<std::string> words;
-    for (const Subscript& subscript : subscripts) {
-      const size_t axis = positions_.size();
-      words.push_back(subscript.isRange  ? counters[axis]
+    for (const auto& [axis, subscript] : llvm::enumerate(on.subscripts))
+      words.push_back(subscript.isRange  ? counters[llvm::find(pairing.ranges, axis) - pairing.ranges.begin()]
                       : subscript.isStar ? "*"
                                          : subscript.first.value().text());
-      if (!subscript.isRange) continue;
-      const std::string name = fmt::format("xmp__on{}", axis);
-      addTriplet(
-          name,
-          fmt::format("xmp_rt_space_triplet(__FILE__, __LINE__, xmp_desc_of({}), {}, {}, {}, {}, {})",
-                      on_->text(), words.size() - 1, number(subscript.first),
-                      number(on_->parenthesised ? subscript.second : std::nullopt),
-                      number(on_->parenthesised ? std::nullopt : subscript.second), number(subscript.step)),
-          axis);
-      const std::string stride = subscript.step ? fmt::format("xmp_rt_max({0}.step, -{0}.step)", name) : "1";
-      declarations_ += fmt::format(
-          "const long {0}_stride = {1}, {0}_low = xmp_rt_min({0}.first, {0}.first + ({0}.count - 1) * "
-          "{0}.step); ",
-          name, stride);
-      loops_ += fmt::format("for ({0} = {1}_low; {0} < {1}_low + {1}.count * {1}_stride; {0} += {1}_stride) ",
-                            counters[axis], name);
-      positions_.push_back(fmt::format("({} - {}.first){}", counters[axis], name,
-                                       subscript.step ? " / " + name + ".step" : ""));
-    }
-    if (on_->parenthesised) std::ranges::reverse(words);
-    const std::string reference = on_->parenthesised ? fmt::format("({})", fmt::join(words, ", "))
-                                                     : fmt::format("[{}]", fmt::join(words, "]["));
-    loops_.insert(0, text_.respelling.directive(start_, "loop on " + on_->text() + reference) +
+    if (on.parenthesised) std::ranges::reverse(words);
+    const std::string reference = on.parenthesised ? fmt::format("({})", fmt::join(words, ", "))
+                                                   : fmt::format("[{}]", fmt::join(words, "]["));
+    loops_.insert(0, text_.respelling.directive(start_, "loop on " + on.text() + reference) +
                          lineMarker(text_.sources, start_) + "\n");
   }
 
@@ -174,7 +175,7 @@ class SectionLoops {
   const TokenText& text_;
   const SectionAssignment& assignment_;
   const ArraySection& left_;
-  std::optional<Reference> on_;
+  std::optional<SectionPairing> pairing_;
   SourceLocation start_;
   std::map<size_t, Named> subscripts_;  ///< By the position of the bracket.
   std::vector<std::string> positions_;  ///< Of the current element, along each dimension.
@@ -211,7 +212,9 @@ void desugarSections(const clang::Preprocessor& preprocessor, const Recording& r
       const RawPragma* array = directiveAt(first) == "array" ? directives[first] : nullptr;
       const std::optional<Reference> on =
           array != nullptr ? directiveOf(preprocessor, *array, tokens.subspan(first)).on : std::nullopt;
-      text.replace({first, assignment.semicolon + 1}, SectionLoops(text, assignment, on).text());
+      const auto pairing =
+          on ? std::optional(pairWithTemplate(preprocessor, recording, text, assignment, *on)) : std::nullopt;
+      text.replace({first, assignment.semicolon + 1}, SectionLoops(text, assignment, pairing).text());
       if (array != nullptr) respelling.replace(array->begin, array->end, "");
     });
     skipStatement(at);

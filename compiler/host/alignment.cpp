@@ -230,8 +230,9 @@ void Mapping::shadow(const Placed& placed, const Reference& object) {
     const auto isZero = [&](const std::optional<Expression>& part) {
       return !part || unit_.integerValue(placed, *part) == 0;
     };
-    if (axis.isCyclic && (width.isStar || !isZero(width.first) || !isZero(width.second)))
-      throw unsupported(width.where, "a shadow in a cyclic dimension");
+    if (axis.isCyclic && (!isZero(width.first) || !isZero(width.second)))
+      throw unsupported(width.where, "a shadow other than '*' in a cyclic dimension");
+    axis.isCyclic &= !width.isStar;
     axis.fullShadow = width.isStar;
     if (width.isStar) continue;
     if (!width.first || width.step || (width.isRange && !width.second))

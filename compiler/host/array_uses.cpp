@@ -3,6 +3,7 @@
 #include "host/arrays.h"
 #include "host/builtin_calls.h"
 #include "host/probes.h"
+#include "host/stored_subscripts.h"
 
 namespace xmp {
 namespace {
@@ -10,7 +11,10 @@ namespace {
 class Uses {
  public:
   Uses(Unit& unit, const Mapping& mapping)
-      : unit_(unit), mapping_(mapping), sources_(unit.context.getSourceManager()) {
+      : unit_(unit),
+        mapping_(mapping),
+        sources_(unit.context.getSourceManager()),
+        subscripts_(unit, mapping) {
     if (unit.isChecked) probes_.emplace(unit, mapping);
   }
 
@@ -18,6 +22,7 @@ class Uses {
   void run(const clang::FunctionDecl* function, const clang::Stmt* code) {
     function_ = function;
     aliased_.clear();
+    subscripts_.enter(code);
     visit(code, nullptr);
   }
 
@@ -181,7 +186,7 @@ class Uses {
     if (!usesAlias || !isWholeBeyond) unit_.source.requirePlain(use.base->getExprLoc());
     // A macro's definition, or a template, is edited once, however often it is used.
     const bool isEdited = !evaluated_.insert(spellingOf(use.base)).second;
-    renumber(array, expr);
+    subscripts_.rewrite(array, expr);
     if (isEdited || (usesAlias && isWholeBeyond)) return;
 
     const llvm::SaveAndRestore<const clang::FunctionDecl*> once(unit_.source.instance, nullptr);
@@ -215,36 +220,6 @@ class Uses {
     std::string inner;
     for (size_t axis = 1; axis < rank; ++axis) inner += fmt::format("[{}->extent[{}]]", descriptor, axis);
     return fmt::format("(({} {}){})", type, rank > 1 ? "(*)" + inner : "*", origin);
-  }
-
-  /// Turns the subscripts of cyclic and periodic dimensions into the numbers under which this node stores
-  /// them.
-  void renumber(const DistributedArray& array, const clang::Expr* expr) {
-    const llvm::SaveAndRestore<const clang::FunctionDecl*> once(unit_.source.instance, nullptr);
-    for (size_t axis = Subscripted(expr).subscripts.size(); axis-- > 0;) {
-      const auto* element = llvm::cast<clang::ArraySubscriptExpr>(expr->IgnoreParenImpCasts());
-      expr = element->getBase();
-      if (!array.axes[axis].isCyclic && !mapping_.mayWrap(array.axes[axis], element->getIdx())) continue;
-      unit_.source.requirePlain(element->getRBracketLoc());
-      if (renumbered_.insert(sources_.getSpellingLoc(element->getRBracketLoc())).second)
-        unit_.source.around(element->getIdx()->getSourceRange(),
-                            renumberingText(array, axis, element) + ", (long)(", "))");
-    }
-  }
-
-  /// The start of a call whose last argument is the subscript.
-  std::string renumberingText(const DistributedArray& array, size_t axis, const clang::Expr* element) {
-    const std::string descriptor = descriptorText(unit_, array);
-    if (!array.axes[axis].isCyclic)
-      return fmt::format(
-          "xmp_rt_wrap({}, {}, {}", descriptor,
-          array.isOwned()
-              ? "0"
-              : "(long)(" + unit_.source.originalText(Subscripted(element).base->getSourceRange()) + ")",
-          axis);
-    const std::string cycle = fmt::format("{}->cycles[{}]", descriptor, axis);
-    const std::optional<long> width = array.with->axes[array.axes[axis].templateAxis].width;
-    return fmt::format("xmp_rt_slot(&{}, {}", cycle, width ? std::to_string(*width) : cycle + ".width");
   }
 
   void check(const DistributedArray& array, const Subscripted& use, const clang::Stmt* parent) {
@@ -311,12 +286,13 @@ class Uses {
   Unit& unit_;
   const Mapping& mapping_;
   const clang::SourceManager& sources_;
+  StoredSubscripts subscripts_;
   const clang::FunctionDecl* function_ = nullptr;
   std::set<const DistributedArray*> aliased_;  ///< In that function.
   std::optional<Probes> probes_;
   int narrowed_ = 0;
   std::set<Location> handled_, sized_;
-  std::set<clang::SourceLocation> evaluated_, renumbered_;
+  std::set<clang::SourceLocation> evaluated_;
 };
 
 }  // namespace

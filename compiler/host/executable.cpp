@@ -1,5 +1,6 @@
 #include "host/executable.h"
 
+#include "host/double_reductions.h"
 #include "host/gmove.h"
 #include "host/host_data.h"
 #include "host/local_view.h"
@@ -187,6 +188,9 @@ class Executable {
       widths.push_back(fmt::format("{{{}, {}, {:d}}}", unit_.integerText(placed_, below),
                                    unit_.integerText(placed_, above), periodic));
     const bool sums = directive_.kind == Directive::Kind::ReduceShadow;
+    for (const DistributedArray::Axis& axis : array->axes)
+      if (sums && axis.fullShadow && axis.distributed && array->with->axes[axis.templateAxis].isCyclic)
+        throw unsupported(where, "'reduce_shadow' over a cyclic dimension's shadow");
     return fmt::format(
         "xmp_rt_{}({}, {}, {}, {:d}, {}, {}); ", sums ? "reduce_shadow" : "reflect", site(),
         arrayText(unit_, placed_, *array, item.object), unit_.list("xmp_rt_width", widths),
@@ -209,6 +213,7 @@ class Executable {
   }
 
   std::string reduce(const ReductionItem& reduction) {
+    warnIfReducedTwice(unit_, placed_, reduction);
     std::vector<std::string> list;
     for (const Item& item : reduction.locations)
       list.push_back("{" + valuesText(unit_, placed_, item, sharedStorage(item), reduction.op) + "}");

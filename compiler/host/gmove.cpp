@@ -7,15 +7,42 @@
 namespace xmp {
 namespace {
 
+/// Of a side's sections. One that is not a constant is absent.
+using Lengths = std::vector<std::optional<long>>;
+
 struct Side {
   std::string text;  ///< The initialiser of an xmp_rt_section.
   clang::QualType element;
   std::string elementText;
-  long sections = 0;
-  long longSections = 0;  ///< Those that are sure to hold several elements.
+  Lengths lengths{};
 };
 
 constexpr const char* kNoAxes = "{{0, 0, 0, 0, 0}}";
+
+std::optional<long> lengthOf(const Unit& unit, const Placed& placed, const Subscript& section,
+                             std::optional<long> extent) {
+  if (section.second) return unit.integerValue(placed, *section.second);
+  const auto first = section.first ? unit.integerValue(placed, *section.first) : 0;
+  const auto step = section.step ? unit.integerValue(placed, *section.step) : 1;
+  if (!extent || !first || step.value_or(0) == 0) return std::nullopt;
+  return xmp_rt_trips(*first, *step > 0 ? *extent - 1 : 0, *step);
+}
+
+/// Whether some values of the unknown lengths let the sections pair up. One of one element needs no partner.
+bool mayPair(llvm::ArrayRef<std::optional<long>> one, llvm::ArrayRef<std::optional<long>> other) {
+  const auto canStandAlone = [](auto lengths) { return !lengths.empty() && lengths[0].value_or(1) == 1; };
+  if (one.empty() && other.empty()) return true;
+  return (!one.empty() && !other.empty() && (!one[0] || !other[0] || one[0] == other[0]) &&
+          mayPair(one.drop_front(), other.drop_front())) ||
+         (canStandAlone(one) && mayPair(one.drop_front(), other)) ||
+         (canStandAlone(other) && mayPair(one, other.drop_front()));
+}
+
+std::string shapeText(const Lengths& lengths) {
+  std::string text;
+  for (const std::optional<long>& length : lengths) text += length ? fmt::format("[{}]", *length) : "[?]";
+  return text.empty() ? "of one element" : text;
+}
 
 Side sideOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Reference& reference) {
   const clang::Expr* object = placed[reference.name];
@@ -31,7 +58,11 @@ Side sideOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Refe
   const bool isFollowed =
       container || (type->isPointerType() && (array != nullptr || !reference.subscripts.empty()));
   const clang::QualType whole = container ? container->element : isFollowed ? type->getPointeeType() : type;
-  const size_t rank = extentsOf(unit.context, whole).size() + (isFollowed ? 1 : 0);
+  Lengths extents = extentsOf(unit.context, whole);
+  if (isFollowed) extents.insert(extents.begin(), std::nullopt);
+  const size_t rank = extents.size();
+  if (unit.isShared(placed.function) || (array != nullptr && array->hasVariableExtent))
+    extents = Lengths(rank);
   std::vector<Subscript> subscripts = reference.subscripts;
   if (subscripts.empty()) subscripts.resize(rank, {.where = where, .isRange = true});
   if (subscripts.size() != rank)
@@ -59,11 +90,7 @@ Side sideOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Refe
     axes.push_back(fmt::format(
         "{{{}, {:d}, {}, {}, {}}}", extent, subscript.isRange, text(subscript.first, "0"),
         text(subscript.second, subscript.isRange ? "XMP_RT_ABSENT" : "1"), text(subscript.step, "1")));
-    side.sections += subscript.isRange ? 1 : 0;
-    side.longSections += subscript.isRange && (!subscript.second ||
-                                               unit.integerValue(placed, *subscript.second).value_or(1) != 1)
-                             ? 1
-                             : 0;
+    if (subscript.isRange) side.lengths.push_back(lengthOf(unit, placed, subscript, extents[axis]));
   }
   side.text = fmt::format("{{{}, {}, {}, {}, {}}}",
                           array != nullptr ? arrayText(unit, placed, *array, reference.name) : "0",
@@ -109,10 +136,9 @@ std::string gmoveText(Unit& unit, const Mapping& mapping, const Placed& placed) 
     throw unsupported(where, "a gmove between different types");
   if (!to.element.isTriviallyCopyableType(unit.context))
     throw UserError{where, "these elements cannot be copied as bytes"};
-  if (from.sections != 0 && (from.longSections > to.sections || to.longSections > from.sections) &&
-      from.sections != to.sections)
-    throw UserError{
-        where, fmt::format("this side has {} sections, but the other has {}", from.sections, to.sections)};
+  if (!from.lengths.empty() && !mayPair(to.lengths, from.lengths))
+    throw UserError{where, fmt::format("this side has the shape {}, but the other has the shape {}",
+                                       shapeText(from.lengths), shapeText(to.lengths))};
   if (directive.mode != XMP_RT_COLLECTIVE) unit.declare("const int xmp_rt_is_one_sided = 1;");
   constexpr std::array kModes{"COLLECTIVE", "IN", "OUT"};
   return fmt::format("xmp_rt_gmove({}, {}, {}, sizeof {}, XMP_RT_{}, {});", unit.siteOf(placed),

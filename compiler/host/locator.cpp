@@ -295,10 +295,15 @@ Region Locator::distributedElement(const DistributedArray& array, const Subscrip
     HostRange subscript = axis < use.subscripts.size() ? integer(use.subscripts[axis]) : lower;
     const bool isEndless =
         axis == 0 && !array.isOwned() && !array.axes[0].extent && array.axes[0].templateAxis < 0;
-    if ((subscript.isAny() && !isEndless) ||
-        (axis < use.subscripts.size() &&
-         (array.axes[axis].isCyclic || mapping_.mayWrap(array.axes[axis], use.subscripts[axis]))))
-      subscript = HostRange(0).with('~', extent.with('-', 1)).with('+', lower);
+    const bool isGiven = axis < use.subscripts.size();
+    const bool mayWrap = isGiven && mapping_.mayWrap(array.axes[axis], use.subscripts[axis]);
+    const HostRange stored = HostRange(0).with('~', extent.with('-', 1)).with('+', lower);
+    if ((subscript.isAny() && !isEndless) || (isGiven && array.axes[axis].isCyclic) ||
+        (mayWrap && !array.isOwned() && !subscript.isSingle())) {
+      subscript = stored;
+    } else if (mayWrap) {
+      subscript = subscript.with('=', stored);
+    }
     offsets = offsets.with('*', extent).with('+', subscript);
   }
   offsets = offsets.with('*', unit_.context.getTypeSizeInChars(array.element).getQuantity());

@@ -1,6 +1,7 @@
 #include "host/loops.h"
 
 #include "host/adjacent_loops.h"
+#include "host/kernel_guards.h"
 #include "host/liveness.h"
 #include "host/loop_reductions.h"
 #include "host/operands.h"
@@ -45,6 +46,7 @@ class LoopRewriter {
     if (unit.isChecked && !llvm::all_of(directive_.reductions,
                                         [](const ReductionItem& each) { return each.locations.empty(); }))
       kernel_.reset();
+    if (kernel_) guards_.emplace(unit, placed, *kernel_, name_, reductions_.list);
   }
 
   const clang::FunctionDecl* function() const { return placed_.function; }
@@ -63,6 +65,7 @@ class LoopRewriter {
     if (!kernel_ && directive_.on) shared.check(placed_, nest_);
     const bool isDistributed = directive_.on || directive_.byTasks;
     std::string opening = "{" + reductions_.declarations;
+    if (guards_) opening += guards_->declarations;
     std::string closing = reductions_.copyIn;
     if (directive_.profile) unit_.startUp += fmt::format("  xmp_rt_profile({});\n", unit_.siteOf(placed_));
     if (unit_.isChecked) opening += guardText("loop", "");
@@ -89,7 +92,8 @@ class LoopRewriter {
   }
 
   void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
-    mayWait_ = kernel_ && next.kernel_ && !isShared_ && !unit_.isChecked &&
+    mayWait_ = kernel_ && next.kernel_ && !isShared_ && !unit_.isChecked && guards_->after.empty() &&
+               next.guards_->before.empty() &&
                mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
     if (mayWait_)
       unit_.reporter.remark(
@@ -111,11 +115,11 @@ class LoopRewriter {
     const std::string run =
         launchText(unit_, placed_, *kernel_,
                    {nameOf(outer.index), first, last, step, bounds(outer).from, bounds(outer).step,
-                    outer.isCyclic ? window(outer.axis) + ".cycle" : "", reductions_.list,
+                    outer.isCyclic ? window(outer.axis) + ".cycle" : "", guards_->reductions,
                     [&](int axis) { return window(axis); }, mayWait_});
-    unit_.source.before(outer.statement,
-                        fmt::format("if ({}) {{\n  {}{}{}\n  }}{}", kernel_->test, checks, run,
-                                    reductions_.copyOut, unit_.isChecked ? "" : " else"));
+    unit_.source.before(outer.statement, fmt::format("if ({}) {{\n  {}{}{}\n  }}{}", kernel_->test,
+                                                     checks + guards_->before, run + guards_->after,
+                                                     reductions_.copyOut, unit_.isChecked ? "" : " else"));
     for (const auto& [argument, binding] : kernel_->bindings)
       if (argument->role == ir::Role::Memory && binding.variable != nullptr)
         result.inKernels.insert(binding.variable);
@@ -339,6 +343,7 @@ class LoopRewriter {
   LoopReductions reductions_;
   std::vector<Bounds> written_;
   std::optional<DeviceKernel> kernel_;
+  std::optional<KernelGuards> guards_;  ///< If there is a kernel.
   bool mayWait_ = false;
 };
 

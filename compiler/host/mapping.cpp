@@ -146,7 +146,7 @@ Mapping::Mapping(Unit& unit) : unit_(unit) {
       });
   }
   hoistArrays();
-  findWrappedVariables();
+  findHeldSubscripts();
 }
 
 const Space* Mapping::lookUp(const std::string& name, const clang::DeclContext* scope, Location where) const {

@@ -33,7 +33,7 @@ struct DistributedArray {
     std::string extentText = "XMP_RT_ABSENT";
     int templateAxis = -1;
     bool distributed = false;
-    bool isCyclic = false;
+    bool isCyclic = false;  ///< And without a full shadow, so a node numbers its own indices.
     bool fullShadow = false;
     std::string offsetText = "0", belowText = "0", aboveText = "0";
     std::optional<long> offset = 0, below = 0, above = 0;  ///< Absent unless constant.
@@ -91,10 +91,14 @@ class Mapping {
   const Space& resolve(const Placed& placed, const Reference& reference) const;
   /// The template or node array that a name means somewhere, or null.
   const Space* lookUp(const std::string& name, const clang::DeclContext* scope, Location where) const;
-  /// Whether some directive of the file fills or sums a periodic shadow.
-  bool hasPeriodicShadows() const { return hasPeriodicShadows_; }
-  /// Whether a subscript may name an element at the array's other end, which a periodic shadow holds.
-  bool mayWrap(const DistributedArray::Axis& axis, const clang::Expr* subscript) const;
+  /// Whether a subscript may name an element that the node does not store under that index.
+  bool mayStray(const DistributedArray::Axis& axis, const clang::Expr* subscript) const {
+    return axis.distributed && !axis.fullShadow && !held_.contains(subscript);
+  }
+  /// Whether that may be an element at the array's other end, which a periodic shadow holds.
+  bool mayWrap(const DistributedArray::Axis& axis, const clang::Expr* subscript) const {
+    return axis.hasPartialShadow() && mayStray(axis, subscript);
+  }
   /// The statements that carry out a directive, apart from those that allocate arrays.
   std::string codeOf(const Placed& placed) const { return code_.lookup(&placed); }
   /// The statement before which that code must stand, or null if the directive's own place will do.
@@ -114,19 +118,16 @@ class Mapping {
   void align(const Placed& placed, const Reference& object);
   void shadow(const Placed& placed, const Reference& object);
 
-  // wrapping.cpp
-  void findWrappedVariables();
-  bool holdsRemainder(const clang::Expr* expr) const;
-  bool followsCounter(const clang::Expr* expr) const;
+  // held_subscripts.cpp
+  void findHeldSubscripts();
+  void findHeldSubscripts(const Placed& placed);
 
   // hoisting.cpp: directives that come after what needs them.
   void hoistArrays();
   void hoist(const Placed& placed, const clang::Stmt* block, const clang::Stmt* target);
 
   Unit& unit_;
-  bool hasPeriodicShadows_ = false;
-  /// Those that may hold the result of a `%`, and those that are sure to follow a loop's counter.
-  std::set<const clang::VarDecl*> remainders_, followers_;
+  std::set<const clang::Expr*> held_;
   std::deque<Space> spaces_;
   std::multimap<std::string, Space*> byName_;
   std::deque<DistributedArray> arrays_;

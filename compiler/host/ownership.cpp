@@ -63,12 +63,11 @@ class OwnershipCheck {
         requireReflect(array, subscript);
       return;
     }
-    if (const auto* wrapped = dyn_cast<clang::BinaryOperator>(subscript->IgnoreParenImpCasts());
+    const clang::VarDecl* named = variableOf(subscript);
+    const clang::Expr* formula = named != nullptr && named->hasInit() ? named->getInit() : subscript;
+    if (const auto* wrapped = dyn_cast<clang::BinaryOperator>(formula->IgnoreParenImpCasts());
         wrapped != nullptr && wrapped->getOpcode() == clang::BO_Rem &&
-        mentions(wrapped->getLHS(), loop.index))
-      return checkWrapping(array, *axis, subscript, written);
-    if (variableOf(subscript) != nullptr && !mapping_.hasPeriodicShadows() &&
-        mapping_.mayWrap(*axis, subscript))
+        mentions(wrapped->getLHS(), loop.index) && (named == nullptr || axis->hasPartialShadow()))
       return checkWrapping(array, *axis, subscript, written);
     const auto linear = linearOf(unit_.context, subscript);
     if (!linear) return;
@@ -93,6 +92,12 @@ class OwnershipCheck {
     };
     const long below = widened(&Widths::below) - distance;
     const long above = widened(&Widths::above) + distance;
+    const auto fitsAround = [&](long period) {
+      return below + period <= *axis->below && above - period <= *axis->above;
+    };
+    if (!fitsAround(0) && axis->hasPartialShadow() && axis->extent &&
+        (fitsAround(*axis->extent) || fitsAround(-*axis->extent)))
+      return;
     if (!axis->fullShadow && (below > *axis->below || above > *axis->above)) {
       const UserError beyond{
           at(subscript),
@@ -113,13 +118,17 @@ class OwnershipCheck {
     }
   }
 
+  bool isPeriodic(const DistributedArray& array) const {
+    return facts_.periodic.contains(array.declaration) || facts_.periodic.contains(nullptr) ||
+           (!array.isOwned() && !facts_.periodic.empty());
+  }
+
   void checkWrapping(const DistributedArray& array, const DistributedArray::Axis& axis,
                      const clang::Expr* subscript, bool written) {
     const bool isMappedHere =
         unit_.context.getSourceManager().isInMainFile(decode(array.alignment->directive.where));
     const bool isServed =
-        (mapping_.hasPeriodicShadows() && (!written || unit_.has(Directive::Kind::ReduceShadow))) ||
-        !isMappedHere;
+        (isPeriodic(array) && (!written || unit_.has(Directive::Kind::ReduceShadow))) || !isMappedHere;
     if (!axis.hasPartialShadow() || !isServed)
       unit_.reporter.warn(
           Warning::Shadow,
@@ -196,10 +205,13 @@ class OwnershipCheck {
 OwnershipFacts::OwnershipFacts(const Unit& unit, const Mapping& mapping) {
   for (const Placed& placed : unit.directives)
     for (const Item& item : placed.directive.items) {
-      const DistributedArray* array =
-          placed.directive.kind == Directive::Kind::Reflect ? mapping.find(placed[item.object]) : nullptr;
-      if (array != nullptr) reflected.insert(array->declaration);
-      reflectsPointers |= array != nullptr && !array->isOwned();
+      const DistributedArray* array = mapping.find(placed[item.object]);
+      if (array == nullptr) continue;
+      if (llvm::any_of(placed.directive.widths, std::mem_fn(&Widths::isModified)))
+        periodic.insert(array->isOwned() ? array->declaration : nullptr);
+      if (placed.directive.kind != Directive::Kind::Reflect) continue;
+      reflected.insert(array->declaration);
+      reflectsPointers |= !array->isOwned();
     }
   const auto note = [&](const clang::ValueDecl* holder, const clang::Expr* value) {
     const DistributedArray* array =

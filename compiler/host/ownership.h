@@ -10,6 +10,8 @@ struct OwnershipFacts {
 
   std::set<const clang::ValueDecl*> reflected;
   bool reflectsPointers = false;
+  /// The arrays with a periodic `reflect` or `reduce_shadow`. Null stands for pointers, which may be any.
+  std::set<const clang::ValueDecl*> periodic;
   /// The pointers that are not aligned, but are given a distributed array's storage.
   std::map<const clang::ValueDecl*, const DistributedArray*> carriers;
 };

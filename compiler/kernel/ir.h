@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -166,10 +167,14 @@ struct Kernel {
   Variable* end = nullptr;
   std::optional<std::pair<long, long>> constantRange;  ///< The lowest and highest index of the whole loop.
   std::map<std::string, long> groupShape;              ///< From `map_threads`: powers of two, by index.
-  bool hasPeriodicShadows = false;                     ///< The file fills some.
   bool mayOverlap = false;  ///< The form that is being scheduled must allow for arrays that overlap.
   /// What must hold for an array's subscripts to wrap as the kernel takes them to.
   std::vector<std::pair<const Variable*, Expr>> periodTests;
+  /// The dimensions whose periodic shadows it reads even on a node that has the elements themselves.
+  std::set<std::pair<const Variable*, size_t>> wrappedAxes;
+  /// The uses that may leave the node's part. A last Reduction gives the number, from 1, of one that did.
+  std::vector<std::pair<const Variable*, Location>> guardedUses;
+  bool mayGuardUses = true;  ///< In a launch, reductions with locations take the place of that one.
   std::deque<Variable> variables;
   std::deque<Record> records;  ///< Each after those that it holds.
   int labels = 0;

@@ -30,7 +30,8 @@ void sinkDeclarations(Kernel& kernel);
 /// Replaces integer locals that merely name a formula of the indices by that formula.
 void propagateIndices(Kernel& kernel);
 
-/// Makes subscripts that wrap around a distributed dimension name its periodic shadow.
+/// Makes subscripts that wrap around a distributed dimension name its periodic shadow, and keeps
+/// those that depend on data within the node's part, noting when they would have left it.
 void unwrapSubscripts(Kernel& kernel);
 
 /// What is updated atomically may be used in no other way.

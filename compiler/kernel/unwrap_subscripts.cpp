@@ -4,6 +4,7 @@
 #include "kernel/build.h"
 #include "kernel/passes.h"
 #include "kernel/polynomial.h"
+#include "kernel/stray_uses.h"
 
 namespace xmp::ir {
 namespace {
@@ -38,53 +39,164 @@ Expr withoutPeriods(const Polynomial& distance, const Expr& period, const Shadow
   return nullptr;
 }
 
+/// Whether it is a sum of multiples of the indices.
+bool isLinear(const Expr& expr) {
+  if (isInvariant(expr)) return true;
+  if (expr->kind == Kind::Ref) return expr->variable->role == Role::Index;
+  const bool isSum = expr->kind == Kind::Cast || expr->op == "+" || expr->op == "-" || expr->op == "*";
+  return isSum && expr->type.isInteger() && expr->type.bytes() >= 4 &&
+         std::ranges::all_of(expr->operands, isLinear);
+}
+
+/// Whether it is linear, or that divided or held within bounds, and so never jumps to the other end.
+bool isSteady(const Expr& expr) {
+  if (isLinear(expr)) return true;
+  const auto& operands = expr->operands;
+  if (expr->kind == Kind::Cast)
+    return expr->type.isInteger() && expr->type.bytes() >= 4 && isSteady(operands[0]);
+  if (expr->op == "least" || expr->op == "most") return std::ranges::all_of(operands, isSteady);
+  const bool isShift = expr->op == "+" || expr->op == "-" || expr->op == "*";
+  return expr->kind == Kind::Binary && (((isShift || expr->op == "/" || expr->op == ">>") &&
+                                         isInvariant(operands[1]) && isSteady(operands[0])) ||
+                                        (isShift && isInvariant(operands[0]) && isSteady(operands[1])));
+}
+
+/// Where a node stores an index: under that index, or else in the shadow past the array's other end.
+Expr wrapped(const Dimension& dimension, const Expr& subscript) {
+  const Expr& period = dimension.shadow.value().period;
+  return subscript +
+         select(less(subscript, dimension.lower), period,
+                select(less(subscript, dimension.lower + dimension.extent), index(0), index(0) - period));
+}
+
+/// The same for `i + c`, which wraps if `c` is about a period and the node lacks one of the array's ends. The
+/// shift is the same for all iterations.
+Expr shiftedByPeriod(const Dimension& dimension, const Expr& formula) {
+  const Shadow& shadow = dimension.shadow.value();
+  const Expr distance = (Polynomial(formula) - Polynomial(ref(shadow.index)) - shadow.offset).toExpr();
+  if (!isInvariant(distance)) return formula;
+  const auto fits = [&](const Expr& offset) {
+    return binary("&&", less(index(-shadow.below - 1), offset), less(offset, index(shadow.above + 1)));
+  };
+  if (const auto known = constantOf(distance); known && -shadow.below <= *known && *known <= shadow.above)
+    return formula;
+  const Expr holdsAll = binary("&&", less(dimension.lower, index(1)),
+                               less(shadow.period, dimension.lower + dimension.extent + index(1)));
+  return formula + select(binary("||", fits(distance), holdsAll), index(0),
+                          select(fits(distance - shadow.period), index(0) - shadow.period,
+                                 select(fits(distance + shadow.period), shadow.period, index(0))));
+}
+
 class Unwrapping {
  public:
-  explicit Unwrapping(Kernel& kernel) : kernel_(kernel), loading_(substituting(namedLoads(kernel.body))) {
-    for (size_t known = -1; known != remainders_.size();) {
-      known = remainders_.size();
-      forEachStmt(kernel.body, [&](const Stmt& each) {
-        if (each.kind == Stmt::Kind::Assign && each.target->variable->role == Role::Local &&
-            holdsRemainder(each.value))
-          remainders_.insert(each.target->variable);
-      });
-    }
-  }
-
-  void run() {
-    const Variables written = changedBy(kernel_.body);
-    rewrite(kernel_.body, [&](const Expr& expr) {
-      if (expr->kind != Kind::Ref || !expr->variable->isDistributed) return expr;
-      std::vector<Expr> subscripts = expr->operands;
-      for (size_t axis = 0; axis < expr->variable->dimensions.size(); ++axis)
-        if (expr->variable->dimensions[axis].shadow)
-          subscripts[axis] = unwrapped(*expr->variable, axis, subscripts[axis],
-                                       written.contains(expr->variable) || expr->variable->updated);
-      return withOperands(expr, std::move(subscripts));
+  explicit Unwrapping(Kernel& kernel)
+      : kernel_(kernel), loading_(substituting(namedLoads(kernel.body))), written_(changedBy(kernel.body)) {
+    forEachStmt(kernel.body, [&](const Stmt& each) {
+      if (each.kind == Stmt::Kind::Assign && each.target->variable->role == Role::Local)
+        values_[each.target->variable].push_back(rewrite(each.value, loading_));
     });
   }
 
- private:
-  bool holdsRemainder(const Expr& expr) const {
-    return anyNode(expr,
-                   [&](const Node& node) { return node.op == "%" || remainders_.contains(node.variable); });
+  void run() {
+    rewrite(kernel_.body, [&](const Expr& expr) {
+      return expr->kind == Kind::Ref && expr->variable->isDistributed ? stored(expr) : expr;
+    });
+    reportStrayUses(kernel_, strays_);
   }
 
-  Expr unwrapped(const Variable& array, size_t axis, const Expr& subscript, bool isWritten) {
+ private:
+  Expr stored(const Expr& reference) {
+    const Variable& array = *reference->variable;
+    std::vector<Expr> subscripts = reference->operands;
+    Expr strays;
+    for (size_t axis = 0; axis < array.dimensions.size(); ++axis) {
+      const Dimension& dimension = array.dimensions[axis];
+      if (!dimension.lower) continue;
+      Expr& subscript = subscripts[axis];
+      const Expr formula = rewrite(subscript, loading_);
+      if (const Expr near = nearOwnElement(array, axis, formula)) {
+        subscript = near;
+        continue;
+      }
+      // Through a pointer, the last subscript may run on into the next row.
+      if (reference->viaPointer && axis > 0 && axis + 1 == array.dimensions.size()) continue;
+      if (isChoice(formula)) {
+        if (dimension.shadow && (isInvariant(formula) || !isSteady(formula)))
+          subscript = wrappedChoice(dimension, formula);
+        continue;
+      }
+      const Expr meant = dimension.shadow ? wrapped(dimension, subscript) : cast(kIndex, subscript);
+      subscript = !kernel_.mayGuardUses
+                      ? meant
+                      : most(least(meant, dimension.lower + dimension.extent - index(1)), dimension.lower);
+      const Expr differs = binary("!=", subscript, meant);
+      strays = strays ? binary("||", strays, differs) : differs;
+    }
+    Expr result = withOperands(reference, std::move(subscripts));
+    if (strays && kernel_.mayGuardUses) strays_[result] = strays;
+    return result;
+  }
+
+  /// The subscript as an offset from the iteration's own element, which stays within the shadow. Null if it
+  /// is not one.
+  Expr nearOwnElement(const Variable& array, size_t axis, const Expr& formula) {
     const Dimension& dimension = array.dimensions[axis];
-    const Shadow& shadow = dimension.shadow.value();
-    Expr formula = rewrite(subscript, loading_);
-    if (shadow.index != nullptr && Polynomial(formula).stride(shadow.index) == 1) return formula;
-    if (Expr neighbour =
-            isWritten || !kernel_.hasPeriodicShadows ? nullptr : neighbourOf(array, shadow, formula))
-      return neighbour;
-    const bool isIrregular =
-        !isStable(formula) || isInvariant(formula) ||
-        anyNode(formula, [](const Node& node) { return node.kind == Kind::Select || node.op == "&"; });
-    if (!holdsRemainder(formula) && (!kernel_.hasPeriodicShadows || !isIrregular)) return subscript;
-    return subscript + select(less(subscript, dimension.lower), shadow.period,
-                              select(less(subscript, dimension.lower + dimension.extent), index(0),
-                                     index(0) - shadow.period));
+    if (!dimension.shadow || dimension.shadow->index == nullptr) return nullptr;
+    const Shadow& shadow = *dimension.shadow;
+    if (Polynomial(formula).stride(shadow.index) == 1 && !mayJump(formula, shadow))
+      return shiftedByPeriod(dimension, formula);
+    Expr neighbour =
+        written_.contains(&array) || array.updated ? nullptr : neighbourOf(array, shadow, formula);
+    if (neighbour) kernel_.wrappedAxes.emplace(&array, axis);
+    return neighbour;
+  }
+
+  /// Whether one of its locals may be set to a remainder, or to a distance that the shadow may not cover.
+  bool mayJump(const Expr& formula, const Shadow& shadow) {
+    const std::function<bool(const Expr&)> isFar = [&](const Expr& value) {
+      if (value->kind == Kind::Select) return isFar(value->operands[1]) || isFar(value->operands[2]);
+      const auto known = constantOf(value);
+      return known ? std::abs(*known) > std::max(shadow.below, shadow.above)
+                   : isInvariant(value) || value->op == "%";
+    };
+    return anyNode(formula, [&](const Node& node) {
+      return node.type.isInteger() && node.operands.empty() && values_.contains(node.variable) &&
+             std::ranges::any_of(values_[node.variable], isFar);
+    });
+  }
+
+  /// Whether it only chooses among steady formulas, so that no data can take it just anywhere.
+  bool isChoice(const Expr& expr) {
+    if (isSteady(expr) || expr->type == kTruth) return true;
+    const auto allAreChoices = [&](std::span<const Expr> some) {
+      return std::ranges::all_of(some, [&](const Expr& each) { return isChoice(each); });
+    };
+    if (expr->kind == Kind::Select) return allAreChoices(std::span(expr->operands).subspan(1));
+    if (!expr->type.isInteger()) return false;
+    if (expr->kind != Kind::Ref)
+      return (expr->kind == Kind::Cast || expr->op == "+" || expr->op == "-" || expr->op == "*") &&
+             allAreChoices(expr->operands);
+    if (!expr->operands.empty() || !values_.contains(expr->variable)) return false;
+    // One that depends on itself is found to be no choice while its values are looked at.
+    if (const auto [known, isNew] = choices_.try_emplace(expr->variable, false); !isNew) return known->second;
+    const bool result = allAreChoices(values_[expr->variable]);
+    return choices_[expr->variable] = result;
+  }
+
+  /// Leaves the branches alone that cannot wrap, so that the survey can still bound them.
+  static Expr wrappedChoice(const Dimension& dimension, const Expr& formula) {
+    if (isInvariant(formula)) return wrapped(dimension, formula);
+    const auto& operands = formula->operands;
+    if (formula->kind == Kind::Cast && operands[0]->type.isInteger() && formula->type.bytes() >= 4 &&
+        formula->type.isSigned())
+      return wrappedChoice(dimension, operands[0]);
+    if (formula->kind == Kind::Select)
+      return select(operands[0], wrappedChoice(dimension, operands[1]),
+                    wrappedChoice(dimension, operands[2]));
+    const Variable* own = dimension.shadow.value().index;
+    return own != nullptr && isLinear(formula) && Polynomial(formula).stride(own) == 1
+               ? cast(kIndex, shiftedByPeriod(dimension, formula))
+               : wrapped(dimension, formula);
   }
 
   /// For `(i + c) % n`: `i + c`, which keeps a share's rows together even on the node that has both ends.
@@ -113,7 +225,10 @@ class Unwrapping {
 
   Kernel& kernel_;
   Rewriter loading_;
-  Variables remainders_;  ///< The locals that may hold the result of a `%`.
+  Variables written_;
+  std::map<const Variable*, std::vector<Expr>> values_;  ///< All that is assigned to each local.
+  std::map<const Variable*, bool> choices_;
+  StrayTests strays_;
 };
 
 }  // namespace

@@ -29,7 +29,8 @@ Lowering::Lowering(Unit& unit, const Mapping& mapping, const Placed& placed,
 LoweredLoop Lowering::run() {
   kernel_.first = kernel_.add({"first", ir::kIndex, Role::Value});
   kernel_.end = kernel_.add({"end", ir::kIndex, Role::Value});
-  kernel_.hasPeriodicShadows = mapping_.hasPeriodicShadows();
+  kernel_.mayGuardUses = llvm::all_of(placed_.directive.reductions,
+                                      [](const ReductionItem& each) { return each.locations.empty(); });
   steals_ = placed_.directive.schedule == XMP_RT_STEAL || findSpawn(unit_, placed_.body) != nullptr;
   bindClauses();
   kernel_.body.push_back(nestLoop(nest_.front()));

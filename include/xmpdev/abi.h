@@ -135,6 +135,7 @@ typedef struct {
   xmp_rt_index skipped; /* The bytes from there to `data`. */
   xmp_rt_index bytes;
   xmp_rt_index lower[XMP_RT_MAX_RANK], extent[XMP_RT_MAX_RANK];
+  xmp_rt_index held[XMP_RT_MAX_RANK];  /* As `extent`, which is 1 where this is 0. */
   xmp_rt_index whole[XMP_RT_MAX_RANK]; /* The extents of all of it. */
   xmp_rt_cycle cycles[XMP_RT_MAX_RANK];
   const xmp_rt_label* label;
@@ -159,15 +160,40 @@ void xmp_rt_align_pointer(const xmp_rt_site* site, const xmp_rt_label* label, xm
 xmp_rt_array* xmp_rt_bind(const xmp_rt_site* site, xmp_rt_array* view, xmp_rt_index address);
 void xmp_rt_check_argument(const xmp_rt_site* site, const xmp_rt_array* view, xmp_rt_index address);
 void xmp_rt_free_array(xmp_rt_array** array);
-/* Where a node stores an index of a periodic dimension: in the shadow past the array's other end, unless it
-   has the element itself or a plain shadow of it. `address` is as for xmp_rt_bind, if the array is a view. */
-xmp_rt_index xmp_rt_wrap_around(xmp_rt_array* array, xmp_rt_index address, int axis, xmp_rt_index index);
-static __inline__ xmp_rt_index xmp_rt_wrap(xmp_rt_array* array, xmp_rt_index address, int axis,
-                                           xmp_rt_index index) {
-  const xmp_rt_index distance = index - array->lower[axis];
-  return distance >= 0 && distance < array->extent[axis] ? index
-                                                         : xmp_rt_wrap_around(array, address, axis, index);
+
+enum { XMP_RT_TO_ADDRESS, XMP_RT_TO_READ, XMP_RT_TO_UPDATE };
+/* Where a node stores an index of a distributed dimension: under that index if it has the element or a plain
+   shadow of it, and else in the shadow past the array's other end. Unless only an address is wanted, the run
+   stops if neither holds it. `address` is as for xmp_rt_bind, or 0. Any thread may call these three. */
+xmp_rt_index xmp_rt_held_elsewhere(const char* file, int line, const xmp_rt_array* array,
+                                   xmp_rt_index address, int axis, int purpose, xmp_rt_index index)
+    __attribute__((__pure__, __cold__));
+static __inline__ __attribute__((__always_inline__)) xmp_rt_index xmp_rt_held(const char* file, int line,
+                                                                              const xmp_rt_array* array,
+                                                                              xmp_rt_index address, int axis,
+                                                                              int purpose,
+                                                                              xmp_rt_index index) {
+  return (unsigned long)index - (unsigned long)array->lower[axis] < (unsigned long)array->held[axis]
+             ? index
+             : xmp_rt_held_elsewhere(file, line, array, address, axis, purpose, index);
 }
+/* The same for a cyclic dimension. */
+static __inline__ xmp_rt_index xmp_rt_held_slot(const char* file, int line, const xmp_rt_array* array,
+                                                xmp_rt_index address, int axis, int purpose,
+                                                xmp_rt_index index) {
+  const xmp_rt_cycle* cycle = &array->cycles[axis];
+  const xmp_rt_index place = (index - cycle->start) % cycle->period - cycle->phase;
+  const xmp_rt_index slot = (index - cycle->start) / cycle->period * cycle->width + place;
+  return place >= 0 && place < cycle->width && slot >= array->lower[axis] &&
+                 slot < array->lower[axis] + array->held[axis]
+             ? slot
+             : xmp_rt_held_elsewhere(file, line, array, address, axis, purpose, index);
+}
+/* A device loop has used an element that this node does not hold. */
+void xmp_rt_strayed(const xmp_rt_site* site, const xmp_rt_label* label) __attribute__((__noreturn__));
+/* A device loop is about to read the periodic shadows of a dimension in place of the elements at its other
+   end. A node that owns those fills the shadows itself, unless a periodic reflect has. */
+void xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis);
 
 /* What `xmp_desc_of` gives. A view also stands for the array at the last `address` that was not 0. */
 void* xmp_rt_describe_space(xmp_rt_space* space);
@@ -182,17 +208,15 @@ void* xmp_rt_whole(const char* file, int line, void* array, int axis, xmp_rt_ind
 
 /* ---- Work and communication ---- */
 
-typedef XMP_RT_ENUM {
+typedef XMP_RT_ENUM{
 #define XMP_REDUCTION(name, spelling, idempotent) XMP_RT_##name,
 #include "reductions.def"
-  XMP_RT_OPERATORS
-} xmp_rt_operator;
+    XMP_RT_OPERATORS} xmp_rt_operator;
 
-typedef XMP_RT_ENUM {
+typedef XMP_RT_ENUM{
 #define XMP_TYPE(name, type) XMP_RT_##name,
 #include "types.def"
-  XMP_RT_TYPES
-} xmp_rt_type;
+    XMP_RT_TYPES} xmp_rt_type;
 
 typedef struct {
   void* data;
@@ -351,10 +375,9 @@ void* xmp_rt_temporary(const char* file, int line, xmp_rt_index bytes);
 
 /* ---- Device loops ---- */
 
-typedef XMP_RT_ENUM {
-  XMP_RT_READ,
-  XMP_RT_WRITE,    /* Some of the bytes, perhaps. */
-  XMP_RT_OVERWRITE /* All of them, for certain. */
+typedef XMP_RT_ENUM{
+    XMP_RT_READ, XMP_RT_WRITE, /* Some of the bytes, perhaps. */
+    XMP_RT_OVERWRITE           /* All of them, for certain. */
 } xmp_rt_use;
 
 /* `runs` runs of bytes, the first from `begin` to `end` past an array's pointer, `stride` apart. */
@@ -418,13 +441,8 @@ typedef struct xmp_rt_kernel {
   int task_words;
 } xmp_rt_kernel;
 
-typedef XMP_RT_ENUM {
-  XMP_RT_UNSCHEDULED,
-  XMP_RT_STATIC,
-  XMP_RT_ADAPTIVE,
-  XMP_RT_DYNAMIC,
-  XMP_RT_STEAL
-} xmp_rt_schedule;
+typedef XMP_RT_ENUM{XMP_RT_UNSCHEDULED, XMP_RT_STATIC, XMP_RT_ADAPTIVE, XMP_RT_DYNAMIC,
+                    XMP_RT_STEAL} xmp_rt_schedule;
 
 typedef struct {
   const xmp_rt_kernel* kernel;

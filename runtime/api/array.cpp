@@ -118,6 +118,7 @@ void Array::settle(void* memory) {
     if (layout.isCyclic(axis)) cycles[axis] = layout.cycleOf(axis, world::rank());
     whole[axis] = layout.axes[axis].extent;
     lower[axis] = stored[axis].begin;
+    held[axis] = stored[axis].size();
     extent[axis] = std::max<Index>(stored[axis].size(), 1);  // A C array cannot be empty.
     bytes *= stored[axis].size();
     skipped = (skipped * extent[axis]) + (lower[axis] * elementBytes);
@@ -126,13 +127,22 @@ void Array::settle(void* memory) {
   origin = pointerTo(addresses().begin - skipped);
 }
 
-const Array* arrayOf(void* descriptor) {
+const Array* describedArrayOf(void* descriptor) {
   auto* array = dynamic_cast<Array*>(Described::at(descriptor));
   if (array == nullptr || !array->isView) return array;
   if (array->described == 0 || !array->with->isFixed) return nullptr;
   auto* bound = static_cast<Array*>(xmp_rt_bind(array->site, array, array->described));
   bound->type = array->type;
   return bound;
+}
+
+const Array* arrayOf(void* descriptor) {
+  const Array* array = describedArrayOf(descriptor);
+  for (int axis = 0; array != nullptr && axis < std::ssize(array->layout.axes); ++axis)
+    if (array->layout.isGathered(axis))
+      fail(array->site,
+           "array procedures and I/O do not yet support an array with a full shadow in a cyclic dimension");
+  return array;
 }
 
 Array* allocatedAt(Index address) {

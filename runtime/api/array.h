@@ -31,6 +31,9 @@ struct Array : xmp_rt_array, Described {
   };
   std::map<Halo, HaloExchange> reflects;
   std::map<Halo, std::shared_ptr<Exchange>> shadowSums;
+  std::map<int, HaloExchange> ownWraps;  ///< By axis: the periodic reflects that need no other node.
+  /// Masks of the axes whose last reflect was periodic, and of those that have ever had such a one.
+  unsigned isPeriodic = 0, wasPeriodic = 0;
 
   bool isView = false;
   bool hasExtent = true;  ///< Otherwise the first dimension runs to the template's end.
@@ -41,6 +44,8 @@ struct Array : xmp_rt_array, Described {
 
 /// The array that a descriptor stands for. Null for anything else, and for a pointer that has nothing to
 /// point to yet.
+const Array* describedArrayOf(void* descriptor);
+/// The same, for a routine that works on the node's own elements.
 const Array* arrayOf(void* descriptor);
 /// The array that the runtime has allocated at an address, or null.
 Array* allocatedAt(Index address);

@@ -67,16 +67,12 @@ bool reachesOutside(const xmp_rt_section& given, const Operand& operand, const N
 
 std::shared_ptr<Exchange> exchangeFor(const xmp_rt_site* site, const Operand& target, const Operand& source,
                                       const NodeSet& executing, bool isAsync) {
-  const MovePlan plan = planMove(target, source, world::rank());
-  const Grid& targets = target.layout.with.grid;
+  const MovePlan plan =
+      planMove(target, source, world::rank(), [&](int rank) { return executing.positionOf(rank) >= 0; });
   const auto bind = [&](const std::vector<Move>& moves, const Operand& side) {
     std::vector<Exchange::Message> messages;
     for (const Move& move : moves) {
       if (executing.positionOf(move.peer) < 0) refuseOutsiders(site);
-      if (targets.hasTwins && !targets.holds(move.peer))
-        fail(site,
-             "this gmove's target is on a node array that a '*' selects, so its source must be on the same "
-             "nodes");
       messages.push_back({move.peer, side.patternOn(world::rank(), move, side.address), move.shape()});
     }
     return messages;

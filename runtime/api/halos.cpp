@@ -1,7 +1,10 @@
 // `reflect` and `reduce_shadow`.
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "api/array.h"
+#include "api/operand.h"
 #include "api/process.h"
 #include "comm/world.h"
 #include "core/messages.h"
@@ -40,12 +43,42 @@ Array::Halo& haloOf(const xmp_rt_site* site, const Array& array, const xmp_rt_wi
   return halo;
 }
 
+/// Several views may have their own Array for one that the runtime has allocated.
+Array& holderOf(Array& array) {
+  Array* allocated = allocatedAt(array.addresses().begin);
+  return allocated != nullptr ? *allocated : array;
+}
+
+void notePeriods(Array& array, const std::vector<Width>& widths) {
+  for (size_t axis = 0; axis < widths.size(); ++axis) {
+    if (widths[axis].isNone()) continue;
+    array.isPeriodic = (array.isPeriodic & ~(1U << axis)) | (widths[axis].periodic ? 1U << axis : 0);
+    array.wasPeriodic |= array.isPeriodic;
+  }
+}
+
+/// Fills the full shadows of cyclic dimensions, whose elements form no boxes.
+void gatherCycles(const xmp_rt_site* site, const Array& array, const std::vector<Width>& widths) {
+  const auto isWanted = [&](int axis) { return array.layout.isGathered(axis) && !widths[axis].isNone(); };
+  const auto axes = std::views::iota(0, static_cast<int>(widths.size()));
+  if (std::ranges::none_of(axes, isWanted)) return;
+  Operand source{{array.layout, {}}, array.addresses().begin, array.elementBytes};
+  for (const ArrayLayout::Axis& axis : array.layout.axes) source.slices.push_back({0, axis.extent, 1, true});
+  Operand target = source;
+  for (const int axis : axes)
+    if (isWanted(axis)) target.layout.axes[axis].templateAxis = -1;
+  Process::get().node().shadows.finish(array.addresses());
+  moveAmongNodes(site, target, source, array.label);
+}
+
 }  // namespace
 
 void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal,
                     int announced, xmp_rt_index async) {
   auto& self = static_cast<Array&>(*array);
   Array::Halo& halo = haloOf(site, self, widths, orthogonal);
+  notePeriods(holderOf(self), halo.widths);
+  gatherCycles(site, self, halo.widths);
   const bool isAsync = async != XMP_RT_ABSENT;
   // A full shadow is too large to copy.
   halo.inPlace = (announced == 0 && !isAsync) || std::ranges::any_of(halo.widths, &Width::full);
@@ -92,8 +125,33 @@ void xmp_rt_reduce_shadow(const xmp_rt_site* site, xmp_rt_array* array, const xm
   process.run(exchange, self.label, {self.addresses()}, async);
 }
 
-xmp_rt_index xmp_rt_wrap_around(xmp_rt_array* array, xmp_rt_index address, int axis, xmp_rt_index index) {
-  const Index period = xmp_rt_extent(array, address, axis);
-  const Index other = index < array->lower[axis] ? index + period : index - period;
-  return Interval{0, array->extent[axis]}.shift(array->lower[axis]).contains(other) ? other : index;
+void xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis) {
+  auto& self = static_cast<Array&>(*array);
+  const Array& holder = holderOf(self);
+  if ((holder.isPeriodic >> axis & 1U) != 0 || self.bytes == 0) return;
+  const int rank = world::rank();
+  const Interval owned = self.layout.owned(axis, rank);
+  if (owned.size() < self.whole[axis]) {
+    if ((holder.wasPeriodic >> axis & 1U) == 0 && owned.begin == 0 &&
+        allocatedAt(self.addresses().begin) != nullptr)
+      warn(site,
+           fmt::format("a subscript of '{}' may wrap around to another node's element, but no 'reflect' "
+                       "with 'width(/periodic/...)' has brought that",
+                       self.label->name));
+    return;
+  }
+  auto exchange = self.ownWraps.find(axis);
+  if (exchange == self.ownWraps.end()) {
+    std::vector<Width> widths(self.layout.axes.size());
+    widths[axis] = {self.layout.axes[axis].shadow.below, self.layout.axes[axis].shadow.above, true};
+    HaloPlan plan = planHalo(self.layout, widths, false, rank);
+    for (std::vector<HaloMessage>* messages : {&plan.sends, &plan.receives})
+      std::erase_if(*messages, [&](const HaloMessage& message) { return message.peer != rank; });
+    exchange =
+        self.ownWraps.try_emplace(axis, plan, self.layout.stored(rank), self, self.elementBytes, false).first;
+  }
+  Workers& workers = Process::at(site).node();
+  workers.shadows.start(exchange->second);
+  workers.shadows.finish(self.addresses());
+  workers.noteAbroad();
 }

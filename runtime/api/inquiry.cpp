@@ -51,7 +51,7 @@ Answer rankOf(Space* space) { return space != nullptr ? Answer(std::ssize(space-
 
 /// The global index of this node's first or last element.
 Answer ownBound(const ArrayLayout& layout, int axis, bool isLast) {
-  const Interval owned = layout.owned(axis, world::rank());
+  const Interval owned = layout.ownNumbers(axis, world::rank());
   const Index stored = isLast ? owned.end - 1 : owned.begin;
   return provided(!owned.empty(), layout.isCyclic(axis)
                                       ? xmp_rt_global(layout.cycleOf(axis, world::rank()), stored)
@@ -59,7 +59,7 @@ Answer ownBound(const ArrayLayout& layout, int axis, bool isLast) {
 }
 
 int askShadow(xmp_desc_t array, int dim, int* result, bool isAbove) {
-  const Array* known = arrayOf(array);
+  const Array* known = describedArrayOf(array);
   return askArray(known != nullptr ? known : declaredArrayOf(array), dim, result,
                   [&](const ArrayLayout& layout, int axis) -> Answer {
                     const Width& shadow = layout.axes[axis].shadow;
@@ -205,16 +205,16 @@ int xmp_array_ushadow(xmp_desc_t array, int dim, int* ushadow) {
 }
 
 int xmp_array_lbound(xmp_desc_t array, int dim, int* lbound) {
-  return askArray(arrayOf(array), dim, lbound, [](const ArrayLayout&, int) { return 0; });
+  return askArray(describedArrayOf(array), dim, lbound, [](const ArrayLayout&, int) { return 0; });
 }
 
 int xmp_array_ubound(xmp_desc_t array, int dim, int* ubound) {
-  return askArray(arrayOf(array), dim, ubound,
+  return askArray(describedArrayOf(array), dim, ubound,
                   [](const ArrayLayout& layout, int axis) { return layout.axes[axis].extent - 1; });
 }
 
 int xmp_array_gtol(xmp_desc_t array, int dim, int global, int* local) {
-  return askArray(arrayOf(array), dim, local, [&](const ArrayLayout& layout, int axis) {
+  return askArray(describedArrayOf(array), dim, local, [&](const ArrayLayout& layout, int axis) {
     const Interval stored = layout.stored(world::rank())[axis];
     const Index index = layout.storedIndex(axis, world::rank(), global);
     return provided(stored.contains(index) && layout.storedIndex(axis, world::rank(), global + 1L) > index,
@@ -223,13 +223,13 @@ int xmp_array_gtol(xmp_desc_t array, int dim, int global, int* local) {
 }
 
 int xmp_array_lsize(xmp_desc_t array, int dim, int* lsize) {
-  return askArray(arrayOf(array), dim, lsize, [](const ArrayLayout& layout, int axis) {
-    return layout.owned(axis, world::rank()).size();
+  return askArray(describedArrayOf(array), dim, lsize, [](const ArrayLayout& layout, int axis) {
+    return layout.ownNumbers(axis, world::rank()).size();
   });
 }
 
 int xmp_array_laddr(xmp_desc_t array, void** laddr) {
-  const Array* self = arrayOf(array);
+  const Array* self = describedArrayOf(array);
   if (self == nullptr) return -1;
   XMP_RT_HOST(xmp_rt_host_array(self, XMP_RT_ANY, XMP_RT_WRITE));
   *laddr = self->data;
@@ -237,18 +237,18 @@ int xmp_array_laddr(xmp_desc_t array, void** laddr) {
 }
 
 int xmp_array_lda(xmp_desc_t array, int* lda) {
-  const Array* self = arrayOf(array);
+  const Array* self = describedArrayOf(array);
   return askArray(self, 2, lda,
                   [&](const ArrayLayout& layout, int) { return self->extent[layout.axes.size() - 1]; });
 }
 
 int xmp_array_lbound_global(xmp_desc_t array, int dim, int* first) {
-  return askArray(arrayOf(array), dim, first,
+  return askArray(describedArrayOf(array), dim, first,
                   [](const ArrayLayout& layout, int axis) { return ownBound(layout, axis, false); });
 }
 
 int xmp_array_ubound_global(xmp_desc_t array, int dim, int* last) {
-  return askArray(arrayOf(array), dim, last,
+  return askArray(describedArrayOf(array), dim, last,
                   [](const ArrayLayout& layout, int axis) { return ownBound(layout, axis, true); });
 }
 

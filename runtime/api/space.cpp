@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <unordered_set>
 #include <utility>
 
@@ -149,6 +150,24 @@ std::vector<std::optional<Index>> shapeOf(const xmp_rt_site* site, std::span<con
   return shape;
 }
 
+/// The ranks that a node makes a node array of.
+std::vector<int> ranksSeenFrom(const Template& parent, const std::vector<Section>& sections, int rank) {
+  const Template seen{parent.axes, parent.grid.seenFrom(rank)};
+  return ownersOf(seen, sections, seen.grid.rank(seen.grid.coordinates(rank)));
+}
+
+const Twins* twinsOf(const Template& parent, const std::vector<Section>& sections) {
+  static auto& known = *new std::set<Twins>;  // Outlives the program's exit handlers.
+  Twins twins;
+  std::map<std::vector<int>, int> numbers;
+  for (int rank = 0; rank < world::size(); ++rank) {
+    const auto [twin, isNew] = numbers.try_emplace(ranksSeenFrom(parent, sections, rank), numbers.size());
+    if (isNew) twins.members.push_back(twin->first);
+    twins.byRank.push_back(twin->second);
+  }
+  return &*known.insert(std::move(twins)).first;
+}
+
 }  // namespace
 
 xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index* extents,
@@ -162,8 +181,7 @@ xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index
   if (from != nullptr && from->space != nullptr) {
     nodes->nodes = from->space;
     nodes->sections = sectionsOf(site, *from);
-    const Grid& parent = from->space->grid;
-    ranks = ownersOf(*from->space, nodes->sections, parent.rank(parent.coordinates(world::rank())));
+    ranks = ranksSeenFrom(*from->space, nodes->sections, world::rank());
   }
 
   const auto grid = ranks.empty() ? std::nullopt : Grid::fit(shape, static_cast<int>(ranks.size()));
@@ -177,6 +195,7 @@ xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index
   nodes->grid.seat(ranks);
   nodes->grid.hasTwins = nodes->nodes != nullptr &&
                          (nodes->nodes->grid.hasTwins || std::ranges::any_of(nodes->sections, &Section::own));
+  if (nodes->grid.hasTwins) nodes->grid.twins = twinsOf(*nodes->nodes, nodes->sections);
   for (int axis = 0; axis < rank; ++axis) nodes->axes.push_back({{0, grid->extents[axis]}, axis});
   return nodes;
 }

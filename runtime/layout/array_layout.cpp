@@ -14,6 +14,11 @@ xmp_rt_cycle ArrayLayout::cycleOf(int axis, int rank) const {
 
 Interval ArrayLayout::owned(int axis, int rank) const { return reach(axis, rank, {}); }
 
+Interval ArrayLayout::ownNumbers(int axis, int rank) const {
+  if (!isGathered(axis) || !with.grid.holds(rank)) return owned(axis, rank);
+  return {xmp_rt_own(cycleOf(axis, rank), 0), xmp_rt_own(cycleOf(axis, rank), axes[axis].extent)};
+}
+
 Interval ArrayLayout::reach(int axis, int rank, Width width) const {
   const Axis& aligned = axes[axis];
   if (!with.grid.holds(rank)) return {};

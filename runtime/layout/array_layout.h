@@ -10,6 +10,7 @@ struct Width {
   Index above = 0;
   bool periodic = false;
   bool full = false;
+  bool isNone() const { return below == 0 && above == 0 && !full; }
   auto operator<=>(const Width&) const = default;
 };
 
@@ -30,13 +31,19 @@ struct ArrayLayout {
   bool isCyclic(int axis) const {
     return gridAxis(axis) >= 0 && with.axes[axes[axis].templateAxis].cycle != 0;
   }
-  /// A node's indices of a cyclic axis, which has no shadow.
+  /// Whether it is cyclic with a full shadow, the only kind that it can have. Every node then stores all of
+  /// it under the global indices.
+  bool isGathered(int axis) const { return isCyclic(axis) && axes[axis].shadow.full; }
+  /// A node's indices of a cyclic axis.
   xmp_rt_cycle cycleOf(int axis, int rank) const;
   /// The number under which a node stores an index that it owns. The methods below give such numbers.
   Index storedIndex(int axis, int rank, Index index) const {
-    return isCyclic(axis) ? xmp_rt_own(cycleOf(axis, rank), index) : index;
+    return isCyclic(axis) && !isGathered(axis) ? xmp_rt_own(cycleOf(axis, rank), index) : index;
   }
+  /// Of a gathered axis, only bounds: all of it.
   Interval owned(int axis, int rank) const;
+  /// The same, but on any cyclic axis they count the node's own indices.
+  Interval ownNumbers(int axis, int rank) const;
   /// Moves coordinates in the grid to those of the owner of an element's index on one axis.
   void followOwner(int axis, Index index, std::vector<int>& coordinates) const {
     if (gridAxis(axis) >= 0)

@@ -41,6 +41,16 @@ std::vector<Leg> legsOf(const ArrayLayout& array, int axis, Width width, int ran
   return legs;
 }
 
+/// Widens a node's own indices over the shadows on the sides that a reflect leaves alone. Its messages along
+/// other axes then carry what earlier reflects have put there, so corners arrive one axis at a time too.
+void carryShadows(std::vector<Leg>& legs, Interval stored, Width width) {
+  for (Leg& leg : legs) {
+    if (leg.isShadow || width.full) continue;
+    if (width.below == 0) leg.indices.begin = stored.begin;
+    if (width.above == 0) leg.indices.end = stored.end;
+  }
+}
+
 std::vector<HaloMessage> messagesOf(const ArrayLayout& array, const std::vector<Width>& widths,
                                     bool orthogonal, int rank, bool sending) {
   struct Route {
@@ -48,9 +58,11 @@ std::vector<HaloMessage> messagesOf(const ArrayLayout& array, const std::vector<
     Box box{};
     int shadows = 0;
   };
+  const Box stored = array.stored(rank);
   std::vector<Route> routes{{array.with.grid.coordinates(rank)}};
   for (int axis = 0; axis < std::ssize(widths); ++axis) {
-    const std::vector<Leg> legs = legsOf(array, axis, widths[axis], rank, sending);
+    std::vector<Leg> legs = legsOf(array, axis, widths[axis], rank, sending);
+    if (!orthogonal) carryShadows(legs, stored[axis], widths[axis]);
     std::vector<Route> longer;
     for (const Route& route : routes)
       for (const Leg& leg : legs) {

@@ -156,12 +156,25 @@ std::vector<Route> routesOf(const MoveSide& mine, const MoveSide& theirs, int ra
 
 /// Whether two nodes agree on the grid axes along which an array is replicated.
 bool areInLine(const ArrayLayout& array, int first, int second) {
-  if (array.with.grid.hasTwins && !array.with.grid.holds(second)) return false;
+  const Twins* twins = array.with.grid.twins;
+  if (twins != nullptr && twins->byRank[first] != twins->byRank[second]) return false;
   std::vector<int> coordinates = array.with.grid.coordinates(first);
   const std::vector<int> others = array.with.grid.coordinates(second);
   for (int axis = 0; axis < std::ssize(array.axes); ++axis)
     if (array.gridAxis(axis) >= 0) coordinates[array.gridAxis(axis)] = others[array.gridAxis(axis)];
   return coordinates == others;
+}
+
+/// The ranks at these coordinates of a grid, and those at the same places in its twins that take part.
+std::vector<int> receiversAt(const Grid& grid, const std::vector<std::vector<int>>& coordinates,
+                             const std::function<bool(int)>& takesPart) {
+  std::vector<int> ranks = grid.ranks(coordinates);
+  if (grid.twins == nullptr || !takesPart) return ranks;
+  const std::vector<int> positions = Grid{grid.extents}.ranks(coordinates);
+  for (const std::vector<int>& members : grid.twins->members)
+    for (const int position : positions)
+      if (!grid.holds(members[position]) && takesPart(members[position])) ranks.push_back(members[position]);
+  return ranks;
 }
 
 void append(Pattern& pattern, const Strided& line) {
@@ -213,7 +226,8 @@ std::vector<Index> Move::shape() const {
   return counts;
 }
 
-MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank) {
+MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank,
+                  const std::function<bool(int)>& takesPart) {
   MovePlan plan;
   const Grid& sources = from.layout.with.grid;
   const std::vector<int> own = sources.coordinates(rank);
@@ -230,7 +244,7 @@ MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank) {
       std::vector<int>& some = coordinates.emplace_back(isFree ? targets.extents[axis] : 1);
       std::iota(some.begin(), some.end(), isFree ? 0 : route.coordinates[axis]);
     }
-    for (const int peer : targets.ranks(coordinates))
+    for (const int peer : receiversAt(targets, coordinates, takesPart))
       if (areInLine(from.layout, rank, peer)) plan.sends.push_back({peer, route.pieces});
   }
   const std::vector<int> paired = sectionsOf(to);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "layout/array_layout.h"
 #include "layout/strided.h"
 
@@ -45,7 +47,9 @@ struct MovePlan {
 
 /// One node's part of a gmove. Of the nodes that hold a replicated source, a receiver asks the one in line
 /// with it. The cost grows with the node's peers and with the cycles' periods, not with the elements.
-MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank);
+/// Of the nodes in the twins of the target's grid, those for which `takesPart` holds get their copies too.
+MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank,
+                  const std::function<bool(int)>& takesPart = {});
 
 /// The ranks that hold some of a side's elements.
 std::vector<int> holdersOf(const MoveSide& side);

@@ -55,6 +55,13 @@ void Grid::seat(const std::vector<int>& ranks) {
   for (int position = 0; position < std::ssize(ranks); ++position) positions[ranks[position]] = position;
 }
 
+Grid Grid::seenFrom(int rank) const {
+  if (twins == nullptr) return *this;
+  Grid twin{extents, {}, {}, true, twins};
+  twin.seat(twins->members[twins->byRank[rank]]);
+  return twin;
+}
+
 int Grid::size() const { return std::reduce(extents.begin(), extents.end(), 1, std::multiplies()); }
 
 std::vector<int> Grid::coordinates(int rank) const {

@@ -9,17 +9,27 @@
 
 namespace xmp {
 
+/// The grids that the nodes have under one name, when a `*` gives each node its own row or column.
+struct Twins {
+  std::vector<std::vector<int>> members;  ///< Of each grid.
+  std::vector<int> byRank;                ///< Which of them each node means by the name.
+  auto operator<=>(const Twins&) const = default;
+};
+
 /// Nodes in a rectangle, in C order.
 struct Grid {
   std::vector<int> extents;
   std::vector<int> members{};      ///< Their ranks. Empty: 0, 1, 2...
   std::map<int, int> positions{};  ///< The inverse of `members`.
   bool hasTwins = false;           ///< The other nodes have grids of their own under the same name.
+  const Twins* twins = nullptr;    ///< Those, and this one. Equal ones have one address.
 
   /// Absent extents share what remains, as evenly as they can. Empty unless the shape holds exactly `nodes`.
   static std::optional<Grid> fit(const std::vector<std::optional<Index>>& shape, int nodes);
   /// Makes these ranks the members.
   void seat(const std::vector<int>& ranks);
+  /// The grid that a node means by this one's name.
+  Grid seenFrom(int rank) const;
   int size() const;
   bool holds(int rank) const { return members.empty() ? rank < size() : positions.contains(rank); }
   /// For a node outside the grid, those of the member that serves it.

@@ -38,7 +38,7 @@ double a[100], b[100][4], c[100], *pointer, x;
 #pragma xmp distribute sized[gblock(a)] onto p
 #pragma xmp distribute dealt[cyclic(2)] onto p
 #pragma xmp align a[i] with dealt[i]
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a shadow in a cyclic dimension is not supported yet
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a shadow other than '*' in a cyclic dimension is not supported yet
 #pragma xmp shadow a[1]
 #pragma xmp template later[:]
 #pragma xmp distribute later[block] onto p

@@ -43,8 +43,8 @@ void f(int s) {
 #pragma xmp loop (i)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected a reduction operator: - + * & | ^ && || max min
 #pragma xmp reduction (avg:s)
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: only firstmax, firstmin, lastmax and lastmin take locations
-#pragma xmp reduction (max:s/s/)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: only a maximum or a minimum takes locations
+#pragma xmp reduction (+:s/s/)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'in' or 'out'
 #pragma xmp device replicate_sync
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'device loop' directive must be followed by a 'for' loop

@@ -1,0 +1,68 @@
+#include "kernel/stray_uses.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernel/build.h"
+#include "kernel/walk.h"
+
+namespace xmp::ir {
+namespace {
+
+class StrayReports {
+ public:
+  StrayReports(Kernel& kernel, const StrayTests& tests)
+      : kernel_(kernel),
+        tests_(tests),
+        stray_(kernel.add({.name = "stray", .type = kInt, .role = Role::Reduction, .op = XMP_RT_MAX})) {}
+
+  void insertInto(Block& block) {
+    for (Stmt& statement : std::exchange(block, {})) {
+      Block reports;
+      for (const Expr* expr : statement.expressions()) collect(*expr, reports);
+      if (statement.kind == Stmt::Kind::While) append(statement.body, reports);
+      append(block, std::move(reports));
+      block.push_back(std::move(statement));
+    }
+  }
+
+ private:
+  void collect(const Expr& expr, Block& out) {
+    if (!expr) return;
+    const bool isLazy = expr->kind == Kind::Select || expr->op == "&&" || expr->op == "||";
+    for (size_t at = 0; at < expr->operands.size(); ++at) {
+      Block inner;
+      collect(expr->operands[at], isLazy && at > 0 ? inner : out);
+      const Expr& condition = expr->operands[0];
+      if (!inner.empty())
+        out.push_back(
+            ifThen(at == 1 && expr->op != "||" ? condition : unary("!", condition), std::move(inner)));
+    }
+    const auto test = tests_.find(expr);
+    if (test == tests_.end()) return;
+    const Stmt report = assign(ref(stray_), select(test->second, numberOf(*expr), ref(stray_)));
+    if (std::ranges::none_of(out, [&](const Stmt& each) { return same(each.value, report.value); }))
+      out.push_back(report);
+  }
+
+  Expr numberOf(const Node& reference) {
+    auto& uses = kernel_.guardedUses;
+    const std::pair<const Variable*, Location> use(reference.variable, reference.where);
+    if (std::ranges::count(uses, use) == 0) uses.push_back(use);
+    return constant(kInt, std::ranges::find(uses, use) - uses.begin() + 1);
+  }
+
+  Kernel& kernel_;
+  const StrayTests& tests_;
+  Variable* stray_;
+};
+
+}  // namespace
+
+void reportStrayUses(Kernel& kernel, const StrayTests& tests) {
+  if (tests.empty()) return;
+  StrayReports reports(kernel, tests);
+  forEachBlock(kernel.body, [&](Block& block) { reports.insertInto(block); });
+}
+
+}  // namespace xmp::ir
