@@ -13,7 +13,7 @@ set_target_properties(xmpdev PROPERTIES SOVERSION 1)
 set_source_files_properties(procedures/product.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_compile_definitions(xmpdev PRIVATE OMPI_SKIP_MPICXX CL_TARGET_OPENCL_VERSION=200)
 target_link_libraries(xmpdev PRIVATE xmpdev_pure MPI::MPI_C PkgConfig::STARPU PkgConfig::HWLOC OpenCL::OpenCL ${XMP_CUDART})
-target_link_options(xmpdev PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs)
+target_link_options(xmpdev PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs,-z,nodelete)
 
 # What is linked into the program itself: routines that are device loops, and those whose use the runtime must know of.
 add_custom_command(OUTPUT yardstick.o

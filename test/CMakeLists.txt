@@ -57,7 +57,8 @@ endforeach()
 
 # A sample on two simulated GPUs. docs/developing.md tells how to run all programs there.
 if(XMP_CUDART)
-  foreach(program ../examples/advection.c ../examples/nbody.c ../examples/power_method.c programs/atomics.c
+  foreach(program ../examples/advection.c ../examples/nbody.c ../examples/power_method.c
+      ../examples/unequal_nodes.c programs/atomics.c
       programs/blocked_products.c programs/host_data.cpp programs/reductions.c programs/spawns.c programs/wide_groups.c
       spec/coarray_strides.c)
     get_filename_component(name ${program} NAME_WE)

@@ -86,5 +86,9 @@ void xmp_rt_reset_weight(const xmp_rt_site* site, double weight) {
 double xmp_rt_now() { return now(); }
 
 void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, double started) {
-  if (Workers* workers = Process::announced()) workers->ledger.addInOrder(*site, iterations, started);
+  Workers* workers = Process::announced();
+  if (workers == nullptr) return;
+  if (workers->settings.fallbackIsError && !workers->devices.empty() && workers->settings.deviceRatio != 0.0)
+    fail(site, "this loop cannot use a device: it runs in order, as xmpcc has warned");
+  workers->ledger.addInOrder(*site, iterations, started);
 }

@@ -40,7 +40,7 @@ struct Blocks {
   std::unordered_map<Index, Interval> byAddress;
 };
 
-Blocks& blocks() {
+Blocks& reportedBlocks() {
   static auto& known = *new Blocks;  // Outlives the program's exit handlers.
   return known;
 }
@@ -72,13 +72,13 @@ void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use 
 }
 
 void xmp_rt_note_block(xmp_rt_index address) {
-  const std::scoped_lock lock(blocks().mutex);
-  blocks().byAddress[address] = blockOf(pointerTo(address));
+  const std::scoped_lock lock(reportedBlocks().mutex);
+  reportedBlocks().byAddress[address] = blockOf(pointerTo(address));
 }
 
 void xmp_rt_host_block(xmp_rt_index address, xmp_rt_use use) {
-  const std::scoped_lock lock(blocks().mutex);
-  announce(blocks().byAddress[address], use);
+  const std::scoped_lock lock(reportedBlocks().mutex);
+  announce(reportedBlocks().byAddress[address], use);
 }
 
 void xmp_rt_host_string(xmp_rt_index address) {

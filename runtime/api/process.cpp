@@ -1,5 +1,6 @@
 #include "api/process.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,11 +9,20 @@
 #include "api/linked.h"
 #include "api/reporting.h"
 #include "comm/world.h"
+#include "core/floating_point.h"
 #include "core/messages.h"
 #include "report/trace.h"
 
 namespace xmp {
 namespace {
+
+int exitStatus = 0;
+
+/// The loader calls it after all exit handlers, and after the destructors of everything that uses the
+/// runtime.
+[[gnu::destructor]] void finishProcess() {
+  if (Process::hasStarted() && !world::isForked()) Process::get().finish(exitStatus);
+}
 
 Settings readSettings() {
   std::map<std::string, std::string> environment;
@@ -58,16 +68,19 @@ Process::Process(MPI_Comm nodes) {
   NodeSet::everyone().broadcast(&traces, sizeof traces, 0);
   if (traces) NodeSet::everyone().barrier();
   if (traces) Trace::get().begin(now());
-  static const pid_t kProcess = getpid();
+  if (world::rank() == 0) settleOutputPaths(settings_);
   // `exit` destroys a thread's own objects before it calls any of the program's exit handlers.
   static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {
-    if (getpid() == kProcess) workers_.residency.acquireUnreplicated(true);
+    if (world::isForked()) return;
+    workers_.residency.acquireUnreplicated(true);
+    workers_.ledger.waitForAll();
   });
-  on_exit(
-      [](int status, void* self) {
-        if (getpid() == kProcess) static_cast<Process*>(self)->finish(status);
+  on_exit([](int status, void*) { exitStatus = status; }, nullptr);
+  pthread_atfork(
+      [] {
+        if (Workers* workers = announced()) workers->beforeFork();
       },
-      this);
+      nullptr, [] { get().workers_.inChildOfFork(); });
   // A daemon that cannot be reached should end the run now, and not after its input has been read.
   if (!settings_.remoteDevices.empty()) workers_.start(host_);
 }
@@ -105,6 +118,8 @@ CpuPool& Process::cpus() {
 }
 
 void Process::meet(const xmp_rt_site* site, const NodeSet& nodes, const char* routine, size_t arguments) {
+  if (nodes.size() > 1 && world::isForked())
+    fail(site, "a child of 'fork' cannot communicate with other nodes");
   if (nodes.size() == world::size()) progress_.meetAll(site);
   if (checker) checker->meet(site, routine != nullptr ? routine : placeOf(site), arguments, nodes);
 }
@@ -142,13 +157,14 @@ const xmp_rt_site* Process::siteAt(const char* file, int line) {
   return &calls_.try_emplace({file, line}, xmp_rt_site{file, line}).first->second;
 }
 
-void Process::finish(int exitStatus) {
-  // Devices are idle before their libraries' exit handlers run. After a failure, shadows may never arrive.
+void Process::finish(int status) {
+  const WithoutTraps quiet;
+  // After a failure, shadows may never arrive.
   workers_.ledger.waitForAll();
   // Images may outlive each other.
-  if (checker && exitStatus == 0 && &xmp_rt_has_signals == nullptr) checker->finish();
+  if (checker && status == 0 && &xmp_rt_has_signals == nullptr) checker->finish();
   yieldExposed();
-  progress_.leave(exitStatus, [this] {
+  progress_.leave(status, [this] {
     if (&xmp_rt_has_signals != nullptr) signals.stop();
   });
   workers_.wait();

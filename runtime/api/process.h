@@ -51,6 +51,9 @@ class Process {
   /// already.
   void endSegment();
 
+  /// Collective. The last call, as the process exits with this status.
+  void finish(int status);
+
   /// A lasting site for the call of a routine.
   const xmp_rt_site* siteAt(const char* file, int line);
   /// Of the routine of xmp.h's that has just been entered. Null if the compiler has not told.
@@ -69,7 +72,6 @@ class Process {
 
  private:
   explicit Process(MPI_Comm nodes);
-  void finish(int exitStatus);
 
   static inline bool hasStarted_ = false;
   std::thread::id mainThread_ = std::this_thread::get_id();

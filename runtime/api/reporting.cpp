@@ -1,9 +1,11 @@
 #include "api/reporting.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 
 #include "comm/world.h"
@@ -13,12 +15,29 @@
 namespace xmp {
 namespace {
 
+[[noreturn]] void failToWrite(const char* variable, const std::string& path, int error = errno) {
+  fail(nullptr, fmt::format("{}: cannot write '{}': {}", variable, path, std::strerror(error)));
+}
+
 void writeFile(const char* variable, const std::string& path, const std::string& text) {
-  if (!(std::ofstream(path) << text << std::flush))
-    fail(nullptr, fmt::format("{}: cannot write '{}': {}", variable, path, std::strerror(errno)));
+  if (!(std::ofstream(path) << text << std::flush)) failToWrite(variable, path);
 }
 
 }  // namespace
+
+void settleOutputPaths(Settings& settings) {
+  namespace fs = std::filesystem;
+  for (const auto& [variable, path] :
+       {std::pair("XMP_REPORT", &settings.reportPath), {"XMP_TRACE", &settings.tracePath}}) {
+    if (path->empty()) continue;
+    std::error_code ignored;
+    const fs::path file = fs::absolute(*path, ignored);
+    if (fs::is_directory(file, ignored)) failToWrite(variable, *path, EISDIR);
+    if (access((fs::exists(file, ignored) ? file : file.parent_path() / ".").c_str(), W_OK) != 0)
+      failToWrite(variable, *path);
+    *path = file;
+  }
+}
 
 void writeReport(const Workers& workers, const std::set<const xmp_rt_site*>& profiled) {
   Report mine;

@@ -73,6 +73,7 @@ void stop() {
 }
 
 bool claimFailure() {
+  if (world::isForked()) return true;
   const int rank = world::rank();
   if (state.communicator == MPI_COMM_NULL || std::this_thread::get_id() != state.mainThread) {
     // An earlier node's abort ends this one during the wait.

@@ -1,5 +1,7 @@
 #include "comm/world.h"
 
+#include <pthread.h>
+
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -14,6 +16,9 @@ namespace {
 
 MPI_Comm entire = MPI_COMM_WORLD;
 MPI_Comm leaving = MPI_COMM_NULL;  ///< A node that exits early must meet no other collective.
+
+std::thread::id mainThread;
+bool isChild = false;
 
 int rankIn(MPI_Comm communicator) {
   int rank = 0;
@@ -30,6 +35,8 @@ int sizeOf(MPI_Comm communicator) {
 }  // namespace
 
 void start(MPI_Comm nodes, bool forAllThreads) {
+  mainThread = std::this_thread::get_id();
+  pthread_atfork(nullptr, nullptr, [] { isChild = true; });
   int isUp = 0;
   MPI_Initialized(&isUp);
   // Without mpirun, MPI would start a daemon: a child for which the program's own wait() would never return.
@@ -71,9 +78,12 @@ void awaitAll(const std::function<void()>& whenLate) {
 void stop() { MPI_Finalize(); }
 
 void abort(int status) {
-  MPI_Abort(MPI_COMM_WORLD, status);
+  // Only the main thread may call MPI. The launcher also ends a job when a rank exits with a failure.
+  if (std::this_thread::get_id() == mainThread && !isChild) MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }
+
+bool isForked() { return isChild; }
 
 int rank() {
   static const int kRank = rankIn(entire);

@@ -18,7 +18,10 @@ bool isEntire(MPI_Comm nodes);
 /// Collective. Calls `whenLate` once, unless every node arrives within a few seconds.
 void awaitAll(const std::function<void()>& whenLate);
 void stop();
+/// Any thread may call it. In a child of `fork`, it ends only the child.
 [[noreturn]] void abort(int status);
+/// Whether this process is a child of `fork`, which must not call MPI.
+bool isForked();
 
 int rank();
 int size();

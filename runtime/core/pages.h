@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "blocks/blocks.h"
 #include "core/messages.h"
 #include "layout/interval.h"
 
@@ -23,8 +24,12 @@ class Pages {
     madvise(start_, bytes_, MADV_HUGEPAGE);
     const auto address = reinterpret_cast<Index>(start_);
     data_ = static_cast<char*>(start_) + ((ceilDiv(address, unit) * unit) - address) + skew;
+    blocks::note(addressesOf(data_, bytes));
   }
-  ~Pages() { munmap(start_, bytes_); }
+  ~Pages() {
+    blocks::forget(addressesOf(data_, 0).begin);
+    munmap(start_, bytes_);
+  }
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
 

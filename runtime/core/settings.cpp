@@ -1,6 +1,7 @@
 #include "core/settings.h"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -71,9 +72,12 @@ bool readRemoteDevices(string_view text, Settings& settings) {
   return true;
 }
 
-bool readSwitch(string_view text, string_view off, string_view on, bool& value) {
-  value = text == on;
-  return value || text == off;
+bool readSwitch(string_view text, bool& value) {
+  const auto isAny = [word = std::string(text)](std::initializer_list<const char*> words) {
+    return std::ranges::any_of(words, [&](const char* each) { return strcasecmp(each, word.c_str()) == 0; });
+  };
+  value = isAny({"1", "on", "true", "yes"});
+  return value || isAny({"0", "off", "false", "no", "none"});
 }
 
 struct Variable {
@@ -96,20 +100,18 @@ constexpr std::array kVariables{
              }},
     Variable{"XMP_FALLBACK", "warn or error",
              [](string_view text, Settings& settings) {
-               return readSwitch(text, "warn", "error", settings.fallbackIsError);
+               settings.fallbackIsError = text == "error";
+               return settings.fallbackIsError || text == "warn";
              }},
     Variable{"XMP_REPORT", "0, 1 or a path",
              [](string_view text, Settings& settings) {
-               if (!readSwitch(text, "0", "1", settings.reportTable)) settings.reportPath = text;
+               if (!readSwitch(text, settings.reportTable)) settings.reportPath = text;
                return true;
              }},
-    Variable{
-        "XMP_VERBOSE", "0 or 1",
-        [](string_view text, Settings& settings) { return readSwitch(text, "0", "1", settings.verbose); }},
+    Variable{"XMP_VERBOSE", "0 or 1",
+             [](string_view text, Settings& settings) { return readSwitch(text, settings.verbose); }},
     Variable{"XMP_REPRODUCIBLE", "0 or 1",
-             [](string_view text, Settings& settings) {
-               return readSwitch(text, "0", "1", settings.isReproducible);
-             }},
+             [](string_view text, Settings& settings) { return readSwitch(text, settings.isReproducible); }},
     Variable{"XMP_STEAL", "auto, host or halves",
              [](string_view text, Settings& settings) {
                if (text == "host") settings.stealing = Stealing::ThroughHost;
@@ -122,10 +124,11 @@ constexpr std::array kVariables{
                return settings.queueMegabytes.has_value();
              }},
     Variable{"XMP_REMOTE_DEVICES", "a list of devices", readRemoteDevices},
-    Variable{"XMP_TRACE", "a path",
+    Variable{"XMP_TRACE", "a path, such as trace.json",
              [](string_view text, Settings& settings) {
-               settings.tracePath = text;
-               return true;
+               bool isOn = false;
+               if (!readSwitch(text, isOn)) settings.tracePath = text;
+               return !isOn;
              }},
 };
 

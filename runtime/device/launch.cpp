@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cfenv>
+
 #include "balance/split.h"
 #include "core/clock.h"
 #include "core/messages.h"
@@ -37,10 +39,9 @@ class Launch {
   void run() {
     acquireArguments();
     requirePeriods();
-    const bool mayOffload = request_.use_devices != 0 && !isUnrepeatableOnDevices() &&
-                            request_.kernel->opencl != nullptr && !workers_.devices.empty() &&
-                            workers_.settings.deviceRatio != 0.0 && fixedRatio() != 0.0;
-    if (mayOffload || residency_.isAbroad()) surveyor_.readBounds();
+    const bool mayOffload = wantsDevices() && !isUnrepeatableOnDevices() && suitsDevices();
+    usesDevices_ = mayOffload || residency_.isAbroad();
+    if (usesDevices_) surveyor_.readBounds();
     if (!steals() && request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
     if (request_.kernel->overlapping != nullptr && arraysOverlap(whole().footprint))
       request_.kernel = request_.kernel->overlapping;
@@ -51,13 +52,19 @@ class Launch {
       if (Storage* storage = residency_.find(bytes.begin)) storage->mergeHome(bytes, before.data());
     if (!whole_) return;
     for (const Residency::Object& object : surveyor_.objectsOf(whole_->footprint))
-      if (hasOffloaded_ && !residency_.lifetimes.mayStayAbroad(object.span, object.isWhole))
+      if (hasOffloaded_ &&
+          (object.mayHoldOthers || !residency_.lifetimes.mayStayAbroad(object.span, object.isWhole)))
         residency_.acquire(object.span, XMP_RT_WRITE);
   }
 
  private:
   bool steals() const { return request_.kernel->task_words != 0; }
-  const Share& whole() { return whole_ ? *whole_ : whole_.emplace(surveyor_.survey(all_)); }
+  const Share& whole() {
+    if (whole_) return *whole_;
+    whole_ = surveyor_.survey(all_);
+    if (usesDevices_) surveyor_.confine(*whole_);
+    return *whole_;
+  }
 
   /// The host needs the values that it passes and the variables that it reduces into.
   void acquireArguments() const {
@@ -78,6 +85,21 @@ class Launch {
       fail(&site_, fmt::format("a subscript of '{}' wraps by a number that is not that dimension's extent, "
                                "or further than its shadow reaches, so no shadow holds its element",
                                request_.arrays[array].label->name));
+  }
+
+  bool wantsDevices() const {
+    return request_.use_devices != 0 && !workers_.devices.empty() && workers_.settings.deviceRatio != 0.0 &&
+           fixedRatio() != 0.0;
+  }
+
+  bool suitsDevices() const {
+    // The compiler has warned of it.
+    if (request_.kernel->opencl == nullptr && workers_.settings.fallbackIsError)
+      fallBack("it has no kernel for one");
+    if (request_.kernel->opencl == nullptr) return false;
+    if (std::fegetround() == FE_TONEAREST) return true;
+    fallBack("the program has changed the rounding mode, and devices round to nearest");
+    return false;
   }
 
   /// A device's threads make their updates in any order, which rounding shows.
@@ -163,7 +185,7 @@ class Launch {
       fallBack("its arrays do not fit in the devices' memory");
       return false;
     }
-    noteReached(footprint);
+    noteSharedStretches(footprint, devices);
     state.movingBytes = 0;
     for (const Run& run : footprint) {
       LoopState*& writer = residency_.find(run.bytes.begin)->writer;
@@ -174,16 +196,20 @@ class Launch {
     return hasOffloaded_ = true;
   }
 
-  /// Other nodes may put into a coarray between the elements that a device writes. So of such a stretch, only
-  /// what the device changes may come home.
-  void noteReached(const Footprint& footprint) {
-    for (const Run& run : footprint)
-      for (const Interval coarray : workers_.reachedByOthers) {
-        const Interval bytes = run.bytes.intersect(coarray);
-        if (run.use != XMP_RT_WRITE || bytes.empty()) continue;
+  /// Others may write between the elements that a device writes: other nodes in a coarray, and anyone in
+  /// memory that is not known to be one object. So of such a stretch, only what the device changes may come
+  /// home.
+  void noteSharedStretches(const Footprint& footprint, Memories devices) {
+    for (const Run& run : footprint) {
+      if (run.use != XMP_RT_WRITE) continue;
+      for (const Interval shared :
+           surveyor_.isConfined(run.array) ? workers_.reachedByOthers : std::vector{run.bytes}) {
+        const Interval bytes = run.bytes.intersect(shared);
+        if (bytes.empty()) continue;
         residency_.acquire(bytes, XMP_RT_WRITE);
-        reached_.emplace_back(bytes, std::vector(pointerTo(bytes.begin), pointerTo(bytes.end)));
+        reached_.emplace_back(bytes, residency_.find(bytes.begin)->snapshotTo(devices, bytes));
       }
+    }
   }
 
   double secondsPerByte(const Team& team) const {
@@ -311,6 +337,7 @@ class Launch {
   std::shared_ptr<Call> call_;
   std::optional<Share> whole_;
   std::vector<std::pair<Interval, std::vector<char>>> reached_;  ///< With their values before the loop.
+  bool usesDevices_ = false;                                     ///< It may run on them, or they hold data.
   bool hasOffloaded_ = false;
 };
 

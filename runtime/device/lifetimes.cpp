@@ -62,11 +62,21 @@ void Lifetimes::distrustBelow(Index address) {
     if (addressesOf(local.data, 0).begin < address) local.label = nullptr;
 }
 
-const xmp_rt_label* Lifetimes::labelOfLocal(Index address) const {
+const xmp_rt_memory* Lifetimes::localAt(Index address) const {
   const auto found = std::ranges::find_if(locals_, [&](const xmp_rt_memory& local) {
     return local.label != nullptr && addressesOf(local.data, local.bytes).contains(address);
   });
-  return found == locals_.end() ? nullptr : found->label;
+  return found == locals_.end() ? nullptr : &*found;
+}
+
+Interval Lifetimes::localAround(Index address) const {
+  const xmp_rt_memory* local = localAt(address);
+  return local != nullptr ? addressesOf(local->data, local->bytes) : Interval();
+}
+
+const xmp_rt_label* Lifetimes::labelOfLocal(Index address) const {
+  const xmp_rt_memory* local = localAt(address);
+  return local != nullptr ? local->label : nullptr;
 }
 
 bool Lifetimes::mayStayAbroad(Interval bytes, bool isWhole) const {

@@ -34,7 +34,8 @@ class Lifetimes {
   void dropLocalsFrom(int depth) { locals_.resize(depth); }
   /// Stack arrays below this address may be dead, although they have not ended.
   void distrustBelow(Index address);
-  /// The label of the stack array that holds an address, or null.
+  /// The stack array that holds an address, and its label. Empty, and null, if none does.
+  Interval localAround(Index address) const;
   const xmp_rt_label* labelOfLocal(Index address) const;
 
   bool isOnStack(Interval bytes) const { return stack_.overlaps(bytes); }
@@ -46,6 +47,8 @@ class Lifetimes {
   Index outerStack = XMP_RT_FAR;
 
  private:
+  const xmp_rt_memory* localAt(Index address) const;
+
   Interval stack_;
   std::vector<Interval> regions_, allocated_;
   std::vector<xmp_rt_memory> locals_;  ///< One that is distrusted has no label.

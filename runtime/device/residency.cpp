@@ -1,5 +1,7 @@
 #include "device/residency.h"
 
+#include <tuple>
+
 namespace xmp {
 namespace {
 
@@ -49,8 +51,10 @@ bool Residency::cover(std::span<const Object> objects, Memories devices) {
     if (object.span.empty()) continue;
     if (merged.empty() || !merged.back().span.overlaps(object.span)) merged.push_back(object);
     const Interval span = merged.back().span.hull(object.span);
+    const bool mayHoldOthers = merged.back().mayHoldOthers || object.mayHoldOthers;
     if (object.isWhole) merged.back() = object;
     merged.back().span = span;
+    merged.back().mayHoldOthers = mayHoldOthers;
   }
   const auto isCovered = [&](const Object& object) {
     const Storage* storage = find(object.span.begin);
@@ -94,7 +98,7 @@ bool Residency::coverOne(const Object& object, Memories devices) {
     const xmp_rt_label* local = isOnStack ? lifetimes.labelOfLocal(object.span.begin) : nullptr;
     storage->label = local != nullptr ? local : object.label;
     storage->isPermanent = object.isWhole && !isOnStack;
-    if (!isOnStack) storage->allowPinning(object.span);
+    if (!isOnStack && !object.mayHoldOthers) storage->allowPinning(object.span);
   }
   storage->traffic = &traffic_[storage->label];
   return storage->allocate(devices);
@@ -165,6 +169,11 @@ void Residency::release(Interval bytes) {
 void Residency::evictAll() {
   lent.clear();
   evict([](const Storage&) { return true; });
+}
+
+void Residency::abandonAll() {
+  for (auto& [end, storage] : storages_) std::ignore = storage.release();
+  storages_.clear();
 }
 
 void Residency::trustHost(Interval bytes) {

@@ -17,6 +17,8 @@ class Residency {
     Interval span;
     const xmp_rt_label* label = nullptr;
     bool isWhole = false;
+    bool mayHoldOthers =
+        false;  ///< As when a Reach is not one object. It must not stay on devices, or be pinned.
   };
 
   Residency(std::deque<Accelerator>& devices, TrafficByArray& traffic)
@@ -49,6 +51,8 @@ class Residency {
   void release(Interval bytes);
   /// Brings everything home, even what is replicated or lent, and frees all twins.
   void evictAll();
+  /// Forgets all twins, without a word to their devices.
+  void abandonAll();
 
   /// Puts the newest values of a pattern in host memory, moving no other bytes.
   void beginRead(const Pattern& pattern, Tickets& transfers);

@@ -112,6 +112,18 @@ void Storage::bringHome(Interval bytes, Tickets& transfers) {
   std::ranges::copy(downloadsTo(bytes), std::back_inserter(transfers));
 }
 
+std::vector<char> Storage::snapshotTo(Memories devices, Interval bytes) {
+  std::vector<char> snapshot(pointerTo(bytes.begin), pointerTo(bytes.end));
+  for (size_t device = 0; device < twins_.size(); ++device) {
+    if ((devices & memoryOf(device)) == 0) continue;
+    devices_[device].upload(label->name, snapshot, on(device, bytes.begin));
+    traffic->toDevices += bytes.size();
+  }
+  copies_.change(bytes, 0, kHost | devices);
+  isResident_ = true;
+  return snapshot;
+}
+
 void Storage::mergeHome(Interval bytes, const char* before) {
   for (const auto& [stretch, holders] : copies_.of(bytes)) {
     if ((holders & kHost) != 0) continue;

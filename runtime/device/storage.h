@@ -40,6 +40,8 @@ class Storage {
   bool isIn(Memories memory, Interval bytes);
   void bringHome(Interval bytes, Tickets& transfers);
   void bringTo(size_t device, Interval bytes, Tickets& transfers);
+  /// Gives these devices a snapshot of bytes that the host holds, and returns it for mergeHome().
+  std::vector<char> snapshotTo(Memories devices, Interval bytes);
   /// Makes the host's copy the only one, but takes from devices only the bytes that differ from `before`.
   void mergeHome(Interval bytes, const char* before);
   /// Makes one memory's copy the only one. Before the host writes, it must wait for downloadsTo(bytes).

@@ -41,7 +41,7 @@ Index bytesUsed(const Footprint& footprint) {
 }  // namespace
 
 Surveyor::Surveyor(Residency& residency, const xmp_rt_launch& request)
-    : residency_(residency), request_(request) {
+    : residency_(residency), request_(request), reaches_(request.kernel->arrays, {kAnywhere, true}) {
   bounds_.reserve(request.kernel->arrays);
   for (const xmp_rt_memory& array : std::span(request.arrays, request.kernel->arrays)) {
     const Interval object = addressesOf(array.data, array.bytes);
@@ -60,6 +60,8 @@ xmp_rt_range Surveyor::scan(int array, xmp_rt_range offsets, Index stride, xmp_r
   const bool keeps = storage != nullptr && storage->isResident() && storage->span().contains(bytes);
   const std::array key{bytes.begin, bytes.end, stride};
   if (keeps && storage->scans.contains(key)) return storage->scans[key];
+  if (object == kAnywhere && !reachOf(pointer, bytes, residency_.lifetimes).bytes.contains(bytes))
+    return kAnything;
   residency_.acquire(bytes, XMP_RT_READ);
   const xmp_rt_range range = extremesOf(starts, stride, type);
   if (keeps && storage->scans.size() == kMostKept) storage->scans.clear();
@@ -88,13 +90,30 @@ Share Surveyor::survey(Tile tile) const {
   share.footprint = placeTouches(share.touches, bounds_);
   share.across = found.across;
   share.down = found.down;
-  for (Run& run : share.footprint) {
-    if (isBounded(run)) continue;
-    const Interval replicated = residency_.lifetimes.replicatedAround(bounds_[run.array].pointer);
-    if (!replicated.empty()) run.bytes = run.bytes.intersect(replicated);
-  }
-  std::erase_if(share.footprint, [](const Run& run) { return run.bytes.empty(); });
+  cutDown(share.footprint);
   return share;
+}
+
+void Surveyor::cutDown(Footprint& footprint) const {
+  for (Run& run : footprint) {
+    const Interval replicated =
+        isBounded(run) ? Interval() : residency_.lifetimes.replicatedAround(bounds_[run.array].pointer);
+    if (!replicated.empty()) run.bytes = run.bytes.intersect(replicated);
+    run.bytes = run.bytes.intersect(reaches_[run.array].bytes);
+  }
+  std::erase_if(footprint, [](const Run& run) { return run.bytes.empty(); });
+}
+
+void Surveyor::confine(Share& whole) {
+  for (int array = 0; array < std::ssize(bounds_); ++array) {
+    if (bounds_[array].object != kAnywhere) continue;
+    Run used;
+    for (const Run& run : whole.footprint)
+      if (run.array == array) used.bytes = used.bytes.hull(run.bytes);
+    if (!used.bytes.empty() && isBounded(used))
+      reaches_[array] = reachOf(bounds_[array].pointer, used.bytes, residency_.lifetimes);
+  }
+  cutDown(whole.footprint);
 }
 
 LoopShape Surveyor::shapeOf(const Share& whole, double secondsPerByte) const {
@@ -117,7 +136,7 @@ std::vector<Residency::Object> Surveyor::objectsOf(const Footprint& footprint) c
     const xmp_rt_memory& array = request_.arrays[run.array];
     const bool isSized = object != kAnywhere;
     objects[run.array] = {objects[run.array].span.hull(isSized ? object : run.bytes), array.label,
-                          isSized && array.is_borrowed == 0};
+                          isSized && array.is_borrowed == 0, !isConfined(run.array)};
   }
   return objects;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "balance/team.h"
+#include "device/reach.h"
 #include "device/residency.h"
 #include "device/tile.h"
 
@@ -28,17 +29,24 @@ class Surveyor {
   /// From now on, footprints leave out the arrays that are updated atomically.
   void setUpdatesAside() { hidesUpdates_ = true; }
   Share survey(Tile tile) const;
+  /// Given the survey of all the iterations, cuts it and all later ones down to the memory that each pointer
+  /// can reach.
+  void confine(Share& whole);
+  /// False if that memory is not known to be one object.
+  bool isConfined(int array) const { return reaches_[array].isOneObject; }
   /// `whole` is the survey of all the iterations, whose footprint has been covered.
   LoopShape shapeOf(const Share& whole, double secondsPerByte) const;
   /// What devices need room for, given the footprint of all the iterations.
   std::vector<Residency::Object> objectsOf(const Footprint& footprint) const;
 
  private:
+  void cutDown(Footprint& footprint) const;
   xmp_rt_range scan(int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) const;
 
   Residency& residency_;
   const xmp_rt_launch& request_;
   std::vector<ArrayBounds> bounds_;
+  std::vector<Reach> reaches_;
   bool readsBounds_ = false;
   bool hidesUpdates_ = false;
 };

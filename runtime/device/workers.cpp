@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "blocks/blocks.h"
 #include "comm/world.h"
 #include "core/messages.h"
 #include "device/engine.h"
@@ -17,7 +18,7 @@ namespace xmp {
 
 void Workers::start(const HostShare& host) {
   if (cpus) return;
-  const Discovery found = discoverDevices(settings, host);
+  const Discovery found = hasLeftDevices_ ? Discovery() : discoverDevices(settings, host);
   for (Device& device : startEngine(found, settings)) devices.emplace_back(std::move(device), devices.size());
   // The thread that drives a local device needs a core of its own.
   if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(devices.size()), host.cores - 1);
@@ -25,6 +26,7 @@ void Workers::start(const HostShare& host) {
   if (std::ssize(devices) > std::popcount(kDevices))
     fail(nullptr,
          fmt::format("a rank can use {} devices, but has {}", std::popcount(kDevices), devices.size()));
+  if (devices.empty()) blocks::stopNoting();
   leaveGpusAtExit();
   cpus.emplace(settings.cpuWorkers.value_or(host.cores));
   queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20
@@ -97,6 +99,18 @@ void Workers::leaveDevices() {
   ledger.waitForAll();
   residency.evictAll();
   for (Accelerator& device : devices) device.queue().push([] {}).wait();
+  noteAbroad();
+}
+
+void Workers::beforeFork() {
+  if (xmp_rt_abroad == 0) return;
+  wait();
+  residency.acquire(kAnywhere, XMP_RT_READ);
+}
+
+void Workers::inChildOfFork() {
+  hasLeftDevices_ = true;
+  residency.abandonAll();
   noteAbroad();
 }
 

@@ -28,6 +28,9 @@ class Workers {
   /// A GPU's driver, and each file's kernels, shut down in exit handlers of their own. Call this after they
   /// have registered those. Just before these run, all data comes home, and from then on loops use no device.
   void leaveGpusAtExit();
+  /// A child of `fork` has no device and no thread but its own, so its data must be home first.
+  void beforeFork();
+  void inChildOfFork();
   bool hasLeftDevices() const { return hasLeftDevices_; }
   /// Updates xmp_rt_abroad.
   void noteAbroad() const;

@@ -34,7 +34,7 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
     if "self-checking" not in heading:
         run(["g++" if is_cxx else "gcc", "-O2", *standard, *sources, "-lm", "-o", binary])
         expected = run([binary]).output
-    run([xmpcc, "-O2", *standard, *flags, *sources, "-o", binary])
+    warnings = run([xmpcc, "-O2", *standard, *flags, *sources, "-o", binary]).errors
     ranks = re.search(r"ranks: ([\d ]+)", heading)
     splits_itself = any(re.search(r"schedule\(|device spawn", source.read_text()) for source in sources)
     offloads = any("device loop" in source.read_text() for source in sources)
@@ -44,6 +44,7 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
         "splits_itself": splits_itself,
         "offloads": offloads,
         "is_checked": "--check" in flags,
+        "was_warned": "[-Wxmp-" in warnings,
     }
     binary.with_suffix(".json").write_text(json.dumps(facts))
 
@@ -51,7 +52,8 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
 def check_run(binary: Path, launcher: Sequence[str], name: str, kind: str, limit: float = 600) -> None:
     """Run what build() made. Unless the balancer decides, the workers of the mix, and no others, must take part."""
     facts = json.loads(binary.with_suffix(".json").read_text())
-    outcome = run([*launcher, binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind)}, limit)
+    fallback = "warn" if facts["was_warned"] else "error"
+    outcome = run([*launcher, binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind), "XMP_FALLBACK": fallback}, limit)
     require_same(facts["expected"], outcome.output)
     took_part = (outcome.iterations["cpu"] > 0, outcome.iterations[kind] > 0)
     may_leave_out = name == "auto" or (facts["splits_itself"] and name not in ("cpu", "device"))

@@ -4,6 +4,8 @@
 // RUN: XMP_DEVICES=opencl XMP_REPORT=1 %mpirun 3 %t 2> %t.errors | diff - %t.expected
 // RUN: FileCheck --check-prefix=REPORT %s < %t.errors
 // REPORT-COUNT-6: {{all +3 +[0-9.]+ +100 +0 +0}}
+// RUN: XMP_DEVICES=opencl XMP_FALLBACK=error not %t 2>&1 | FileCheck --check-prefix=STRICT %s
+// STRICT: fallbacks.c:{{[0-9]+}}: error: this loop cannot use a device: it runs in order
 #include <stdio.h>
 #include <stdlib.h>
 #pragma xmp nodes p[*]

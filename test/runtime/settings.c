@@ -45,3 +45,7 @@ int main(void) {
 // RUN: XMP_DEVICS=none XMP_DEVICES=opencl:7 not %mpirun 3 %t 2>&1 | %diagnostics --check-prefix=MISSING %s
 // MISSING: xmp: warning: XMP_DEVICS is not a known setting
 // MISSING: xmp: error: XMP_DEVICES names opencl:7, but there is no such device
+
+// A report that could not be written stops the run before it has done anything.
+// RUN: XMP_REPORT=%t.missing/report.json not %mpirun 2 %t 2>&1 | %diagnostics --check-prefix=PATH --implicit-check-not=devices %s
+// PATH: xmp: error: XMP_REPORT: cannot write '{{.*}}report.json': No such file or directory

@@ -20,6 +20,14 @@ TEST(Settings, AreRead) {
   EXPECT_EQ(settings.unknownNames, std::vector<std::string>{"XMP_TYPO"});
 }
 
+TEST(Settings, ASwitchIsNoPath) {
+  for (const auto& [word, isOn] : {std::pair("true", true), {"ON", true}, {"off", false}, {"No", false}}) {
+    const Settings settings = parseSettings({{"XMP_REPORT", word}, {"XMP_TRACE", isOn ? "0" : word}});
+    EXPECT_EQ(settings.reportTable, isOn) << word;
+    EXPECT_EQ(settings.reportPath + settings.tracePath, "") << word;
+  }
+}
+
 TEST(Settings, NameRemoteDevices) {
   EXPECT_EQ(parseSettings({{"XMP_REMOTE_DEVICES", "gpu-1.lab:10998,10.0.0.2:7/3,10.0.0.2:7"}}).remoteDevices,
             (std::vector<RemoteDevice>{{"gpu-1.lab", 10998, 0}, {"10.0.0.2", 7, 3}, {"10.0.0.2", 7, 0}}));
@@ -33,7 +41,8 @@ TEST(Settings, BadValuesAreRefused) {
       {"XMP_DEVICES", "gpu"},           {"XMP_DEVICES", "cuda:"},    {"XMP_DEVICES", "cuda:0,"},
       {"XMP_DEVICES", "cuda:1,cuda:1"}, {"XMP_CPU_WORKERS", "0"},    {"XMP_CPU_WORKERS", "2x"},
       {"XMP_DEVICE_RATIO", "nan"},      {"XMP_DEVICE_RATIO", "0,5"}, {"XMP_DEVICE_RATIO", "-.1"},
-      {"XMP_VERBOSE", "yes"},           {"XMP_REPRODUCIBLE", "2"}};
+      {"XMP_VERBOSE", "loud"},          {"XMP_TRACE", "1"},          {"XMP_TRACE", "True"},
+      {"XMP_REPRODUCIBLE", "2"}};
   for (const auto& setting : bad) EXPECT_THROW(parseSettings({setting}), BadSetting) << setting.second;
 }
 

@@ -8,7 +8,7 @@ configure_file(nvcc.py ${home}/bin/nvcc @ONLY)
 # It has the real library's name and symbol version, so the loader takes it in that one's place.
 sources_in(sources .)
 list(REMOVE_ITEM sources plugin.cpp)
-file(CONFIGURE OUTPUT exports.map CONTENT "${XMP_CUDART_NAME} { global: cuda*; simulatedGpu*; local: *; };\n")
+file(CONFIGURE OUTPUT exports.map CONTENT "${XMP_CUDART_NAME} { global: cuda*; __cuda*; simulatedGpu*; local: *; };\n")
 add_library(simulated_cudart SHARED ${sources})
 set_target_properties(simulated_cudart PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${XMP_CUDART_NAME} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(simulated_cudart SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
@@ -22,8 +22,15 @@ target_include_directories(simulated_gpu_plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DI
 target_compile_options(simulated_gpu_plugin PRIVATE -O0)
 target_link_libraries(simulated_gpu_plugin PRIVATE LLVM)
 
+set(tools dialect.h interface.h ${home}/bin/nvcc simulated_cudart simulated_gpu_plugin)
+set(own_kernels ${home}/lib/libxmpdev_kernels.so)
+set(yardstick ${PROJECT_SOURCE_DIR}/runtime/linked/yardstick.c)
+add_custom_command(OUTPUT ${own_kernels}
+  COMMAND xmpcc -O2 -fPIC -fsyntax-only --tmp ${yardstick}
+  COMMAND ${home}/bin/nvcc -w -shared -Xcompiler=-fPIC yardstick.xmp.cu -o ${own_kernels}
+  DEPENDS xmpcc ${yardstick} ${tools} VERBATIM)
 set(cublas ${home}/lib/libcublas.so.${CUDAToolkit_VERSION_MAJOR})
 add_custom_command(OUTPUT ${cublas}
   COMMAND ${home}/bin/nvcc -shared -Xcompiler=-fPIC ${CMAKE_CURRENT_SOURCE_DIR}/cublas.cu -o ${cublas}
-  DEPENDS cublas.cu dialect.h interface.h ${home}/bin/nvcc simulated_cudart simulated_gpu_plugin VERBATIM)
+  DEPENDS cublas.cu ${tools} ${own_kernels} VERBATIM)
 add_custom_target(simulated_gpu ALL DEPENDS ${cublas})

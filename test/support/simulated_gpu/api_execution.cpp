@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "call.h"
 #include "grid.h"
+#include "kernels.h"
 
 using namespace simulated_gpu;
 
@@ -17,37 +17,12 @@ struct CUevent_st {
 
 namespace {
 
-struct Kernel {
-  const char* name = nullptr;
-  Binder* bind = nullptr;
-  int mostThreads = 0;  ///< 0 without launch bounds.
-};
-
-std::mutex kernelsMutex;
-std::map<const void*, Kernel>& kernels() {
-  static auto& registered = *new std::map<const void*, Kernel>;  // Outlives exit handlers.
-  return registered;
-}
-
-Kernel kernelAt(const void* address) {
-  const std::lock_guard lock(kernelsMutex);
-  if (kernels()[address].bind == nullptr)
-    refuse(cudaErrorInvalidDeviceFunction,
-           "this kernel was not built under scripts/with-simulated-gpu, or its file is not loaded");
-  return kernels()[address];
-}
-
 bool fits(dim3 shape, const int (&most)[3]) {
   const auto within = [](long size, int limit) { return size >= 1 && size <= limit; };
   return within(shape.x, most[0]) && within(shape.y, most[1]) && within(shape.z, most[2]);
 }
 
 }  // namespace
-
-void simulatedGpuRegister(const void* kernel, const char* name, Binder* bind, int mostThreads) {
-  const std::lock_guard lock(kernelsMutex);
-  kernels()[kernel] = {name, bind, mostThreads};
-}
 
 cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args, size_t sharedMem,
                              cudaStream_t stream) {
@@ -64,8 +39,8 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
     if (sharedMem != 0) refuse(cudaErrorNotSupported, "dynamic shared memory is not simulated");
     if (streamOf(stream).device() != currentDevice)
       refuse(cudaErrorInvalidResourceHandle, "a launch is given another device's stream");
-    streamOf(stream).enqueue([launch = Launch{kernel.name, kernel.bind(func, args), gridDim, blockDim,
-                                              currentDevice}] { runGrid(launch); });
+    streamOf(stream).enqueue([launch = Launch{kernel.name, kernel.bind(kernel.function, args), gridDim,
+                                              blockDim, currentDevice}] { runGrid(launch); });
   });
 }
 

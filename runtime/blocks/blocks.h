@@ -1,0 +1,23 @@
+#pragma once
+
+#include "layout/interval.h"
+
+/// The true bounds of the program's memory. A footprint is only a bound on subscripts, and may reach past
+/// them. Each function returns an empty interval if it knows nothing of the address.
+namespace xmp::blocks {
+
+/// The live block from `malloc` and its kin, or from note(). No block is known if another allocator comes
+/// before the runtime's, as a sanitizer's does, or if the runtime was loaded by `dlopen`.
+Interval allocatedAround(Index address);
+/// The static variable, if its file has a symbol table. Not thread-safe.
+Interval staticAround(Index address);
+/// The readable pages without a gap. It takes some system calls.
+Interval readableAround(Index address);
+
+/// The start and the end of a block's life. Any thread may call them, even from within `malloc`.
+void note(Interval block);
+void forget(Index begin);
+/// For a process that has no device, and so needs no bounds.
+void stopNoting();
+
+}  // namespace xmp::blocks

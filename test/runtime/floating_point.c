@@ -1,0 +1,34 @@
+// Every worker rounds as the program has asked, and a division that a test guards does not trap.
+// RUN: xmpcc --no-cuda %s -o %t
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.5 XMP_CPU_WORKERS=3 XMP_REPORT=1 %t 2>&1 | %diagnostics %s
+// RUN: XMP_DEVICES=opencl XMP_CPU_WORKERS=3 %t | FileCheck --check-prefix=VALUES %s
+// VALUES: 100000 0 0.5 1
+#define _GNU_SOURCE
+#include <fenv.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { N = 100000 };
+static double a[N], b[N];
+
+static int raised(int mode) {
+  int count = 0;
+  fesetround(mode);
+// CHECK: floating_point.c:[[@LINE+1]]: warning: this loop runs without a device: the program has changed the rounding mode
+#pragma xmp device loop reduction(+:count)
+  for (int i = 0; i < N; i++) count += rint(a[i] + 0.25) > a[i];
+  return count;
+}
+
+int main(void) {
+  for (int i = 0; i < N; i++) a[i] = i % 3;
+  const int upward = raised(FE_UPWARD), nearest = raised(FE_TONEAREST);
+  feenableexcept(FE_DIVBYZERO | FE_INVALID);
+  for (int step = 0; step < 5; step++) {
+#pragma xmp device loop
+    for (int i = 0; i < N; i++) b[i] = a[i] != 0 ? 1 / a[i] : 0;
+  }
+// CHECK: 100000 0 0.5 1
+  printf("%d %d %g %d\n", upward, nearest, b[N - 2], fegetexcept() == (FE_DIVBYZERO | FE_INVALID));
+  fflush(stdout);
+}
