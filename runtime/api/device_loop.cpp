@@ -35,7 +35,8 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel) {
   const bool isFirst = !Process::at(site).node().cpus;
   Workers& workers = Process::at(site).workers();
   if (isFirst) placeAllPages();
-  if (kernel->opencl == nullptr || workers.settings.deviceRatio == 0.0) return;
+  if (kernel->opencl == nullptr || workers.settings.deviceRatio == 0.0 || !workers.mayUseDevices(*kernel))
+    return;
   for (Accelerator& device : workers.devices) device.prepare(*kernel);
 }
 

@@ -1,12 +1,11 @@
 // When the runtime starts: before main, or, in an MPI program, at xmp_init.
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <utility>
 
 #include "api/linked.h"
 #include "api/process.h"
 #include "comm/world.h"
+#include "core/loader.h"
 #include "core/messages.h"
 #include "xmp.h"
 
@@ -19,13 +18,6 @@ std::vector<void (*)()>& postponed() {
   return declarations;
 }
 
-/// The runtime points into each file with directives until the process exits. So
-/// `dlclose` must leave such a library loaded.
-void keepLoaded(void (*function)()) {
-  if (Dl_info module{}; dladdr(reinterpret_cast<void*>(function), &module) != 0)
-    if (dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) dlerror();
-}
-
 void declare(void (*declarations)()) {
   declarations();
   Process::get().node().leaveGpusAtExit();
@@ -34,7 +26,8 @@ void declare(void (*declarations)()) {
 }  // namespace
 
 int xmp_rt_at_start(void (*declarations)()) {
-  if (declarations != nullptr) keepLoaded(declarations);
+  // The runtime points into each file with directives until the process exits.
+  keepLoaded(reinterpret_cast<const void*>(declarations));
   const bool waits = &xmp_rt_calls_xmp_init != nullptr && !Process::hasStarted();
   if (!waits) Process::get();
   if (declarations != nullptr) waits ? postponed().push_back(declarations) : declare(declarations);

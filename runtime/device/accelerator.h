@@ -37,6 +37,7 @@ class Accelerator {
 
   /// The first call builds the kernel and runs it without iterations.
   const Readiness& prepare(const xmp_rt_kernel& kernel);
+  bool hasPrepared(const xmp_rt_kernel& kernel) const { return readiness_.contains(&kernel); }
   /// 0 if there is no room.
   uintptr_t allocate(Index bytes);
   Ticket free(uintptr_t buffer, Index bytes);

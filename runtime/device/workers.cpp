@@ -8,6 +8,7 @@
 
 #include "blocks/blocks.h"
 #include "comm/world.h"
+#include "core/loader.h"
 #include "core/messages.h"
 #include "device/engine.h"
 #include "report/trace.h"
@@ -17,7 +18,24 @@ int xmp_rt_abroad = 0;
 namespace xmp {
 
 void Workers::start(const HostShare& host) {
-  if (cpus) return;
+  if (!cpus) startCpus(host);
+  if (!hasStartedDevices_ && !isInsideLoader()) startDevices(host);
+}
+
+void Workers::startCpus(const HostShare& host) {
+  cpus.emplace(settings.cpuWorkers.value_or(host.cores));
+  queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20
+                                        : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / host.ranks;
+  for (int worker = 0; worker < cpus->workers(); ++worker)
+    Trace::get().nameTrack(worker, fmt::format("CPU worker {}", worker));
+  if (world::rank() == 0 && 2 * host.boundCores < host.hostCores)
+    warn(nullptr, fmt::format("the ranks of this host are bound to {} of its {} cores; launch with "
+                              "'mpirun --bind-to none' to use them all",
+                              host.boundCores, host.hostCores));
+}
+
+void Workers::startDevices(const HostShare& host) {
+  hasStartedDevices_ = true;
   const Discovery found = hasLeftDevices_ ? Discovery() : discoverDevices(settings, host);
   for (Device& device : startEngine(found, settings)) devices.emplace_back(std::move(device), devices.size());
   // The thread that drives a local device needs a core of its own.
@@ -28,15 +46,6 @@ void Workers::start(const HostShare& host) {
          fmt::format("a rank can use {} devices, but has {}", std::popcount(kDevices), devices.size()));
   if (devices.empty()) blocks::stopNoting();
   leaveGpusAtExit();
-  cpus.emplace(settings.cpuWorkers.value_or(host.cores));
-  queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20
-                                        : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / host.ranks;
-  for (int worker = 0; worker < cpus->workers(); ++worker)
-    Trace::get().nameTrack(worker, fmt::format("CPU worker {}", worker));
-  if (world::rank() == 0 && 2 * host.boundCores < host.hostCores)
-    warn(nullptr, fmt::format("the ranks of this host are bound to {} of its {} cores; launch with "
-                              "'mpirun --bind-to none' to use them all",
-                              host.boundCores, host.hostCores));
   if (!settings.verbose) return;
   inform(fmt::format("{} of {} on its host, cores: {}, CPU workers: {}, devices: {}, device ratio: {}",
                      host.rank + 1, host.ranks, host.cores, cpus->workers() - spareThreads_, devices.size(),
@@ -79,6 +88,11 @@ void Workers::wait() {
   shadows.finish();
   ledger.waitForAll();
   noteAbroad();
+}
+
+bool Workers::mayUseDevices(const xmp_rt_kernel& kernel) const {
+  return !hasLeftDevices_ && (devices.empty() || kernel.opencl == nullptr || settings.deviceRatio == 0.0 ||
+                              devices.front().hasPrepared(kernel) || !isInsideLoader());
 }
 
 void Workers::leaveGpusAtExit() {

@@ -14,6 +14,7 @@ class Workers {
   explicit Workers(const Settings& chosen) : settings(chosen) {}
 
   /// Finds the devices and starts the threads, unless that is done. Until then there are none.
+  /// In a library's constructor, the devices must wait for a later call.
   void start(const HostShare& host);
   /// `team` holds the memories whose workers may run the loop.
   LoopState& stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations, Memories team);
@@ -32,6 +33,8 @@ class Workers {
   void beforeFork();
   void inChildOfFork();
   bool hasLeftDevices() const { return hasLeftDevices_; }
+  /// False once they are left, and while the loader's lock keeps them from building the kernel.
+  bool mayUseDevices(const xmp_rt_kernel& kernel) const;
   /// Updates xmp_rt_abroad.
   void noteAbroad() const;
 
@@ -50,8 +53,11 @@ class Workers {
   Fusion fusion{*this};
 
  private:
+  void startCpus(const HostShare& host);
+  void startDevices(const HostShare& host);
   void leaveDevices();
 
+  bool hasStartedDevices_ = false;
   bool hasLeftDevices_ = false;
   int spareThreads_ = 0;
   Index queueBytes_ = 0;

@@ -2,9 +2,10 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && xmpcc --no-cuda %s -o program
 // RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.6 XMP_CPU_WORKERS=2 %mpirun 2 ./program 2>&1 | %diagnostics %s
 // RUN: xmpcc --no-cuda -shared -fPIC -Dmain=unused %s -o solver.so
-// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.6 python3 -c "import _ctypes, ctypes; \
-// RUN:   solver = ctypes.CDLL('./solver.so'); solver.fill(3); _ctypes.dlclose(solver._handle)" | FileCheck --check-prefix=LOADED %s
-// LOADED: at the end 5250
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.6 XMP_REPORT=1 timeout 60 python3 -c "import _ctypes, ctypes; \
+// RUN:   solver = ctypes.CDLL('./solver.so'); solver.fill(3); _ctypes.dlclose(solver._handle)" 2>&1 | FileCheck --check-prefix=LOADED %s
+// LOADED-DAG: at the end 5250
+// LOADED-DAG: {{ 1 +[0-9.]+ +40 +0 +60 }}
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
