@@ -64,9 +64,8 @@ bool isSteady(const Expr& expr) {
 /// Where a node stores an index: under that index, or else in the shadow past the array's other end.
 Expr wrapped(const Dimension& dimension, const Expr& subscript) {
   const Expr& period = dimension.shadow.value().period;
-  return subscript +
-         select(less(subscript, dimension.lower), period,
-                select(less(subscript, dimension.lower + dimension.extent), index(0), index(0) - period));
+  return subscript + select(less(subscript, dimension.lower), period, index(0)) -
+         select(less(subscript, dimension.lower + dimension.extent), index(0), period);
 }
 
 /// The same for `i + c`, which wraps if `c` is about a period and the node lacks one of the array's ends. The
@@ -185,18 +184,20 @@ class Unwrapping {
 
   /// Leaves the branches alone that cannot wrap, so that the survey can still bound them.
   static Expr wrappedChoice(const Dimension& dimension, const Expr& formula) {
-    if (isInvariant(formula)) return wrapped(dimension, formula);
     const auto& operands = formula->operands;
-    if (formula->kind == Kind::Cast && operands[0]->type.isInteger() && formula->type.bytes() >= 4 &&
-        formula->type.isSigned())
-      return wrappedChoice(dimension, operands[0]);
+    const auto canHoldShadow = [](Type type) {
+      return type.isInteger() && type.isSigned() && type.bytes() >= 4;
+    };
+    const Type type = canHoldShadow(formula->type) ? formula->type : kIndex;
+    if (isInvariant(formula)) return cast(type, wrapped(dimension, formula));
+    if (formula->kind == Kind::Cast && operands[0]->type.isInteger() && canHoldShadow(formula->type))
+      return cast(type, wrappedChoice(dimension, operands[0]));
     if (formula->kind == Kind::Select)
       return select(operands[0], wrappedChoice(dimension, operands[1]),
                     wrappedChoice(dimension, operands[2]));
     const Variable* own = dimension.shadow.value().index;
-    return own != nullptr && isLinear(formula) && Polynomial(formula).stride(own) == 1
-               ? cast(kIndex, shiftedByPeriod(dimension, formula))
-               : wrapped(dimension, formula);
+    const bool isOffset = own != nullptr && isLinear(formula) && Polynomial(formula).stride(own) == 1;
+    return cast(type, isOffset ? shiftedByPeriod(dimension, formula) : wrapped(dimension, formula));
   }
 
   /// For `(i + c) % n`: `i + c`, which keeps a share's rows together even on the node that has both ends.

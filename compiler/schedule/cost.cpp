@@ -35,6 +35,10 @@ double ownCostOf(const Node& node) {
 double costOf(const Expr& expr) {
   if (!expr || expr->kind == Kind::Constant) return 0;
   if (expr->kind == Kind::Wide) return 1;
+  // The next compiler moves a choice among values from outside the loop out of it.
+  if (!expr->type.isLanes() && isInvariant(expr) &&
+      anyNode(expr, [](const Node& node) { return node.kind == Kind::Select; }))
+    return 0;
   if (expr->kind == Kind::Ref && std::ranges::all_of(expr->operands, isStable))
     return expr->operands.empty() ? 0 : 1;
   double cost = ownCostOf(*expr);

@@ -183,6 +183,11 @@ Expr LaneValues::operation(const Expr& expr, const Expr& mask, Block& out) {
   };
   if (isDivision(*expr))
     return support(expr->op == "/" ? "quotient" : "remainder", type, {lanes[0], tamed(lanes[1])});
+  if (expr->op == "least" || expr->op == "most") {
+    for (Expr& operand : lanes) operand = define(kernel_, out, "operand", operand);
+    return select(make({Kind::Binary, kTruth.lanes(), expr->op == "least" ? "<" : ">", lanes}), lanes[0],
+                  lanes[1]);
+  }
   InLanes form = expr->kind == Kind::Support ? InLanes::No : InLanes::Builtin;
   if (expr->kind == Kind::Math) form = findMathFunction(expr->op)->lanes;
   if (form == InLanes::Builtin) return make({expr->kind, type, expr->op, std::move(lanes)});
