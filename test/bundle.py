@@ -38,7 +38,9 @@ class Bundle(unittest.TestCase):
         self.results = self.folder / "results.jsonl"
 
     def attempt(self, part, command, limit):
-        part.attempt({"program": command[0], "workers": "cpu"}, limit, lambda left: {"said": run(command, None, left).output})
+        part.attempt(
+            {"program": command[0], "workers": "cpu"}, limit, lambda left: {"said": run(command, None, left).output}
+        )
         return read_records(self.results)[-1]
 
     def test_a_part_outlives_failures_and_hangs_but_not_its_time(self):

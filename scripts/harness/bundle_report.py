@@ -77,12 +77,19 @@ def single_steps(benchmarks: list[Timings], copy_rate: float | None) -> str:
 
 
 def stealing(benchmarks: list[Timings]) -> str:
-    mixes = {"cpu": "CPU only", "one device": "One GPU", "device": "All GPUs, or two halves", "auto": "Those and the CPU"}
+    mixes = {
+        "cpu": "CPU only",
+        "one device": "One GPU",
+        "device": "All GPUs, or two halves",
+        "auto": "Those and the CPU",
+    }
     rows = []
     for each in benchmarks:
         if each.steps:
             continue
-        loop = next((run["loop"] for run in each.runs if run["workers"] == "device"), {"stealing": "", "workers": []})
+        loop: Record = next(
+            (run["loop"] for run in each.runs if run["workers"] == "device"), {"stealing": "", "workers": []}
+        )
         steals = sum(worker["steals_across"] for worker in loop["workers"])
         times = [shown(each.seconds(workers), "{:.4f} s") for workers in mixes]
         rows.append([each.name, *times, loop["stealing"], str(steals)])

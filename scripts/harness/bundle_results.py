@@ -48,7 +48,9 @@ class Part:
         self.deadline = time.monotonic() + seconds
         self.lock = threading.Lock()
 
-    def attempt(self, run: Record, limit: float, action: Callable[[float], Record], is_optional: bool = False) -> Record:
+    def attempt(
+        self, run: Record, limit: float, action: Callable[[float], Record], is_optional: bool = False
+    ) -> Record:
         """`action` gets the seconds that it may take, and returns what it found."""
         if title_of(run) in self.done:
             return {}

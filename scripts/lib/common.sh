@@ -30,6 +30,7 @@ need_packages() {
 }
 
 # Builds xmpdev with its tests and their support. Arguments go to CMake.
+# shellcheck disable=SC2120 # most callers give none
 build_with_tests() {
   need_packages libboost-context-dev libgtest-dev llvm-19-tools python3
   "$root/scripts/build" -DXMP_TESTS=ON "$@"
