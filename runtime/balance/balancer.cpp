@@ -33,6 +33,12 @@ Split bestOf(const std::vector<Split>& splits, const Seconds& seconds) {
   return splits[std::ranges::min_element(times) - times.begin()];
 }
 
+Split normalised(Split split) {
+  const double all = std::accumulate(split.begin(), split.end(), 0.0);
+  for (double& fraction : split) fraction /= all;
+  return split;
+}
+
 /// The fraction of the iterations that changes memory.
 double distance(const Split& first, const Split& second) {
   double moved = 0;
@@ -48,6 +54,7 @@ struct Balancer::Group {
   Split split{};  ///< Empty until some loop is measured.
   long calls = 0;
   long moves = 0;
+  double onThreads = 0;       ///< Until there is a split: the CPU threads' part of the latest call.
   double regret = 0;          ///< The seconds lost, so far, by not moving.
   std::vector<Index> cuts{};  ///< Where each worker's share ended in the last call at this split.
 };
@@ -80,6 +87,16 @@ void Balancer::keepInOneMemory() {
 void Balancer::observe(const Observation& observation) {
   ++observed_;
   if (model_.observe(observation)) learningUntil_ = observed_ + 3;
+  if (!group_->split.empty() || !model_.isDivisible()) return;
+  // Rows that all lie on devices are dear to move, so any other split has to pay for that.
+  Split split{0};
+  for (size_t worker = 0; worker < team().size(); ++worker) {
+    if (team()[worker].isDevice()) split.push_back(0);
+    split.back() += observation.parts[worker].work;
+  }
+  split = normalised(split);
+  group_->onThreads = split[0];
+  if (split[0] == 0) group_->split = split;
 }
 
 bool Balancer::isWorthADevice() const {
@@ -107,8 +124,9 @@ bool Balancer::isProbeDue(const Call& call) {
   if (sinceProbe_ < kRarity * cost) return false;
   if (omitsThreads) {
     const Split probe = probeOfThreads(call);
-    const double seconds =
-        model_.knowsThreads() ? model_.seconds(probe) : call.shape.threadSeconds(threadsOf(team()));
+    const double seconds = model_.knowsThreads()
+                               ? model_.seconds(probe)
+                               : kMostGrainCost * call.shape.threadSeconds(threadsOf(team()));
     cost += std::max(seconds - seconds_, 0.0) + (2 * probe[0] * moveSeconds_);
     if (sinceProbe_ < kRarity * cost) return false;
   }
@@ -124,12 +142,11 @@ Plan Balancer::explore(const Call& call, const Split& around) {
   const auto count = static_cast<double>(call.workload.count());
   Split start = around;
   if (start.empty()) {
-    // Threads that outrun their share only take from a GPU's region, so the GPUs' guesses lean high.
+    // Beside a GPU the threads roam, so the least start will do.
     start = {0};
     for (const Worker& worker : team()) {
-      if (worker.isDevice()) start.push_back(0);
-      start[worker.isDevice() ? start.size() - 1 : 0] +=
-          worker.isSpare ? 0 : worker.guess * (worker.resident > 0 ? std::sqrt(worker.doubt) : 1);
+      if (worker.isDevice()) start.push_back(worker.guess);
+      if (!worker.isDevice() && !worker.isSpare && !team().back().isGpu()) start[0] += worker.guess;
     }
   }
   const double all = std::accumulate(start.begin(), start.end(), 0.0);
@@ -147,6 +164,13 @@ Plan Balancer::explore(const Call& call, const Split& around) {
         (start[side] < 0.5 && start[side] * count < 4))
       start[side] = 0;
   }
+  if (team().back().isGpu() && start[1] > 0) {
+    // What the threads get only to be tried comes from the first device, so the others' rows stay put.
+    const double devices = std::accumulate(start.begin() + 1, start.end(), 0.0);
+    const double earned = around.empty() ? 0 : around[0];
+    for (double& fraction : start | std::views::drop(1)) fraction *= (1 - earned) / devices;
+    start[1] = std::max(start[1] + earned - start[0], kLeastStart);
+  }
   std::vector<double> fractions;
   for (const Worker& worker : team())
     if (!worker.isDevice()) fractions.push_back(worker.isSpare ? 0 : start[0] / threads);
@@ -160,31 +184,45 @@ Plan Balancer::explore(const Call& call, const Split& around) {
   return plan;
 }
 
+/// Whether a CPU thread's first chunk may take longer than the GPUs need for everything.
+bool Balancer::mayThreadsOutlast(const Call& call, const Plan& plan) const {
+  constexpr double kLeastFilling = 1.0 / 8;  // A GPU may reach its full speed on this part of its threads.
+  double speed = 0;
+  double least = 0;
+  for (size_t worker = 0; worker < team().size(); ++worker) {
+    const Worker& gpu = team()[worker];
+    if (!gpu.isGpu() || plan.shares[worker].empty()) continue;
+    speed += gpu.guess * gpu.doubt;
+    least += call.shape.fillOf(gpu) * kLeastFilling;
+  }
+  return static_cast<double>(call.grain) * speed >
+         std::max(static_cast<double>(call.workload.count()), least);
+}
+
 /// Plans a call of a loop that has not been measured, and chooses the side that goes first.
 Plan Balancer::begin(const Call& call) {
   model_.setWork(call.workload.total(), call.workload.count(), call.grain);
   Plan plan = explore(call, group_->split);
-  const auto threads = static_cast<size_t>(threadsOf(team()));
-  const auto count = static_cast<double>(call.workload.count());
-  constexpr double kLeastFilling = 1.0 / 8;  // A GPU may reach its full speed on this part of its threads.
-  bool hasThreads = false;
-  bool hasDevices = false;
-  bool mayOutlast = false;  // A thread's first chunk may take longer than a device needs for everything.
-  for (size_t worker = 0; worker < team().size(); ++worker) {
-    if (plan.shares[worker].empty()) continue;
-    (worker < threads ? hasThreads : hasDevices) = true;
-    const Worker& each = team()[worker];
-    mayOutlast |= each.resident > 0 && static_cast<double>(call.grain) * each.guess * each.doubt >
-                                           std::max(count, call.shape.fillOf(each) * kLeastFilling);
-  }
+  const long threads = threadsOf(team());
+  const bool hasThreads = !std::ranges::all_of(plan.shares | std::views::take(threads), &Interval::empty);
+  const bool hasDevices = !std::ranges::all_of(plan.shares | std::views::drop(threads), &Interval::empty);
   if (!hasDevices && !call.isDynamic) return {splitAtRatio(call.workload, team(), 0)};
   if (!hasThreads || !hasDevices) return plan;
-  if (call.shape.uploadSeconds > 0) plan.linkSpeed = call.workload.total() / call.shape.uploadSeconds;
-  const double chunk = call.shape.threadSeconds(threadsOf(team()));
-  if (call.shape.isOnDevices || (mayOutlast && chunk > kShortSeconds))
-    plan.hurdle = std::max(mayOutlast ? chunk : 0, kShortSeconds);
-  else
-    plan.patience = kShortSeconds;
+
+  const bool hasGpu = team().back().isGpu();
+  plan.threadsRoam = hasGpu && group_->split.empty();
+  // Threads that roam leave rows on the host all over the loop, which the shape's one sample may miss.
+  const bool isScattered = plan.threadsRoam && group_->onThreads > 1.0 / 8;
+  const double upload = std::max(call.shape.uploadSeconds, isScattered ? call.moveSeconds : 0);
+  if (upload > 0) plan.linkSpeed = call.workload.total() / upload;
+
+  // Each of these is a reason for the devices to go first.
+  if (hasGpu && upload == 0 && call.shape.streamSeconds() > 2 * kShortSeconds) plan.hurdle = kShortSeconds;
+  if (call.shape.isOnDevices && !isScattered) plan.hurdle = std::max(call.moveSeconds, kShortSeconds);
+  if (const double chunk = call.shape.threadSeconds(threads);
+      chunk > kShortSeconds && mayThreadsOutlast(call, plan))
+    plan.hurdle = std::max(plan.hurdle, chunk);
+  if (plan.hurdle == 0) plan.patience = kShortSeconds;
   return plan;
 }
 
@@ -192,15 +230,21 @@ Plan Balancer::begin(const Call& call) {
 void Balancer::reviewGroup(long calls) {
   Group& group = *group_;
   std::vector<std::pair<const Balancer*, double>> weighted;
-  std::vector<Split> splits;
+  std::vector<std::pair<double, std::vector<Split>>> offers;
   double moveSeconds = 0;
   for (const Balancer* loop : group.loops) {
     const double weight = loop->weight_ * std::pow(kFading, group.calls - loop->weighedAt_) / weight_;
     if (loop != this && (loop->observed_ == 0 || loop->own_ || weight < 0.01)) continue;
     weighted.emplace_back(loop, weight);
-    std::ranges::copy(loop->model_.candidates(), std::back_inserter(splits));
     moveSeconds = std::max(moveSeconds, loop->moveSeconds_);
+    const std::vector<Split> offer = loop->model_.candidates();
+    offers.emplace_back(weight * loop->model_.seconds(offer.back()), offer);
   }
+  // A light loop's splits would only take away the margins that a heavy one's leave for noise.
+  const double heaviest = std::ranges::max(offers | std::views::keys);
+  std::vector<Split> splits;
+  for (const auto& [time, offer] : offers)
+    if (time >= heaviest / 16) std::ranges::copy(offer, std::back_inserter(splits));
   const Seconds seconds = [&](const Split& split) {
     double total = 0;
     for (const auto& [loop, weight] : weighted) total += weight * loop->model_.seconds(split);

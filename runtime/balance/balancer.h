@@ -18,6 +18,8 @@ struct Plan {
   // The rest are for a Dispenser.
   std::vector<double> speeds{};  ///< Work in a second, by worker. 0 if not measured.
   LoopShape shape{};
+  /// No rows have a place yet, so the CPU threads help whichever device lags most from the start.
+  bool threadsRoam = false;
   /// The loop may turn out too short for a device, so devices wait this many seconds.
   double patience = 0;
   /// Unless 0, CPU threads take part only if the devices turn out to need this many seconds more.
@@ -58,6 +60,7 @@ class Balancer {
   bool isWorthADevice() const;
   bool isProbeDue(const Call& call);
   Split probeOfThreads(const Call& call) const;
+  bool mayThreadsOutlast(const Call& call, const Plan& plan) const;
   Plan begin(const Call& call);
   Plan explore(const Call& call, const Split& around);
   bool isReviewDue() const;

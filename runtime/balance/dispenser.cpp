@@ -16,6 +16,10 @@ constexpr double kLeastSeconds = 10e-6;
 constexpr double kLongestHold = 16;
 /// Of the others' speed, and of the time left: what a GPU counts on when it takes its last chunk.
 constexpr double kTrust = 0.9;
+/// Devices that are this many times as fast as all the CPU threads outpace them.
+constexpr double kLead = 8;
+/// Of the calls that the CPU threads would need instead: the most that an upload to such devices may take.
+constexpr double kPayback = 8;
 
 }  // namespace
 
@@ -28,7 +32,9 @@ Dispenser::Dispenser(const Workload& workload, const Team& team, const Plan& pla
       iteration_(workload.total() / static_cast<double>(workload.count())),
       patience_(plan.patience),
       hurdle_(plan.hurdle),
-      linkSpeed_(plan.linkSpeed) {
+      linkSpeed_(plan.linkSpeed),
+      threadsRoam_(plan.threadsRoam),
+      isDeviceFirst_(plan.hurdle > 0 && !options.isUneven) {
   size_t firstDevice = threads_;
   while (firstDevice < team.size() && plan.shares[firstDevice].empty()) ++firstDevice;
   for (size_t worker = 0; worker < team.size(); ++worker) {
@@ -55,6 +61,10 @@ double Dispenser::delayOf(size_t worker) const {
   return worker >= threads_ ? patience_ : kLongestHold * hurdle_;
 }
 
+bool Dispenser::needsThreads() const {
+  return std::ranges::any_of(std::span(states_).first(threads_), &State::isActive);
+}
+
 double Dispenser::workLeft() const {
   double left = 0;
   for (const State& state : states_) left += workload_.of(state.left);
@@ -69,24 +79,50 @@ void Dispenser::noteSpeed(size_t worker) {
 void Dispenser::finishChunk(size_t worker, double now, double computing) {
   State& state = states_[worker];
   if (state.chunk.empty()) return;
-  const Pace::Chunk chunk{workload_.of(state.chunk), state.chunk.size(), now - state.since};
+  const double seconds = now - state.since;
+  const double kernel = computing > 0 ? computing - std::exchange(state.computing, computing) : seconds;
+  const Pace::Chunk chunk{workload_.of(state.chunk), state.chunk.size(), seconds, std::max(kernel, 1e-9)};
   state.chunk = {};
   if (team_[worker].isDevice())
-    state.addOfDevice(chunk, computing, state.fill, shape_.commonPartOf(chunk.work / workload_.total()),
-                      linkSpeed_);
+    state.addOfDevice(chunk, state.fill, shape_.commonPartOf(chunk.work / workload_.total()), linkSpeed_);
   else
     state.addOfThread(chunk, options_.grain);
   if (!team_[worker].isDevice() || threadSpeed_ == 0) noteSpeed(worker);
   if (team_[worker].isDevice() && hurdle_ > 0) judgeHurdle(worker);
+  if (!team_[worker].isDevice() && isUploadRepaid(chunk.work / chunk.kernel * static_cast<double>(threads_)))
+    dismissThreads();
+}
+
+bool Dispenser::isUploadRepaid(double threadsSpeed) const {
+  return isDeviceFirst_ &&
+         std::ranges::any_of(std::span(states_).subspan(threads_), [&](const State& device) {
+           return device.isUploadBound && device.kernelSpeed > kLead * threadsSpeed &&
+                  kPayback * device.speed > threadsSpeed;
+         });
 }
 
 void Dispenser::judgeHurdle(size_t device) {
   double guesses = 0;
-  for (size_t worker = 0; worker < states_.size(); ++worker)
-    if (team_[worker].isDevice() && states_[worker].isActive) guesses += team_[worker].guess;
+  for (size_t worker = threads_; worker < states_.size(); ++worker)
+    if (states_[worker].isActive) guesses += team_[worker].guess;
   const double speed = std::max(states_[device].speed, states_[device].peak) * guesses / team_[device].guess;
-  if (workLeft() / speed >= std::exchange(hurdle_, 0)) return;
+  if (workLeft() / speed < std::exchange(hurdle_, 0) ||
+      isUploadRepaid(workload_.total() / shape_.streamSeconds()))
+    dismissThreads();
+}
+
+void Dispenser::dismissThreads() {
   for (State& thread : std::span(states_).first(threads_)) thread.isActive = false;
+}
+
+bool Dispenser::keepsRegion(size_t worker) const {
+  constexpr double kMostNoise = 1.3;
+  if (!isDeviceFirst_ || needsThreads()) return false;
+  for (size_t other = threads_; other < states_.size(); ++other)
+    if (!team_[other].isTwinOf(team_[worker]) ||
+        states_[other].kernelSpeed > kMostNoise * states_[worker].kernelSpeed)
+      return false;
+  return true;
 }
 
 double Dispenser::likelySpeed(size_t worker, double now, bool isHopeful) const {
@@ -97,12 +133,11 @@ double Dispenser::likelySpeed(size_t worker, double now, bool isHopeful) const {
   double speed = state.speed > 0 ? state.speed : threadSpeed_ * member.guess;
   if (isHopeful && state.speed > 0) {
     // A small chunk understates a speed, for it pays all the costs of starting.
-    if (state.fill == 0) speed *= std::clamp(std::max(chunk / 2, grain) / state.largest, 1.0, 32.0);
+    if (state.fill == 0) speed *= std::clamp(std::max(chunk / 2, grain) / state.largest, 1.0, state.headroom);
     speed = std::max(speed, state.peak);
-  } else if (isHopeful) {
+  } else if (isHopeful && member.isDevice() == (threadDoubt_ == 1)) {
     // A guess is in doubt if it sets a device against a thread.
-    if (member.isDevice() == (threadDoubt_ == 1)) speed *= member.isDevice() ? member.doubt : threadDoubt_;
-    if (member.isDevice()) chunk *= member.doubt;
+    speed *= member.isDevice() ? member.doubt : threadDoubt_;
   }
   if (isHopeful && chunk > 0) chunk = std::max(chunk, grain);
   // A worker that has not finished its chunk is no faster than if it finished now.
@@ -122,22 +157,17 @@ Dispenser::Outlook Dispenser::outlook(size_t worker, double now) const {
   double devices = 0;
   for (size_t other = 0; other < states_.size(); ++other) {
     const State& state = states_[other];
-    // A GPU should not have to come back for less than fills it.
-    if (other == worker || !state.isActive || (!state.chunk.empty() && others.left < state.fill / 2))
-      continue;
+    if (other == worker || !state.isActive) continue;
     ++others.workers;
     const double speed = likelySpeed(other, now, true);
     others.speed += speed;
     others.underWay += underWay(other, now, speed);
-    if (team_[other].isDevice()) {
-      devices += speed;
-      others.isDeviceToCome |= state.speed == 0 && state.chunk.empty();
-    } else {
-      others.shortest = std::max(others.shortest, state.shortest);
-    }
+    if (!team_[other].isDevice()) continue;
+    devices += speed;
+    others.isDeviceToCome |= state.speed == 0 && state.chunk.empty();
   }
   others.isOutpaced =
-      !team_[worker].isDevice() && devices > 8 * (others.speed - devices + states_[worker].speed);
+      !team_[worker].isDevice() && devices > kLead * (others.speed - devices + states_[worker].speed);
   return others;
 }
 
@@ -199,7 +229,9 @@ double Dispenser::fillUp(size_t worker, double now, const Outlook& others, doubl
   const double seconds =
       speed > 0 ? std::max((others.left + others.underWay) / (speed + others.speed), fill / speed) : 0;
   // The threads' last iterations may take each a further chunk.
-  const double sure = kTrust * capacity(worker, now, (kTrust * seconds) - others.shortest);
+  double last = 0;
+  for (const State& thread : std::span(states_).first(threads_)) last = std::max(last, thread.shortest);
+  const double sure = kTrust * capacity(worker, now, (kTrust * seconds) - last);
   const double rest = std::min(others.left - sure, region);
   const double filled = std::max(std::floor(work / fill), 1.0) * fill;
   return rest - filled < fill ? std::max(rest, fill) : filled;
@@ -219,7 +251,7 @@ Index Dispenser::onGrain(size_t worker, const Outlook& others, Index size) const
 
 size_t Dispenser::laggard(double now) const {
   std::vector<double> speeds(states_.size());
-  for (size_t worker = 0; worker < states_.size(); ++worker)
+  for (size_t worker = threadsRoam_ ? threads_ : 0; worker < states_.size(); ++worker)
     if (states_[worker].isActive) speeds[states_[worker].owner] += likelySpeed(worker, now, false);
   size_t found = 0;
   double longest = -1;
@@ -237,11 +269,14 @@ Interval Dispenser::take(size_t worker, double now, double computing) {
   const bool isDevice = team_[worker].isDevice();
   finishChunk(worker, now, computing);
   if (!isDevice) hurdle_ = 0;
-  const size_t owner = states_[self.owner].left.empty() ? laggard(now) : self.owner;
+  if (!self.isActive) return {};
+  const size_t owner =
+      states_[self.owner].left.empty() || (threadsRoam_ && !isDevice) ? laggard(now) : self.owner;
   Interval& left = states_[owner].left;
   if (options_.isUneven && owner != self.chunkOwner)
     self.largest = std::min(self.largest, workload_.total() * kFirstChunk / 2);
-  self.isActive = self.isActive && !left.empty() && !wouldBeLate(worker, now);
+  const bool takesRest = owner == worker && keepsRegion(worker);
+  self.isActive = !left.empty() && (takesRest || !wouldBeLate(worker, now));
   if (!self.isActive) return {};
   const Outlook others = outlook(worker, now);
   double work = portion(worker, now, others);
@@ -252,7 +287,7 @@ Interval Dispenser::take(size_t worker, double now, double computing) {
   Index size = ascends ? workload_.at(workload_.before(left.begin) + work) - left.begin
                        : left.end - workload_.at(workload_.before(left.end) - work);
   if (!isDevice) size = onGrain(worker, others, size);
-  size = std::min(std::max(size, options_.smallest), left.size());
+  size = takesRest ? left.size() : std::min(std::max(size, options_.smallest), left.size());
   self.chunk = ascends ? Interval{left.begin, left.begin + size} : Interval{left.end - size, left.end};
   (ascends ? left.begin : left.end) += ascends ? size : -size;
   self.chunkOwner = owner;

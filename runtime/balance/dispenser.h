@@ -10,7 +10,8 @@ namespace xmp {
 /// end. Not thread-safe.
 ///
 /// A region is a worker's share. But the CPU threads and the first device have one together, and take from
-/// its two ends, so that the device finds large chunks however poor the shares were.
+/// its two ends, so that the device finds large chunks however poor the shares were. Threads that roam have
+/// no region.
 class Dispenser {
  public:
   struct Options {
@@ -25,8 +26,11 @@ class Dispenser {
   /// The seconds into the call at which a worker should take its first chunk. A device's take() may lower it.
   /// It does not use the workload or the team.
   double delayOf(size_t worker) const;
+  /// False once no CPU thread will get another chunk.
+  bool needsThreads() const;
   /// A worker's next chunk, now that it has finished the last. Once it is empty, the worker is done.
-  /// `computing` is the time that its chunks so far have taken without their transfers, or 0 if unknown.
+  /// `computing` is the time that its chunks so far have taken without transfers and waiting, or 0 if
+  /// unknown.
   Interval take(size_t worker, double now, double computing = 0);
   /// The worker is done, and has not run the chunk that it just took.
   void giveBack(size_t worker);
@@ -45,13 +49,13 @@ class Dispenser {
     Interval chunk{};
     size_t chunkOwner = 0;
     double since = 0;
+    double computing = 0;  ///< As in take().
   };
   /// The work that nobody has taken, and what the other active workers are doing, at their hopeful speeds.
   struct Outlook {
     double left = 0;
     double underWay = 0;
     double speed = 0;
-    double shortest = 0;  ///< The most among the CPU threads.
     int workers = 0;
     bool isDeviceToCome = false;
     bool isOutpaced = false;  ///< Devices are so much faster that a late thread holds up more than it adds.
@@ -62,6 +66,14 @@ class Dispenser {
   void finishChunk(size_t worker, double now, double computing);
   /// Lets the CPU threads start, or dismisses them, now that a device is measured.
   void judgeHurdle(size_t device);
+  /// Whether a device that is bound by its upload would, with its data in place, outpace threads of this
+  /// speed and soon make up for that upload. Rows that they ran would then only have to follow in the next
+  /// call.
+  bool isUploadRepaid(double threadsSpeed) const;
+  void dismissThreads();
+  /// Whether only GPUs of one model are left and this one does not lag, so that trading rows would gain
+  /// nothing.
+  bool keepsRegion(size_t worker) const;
   /// `isHopeful`: the most that is plausible, against which the others should be careful not to take too
   /// much.
   double likelySpeed(size_t worker, double now, bool isHopeful) const;
@@ -91,6 +103,8 @@ class Dispenser {
   double threadSpeed_ = 0;  ///< What the latest measurement suggests for a worker whose guess is 1.
   double threadDoubt_ = 1;  ///< The factor by which that may be off.
   double patience_, hurdle_, linkSpeed_;  ///< As in Plan.
+  bool threadsRoam_;
+  bool isDeviceFirst_;  ///< The devices went first, and their first chunks speak for the other iterations.
 };
 
 }  // namespace xmp

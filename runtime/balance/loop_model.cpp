@@ -18,8 +18,8 @@ constexpr double kHopeAlone = 0.95;
 constexpr double kCaution = 0.75;
 /// Of a call: what CPU threads with a small share give up, so that none of them finishes last.
 constexpr double kMargin = 0.012;
-/// Of a call: what CPU threads give up for shares that are multiples of their grain.
-constexpr double kMostRounding = 0.02;
+/// Of a worker's time: how far its first samples may be off, before they show how noisy it is.
+constexpr double kFirstDoubt = 0.3;
 
 double sum(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
 
@@ -68,7 +68,8 @@ bool LoopModel::observe(const Observation& observation) {
     lastSeconds = seconds;
     // Iterations need not be equal, so another share may have another speed.
     if (moved > 0.1) compute[mode].doubt(moved > 0.25 ? 0 : 2);
-    if (compute[mode].add(std::max(seconds, 1e-9) / work)) {
+    const double least = worker < threads_ && mode == 1 ? leastIterations() * work_ / iterations_ : 0;
+    if (compute[mode].add(std::max(seconds, 1e-9) / std::max(work, least))) {
       hasChanged = true;
       compute[1 - mode] = {};
     }
@@ -99,10 +100,19 @@ bool LoopModel::isMeasured(size_t worker) const {
 }
 
 double LoopModel::latency(size_t worker, bool withThreads) const {
-  const auto& [alone, shared] = costs_[worker].delay;
-  const double launch = team_[worker].latency;
-  if (worker < threads_) return launch;
-  if (!withThreads) return launch + alone.value();
+  if (worker < threads_) return team_[worker].latency;
+  // GPUs of one model wait for each other's seams, so the one with the most gains nothing by a smaller share.
+  double longest = 0;
+  for (size_t other = threads_; other < team_.size(); ++other)
+    if (other == worker || team_[other].isTwinOf(team_[worker]))
+      longest = std::max(longest, ownLatency(other, withThreads));
+  return longest;
+}
+
+double LoopModel::ownLatency(size_t device, bool withThreads) const {
+  const auto& [alone, shared] = costs_[device].delay;
+  const double launch = team_[device].latency;
+  if (!withThreads) return launch + (alone.isKnown() || !hasSeveralDevices() ? alone : shared).value();
   // Until a seam is measured, it counts as much as a launch.
   return launch + (shared.isKnown() ? shared.value() : alone.value() + launch);
 }
@@ -110,7 +120,7 @@ double LoopModel::latency(size_t worker, bool withThreads) const {
 double LoopModel::download(bool withThreads) const {
   const auto& [alone, shared] = download_;
   if (withThreads) return shared.isKnown() ? shared.value() : alone.value();
-  return alone.isKnown() || isDownloadForThreads_ ? alone.value() : shared.value();
+  return (alone.isKnown() || (isDownloadForThreads_ && !hasSeveralDevices()) ? alone : shared).value();
 }
 
 double LoopModel::deviation() const {
@@ -146,13 +156,24 @@ std::vector<double> LoopModel::speeds(bool withDevices) const {
     if (isMeasured(worker)) known.push_back(costOf(worker) * team_[worker].guess);
   const double typical = known.empty() ? kNominalSeconds : sum(known) / static_cast<double>(known.size());
   const double noise = deviation();
+  // So do GPUs of one model.
+  const auto twinsCost = [&](size_t gpu) {
+    std::vector<double> costs;
+    for (size_t other = threads_; other < team_.size(); ++other)
+      if (team_[other].isTwinOf(team_[gpu]) && isMeasured(other)) costs.push_back(costOf(other));
+    return sum(costs) / static_cast<double>(costs.size());
+  };
 
   std::vector<double> result(team_.size());
   for (size_t worker = 0; worker < team_.size(); ++worker) {
     if (withDevices ? team_[worker].isSpare : worker >= threads_) continue;
     double cost = isMeasured(worker) ? costOf(worker) : typical / team_[worker].guess;
-    const double doubt = std::max(0.015, 3 * noise / std::sqrt(std::max(estimate(worker).samples(), 1)));
-    if (worker < threads_ && std::abs(cost - typical) < doubt * typical) cost = typical;
+    const int samples = std::max(estimate(worker).samples(), 1);
+    double usual = worker < threads_ ? typical : cost;
+    if (team_[worker].isGpu() && isMeasured(worker)) usual = twinsCost(worker);
+    const double doubt =
+        std::max({0.015, 3 * noise / std::sqrt(samples), withDevices ? kFirstDoubt / samples : 0});
+    if (std::abs(cost - usual) < doubt * usual) cost = usual;
     result[worker] = 1 / (cost + costs_[worker].upload.value());
   }
   return result;
@@ -207,15 +228,8 @@ std::vector<double> LoopModel::fractions(const Split& split) const {
     result = speeds(split[0] < 1);
     result.resize(threads_);
     result = level(result, work_ * split[0]);
-    if (split[0] < 1) {
-      // An iteration cannot be divided among threads.
-      const double count = std::max(std::round(split[0] * iterations_), 1.0);
-      auto working = result | std::views::filter([](double share) { return share > 0; });
-      const auto [least, most] = std::ranges::minmax(working);
-      const auto round = grain_ * static_cast<double>(std::ranges::distance(working));
-      const bool isOnGrain = most < 1.5 * least && std::fmod(count, round) == 0;
-      result = apportion(result, isOnGrain ? count / grain_ : count);
-    }
+    // An iteration cannot be divided among threads.
+    if (split[0] < 1) result = apportion(result, std::max(std::round(split[0] * iterations_), 1.0));
     const double scale = split[0] / sum(result);
     for (double& fraction : result) fraction *= scale;
   }
@@ -229,7 +243,10 @@ double LoopModel::seconds(const Split& split) const {
   for (size_t worker = 0; worker < times.size(); ++worker) {
     if (times[worker] == 0) continue;
     const double iterations = times[worker] * iterations_;
-    const double whole = worker < threads_ ? std::max(std::ceil(iterations - 0.01), 1.0) : iterations;
+    const double whole =
+        worker < threads_
+            ? std::max({std::ceil(iterations - 0.01), 1.0, split[0] < 1 ? leastIterations() : 0})
+            : iterations;
     times[worker] = latency(worker, split[0] > 0) + (whole * work_ / iterations_ / speed[worker]);
   }
   // The longest of several noisy times is longer than any of their means.
@@ -248,11 +265,9 @@ void LoopModel::addRounded(const Split& split, std::vector<Split>& splits) const
   const auto threads = static_cast<double>(
       std::ranges::count_if(team_, [](const Worker& each) { return !each.isDevice() && !each.isSpare; }));
   const double each = split[0] * iterations_ / threads;
-  if (split[0] == 0 || split[0] == 1 || each > kMany * grain_) return splits.push_back(split);
-  const bool fitsGrain = each >= grain_ && std::fmod(each, grain_) * threads <= kMostRounding * iterations_;
-  const double unit = fitsGrain ? grain_ : 1;
-  for (const double units : {std::floor(each / unit), std::ceil(each / unit)}) {
-    const double share = units * unit * threads / iterations_;
+  if (split[0] == 0 || split[0] == 1 || each > kMany) return splits.push_back(split);
+  for (const double whole : {std::floor(each), std::ceil(each)}) {
+    const double share = whole * threads / iterations_;
     if (share == 0 || share >= 1) continue;
     Split& rounded = splits.emplace_back(split);
     for (double& fraction : rounded) fraction *= (1 - share) / (1 - split[0]);
@@ -284,11 +299,13 @@ std::vector<Split> LoopModel::candidates() const {
 }
 
 double LoopModel::probeCost(const Split& current, const LoopShape& shape) const {
-  double cost = 3 * download(true) * work_;
+  // Transfers that every call makes are no cost of a probe.
+  double cost = 3 * std::max(download(true) - (current[0] == 0 ? download(false) : 0), 0.0) * work_;
   for (size_t device = threads_; device < team_.size(); ++device) {
     const Costs& costs = costs_[device];
-    cost += (4 * latency(device, false)) + (3 * costs.upload.value() * work_ * costs.lastFraction);
+    cost += 4 * latency(device, false);
     if (current[1 + device - threads_] > 0) continue;
+    cost += 3 * costs.upload.value() * work_ * costs.lastFraction;
     const double fill = shape.fillOf(team_[device]) * work_ / iterations_;
     cost += std::min(costs.lastSeconds, fill * costs.compute[1].value());
   }

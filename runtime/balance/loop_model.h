@@ -67,9 +67,14 @@ class LoopModel {
     double lastFraction = 0;
     double lastSeconds = 0;  ///< Of the latest call in which it had work.
   };
+  /// Then seams remain without the CPU threads.
+  bool hasSeveralDevices() const { return team_.size() > threads_ + 1; }
   double latency(size_t worker, bool withThreads) const;
+  double ownLatency(size_t device, bool withThreads) const;
   /// For a unit of the devices' work.
   double download(bool withThreads) const;
+  /// A CPU thread takes as long for fewer iterations as for this many.
+  double leastIterations() const { return grain_ > kMostGrainCost ? grain_ / kMostGrainCost : 0; }
   double deviation() const;
   /// The time of the last CPU thread to finish, over a typical one's.
   double straggling() const;

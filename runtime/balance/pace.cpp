@@ -1,6 +1,8 @@
 #include "balance/pace.h"
 
-#include <utility>
+#include <cmath>
+
+#include "balance/team.h"
 
 namespace xmp {
 
@@ -14,8 +16,7 @@ void Pace::add(const Chunk& chunk, bool forgets) {
 }
 
 void Pace::addOfThread(const Chunk& chunk, Index grain) {
-  constexpr double kMostGrainCost = 4;  // The time of a grain over that of a single iteration.
-  const auto [work, iterations, seconds] = chunk;
+  const auto [work, iterations, seconds, kernel] = chunk;
   // Two chunks of very different sizes show what it pays for each, such as the packing of an operand.
   if (!isUneven_ && first_.iterations > 0 && work > 16 * first_.work && work > largest)
     startUp = std::clamp(first_.seconds - (seconds * first_.work / work), latency_,
@@ -28,15 +29,19 @@ void Pace::addOfThread(const Chunk& chunk, Index grain) {
   shortest = work / speed / std::max(grains, 1 / kMostGrainCost);
 }
 
-void Pace::addOfDevice(const Chunk& chunk, double computing, double fill, double common, double most) {
-  const auto [work, iterations, seconds] = chunk;
+void Pace::addOfDevice(const Chunk& chunk, double fill, double common, double most) {
+  const auto [work, iterations, seconds, kernel] = chunk;
   const bool isFirst = first_.iterations == 0;
+  // If a far larger chunk was hardly faster, so will the next be.
+  if (!isFirst && !isUneven_ && work > 4 * largest)
+    headroom = std::clamp(std::pow(work / kernel / kernelSpeed, 2), 1.0, headroom);
+  kernelSpeed = work / kernel;
   // The first chunk also paid for the upload of whatever all iterations read.
   add(chunk, peak > 0 && !isUneven_);
-  const double kernel = computing > 0 ? computing - std::exchange(computing_, computing) : seconds;
   const double recurring = kernel + ((1 - common) * std::max(seconds - startUp - kernel, 0.0));
   shortest = kernel * std::min(std::max(fill / work, 1 / static_cast<double>(iterations)), 1.0);
-  peak = isFirst ? std::min(work / std::max(recurring, 1e-9), most) : 0;
+  peak = isFirst ? std::min(work / recurring, most) : 0;
+  isUploadBound = recurring > 2 * kernel;
   speed = std::min(speed, most);
 }
 

@@ -9,6 +9,8 @@ namespace xmp {
 
 /// GPUs differ so much, and so do their kernels, that a guess at one's speed can be off by this factor.
 inline constexpr double kGpuDoubt = 64;
+/// A CPU thread's time for a whole grain of iterations, over that for a single one, is at most about this.
+inline constexpr double kMostGrainCost = 4;
 
 /// A CPU thread or a device, as the balancer sees it.
 struct Worker {
@@ -20,6 +22,11 @@ struct Worker {
   Index resident = 0;    ///< The threads that fill a GPU, which takes about as long for fewer.
 
   bool isDevice() const { return device >= 0; }
+  bool isGpu() const { return resident > 0; }
+  /// Whether the two seem to be GPUs of one model.
+  bool isTwinOf(const Worker& other) const {
+    return isGpu() && resident == other.resident && guess == other.guess;
+  }
 };
 
 /// The workers that may run a loop: the CPU threads, then the devices. Their shares lie in that order.
@@ -42,6 +49,8 @@ struct LoopShape {
   }
   /// The iterations that fill a worker.
   double fillOf(const Worker& worker) const { return static_cast<double>(worker.resident) / width; }
+  /// A guess at what the CPU threads need for the whole loop if only memory holds them back.
+  double streamSeconds() const { return static_cast<double>(bytes) / 64e9; }
   /// A generous guess at the shortest chunk of a CPU thread, whose neighbours compete for memory.
   double threadSeconds(long threads) const {
     return static_cast<double>(iterationBytes) / std::min(4e9, 128e9 / static_cast<double>(threads));

@@ -34,8 +34,9 @@ class Relay : public std::enable_shared_from_this<Relay> {
     }
     if (threads > 0)
       changed_.wait_for(lock, delayOf(0), [this] { return busyDevices_ == 0 || dispenser_.delayOf(0) == 0; });
+    const bool needsThreads = dispenser_.needsThreads();
     lock.unlock();
-    if (threads > 0)
+    if (needsThreads)
       execution_.workers.cpus->run(static_cast<int>(threads), [this](int worker) { compute(worker); });
     lock.lock();
     changed_.wait(lock, [this] { return busyDevices_ == 0; });
@@ -80,7 +81,7 @@ class Relay : public std::enable_shared_from_this<Relay> {
   void compute(size_t worker) {
     Share& share = cpuShares_[worker];
     for (std::unique_lock lock(mutex_);;) {
-      const Tile tile{dispenser_.take(worker, now())};
+      const Tile tile{dispenser_.take(worker, now(), execution_.computeSeconds(worker))};
       share = needsSurveys_ ? execution_.surveyor.survey(tile) : Share{tile};
       if (tile.iterations.empty()) return;
       const Tickets downloads = execution_.fetchHome(share);

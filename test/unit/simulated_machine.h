@@ -17,6 +17,7 @@ class SimulatedMachine {
   static constexpr double kThreadSpeed = 1e6;
   static constexpr double kSecondsPerByte = 1 / 25e9;
   static constexpr double kTransferSeconds = 10e-6;
+  static constexpr double kTakeSeconds = 25e-9;  ///< For each busy worker.
 
   /// It has a row for each iteration.
   struct Array {
@@ -246,6 +247,9 @@ class SimulatedMachine {
       const size_t worker = *std::ranges::min_element(busy, {}, readyAt);
       now = std::max(now, readyAt(worker));
       const Interval chunk = dispenser.take(worker, now, observation_.parts[worker].seconds);
+      if (!dispenser.needsThreads()) std::erase_if(busy, [&](size_t each) { return !team[each].isDevice(); });
+      // One worker takes at a time, and looks at all the others.
+      now += kTakeSeconds * static_cast<double>(busy.size());
       if (chunk.empty()) {
         std::erase(busy, worker);
         continue;
