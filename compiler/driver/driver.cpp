@@ -38,6 +38,16 @@ bool hasOnlyHeaders(const Options& options) {
                              [](const Input& input) { return input.isHeader() || !input.isFile(); });
 }
 
+/// Whether the command makes an executable of one source, with no library of the user's and no exports.
+bool isWholeProgram(const Options& options) {
+  const auto bringsCode = [](const Input& input) {
+    const llvm::StringRef text = input.text;
+    return input.isFile() || (text.starts_with("-l") && text != "-lm") || text.starts_with("-Wl,") ||
+           text == "-Xlinker" || text == "-shared" || text == "-rdynamic";
+  };
+  return options.links() && !options.linksPartly && std::ranges::count_if(options.inputs, bringsCode) == 1;
+}
+
 /// Compiles one source.
 class Compilation {
  public:
@@ -54,7 +64,8 @@ class Compilation {
     const std::optional<Translation> translation =
         translate({file_, joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())}),
                    tools_.buildsCuda(), tools_.buildsOpenCl(), options_.printIr, options_.remarks,
-                   options_.check, options_.warnings, hostView()});
+                   options_.check, options_.warnings, hostView(), isWholeProgram(options_),
+                   llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang")});
     if (!translation) return std::nullopt;
     if (translation->host.empty()) return compileAsItIs();
     if (!options_.unsupportedFlag.empty())

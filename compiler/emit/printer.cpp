@@ -206,6 +206,15 @@ std::string Printer::loopHeader(const Stmt& loop) {
                      name(loop.variable), step);
 }
 
+/// A loop that descends in the source may start at the last value of its index's type, and so ends past that
+/// here.
+Stmt Printer::withWideIndex(Stmt loop) {
+  Variable* own = loop.variable;
+  loop.variable = &wideIndices_.emplace_back(Variable{own->name + "_wide", kIndex, Role::Index});
+  loop.body.insert(loop.body.begin(), {declare(own), assign(ref(own), ref(loop.variable))});
+  return loop;
+}
+
 std::string Printer::statement(const Stmt& each, int depth) {
   const auto braced = [&](const Block& body) {
     return "{\n" + block(body, depth + 1) + std::string(2UL * depth, ' ') + "}";
@@ -229,6 +238,8 @@ std::string Printer::statement(const Stmt& each, int depth) {
     case Stmt::Kind::For: {
       constexpr std::array kPragmas{"", "_Pragma(\"unroll 1\") ", "_Pragma(\"unroll 4\") ",
                                     "_Pragma(\"unroll\") ", "UNROLL_ON_GPUS "};
+      if (each.variable->isReversed && each.variable->type.bytes() < 8)
+        return statement(withWideIndex(each), depth);
       const std::string header = kPragmas[static_cast<size_t>(each.unrolling)] + loopHeader(each);
       return header + " " + braced(each.body);
     }

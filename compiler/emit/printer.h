@@ -36,12 +36,14 @@ class Printer {
   std::string declarator(const ir::Variable* variable);
   std::string statement(const ir::Stmt& each, int depth);
   std::string loopHeader(const ir::Stmt& loop);
+  ir::Stmt withWideIndex(ir::Stmt loop);
   void follow(const ir::Stmt& each);
 
   Dialect dialect_;
   std::string prefix_;
   std::map<const ir::Variable*, std::string> names_;
   std::set<std::string> taken_;
+  std::deque<ir::Variable> wideIndices_;
   std::map<int, int> labels_;  ///< From the IR's labels, which schedules repeat, to the printed ones.
   int printedLabels_ = 0;
   LineMarker marker_;

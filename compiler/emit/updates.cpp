@@ -33,6 +33,13 @@ constexpr const char* kExchanging = R"({qualifier}void {name}({space}{type}* tar
 }}
 )";
 
+ir::Expr updated(const ir::Variable& array, const ir::Expr& old, const ir::Expr& operand) {
+  const xmp_rt_operator op = array.op;
+  if (op == XMP_RT_FMAX || op == XMP_RT_FMIN) return ir::math(ir::spellingOf(op), {old, operand});
+  if (op != XMP_RT_MAX && op != XMP_RT_MIN) return ir::combined(array, old, operand);
+  return ir::select(ir::binary(op == XMP_RT_MAX ? "<" : ">", old, operand), operand, old);
+}
+
 std::string definitionOf(const ir::Variable& array, Dialect dialect) {
   const ir::Type type = array.updated.value();
   ir::Variable old{"old", type, ir::Role::Local, {}, false, false, array.op};
@@ -44,17 +51,16 @@ std::string definitionOf(const ir::Variable& array, Dialect dialect) {
   const std::string word = type.bytes() == 8 ? longWord : "unsigned";
   const bool isNative = array.op == XMP_RT_SUM && (isCuda || type.isInteger());
   const char* onDevice = isNative ? kNative : kExchanging;
-  return fmt::format(
-      fmt::runtime(dialect == Dialect::Cpu ? kOnCpu : onDevice), fmt::arg("name", updaterName(array)),
-      fmt::arg("type", printer.type(type)), fmt::arg("word", word),
-      fmt::arg("addend", type.isReal() ? printer.type(type) : word),
-      fmt::arg("combined", printer.expression(ir::combined(old, ir::ref(&old), ir::ref(&operand)))),
-      fmt::arg("qualifier", isCuda ? "static __device__ " : ""),
-      fmt::arg("space", isCuda                           ? ""
-                        : array.role == ir::Role::Shared ? "volatile __local "
-                                                         : "volatile __global "),
-      fmt::arg("add", isCuda ? "atomicAdd" : prefix + "add"),
-      fmt::arg("exchange", isCuda ? "atomicCAS" : prefix + "cmpxchg"));
+  return fmt::format(fmt::runtime(dialect == Dialect::Cpu ? kOnCpu : onDevice),
+                     fmt::arg("name", updaterName(array)), fmt::arg("type", printer.type(type)),
+                     fmt::arg("word", word), fmt::arg("addend", type.isReal() ? printer.type(type) : word),
+                     fmt::arg("combined", printer.expression(updated(old, ir::ref(&old), ir::ref(&operand)))),
+                     fmt::arg("qualifier", isCuda ? "static __device__ " : ""),
+                     fmt::arg("space", isCuda                           ? ""
+                                       : array.role == ir::Role::Shared ? "volatile __local "
+                                                                        : "volatile __global "),
+                     fmt::arg("add", isCuda ? "atomicAdd" : prefix + "add"),
+                     fmt::arg("exchange", isCuda ? "atomicCAS" : prefix + "cmpxchg"));
 }
 
 }  // namespace

@@ -19,6 +19,8 @@ struct TranslationOptions {
   bool check = false;  ///< The program checks itself as it runs.
   WarningPolicy warnings;
   HostView host;
+  bool isWholeProgram = false;  ///< No other code is linked that could name what this source defines.
+  bool hostIsClang = false;     ///< Otherwise gcc, which evaluates arguments in another order.
 };
 
 /// The sources that replace one of the user's. One that is not needed is empty.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontend/translate.h"
+#include "host/counters.h"
 #include "lower/lower.h"
 #include "schedule/pipeline.h"
 
@@ -11,12 +12,25 @@ struct DeviceKernel {
   ir::CompiledKernel compiled;
   std::map<const ir::Variable*, Binding> bindings;
   const ir::Variable* step = nullptr;
-  std::vector<const clang::VarDecl*> roots;  ///< As in a LoweredLoop.
-  std::string test;  ///< Whether this is the kernel of the instantiation that is running.
+  std::vector<const clang::VarDecl*> roots;     ///< As in a LoweredLoop.
+  std::map<const clang::VarDecl*, int> stores;  ///< As in a LoweredLoop.
+  std::vector<LateConstant> lateConstants;
+  /// Whether this is the kernel of the instantiation that is running, and what it assumes holds.
+  std::string test = "1";
+  /// C for the outermost loop, if its bounds may not compare or subtract as `long`.
+  std::optional<CountText> count{};
 
-  /// The user's variables that the compiler made private unasked.
+  struct LastValues {
+    std::set<const clang::VarDecl*> restored;  ///< The private variables that get the serial loop's values.
+    std::string counters;                      ///< Statements that do so for some of them.
+  } lastValues{};
+
+  /// The user's variables that the compiler made private unasked, and whose values are lost.
   std::vector<const clang::VarDecl*> privatised() const;
 };
+
+/// The expression of a `cost` clause.
+const clang::Expr* costOf(const Placed& placed);
 
 /// Absent, after a warning, if the loop has to run as host code. Throws UserError.
 std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, const Placed& placed,
@@ -33,8 +47,10 @@ struct LaunchOperands {
   bool mayWait = false;                    ///< As mayRunTogether() says of it and the next.
 };
 
-/// The statement that runs the kernel.
-std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& kernel,
-                       const LaunchOperands& operands);
+/// The statements that run the kernel.
+std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& kernel, LaunchOperands operands);
+
+/// C for the address of an argument that is Memory, or a Value that has one.
+std::string addressText(Unit& unit, const Placed& placed, const Binding& binding);
 
 }  // namespace xmp

@@ -23,6 +23,11 @@ class Liveness {
   const clang::Expr* readAfter(const clang::FunctionDecl* function, const clang::ForStmt* loop,
                                const clang::VarDecl* variable);
 
+  /// The same for a later call of the loop's own function.
+  const clang::Expr* readOnEntry(const clang::FunctionDecl* function, const clang::VarDecl* variable) {
+    return search(function, nullptr, variable);
+  }
+
  private:
   const clang::Expr* search(const clang::FunctionDecl* function, const clang::ForStmt* loop,
                             const clang::VarDecl* variable);

@@ -1,5 +1,7 @@
 #include "host/loop_reductions.h"
 
+#include "kernel/reduction_ops.h"
+
 namespace xmp {
 
 LoopReductions::LoopReductions(Unit& unit, const Mapping& mapping, const Placed& placed,
@@ -13,6 +15,7 @@ LoopReductions::LoopReductions(Unit& unit, const Mapping& mapping, const Placed&
     if (loop) counters_.push_back((loop->descending ? "-(long)" : "(long)") + nameOf(loop->index));
   });
   std::vector<std::string> texts;
+  std::string startsFromNan;
   for (const bool isLocated : {false, true})
     for (const ReductionItem& reduction : all) {
       if (reduction.locations.empty() == isLocated) continue;
@@ -29,15 +32,29 @@ LoopReductions::LoopReductions(Unit& unit, const Mapping& mapping, const Placed&
             fmt::format("the nodes hold different parts of '{}', so a loop cannot reduce it", variable)};
       const std::string locations = isLocated ? locationsOf(reduction, storage) : "0";
       if (!isLocated) copyIn += copy(reduction.item, storage).second;
+      startsFromNan += nanStartText(reduction, storage, texts.size());
       texts.push_back(reductionText(unit, placed, reduction, storage, nestedAxes(reduction.item), locations));
     }
   list = name + "_reductions";
-  declarations += fmt::format("\n  const xmp_rt_reduction {}[] __attribute__((unused)) = {{{}}};", list,
-                              fmt::join(texts, ", "));
+  declarations += fmt::format("\n  xmp_rt_reduction {}[] __attribute__((unused)) = {{{}}};{}", list,
+                              fmt::join(texts, ", "), startsFromNan);
   if (tracking.empty()) return;
   declarations += fmt::format("\n  long {}_iteration[{}] = {{0}};", name, counters_.size());
   for (const auto& [depth, counter] : llvm::enumerate(counters_))
     tracking += fmt::format(" {}_iteration[{}] = {};", name, depth, counter);
+}
+
+/// A NaN from before the loop stands for "none yet" if the updates replace it. Otherwise every node keeps it.
+std::string LoopReductions::nanStartText(const ReductionItem& reduction, const Storage& storage,
+                                         size_t number) const {
+  if ((reduction.op != XMP_RT_MAX && reduction.op != XMP_RT_MIN) ||
+      (!storage.element->isRealFloatingType() && !unit_.isShared(placed_.function)))
+    return "";
+  const std::string entry = fmt::format("{}_reductions[{}]", name_, number);
+  return fmt::format(
+      "\n  const int {0}_from_nan{1} __attribute__((unused)) = xmp_rt_holds_nan(&{2}) && ({2}.op = "
+      "XMP_RT_F{3}, 1);",
+      name_, number, entry, ir::enumeratorOf(reduction.op));
 }
 
 /// The axes of `on` over which loop directives inside this one spread the updates of a variable.

@@ -21,6 +21,7 @@ class LoopReductions {
   std::string tracking;
 
  private:
+  std::string nanStartText(const ReductionItem& reduction, const Storage& storage, size_t number) const;
   unsigned nestedAxes(const Item& item) const;
   /// Makes a scalar's storage that of a copy. Returns C for whether the two differ, and for assigning to the
   /// copy.

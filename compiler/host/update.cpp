@@ -10,6 +10,8 @@ struct Operation {
   llvm::StringRef name;
   const clang::Expr* left = nullptr;
   const clang::Expr* right = nullptr;
+  const clang::Expr* unordered =
+      nullptr;  ///< What a maximum or minimum gives if either is a NaN. Null: the other.
 };
 
 /// `a > b ? a : b` and its like.
@@ -22,7 +24,8 @@ Operation extremeOf(const clang::ASTContext& context, const clang::ConditionalOp
   };
   const bool takesLeft = takes(test->getLHS(), test->getRHS());
   if (!takesLeft && !takes(test->getRHS(), test->getLHS())) return {};
-  return {test->getOpcodeStr().starts_with(">") == takesLeft ? "max" : "min", test->getLHS(), test->getRHS()};
+  return {test->getOpcodeStr().starts_with(">") == takesLeft ? "max" : "min", test->getLHS(), test->getRHS(),
+          choice->getFalseExpr()};
 }
 
 Operation operationOf(const clang::ASTContext& context, const clang::Expr* expr) {
@@ -35,7 +38,9 @@ Operation operationOf(const clang::ASTContext& context, const clang::Expr* expr)
       (call->getBuiltinCallee() == 0 &&
        !context.getSourceManager().isInSystemHeader(calleeOf(call)->getLocation())))
     return {};
-  return {identifierOf(calleeOf(call)).trim('f'), call->getArg(0), call->getArg(1)};
+  const llvm::StringRef name = identifierOf(calleeOf(call));
+  return {name.trim('f'), call->getArg(0), call->getArg(1),
+          name.starts_with("f") ? nullptr : call->getArg(0)};
 }
 
 }  // namespace
@@ -59,10 +64,15 @@ std::optional<Update> updateOf(const clang::ASTContext& context, const clang::St
   }
   if (const auto known = kOperators.find(operation.name); known != kOperators.end()) {
     const bool subtracts = operation.name == "-";
-    if (isSameObject(context, target, operation.left))
-      return Update{target, known->second, operation.right, subtracts};
+    xmp_rt_operator op = known->second;
+    const bool replacesNan =
+        target->getType()->isRealFloatingType() &&
+        (operation.unordered == nullptr || !isSameObject(context, target, operation.unordered));
+    if (replacesNan && op == XMP_RT_MAX) op = XMP_RT_FMAX;
+    if (replacesNan && op == XMP_RT_MIN) op = XMP_RT_FMIN;
+    if (isSameObject(context, target, operation.left)) return Update{target, op, operation.right, subtracts};
     if (!subtracts && isSameObject(context, target, operation.right))
-      return Update{target, known->second, operation.left};
+      return Update{target, op, operation.left};
   }
   throw UserError{
       at(statement),

@@ -3,6 +3,8 @@
 #include <climits>
 #include <set>
 
+#include "kernel/walk.h"
+
 namespace xmp::ir {
 namespace {
 
@@ -141,6 +143,13 @@ Expr most(const Expr& left, const Expr& right) { return extreme("most", left, ri
 
 Expr asLimit(const Expr& value) {
   return select(less(value, index(0)), index(XMP_RT_FAR), cast(kIndex, value));
+}
+
+Expr limitedBy(const Expr& expr) {
+  const bool isLimit = expr->kind == Kind::Select && expr->type == kIndex &&
+                       constantOf(expr->operands[1]) == XMP_RT_FAR &&
+                       same(expr->operands[0], less(expr->operands[2], index(0)));
+  return isLimit ? expr->operands[2] : nullptr;
 }
 
 Expr advanced(Variable* index, const Expr& distance) {

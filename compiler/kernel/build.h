@@ -36,6 +36,8 @@ Expr least(const Expr& left, const Expr& right);
 Expr most(const Expr& left, const Expr& right);
 /// An unsigned value as an index. One too large for that becomes larger than any index.
 Expr asLimit(const Expr& value);
+/// The value of which an expression is asLimit(), or null.
+Expr limitedBy(const Expr& expr);
 /// A later value of an index, in the index's own type.
 Expr advanced(Variable* index, const Expr& distance);
 /// How many times an ascending For runs.

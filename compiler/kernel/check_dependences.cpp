@@ -13,15 +13,24 @@ namespace {
 /// Checks one loop that the user declared independent.
 class DependenceCheck {
  public:
-  DependenceCheck(const Stmt& loop, std::optional<std::pair<long, long>> range)
-      : loop_(loop), range_(range), accesses_(accessesOf(loop.body)), changed_(changedBy(only(loop))) {}
+  DependenceCheck(const Kernel& kernel, const Stmt& loop, DeclaredLoop& declared)
+      : kernel_(kernel),
+        loop_(loop),
+        declared_(declared),
+        accesses_(accessesOf(loop.body)),
+        changed_(changedBy(only(loop))) {
+    const Polynomial span = declared.lowest && declared.highest
+                                ? Polynomial(*declared.highest) - *declared.lowest
+                                : Polynomial(loop.to) - Polynomial(loop.from) - 1;
+    span_ = span.constant();
+  }
 
-  void run() const {
+  void run() {
     for (const Access& write : accesses_) {
-      if (!write.written) continue;
+      if (!write.written || isLastValue(write.ref->variable)) continue;
       if (!followsIndex(write) && !splitsIndex(write)) checkSharedWrite(write);
       for (const Access& other : accesses_)
-        if (collides(write, other))
+        if (const auto distance = distanceOf(write, other); distance && isReached(*distance, write))
           throw UserError{write.ref->where,
                           fmt::format("the iterations over '{}' are not independent: one writes an element "
                                       "of '{}' that another {}",
@@ -32,6 +41,12 @@ class DependenceCheck {
   }
 
  private:
+  bool isLastValue(const Variable* array) const {
+    return std::ranges::any_of(kernel_.lastValues, [&](const LastValue& last) {
+      return last.values == array || last.iterations == array;
+    });
+  }
+
   bool moves(const Expr& expr) const { return !isStable(expr) || dependsOn(expr, {loop_.variable}); }
 
   /// Whether a subscript is linear in the index, or sweeps a range of its own in each iteration.
@@ -67,11 +82,18 @@ class DependenceCheck {
            });
   }
 
-  bool mayReach(long distance) const {
-    constexpr long kLikelyTrips = 16;  // Assumed of a loop whose bounds are not constants.
+  /// Whether the loop has two iterations this far apart. If its bounds do not tell, the launch is left to
+  /// test that, unless only a loop of next to no iterations could pass.
+  bool isReached(long distance, const Access& write) {
     const long step = constantOf(loop_.step).value_or(0);
-    const long span = range_ ? range_->second - range_->first : kLikelyTrips;
-    return step != 0 && distance != 0 && distance % step == 0 && std::abs(distance) <= span;
+    if (step == 0 || distance % step != 0) return false;
+    if (span_) return distance <= *span_;
+    if (distance / step <= (kernel_.isDivided ? 2 : 1)) return true;
+    if (!declared_.distance || distance < *declared_.distance) {
+      declared_.distance = distance;
+      declared_.conflicting = write.ref->variable;
+    }
+    return false;
   }
 
   void checkSharedWrite(const Access& write) const {
@@ -79,7 +101,7 @@ class DependenceCheck {
     const bool isRead = reads(loop_.body, &array);
     const bool isFixed =
         std::ranges::none_of(write.ref->operands, [&](const Expr& each) { return moves(each); });
-    if (isCertain(write) && isFixed && (!range_ || range_->first < range_->second))
+    if (isCertain(write) && isFixed && span_.value_or(1) >= constantOf(loop_.step).value_or(1))
       throw UserError{
           write.ref->where,
           fmt::format(
@@ -96,36 +118,41 @@ class DependenceCheck {
 
   /// Whether `subscript` is an inner index that passes through `written`'s values.
   bool sweeps(const Access& other, const Polynomial& subscript, const Polynomial& written) const {
-    if (!range_ || written != Polynomial(ref(loop_.variable))) return false;
+    const auto& [lowest, highest] = std::tie(declared_.lowest, declared_.highest);
+    if (!lowest || !highest || written != Polynomial(ref(loop_.variable))) return false;
+    const long first = *lowest;
+    const long last = *highest;
     return std::ranges::any_of(other.loops, [&](const Stmt* inner) {
       const auto from = constantOf(inner->from);
       const auto to = constantOf(inner->to);
-      return subscript == Polynomial(ref(inner->variable)) && from && to && *from <= range_->first &&
-             range_->first < std::min(*to, range_->second);
+      return subscript == Polynomial(ref(inner->variable)) && from && to && *from <= first &&
+             first < std::min(*to, last);
     });
   }
 
-  bool collides(const Access& write, const Access& other) const {
+  /// How far apart the indices of two iterations are that meet at one element. Absent if none need do so.
+  std::optional<long> distanceOf(const Access& write, const Access& other) const {
     if (write.ref->variable != other.ref->variable || write.ref->fields != other.ref->fields ||
         !isCertain(write) || !isCertain(other))
-      return false;
-    int apart = 0;
+      return std::nullopt;
+    std::optional<long> distance;
     for (size_t axis = 0; axis < write.ref->operands.size(); ++axis) {
       const Polynomial written(write.ref->operands[axis]);
       const Polynomial used(other.ref->operands[axis]);
       const auto stride = written.stride(loop_.variable);
       const auto gap = (written - used).constant();
       if (stride == 0 && gap == 0) continue;
-      const bool isNeighbour =
-          stride && *stride != 0 && gap && *gap % *stride == 0 && mayReach(*gap / *stride);
-      if (!isNeighbour && !sweeps(other, used, written)) return false;
-      ++apart;
+      const bool isNeighbour = stride && *stride != 0 && gap && *gap != 0 && *gap % *stride == 0;
+      if (distance || (!isNeighbour && !sweeps(other, used, written))) return std::nullopt;
+      distance = isNeighbour ? std::abs(*gap / *stride) : constantOf(loop_.step).value_or(1);
     }
-    return apart == 1;
+    return distance;
   }
 
+  const Kernel& kernel_;
   const Stmt& loop_;
-  std::optional<std::pair<long, long>> range_;
+  DeclaredLoop& declared_;
+  std::optional<long> span_;  ///< From the lowest index to the highest.
   std::vector<Access> accesses_;
   Variables changed_;
 };
@@ -134,8 +161,8 @@ class DependenceCheck {
 
 void checkDependences(Kernel& kernel) {
   forEachStmt(kernel.body, [&](const Stmt& loop) {
-    if (loop.independent)
-      DependenceCheck(loop, &loop == kernel.body.data() ? kernel.constantRange : std::nullopt).run();
+    const auto declared = std::ranges::find(kernel.nest, loop.variable, &DeclaredLoop::index);
+    if (loop.independent && declared != kernel.nest.end()) DependenceCheck(kernel, loop, *declared).run();
   });
 }
 

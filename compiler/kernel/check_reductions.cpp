@@ -5,6 +5,7 @@
 #include "kernel/build.h"
 #include "kernel/passes.h"
 #include "kernel/reduction_ops.h"
+#include "kernel/update_forms.h"
 
 namespace xmp::ir {
 namespace {
@@ -31,13 +32,12 @@ class ReductionCheck {
       } else if (use && !guard && (statement.kind != If || !allowsTests() || escapes(only(statement)))) {
         throw misread(use);
       }
-      if (statement.kind == If && changedBy(statement.body).contains(variable_) &&
-          !changedBy(statement.otherwise).contains(variable_) && !isRightWayRound(statement.value, true))
-        throw wrongOperator(use->where);
       check(statement.body, guard ? guard : use);
       check(statement.otherwise, guard ? guard : use);
     }
   }
+
+  const Variables& carriers() const { return carriers_; }
 
  private:
   void spread(const Block& block, bool guarded) {
@@ -57,32 +57,11 @@ class ReductionCheck {
     return use == all.end() ? nullptr : *use;
   }
 
-  bool allowsTests() const {
-    return variable_->op != XMP_RT_SUM && variable_->op != XMP_RT_PRODUCT && variable_->op != XMP_RT_BIT_XOR;
-  }
+  bool allowsTests() const { return isIdempotent(variable_->op); }
 
   UserError misread(const Expr& use) const {
     return {use->where,
             fmt::format("the reduction variable '{}' may be read only in its own update", variable_->name)};
-  }
-
-  UserError wrongOperator(Location where) const {
-    return {where, fmt::format("this does not update '{}' by its reduction's operator, '{}'", variable_->name,
-                               spellingOf(variable_->op))};
-  }
-
-  bool isOldValue(const Expr& expr) const {
-    return expr->kind == Kind::Cast ? isOldValue(expr->operands[0]) : expr->variable == variable_;
-  }
-
-  /// False if a test takes the smaller value under `max`, or the larger under `min`.
-  bool isRightWayRound(const Expr& test, bool takesNewIfTrue) const {
-    const bool isOrdering = isComparison(test->op) && test->op != "==" && test->op != "!=";
-    if (!isOrdering || (variable_->op != XMP_RT_MAX && variable_->op != XMP_RT_MIN) ||
-        isOldValue(test->operands[0]) == isOldValue(test->operands[1]))
-      return true;
-    const bool newIsLarger = test->op.starts_with('>') == isOldValue(test->operands[1]);
-    return (newIsLarger == takesNewIfTrue) == (variable_->op == XMP_RT_MAX);
   }
 
   void checkAssignment(const Stmt& statement, const Expr& use, const Expr& guard) const {
@@ -91,14 +70,12 @@ class ReductionCheck {
       if (use || guard) throw misread(use ? use : guard);
       return;
     }
-    if (target != variable_ && (!use || allowsTests())) return;
-    const bool isSet = guard ? !dependsOn(statement.value, {variable_})
-                             : allowsTests() && statement.value->kind == Kind::Constant;
-    if (!isSet && !isUpdate(statement.value, statement.target))
-      throw target != variable_ ? misread(use) : wrongOperator(statement.where);
+    if (allowsTests() || (target != variable_ && !use)) return;
+    if (!isUpdate(statement.value, statement.target))
+      throw target != variable_ ? misread(use) : wrongOperator(*variable_, statement.where);
   }
 
-  /// Whether `value` is the target's old value combined with others by the operator.
+  /// Whether `value` is the target's old value combined with others by an operator that allows no tests.
   bool isUpdate(const Expr& value, const Expr& target) const {
     const auto carries = [&](const Expr& expr) { return dependsOn(expr, carriers_); };
     const auto& operands = value->operands;
@@ -108,15 +85,12 @@ class ReductionCheck {
                                                                              : carries(value);
       case Kind::Cast: return isUpdate(operands[0], target);
       case Kind::Select:
-        if (carries(operands[0]))
-          return allowsTests() && (isOldValue(operands[1]) == isOldValue(operands[2]) ||
-                                   isRightWayRound(operands[0], isOldValue(operands[2])));
-        return (isUpdate(operands[1], target) && isUpdate(operands[2], target)) ||
-               (allowsTests() && (isUpdate(operands[1], target) || isUpdate(operands[2], target)));
+        return !carries(operands[0]) && isUpdate(operands[1], target) && isUpdate(operands[2], target);
       case Kind::Binary:
       case Kind::Math:
-        if (value->op == "!=" && constantOf(operands[1]) == 0) return isUpdate(operands[0], target);
-        if (value->op == "fma") return variable_->op == XMP_RT_SUM && isUpdate(operands[2], target);
+        if (value->op == "fma")
+          return variable_->op == XMP_RT_SUM && !carries(operands[0]) && !carries(operands[1]) &&
+                 isUpdate(operands[2], target);
         if (!combines(value->op) || carries(operands[0]) == carries(operands[1])) return false;
         return carries(operands[0]) ? isUpdate(operands[0], target)
                                     : value->op != "-" && value->op != "/" && isUpdate(operands[1], target);
@@ -126,9 +100,7 @@ class ReductionCheck {
 
   bool combines(const std::string& op) const {
     const std::string own = spellingOf(variable_->op);
-    const bool isLogical = own.starts_with('&') || own.starts_with('|');
-    return op == own || op == "f" + own || (own == "+" && op == "-") ||
-           (own == "*" && op == "/" && variable_->type.isReal()) || (isLogical && op[0] == own[0]);
+    return op == own || (own == "+" && op == "-") || (own == "*" && op == "/" && variable_->type.isReal());
   }
 
   const Variable* variable_;
@@ -138,8 +110,11 @@ class ReductionCheck {
 }  // namespace
 
 void checkReductions(Kernel& kernel) {
-  for (const Variable* variable : kernel.withRole(Role::Reduction))
-    ReductionCheck(kernel.body, variable).check(kernel.body, nullptr);
+  for (Variable* variable : kernel.withRole(Role::Reduction)) {
+    const ReductionCheck uses(kernel.body, variable);
+    uses.check(kernel.body, nullptr);
+    checkUpdateForms(kernel, *variable, uses.carriers());
+  }
 }
 
 }  // namespace xmp::ir

@@ -26,34 +26,67 @@ struct Region {
 /// Absent where the code cannot be reached.
 using State = std::optional<std::vector<Region>>;
 
-State meet(State first, const State& second) {
-  if (!first || !second) return first ? first : second;
-  std::erase_if(*first, [&](const Region& region) { return std::ranges::count(*second, region) == 0; });
+/// Whether `more` is certain to be at least `less`.
+bool reaches(const Polynomial& more, const Polynomial& less) {
+  return (more - less).constant().value_or(-1) >= 0;
+}
+
+bool holds(const Region& outer, const Region& inner) {
+  return outer.fields == inner.fields &&
+         std::ranges::equal(outer.spans, inner.spans, [](const Span& wide, const Span& narrow) {
+           return reaches(narrow.low, wide.low) && reaches(wide.high, narrow.high);
+         });
+}
+
+/// Absent if they are apart, or may be.
+std::optional<Span> overlap(const Span& first, const Span& second) {
+  const auto below = (first.low - second.low).constant();
+  const auto above = (first.high - second.high).constant();
+  if (!below || !above) return std::nullopt;
+  const Span both{*below > 0 ? first.low : second.low, *above < 0 ? first.high : second.high};
+  return reaches(both.low, both.high + 1) ? std::nullopt : std::optional(both);
+}
+
+/// What two regions have in common, but along the subscript `continued`, where it has what either has.
+std::optional<Region> combination(Region first, const Region& second, std::optional<size_t> continued) {
+  if (first.fields != second.fields) return std::nullopt;
+  for (size_t axis = 0; axis < first.spans.size(); ++axis) {
+    Span& span = first.spans[axis];
+    const Span& other = second.spans[axis];
+    std::optional<Span> result;
+    if (axis != continued) {
+      result = overlap(span, other);
+    } else if (reaches(span.high + 1, other.low) && !reaches(span.low, other.low) &&
+               !reaches(span.high, other.high)) {
+      result = {span.low, other.high};
+    }
+    if (!result) return std::nullopt;
+    span = *result;
+  }
   return first;
 }
 
-/// The union of a region and one that continues it along one subscript.
-std::optional<Region> joined(Region first, const Region& second) {
-  if (first.fields != second.fields) return std::nullopt;
-  for (size_t axis = 0; axis < first.spans.size(); ++axis) {
-    if (first.spans[axis] == second.spans[axis]) continue;
-    if (first.spans[axis].high + 1 != second.spans[axis].low) return std::nullopt;
-    const Span whole{first.spans[axis].low, second.spans[axis].high};
-    first.spans[axis] = second.spans[axis];
-    if (first != second) return std::nullopt;
-    first.spans[axis] = whole;
-    return first;
-  }
-  return std::nullopt;
+/// Keeps only the largest regions, so that elements that are written one by one become one.
+void add(std::vector<Region>& regions, const Region& region) {
+  constexpr size_t kMostRegions = 1024;
+  if (std::ranges::any_of(regions, [&](const Region& other) { return holds(other, region); })) return;
+  std::erase_if(regions, [&](const Region& other) { return holds(region, other); });
+  std::vector<Region> unions;
+  for (const Region& other : regions)
+    for (size_t axis = 0; axis < region.spans.size(); ++axis)
+      for (const auto& whole : {combination(other, region, axis), combination(region, other, axis)})
+        if (whole) unions.push_back(*whole);
+  if (regions.size() < kMostRegions) regions.push_back(region);
+  for (const Region& whole : unions) add(regions, whole);
 }
 
-void add(std::vector<Region>& regions, const Region& region) {
-  constexpr size_t kMostRegions = 256;
-  if (regions.size() >= kMostRegions || std::ranges::count(regions, region) != 0) return;
-  regions.push_back(region);
-  for (const Region& other : std::vector(regions))
-    for (const auto& whole : {joined(other, region), joined(region, other)})
-      if (whole) add(regions, *whole);
+State meet(const State& first, const State& second) {
+  if (!first || !second || first == second) return first ? first : second;
+  std::vector<Region> common;
+  for (const Region& one : *first)
+    for (const Region& other : *second)
+      if (const auto both = combination(one, other, std::nullopt)) add(common, *both);
+  return common;
 }
 
 Span valuesOf(const Stmt& loop) {
@@ -63,18 +96,29 @@ Span valuesOf(const Stmt& loop) {
 }
 
 /// What one iteration's region becomes when the loop's index takes all of `values`.
-std::optional<Region> swept(Region region, const Stmt& loop, const Span& values) {
+std::optional<Region> swept(Region region, const Stmt& loop, Span values) {
+  const long step = std::abs(constantOf(loop.step).value_or(0));
+  if (step == 0 || !isStable(loop.from) || !isStable(loop.to)) return std::nullopt;
+  if (step > 1) {
+    const auto length = (values.high - values.low).constant();
+    if (!length || *length < 0) return std::nullopt;
+    values = loop.descending ? Span{values.low + (*length % step), values.high}
+                             : Span{values.low, values.high - (*length % step)};
+  }
   int moving = 0;
   for (Span& span : region.spans) {
     if (!span.low.dependsOn({loop.variable}) && !span.high.dependsOn({loop.variable})) continue;
-    if (span.low != span.high || span.low.stride(loop.variable) != 1) return std::nullopt;
-    const Polynomial offset = span.low - Polynomial(ref(loop.variable));
-    span = {values.low + offset, values.high + offset};
+    // Each iteration's elements must continue those of the one before.
+    const long stride = span.low.stride(loop.variable).value_or(0);
+    if (stride == 0 || span.high + 1 - span.low != std::abs(stride) * step) return std::nullopt;
+    const auto distance = [&](const Polynomial& to) {
+      return (to - Polynomial(ref(loop.variable))) * stride;
+    };
+    span = {span.low + distance(stride > 0 ? values.low : values.high),
+            span.high + distance(stride > 0 ? values.high : values.low)};
     ++moving;
   }
-  const bool isDense =
-      std::abs(constantOf(loop.step).value_or(0)) == 1 && isStable(loop.from) && isStable(loop.to);
-  return moving == 1 && isDense ? std::optional(region) : std::nullopt;
+  return moving == 1 ? std::optional(region) : std::nullopt;
 }
 
 std::vector<Expr> extentsOf(const Node& reference) {

@@ -18,6 +18,7 @@ bool isSoleLoop(const Block& block) { return block.size() == 1 && isPlainLoop(bl
 /// Whether some subscript, the same in every use of the written array, tells the index's values apart.
 bool separates(const Access& write, const std::vector<Access>& accesses, const Variable* index,
                Variables changing) {
+  if (write.ref->variable->writtenLastOver.contains(index)) return true;
   changing.erase(index);
   for (size_t axis = 0; axis < write.ref->operands.size(); ++axis) {
     const Polynomial subscript(write.ref->operands[axis]);

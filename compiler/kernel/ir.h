@@ -99,6 +99,17 @@ struct Variable {
   /// Set in Memory that stands for `original` in atomic updates of this type: Effects of "update".
   std::optional<Type> updated{};
   const Variable* original = nullptr;
+
+  /// An Index that ascends here, although it descends in the serial program.
+  bool isReversed = false;
+  /// Of Memory that keeps a last value: the indices of the loops in which only the last iteration writes it.
+  std::set<const Variable*> writtenLastOver{};
+
+  // Of a Reduction.
+  bool isSection = false;  ///< The user's array may have more elements.
+  long spare = 0;  ///< Unless 0, a last row catches the updates that miss a section. Its length, if constant.
+  bool keepsNan = false;  ///< No update replaces a NaN.
+  Expr setTo{};           ///< A constant that updates assign, which must prevail over the value before.
 };
 
 enum class Kind {
@@ -150,13 +161,33 @@ struct Stmt {
   int label = 0;
   bool descending = false;
   bool independent = false;  ///< A For whose iterations may run in any order.
+  bool isUnsigned = false;   ///< A For whose bounds compare as U64, until normaliseLoops.
   Unrolling unrolling = Unrolling::Free;
-  std::optional<double> expectedTrips{};  ///< For estimates, where the bounds would mislead.
+  /// For estimates, where the bounds would mislead. 0 in an If that hardly ever holds.
+  std::optional<double> expectedTrips{};
   Location where = 0;
+
+  bool isRare() const { return kind == Kind::If && expectedTrips == 0; }
 
   /// Some are null.
   std::array<Expr*, 5> expressions() { return {&target, &value, &from, &to, &step}; }
   std::array<const Expr*, 5> expressions() const { return {&target, &value, &from, &to, &step}; }
+};
+
+/// A loop of the directive's nest, as the user wrote it.
+struct DeclaredLoop {
+  const Variable* index = nullptr;
+  std::optional<long> lowest{}, highest{};  ///< Of the whole loop, where they are constants.
+  /// Set if iterations whose indices differ by this much would use one element of `conflicting`.
+  std::optional<long> distance{};
+  const Variable* conflicting = nullptr;
+};
+
+/// Memory that repeats each write to a private variable, for the host to find the serial program's last. The
+/// first subscript of both is a slot: the outermost iteration's number, or 0 if only the last one writes.
+struct LastValue {
+  Variable* values = nullptr;
+  Variable* iterations = nullptr;  ///< The writer's indices, with the sign that makes them ascend.
 };
 
 /// A device loop. It owns the variables and records that its blocks, and its schedules', point to.
@@ -165,8 +196,14 @@ struct Kernel {
   Block body;
   Variable* first = nullptr;
   Variable* end = nullptr;
-  std::optional<std::pair<long, long>> constantRange;  ///< The lowest and highest index of the whole loop.
-  std::map<std::string, long> groupShape;              ///< From `map_threads`: powers of two, by index.
+  /// If this is a Value, the outermost For counts from the serial loop's first index, which it holds.
+  Variable* base = nullptr;
+  std::vector<DeclaredLoop> nest;  ///< Outermost first.
+  std::vector<LastValue> lastValues;
+  Expr lastIndex;                          ///< With those: the outermost index of this node's last iteration.
+  bool isDivided = false;                  ///< Among nodes.
+  bool wraps = false;                      ///< Signed arithmetic does, as under -fwrapv.
+  std::map<std::string, long> groupShape;  ///< From `map_threads`: powers of two, by index.
   bool mayOverlap = false;  ///< The form that is being scheduled must allow for arrays that overlap.
   /// What must hold for an array's subscripts to wrap as the kernel takes them to.
   std::vector<std::pair<const Variable*, Expr>> periodTests;

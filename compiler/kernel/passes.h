@@ -30,6 +30,18 @@ void sinkDeclarations(Kernel& kernel);
 /// Replaces integer locals that merely name a formula of the indices by that formula.
 void propagateIndices(Kernel& kernel);
 
+/// Takes a LastValue's writes out of the loops and branches that follow another write.
+void gatherLastValues(Kernel& kernel);
+/// Leaves a LastValue's writes to the last iteration of each loop whose earlier ones cannot have the last
+/// word.
+void guardLastValues(Kernel& kernel);
+
+/// Gives each For bounds that compare as signed numbers and lie far from overflow.
+void normaliseLoops(Kernel& kernel);
+
+/// Spells signed arithmetic as unsigned, which wraps in every dialect. `spares` may exempt an operation.
+void wrapSignedArithmetic(Block& block, const std::function<bool(const Node&)>& spares);
+
 /// Makes subscripts that wrap around a distributed dimension name its periodic shadow, and keeps
 /// those that depend on data within the node's part, noting when they would have left it.
 void unwrapSubscripts(Kernel& kernel);
@@ -40,7 +52,11 @@ void checkUpdates(Kernel& kernel);
 /// A reduction variable may be used only in updates that suit its operator.
 void checkReductions(Kernel& kernel);
 
-/// Refuses dependences between iterations that can be proved, and updates that may collide.
+/// Gives a reduced section a spare row for the updates that may miss it.
+void guardSections(Kernel& kernel);
+
+/// Refuses dependences between iterations that can be proved, and updates that may collide. One that needs
+/// enough iterations becomes a DeclaredLoop's `distance`.
 void checkDependences(Kernel& kernel);
 
 /// Marks the inner loops that are independent. Those that can continue the nest are fused, and moved outward
@@ -50,5 +66,8 @@ void deepenNest(Kernel& kernel);
 
 /// Keeps an array element that an inner loop updates in a scalar meanwhile.
 void promoteAccumulators(Kernel& kernel);
+
+/// Takes the rare Ifs that repair NaNs out of a summing loop, which runs again with them if it ends in a NaN.
+void deferRepairs(Kernel& kernel);
 
 }  // namespace xmp::ir

@@ -36,15 +36,32 @@ std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
   if (!counterFirst && !isCounter(test.operands[1], counter)) return std::nullopt;
   const bool descending = test.op.starts_with('>') == counterFirst;
   Expr bound = test.operands[counterFirst ? 1 : 0];
-  if (bound->type.scalar == Scalar::U64 && isInvariant(bound)) bound = asLimit(bound);
   const Expr step = (Polynomial(loop.body.back().value) - Polynomial(ref(counter))).toExpr();
 
   Variables changed = changedBy(Statements(loop.body).first(loop.body.size() - 1));
   if (!changed.insert(counter).second || dependsOn(bound, changed) || dependsOn(step, changed))
     return std::nullopt;
   if (descending ? constantOf(step).value_or(0) >= 0 : constantOf(step).value_or(1) <= 0) return std::nullopt;
-  const long beyond = descending ? -1 : 1;
-  Stmt header = forLoop(counter, bound, bound + index(test.op.ends_with('=') ? beyond : 0), step, {});
+  // An unsigned counter that is compared from below may count down until it wraps.
+  if (!descending && !counter->type.isSigned() && !constantOf(step) && loop.body.back().value->op == "-")
+    return std::nullopt;
+  const bool isUnsigned = bound->type.scalar == Scalar::U64;
+  if (test.op.ends_with('=')) {
+    if (!isUnsigned) bound = cast(kIndex, bound);
+    const Expr beyond = binary(descending ? "-" : "+", bound, constant(bound->type, 1));
+    // A loop that an exit ends may have the type's last value for a bound, and nothing lies beyond that.
+    const auto [lowest, highest] = limitsOf(bound->type);
+    const Expr last = constant(bound->type, descending ? lowest : highest);
+    const bool mayBeLast = test.operands[0]->type.bytes() == 8 && escapes(loop.body) &&
+                           (!constantOf(bound) || same(bound, last));
+    if (mayBeLast && isUnsigned && descending) return std::nullopt;
+    bound = !mayBeLast   ? beyond
+            : isUnsigned ? select(binary("==", bound, last), last, beyond)
+            : descending ? most(bound, last + index(1)) - index(1)
+                         : least(bound, last - index(1)) + index(1);
+  }
+  Stmt header = forLoop(counter, bound, bound, step, {});
+  header.isUnsigned = isUnsigned;
   header.descending = descending;
   header.where = loop.where;
   return header;

@@ -32,6 +32,14 @@ const char* enumeratorOf(xmp_rt_operator op) {
   return kNames[op];
 }
 
+bool isIdempotent(xmp_rt_operator op) {
+  constexpr std::array kIdempotent{
+#define XMP_REDUCTION(name, spelling, idempotent) idempotent,
+#include "reductions.def"
+  };
+  return kIdempotent[op] != 0;
+}
+
 Expr identityOf(const Variable& reduction) {
   const xmp_rt_operator op = reduction.op;
   if (op == XMP_RT_MAX || op == XMP_RT_MIN) return extremeOf(reduction, op == XMP_RT_MIN);
@@ -41,8 +49,12 @@ Expr identityOf(const Variable& reduction) {
 
 Expr combined(const Variable& reduction, const Expr& left, const Expr& right) {
   const xmp_rt_operator op = reduction.op;
-  if (op == XMP_RT_MAX || op == XMP_RT_MIN)
-    return select(binary(op == XMP_RT_MAX ? "<" : ">", left, right), right, left);
+  if (op == XMP_RT_MAX || op == XMP_RT_MIN) {
+    const Expr loses = binary(op == XMP_RT_MAX ? "<" : ">", left, right);
+    // A worker has a NaN only if the updates let one through.
+    return select(reduction.type.isReal() ? binary("||", loses, binary("!=", right, right)) : loses, right,
+                  left);
+  }
   const bool isBoolSum = reduction.isBool && op == XMP_RT_SUM;
   Type operands = reduction.type.bytes() < 4 ? kInt : reduction.type;
   if (op == XMP_RT_AND || op == XMP_RT_OR) operands = kTruth;

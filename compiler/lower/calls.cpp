@@ -54,12 +54,12 @@ Place Lowering::inlineCall(const clang::CallExpr* call) {
     return {};
   }
   const Arguments arguments(call);
-  if (!callee->isTrivial())
-    return inlineFunction(callee, call,
-                          arguments.object != nullptr ? std::optional(objectOf(call)) : std::nullopt);
+  if (!callee->isTrivial()) return inlineFunction(callee, call, std::nullopt);
   if (arguments.values.empty()) return {};
-  const Place from = place(arguments.values[0]);
+  Place from = place(arguments.values[0]);
+  const size_t position = out_->size();
   Place to = objectOf(call);
+  fixAsOf(position, from.subscripts, hasStrictOrder(), at(call));
   copy(to, from, arguments.values[0]->getType(), at(call));
   return to;
 }
@@ -82,6 +82,9 @@ void Lowering::bindVariable(const clang::VarDecl* variable, const clang::Expr* i
 
 void Lowering::requireInlinable(const clang::FunctionDecl* callee, const clang::Expr* call) const {
   constexpr size_t kMostVariables = 20000;
+  if (callee->getMostRecentDecl()->isWeak() && !choices_.isWholeProgram)
+    throw NotAKernel{
+        at(call), fmt::format("'{}' is weak, so another file's definition may replace it", nameOf(callee))};
   if (callee->isVariadic() || callee->getNumParams() != Arguments(call).values.size())
     throw NotAKernel{at(call), fmt::format("'{}' takes a variable number of arguments", nameOf(callee))};
   if (kernel_.variables.size() > kMostVariables)
@@ -104,13 +107,24 @@ Place Lowering::inlineFunction(const clang::FunctionDecl* callee, const clang::E
 
   // An argument may call the same function, so the parameters are bound only after all have been evaluated.
   std::vector<std::function<void()>> bindings;
-  if (object && object->variable != nullptr) {
+  const auto holdObject = [&] {
+    if (!object || object->variable == nullptr) return;
     const Place holder = make(nullptr, "", context_.getLValueReferenceType(context_.IntTy), where);
     storePointer(holder, *object, where);
     object = load(holder, where);
-  }
-  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), arguments.values))
-    bindVariable(parameter, argument, bindings);
+  };
+  holdObject();
+  std::vector<std::function<void()>> steps;
+  if (arguments.object != nullptr)
+    steps.emplace_back([&] {
+      object = objectOf(llvm::cast<clang::CallExpr>(call));
+      holdObject();
+    });
+  for (unsigned number = 0; number < callee->getNumParams(); ++number)
+    steps.emplace_back(
+        [&, number] { bindVariable(callee->getParamDecl(number), arguments.values[number], bindings); });
+  inCallOrder(call, std::move(steps));
+  if (const auto waiting = beforeBody_.extract(call)) waiting.mapped()();
   const ir::Variables frozenBefore = frozen_;
   for (const auto& bind : bindings) bind();
   Place result = enter(callee, call, object);

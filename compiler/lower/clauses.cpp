@@ -84,7 +84,10 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
     throw NotAKernel{where, "a clause lists a member of an array's element"};
   ir::Variable* variable = whole.variable;
   variable->role = Role::Reduction;
-  variable->op = reduction.op;
+  // Workers start from the identity, where these differ in nothing.
+  variable->op = reduction.op == XMP_RT_FMAX   ? XMP_RT_MAX
+                 : reduction.op == XMP_RT_FMIN ? XMP_RT_MIN
+                                               : reduction.op;
   if (variable->type.record != nullptr) {
     // Complex numbers add part by part.
     if (reduction.op != XMP_RT_SUM) throw NotAKernel{where, "a kernel cannot reduce complex numbers by '*'"};
@@ -105,8 +108,10 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
       extent = index(declared->getSExtSize());
   if (item.sections.empty()) return;
   const Subscript& section = item.sections[0];
+  const ir::Expr all = extent;
   lower = section.first ? number(*section.first) : index(0);
   extent = section.second ? number(*section.second) : extent - lower;
+  variable->isSection = !all || !ir::same(all, extent);
 }
 
 /// Every iteration starts from the outer value, which is all that OpenMP lets one assume.
@@ -117,6 +122,7 @@ ir::Block Lowering::withFirstPrivates(const clang::Stmt* body) {
     for (const Item& item : placed_.directive.firstPrivates) {
       const clang::Expr* name = placed_[item.object];
       const clang::VarDecl* variable = variableOf(name);
+      if (std::ranges::count(nest_, variable, &NestLoop::index) > 0) continue;
       if (variable->getType()->isPointerType()) {
         holdPointer(variable, nameOf(variable), pointerVariable(variable, where), where);
         innerPointers_.insert(variable);
@@ -161,6 +167,7 @@ ir::Block Lowering::withBallots(const ir::Stmt& header, const std::function<ir::
         const Place column =
             outerArray(declaration, type,
                        fmt::format("xmp_rt_ballot_column(xmp__ballot{}, {})", ballots, number), "-1", where);
+        result_.bindings[column.variable].isRuntimes = true;
         votes.push_back(
             ir::assign(refTo(advance(column, ir::ref(header.variable), where), where), refTo(own, where)));
       }

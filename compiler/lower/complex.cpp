@@ -1,5 +1,4 @@
-// Complex numbers are pairs of reals. Products and quotients do not recover infinities from NaNs, as C's
-// library does.
+// Complex numbers are pairs of reals.
 #include "lower/lowering.h"
 
 namespace xmp {
@@ -52,9 +51,11 @@ Complex Lowering::complexArithmetic(clang::BinaryOperatorKind op, const Complex&
   const char* sign = op == clang::BO_Mul ? "*" : "/";
   if (!d) return {keep(binary(sign, a, c)), keep(binary(sign, imaginaryOf(left), c))};
   if (op == clang::BO_Mul && !b) return complexArithmetic(op, right, left);
-  if (op == clang::BO_Mul)
-    return {keep(binary("-", binary("*", a, c), binary("*", b, d))),
-            keep(binary("+", binary("*", a, d), binary("*", b, c)))};
+  if (op == clang::BO_Mul) {
+    const Complex product{keep(binary("-", binary("*", a, c), binary("*", b, d))),
+                          keep(binary("+", binary("*", a, d), binary("*", b, c)))};
+    return repaired(product, [&] { return productOfInfinities(left, right, product); });
+  }
   // Smith's method, which squares nothing and so does not overflow early.
   const ir::Expr isSteep = keep(binary("<", math("fabs", {c}), math("fabs", {d})));
   const auto pick = [&](const ir::Expr& steep, const ir::Expr& flat) {
@@ -67,8 +68,9 @@ Complex Lowering::complexArithmetic(clang::BinaryOperatorKind op, const Complex&
   const ir::Expr ratio = keep(binary("/", small, large));
   const ir::Expr divisor = keep(binary("+", binary("*", small, ratio), large));
   const ir::Expr imaginary = keep(binary("/", binary("-", second, binary("*", first, ratio)), divisor));
-  return {keep(binary("/", binary("+", binary("*", second, ratio), first), divisor)),
-          pick(ir::unary("-", imaginary), imaginary)};
+  const Complex quotient{keep(binary("/", binary("+", binary("*", second, ratio), first), divisor)),
+                         pick(ir::unary("-", imaginary), imaginary)};
+  return repaired(quotient, [&] { return quotientOfInfinities({a, imaginaryOf(left)}, right, quotient); });
 }
 
 Complex Lowering::complexCall(const clang::CallExpr* call) {
@@ -77,15 +79,30 @@ Complex Lowering::complexCall(const clang::CallExpr* call) {
     return {keep(value(call->getArg(0))), keep(value(call->getArg(1)))};
   const std::string name = plainName(call, typeOf(call->getType(), at(call)).record->fields[0].type);
   if (call->getNumArgs() == 0 || !call->getArg(0)->getType()->isAnyComplexType()) throw noSuchFunction(call);
-  const Complex z = complexValue(call->getArg(0));
-  const ir::Expr x = z.real;
-  const ir::Expr y = imaginaryOf(z);
-  const auto product = [&](const char* first, const ir::Expr& one, const char* second,
-                           const ir::Expr& other) {
-    return keep(binary("*", math(first, {one}), math(second, {other})));
+  std::vector<Complex> arguments(call->getNumArgs());
+  std::vector<std::function<void()>> steps;
+  for (unsigned number = 0; number < arguments.size(); ++number)
+    steps.emplace_back([&, number] { arguments[number] = complexValue(call->getArg(number)); });
+  inCallOrder(call, std::move(steps));
+  const ir::Expr x = arguments[0].real;
+  const ir::Expr y = imaginaryOf(arguments[0]);
+  const ir::Expr zero = ir::constant(x->type, 0);
+  const ir::Expr infinity = ir::real(x->type, std::numeric_limits<long double>::infinity());
+  // A zero outweighs an infinity or a NaN. If `staysInfinite`, an infinite size outweighs an unknown angle.
+  const auto product = [&](const char* growth, const ir::Expr& one, const char* wave, const ir::Expr& angle,
+                           bool staysInfinite = false) {
+    const ir::Expr size = keep(math(growth, {one}));
+    const ir::Expr phase = keep(math(wave, {angle}));
+    const ir::Expr plain = keep(binary("*", size, phase));
+    const ir::Expr isZero = binary("||", binary("==", size, zero), binary("==", phase, zero));
+    const ir::Expr otherwise =
+        staysInfinite ? ir::select(binary("==", math("fabs", {size}), infinity), infinity, plain) : plain;
+    const ir::Expr signedZero = binary("*", math("copysign", {zero, size}), math("copysign", {zero, phase}));
+    return keep(ir::select(binary("==", plain, plain), plain, ir::select(isZero, signedZero, otherwise)));
   };
   const auto exponential = [&](const Complex& w) {
-    return Complex{product("exp", w.real, "cos", w.imaginary), product("exp", w.real, "sin", w.imaginary)};
+    return Complex{product("exp", w.real, "cos", w.imaginary, true),
+                   product("exp", w.real, "sin", w.imaginary)};
   };
   const auto logarithm = [&] {
     return Complex{keep(math("log", {math("hypot", {x, y})})), keep(math("atan2", {y, x}))};
@@ -94,26 +111,24 @@ Complex Lowering::complexCall(const clang::CallExpr* call) {
   if (name == "cexp") return exponential({x, y});
   if (name == "clog") return logarithm();
   if (name == "cpow") {
-    const Complex power = complexArithmetic(clang::BO_Mul, logarithm(), complexValue(call->getArg(1)));
-    // A power of zero has no angle.
-    const ir::Expr vanishes =
-        binary("==", power.real, ir::real(x->type, -std::numeric_limits<long double>::infinity()));
-    return exponential({power.real, keep(ir::select(vanishes, ir::constant(x->type, 0), power.imaginary))});
+    const Complex power = complexArithmetic(clang::BO_Mul, arguments[1], logarithm());
+    return exponential({power.real, imaginaryOf(power)});
   }
-  if (name == "csin") return {product("sin", x, "cosh", y), product("cos", x, "sinh", y)};
-  if (name == "ccos") return {product("cos", x, "cosh", y), ir::unary("-", product("sin", x, "sinh", y))};
-  if (name == "csinh") return {product("sinh", x, "cos", y), product("cosh", x, "sin", y)};
-  if (name == "ccosh") return {product("cosh", x, "cos", y), product("sinh", x, "sin", y)};
+  if (name == "csin") return {product("cosh", y, "sin", x), product("sinh", y, "cos", x, true)};
+  if (name == "ccos")
+    return {product("cosh", y, "cos", x, true), ir::unary("-", product("sinh", y, "sin", x))};
+  if (name == "csinh") return {product("sinh", x, "cos", y, true), product("cosh", x, "sin", y)};
+  if (name == "ccosh") return {product("cosh", x, "cos", y, true), product("sinh", x, "sin", y)};
   if (name != "csqrt") throw noSuchFunction(call);
-  const ir::Expr zero = ir::constant(x->type, 0);
   const ir::Expr larger = keep(
       math("sqrt",
            {binary("/", binary("+", math("hypot", {x, y}), math("fabs", {x})), ir::constant(x->type, 2))}));
   const ir::Expr smaller = keep(ir::select(binary("==", larger, zero), zero,
                                            binary("/", math("fabs", {y}), binary("+", larger, larger))));
   const ir::Expr isLeft = binary("<", x, zero);
-  return {keep(ir::select(isLeft, smaller, larger)),
-          keep(math("copysign", {ir::select(isLeft, larger, smaller), y}))};
+  const ir::Expr isEndless = binary("==", math("fabs", {y}), infinity);
+  return {keep(ir::select(isEndless, infinity, ir::select(isLeft, smaller, larger))),
+          keep(math("copysign", {ir::select(isEndless, infinity, ir::select(isLeft, larger, smaller)), y}))};
 }
 
 Complex Lowering::complexValue(const clang::Expr* expr) {
@@ -128,10 +143,14 @@ Complex Lowering::complexValue(const clang::Expr* expr) {
   if (!part.isReal()) throw NotAKernel{where, "a kernel cannot hold a complex integer"};
   if (const auto* operation = dyn_cast<clang::BinaryOperator>(expr);
       operation != nullptr && !operation->isCommaOp()) {
-    const Complex right = complexValue(operation->getRHS());
-    if (!operation->isAssignmentOp())
-      return complexArithmetic(operation->getOpcode(), complexValue(operation->getLHS()), right);
-    const Place target = place(operation->getLHS());
+    if (!operation->isAssignmentOp()) {
+      const Complex left = complexValue(operation->getLHS());
+      return complexArithmetic(operation->getOpcode(), left, complexValue(operation->getRHS()));
+    }
+    Complex right;
+    std::vector<ir::Expr> unread;
+    const Place target =
+        assignmentTarget(operation, [&] { right = complexValue(operation->getRHS()); }, unread);
     Complex result = right;
     if (operation->isCompoundAssignmentOp())
       result = complexArithmetic(clang::BinaryOperator::getOpForCompoundAssignment(operation->getOpcode()),

@@ -36,6 +36,7 @@ void Lowering::countOwnIndices(const NestLoop& loop, ir::Stmt& header,
     header.to = ownedBefore(header.to);
   }
   header.variable = ownIndices_[loop.index] = own;
+  own->isReversed = loop.descending;
   header.step = index(1);
   variables_[loop.index] = global;
 

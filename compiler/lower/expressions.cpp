@@ -99,8 +99,8 @@ ir::Expr Lowering::binaryValue(const clang::BinaryOperator* binary) {
     return value(binary->getRHS());
   }
   if (!binary->getLHS()->getType()->isPointerType()) {
-    const ir::Expr left = value(binary->getLHS());
-    return arithmetic(binary->getOpcode(), left, value(binary->getRHS()));
+    const auto [left, right] = operandValues(binary);
+    return arithmetic(binary->getOpcode(), left, right);
   }
   const Place left = pointer(binary->getLHS());
   const Place right = pointer(binary->getRHS());
@@ -154,16 +154,20 @@ ir::Expr Lowering::conditionalValue(const clang::ConditionalOperator* conditiona
 ir::Expr Lowering::update(const clang::Expr* expr, bool isUsed) {
   const clang::Expr* target = assignedBy(expr);
   const Location where = at(target->IgnoreParens()->getBeginLoc());
-  const Place changed = place(target);
+  const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
+  const auto* assignment = dyn_cast<clang::BinaryOperator>(expr);
+  std::vector<ir::Expr> right;
+  const Place changed =
+      unary != nullptr ? place(target)
+                       : assignmentTarget(assignment, [&] { right = {value(assignment->getRHS())}; }, right);
   ir::Expr old = refTo(changed, where);
   ir::Expr result;
-  const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
   if (unary != nullptr) {
     if (isUsed && unary->isPostfix()) old = keep(old);
     const ir::Expr promoted = old->type.bytes() < 4 ? ir::cast(ir::kInt, old) : old;
     result = arithmetic(unary->isIncrementOp() ? clang::BO_Add : clang::BO_Sub, promoted, ir::index(1));
   } else {
-    result = value(llvm::cast<clang::BinaryOperator>(expr)->getRHS());
+    result = right.front();
   }
   if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(expr))
     result = arithmetic(clang::BinaryOperator::getOpForCompoundAssignment(compound->getOpcode()),

@@ -41,8 +41,8 @@ ir::Expr Lowering::libraryValue(const clang::CallExpr* call) {
 }
 
 ir::Expr Lowering::mathCall(const clang::CallExpr* call, const std::string& name) {
-  const ir::Expr x = value(call->getArg(0));
   if (name == "modf") {
+    const ir::Expr x = value(call->getArg(0));
     const ir::Expr kept = keep(x);
     store(pointer(call->getArg(1)), ir::math("trunc", {kept}), at(call));
     const ir::Expr fraction =
@@ -51,15 +51,14 @@ ir::Expr Lowering::mathCall(const clang::CallExpr* call, const std::string& name
     return ir::math("copysign", {fraction, kept});
   }
   if (ir::findMathFunction(name) == nullptr) {
+    const ir::Expr x = value(call->getArg(0));
     const ir::Expr expanded = expand(name, x->kind == ir::Kind::Ref || x->type.isInteger() ? x : keep(x));
     if (!expanded) throw noSuchFunction(call);
     return expanded;
   }
-  std::vector<ir::Expr> arguments{x};
-  for (const clang::Expr* argument : llvm::drop_begin(call->arguments()))
-    arguments.push_back(value(argument));
+  std::vector<ir::Expr> arguments = argumentValues(call);
   if (name == "pow" && arguments[1]->kind == ir::Kind::Constant && arguments[1]->real == 2) {
-    const ir::Expr base = keep(x);
+    const ir::Expr base = keep(arguments[0]);
     return ir::binary("*", base, base);
   }
   return ir::math(name, std::move(arguments));

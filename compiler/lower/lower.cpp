@@ -8,22 +8,41 @@ namespace xmp {
 using ir::index;
 using ir::Role;
 
+namespace {
+
+ir::DeclaredLoop declaredLoopOf(const clang::ASTContext& context, const NestLoop& loop) {
+  if (loop.isCyclic || loop.widths != nullptr) return {};
+  const auto valueOf = [&](const clang::Expr* expr) -> std::optional<long> {
+    clang::Expr::EvalResult result;
+    if (!expr->EvaluateAsInt(result, context)) return std::nullopt;
+    const llvm::APSInt& known = result.Val.getInt();
+    return known < XMP_RT_FAR && known > -XMP_RT_FAR ? std::optional(known.getExtValue()) : std::nullopt;
+  };
+  const std::optional<long> from = valueOf(loop.from);
+  std::optional<long> last = valueOf(loop.bound);
+  if (last && !loop.inclusive) *last += loop.descending ? 1 : -1;
+  return loop.descending ? ir::DeclaredLoop{nullptr, last, from} : ir::DeclaredLoop{nullptr, from, last};
+}
+
+}  // namespace
+
 LoweredLoop lowerLoop(Unit& unit, const Mapping& mapping, const Placed& placed,
-                      const std::vector<NestLoop>& nest) {
+                      const std::vector<NestLoop>& nest, const LoweringChoices& choices) {
   try {
-    return Lowering(unit, mapping, placed, nest, false).run();
+    return Lowering(unit, mapping, placed, nest, choices, false).run();
   } catch (const NotAKernel&) {
-    return Lowering(unit, mapping, placed, nest, true).run();
+    return Lowering(unit, mapping, placed, nest, choices, true).run();
   }
 }
 
 Lowering::Lowering(Unit& unit, const Mapping& mapping, const Placed& placed,
-                   const std::vector<NestLoop>& nest, bool inPieces)
+                   const std::vector<NestLoop>& nest, const LoweringChoices& choices, bool inPieces)
     : unit_(unit),
       context_(unit.context),
       mapping_(mapping),
       placed_(placed),
       nest_(nest),
+      choices_(choices),
       inPieces_(inPieces) {}
 
 LoweredLoop Lowering::run() {
@@ -31,6 +50,8 @@ LoweredLoop Lowering::run() {
   kernel_.end = kernel_.add({"end", ir::kIndex, Role::Value});
   kernel_.mayGuardUses = llvm::all_of(placed_.directive.reductions,
                                       [](const ReductionItem& each) { return each.locations.empty(); });
+  kernel_.isDivided = placed_.directive.on.has_value();
+  kernel_.wraps = context_.getLangOpts().isSignedOverflowDefined();
   steals_ = placed_.directive.schedule == XMP_RT_STEAL || findSpawn(unit_, placed_.body) != nullptr;
   bindClauses();
   kernel_.body.push_back(nestLoop(nest_.front()));
@@ -54,25 +75,35 @@ ir::Stmt Lowering::nestLoop(const NestLoop& loop) {
     innerBounds(loop, header);
   } else if (!loop.constantStep) {
     header.step = ir::ref(result_.step = kernel_.add({"step", ir::kIndex, Role::Value}));
-  } else if (const auto from = constantOf(context_, loop.from), bound = constantOf(context_, loop.bound);
-             from && bound && !loop.isCyclic && loop.widths == nullptr) {
-    const long beyond = loop.inclusive ? 0 : 1;
-    kernel_.constantRange =
-        loop.descending ? std::pair(*bound + beyond, *from) : std::pair(*from, *bound - beyond);
   }
+  // A ballot, a cost or a last value is found by the index itself.
+  if (&loop == &nest_.front() && counter->type.bytes() == 8 && !kernel_.isDivided &&
+      !placed_.directive.cost && llvm::none_of(placed_.directive.reductions, isLocated) &&
+      choices_.kept.empty())
+    kernel_.base = hostValue(counter->name + "_base", {nullptr, "xmp__base"})->variable;
+  counter->isReversed = loop.descending;
+  const size_t depth = kernel_.nest.size();
+  kernel_.nest.push_back(declaredLoopOf(context_, loop));
+  // A clause that lists an index says only what holds anyway.
+  places_.erase(loop.index);
   variables_[loop.index] = counter;
   const clang::Stmt* body = loop.statement->getBody();
   const auto lowerPlain = [&] {
     return &loop == &nest_.back() ? withFirstPrivates(body) : loopBody(body, 0);
   };
   const auto lowerBody = [&] {
-    return &loop == &nest_.front() ? withBallots(header, lowerPlain) : lowerPlain();
+    if (&loop != &nest_.front()) return lowerPlain();
+    outermost_ = ir::forLoop(header.variable, header.from, header.to, header.step, {});
+    return withBallots(header, lowerPlain);
   };
+  openNest_.push_back(&loop);
   if (loop.isCyclic) {
     countOwnIndices(loop, header, lowerBody);
   } else {
     header.body = lowerBody();
   }
+  openNest_.pop_back();
+  kernel_.nest[depth].index = header.variable;
   return header;
 }
 
@@ -94,6 +125,7 @@ void Lowering::innerBounds(const NestLoop& loop, ir::Stmt& header) {
       header.from = header.from + ir::binary("%", ir::most(from - header.from, index(0)), header.step);
     header.to = from + index(1);
   }
+  header.isUnsigned = loop.axis < 0 && typeOf(loop.bound->getType(), header.where).scalar == ir::Scalar::U64;
   if (loop.axis < 0) return;
   const ir::Expr first = boxed("first");
   const ir::Expr last = boxed("last");

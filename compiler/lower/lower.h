@@ -15,6 +15,23 @@ struct Binding {
   std::string bytes = "-1";                  ///< with its size if it is Memory,
   const clang::NamedDecl* named = nullptr;   ///< and the member or variable that names it.
   std::string array{};                       ///< C for a distributed array's xmp_rt_array.
+  bool isRuntimes = false;  ///< The address is not of the user's memory, and is known only within the launch.
+};
+
+/// What lowering cannot see from the loop.
+struct LoweringChoices {
+  bool isWholeProgram = false, hostIsClang = false;  ///< As in TranslationOptions.
+  /// The private variables whose last values the host needs.
+  std::set<const clang::VarDecl*> kept{};
+  /// Pointers and references from outside that stand for their initialisers.
+  std::set<const clang::VarDecl*> aliases{};
+};
+
+/// A `static const` local whose value the program works out when it first gets there.
+struct LateConstant {
+  const clang::VarDecl* variable = nullptr;
+  const clang::Stmt* declaration = nullptr;
+  std::string pointer;  ///< The name of the host's pointer to it, which is null until then.
 };
 
 struct LoweredLoop {
@@ -23,10 +40,12 @@ struct LoweredLoop {
   ir::Variable* step = nullptr;  ///< The size of the outermost loop's step, unless that is a constant.
   std::vector<const clang::VarDecl*> roots{};        ///< The objects of which it uses parts.
   std::set<const clang::CXXRecordDecl*> closures{};  ///< Those whose captures it finds by their offsets.
+  std::map<const clang::VarDecl*, int> stores{};     ///< How many assignments each outer variable has.
+  std::vector<LateConstant> lateConstants{};
 };
 
 /// Turns a device loop, with the functions that it calls, into IR. Throws UserError or NotAKernel.
 LoweredLoop lowerLoop(Unit& unit, const Mapping& mapping, const Placed& placed,
-                      const std::vector<NestLoop>& nest);
+                      const std::vector<NestLoop>& nest, const LoweringChoices& choices);
 
 }  // namespace xmp

@@ -50,7 +50,7 @@ class Lowering {
  public:
   /// `inPieces`: even a struct that could be copied whole is an Object, if it holds pointers.
   Lowering(Unit& unit, const Mapping& mapping, const Placed& placed, const std::vector<NestLoop>& nest,
-           bool inPieces);
+           const LoweringChoices& choices, bool inPieces);
   LoweredLoop run();
 
  private:
@@ -72,6 +72,29 @@ class Lowering {
   void rebind(const Item& item, const Place& replacement);
   ir::Block withFirstPrivates(const clang::Stmt* body);
   ir::Block withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
+
+  // last_values.cpp
+  /// Repeats a store for the host, if that needs the variable's last value.
+  void keepLastValue(const Place& place, const ir::Expr& value, Location where);
+  ir::LastValue lastValueOf(const ir::Variable* variable);
+
+  // statics.cpp
+  /// Binds a `static` local to the host's object. False if the kernel can work out the same value.
+  bool bindStatic(const clang::VarDecl* variable, const clang::Stmt* declaration);
+
+  // order.cpp: the order of evaluation. A value is read where it is used, which may be after later
+  // statements.
+  /// Fixes values as they were when the current block had `position` statements. Unless `isSequenced`, the
+  /// host compiler may choose otherwise, so a kernel cannot hold code in which that matters.
+  void fixAsOf(size_t position, std::span<ir::Expr> values, bool isSequenced, Location where);
+  /// Runs a step for each of a call's operands: its object, if it has one, and its arguments.
+  void inCallOrder(const clang::Expr* call, std::vector<std::function<void()>> steps) const;
+  std::vector<ir::Expr> argumentValues(const clang::CallExpr* call);
+  std::pair<ir::Expr, ir::Expr> operandValues(const clang::BinaryOperator* binary);
+  /// Evaluates both sides, and returns the left. `right` leaves in `values` what it has yet to read.
+  Place assignmentTarget(const clang::BinaryOperator* assignment, const std::function<void()>& right,
+                         std::vector<ir::Expr>& values);
+  bool hasStrictOrder() const { return context_.getLangOpts().CPlusPlus17; }
 
   // atomics.cpp
   void atomic(const clang::Stmt* body);
@@ -175,6 +198,10 @@ class Lowering {
   /// Of a complex or a real number, whose imaginary part is then null. Later statements do not change it.
   Complex complexValue(const clang::Expr* expr);
   Complex complexArithmetic(clang::BinaryOperatorKind op, const Complex& left, const Complex& right);
+  /// Replaces a result of two NaNs by what `repair` gives, which may emit statements.
+  Complex repaired(const Complex& result, const std::function<Complex()>& repair);
+  Complex productOfInfinities(const Complex& left, const Complex& right, const Complex& plain);
+  Complex quotientOfInfinities(const Complex& left, const Complex& right, const Complex& plain);
   Complex complexCall(const clang::CallExpr* call);
   /// An operation on complex numbers that gives a real one. Null for any other expression.
   ir::Expr realOfComplex(const clang::Expr* expr);
@@ -191,6 +218,7 @@ class Lowering {
   // calls.cpp
   /// Returns where the result is, or what it points or refers to.
   Place inlineCall(const clang::CallExpr* call);
+  /// `object` is a constructor's.
   Place inlineFunction(const clang::FunctionDecl* callee, const clang::Expr* call,
                        std::optional<Place> object);
   /// Lowers the body of a function whose parameters are bound.
@@ -208,7 +236,7 @@ class Lowering {
   void statement(const clang::Stmt* each);
   ir::Block blockOf(const std::function<void()>& fill);
   ir::Block loopBody(const clang::Stmt* body, int breakLabel);
-  void declaration(const clang::VarDecl* variable);
+  void declaration(const clang::VarDecl* variable, const clang::Stmt* whole);
   void sequence(const std::vector<const clang::Stmt*>& statements, const std::function<void()>& dispatch);
   /// `element` is declared at the start of each turn.
   void loop(const clang::Stmt* whole, const clang::Stmt* init, const clang::Expr* test,
@@ -228,6 +256,7 @@ class Lowering {
   const Mapping& mapping_;
   const Placed& placed_;
   const std::vector<NestLoop>& nest_;
+  const LoweringChoices& choices_;
   bool inPieces_;
   LoweredLoop result_{std::make_unique<ir::Kernel>(), {}};
   ir::Kernel& kernel_ = *result_.kernel;
@@ -250,6 +279,11 @@ class Lowering {
   std::map<std::pair<const ir::Record*, const clang::FieldDecl*>, const ir::Field*> fields_;
   std::map<const clang::Stmt*, int> labels_;  ///< Labels and cases that lie ahead.
   std::vector<Call> calls_;
+  /// What comes between a call's arguments and its body.
+  std::map<const clang::Expr*, std::function<void()>> beforeBody_;
+  std::map<const ir::Variable*, ir::LastValue> lastValues_;
+  std::vector<const NestLoop*> openNest_;
+  ir::Stmt outermost_;  ///< Its header.
   bool steals_ = false;
   std::vector<Task> tasks_;
   Location current_ = 0;  ///< The statement that is being lowered.

@@ -103,6 +103,8 @@ Place Lowering::variablePlace(const clang::VarDecl* variable, Location where) {
   if (places_.contains(variable)) return places_[variable];
   if (variables_.contains(variable) && !variable->getType()->isPointerType()) return {variables_[variable]};
   const clang::QualType type = variable->getType();
+  if (type->isReferenceType() && choices_.aliases.contains(variable))
+    return place(variable->getAnyInitializer());
   if (type->isPointerType())
     return places_[variable] = {.object = &objects_.emplace_back(
                                     Object{.type = type, .named = variable, .pointerVariable = variable})};

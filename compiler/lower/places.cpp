@@ -73,8 +73,9 @@ Place Lowering::place(const clang::Expr* expr) {
     return place(binary->getRHS());
   }
   if (binary != nullptr && binary->isAssignmentOp() && expr->getType()->isRecordType()) {
-    Place from = place(binary->getRHS());
-    copy(place(binary->getLHS()), from, expr->getType(), where);
+    Place from;
+    const Place to = assignmentTarget(binary, [&] { from = place(binary->getRHS()); }, from.subscripts);
+    copy(to, from, expr->getType(), where);
     return from;
   }
   if (const clang::Expr* target = assignedBy(expr);
@@ -90,16 +91,23 @@ Place Lowering::subscripted(const clang::ArraySubscriptExpr* element) {
   const Subscripted use(element);
   const DistributedArray* array = mapping_.find(use.base);
   if (array == nullptr || use.subscripts.size() > array->axes.size()) {
-    const Place base = pointer(element->getBase());
-    return advance(base, value(element->getIdx()), at(element));
+    Place base = pointer(element->getBase());
+    const size_t position = out_->size();
+    const ir::Expr distance = value(element->getIdx());
+    fixAsOf(position, base.subscripts, hasStrictOrder(), at(element));
+    return advance(base, distance, at(element));
   }
   if (!llvm::all_of(llvm::drop_begin(array->axes, use.subscripts.size()),
                     std::mem_fn(&DistributedArray::Axis::isWhole)))
     throw NotAKernel{at(element), fmt::format("it takes the address of a node's part of '{}'",
                                               nameOf(array->declaration))};
   Place result = distributed(*array, use.base);
-  for (const auto& [axis, subscript] : llvm::enumerate(use.subscripts))
-    result = result.element(ir::cast(ir::kIndex, storedSubscript(*array, axis, subscript)));
+  for (const auto& [axis, subscript] : llvm::enumerate(use.subscripts)) {
+    const size_t position = out_->size();
+    const ir::Expr stored = storedSubscript(*array, axis, subscript);
+    fixAsOf(position, result.subscripts, hasStrictOrder(), at(element));
+    result = result.element(ir::cast(ir::kIndex, stored));
+  }
   return result;
 }
 
@@ -187,19 +195,30 @@ Place Lowering::pointerArithmetic(const clang::BinaryOperator* binary) {
   if (right->getType()->isPointerType() && binary->isAdditiveOp()) std::swap(left, right);
   const Location where = at(binary);
   const bool subtracts = binary->getOpcode() == clang::BO_Sub || binary->getOpcode() == clang::BO_SubAssign;
-  const auto moved = [&](const Place& from) {
-    return advance(from, subtracts ? index(0) - value(right) : value(right), where);
+  const auto moved = [&](const Place& from, const ir::Expr& distance) {
+    return advance(from, subtracts ? index(0) - distance : distance, where);
   };
-  if (!binary->isAssignmentOp()) return moved(pointer(left));
+  if (!binary->isAssignmentOp()) {
+    Place from = pointer(left);
+    const size_t position = out_->size();
+    const ir::Expr distance = value(right);
+    fixAsOf(position, from.subscripts, false, where);
+    return moved(from, distance);
+  }
   const Place holder = place(left);
-  storePointer(holder, binary->getOpcode() == clang::BO_Assign ? pointer(right) : moved(load(holder, where)),
-               at(left));
+  if (binary->getOpcode() == clang::BO_Assign) {
+    storePointer(holder, pointer(right), at(left));
+  } else {
+    const ir::Expr distance = value(right);
+    storePointer(holder, moved(load(holder, where), distance), at(left));
+  }
   return load(holder, where);
 }
 
 Place Lowering::pointerVariable(const clang::VarDecl* variable, Location where) {
   if (pointers_.contains(variable)) return pointers_[variable];
   if (innerPointers_.contains(variable)) throw noSuchPointer(where);
+  if (choices_.aliases.contains(variable)) return pointer(variable->getAnyInitializer());
   const clang::QualType target = variable->getType()->getPointeeType();
   if (!isInPieces(target) && !(target->isRecordType() && listedRoots_.contains(variable)))
     return Place{capture(variable, where)}.element(index(0));
@@ -291,6 +310,9 @@ void Lowering::store(const Place& place, const ir::Expr& value, Location where) 
         where,
         fmt::format("iterations share '{}' and write it; list it in a 'reduction' or a 'private' clause",
                     variable->name)};
+  if (result_.bindings.contains(variable)) ++result_.stores[result_.bindings[variable].variable];
+  // This comes first, so that a loop still ends in its counter's step.
+  keepLastValue(place, value, where);
   out_->push_back(ir::assign(target, value));
 }
 

@@ -67,43 +67,43 @@ void Lowering::spawn(const clang::FunctionDecl* callee, const clang::CallExpr* c
                     "value or by 'const' reference, or call a 'const' member function"};
   };
 
-  Task wanted{callee, call};
-  std::vector<Place> arguments;
-  const auto add = [&](const clang::NamedDecl* named, clang::QualType type, Location where) {
-    wanted.types.push_back(type);
-    return arguments.emplace_back(make(named, identifierOf(named).str(), type, where));
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
+  const size_t first = method != nullptr && method->isInstance() ? 1 : 0;
+  std::vector<Place> arguments(first + given.values.size());
+  Task wanted{callee, call, std::vector<clang::QualType>(arguments.size())};
+  const auto add = [&](size_t slot, const clang::NamedDecl* named, clang::QualType type, Location where) {
+    wanted.types[slot] = type;
+    return arguments[slot] = make(named, identifierOf(named).str(), type, where);
   };
-  const auto addReference = [&](const clang::NamedDecl* named, clang::QualType type, const Place& target,
-                                Location where) {
+  const auto addReference = [&](size_t slot, const clang::NamedDecl* named, clang::QualType type,
+                                const Place& target, Location where) {
     if (!belongsToIteration(target) || !type.isConstQualified())
-      return storePointer(add(named, context_.getLValueReferenceType(type), where), target, where);
-    copy(add(named, type, where), target, type, where);
+      return storePointer(add(slot, named, context_.getLValueReferenceType(type), where), target, where);
+    copy(add(slot, named, type, where), target, type, where);
   };
-  const auto noteTargets = [&](Location where) {
-    forEachPart(arguments.back(), [&](const Place& part) {
+  const auto evaluate = [&](size_t slot) {
+    if (slot < first)
+      return addReference(slot, callee, method->getFunctionObjectParameterType(), objectOf(call), at(call));
+    const clang::ParmVarDecl* parameter = callee->getParamDecl(slot - first);
+    const clang::Expr* argument = given.values[slot - first];
+    const clang::QualType type = parameter->getType();
+    if (!type->isReferenceType()) return initialise(add(slot, parameter, type, at(argument)), type, argument);
+    const clang::QualType target = type->getPointeeType();
+    // Nothing else can use a temporary.
+    addReference(slot, parameter, type->isRValueReferenceType() ? target.withConst() : target,
+                 place(argument), at(argument));
+  };
+  std::vector<std::function<void()>> steps;
+  for (size_t slot = 0; slot < arguments.size(); ++slot) steps.emplace_back([&, slot] { evaluate(slot); });
+  inCallOrder(call, std::move(steps));
+  for (size_t slot = 0; slot < arguments.size(); ++slot)
+    forEachPart(arguments[slot], [&](const Place& part) {
       if (part.object == nullptr) return;
       const auto target = pointers_.find(part.object);
       wanted.targets.push_back(target != pointers_.end() ? std::optional(target->second) : std::nullopt);
-      if (wanted.targets.back() && belongsToIteration(*wanted.targets.back())) refuseLocal(where);
+      if (wanted.targets.back() && belongsToIteration(*wanted.targets.back()))
+        refuseLocal(at(slot < first ? call : given.values[slot - first]));
     });
-  };
-  if (const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
-      method != nullptr && method->isInstance()) {
-    addReference(callee, method->getFunctionObjectParameterType(), objectOf(call), at(call));
-    noteTargets(at(call));
-  }
-  for (const auto& [parameter, argument] : llvm::zip(callee->parameters(), given.values)) {
-    const clang::QualType type = parameter->getType();
-    if (type->isReferenceType()) {
-      const clang::QualType target = type->getPointeeType();
-      // Nothing else can use a temporary.
-      addReference(parameter, type->isRValueReferenceType() ? target.withConst() : target, place(argument),
-                   at(argument));
-    } else {
-      initialise(add(parameter, type, at(argument)), type, argument);
-    }
-    noteTargets(at(argument));
-  }
 
   const std::vector<ir::Variable*> variables = variablesOf(arguments);
   const long kind = kindOf(std::move(wanted), variables);

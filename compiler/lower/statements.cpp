@@ -79,7 +79,7 @@ void Lowering::statement(const clang::Stmt* each) {
   }
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(each)) {
     for (const clang::Decl* declared : declarations->decls())
-      if (const auto* variable = dyn_cast<clang::VarDecl>(declared)) declaration(variable);
+      if (const auto* variable = dyn_cast<clang::VarDecl>(declared)) declaration(variable, each);
     return;
   }
   const auto* branch = dyn_cast<clang::IfStmt>(each);
@@ -96,18 +96,14 @@ void Lowering::statement(const clang::Stmt* each) {
   out_->push_back(ir::ifThen(test, std::move(yes), std::move(no)));
 }
 
-void Lowering::declaration(const clang::VarDecl* variable) {
-  const clang::QualType type = variable->getType();
-  const std::string name = nameOf(variable);
-  if (!variable->hasLocalStorage() &&
-      !(variable->isStaticLocal() && type.isConstant(context_) && variable->hasInit()))
-    throw NotAKernel{at(variable), fmt::format("'{}' is declared 'static' or 'extern' inside it", name)};
+void Lowering::declaration(const clang::VarDecl* variable, const clang::Stmt* whole) {
+  if (!variable->hasLocalStorage() && bindStatic(variable, whole)) return;
   std::vector<std::function<void()>> bindings;
   bindVariable(variable, variable->getInit(), bindings);
   bindings.front()();
-  if (const auto* whole = dyn_cast<clang::DecompositionDecl>(variable))
-    for (const clang::BindingDecl* part : whole->bindings())
-      if (part->getHoldingVar() != nullptr) declaration(part->getHoldingVar());
+  if (const auto* parts = dyn_cast<clang::DecompositionDecl>(variable))
+    for (const clang::BindingDecl* part : parts->bindings())
+      if (part->getHoldingVar() != nullptr) declaration(part->getHoldingVar(), whole);
 }
 
 /// Each label ends a scope that starts with the sequence, so a jump forward to it is an Exit.

@@ -21,12 +21,22 @@ constexpr int kStencilRows = 4;
 constexpr long kFewestSharedReads = 8;
 constexpr long kMostSharedReads = 128;
 
+/// Skips the code that hardly ever runs.
+void forEachUsualStmt(const Block& block, const std::function<void(const Stmt&)>& visit) {
+  for (const Stmt& each : block) {
+    if (each.isRare()) continue;
+    visit(each);
+    forEachUsualStmt(each.body, visit);
+    forEachUsualStmt(each.otherwise, visit);
+  }
+}
+
 /// Copies of a large body would fill the registers, and be slow to compile.
 bool isWorthCopying(const Block& body) {
   constexpr int kMostStatements = 32;
   int statements = 0;
-  forEachStmt(body,
-              [&](const Stmt& statement) { statements += statement.kind == Stmt::Kind::Declare ? 0 : 1; });
+  forEachUsualStmt(
+      body, [&](const Stmt& statement) { statements += statement.kind == Stmt::Kind::Declare ? 0 : 1; });
   return statements <= kMostStatements;
 }
 
@@ -157,7 +167,7 @@ class CpuScheduler {
         dependsOn(loop.to, {around->variable}))
       return false;
     bool isStraight = true;
-    forEachStmt(loop.body, [&](const Stmt& each) {
+    forEachUsualStmt(loop.body, [&](const Stmt& each) {
       isStraight &=
           each.kind == Stmt::Kind::Declare || each.kind == Stmt::Kind::Assign || constantTrips(each);
     });

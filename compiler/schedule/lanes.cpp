@@ -105,7 +105,7 @@ class Vectoriser {
       copy.otherwise = block(each.otherwise, mask);
     } else if (each.kind == If) {
       const Expr holds = define(kernel_, out, "holds", values_.value(each.value, mask, out));
-      arm(holds, each.body, mask, out);
+      each.isRare() ? rareArm(holds, each.body, mask, out) : arm(holds, each.body, mask, out);
       arm(unary("!", holds), each.otherwise, mask, out);
     } else {
       const Expr inner = copyOf(mask, out);
@@ -127,6 +127,11 @@ class Vectoriser {
   void arm(const Expr& condition, const Block& body, const Expr& mask, Block& out) {
     values_.under(condition, mask, isHarmless(body) && estimateCost(body) <= kLeastSkippedCost, out,
                   [&](const Expr& inner) { return block(body, inner); });
+  }
+
+  void rareArm(const Expr& condition, const Block& body, const Expr& mask, Block& out) {
+    values_.under(condition, mask, false, out, [&](const Expr& inner) { return block(body, inner); });
+    out.back().expectedTrips = 0;
   }
 
   void leave(int label, const Expr& mask, Block& out) {

@@ -22,6 +22,7 @@ constexpr std::array kAnalysis{
     Pass{"check-tasks", checkTasks},
     Pass{"structure-exits", structureExits},
     Pass{"recognise-loops", recogniseLoops},
+    Pass{"gather-last-values", gatherLastValues},
     Pass{"privatise-scalars", privatiseScalars},
     Pass{"split-records", splitRecords},
     Pass{"sink-declarations", sinkDeclarations},
@@ -31,14 +32,18 @@ constexpr std::array kAnalysis{
     Pass{"sink-declarations", sinkDeclarations},
     Pass{"check-reductions", checkReductions},
     Pass{"check-updates", checkUpdates},
+    Pass{"guard-last-values", guardLastValues},
     Pass{"check-dependences", checkDependences},
     Pass{"unwrap-subscripts", unwrapSubscripts},
+    Pass{"guard-sections", guardSections},
+    Pass{"normalise-loops", normaliseLoops},
     Pass{"add-partials", addPartials},
 };
 
 constexpr std::array kAssumingNoOverlap{
     Pass{"deepen-nest", deepenNest},
     Pass{"promote-accumulators", promoteAccumulators},
+    Pass{"defer-repairs", deferRepairs},
 };
 
 bool hasPointers(Kernel& kernel) {
@@ -69,7 +74,8 @@ std::string findDeviceObstacle(Kernel& kernel) {
                          variable.name);
     if (variable.role != Role::Reduction && !declared.contains(&variable)) continue;
     const auto count = constantOf(elementCount(variable));
-    if (variable.role == Role::Reduction && (!count || *count * variable.type.bytes() > kMostReducedBytes))
+    if (variable.role == Role::Reduction &&
+        (!count || (*count - variable.spare) * variable.type.bytes() > kMostReducedBytes))
       return fmt::format("on a device, the reduction '{}' must have a constant size of at most {} bytes",
                          variable.name, kMostReducedBytes);
     privateBytes += count.value_or(0) * variable.type.bytes();
@@ -105,7 +111,10 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   const auto addForm = [&](const char* suffix, bool mayOverlap) {
     kernel->mayOverlap = mayOverlap;
     compiled.forms.push_back({suffix, scheduleCpu(*kernel), std::nullopt, !mayOverlap});
-    if (compiled.whyNoGpu.empty()) compiled.forms.back().gpu = scheduleGpu(*kernel);
+    if (!compiled.whyNoGpu.empty()) return;
+    GpuSchedule& gpu = compiled.forms.back().gpu.emplace(scheduleGpu(*kernel));
+    // Devices' compilers have no -fwrapv.
+    if (kernel->wraps) wrapSignedArithmetic(gpu.body, [](const Node&) { return false; });
   };
   // Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
   const bool needsTwoForms =
@@ -113,7 +122,7 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   if (needsTwoForms) addForm("_overlapping", true);
   if (kernel->tasks.empty()) run(kAssumingNoOverlap);
   addForm("", hasPointers(*kernel) && !needsTwoForms);
-  compiled.streams = !kernel->steals() && streams(kernel->body);
+  compiled.streams = !kernel->steals() && kernel->lastValues.empty() && streams(kernel->body);
   compiled.kernel = std::move(kernel);
   return compiled;
 }

@@ -1,12 +1,14 @@
 #include "schedule/stored_bounds.h"
 
 #include "kernel/accesses.h"
+#include "kernel/build.h"
 #include "kernel/polynomial.h"
 
 namespace xmp::ir {
 namespace {
 
 Expr withoutCasts(const Expr& expr) {
+  if (const Expr value = limitedBy(expr)) return withoutCasts(value);
   return expr->kind == Kind::Cast ? withoutCasts(expr->operands[0]) : expr;
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernel/build.h"
 #include "kernel/coverage.h"
+#include "kernel/passes.h"
 #include "schedule/addresses.h"
 #include "schedule/overwrites.h"
 #include "schedule/schedule.h"
@@ -149,6 +150,18 @@ class Surveyor {
 
 }  // namespace
 
-Survey makeSurvey(Kernel& kernel) { return Surveyor(kernel).run(kernel.body); }
+Survey makeSurvey(Kernel& kernel) {
+  if (!kernel.wraps) return Surveyor(kernel).run(kernel.body);
+  // Sums and products of indices and extents stay in range. A large factor or term is there to wrap, as in a
+  // hash.
+  constexpr long kLarge = 1L << 20;
+  Block body = kernel.body;
+  wrapSignedArithmetic(body, [&](const Node& operation) {
+    return operation.op != "<<" && !anyNode(make(operation), [&](const Node& each) {
+             return each.kind == Kind::Constant && (each.integer > kLarge || each.integer < -kLarge);
+           });
+  });
+  return Surveyor(kernel).run(body);
+}
 
 }  // namespace xmp::ir

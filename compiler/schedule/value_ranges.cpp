@@ -76,6 +76,7 @@ Expr ValueRanges::unrefined(const Expr& expr) const {
   }
   if (expr->kind == Kind::Support) return support(expr->op, kRange, {of(operands[0]), of(operands[1])});
   if (expr->kind != Kind::Select) return support("anything", kRange);
+  if (const Expr value = limitedBy(expr)) return support("asLimit", kRange, {of(value)});
   const auto branch = [&](bool holds) {
     ValueRanges inside = *this;
     inside.assume(operands[0], holds);

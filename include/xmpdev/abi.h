@@ -478,6 +478,36 @@ xmp_rt_ballot* xmp_rt_ballot_begin(const xmp_rt_reduction* reduction, xmp_rt_ind
 xmp_rt_index xmp_rt_ballot_column(const xmp_rt_ballot* ballot, int column);
 /* Gives the variables the best iteration's values. `sign` is that of the loop's step. `cycle` may be null. */
 void xmp_rt_ballot_end(xmp_rt_ballot* ballot, int sign, const xmp_rt_cycle* cycle);
+/* Room for what the iterations write to a variable of which each has a copy. A slot has `indices` numbers in
+   `iterations`, which order its writer among the others. */
+typedef struct {
+  xmp_rt_index values, value_bytes, iterations, iteration_bytes;
+} xmp_rt_last_value;
+xmp_rt_last_value* xmp_rt_last_value_begin(xmp_rt_index address, xmp_rt_index bytes, int indices,
+                                           xmp_rt_index slots);
+/* Gives the variable the last iteration's value. Collective if the loop is divided among nodes. */
+void xmp_rt_last_value_end(const xmp_rt_site* site, xmp_rt_last_value* room, int is_divided);
+/* Between these, a reduced section is a copy with `spare` more bytes. The run stops if a kernel updates
+ * those. */
+typedef struct xmp_rt_padding xmp_rt_padding;
+xmp_rt_padding* xmp_rt_padding_begin(xmp_rt_reduction* reduction, xmp_rt_index spare);
+void xmp_rt_padding_end(const xmp_rt_site* site, xmp_rt_padding* padding);
+/* Whether any element of a reduction is a NaN. */
+int xmp_rt_holds_nan(const xmp_rt_reduction* reduction);
+/* Whether assigning a value to any element of a reduction is the same as applying its operator. */
+int xmp_rt_prevails(const xmp_rt_reduction* reduction, const void* value);
+/* Readies the host to run a loop whose kernel does not apply this time, and returns 0. Stops the run instead
+   if the loop is divided among nodes. */
+int xmp_rt_fall_back(const xmp_rt_site* site, int is_divided, const char* reason);
+/* How often a loop runs, for any bounds of 64 bits. */
+static __inline__ xmp_rt_index xmp_rt_count(unsigned long from, unsigned long bound, xmp_rt_index step,
+                                            int inclusive, int is_unsigned) {
+  const unsigned long sign = is_unsigned != 0 ? 0 : 1UL << 63;
+  const unsigned long low = (step > 0 ? from : bound) ^ sign, high = (step > 0 ? bound : from) ^ sign;
+  if (inclusive != 0 ? high < low : high <= low) return 0;
+  return (xmp_rt_index)(((high - low - (inclusive != 0 ? 0 : 1)) / (unsigned long)(step > 0 ? step : -step)) +
+                        1);
+}
 /* The pointer that is stored at an address, or 0 if that was reached through a null pointer. */
 xmp_rt_index xmp_rt_load(xmp_rt_index address);
 /* The address of a value, or of zeros if that was reached through a null pointer. */

@@ -6,10 +6,15 @@
 namespace xmp {
 
 /// Holds every value that an integer expression may take. Empty if the expression is never evaluated.
+/// XMP_RT_FAR stands for all beyond it too, as does its negative.
 struct Range {
   long low, high;
 
-  constexpr Range(long value) : low(value), high(value) {}  // NOLINT(google-explicit-constructor)
+  constexpr Range(long value)  // NOLINT(google-explicit-constructor)
+      : low(value < -XMP_RT_FAR  ? -XMP_RT_FAR
+            : value > XMP_RT_FAR ? XMP_RT_FAR
+                                 : value),
+        high(low) {}
   constexpr Range(long least, long most) : low(least), high(most) {}
   constexpr bool empty() const { return high < low; }
   constexpr bool bounded() const { return -XMP_RT_FAR < low && high < XMP_RT_FAR; }
@@ -73,10 +78,15 @@ inline Range most(Range a, Range b) { return {xmp_rt_max(a.low, b.low), xmp_rt_m
 inline Range atLeast(Range a, Range b) { return {xmp_rt_max(a.low, b.low), a.high}; }
 inline Range atMost(Range a, Range b) { return {a.low, xmp_rt_min(a.high, b.high)}; }
 inline Range unequal(Range a, Range b) {
-  if (b.low != b.high) return a;
+  if (b.low != b.high || !b.bounded()) return a;
   return {a.low + (a.low == b.low ? 1 : 0), a.high - (a.high == b.low ? 1 : 0)};
 }
 inline bool isPossible(Range a) { return !a.empty(); }
+
+/// With negative values made larger than any index.
+inline Range asLimit(Range a) {
+  return a.empty() || a.low >= 0 ? a : Range(a.high < 0 ? XMP_RT_FAR : 0, XMP_RT_FAR);
+}
 
 /// The result of converting to a type with these limits: unknown if it may wrap.
 inline Range fit(Range a, long lowest, long highest) {

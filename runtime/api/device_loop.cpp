@@ -58,6 +58,15 @@ void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   Process::at(site).workers().fusion.launch(*site, *launch, true);
 }
 
+int xmp_rt_fall_back(const xmp_rt_site* site, int is_divided, const char* reason) {
+  if (is_divided != 0) fail(site, reason);
+  if (Process::at(site).workers().settings.fallbackIsError)
+    fail(site, fmt::format("this loop cannot run in parallel: {}", reason));
+  warn(site, fmt::format("this loop runs in order on one thread: {}", reason));
+  xmp_rt_host_all(1);
+  return 0;
+}
+
 xmp_rt_index xmp_rt_load(xmp_rt_index address) {
   Index pointer = 0;
   XMP_RT_HOST(xmp_rt_host_pointer(address, xmp_rt_between(0, sizeof pointer - 1), XMP_RT_READ));

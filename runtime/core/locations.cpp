@@ -1,13 +1,14 @@
 #include "core/locations.h"
 
+#include <cmath>
 #include <concepts>
 #include <cstring>
 
 namespace xmp {
 namespace {
 
-/// -1, 0 or 1. A NaN is equal to everything.
-int compare(xmp_rt_type type, const char* left, const char* right) {
+/// -1, 0 or 1. `nanOrder` is that of a NaN against a number.
+int compare(xmp_rt_type type, const char* left, const char* right, int nanOrder) {
   int order = 0;
   withType(type, [&]<class T>(T*) {
     if constexpr (std::totally_ordered<T>) {
@@ -16,6 +17,8 @@ int compare(xmp_rt_type type, const char* left, const char* right) {
       std::memcpy(&first, left, sizeof first);
       std::memcpy(&second, right, sizeof second);
       order = int{first > second} - int{first < second};
+      if constexpr (std::floating_point<T>)
+        order += nanOrder * (int{std::isnan(first)} - int{std::isnan(second)});
     }
   });
   return order;
@@ -58,10 +61,12 @@ void Records::write(std::span<const char> records) const {
 }
 
 bool Records::beats(const char* record, const char* other) const {
+  const bool isMax = isMaximum(reduction_.op);
+  const int nanOrder = letsNanPrevail(reduction_.op) == isMax ? 1 : -1;
   for (const xmp_rt_values& field : fields_)
     for (Index at = 0; at < field.count; ++at, record += sizeOf(field.type), other += sizeOf(field.type))
-      if (const int order = compare(field.type, record, other); order != 0)
-        return (order > 0) == (&field == fields_.data() ? reduction_.op == XMP_RT_MAX : prefersGreatest_);
+      if (const int order = compare(field.type, record, other, nanOrder); order != 0)
+        return (order > 0) == (&field == fields_.data() ? isMax : prefersGreatest_);
   return false;
 }
 

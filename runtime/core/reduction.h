@@ -24,10 +24,20 @@ Index sizeOf(xmp_rt_type type);
 inline Index elementBytes(const xmp_rt_reduction& reduction) { return sizeOf(reduction.type); }
 inline Index bytesOf(const xmp_rt_reduction& reduction) { return reduction.count * elementBytes(reduction); }
 bool isIdempotent(xmp_rt_operator op);
+inline bool isMaximum(xmp_rt_operator op) { return op == XMP_RT_MAX || op == XMP_RT_FMAX; }
+inline bool isExtreme(xmp_rt_operator op) { return isMaximum(op) || op == XMP_RT_MIN || op == XMP_RT_FMIN; }
+inline bool letsNanPrevail(xmp_rt_operator op) { return op == XMP_RT_MAX || op == XMP_RT_MIN; }
 /// For a reduction or an update: whether the order of its terms could show in its result.
 inline constexpr auto kRoundsByOrder = [](const auto& each) {
   return each.type >= XMP_RT_F32 && !isIdempotent(each.op);
 };
+
+/// Whether every element is the operator's identity.
+bool isClear(const xmp_rt_reduction& reduction);
+bool holdsNan(const xmp_rt_reduction& reduction);
+/// Whether folding in one value gives that value, and folding in the identity changes nothing, in every
+/// element.
+bool prevails(const xmp_rt_reduction& reduction, const void* value);
 
 /// Sets a variable to its operator's identity.
 void clear(const xmp_rt_reduction& reduction);

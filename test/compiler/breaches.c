@@ -10,6 +10,7 @@ double a[100], whole[100];
 #pragma xmp shadow whole[*]
 double f(void) {
   double plain = 0, printed = 0, lowest = 0, fine = 0;
+  int flag = 0;
 #pragma xmp loop on t[i]
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: each node's 'plain' will hold only its own iterations' part
   for (int i = 0; i < 100; i++) plain += a[i];
@@ -22,6 +23,18 @@ double f(void) {
 #pragma xmp device loop on t[i] reduction(min:lowest)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this does not update 'lowest' by its reduction's operator, 'min'
   for (int i = 0; i < 100; i++) lowest = lowest > a[i] ? lowest : a[i];
+#pragma xmp device loop on t[i] reduction(max:lowest)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'lowest' is reduced by 'max', but this tests it in another way
+  for (int i = 0; i < 100; i++) if (a[i] * a[i] > lowest) lowest = a[i];
+#pragma xmp device loop on t[i] reduction(max:lowest)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'lowest' is reduced by 'max', but this assigns to it whatever it holds
+  for (int i = 0; i < 100; i++) lowest = a[i] > 0 ? a[i] : lowest;
+#pragma xmp device loop on t[i] reduction(||:flag)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this does not update 'flag' by its reduction's operator, '||'
+  for (int i = 0; i < 100; i++) flag = flag && a[i] > 0;
+#pragma xmp device loop on t[i] reduction(+:flag)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'flag' is reduced by '+', but this rounds its total after each term
+  for (int i = 0; i < 100; i++) flag += a[i];
 #pragma xmp device loop on t[i] reduction(+:fine)
   for (int i = 1; i < 100; i++) {
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this reads a shadow of 'a', which no 'reflect' fills

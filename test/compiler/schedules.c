@@ -96,3 +96,22 @@ void f(double *total) {
     for (int j = 0; j < N; j++) sum += m[j][i] * w[j][i];
   *total = sum;
 }
+
+// Neither C's rule for infinities nor a temporary that other files may read costs a product its tiles.
+double _Complex left[N][N], right[N][N], product[N][N];
+double dot;
+void g(void) {
+// CPU: Register tiles of 'i' by 'j'
+#pragma xmp device loop
+  for (int i = 0; i < N; i++)
+    for (int j = 0; j < N; j++)
+      for (int k = 0; k < N; k++) product[i][j] += left[i][k] * right[k][j];
+// CPU: Register tiles of 'row' by 'j'
+#pragma xmp device loop
+  for (int row = 0; row < N; row++)
+    for (int j = 0; j < N; j++) {
+      dot = 0;
+      for (int k = 0; k < N; k++) dot += m[row][k] * m[k][j];
+      w[row][j] = dot;
+    }
+}

@@ -1,0 +1,143 @@
+#include "host/private_copies.h"
+
+#include "frontend/standard_types.h"
+#include "host/aliases.h"
+#include "host/counters.h"
+#include "host/liveness.h"
+
+namespace xmp {
+namespace {
+
+using Originals = std::vector<const clang::VarDecl*>;
+
+Originals listedAsPrivate(const Placed& placed) {
+  Originals listed;
+  for (const Item& item : placed.directive.privates)
+    if (const clang::VarDecl* variable = variableOf(placed[item.object]);
+        variable != nullptr && !variable->getType()->isReferenceType())
+      listed.push_back(variable);
+  return listed;
+}
+
+Originals unlistedCopies(const Placed& placed, const std::vector<NestLoop>& nest,
+                         const DeviceKernel& kernel) {
+  Originals copies = privatisedBy(kernel);
+  for (const NestLoop& loop : nest)
+    if (!loop.declaresIndex && !llvm::is_contained(listedAsPrivate(placed), loop.index))
+      copies.push_back(loop.index);
+  return copies;
+}
+
+Originals allCopies(const Placed& placed, const std::vector<NestLoop>& nest, const DeviceKernel& kernel) {
+  Originals copies = unlistedCopies(placed, nest, kernel);
+  llvm::append_range(copies, listedAsPrivate(placed));
+  return copies;
+}
+
+bool hasOtherWays(const Unit& unit, const Placed& placed, const clang::VarDecl* variable,
+                  const LoweringChoices& choices) {
+  const bool isExported = variable->hasGlobalStorage() && variable->isExternallyVisible();
+  return (isExported && !choices.isWholeProgram) || isAddressKept(unit, variable, placed.body);
+}
+
+/// By name, but where Liveness::readAfter does not look.
+bool isReadInLaterCall(const Unit& unit, const Placed& placed, const clang::VarDecl* variable) {
+  if (variable->hasLocalStorage()) return false;
+  if (llvm::any_of(unit.initialisers, [&](const clang::Expr* each) { return mentions(each, variable); }))
+    return true;
+  if (placed.function->isMain()) return false;
+  Liveness liveness(unit);
+  // Another loop that writes it has copies too.
+  for (const Placed& other : unit.directives)
+    if (other.function == placed.function && other.directive.kind == Directive::Kind::DeviceLoop &&
+        (&other == &placed || contains(other.body, [&](const clang::Stmt* each) {
+          const clang::Expr* target = assignedBy(each);
+          while (target != nullptr && takenFrom(target->IgnoreParens()) != nullptr)
+            target = takenFrom(target->IgnoreParens());
+          return variableOf(target) == variable;
+        })))
+      liveness.ignore(other.statement, variable);
+  return liveness.readOnEntry(placed.function, variable) != nullptr;
+}
+
+/// By C's rules for the types of accesses.
+bool mayPointAt(const clang::ASTContext& context, ir::Type argument, const clang::VarDecl* variable) {
+  const clang::QualType type = context.getBaseElementType(plainType(context, variable->getType()));
+  return argument.bytes() == 1 || !type->isRealType() ||
+         (argument.record == nullptr && argument.isReal() == type->isRealFloatingType() &&
+          argument.bytes() == context.getTypeSizeInChars(type).getQuantity());
+}
+
+}  // namespace
+
+std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel) {
+  Originals found;
+  for (const ir::Variable* local : kernel.compiled.kernel->withRole(ir::Role::Local))
+    if (const auto binding = kernel.bindings.find(local);
+        binding != kernel.bindings.end() && binding->second.variable != nullptr &&
+        !llvm::is_contained(found, binding->second.variable))
+      found.push_back(binding->second.variable);
+  return found;
+}
+
+bool resolveAliases(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,
+                    const DeviceKernel& kernel, LoweringChoices& choices) {
+  const Originals copies = allCopies(placed, nest, kernel);
+  if (copies.empty()) return false;
+  Originals used = kernel.roots;
+  for (const auto& [argument, binding] : kernel.bindings)
+    if (argument->isPointer && binding.variable != nullptr) used.push_back(binding.variable);
+  for (const clang::VarDecl* variable : used)
+    if (const Originals chain = chainFrom(unit, variable, choices.isWholeProgram);
+        !chain.empty() && llvm::is_contained(copies, chain.back()))
+      choices.aliases.insert(chain.begin(), chain.end() - 1);
+  return !choices.aliases.empty();
+}
+
+void planLastValues(Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest, DeviceKernel& kernel,
+                    LoweringChoices& choices) {
+  Counters counters(unit, placed, nest, kernel.stores);
+  for (const clang::VarDecl* variable : unlistedCopies(placed, nest, kernel)) {
+    if (!hasOtherWays(unit, placed, variable, choices) && !isReadInLaterCall(unit, placed, variable))
+      continue;
+    kernel.lastValues.restored.insert(variable);
+    // A check runs the loop itself too.
+    if (unit.isChecked) continue;
+    if (const std::optional<std::string> text = counters.lastValueText(variable)) {
+      // The outermost index may be in its own first value, so it comes last.
+      std::string& all = kernel.lastValues.counters;
+      all.insert(variable == nest.front().index ? all.size() : 0, *text);
+      continue;
+    }
+    if (variable->getType()->isPointerType() || placed.directive.reshaping ||
+        std::ranges::count(nest, variable, &NestLoop::index) > 0)
+      throw NotAKernel{
+          placed.directive.where,
+          fmt::format("the last value of '{}' may be read later, and this kernel cannot keep it; "
+                      "list it in 'private' if it is not",
+                      nameOf(variable))};
+    choices.kept.insert(variable);
+  }
+}
+
+std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAliases(
+    const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest, const DeviceKernel& kernel,
+    const LoweringChoices& choices) {
+  std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> pairs;
+  for (const clang::VarDecl* variable : allCopies(placed, nest, kernel)) {
+    const size_t earlier = pairs.size();
+    for (const ir::Variable& argument : kernel.compiled.kernel->variables) {
+      const auto binding = kernel.bindings.find(&argument);
+      if (binding == kernel.bindings.end() || argument.isDistributed || binding->second.isRuntimes) continue;
+      const bool isIndirect = argument.role == ir::Role::Value
+                                  ? !binding->second.address.empty()
+                                  : argument.role == ir::Role::Memory && argument.isPointer;
+      if (isIndirect && mayPointAt(unit.context, argument.type, variable))
+        pairs.emplace_back(variable, &argument);
+    }
+    if (pairs.size() > earlier && !hasOtherWays(unit, placed, variable, choices)) pairs.resize(earlier);
+  }
+  return pairs;
+}
+
+}  // namespace xmp

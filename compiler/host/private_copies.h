@@ -1,0 +1,27 @@
+#pragma once
+
+#include "host/device_loop.h"
+
+/// Iterations have their own copies of the indices and of private variables, but the program may reach the
+/// originals in other ways than by name.
+namespace xmp {
+
+/// The outer variables that a kernel has made private unasked.
+std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel);
+
+/// Adds to `choices` the pointers and references that are certain to lead to a copy's original. False if
+/// there are none.
+bool resolveAliases(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,
+                    const DeviceKernel& kernel, LoweringChoices& choices);
+
+/// Sees to it that the originals that may be read later get the serial values: from the host's own code, or
+/// else from the kernel, which must then be lowered again with `choices.kept`. Throws NotAKernel.
+void planLastValues(Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest, DeviceKernel& kernel,
+                    LoweringChoices& choices);
+
+/// The originals at which one of the kernel's arguments may turn out to point, each with that argument.
+std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAliases(
+    const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest, const DeviceKernel& kernel,
+    const LoweringChoices& choices);
+
+}  // namespace xmp

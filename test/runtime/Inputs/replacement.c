@@ -1,0 +1,2 @@
+/* The definition that the linker prefers to the weak one in in_order.c. */
+int source_term(int i) { return i; }
