@@ -96,6 +96,7 @@ void xmp_rt_host_string(xmp_rt_index address) {
 void xmp_rt_host_any(int write) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return;
+  const std::lock_guard working(workers->gate);
   workers->shadows.finish();
   workers->residency.acquireUnreplicated(write != 0);
   xmp_rt_wait();

@@ -71,7 +71,7 @@ Process::Process(MPI_Comm nodes) {
   if (world::rank() == 0) settleOutputPaths(settings_);
   // `exit` destroys a thread's own objects before it calls any of the program's exit handlers.
   static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {
-    if (world::isForked()) return;
+    if (world::isForked() || (workers_.gate.isAtWork() && !workers_.settleForExit())) return;
     workers_.residency.acquireUnreplicated(true);
     workers_.ledger.waitForAll();
   });
@@ -160,15 +160,16 @@ const xmp_rt_site* Process::siteAt(const char* file, int line) {
 void Process::finish(int status) {
   const WithoutTraps quiet;
   // After a failure, shadows may never arrive.
-  workers_.ledger.waitForAll();
+  const bool isSettled = workers_.settleForExit();
+  if (isSettled) workers_.ledger.waitForAll();
   // Images may outlive each other.
   if (checker && status == 0 && &xmp_rt_has_signals == nullptr) checker->finish();
   yieldExposed();
   progress_.leave(status, [this] {
     if (&xmp_rt_has_signals != nullptr) signals.stop();
   });
-  workers_.wait();
-  asyncs.finishAll();
+  if (isSettled) workers_.wait();
+  if (isSettled) asyncs.finishAll();
   if (regions) regions->window.close();
   for (Window* window : coarrayWindows) window->close();
   writeReport(workers_, profiled);

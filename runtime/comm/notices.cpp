@@ -1,12 +1,12 @@
 #include "comm/notices.h"
 
 #include <atomic>
-#include <csignal>
 #include <thread>
 
 #include "comm/node_set.h"
 #include "comm/world.h"
 #include "core/clock.h"
+#include "core/signals.h"
 
 namespace xmp::notices {
 namespace {
@@ -56,10 +56,8 @@ void start(std::function<void(int, long)> afterDeparture) {
   const int previous = (world::rank() + world::size() - 1) % world::size();
   MPI_Irecv(&state.previousMeetings, sizeof(long), MPI_BYTE, previous, kDepartureTag, state.communicator,
             &state.departure);
+  const SignalsHeld held;
   std::thread([previous, judge = std::move(afterDeparture)] {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
     for (;; std::this_thread::sleep_for(milliseconds(500)))
       if (const long meetings = state.previousMeetings; meetings >= 0) judge(previous, meetings);
   }).detach();

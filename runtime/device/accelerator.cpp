@@ -123,13 +123,17 @@ bool Accelerator::reaches(const Device& other) {
   return entry->second;
 }
 
-// Pinning may fail, which costs only speed.
+// Pinning may fail, as where the program has pinned the memory itself. That costs only speed.
 Ticket Accelerator::pin(Interval bytes) {
-  return queue_.push([bytes] { starpu_memory_pin(pointerTo(bytes.begin), bytes.size()); });
+  return queue_.push([bytes, this] {
+    if (starpu_memory_pin(pointerTo(bytes.begin), bytes.size()) == 0) pinned_.insert(bytes.begin);
+  });
 }
 
 Ticket Accelerator::unpin(Interval bytes) {
-  return queue_.push([bytes] { starpu_memory_unpin(pointerTo(bytes.begin), bytes.size()); });
+  return queue_.push([bytes, this] {
+    if (pinned_.erase(bytes.begin) != 0) starpu_memory_unpin(pointerTo(bytes.begin), bytes.size());
+  });
 }
 
 void Accelerator::note(const char* name, const Transfer& transfer, double start, int track) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "device/discovery.h"
 #include "device/driver.h"
@@ -105,6 +106,7 @@ class Accelerator {
   std::map<int, bool> reaches_;
   // Only the device's thread uses these.
   std::unique_ptr<Driver> driver_;
+  std::set<Index> pinned_;
   uintptr_t scratch_ = 0;
   Timing next_;
 };

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "core/clock.h"
+#include "core/signals.h"
 
 namespace xmp {
 namespace {
@@ -27,6 +28,7 @@ CpuPool::CpuPool(int workers) : helpers_(workers - 1) {
 }
 
 void CpuPool::startThreads() {
+  const SignalsHeld held;
   forksAtStart_ = forks;
   for (int worker = 1; worker < workers(); ++worker) std::thread(&CpuPool::serve, this, worker).detach();
 }

@@ -1,11 +1,19 @@
 #include <starpu.h>
 
+#include <cstring>
+
 #include "device/driver.h"
 
 namespace xmp {
 
 #ifdef STARPU_USE_CUDA
 namespace {
+
+std::string finish(cudaError_t status) {
+  if (status == cudaSuccess) status = cudaStreamSynchronize(starpu_cuda_get_local_stream());
+  cudaGetLastError();
+  return status == cudaSuccess ? "" : cudaGetErrorString(status);
+}
 
 /// StarPU's streams do not wait for the default one, so everything goes on the worker's own.
 class CudaDriver : public Driver {
@@ -82,17 +90,28 @@ class CudaDriver : public Driver {
     cudaGetDevice(&device);
     return device;
   }
-
-  static std::string finish(cudaError_t status) {
-    if (status == cudaSuccess) status = cudaStreamSynchronize(starpu_cuda_get_local_stream());
-    cudaGetLastError();
-    return status == cudaSuccess ? "" : cudaGetErrorString(status);
-  }
 };
 
 }  // namespace
 
 std::unique_ptr<Driver> makeCudaDriver() { return std::make_unique<CudaDriver>(); }
+
+std::string transferWithCuda(const Transfer& transfer) {
+  const auto& [host, there, bytes, isUpload] = transfer;
+  void* const device = pointerTo(static_cast<Index>(there.buffer) + there.offset);
+  const auto start = [&](void* here) {
+    return cudaMemcpyAsync(isUpload ? device : here, isUpload ? here : device, bytes,
+                           isUpload ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
+                           starpu_cuda_get_local_stream());
+  };
+  if (const cudaError_t status = start(host); status != cudaErrorInvalidValue) return finish(status);
+  // CUDA takes pinned or pageable memory, but not both at once.
+  std::vector<char> pageable(bytes);
+  if (isUpload) std::memcpy(pageable.data(), host, bytes);
+  std::string error = finish(start(pageable.data()));
+  if (!isUpload && error.empty()) std::memcpy(host, pageable.data(), bytes);
+  return error;
+}
 
 void useCudaDevice(int device) { cudaSetDevice(device); }
 
@@ -104,6 +123,7 @@ std::string finishCudaWork(int device) {
 #else
 // No CUDA device is ever found.
 std::unique_ptr<Driver> makeCudaDriver() { return nullptr; }
+std::string transferWithCuda(const Transfer& /*transfer*/) { return ""; }
 void useCudaDevice(int /*device*/) {}
 std::string finishCudaWork(int /*device*/) { return ""; }
 #endif

@@ -52,6 +52,9 @@ class Driver {
 void useCudaDevice(int device);
 std::string finishCudaWork(int device);
 
+/// For a CUDA device's own thread. Returns why it failed, or nothing.
+std::string transferWithCuda(const Transfer& transfer);
+
 std::unique_ptr<Driver> makeCudaDriver();
 std::unique_ptr<Driver> makeOpenClDriver(int device);
 std::unique_ptr<Driver> makeOpenClDriver(int device, Session& remote);

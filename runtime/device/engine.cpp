@@ -8,6 +8,7 @@
 
 #include "core/messages.h"
 #include "device/bus_files.h"
+#include "device/driver.h"
 
 namespace xmp {
 namespace {
@@ -40,6 +41,7 @@ void initialise(const Discovery& discovery, bool verbose) {
   for (const char* name :
        {"STARPU_CUDA_THREAD_PER_DEV", "STARPU_CUDA_THREAD_PER_WORKER", "STARPU_NWORKER_PER_CUDA"})
     unsetenv(name);
+  for (const char* name : {"STARPU_WORKERS_CUDAID", "STARPU_WORKERS_OPENCLID"}) unsetenv(name);
   setenv("STARPU_SILENT", verbose ? "0" : "1", 1);
   starpu_conf conf = configure(discovery.chosen);
   const int error = starpu_init(&conf);
@@ -71,6 +73,16 @@ class NodeMemory : public DeviceMemory {
   unsigned node_;
 };
 
+/// StarPU would abort on host memory that the program has pinned in part.
+class CudaMemory : public NodeMemory {
+ public:
+  using NodeMemory::NodeMemory;
+  void transfer(const Transfer& transfer) override {
+    if (const std::string error = transferWithCuda(transfer); !error.empty())
+      fail(nullptr, "a copy to or from a GPU failed: " + error);
+  }
+};
+
 }  // namespace
 
 std::vector<Device> startEngine(const Discovery& discovery, const Settings& settings) {
@@ -89,7 +101,9 @@ std::vector<Device> startEngine(const Discovery& discovery, const Settings& sett
       warn(nullptr, refusal);
       continue;
     }
-    device.memory = std::make_shared<NodeMemory>(starpu_worker_get_memory_node(device.worker));
+    const unsigned node = starpu_worker_get_memory_node(device.worker);
+    device.memory =
+        type == STARPU_CUDA_WORKER ? std::make_shared<CudaMemory>(node) : std::make_shared<NodeMemory>(node);
     started.push_back(device);
   }
   return started;

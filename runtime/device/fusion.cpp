@@ -204,6 +204,7 @@ bool Fusion::runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp
 }
 
 void Fusion::launch(const xmp_rt_site& site, xmp_rt_launch request, bool mayWait) {
+  const std::lock_guard working(workers_.gate);
   const WithoutTraps quiet;
   if (!workers_.mayUseDevices(*request.kernel)) request.use_devices = 0;
   if (const std::optional<KeptLaunch> first = std::exchange(held_, std::nullopt)) {

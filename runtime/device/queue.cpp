@@ -1,5 +1,7 @@
 #include "device/queue.h"
 
+#include <unistd.h>
+
 #include "core/clock.h"
 
 namespace xmp {
@@ -26,6 +28,12 @@ Ticket Queue::push(std::function<void()> command) {
   return ticket;
 }
 
+void Queue::halt() {
+  constexpr double kPatience = 2;
+  if (isHalted_.exchange(true)) return;
+  for (const double until = now() + kPatience; isRunning_ && now() < until;) usleep(1000);
+}
+
 void Queue::serve() {
   const auto hasWork = [this] { return pushedCount_ > doneCount_; };
   while (true) {
@@ -35,7 +43,13 @@ void Queue::serve() {
     std::function<void()> command = std::move(commands_.front());
     commands_.pop_front();
     lock.unlock();
+    isRunning_ = true;
+    while (isHalted_) {
+      isRunning_ = false;
+      pause();
+    }
     command();
+    isRunning_ = false;
     command = nullptr;
     lock.lock();
     ++doneCount_;

@@ -29,6 +29,8 @@ class Queue {
   Ticket push(std::function<void()> command);
   /// Carries out commands for ever, and sleeps when there are none.
   [[noreturn]] void serve();
+  /// Starts no further command, and gives the one under way a moment to end. It takes no lock.
+  void halt();
 
  private:
   friend struct Ticket;
@@ -36,6 +38,7 @@ class Queue {
   std::condition_variable pushed_, done_;
   std::deque<std::function<void()>> commands_;
   std::atomic<long> pushedCount_ = 0, doneCount_ = 0;
+  std::atomic<bool> isHalted_ = false, isRunning_ = false;
 };
 
 }  // namespace xmp

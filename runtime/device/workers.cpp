@@ -10,6 +10,7 @@
 #include "comm/world.h"
 #include "core/loader.h"
 #include "core/messages.h"
+#include "core/signals.h"
 #include "device/engine.h"
 #include "report/trace.h"
 
@@ -36,6 +37,7 @@ void Workers::startCpus(const HostShare& host) {
 
 void Workers::startDevices(const HostShare& host) {
   hasStartedDevices_ = true;
+  const SignalsHeld held;
   const Discovery found = hasLeftDevices_ ? Discovery() : discoverDevices(settings, host);
   for (Device& device : startEngine(found, settings)) devices.emplace_back(std::move(device), devices.size());
   // The thread that drives a local device needs a core of its own.
@@ -80,11 +82,13 @@ LoopState& Workers::stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel
 
 void Workers::useOnHost(Interval bytes, xmp_rt_use use) {
   if (xmp_rt_abroad == 0) return;
+  const std::lock_guard working(gate);
   shadows.finish(bytes);
   residency.acquire(bytes, use);
 }
 
 void Workers::wait() {
+  const std::lock_guard working(gate);
   shadows.finish();
   ledger.waitForAll();
   noteAbroad();
@@ -108,8 +112,16 @@ void Workers::leaveGpusAtExit() {
       this);
 }
 
+bool Workers::settleForExit() {
+  if (gate.close()) return true;
+  hasLeftDevices_ = true;
+  xmp_rt_abroad = 0;
+  for (Accelerator& device : devices) device.queue().halt();
+  return false;
+}
+
 void Workers::leaveDevices() {
-  if (std::exchange(hasLeftDevices_, true)) return;
+  if (!settleForExit() || std::exchange(hasLeftDevices_, true)) return;
   ledger.waitForAll();
   residency.evictAll();
   for (Accelerator& device : devices) device.queue().push([] {}).wait();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/exit_gate.h"
 #include "core/settings.h"
 #include "device/cpu_pool.h"
 #include "device/fusion.h"
@@ -29,6 +30,8 @@ class Workers {
   /// A GPU's driver, and each file's kernels, shut down in exit handlers of their own. Call this after they
   /// have registered those. Just before these run, all data comes home, and from then on loops use no device.
   void leaveGpusAtExit();
+  /// As ExitGate::close(). After an interruption the devices stop where they are, and their data is lost.
+  bool settleForExit();
   /// A child of `fork` has no device and no thread but its own, so its data must be home first.
   void beforeFork();
   void inChildOfFork();
@@ -39,6 +42,7 @@ class Workers {
   void noteAbroad() const;
 
   const Settings& settings;
+  ExitGate gate;                      ///< Around launches, and waits for devices.
   std::optional<double> chosenRatio;  ///< By `reset_weight`.
   std::deque<Accelerator> devices;
   std::optional<CpuPool> cpus;

@@ -32,6 +32,10 @@ class Runner:
         outcome = run([self.bundle / "checks/nbody"], {**mix("device", self.kind), "XMP_VERBOSE": "1"}, limit)
         return {"device": ", ".join(re.findall(r"device \w+:\d+ is (.*)", outcome.errors))}
 
+    def on_first_device(self, workers: str) -> Settings:
+        """The programs that are written by hand use only that one."""
+        return mix(workers, f"{self.kind}:0")
+
     def check_one(self, binary: Path, ranks: int, workers: str, limit: float) -> Record:
         check_run(binary, mpirun(ranks) if ranks > 1 else [], workers, self.kind, limit)
         return {}
@@ -66,7 +70,7 @@ class Runner:
         def attempt(benchmark: Benchmark, workers: str, steps: int) -> None:
             is_rival = workers.endswith(".cu")
             binary = self.bundle / ("by_hand/" + workers[:-3] if is_rival else "benchmarks/" + benchmark.name)
-            settings = {**({} if is_rival else mix(workers, self.kind)), "STEPS": str(steps)}
+            settings = {**({} if is_rival else self.on_first_device(workers)), "STEPS": str(steps)}
             action = partial(self.time_one, benchmark, binary, settings)
             title = {"program": benchmark.name, "workers": workers, "steps": steps}
             # The node may lack cuBLAS.
@@ -89,7 +93,7 @@ class Runner:
 
     def time_stealing(self, part: Part, benchmarks: list[Benchmark], repeats: int) -> None:
         mixes = {
-            "one device": {**mix("device", self.kind), "XMP_DEVICES": f"{self.kind}:0"},
+            "one device": self.on_first_device("device"),
             "device": {**mix("device", self.kind), "XMP_STEAL": "halves"},
             "auto": {**mix("auto", self.kind), "XMP_STEAL": "halves"},
             "cpu": mix("cpu"),

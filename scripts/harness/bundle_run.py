@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+from collections import Counter
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -84,8 +85,9 @@ def main() -> int:
     for name in options.only:
         print(f"\n== {name}", flush=True)
         own = [each for each in earlier if each["part"] == name and options.resume]
-        done = {title_of(each) for each in own if each["status"] == "ok"}
-        done -= {"devices, device", *(title_of(each) for each in own if each["status"] == "FAIL")}
+        passes = Counter(title_of(each) for each in own if each["status"] == "ok" and each["program"] != "devices")
+        repeats = 1 if name in ("first", "checks") else options.repeats
+        done = {title for title, count in passes.items() if count >= (1 if ", cpu" in title else repeats)}
         seconds = options.seconds or (FIRST_SECONDS if name == "first" else PART_SECONDS)
         part = Part(name, seconds, options.results, common, done)
         if "device" not in common:

@@ -7,7 +7,7 @@ constexpr int kThreads = 64;
 
 __global__ void __launch_bounds__(kThreads) reverse(double* values, int shift, int barrierUpTo) {
   __shared__ double staged[kThreads];
-  staged[threadIdx.x] = values[threadIdx.x + shift];
+  staged[threadIdx.x + shift / 2] = values[threadIdx.x + shift % 2];
   if (threadIdx.x < barrierUpTo) __syncthreads();
   values[threadIdx.x] = staged[kThreads - 1 - threadIdx.x];
 }
@@ -46,7 +46,7 @@ int main(int, char** argv) {
 
   const dim3 grid(1, mistake == "tall-grid" ? 65536 : 1);
   reverse<<<grid, mistake == "wide-block" ? 2 * kThreads : kThreads, 0, stream>>>(
-      mistake == "host-memory" ? host : device, mistake == "overrun" ? 1 : 0,
+      mistake == "host-memory" ? host : device, mistake == "overrun" ? 1 : mistake == "shared" ? 2 : 0,
       mistake == "no-barrier" ? 0 : mistake == "divergent" ? 5 : kThreads);
   tell(cudaGetLastError());
   if (mistake != "no-wait-for-kernel") tell(cudaStreamSynchronize(stream));

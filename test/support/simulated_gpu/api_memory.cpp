@@ -70,6 +70,13 @@ cudaError_t cudaHostUnregister(void* ptr) {
   return call([&] { unpin(ptr); });
 }
 
+cudaError_t cudaHostGetDevicePointer(void** pDevice, void* pHost, unsigned /*flags*/) {
+  return call([&] {
+    require(locate(pHost, 1).kind == Place::Mapped);
+    *pDevice = pHost;
+  });
+}
+
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
   return call([&] {
     const Place place = locate(ptr, 1);
@@ -109,6 +116,26 @@ cudaError_t cudaMemcpy2D(void* dst, size_t dpitch, const void* src, size_t spitc
                          size_t height, cudaMemcpyKind kind) {
   return copyRows(dst, dpitch, src, spitch, width, height, kind, nullptr, false);
 }
+
+cudaError_t cudaMemcpy2DAsync(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copyRows(dst, dpitch, src, spitch, width, height, kind, stream, true);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void* dst, int /*dstDevice*/, const void* src, int /*srcDevice*/,
+                                size_t count, cudaStream_t stream) {
+  return cudaMemcpyAsync(dst, src, count, cudaMemcpyDeviceToDevice, stream);
+}
+
+cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms* p, cudaStream_t stream) {
+  return call([&] {
+    startCopy(
+        {shifted(p->dstPtr, p->dstPos), shifted(p->srcPtr, p->srcPos), p->extent, cudaMemcpyDeviceToDevice},
+        streamOf(stream), true);
+  });
+}
+
+cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms* p) { return cudaMemcpy3DPeerAsync(p, nullptr); }
 
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* p, cudaStream_t stream) {
   return call([&] {

@@ -9,6 +9,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace {
 
@@ -24,8 +25,12 @@ Value* callSimulator(IRBuilder<>& builder, StringRef name, ArrayRef<Value*> argu
   return builder.CreateCall(function, arguments);
 }
 
-/// Returns the start of the block's memory.
-Value* moveSharedVariables(Function& kernel) {
+bool isShared(const Value* object) {
+  const auto* variable = dyn_cast<GlobalVariable>(object);
+  return variable != nullptr && variable->getSection() == ".data.shared";
+}
+
+void moveSharedVariables(Function& kernel) {
   const auto isInKernel = [&](const Use& use) {
     const auto* user = dyn_cast<Instruction>(use.getUser());
     return user != nullptr && user->getFunction() == &kernel;
@@ -34,7 +39,7 @@ Value* moveSharedVariables(Function& kernel) {
   auto* memory = cast<CallInst>(callSimulator(builder, "simulatedGpuShared", builder.getInt64(0)));
   uint64_t bytes = 0;
   for (GlobalVariable& variable : kernel.getParent()->globals()) {
-    if (variable.getSection() != ".data.shared") continue;
+    if (!isShared(&variable)) continue;
     convertUsersOfConstantsToInstructions(&variable);
     if (none_of(variable.uses(), isInKernel)) continue;
     builder.SetInsertPoint(memory->getNextNode());
@@ -45,21 +50,37 @@ Value* moveSharedVariables(Function& kernel) {
   if (bytes > kMostSharedBytes)
     kernel.getContext().emitError("kernel " + kernel.getName() + " uses too much shared data");
   memory->setArgOperand(0, builder.getInt64(bytes));
-  return memory;
 }
 
-void checkAccesses(Function& kernel, const Value* shared) {
+/// Outside its variable, a shared access asks the simulator for an address that nothing has.
+void checkBounds(Instruction& access, Value* address, Value* bytes, GlobalVariable* variable) {
+  IRBuilder<> builder(&access);
+  Value* size = builder.getInt64(access.getDataLayout().getTypeAllocSize(variable->getValueType()));
+  Value* offset = builder.CreatePtrDiff(builder.getInt8Ty(), address, variable);
+  Value* isOutside = builder.CreateOr(builder.CreateICmpUGT(offset, size),
+                                      builder.CreateICmpUGT(builder.CreateAdd(offset, bytes), size));
+  builder.SetInsertPoint(SplitBlockAndInsertIfThen(isOutside, &access, false));
+  callSimulator(builder, "simulatedGpuAccess",
+                {builder.CreateIntToPtr(builder.getInt64(uint64_t{1} << 63), builder.getPtrTy()), bytes,
+                 builder.getInt64(1)});
+}
+
+void checkAccesses(Function& kernel) {
   const auto isOwn = [&](const Value* object) {
     const auto* global = dyn_cast<GlobalVariable>(object);
     const auto* argument = dyn_cast<Argument>(object);
-    return object == shared || isa<AllocaInst>(object) || (global != nullptr && global->isConstant()) ||
+    return isShared(object) || isa<AllocaInst>(object) || (global != nullptr && global->isConstant()) ||
            (argument != nullptr && argument->hasByValAttr());
   };
-  for (Instruction& instruction : instructions(kernel)) {
+  const auto all = to_vector(make_pointer_range(instructions(kernel)));
+  for (Instruction& instruction : make_pointee_range(all)) {
     IRBuilder<> builder(&instruction);
     const auto check = [&](unsigned operand, Value* bytes, Align alignment) {
       SmallVector<const Value*> objects;
       getUnderlyingObjects(instruction.getOperand(operand), objects, nullptr, 0);
+      if (objects.size() == 1 && isShared(objects[0]))
+        checkBounds(instruction, instruction.getOperand(operand), bytes,
+                    cast<GlobalVariable>(const_cast<Value*>(objects[0])));
       if (all_of(objects, isOwn)) return;
       instruction.setOperand(operand, callSimulator(builder, "simulatedGpuAccess",
                                                     {instruction.getOperand(operand), bytes,
@@ -85,7 +106,8 @@ struct DeviceMemoryPass : PassInfoMixin<DeviceMemoryPass> {
     for (Function& kernel : module) {
       if (kernel.getSection() != ".text.kernel") continue;
       kernel.removeFnAttr(Attribute::Memory);
-      checkAccesses(kernel, moveSharedVariables(kernel));
+      checkAccesses(kernel);
+      moveSharedVariables(kernel);
     }
     return PreservedAnalyses::none();
   }
