@@ -116,14 +116,11 @@ class Compilation {
 
   /// Empty if the host compiler cannot preprocess the file, as it will say itself when it compiles it.
   HostView hostView() const {
-    const std::string text = folder_ / "directives.i";
-    Words compiler = hostCompiler();
-    // With OpenMP on, gcc loses lines under -fdirectives-only.
-    if (std::erase(compiler, "-fopenmp") != 0) compiler.insert(compiler.end(), {kOpenMpMacro, "-pthread"});
-    const bool succeeded =
-        runQuietly(joined({compiler,
-                           {"-Wno-unused-macros", "-w", "-E", "-fdirectives-only", "-dD", "-dI", "-x",
-                            source_.isCxx() ? "c++" : "c", file_, "-o", text}}));
+    const std::string text = folder_ / "host.i";
+    // -fdirectives-only would be quicker, but gcc then miscounts lines.
+    const bool succeeded = runQuietly(
+        joined({hostCompiler(),
+                {"-w", "-E", "-dD", "-dI", "-x", source_.isCxx() ? "c++" : "c", file_, "-o", text}}));
     return succeeded && fs::exists(text) ? hostViewOf(readFile(text)) : HostView();
   }
 

@@ -294,7 +294,7 @@ Options parseOptions(const Words& command) {
   // Results are compared with a device's, so both must round alike.
   if (options.check) route(options, kHost | kKernel, {"-ffp-contract=off"});
   if (options.openMp) {
-    route(options, kFrontend, {kOpenMpMacro});
+    route(options, kFrontend, {"-D_OPENMP=201511"});
     route(options, kBackEnd, {"-fopenmp"});
   }
   return options;

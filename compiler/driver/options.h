@@ -10,8 +10,6 @@ namespace xmp {
 
 using Words = std::vector<std::string>;
 
-inline constexpr const char* kOpenMpMacro = "-D_OPENMP=201511";
-
 Words joined(std::initializer_list<Words> lists);
 
 /// Ends the run with a message that has no place in a source.

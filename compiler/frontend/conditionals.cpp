@@ -11,6 +11,7 @@ struct Branch {
   unsigned limit = 0;           ///< That of the directive that ends it.
   /// That of something directly in it which the host compiler is sure to print if it takes the branch.
   std::optional<unsigned> witness{};
+  int parentheses = 0;  ///< Those that are open at its start.
 };
 using Conditional = std::vector<Branch>;
 
@@ -20,6 +21,7 @@ std::vector<Conditional> conditionalsOf(const clang::Preprocessor& preprocessor,
   clang::Lexer lexer(file, sources.getBufferOrFake(file), sources, preprocessor.getLangOpts());
   std::vector<Conditional> open;
   std::vector<Conditional> closed;
+  int parentheses = 0;
   clang::Token token;
   for (lexer.LexFromRawLexer(token); token.isNot(clang::tok::eof);) {
     std::vector<clang::Token> line;
@@ -33,7 +35,15 @@ std::vector<Conditional> conditionalsOf(const clang::Preprocessor& preprocessor,
     const bool isDirective = line[0].is(clang::tok::hash);
     const llvm::StringRef name = isDirective ? wordAt(1) : "";
     const Branch branch{sources.getFileOffset(line[0].getLocation()),
-                        sources.getFileOffset(line.back().getEndLoc())};
+                        sources.getFileOffset(line.back().getEndLoc()), 0, std::nullopt, parentheses};
+    // A macro's arguments are printed on the line of its name.
+    const bool isPrinted = isDirective ? name == "define" || name == "undef" || name == "include" ||
+                                             name == "error" ||
+                                             (name == "pragma" && wordAt(2).equals_insensitive("xmp"))
+                                       : parentheses == 0;
+    for (const clang::Token& each : isDirective ? Tokens() : Tokens(line))
+      parentheses =
+          std::max(0, parentheses + int{each.is(clang::tok::l_paren)} - int{each.is(clang::tok::r_paren)});
     if (name.starts_with("if")) {
       open.push_back({branch});
     } else if (open.empty()) {
@@ -41,12 +51,12 @@ std::vector<Conditional> conditionalsOf(const clang::Preprocessor& preprocessor,
     } else if (name.starts_with("el")) {
       open.back().back().limit = branch.begin;
       open.back().push_back(branch);
+      parentheses = open.back().front().parentheses;
     } else if (name == "endif") {
       open.back().back().limit = branch.begin;
       closed.push_back(std::move(open.back()));
       open.pop_back();
-    } else if (!isDirective || name == "define" || name == "undef" || name == "include" || name == "error" ||
-               (name == "pragma" && wordAt(2).equals_insensitive("xmp"))) {
+    } else if (isPrinted) {
       open.back().back().witness = branch.begin;
     }
   }

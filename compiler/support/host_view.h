@@ -11,11 +11,11 @@ namespace xmp {
 struct HostView {
   /// The predefined macros that stand for a whole number, a string or nothing.
   std::map<std::string, std::string> macros;
-  /// For each file that is no system header, the lines that its conditionals keep.
+  /// For each file that is no system header, the lines from which something is left after preprocessing.
   std::map<std::string, std::set<unsigned>> keptLines;
 };
 
-/// Reads the output of `-E -fdirectives-only -dD -dI`.
+/// Reads the output of `-E -dD -dI`.
 HostView hostViewOf(std::string_view preprocessed);
 
 }  // namespace xmp

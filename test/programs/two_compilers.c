@@ -23,6 +23,20 @@ typedef short whole;
 #define SCALE 3
 #endif
 
+/* Directives of several lines, and a branch among a macro's arguments, must not mislead the comparison. */
+#if defined NEVER \
+    || defined NOR_THIS
+#elif defined NEVER \
+    && defined NOR_THIS
+#endif
+#define SUM(a, b) ((a) + (b))
+static const int offset = SUM(1,
+#ifdef SCALE
+                              2);
+#else
+                              3);
+#endif
+
 #define N 40
 #define last (N - 1)
 #define first 0
@@ -57,7 +71,7 @@ int main(void) {
 #pragma xmp device loop
     for (int i = first; i <= last; i++) {
       fine[i] += gain * i;
-      wide[i] += 100000L * SCALE * i + __GNUC__;
+      wide[i] += 100000L * SCALE * i + __GNUC__ + offset;
     }
     atomic_fetch_add(&steps, 1);
   }
