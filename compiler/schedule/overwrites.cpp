@@ -23,18 +23,30 @@ bool isRectangular(const Stmt* loop) {
          (!loop->descending || constantOf(loop->step) == -1);
 }
 
-/// Joins writes that continue each other, such as those of a struct's fields.
-void add(std::vector<Write>& writes, Write added) {
+bool isCertain(const Access& access) {
+  const auto& subscripts = access.ref->operands;
+  return !access.conditional && std::ranges::all_of(access.loops, isRectangular) &&
+         std::ranges::all_of(subscripts, isStable) && std::ranges::none_of(subscripts, mayWrapEarly);
+}
+
+Write stretchOf(const Access& access) {
+  return {access.ref->variable, access.loops, Polynomial(byteOffsetOf(*access.ref)),
+          access.ref->type.bytes()};
+}
+
+/// Joins writes that continue each other, such as those of a struct's fields, or all that lie a constant
+/// apart.
+void add(std::vector<Write>& writes, Write added, bool spansGaps = false) {
   for (auto other = writes.begin(); other != writes.end(); ++other) {
     const auto distance = (added.address - other->address).constant();
-    if (other->array != added.array || other->loops != added.loops || !distance || *distance > other->bytes ||
-        -*distance > added.bytes)
+    if (other->array != added.array || other->loops != added.loops || !distance ||
+        (!spansGaps && (*distance > other->bytes || -*distance > added.bytes)))
       continue;
     const long begin = std::min(*distance, 0L);
     added = {added.array, added.loops, other->address + begin,
              std::max(other->bytes, *distance + added.bytes) - begin};
     writes.erase(other);
-    return add(writes, added);
+    return add(writes, added, spansGaps);
   }
   writes.push_back(added);
 }
@@ -59,19 +71,26 @@ Expr callFor(const Write& write, long array) {
 
 std::vector<Expr> overwritesOf(const Block& body, const std::vector<Variable*>& arrays) {
   std::vector<Write> writes;
-  for (const Access& access : accessesOf(body)) {
-    const auto& subscripts = access.ref->operands;
-    const bool isCertain =
-        access.written && !access.conditional && std::ranges::all_of(access.loops, isRectangular);
-    if (isCertain && std::ranges::all_of(subscripts, isStable) &&
-        std::ranges::none_of(subscripts, mayWrapEarly))
-      add(writes, {access.ref->variable, access.loops, Polynomial(byteOffsetOf(*access.ref)),
-                   access.ref->type.bytes()});
-  }
+  for (const Access& access : accessesOf(body))
+    if (access.written && isCertain(access)) add(writes, stretchOf(access));
   std::vector<Expr> calls;
   for (const Write& write : writes)
     if (Expr call = callFor(write, std::ranges::find(arrays, write.array) - arrays.begin()))
       calls.push_back(std::move(call));
+  return calls;
+}
+
+std::vector<Expr> certainUsesOf(const Block& body, const Variable* array, long number) {
+  constexpr size_t kMostLoops = 7;
+  std::vector<Write> uses;
+  for (const Access& access : accessesOf(body)) {
+    if (access.ref->variable != array) continue;
+    if (!isCertain(access) || access.loops.size() > kMostLoops) return {};
+    add(uses, stretchOf(access), true);
+  }
+  std::vector<Expr> calls;
+  for (const Write& use : uses)
+    if (!calls.emplace_back(callFor(use, number))) return {};
   return calls;
 }
 

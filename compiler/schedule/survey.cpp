@@ -27,6 +27,10 @@ class Surveyor {
     Survey survey{block(bounds.body, known)};
     for (const Expr& overwrite : overwritesOf(body, arrays_))
       survey.body.push_back(effect(support(".addTo", kInt, {overwrite, ref(result_)})));
+    for (long number = 0; number < std::ssize(arrays_); ++number)
+      if (arrays_[number]->isPointer)
+        for (const Expr& use : certainUsesOf(body, arrays_[number], number))
+          survey.body.push_back(effect(support(".addEndsTo", kInt, {use, ref(result_)})));
     survey.endless = std::move(endless_);
     forEachStmt(survey.body, [&](const Stmt& statement) {
       survey.touches += statement.kind == Stmt::Kind::Effect ? 1 : 0;

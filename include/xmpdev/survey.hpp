@@ -194,6 +194,14 @@ class Overwrite {
     survey->touches[survey->count++] = {array_,      XMP_RT_OVERWRITE, offset_, offset_ + bytes,
                                         apart.trips, apart.stride,     0,       {}};
   }
+  /// Adds a touch of no runs instead. A pointer that has such touches is used at both ends of each, and
+  /// nowhere outside them, so they lie in its object.
+  void addEndsTo(xmp_rt_survey* survey) const {
+    long bytes = bytes_;
+    for (int loop = 0; loop < loops_; ++loop) bytes += (byStride_[loop].trips - 1) * byStride_[loop].stride;
+    if (bytes_ != 0)
+      survey->touches[survey->count++] = {array_, XMP_RT_READ, offset_, offset_ + bytes, 0, 0, 0, {}};
+  }
 
  private:
   struct Loop {

@@ -85,6 +85,9 @@ Share Surveyor::survey(Tile tile) const {
       this};
   kernel.survey(Arguments(request_, share.tile, std::vector<void*>(kernel.reductions)).get(), &found);
   share.touches.resize(found.count);
+  const auto isEnd = [](const xmp_rt_touch& touch) { return touch.runs == 0; };
+  if (readsBounds_) std::ranges::copy_if(share.touches, std::back_inserter(share.ends), isEnd);
+  std::erase_if(share.touches, isEnd);
   for (const xmp_rt_update& update : std::span(kernel.update_list, hidesUpdates_ ? kernel.updates : 0))
     std::erase_if(share.touches, [&](const xmp_rt_touch& touch) { return touch.array == update.array; });
   share.footprint = placeTouches(share.touches, bounds_);
@@ -110,8 +113,13 @@ void Surveyor::confine(Share& whole) {
     Run used;
     for (const Run& run : whole.footprint)
       if (run.array == array) used.bytes = used.bytes.hull(run.bytes);
-    if (!used.bytes.empty() && isBounded(used))
-      reaches_[array] = reachOf(bounds_[array].pointer, used.bytes, residency_.lifetimes);
+    if (used.bytes.empty() || !isBounded(used)) continue;
+    Interval exact;
+    for (const xmp_rt_touch& touch : whole.ends)
+      if (touch.array == array)
+        exact = exact.hull(Interval{touch.begin, touch.end}.shift(bounds_[array].pointer));
+    reaches_[array] = exact.empty() ? reachOf(bounds_[array].pointer, used.bytes, residency_.lifetimes)
+                                    : Reach{exact, true};
   }
   cutDown(whole.footprint);
 }

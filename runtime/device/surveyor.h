@@ -14,6 +14,7 @@ struct Share {
   Footprint footprint{};
   Index across = 1;
   Index down = 1;
+  std::vector<xmp_rt_touch> ends{};  ///< The touches of no runs: see Overwrite::addEndsTo().
 };
 
 /// Runs a kernel's survey for one request.

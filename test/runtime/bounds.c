@@ -5,10 +5,10 @@
 // RUN: %{run} XMP_DEVICE_RATIO=0.6 %t | diff - %t.expected
 // RUN: strip %t -o %t.stripped && %{run} XMP_DEVICE_RATIO=1 %t.stripped | diff - %t.expected
 
-// A block whose bounds are known goes to the device once, and nothing beside it does.
+// A block whose bounds are known goes to the device once, and nothing beside it does. So does one whose uses are certain.
 // RUN: %{run} XMP_DEVICE_RATIO=1 XMP_REPORT=%t.json %t | diff - %t.expected
-// RUN: python3 -c "import json, sys; print([each['bytes']['to_devices'] for each in json.load(sys.stdin)['arrays'] if each['name'] == 'grid'])" < %t.json | FileCheck %s
-// CHECK: [5242{{88|96}}]
+// RUN: python3 -c "import json, sys; print([each['bytes']['to_devices'] for each in json.load(sys.stdin)['arrays'] if each['name'] in ('grid', 'mapped')])" < %t.json | FileCheck %s
+// CHECK: [5242{{88|96}}, 524288]
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -39,7 +39,11 @@ static void check(const char *kind, double *x, int bias) {
 static void sweep(void) {
   double *grid = malloc(kMany * sizeof *grid), *next = calloc(kMany, sizeof *next), sum = 0;
   for (int k = 0; k < kMany; k++) grid[k] = k % 7;
+  double *mapped = mmap(NULL, kMany * sizeof *mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (int k = 0; k < kMany; k++) mapped[k] = k % 5;
   for (int step = 0; step < 3; step++) {
+#pragma xmp device loop
+    for (int k = kMany - 2; k > 0; k--) next[k] += mapped[k - 1] - 2 * mapped[k + 1];
 #pragma xmp device loop
     for (int k = 0; k < kMany; k++) {
       const int row = k / kSide, column = k % kSide;
