@@ -1,6 +1,7 @@
 #include "host/loops.h"
 
 #include "host/adjacent_loops.h"
+#include "host/early_exits.h"
 #include "host/kernel_guards.h"
 #include "host/liveness.h"
 #include "host/loop_reductions.h"
@@ -72,6 +73,7 @@ class LoopRewriter {
     if (isDistributed) {
       opening += beginText() + reductions_.copyOut;
       closing += "\n  xmp_rt_loop_end();";
+      rewriteEarlyExits(unit_, placed_, nest_, closing + reductions_.copyOut);
     }
     const NestLoop& outer = nest_.front();
     if (!outer.declaresIndex && liveness.readAfter(placed_.function, outer.statement, outer.index) != nullptr)
@@ -213,7 +215,10 @@ class LoopRewriter {
   /// Leaves the outermost index as the serial loop would.
   void keepLastIndex(std::string& opening, std::string& closing) {
     const NestLoop& loop = nest_.front();
-    if (!hasOuterBounds(loop))
+    const auto endsIt = [&](const clang::Stmt* jump) {
+      return nest_.size() == 1 && isa<clang::BreakStmt>(jump);
+    };
+    if (!hasOuterBounds(loop) || llvm::any_of(jumpsOutOf(unit_, nest_), endsIt))
       throw unsupported(at(loop.statement), fmt::format("reading '{}' after this loop", nameOf(loop.index)));
     const auto [from, to, step] = written_.front();
     opening += fmt::format("\n  const long {0}_after = {1} + xmp_rt_trips({1}, {2}, {3}) * {3};", name_, from,

@@ -92,15 +92,16 @@ const clang::ForStmt* soleLoopOf(const clang::Stmt* body) {
                                                     : nullptr;
 }
 
-void refuseJumps(const Unit& unit, const clang::Stmt* statement, const clang::Stmt* loop, bool breakLeaves) {
+void findJumps(const Unit& unit, const clang::Stmt* statement, const clang::Stmt* loop, bool breakLeaves,
+               std::vector<const clang::Stmt*>& jumps) {
   if (statement == nullptr) return;
   const auto* jump = dyn_cast<clang::GotoStmt>(statement);
   if (isa<clang::ReturnStmt, clang::IndirectGotoStmt>(statement) ||
       (breakLeaves && isa<clang::BreakStmt>(statement)) ||
       (jump != nullptr && !unit.isWithin(at(jump->getLabel()->getStmt()), loop)))
-    throw UserError{at(statement), "control cannot jump out of a distributed loop"};
+    jumps.push_back(statement);
   breakLeaves &= !isLoop(statement) && !isa<clang::SwitchStmt>(statement);
-  for (const clang::Stmt* child : partsOf(statement)) refuseJumps(unit, child, loop, breakLeaves);
+  for (const clang::Stmt* child : partsOf(statement)) findJumps(unit, child, loop, breakLeaves, jumps);
 }
 
 /// Those listed, else those in `on`. An index that is divided among nodes is independent, listed or not.
@@ -182,9 +183,18 @@ std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Pla
   if (directive.on && llvm::all_of(nest, [](const NestLoop& loop) { return loop.axis < 0; }))
     throw UserError{directive.on->name.where(),
                     fmt::format("no subscript of 'on' is the loop's index, '{}'", nameOf(nest[0].index))};
-  const clang::Stmt* body = nest.back().statement->getBody();
-  refuseJumps(unit, body, body, true);
+  for (const clang::Stmt* jump : jumpsOutOf(unit, nest))
+    if (directive.kind == Directive::Kind::DeviceLoop || directive.reshaping ||
+        isa<clang::IndirectGotoStmt>(jump))
+      throw UserError{at(jump), "control cannot jump out of a distributed loop of this kind"};
   return nest;
+}
+
+std::vector<const clang::Stmt*> jumpsOutOf(const Unit& unit, const std::vector<NestLoop>& nest) {
+  std::vector<const clang::Stmt*> jumps;
+  const clang::Stmt* body = nest.back().statement->getBody();
+  findJumps(unit, body, body, true, jumps);
+  return jumps;
 }
 
 }  // namespace xmp

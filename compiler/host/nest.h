@@ -24,6 +24,9 @@ struct NestLoop {
 /// The loops over a directive's independent indices, outermost first. Throws UserError.
 std::vector<NestLoop> nestOf(const Unit& unit, const Mapping& mapping, const Placed& placed);
 
+/// The statements that leave the innermost loop of a nest early.
+std::vector<const clang::Stmt*> jumpsOutOf(const Unit& unit, const std::vector<NestLoop>& nest);
+
 /// Absent unless the loop has that form.
 std::optional<NestLoop> countedLoopOf(const clang::ASTContext& context, const clang::ForStmt* statement);
 

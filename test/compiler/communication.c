@@ -41,6 +41,10 @@ void twice(int n) {
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: 'row' is already reduced
 #pragma xmp reduction (+:row)
 
+#pragma xmp loop on t[i] reduction(+:sum)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: this ends only this node's iterations, so 'sum' also counts
+  for (int i = 0; i < 12; i++) if ((sum += i) > n) break;
+
   // Each of these covers one dimension of the nodes.
 #pragma xmp loop on u[i][*] reduction(+:sum)
   for (int i = 0; i < 12; i++) sum += i;

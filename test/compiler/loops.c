@@ -15,7 +15,7 @@ void shapes(int n) {
 #pragma xmp loop on t[i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the loop over 'i' cannot change 'n'
   for (int i = 0; i < n; i++) n--;
-#pragma xmp loop on t[i]
+#pragma xmp device loop on t[i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: control cannot jump out of a distributed loop
   for (int i = 0; i < n; i++) if (a[i]) break;
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: no subscript of 'on' is the loop's index, 'i'

@@ -1,5 +1,5 @@
-/* Sections 4.4.4 and 4.5.2 on a grid of nodes: how `array` pairs dimensions, and `gmove` between rows and columns.
-   self-checking; ranks: 6 */
+/* Sections 4.4.4 and 4.5.2 on a grid of nodes: how `array` pairs dimensions, `gmove` between rows and columns, and loops
+   that one node leaves early. self-checking; ranks: 6 */
 #include "check.h"
 
 #define N 7
@@ -62,8 +62,35 @@ static void rows_and_columns(void) {
   for (int i = 0; i < M; i++) CHECK(in_row[i] == (xmpc_all_node_num() >= 3 ? 10 * (N - 1) + i : 10 * i + 4));
 }
 
+/* Whichever way a node leaves, it takes part in the reduction. */
+static int largest_found(int way, int *found) {
+  int most = -1;
+#pragma xmp loop on t[i][*] reduction(max:most)
+  for (int i = 0; i < N; i++) {
+#pragma xmp loop on t[*][j]
+    for (int j = 0; j < M; j++) {
+      if (plain[i][j] != 21) continue;
+      most = 21;
+      *found = 1;
+      if (way == 0) return most;
+      if (way == 1) goto done;
+      break;
+    }
+  }
+done:
+  return most;
+}
+
+static void exits(void) {
+  for (int way = 0; way < 3; way++) {
+    int found = 0;
+    CHECK(largest_found(way, &found) == 21 && found == (xmpc_all_node_num() == 0));
+  }
+}
+
 int main(void) {
   pairings();
   rows_and_columns();
+  exits();
   return passed();
 }
