@@ -59,7 +59,7 @@ bool Counters::hasHostBounds(const NestLoop& loop) const {
     if (variable != nullptr) return !llvm::is_contained(open_, variable) && isIterations(variable);
     return isa<clang::ArraySubscriptExpr, clang::StmtExpr>(each) ||
            (unary != nullptr && !unary->isArithmeticOp()) ||
-           (isa<clang::CallExpr>(each) && !(call && call->kind == ContainerCall::Kind::Size));
+           (isa<clang::CallExpr>(each) && (!call || call->kind != ContainerCall::Kind::Size));
   };
   return llvm::none_of(std::array{loop.from, loop.bound, loop.step},
                        [&](const clang::Expr* part) { return contains(part, needsKernel); });
