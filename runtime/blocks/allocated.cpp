@@ -4,10 +4,10 @@
 
 #include <array>
 #include <atomic>
-#include <map>
 #include <mutex>
 
 #include "blocks/blocks.h"
+#include "blocks/ends.h"
 
 namespace xmp::blocks {
 namespace {
@@ -24,9 +24,9 @@ constinit std::array<std::atomic<Mark*>, (Index{1} << 47) / kRegion> regions{};
 
 constinit std::atomic<bool> isNoting = true;
 constinit std::mutex largeMutex;
-/// From each start to its end. The map's own nodes are small, so allocating them takes no lock.
-std::map<Index, Index>& largeBlocks() {
-  static auto& ends = *new std::map<Index, Index>;  // Outlives the program's exit handlers.
+/// The map's own nodes are small, so allocating them takes no lock.
+Ends& largeBlocks() {
+  static auto& ends = *new Ends;  // Outlives the program's exit handlers.
   return ends;
 }
 
@@ -60,7 +60,8 @@ Mark* markAt(Index address) {
 void note(Interval block) {
   if (!isNoting.load(std::memory_order_relaxed) || block.begin % kGranule != 0) return;
   Mark* mark = markAt(block.begin);
-  if (mark == nullptr && (mark = makeMarkAt(block.begin)) == nullptr) return;
+  if (mark == nullptr) mark = makeMarkAt(block.begin);
+  if (mark == nullptr) return;
   const bool isSmall = block.size() < kLarge * kWord && block.size() % kWord == 0;
   mark->store(isSmall ? block.size() / kWord : kLarge, std::memory_order_relaxed);
   if (isSmall) return;
@@ -86,8 +87,7 @@ Interval allocatedAround(Index address) {
   {
     const auto& ends = largeBlocks();
     const std::lock_guard lock(largeMutex);
-    if (auto next = ends.upper_bound(address); next != ends.begin() && address < (--next)->second)
-      return {next->first, next->second};
+    if (const Interval block = around(ends, address); !block.empty()) return block;
   }
   for (Index begin = address / kGranule * kGranule; begin > address - (kLarge * kWord); begin -= kGranule) {
     const Mark* mark = markAt(begin);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "blocks/blocks.h"
+#include "blocks/ends.h"
 
 namespace xmp::blocks {
 namespace {
@@ -21,8 +22,8 @@ std::vector<Entry> entriesAt(std::ifstream& file, size_t offset, size_t count) {
   return file ? entries : std::vector<Entry>();
 }
 
-/// From each variable's offset in its loaded file to its end. Those that overlap count as one.
-std::map<Index, Index> variablesOf(const char* path, const void* loadedHeader) {
+/// The variables' offsets in their loaded file. Those that overlap count as one.
+Ends variablesOf(const char* path, const void* loadedHeader) {
   std::ifstream file(path, std::ios::binary);
   const auto headers = entriesAt<ElfW(Ehdr)>(file, 0, 1);
   // The file may have been replaced since it was loaded.
@@ -35,7 +36,7 @@ std::map<Index, Index> variablesOf(const char* path, const void* loadedHeader) {
         if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_shndx != SHN_UNDEF &&
             symbol.st_size != 0)
           all.emplace(symbol.st_value, symbol.st_value + symbol.st_size);
-  std::map<Index, Index> ends;
+  Ends ends;
   for (const auto& [begin, end] : all) {
     const bool isApart = ends.empty() || ends.rbegin()->second <= begin;
     Index& last = isApart ? ends[begin] : ends.rbegin()->second;
@@ -51,15 +52,13 @@ Interval staticAround(Index address) {
   if (_dl_find_object(pointerTo(address), &found) != 0) return {};
   const link_map& module = *found.dlfo_link_map;
   // By the file's header, which another library that is loaded in its place does not share.
-  static auto& known = *new std::map<std::string, std::map<Index, Index>>;  // Outlives exit handlers.
+  static auto& known = *new std::map<std::string, Ends>;  // Outlives exit handlers.
   const auto [entry, isNew] = known.try_emplace(
       module.l_name + std::string(static_cast<char*>(found.dlfo_map_start), sizeof(ElfW(Ehdr))));
   if (isNew)
     entry->second = variablesOf(*module.l_name != 0 ? module.l_name : "/proc/self/exe", found.dlfo_map_start);
   const auto base = static_cast<Index>(module.l_addr);
-  auto next = entry->second.upper_bound(address - base);
-  if (next == entry->second.begin() || (--next)->second <= address - base) return {};
-  return Interval{next->first, next->second}.shift(base);
+  return around(entry->second, address - base).shift(base);
 }
 
 }  // namespace xmp::blocks

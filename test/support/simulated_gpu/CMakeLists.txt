@@ -7,7 +7,6 @@ configure_file(nvcc.py ${home}/bin/nvcc @ONLY)
 
 # It has the real library's name and symbol version, so the loader takes it in that one's place.
 sources_in(sources .)
-list(REMOVE_ITEM sources plugin.cpp)
 file(CONFIGURE OUTPUT exports.map CONTENT "${XMP_CUDART_NAME} { global: cuda*; __cuda*; simulatedGpu*; local: *; };\n")
 add_library(simulated_cudart SHARED ${sources})
 set_target_properties(simulated_cudart PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${XMP_CUDART_NAME} UNITY_BUILD_BATCH_SIZE 0)
@@ -15,7 +14,7 @@ target_include_directories(simulated_cudart SYSTEM PRIVATE ${CUDAToolkit_INCLUDE
 target_link_libraries(simulated_cudart PRIVATE Boost::context fmt::fmt)
 target_link_options(simulated_cudart PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-z,defs)
 
-add_library(simulated_gpu_plugin MODULE plugin.cpp)
+add_library(simulated_gpu_plugin MODULE clang/plugin.cpp)
 set_target_properties(simulated_gpu_plugin PROPERTIES PREFIX "" OUTPUT_NAME plugin)
 target_include_directories(simulated_gpu_plugin SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 # Its time is in compiling LLVM's headers, and not in running.
