@@ -2,7 +2,6 @@
 // RUN: xmpcc --no-cuda --check -w %s %S/Inputs/unseen.c -o %t
 // DEFINE: %{fails} = not %mpirun 2 %t
 // RUN: XMP_DEVICES=opencl %mpirun 3 %t 0 2>&1 | count 0
-#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <xmp.h>
@@ -79,10 +78,10 @@ int main(int argc, char **argv) {
     }
   }
 
-// The host rounds upward, and a device never does.
-  fesetround(which == 11 ? FE_UPWARD : FE_TONEAREST);
+// The device's kernel is made to round upward.
+// RUN: sed 's/rint(/ceil(/' %t > %t.faulty && chmod +x %t.faulty
 #pragma xmp device loop
-// RUN: XMP_DEVICES=opencl %{fails} 11 2>&1 | %diagnostics --check-prefix=DEVICE %s
+// RUN: XMP_DEVICES=opencl %{fails}.faulty 11 2>&1 | %diagnostics --check-prefix=DEVICE %s
 // DEVICE: checks.c:[[@LINE+1]]: error: rank {{.}} writes plain[0], which is {{.*}} on the CPU, but {{.*}} on a device
   for (int i = 0; i < N; i++) plain[i] = rint(order[i] + 0.25);
 

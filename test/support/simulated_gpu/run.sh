@@ -30,4 +30,6 @@ done
 
 export CUDA_HOME=${CUDA_HOME:-@CUDAToolkit_BIN_DIR@/..} XMPCC_NVCC=$home/bin/nvcc PATH=$home/bin:$PATH
 export LD_LIBRARY_PATH=$home/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+# StarPU would cut small arrays from one large allocation, where no overrun shows.
+export STARPU_SUBALLOCATOR=0
 exec "$@"
