@@ -98,7 +98,9 @@ double xmp_rt_now() { return now(); }
 void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, double started) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return;
-  if (workers->settings.fallbackIsError && !workers->devices.empty() && workers->settings.deviceRatio != 0.0)
+  // Under --check, every loop runs in order.
+  if (workers->settings.fallbackIsError && !workers->devices.empty() &&
+      workers->settings.deviceRatio != 0.0 && !Process::get().checker)
     fail(site, "this loop cannot use a device: it runs in order, as xmpcc has warned");
   workers->ledger.addInOrder(*site, iterations, started);
 }
