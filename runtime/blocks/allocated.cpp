@@ -22,7 +22,6 @@ constexpr unsigned char kLarge = 255;
 constexpr Index kRegion = Index{1} << 28;
 constinit std::array<std::atomic<Mark*>, (Index{1} << 47) / kRegion> regions{};
 
-constinit std::atomic<bool> isNoting = true;
 constinit std::mutex largeMutex;
 /// The map's own nodes are small, so allocating them takes no lock.
 Ends& largeBlocks() {
@@ -79,8 +78,6 @@ void forget(Index begin) {
   const std::lock_guard lock(largeMutex);
   largeBlocks().erase(begin);
 }
-
-void stopNoting() { isNoting = false; }
 
 Interval allocatedAround(Index address) {
   if (!isNoting) return {};

@@ -21,7 +21,7 @@ namespace {
   }()
 
 void* noted(void* block) {
-  if (block != nullptr)
+  if (block != nullptr && xmp::blocks::isNoting)
     xmp::blocks::note(xmp::addressesOf(block, static_cast<xmp::Index>(malloc_usable_size(block))));
   return block;
 }

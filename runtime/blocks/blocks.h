@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "layout/interval.h"
 
 /// The true bounds of the program's memory. A footprint is only a bound on subscripts, and may reach past
@@ -17,7 +19,7 @@ Interval readableAround(Index address);
 /// The start and the end of a block's life. Any thread may call them, even from within `malloc`.
 void note(Interval block);
 void forget(Index begin);
-/// For a process that has no device, and so needs no bounds.
-void stopNoting();
+/// Cleared for good in a process that has no device, and so needs no bounds.
+inline constinit std::atomic<bool> isNoting = true;
 
 }  // namespace xmp::blocks

@@ -46,7 +46,7 @@ void Workers::startDevices(const HostShare& host) {
   if (std::ssize(devices) > std::popcount(kDevices))
     fail(nullptr,
          fmt::format("a rank can use {} devices, but has {}", std::popcount(kDevices), devices.size()));
-  if (devices.empty()) blocks::stopNoting();
+  if (devices.empty()) blocks::isNoting = false;
   leaveGpusAtExit();
   if (!settings.verbose) return;
   inform(fmt::format("{} of {} on its host, cores: {}, CPU workers: {}, devices: {}, device ratio: {}",
