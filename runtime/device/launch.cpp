@@ -93,10 +93,11 @@ class Launch {
   }
 
   bool suitsDevices() const {
-    // The compiler has warned of it.
-    if (request_.kernel->opencl == nullptr && workers_.settings.fallbackIsError)
-      fallBack("it has no kernel for one");
-    if (request_.kernel->opencl == nullptr) return false;
+    if (request_.kernel->opencl == nullptr) {
+      // The compiler has warned of it.
+      if (workers_.settings.fallbackIsError) fallBack("it has no kernel for one");
+      return false;
+    }
     if (std::fegetround() == FE_TONEAREST) return true;
     fallBack("the program has changed the rounding mode, and devices round to nearest");
     return false;

@@ -104,10 +104,9 @@ void Workers::leaveGpusAtExit() {
     return !each.device().isCpu && each.device().remote == nullptr;
   };
   if (std::ranges::none_of(devices, isLocalGpu)) return;
-  static const pid_t kProcess = getpid();
   on_exit(
       [](int, void* self) {
-        if (getpid() == kProcess) static_cast<Workers*>(self)->leaveDevices();
+        if (!world::isForked()) static_cast<Workers*>(self)->leaveDevices();
       },
       this);
 }
