@@ -9,6 +9,7 @@
 #include "driver/assembly.h"
 #include "driver/internal_errors.h"
 #include "driver/jobs.h"
+#include "emit/sources.h"
 #include "frontend/translate.h"
 
 namespace xmp {
@@ -170,7 +171,8 @@ class Compilation {
         add(translation.cpu, ".cpp", joined({kernels, part}));
     if (tools_.buildsCuda())
       add(translation.cuda, ".cu",
-          joined({tools_.cudaCompiler(), {"-c", std::string("-Xcompiler=") + step()}}));
+          joined({tools_.cudaCompiler(emit::usesMatrixUnits(translation.cuda)),
+                  {"-c", std::string("-Xcompiler=") + step()}}));
     const size_t kernelCommands = commands.size();
     // A short loop that straddles two cache lines loses up to a fifth of its speed. An object cannot hold
     // both machine code and what link-time optimisation needs. A global subscript exceeds the extent of a

@@ -42,8 +42,11 @@ std::string findNvcc() {
   return onPath ? *onPath : "";
 }
 
-Words architectureFlags(const std::string& list) {
+Words architectureFlags(const std::string& list, bool differs) {
   // Machine code for A100 and H100, and PTX that the driver compiles for any other GPU.
+  if (list.empty() && differs)
+    return {"-gencode=arch=compute_75,code=compute_75", "-gencode=arch=compute_80,code=sm_80",
+            "-gencode=arch=compute_90,code=[sm_90,compute_90]"};
   if (list.empty()) return {"-arch=compute_75", "-code=compute_75,sm_80,sm_90"};
   if (list == "native") return {"-arch=native"};
   Words flags;
@@ -119,11 +122,11 @@ Words Toolchain::kernelCompiler() const {
   return joined({command, options_.kernelFlags, ourFlags()});
 }
 
-Words Toolchain::cudaCompiler() const {
+Words Toolchain::cudaCompiler(bool differs) const {
   return joined({{nvcc_, "-O3", "-w", "-Xcompiler=-fPIC"},
-                 architectureFlags(options_.cudaArchitectures),
+                 architectureFlags(options_.cudaArchitectures, differs),
                  options_.debugs ? Words{"-lineinfo"} : Words{},
-                 options_.check ? Words{"-fmad=false"} : Words{}});
+                 options_.check ? Words{"-fmad=false", "-DXMP_UNFUSED"} : Words{}});
 }
 
 Words Toolchain::ourLibraries() const {

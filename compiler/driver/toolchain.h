@@ -22,7 +22,8 @@ class Toolchain {
   Words hostCompiler(bool isCxx, const Words& first = {}) const;
   Words frontendFlags(bool isCxx) const;
   Words kernelCompiler() const;
-  Words cudaCompiler() const;
+  /// `differs`: the source is not the same for all architectures, so each takes a pass of its own.
+  Words cudaCompiler(bool differs = false) const;
 
   /// What a program needs after its own inputs.
   Words libraries() const;

@@ -190,7 +190,7 @@ std::string Printer::declarator(const Variable* variable) {
                               kMostStackBytes;
   if (variable->role == Role::Scratch || (dialect_ == Dialect::Cpu && overflowsStack))
     return fmt::format("Scratch<{}> {}({})", element, name(variable), count);
-  const char* shared = dialect_ == Dialect::Cuda ? "__shared__ " : "__local ";
+  const char* shared = dialect_ == Dialect::Cuda ? "__shared__ __align__(16) " : "__local ";
   return fmt::format("{}{} {}[{}]", variable->role == Role::Shared ? shared : "", element, name(variable),
                      count);
 }

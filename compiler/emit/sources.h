@@ -31,4 +31,7 @@ bool anySteals(const Kernels& kernels);
 /// What a kernel that steals starts with, given `sites`, `market`, `group` and `thread`. Else empty.
 std::string stealingStart(const ir::CompiledKernel& compiled, Printer& printer);
 
+/// Whether a CUDA source has code for the matrix units of some architectures.
+bool usesMatrixUnits(const std::string& cuda);
+
 }  // namespace xmp::emit

@@ -22,6 +22,7 @@ struct GpuSchedule : Schedule {
   /// That a multiprocessor must have registers for. With 0, ptxas chooses, and may spill a few to fit one
   /// more.
   int leastGroups = 1;
+  bool usesMatrixUnits = false;
   bool addsInAnyOrder = false;  ///< As in xmp_rt_kernel.
 };
 

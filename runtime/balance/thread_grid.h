@@ -29,4 +29,15 @@ inline ThreadGrid planThreadGrid(Index across, Index down, Index groupThreads, I
   return {{wide, tall}, {groupsAcross, groupsDown}};
 }
 
+/// Each group of a loop that reduces leaves results that must be gathered. So there are never more than this,
+/// with `bytes` for each.
+inline Index mostReducingGroups(Index bytes) {
+  return std::clamp<Index>((1 << 18) / std::max<Index>(bytes, 1), 2048, 8192);
+}
+
+/// Groups that stride take equally long, so a last wave that does not fill the device is wasted.
+inline Index inWholeWaves(Index groups, Index resident) {
+  return groups > resident ? groups / resident * resident : groups;
+}
+
 }  // namespace xmp

@@ -250,15 +250,17 @@ Ticket Accelerator::run(const xmp_rt_site& site, KernelCall call, std::span<char
                         std::function<void(const Timing&)> done) {
   return queue_.push([=, this, &site, call = std::move(call), done = std::move(done)]() mutable {
     next_.start = now();
-    std::string error = launch(call);
-    while (error.empty() && !results.empty() && call.grid.groupCount() > 1) {
+    std::string error;
+    while (true) {
+      call.isFollowed = !results.empty() && call.grid.groupCount() > 1;
+      error = launch(call);
+      if (!error.empty() || !call.isFollowed) break;
       call.earlier = call.grid.groupCount();
       call.indices = {};
       call.grid.groups = {call.earlier * std::ssize(results) > kMostGatheredBytes && call.earlier > kGatherers
                               ? kGatherers
                               : 1,
                           1};
-      error = launch(call);
     }
     if (!error.empty()) fail(&site, fmt::format("this loop's kernel failed on {}: {}", device_.name, error));
     if (!results.empty()) transfer("results", {results.data(), {scratch_}, std::ssize(results), false});

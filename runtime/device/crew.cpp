@@ -42,7 +42,7 @@ Crew::Crew(Workers& workers, const xmp_rt_launch& request, const Team& team, Lin
 /// Where memory is short, fewer groups run.
 bool Crew::enlist(size_t worker, Accelerator& device, Index capacity) {
   const ThreadGrid resident = device.prepare(*request_.kernel).resident;
-  SiteShape shape{ceilDiv(std::min(resident.groupCount(), Execution::kMostReducingGroups), parts_), 0,
+  SiteShape shape{ceilDiv(std::min(resident.groupCount(), Execution::mostGroups(request_)), parts_), 0,
                   request_.kernel->task_words};
   const Index limit = workers_.queueBytes();
   const Index ample = std::min(kFirstDeviceBytes, limit / 2) / (parts_ * shape.groups * shape.taskBytes());

@@ -34,9 +34,10 @@ class CudaDriver : public Driver {
                                                           : call.market.buffer + call.market.offset;
     if (call.kernel->task_words != 0) arguments.insert(arguments.end(), {&sites, &market});
     const auto& [threads, groups] = call.grid;
-    return finish(cudaLaunchKernel(*call.kernel->cuda, dim3(groups[0], groups[1]),
-                                   dim3(threads[0], threads[1]), const_cast<void**>(arguments.data()), 0,
-                                   starpu_cuda_get_local_stream()));
+    const cudaError_t status =
+        cudaLaunchKernel(*call.kernel->cuda, dim3(groups[0], groups[1]), dim3(threads[0], threads[1]),
+                         const_cast<void**>(arguments.data()), 0, starpu_cuda_get_local_stream());
+    return status == cudaSuccess && call.isFollowed ? "" : finish(status);
   }
 
   std::string copy(std::span<const BlockCopy> blocks) override {

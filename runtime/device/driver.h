@@ -23,6 +23,7 @@ struct KernelCall {
   Index earlier = 0;                ///< The groups whose partial results a run of no iterations gathers.
   DeviceAddress sites{}, market{};  ///< For a kernel that steals.
   void* mappedMarket = nullptr;     ///< In place of `market`.
+  bool isFollowed = false;          ///< By another run, whose wait will do for both.
 };
 
 /// What CUDA and OpenCL do differently. Call it only on the device's own thread. Methods that return a string

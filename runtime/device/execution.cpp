@@ -50,8 +50,12 @@ Execution::Execution(Workers& node, const xmp_rt_launch& request, const Workload
   call_->finished.resize(team.size());
 }
 
+Index Execution::mostGroups(const xmp_rt_launch& request) {
+  return request.kernel->reductions > 0 ? mostReducingGroups(groupBytes(request)) : 1 << 24;
+}
+
 Index Execution::resultBytes(const xmp_rt_launch& request) {
-  return kMostReducingGroups * groupBytes(request);
+  return mostGroups(request) * groupBytes(request);
 }
 
 /// A strip along an inner index has no iterations of its own: the tile beside it counts them.
@@ -118,12 +122,13 @@ KernelCall Execution::callFor(size_t worker, const Share& share) {
   const xmp_rt_kernel& kernel = *request_.kernel;
   const size_t number = team[worker].device;
   const Arguments arguments(request_, share.tile, std::vector<void*>(kernel.reductions));
+  const Index resident = workers.devices[number].prepare(kernel).resident.groupCount();
   KernelCall run{&kernel,
                  {},
                  std::vector<DeviceAddress>(kernel.arrays),
                  arguments.indices(),
                  planThreadGrid(share.across, share.down, kernel.group_threads,
-                                kernel.reductions > 0 ? kMostReducingGroups : 1 << 24, kernel.group_width)};
+                                inWholeWaves(mostGroups(request_), resident), kernel.group_width)};
   for (int value = 0; value < kernel.values; ++value)
     run.values.emplace_back(static_cast<const char*>(arguments.get()[value]), kernel.value_bytes[value]);
   for (const Run& used : share.footprint)

@@ -8,13 +8,12 @@ namespace xmp {
 /// The steps of running one call's tiles on its team. Only compute() and invoke() are thread-safe.
 class Execution {
  public:
-  /// Each group leaves results that must be gathered, so a loop that reduces gets only enough to fill a GPU.
-  static constexpr Index kMostReducingGroups = 2048;
-
   /// The arguments must outlive it.
   Execution(Workers& node, const xmp_rt_launch& request, const Workload& work, const Surveyor& survey,
             std::shared_ptr<Call> call);
 
+  /// The most groups of device threads that a request may have.
+  static Index mostGroups(const xmp_rt_launch& request);
   /// What a device needs for the partial results of a request.
   static Index resultBytes(const xmp_rt_launch& request);
 

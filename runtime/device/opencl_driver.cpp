@@ -75,7 +75,8 @@ class OpenClDriver : public Driver {
     if (status == CL_SUCCESS)
       status = clEnqueueNDRangeKernel(queue_, kernel, local.size(), nullptr, global.data(), local.data(), 0,
                                       nullptr, remote_ != nullptr ? &event : nullptr);
-    return remote_ != nullptr ? remote_->await(status, event) : finish(status);
+    if (remote_ != nullptr) return remote_->await(status, event);
+    return status == CL_SUCCESS && call.isFollowed ? "" : finish(status);
   }
 
   std::string copy(std::span<const BlockCopy> blocks) override {

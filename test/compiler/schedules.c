@@ -59,6 +59,7 @@ void f(double *total) {
   }
 
 // CPU: Iterations over 'j' run in SIMD lanes, 4 rows at a time.
+// GPU: Threads run across 'j' and down 'i', 4 rows each.
 #pragma xmp device loop
   for (int i = 1; i < N - 1; i++)
     for (int j = 1; j < N - 1; j++) {
@@ -76,7 +77,7 @@ void f(double *total) {
     y[i] = near;
   }
 
-// CUDA: __shared__ int bins_[8L];
+// CUDA: __shared__ __align__(16) int bins_[8L];
 // OPENCL: __local int bins_[8L];
 // GPU: update_shared_SUM_int(&bins_[
   int bins[8] = {0};
@@ -86,7 +87,7 @@ void f(double *total) {
 // The contiguous subscript goes across the threads, even when its loop is outermost.
 // CPU: Iterations over 'i' run in SIMD lanes
 // GPU: Threads run across 'i' and down 'j', 4 rows each.
-// CUDA: __shared__ double sum_group_[128L];
+// CUDA: __shared__ __align__(16) double sum_group_[128L];
 // CUDA: __syncthreads();
 // OPENCL: __local double sum_group_[128L];
 // OPENCL: barrier(CLK_LOCAL_MEM_FENCE);

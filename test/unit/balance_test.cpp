@@ -65,6 +65,8 @@ TEST(Balance, ThreadGroupsTakeTheShapeOfTheNest) {
   EXPECT_EQ(narrow.threads, (std::array<Index, 2>{4, 32}));
   EXPECT_EQ(narrow.groups, (std::array<Index, 2>{1, 65535}));
   EXPECT_EQ(planThreadGrid(1000, 1000, 128, 2048).groups, (std::array<Index, 2>{8, 256}));
+  EXPECT_EQ(inWholeWaves(mostReducingGroups(16), 1584), 5 * 1584);
+  EXPECT_EQ(inWholeWaves(mostReducingGroups(4096), 2112), 2048);
   EXPECT_EQ(planThreadGrid(0, 0, 128, 2048).groupCount(), 1);
 }
 
