@@ -36,6 +36,16 @@ static void check(const char *kind, double *x, int bias) {
   printf("%s %g %g %ld %g %g\n", kind, x[0], x[kFew - 1], sum, before[kFew - 1], after[0]);
 }
 
+/* Subscripts count from `first`, so the pointer may lie in a neighbour, which the skipped `x[i - 2]` would touch. */
+static void count_from(double *array, int first) {
+  double *x = array - first, sum = 0;
+  for (int i = 0; i < kFew; i++) array[i] = i;
+#pragma xmp device loop reduction(+:sum)
+  for (int i = first; i < first + kFew; i++)
+    if (flagged[kMany / 2 + i - first] == 0 && i * i != (first + 1) * (first + 1)) sum += x[i - 2] * x[i];
+  printf("from %d %g\n", first, sum);
+}
+
 static void sweep(void) {
   double *grid = malloc(kMany * sizeof *grid), *next = calloc(kMany, sizeof *next), sum = 0;
   for (int k = 0; k < kMany; k++) grid[k] = k % 7;
@@ -62,6 +72,7 @@ int main(void) {
   check("aligned", aligned_alloc(256, kFew * sizeof(double)), 0);
   check("from one", malloc(kFew * sizeof(double)), 1);
   check("static", fixed, 0);
+  count_from(before, 1), count_from(fixed, 1), count_from(after, 1), count_from(fixed, kFew);
   double local[kFew];
   check("local", local, 0);
   char *pages = mmap(NULL, 3 * sizeof local, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
