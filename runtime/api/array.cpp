@@ -42,6 +42,7 @@ void requireWithinTemplate(const xmp_rt_site* site, const ArrayLayout& layout) {
 
 /// Ends the communications that may still use an array's plans or memory.
 void quiesce(const Array& array) {
+  const std::lock_guard working(Process::get().node().gate);
   Process::get().asyncs.finishAll(array.addresses());
   Process::get().node().shadows.finish();
 }

@@ -13,6 +13,7 @@ void Asyncs::add(Index id, Operation operation) {
 }
 
 void Asyncs::finish(Index id) {
+  const std::lock_guard working(Process::get().node().gate);
   while (pending_.contains(id)) pending_.extract(pending_.lower_bound(id)).mapped().finish();
 }
 
@@ -21,6 +22,7 @@ void Asyncs::finishAll() {
 }
 
 void Asyncs::finishAll(Interval bytes) {
+  const std::lock_guard working(Process::get().node().gate);
   std::erase_if(pending_, [&](const auto& each) {
     const bool uses =
         std::ranges::any_of(each.second.memory, [&](Interval used) { return used.overlaps(bytes); });
@@ -30,6 +32,7 @@ void Asyncs::finishAll(Interval bytes) {
 }
 
 bool Asyncs::tryToFinish(Index id) {
+  const std::lock_guard working(Process::get().node().gate);
   const auto [first, end] = pending_.equal_range(id);
   if (!std::all_of(first, end, [](const auto& each) { return each.second.hasArrived(); })) return false;
   finish(id);

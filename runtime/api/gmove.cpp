@@ -130,6 +130,7 @@ void xmp::moveAmongNodes(const xmp_rt_site* site, const Operand& target, const O
 void xmp_rt_gmove(const xmp_rt_site* site, const xmp_rt_section* to, const xmp_rt_section* from,
                   xmp_rt_index element_bytes, int mode, xmp_rt_index async) {
   Process& process = Process::at(site);
+  const std::lock_guard working(process.node().gate);
   const NodeSet& executing = process.executing.nodes();
   Operand target = operandOf(site, *to, executing, element_bytes);
   Operand source = operandOf(site, *from, executing, element_bytes);

@@ -11,6 +11,7 @@
 #include "comm/world.h"
 #include "core/floating_point.h"
 #include "core/messages.h"
+#include "core/threads.h"
 #include "report/trace.h"
 
 namespace xmp {
@@ -55,7 +56,7 @@ Process::Process(MPI_Comm nodes) {
   hasStarted_ = true;
   world::start(nodes, &xmp_rt_calls_init_thread != nullptr);
   NodeSet::everyone().communicator();
-  progress_.watch();
+  progress_.watch(workers_.gate);
   settings_ = readSettings();
   if (world::rank() == 0)
     for (const std::string& name : settings_.unknownNames) warn(nullptr, name + " is not a known setting");
@@ -76,6 +77,7 @@ Process::Process(MPI_Comm nodes) {
     workers_.ledger.waitForAll();
   });
   on_exit([](int status, void*) { exitStatus = status; }, nullptr);
+  exitAfterLastThread();
   pthread_atfork(
       [] {
         if (Workers* workers = announced()) workers->beforeFork();
@@ -120,8 +122,10 @@ CpuPool& Process::cpus() {
 void Process::meet(const xmp_rt_site* site, const NodeSet& nodes, const char* routine, size_t arguments) {
   if (nodes.size() > 1 && world::isForked())
     fail(site, "a child of 'fork' cannot communicate with other nodes");
-  if (nodes.size() == world::size()) progress_.meetAll(site);
+  progress_.reach(site);
   if (checker) checker->meet(site, routine != nullptr ? routine : placeOf(site), arguments, nodes);
+  // A routine may go on to block in MPI.
+  if (routine != nullptr) nodes.barrier();
 }
 
 void Process::communicate(const xmp_rt_memory& item, xmp_rt_use use, bool sends) {
@@ -133,6 +137,7 @@ void Process::communicate(const xmp_rt_memory& item, xmp_rt_use use, bool sends)
 
 void Process::run(const std::shared_ptr<Exchange>& exchange, const xmp_rt_label* label,
                   std::vector<Interval> memory, Index async) {
+  const std::lock_guard working(workers_.gate);
   const auto own = async == XMP_RT_ABSENT ? nullptr : std::make_shared<std::vector<char>>();
   const Index sent = exchange->start(workers_.residency, own ? *own : room_);
   if (label != nullptr && sent != 0) workers_.traffic[label].mpi += sent;
@@ -159,17 +164,20 @@ const xmp_rt_site* Process::siteAt(const char* file, int line) {
 
 void Process::finish(int status) {
   const WithoutTraps quiet;
-  // After a failure, shadows may never arrive.
   const bool isSettled = workers_.settleForExit();
   if (isSettled) workers_.ledger.waitForAll();
+  // Otherwise the nodes may have stopped at different places, and what is under way may never arrive.
+  const bool isOrderly = isSettled && status == 0 && announced() != nullptr;
+  if (isOrderly) {
+    workers_.wait();
+    asyncs.finishAll();
+  }
   // Images may outlive each other.
-  if (checker && status == 0 && &xmp_rt_has_signals == nullptr) checker->finish();
+  if (checker && isOrderly && &xmp_rt_has_signals == nullptr) checker->finish();
   yieldExposed();
   progress_.leave(status, [this] {
     if (&xmp_rt_has_signals != nullptr) signals.stop();
   });
-  if (isSettled) workers_.wait();
-  if (isSettled) asyncs.finishAll();
   if (regions) regions->window.close();
   for (Window* window : coarrayWindows) window->close();
   writeReport(workers_, profiled);

@@ -4,16 +4,18 @@
 
 #include <exception>
 
+#include "comm/departures.h"
 #include "comm/notices.h"
 #include "comm/world.h"
 #include "core/messages.h"
 
 namespace xmp {
 
-void Progress::watch() {
-  notices::start([this](int rank, long meetings) {
-    if (meetings_ > meetings)
-      failUnawaited(meeting_, fmt::format("this needs all ranks, but rank {} has exited", rank));
+void Progress::watch(ExitGate& gate) {
+  notices::start();
+  departures::start([this, &gate] {
+    gate.giveWay();
+    return latest_;
   });
   static const Progress& self = *this;
   static const std::terminate_handler kPrevious = std::set_terminate([] {
@@ -30,11 +32,8 @@ void Progress::watch() {
 }
 
 void Progress::leave(int status, const std::function<void()>& whenEarly) const {
-  world::awaitAll([&] {
-    if (status == 0) {
-      whenEarly();
-      return notices::depart(meetings_);
-    }
+  departures::leave(status == 0, [&] {
+    if (status == 0) return whenEarly();
     fail(latest_,
          fmt::format("rank {} has exited with status {}{}, while others go on", world::rank(), status,
                      latest_ != nullptr ? " after this directive" : ""),

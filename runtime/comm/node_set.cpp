@@ -1,15 +1,23 @@
 #include "comm/node_set.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <map>
 #include <numeric>
 
 #include "comm/combiner.h"
+#include "comm/departures.h"
 #include "comm/world.h"
 #include "core/reduction.h"
 #include "report/trace.h"
 
 namespace xmp {
 namespace {
+
+/// Beyond these, MPI's algorithms gain more than a barrier costs.
+constexpr Index kMostTreeBytes = 1 << 16;
+constexpr Index kMostDoublingBytes = 1 << 14;
 
 const Combiner& combinerOf(xmp_rt_type type, xmp_rt_operator op) {
   static auto& known = *new std::map<std::pair<xmp_rt_type, xmp_rt_operator>, Combiner>;
@@ -51,6 +59,7 @@ MPI_Comm NodeSet::communicator() const {
     MPI_Comm_dup(world::communicator(), &communicator_);
     return communicator_;
   }
+  awaitAll();
   MPI_Group all = MPI_GROUP_NULL;
   MPI_Group members = MPI_GROUP_NULL;
   MPI_Comm_group(everyone().communicator_, &all);
@@ -61,15 +70,49 @@ MPI_Comm NodeSet::communicator() const {
   return communicator_;
 }
 
+void NodeSet::exchange(int to, std::span<const char> sent, int from, std::span<char> received) const {
+  std::array<MPI_Request, 2> requests{};
+  std::array<int, 2> peers{};
+  size_t count = 0;
+  const auto post = [&](int position, auto bytes, auto begin) {
+    if (position < 0) return;
+    departures::count(peers[count] = ranks_[position]);
+    begin(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peers[count], kCollectiveTag,
+          everyone().communicator_, &requests[count]);
+    ++count;
+  };
+  post(to, sent, MPI_Isend);
+  post(from, received, MPI_Irecv);
+  departures::wait(std::span(requests).first(count), std::span(peers).first(count));
+}
+
+void NodeSet::awaitAll() const {
+  const int own = positionOf(world::rank());
+  for (int distance = 1; distance < size(); distance *= 2)
+    exchange((own + distance) % size(), {}, (own + size() - distance) % size(), {});
+}
+
 void NodeSet::barrier() const {
   if (size() == 1) return;
   const MpiSpan span("MPI_Barrier");
-  MPI_Barrier(communicator());
+  awaitAll();
 }
 
 void NodeSet::broadcast(void* data, Index bytes, int fromRank) const {
   if (size() == 1) return;
   const MpiSpan span("MPI_Bcast", bytes);
+  if (bytes <= kMostTreeBytes) {
+    // A binomial tree, whose root is numbered 0.
+    const std::span all(static_cast<char*>(data), bytes);
+    const int root = positionOf(fromRank);
+    const int own = (positionOf(world::rank()) + size() - root) % size();
+    const int lowestBit = own != 0 ? own & -own : static_cast<int>(std::bit_ceil(ranks_.size()));
+    if (own != 0) exchange(-1, {}, (own - lowestBit + root) % size(), all);
+    for (int distance = lowestBit / 2; distance > 0; distance /= 2)
+      if (own + distance < size()) exchange((own + distance + root) % size(), all, -1, {});
+    return;
+  }
+  awaitAll();
   for (Index done = 0; done < bytes; done += kMostMessageBytes)
     MPI_Bcast(static_cast<char*>(data) + done, static_cast<int>(std::min(kMostMessageBytes, bytes - done)),
               MPI_BYTE, positionOf(fromRank), communicator());
@@ -79,6 +122,7 @@ std::vector<Index> NodeSet::gather(Index number) const {
   std::vector<Index> numbers(size(), number);
   if (size() == 1) return numbers;
   const MpiSpan span("MPI_Allgather", size() * sizeof(Index));
+  awaitAll();
   MPI_Allgather(&number, 1, MPI_LONG, numbers.data(), 1, MPI_LONG, communicator());
   return numbers;
 }
@@ -86,16 +130,52 @@ std::vector<Index> NodeSet::gather(Index number) const {
 void NodeSet::transpose(std::vector<Index>& numbers) const {
   if (size() == 1) return;
   const MpiSpan span("MPI_Alltoall", size() * sizeof(Index));
+  awaitAll();
   MPI_Alltoall(MPI_IN_PLACE, 1, MPI_LONG, numbers.data(), 1, MPI_LONG, communicator());
 }
 
 void NodeSet::reduce(const xmp_rt_reduction& reduction) const {
   if (size() == 1) return;
+  if (bytesOf(reduction) <= kMostDoublingBytes)
+    return reduce(std::span(static_cast<char*>(reduction.data), bytesOf(reduction)),
+                  [&](char* whole, const char* part) {
+                    combine(reductionOf(whole, reduction.count, reduction.type, reduction.op), part);
+                  });
   const Combiner& combiner = combinerOf(reduction.type, reduction.op);
   const MpiSpan span("MPI_Allreduce", bytesOf(reduction));
+  awaitAll();
   combiner.inTurns(static_cast<char*>(reduction.data), bytesOf(reduction), [&](char* part, int count) {
     MPI_Allreduce(MPI_IN_PLACE, part, count, combiner.type(), Combiner::op(), communicator());
   });
+}
+
+/// By recursive doubling. The nodes past a power of two each have an earlier one take part for them.
+void NodeSet::reduce(std::span<char> bytes, const Fold& fold) const {
+  if (size() == 1) return;
+  const MpiSpan span("MPI_Allreduce", std::ssize(bytes));
+  const int own = positionOf(world::rank());
+  const auto doubling = static_cast<int>(std::bit_floor(ranks_.size()));
+  if (own >= doubling) {
+    exchange(own - doubling, bytes, -1, {});
+    return exchange(-1, {}, own - doubling, bytes);
+  }
+  static auto& other = *new std::vector<char>;  // Outlives the program's exit handlers.
+  other.resize(bytes.size());
+  const int guest = own + doubling < size() ? own + doubling : -1;
+  if (guest >= 0) {
+    exchange(-1, {}, guest, other);
+    fold(bytes.data(), other.data());
+  }
+  for (int bit = 1; bit < doubling; bit *= 2) {
+    exchange(own ^ bit, bytes, own ^ bit, other);
+    if ((own & bit) == 0) {
+      fold(bytes.data(), other.data());
+    } else {
+      fold(other.data(), bytes.data());
+      std::ranges::copy(other, bytes.begin());
+    }
+  }
+  if (guest >= 0) exchange(guest, bytes, -1, {});
 }
 
 }  // namespace xmp

@@ -2,6 +2,8 @@
 
 #include <mpi.h>
 
+#include <functional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -14,9 +16,11 @@ namespace xmp {
 inline constexpr Index kMostMessageBytes = Index{1} << 30;
 
 /// Of the messages between pairs of nodes.
-enum Tag { kDataTag, kFailureTag, kDepartureTag, kGroupTag, kSignalTag };
+enum Tag { kDataTag, kFailureTag, kReminderTag, kCollectiveTag, kGroupTag, kSignalTag };
 
 /// Some nodes, and the collectives among them. Only members take part, even in the first use.
+/// A node that is blocked in one of MPI's collectives could not learn that another has exited. So small ones
+/// are made of messages between pairs, and the others start with a barrier.
 class NodeSet {
  public:
   /// Nodes are numbered in the order of `ranks`. Sets are shared and live until the process ends.
@@ -36,11 +40,19 @@ class NodeSet {
   void transpose(std::vector<Index>& numbers) const;
   /// Without its locations.
   void reduce(const xmp_rt_reduction& reduction) const;
+  /// Folds `part` into `whole`, which is that of earlier nodes.
+  using Fold = std::function<void(char* whole, const char* part)>;
+  /// Every node gets the same bytes.
+  void reduce(std::span<char> bytes, const Fold& fold) const;
   /// Our messages between pairs of nodes use that of everyone(), which the program never sees.
   MPI_Comm communicator() const;
 
  private:
   explicit NodeSet(std::vector<int> ranks);
+
+  /// Sends to the node at one position, and receives from that at another. Either may be -1.
+  void exchange(int to, std::span<const char> sent, int from, std::span<char> received) const;
+  void awaitAll() const;
 
   std::vector<int> ranks_;
   std::unordered_map<int, int> positions_;

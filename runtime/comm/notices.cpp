@@ -1,12 +1,10 @@
 #include "comm/notices.h"
 
-#include <atomic>
 #include <thread>
 
 #include "comm/node_set.h"
 #include "comm/world.h"
 #include "core/clock.h"
-#include "core/signals.h"
 
 namespace xmp::notices {
 namespace {
@@ -16,11 +14,6 @@ using std::chrono::milliseconds;
 struct State {
   MPI_Comm communicator = MPI_COMM_NULL;
   std::thread::id mainThread;
-  MPI_Request departure = MPI_REQUEST_NULL;
-  /// MPI fills this in while the main thread is blocked in any of its calls. So the watching thread needs no
-  /// call of its own, for which the program would need MPI_THREAD_MULTIPLE.
-  std::atomic<long> previousMeetings = -1;
-  long ownMeetings = 0;
 } state;
 
 /// The lowest rank that claims a failure within some seconds, or the number of nodes.
@@ -41,34 +34,11 @@ int lowestClaim(double seconds) {
   }
 }
 
-void tell(int rank, Tag tag, const void* data, int bytes) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Isend(data, bytes, MPI_BYTE, rank, tag, state.communicator, &request);
-  MPI_Request_free(&request);
-}
-
 }  // namespace
 
-void start(std::function<void(int, long)> afterDeparture) {
-  if (world::size() == 1) return;
-  state.communicator = NodeSet::everyone().communicator();
-  state.mainThread = std::this_thread::get_id();
-  const int previous = (world::rank() + world::size() - 1) % world::size();
-  MPI_Irecv(&state.previousMeetings, sizeof(long), MPI_BYTE, previous, kDepartureTag, state.communicator,
-            &state.departure);
-  const SignalsHeld held;
-  std::thread([previous, judge = std::move(afterDeparture)] {
-    for (;; std::this_thread::sleep_for(milliseconds(500)))
-      if (const long meetings = state.previousMeetings; meetings >= 0) judge(previous, meetings);
-  }).detach();
-}
+void start() { state = {NodeSet::everyone().communicator(), std::this_thread::get_id()}; }
 
-void stop() {
-  if (state.communicator == MPI_COMM_NULL) return;
-  state.communicator = MPI_COMM_NULL;
-  MPI_Cancel(&state.departure);
-  MPI_Wait(&state.departure, MPI_STATUS_IGNORE);
-}
+void stop() { state.communicator = MPI_COMM_NULL; }
 
 bool claimFailure() {
   if (world::isForked()) return true;
@@ -80,14 +50,13 @@ bool claimFailure() {
   }
   // Most errors are met by all nodes at once, and then only the first sends anything.
   if (lowestClaim(rank == 0 ? 0 : 0.2) != world::size()) return false;
-  for (int other = 0; other < world::size(); ++other)
-    if (other != rank) tell(other, kFailureTag, nullptr, 0);
+  for (int other = 0; other < world::size(); ++other) {
+    if (other == rank) continue;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(nullptr, 0, MPI_BYTE, other, kFailureTag, state.communicator, &request);
+    MPI_Request_free(&request);
+  }
   return lowestClaim(rank == 0 ? 0 : 0.3) > rank;
-}
-
-void depart(long meetings) {
-  state.ownMeetings = meetings;
-  tell((world::rank() + 1) % world::size(), kDepartureTag, &state.ownMeetings, sizeof(long));
 }
 
 }  // namespace xmp::notices

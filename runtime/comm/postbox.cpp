@@ -1,5 +1,7 @@
 #include "comm/postbox.h"
 
+#include "comm/departures.h"
+#include "comm/world.h"
 #include "report/trace.h"
 
 namespace xmp {
@@ -14,17 +16,32 @@ void postInTurns(std::vector<MPI_Request>& requests, int peer, std::span<Byte> b
 
 }  // namespace
 
+void Postbox::involve(int peer) {
+  departures::count(peer);
+  peers_.push_back(peer);
+}
+
+void Postbox::involveNeighbours(const NodeSet& nodes) {
+  const int own = nodes.positionOf(world::rank());
+  for (const int distance : {1, nodes.size() - 1}) involve(nodes.ranks()[(own + distance) % nodes.size()]);
+}
+
 void Postbox::receive(int peer, std::span<char> bytes) {
   const MpiSpan span("MPI_Irecv", std::ssize(bytes));
+  if (!bytes.empty()) involve(peer);
   postInTurns(requests_, peer, bytes, MPI_Irecv);
 }
 
 void Postbox::send(int peer, std::span<const char> bytes) {
   const MpiSpan span("MPI_Isend", std::ssize(bytes));
+  if (!bytes.empty()) involve(peer);
   postInTurns(requests_, peer, bytes, MPI_Isend);
 }
 
-void Postbox::barrier(const NodeSet& nodes) { MPI_Ibarrier(nodes.communicator(), &requests_.emplace_back()); }
+void Postbox::barrier(const NodeSet& nodes) {
+  MPI_Ibarrier(nodes.communicator(), &requests_.emplace_back());
+  involveNeighbours(nodes);
+}
 
 void Postbox::broadcast(const NodeSet& nodes, std::span<char> bytes, int fromRank) {
   const MpiSpan span("MPI_Ibcast", std::ssize(bytes));
@@ -32,6 +49,7 @@ void Postbox::broadcast(const NodeSet& nodes, std::span<char> bytes, int fromRan
       requests_, nodes.positionOf(fromRank), bytes,
       [&](char* part, int count, MPI_Datatype type, int root, int /*tag*/, MPI_Comm /*everyone*/,
           MPI_Request* request) { MPI_Ibcast(part, count, type, root, nodes.communicator(), request); });
+  for (const int peer : nodes.ranks()) involve(peer);
 }
 
 void Postbox::reduce(const NodeSet& nodes, std::span<char> records, const Combiner& combiner) {
@@ -40,18 +58,17 @@ void Postbox::reduce(const NodeSet& nodes, std::span<char> records, const Combin
     MPI_Iallreduce(MPI_IN_PLACE, part, count, combiner.type(), Combiner::op(), nodes.communicator(),
                    &requests_.emplace_back());
   });
+  involveNeighbours(nodes);
 }
 
-bool Postbox::haveArrived() {
-  int done = 0;
-  MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
-  return done != 0;
-}
+bool Postbox::haveArrived() { return departures::test(requests_, peers_, since_); }
 
 void Postbox::wait() {
   const MpiSpan span("MPI_Waitall");
-  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  departures::wait(requests_, peers_);
   requests_.clear();
+  peers_.clear();
+  since_ = 0;
 }
 
 }  // namespace xmp

@@ -22,7 +22,13 @@ class Postbox {
   void wait();
 
  private:
+  void involve(int peer);
+  /// For a collective in which every node waits for all the others.
+  void involveNeighbours(const NodeSet& nodes);
+
   std::vector<MPI_Request> requests_;
+  std::vector<int> peers_;
+  double since_ = 0;  ///< For departures::test().
 };
 
 }  // namespace xmp

@@ -1,5 +1,6 @@
 #include "comm/signals.h"
 
+#include "comm/departures.h"
 #include "comm/world.h"
 #include "report/trace.h"
 
@@ -26,8 +27,10 @@ std::optional<int> Signals::await(std::optional<int> peer, Kind kind, std::optio
   while (peer ? *peer != world::rank() && !stopped_.contains(*peer)
               : std::ssize(stopped_) < world::size() - 1) {
     Signal signal;
-    MPI_Recv(&signal, sizeof signal, MPI_BYTE, peer.value_or(MPI_ANY_SOURCE), kSignalTag,
-             NodeSet::everyone().communicator(), MPI_STATUS_IGNORE);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(&signal, sizeof signal, MPI_BYTE, peer.value_or(MPI_ANY_SOURCE), kSignalTag,
+              NodeSet::everyone().communicator(), &request);
+    departures::wait({&request, 1}, {});
     if (matches(signal)) return signal.value;
     signal.kind == Kind::Stop ? void(stopped_.insert(signal.peer)) : arrived_.push_back(signal);
   }

@@ -2,20 +2,18 @@
 
 #include <pthread.h>
 
-#include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
-#include "comm/postbox.h"
+#include "comm/node_set.h"
 #include "comm/regions.h"
-#include "core/clock.h"
+#include "core/signals.h"
 
 namespace xmp::world {
 namespace {
 
 MPI_Comm entire = MPI_COMM_WORLD;
-MPI_Comm leaving = MPI_COMM_NULL;  ///< A node that exits early must meet no other collective.
+MPI_Comm leaving = MPI_COMM_NULL;
 
 std::thread::id mainThread;
 bool isChild = false;
@@ -45,34 +43,22 @@ void start(MPI_Comm nodes, bool forAllThreads) {
   setenv("HWLOC_COMPONENTS", "-opencl,-gl", /*overwrite=*/0);
   setenv("OMPI_MCA_osc_rdma_max_attach", std::to_string(kMostRegions + 1).c_str(), /*overwrite=*/0);
   int provided = 0;
+  const SignalsHeld held;
+  // The thread that calls `exit` takes over from the main one.
   if (isUp == 0)
-    MPI_Init_thread(nullptr, nullptr, forAllThreads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, forAllThreads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED, &provided);
   // The program may free its own.
   if (nodes != MPI_COMM_WORLD) MPI_Comm_dup(nodes, &entire);
   MPI_Comm_dup(entire, &leaving);
 }
 
 MPI_Comm communicator() { return entire; }
+MPI_Comm exitCommunicator() { return leaving; }
 
 bool isEntire(MPI_Comm nodes) {
   int likeness = MPI_UNEQUAL;
   MPI_Comm_compare(nodes, entire, &likeness);
   return likeness == MPI_IDENT || likeness == MPI_CONGRUENT;
-}
-
-void awaitAll(const std::function<void()>& whenLate) {
-  constexpr double kPatience = 3;
-  std::fflush(nullptr);
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibarrier(leaving, &request);
-  double deadline = now() + kPatience;
-  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
-    if (now() > deadline) {
-      deadline = HUGE_VAL;
-      whenLate();
-    }
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
 }
 
 void stop() { MPI_Finalize(); }
@@ -95,14 +81,23 @@ int size() {
   return kSize;
 }
 
+std::string receiveAtExit(int peer, int tag) {
+  MPI_Status status;
+  int length = 0;
+  MPI_Probe(peer, tag, leaving, &status);
+  MPI_Get_count(&status, MPI_CHAR, &length);
+  std::string bytes(length, '\0');
+  MPI_Recv(bytes.data(), length, MPI_CHAR, peer, tag, leaving, MPI_STATUS_IGNORE);
+  return bytes;
+}
+
 std::vector<std::string> gather(const std::string& bytes) {
-  const std::vector<Index> lengths = NodeSet::everyone().gather(std::ssize(bytes));
-  std::vector<std::string> parts(rank() == 0 ? size() : 0);
-  Postbox postbox;
-  for (int node = 0; node < std::ssize(parts); ++node)
-    postbox.receive(node, parts[node].assign(lengths[node], '\0'));
-  postbox.send(0, bytes);
-  postbox.wait();
+  if (rank() != 0) {
+    MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_CHAR, 0, kDataTag, leaving);
+    return {};
+  }
+  std::vector<std::string> parts{bytes};
+  for (int node = 1; node < size(); ++node) parts.push_back(receiveAtExit(node, kDataTag));
   return parts;
 }
 

@@ -2,7 +2,6 @@
 
 #include <mpi.h>
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,10 +12,11 @@ namespace xmp::world {
 void start(MPI_Comm nodes, bool forAllThreads);
 /// For the program's own use.
 MPI_Comm communicator();
+/// For nodes that are exiting, whose messages must match none that the program has left unfinished.
+MPI_Comm exitCommunicator();
+std::string receiveAtExit(int peer, int tag);
 /// Whether a communicator holds the same nodes in the same order.
 bool isEntire(MPI_Comm nodes);
-/// Collective. Calls `whenLate` once, unless every node arrives within a few seconds.
-void awaitAll(const std::function<void()>& whenLate);
 void stop();
 /// Any thread may call it. In a child of `fork`, it ends only the child.
 [[noreturn]] void abort(int status);
@@ -26,7 +26,7 @@ bool isForked();
 int rank();
 int size();
 
-/// Collective. The first node gets every node's bytes; the others get nothing.
+/// Collective, at exit. The first node gets every node's bytes; the others get nothing.
 std::vector<std::string> gather(const std::string& bytes);
 
 struct HostGathering {

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <thread>
 
+#include "core/clock.h"
+
 namespace xmp {
 
 /// Keeps `exit` from tearing down what the main thread is working on. Another thread may call it at any time,
@@ -27,9 +29,21 @@ class ExitGate {
 
   /// For the main thread.
   bool isAtWork() const { return depth_ > 0; }
+  /// For work that waits for other nodes, whose own main threads may have stopped. If another thread has been
+  /// exiting for a while, this never returns, and the work counts as interrupted.
+  void giveWay() {
+    constexpr double kPatience = 0.5;
+    const std::thread::id exiting = exiting_;
+    if (exiting == std::thread::id() || exiting == std::this_thread::get_id() ||
+        now() < closedAt_ + kPatience)
+      return;
+    for (int held = depth_; held > 0; --held) mutex_.unlock();
+    while (true) pause();
+  }
   /// For the thread that exits: waits for the work to end. False if it is that work which has been
   /// interrupted.
   bool close() {
+    closedAt_ = now();
     exiting_ = std::this_thread::get_id();
     const std::lock_guard lock(mutex_);
     return !isAtWork();
@@ -39,6 +53,7 @@ class ExitGate {
   std::recursive_mutex mutex_;
   std::atomic<int> depth_ = 0;
   std::atomic<std::thread::id> exiting_;
+  std::atomic<double> closedAt_ = 0;
 };
 
 }  // namespace xmp

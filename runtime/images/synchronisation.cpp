@@ -34,6 +34,7 @@ void conclude(const xmp_rt_site* site, bool areAllThere, int* status) {
 }
 
 void synchroniseWith(const xmp_rt_site* site, const std::vector<int>& ranks, int* status) {
+  const std::lock_guard working(Process::at(site).node().gate);
   Signals& signals = signalsAt(site);
   for (const int rank : ranks) signals.send(rank, Signals::Kind::Pair);
   bool areAllThere = true;
@@ -72,6 +73,7 @@ void xmp_sync_memory(int* status) {
 
 void xmp_sync_all(int* status) {
   const xmp_rt_site* site = Process::get().takeCaller();
+  const std::lock_guard working(Process::at(site).node().gate);
   Signals& signals = signalsAt(site);
   xmp_rt_wait();
   conclude(site, signals.barrier(currentImages()), status);
@@ -112,6 +114,7 @@ void xmp_rt_post(const xmp_rt_site* site, const xmp_rt_reference* to, xmp_rt_ind
 }
 
 void xmp_rt_await_post(const xmp_rt_site* site, const xmp_rt_reference* from, xmp_rt_index tag) {
+  const std::lock_guard working(Process::at(site).node().gate);
   if (!signalsAt(site).await(from != nullptr ? std::optional(partnerOf(site, *from)) : std::nullopt,
                              Signals::Kind::Post,
                              tag != XMP_RT_ABSENT ? std::optional(static_cast<int>(tag)) : std::nullopt))

@@ -10,7 +10,10 @@
 namespace xmp {
 
 Collective::Collective(const xmp_rt_site* where, const char* routine)
-    : site(where), nodes(Process::at(where).executing.nodes()), routine_(routine) {
+    : site(where),
+      nodes(Process::at(where).executing.nodes()),
+      routine_(routine),
+      working_(Process::get().node().gate) {
   Process::get().meet(site, nodes, routine);
   Process::get().node().shadows.finish();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/exit_gate.h"
 #include "procedures/scratch.h"
 
 namespace xmp {
@@ -30,6 +31,7 @@ class Collective {
 
  private:
   const char* routine_;
+  std::lock_guard<ExitGate> working_;
   mutable const xmp_rt_label* label_ = nullptr;  ///< Of the first array, which the report charges.
 };
 

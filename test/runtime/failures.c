@@ -1,6 +1,9 @@
 // However the ranks come to fail, the job ends with one message.
 // RUN: xmpcc --no-cuda %s -o %t
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <xmp.h>
 #pragma xmp nodes p[*]
 #pragma xmp template t[100]
@@ -8,6 +11,18 @@
 double a[100], one[1];
 #pragma xmp align a[i] with t[i]
 #pragma xmp shadow a[1]
+
+static void *leave(void *unused) {
+  usleep(30000 * (1 + xmpc_all_node_num()));
+  exit(0);
+}
+
+static void *outlive(void *first) {
+  pthread_join((pthread_t)first, NULL);
+  usleep(50000);
+  puts("outlived");
+  return NULL;
+}
 
 int main(int argc, char **argv) {
   const int which = atoi(argv[argc - 1]), rank = xmpc_node_num();
@@ -21,12 +36,44 @@ int main(int argc, char **argv) {
   if (which == 2 && rank > 0) exit(5);
 
 // RUN: not %mpirun 3 %t 3 2>&1 | %diagnostics --check-prefix=GONE %s
-// GONE: failures.c:[[@LINE+2]]: error: this needs all ranks, but rank 1 has exited
+// GONE: failures.c:[[@LINE+2]]: error: rank {{0|2}} waits here for rank 1, which has exited
   if (which == 3 && rank == 1) exit(0);
 #pragma xmp barrier
 
+// RUN: not %mpirun 3 %t 6 2>&1 | %diagnostics --check-prefix=SUBSET %s
+// SUBSET: failures.c:[[@LINE+2]]: error: rank 0 waits here for rank 1, which has exited
+  if (which == 6 && rank == 1) exit(0);
+#pragma xmp reduction (max:argc) on p[0:which == 6 ? 2 : 1]
+  if (which == 6) return 0;
+
+// RUN: not %mpirun 2 %t 7 2>&1 | %diagnostics --check-prefix=HALO %s
+// HALO: failures.c:[[@LINE+3]]: error: rank 0 waits here for rank 1, which has exited
+  if (which == 7 && rank == 1) exit(0);
+  if (which == 7) {
+#pragma xmp reflect (a)
+    return 0;
+  }
+
+// Each rank's other thread exits, at its own time, while the main ones communicate.
+// RUN: %mpirun 2 %t 8 2>&1 | count 0
+  pthread_t thread;
+  if (which == 8) pthread_create(&thread, NULL, leave, NULL);
+  while (which == 8) {
+#pragma xmp reflect (a)
+#pragma xmp gmove
+    a[0:10] = a[90:10];
+#pragma xmp barrier
+  }
+
+// The process ends with the program's last thread.
+// RUN: XMP_DEVICES=opencl XMP_CPU_WORKERS=2 %mpirun 2 %t 9 2>&1 | grep outlived | count 2
+// RUN: XMP_DEVICES=none XMP_CPU_WORKERS=2 %mpirun 2 %t 10 2>&1 | count 0
+  if (which == 9) pthread_create(&thread, NULL, outlive, (void *)pthread_self());
+  if (which >= 9) pthread_exit(NULL);
+
 // RUN: not %mpirun 2 %t 4 2>&1 | %diagnostics --check-prefix=MEMORY %s
-// MEMORY: failures.c:[[@LINE-3]]: error: rank {{0|1}} is out of memory, in or after this directive
+// MEMORY: failures.c:[[@LINE+1]]: error: rank {{0|1}} is out of memory, in or after this directive
+#pragma xmp barrier
 #pragma xmp device loop cost(i)
   for (long i = 0; i < (which == 4 ? 1L << 56 : 1); i++) one[i] = 0;
 

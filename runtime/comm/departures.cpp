@@ -1,0 +1,114 @@
+#include "comm/departures.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdio>
+#include <map>
+#include <sstream>
+
+#include "comm/node_set.h"
+#include "comm/world.h"
+#include "core/clock.h"
+#include "core/messages.h"
+
+namespace xmp::departures {
+namespace {
+
+struct Reminder {
+  std::string text;  ///< The count, the line and the file.
+  MPI_Request request = MPI_REQUEST_NULL;
+
+  bool isTaken() {
+    int done = 0;
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    return done != 0;
+  }
+};
+
+struct Contacts {
+  std::function<const xmp_rt_site*()> whileWaiting;
+  std::vector<long> counts = std::vector<long>(world::size());
+  std::map<int, Reminder> reminders{};  ///< By peer. Only one that has exited takes any.
+  unsigned tests = 0;
+};
+Contacts* contacts = nullptr;
+
+void remind(int peer, const xmp_rt_site* site) {
+  Reminder& reminder = contacts->reminders[peer];
+  if (!reminder.isTaken()) return;
+  reminder.text = fmt::format("{} {}", contacts->counts[peer],
+                              site != nullptr ? fmt::format("{} {}", site->line, site->file) : "");
+  MPI_Issend(reminder.text.data(), static_cast<int>(reminder.text.size()), MPI_CHAR, peer, kReminderTag,
+             world::exitCommunicator(), &reminder.request);
+}
+
+void takeReminder(bool judges) {
+  int hasCome = 0;
+  MPI_Status status;
+  MPI_Iprobe(MPI_ANY_SOURCE, kReminderTag, world::exitCommunicator(), &hasCome, &status);
+  if (hasCome == 0) return;
+  std::istringstream text(world::receiveAtExit(status.MPI_SOURCE, kReminderTag));
+  long awaited = 0;
+  int line = 0;
+  std::string file;
+  std::getline(text >> awaited >> line >> std::ws, file);
+  const xmp_rt_site site{file.c_str(), line};
+  if (judges && awaited > contacts->counts[status.MPI_SOURCE])
+    fail(file.empty() ? nullptr : &site,
+         fmt::format("rank {} waits here for rank {}, which has exited", status.MPI_SOURCE, world::rank()));
+}
+
+}  // namespace
+
+void start(std::function<const xmp_rt_site*()> whileWaiting) {
+  contacts = new Contacts{std::move(whileWaiting)};
+}
+
+void count(int peer) { ++contacts->counts[peer]; }
+
+bool test(std::span<MPI_Request> requests, std::span<const int> peers, double& since) {
+  constexpr unsigned kTestsPerLook = 64;
+  constexpr double kPatience = 2;
+  int done = 0;
+  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+  if (done != 0 || ++contacts->tests % kTestsPerLook != 0) return done != 0;
+  const xmp_rt_site* site = contacts->whileWaiting();
+  if (since == 0) since = now();
+  if (now() < since + kPatience) return false;
+  for (const int peer : peers) remind(peer, site);
+  since = now();
+  return false;
+}
+
+void wait(std::span<MPI_Request> requests, std::span<const int> peers) {
+  for (double since = 0; !test(requests, peers, since);) {
+  }
+}
+
+void leave(bool judges, const std::function<void()>& whenLate) {
+  constexpr double kPatience = 3;
+  std::fflush(nullptr);
+  double deadline = now() + kPatience;
+  const auto idleUntil = [&](const std::function<bool()>& holds) {
+    while (!holds()) {
+      takeReminder(judges);
+      if (now() > deadline) {
+        deadline = HUGE_VAL;
+        whenLate();
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  };
+  for (auto& [peer, reminder] : contacts->reminders)
+    idleUntil(std::bind_front(&Reminder::isTaken, &reminder));
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  MPI_Ibarrier(world::exitCommunicator(), &barrier);
+  idleUntil([&] {
+    int done = 0;
+    MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+    return done != 0;
+  });
+}
+
+}  // namespace xmp::departures
