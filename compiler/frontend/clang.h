@@ -65,6 +65,9 @@ inline const clang::FunctionDecl* calleeOf(const clang::Stmt* statement) {
   return callee == nullptr ? nullptr : callee->getCanonicalDecl();
 }
 
+/// Whether the linker may put another file's definition in this one's place.
+inline bool isWeak(const clang::FunctionDecl* function) { return function->getMostRecentDecl()->isWeak(); }
+
 /// A call's or a constructor's arguments, apart from the object of a member function.
 struct Arguments {
   const clang::Expr* object = nullptr;  ///< It may be a pointer.

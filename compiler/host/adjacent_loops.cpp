@@ -20,9 +20,10 @@ bool readsOnlyVariables(const clang::Expr* expr) {
 
 bool isPlain(const KernelLoop& loop) {
   const Directive& directive = loop.placed.directive;
-  return loop.kernel.compiled.streams && loop.kernel.test == "1" && !loop.placed.isConcurrent &&
-         !directive.byTasks && !directive.reshaping && !directive.ratio && !directive.condition &&
-         !directive.cost && !directive.chunk && !directive.profile && directive.firstPrivates.empty() &&
+  return loop.kernel.compiled.streams && loop.kernel.test == "1" && loop.kernel.assumptions.tests.empty() &&
+         !loop.kernel.compiled.survey.hasTests && !loop.placed.isConcurrent && !directive.byTasks &&
+         !directive.reshaping && !directive.ratio && !directive.condition && !directive.cost &&
+         !directive.chunk && !directive.profile && directive.firstPrivates.empty() &&
          directive.schedule == XMP_RT_UNSCHEDULED && llvm::all_of(loop.nest, [](const NestLoop& each) {
            return readsOnlyVariables(each.from) && readsOnlyVariables(each.bound) &&
                   readsOnlyVariables(each.step);

@@ -89,7 +89,7 @@ class AddressFlow {
     if (isMarker(call) || isTrivialCall(call)) return false;
     const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
     const clang::FunctionDecl* callee = made != nullptr ? made->getConstructor() : calleeOf(call);
-    if (callee == nullptr || callee->isWeak()) return true;
+    if (callee == nullptr || isWeak(callee)) return true;
     // The C library's functions that Clang knows keep no pointer, but for the one that `strtok` scans.
     if (!callee->hasBody(callee)) return callee->getBuiltinID() == 0 || identifierOf(callee) == "strtok";
     const std::vector<const clang::Expr*> arguments = Arguments(call).values;

@@ -102,9 +102,9 @@ void Announcers::findChoosers() {
       };
       const auto isLabel = [](const Stmt* each) { return isa<clang::LabelStmt>(each); };
       if (!launchers.contains(canonical) && !pointedTo_.contains(canonical) && isEditable(function) &&
-          !function->isConstexpr() && !mayBeReplaced(unit_, function) && callers.contains(canonical) &&
-          llvm::all_of(callers[canonical], announces) && choosesOutsideLoops(function->getBody()) &&
-          !contains(function->getBody(), isLabel))
+          !function->isConstexpr() && !mayBeReplaced(unit_, function) && !isWeak(function) &&
+          callers.contains(canonical) && llvm::all_of(callers[canonical], announces) &&
+          choosesOutsideLoops(function->getBody()) && !contains(function->getBody(), isLabel))
         choosers.insert(canonical);
     }
   }

@@ -214,7 +214,7 @@ void rewriteDeclarations(Unit& unit, const Mapping& mapping) {
   for (const auto& [target, code] : hoisted)
     unit.within(code.first,
                 [&, statement = target, &text = code.second] { unit.source.before(statement, text); });
-  unit.startUp += promoted;
+  (unit.firstLate == nullptr ? unit.earlyStartUp : unit.startUp) += promoted;
 }
 
 }  // namespace xmp

@@ -18,14 +18,18 @@ void publish(Unit& unit, const LateConstant& constant) {
 
 }  // namespace
 
-std::string assumptionsText(Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,
-                            const DeviceKernel& kernel, const LoweringChoices& choices) {
+Assumptions assumptionsOf(Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,
+                          const DeviceKernel& kernel, const LoweringChoices& choices) {
   ir::Kernel& code = *kernel.compiled.kernel;
   const Location where = placed.directive.where;
-  std::string text;
-  const auto assume = [&](const std::string& condition, const std::string& otherwise) {
-    text += fmt::format(" &&\n    ({} || xmp_rt_fall_back({}, {:d}, {}))", condition, unit.siteOf(placed),
-                        code.isDivided, stringLiteral(otherwise));
+  Assumptions made;
+  // Host code that several instantiations share keeps no last values.
+  const bool losesValues =
+      code.isDivided && unit.isShared(placed.function) && !kernel.lastValues.kept.empty();
+  const auto assume = [&](const std::string& condition, const std::string& otherwise,
+                          bool needsOneNode = false) {
+    made.tests += fmt::format(" &&\n    ({} || xmp_rt_fall_back({}, {:d}, {}))", condition,
+                              unit.siteOf(placed), needsOneNode || losesValues, stringLiteral(otherwise));
   };
 
   for (const auto& [variable, argument] : possibleAliases(unit, placed, nest, kernel, choices))
@@ -44,7 +48,8 @@ std::string assumptionsText(Unit& unit, const Placed& placed, const std::vector<
                       *declared.distance / std::abs(loop.constantStep.value_or(1))),
           fmt::format(
               "the iterations over '{}' are not independent: two that are {} apart use one element of '{}'",
-              nameOf(loop.index), *declared.distance, declared.conflicting->name));
+              nameOf(loop.index), *declared.distance, declared.conflicting->name),
+          loop.axis >= 0);
 
   const emit::Printer types(emit::Dialect::Cpu, "");
   for (const auto& [number, reduction] : llvm::enumerate(code.withRole(ir::Role::Reduction)))
@@ -54,6 +59,7 @@ std::string assumptionsText(Unit& unit, const Placed& placed, const std::vector<
       const std::string literal = value.type.isReal()
                                       ? fmt::format("{:#.21g}L", value.real)
                                       : fmt::format("{}UL", static_cast<unsigned long>(value.integer));
+      if (code.isDivided) made.notices += fmt::format(" && xmp_rt_loop_may_assign({})", number);
       assume(fmt::format("xmp_rt_prevails({}_reductions + {}, {})", unit.nameAt("loop", where), number,
                          unit.list(type, {fmt::format("({}){}", type, literal)})),
              fmt::format(
@@ -66,7 +72,7 @@ std::string assumptionsText(Unit& unit, const Placed& placed, const std::vector<
     assume(constant.pointer + " != 0",
            fmt::format("the static constant '{}' has no value yet", nameOf(constant.variable)));
   }
-  return text;
+  return made;
 }
 
 }  // namespace xmp

@@ -59,7 +59,7 @@ const clang::FunctionDecl* visibleTarget(const clang::ASTContext& context, const
   const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
   const clang::FunctionDecl* target =
       made != nullptr ? made->getConstructor()->getCanonicalDecl() : calleeOf(call);
-  const bool isHidden = target == nullptr || !target->hasBody() ||
+  const bool isHidden = target == nullptr || !target->hasBody() || isWeak(target) ||
                         (context.getLangOpts().CPlusPlus &&
                          context.getSourceManager().isInSystemHeader(target->getBody()->getBeginLoc()));
   return isHidden ? nullptr : target;
@@ -167,7 +167,7 @@ void Changes::visitCall(const clang::Expr* call) {
     callee = library->comparison;
     if (callee == nullptr) return;
   }
-  if (callee == nullptr || !callee->hasBody() || opaque_.contains(callee)) {
+  if (callee == nullptr || !callee->hasBody() || isWeak(callee) || opaque_.contains(callee)) {
     callsUnseen_ = true;
   } else if (entered_.insert(callee).second) {
     for (const clang::Stmt* part : codeOf(callee)) visit(part);

@@ -145,6 +145,7 @@ DeviceKernel compileWithCopies(Unit& unit, const Mapping& mapping, const Placed&
   if (choices.kept.empty()) return kernel;
   DeviceKernel keeping = compile(unit, mapping, placed, nest, options, choices);
   keeping.lastValues = kernel.lastValues;
+  keeping.lastValues.kept = choices.kept;
   return keeping;
 }
 
@@ -190,7 +191,8 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
     if (unit.isChecked && llvm::any_of(kernel.compiled.kernel->variables,
                                        [](const ir::Variable& each) { return each.spare > 0; }))
       return std::nullopt;
-    kernel.test = *test + assumptionsText(unit, placed, nest, kernel, choices);
+    kernel.test = *test;
+    kernel.assumptions = assumptionsOf(unit, placed, nest, kernel, choices);
     if (needsCount(unit, placed, nest.front())) kernel.count = countText(unit, nest.front());
     kernel.compiled.symbol = symbolFor(unit, placed, options);
     kernel.compiled.origin = unit.source.describe(where);

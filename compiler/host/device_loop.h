@@ -7,6 +7,12 @@
 
 namespace xmp {
 
+/// C for what only the run can tell. Each continues a condition with `&&`, or is empty.
+struct Assumptions {
+  std::string notices;  ///< They always hold, and tell the runtime what it must allow for if a test fails.
+  std::string tests;    ///< Where one fails, the loop runs as host code.
+};
+
 /// A device loop that became a kernel.
 struct DeviceKernel {
   ir::CompiledKernel compiled;
@@ -15,14 +21,16 @@ struct DeviceKernel {
   std::vector<const clang::VarDecl*> roots;     ///< As in a LoweredLoop.
   std::map<const clang::VarDecl*, int> stores;  ///< As in a LoweredLoop.
   std::vector<LateConstant> lateConstants;
-  /// Whether this is the kernel of the instantiation that is running, and what it assumes holds.
+  /// Whether this is the kernel of the instantiation that is running.
   std::string test = "1";
+  Assumptions assumptions{};
   /// C for the outermost loop, if its bounds may not compare or subtract as `long`.
   std::optional<CountText> count{};
 
   struct LastValues {
     std::set<const clang::VarDecl*> restored;  ///< The private variables that get the serial loop's values.
     std::string counters;                      ///< Statements that do so for some of them.
+    std::set<const clang::VarDecl*> kept;      ///< The others, whose values the kernel keeps.
   } lastValues{};
 
   /// The user's variables that the compiler made private unasked, and whose values are lost.
@@ -47,7 +55,8 @@ struct LaunchOperands {
   bool mayWait = false;                    ///< As mayRunTogether() says of it and the next.
 };
 
-/// The statements that run the kernel.
+/// The statements that run the kernel. If its survey has tests, they set `xmp__has_run`, unless `--check` is
+/// on.
 std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& kernel, LaunchOperands operands);
 
 /// C for the address of an argument that is Memory, or a Value that has one.

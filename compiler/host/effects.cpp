@@ -263,6 +263,8 @@ class Scan {
   void enter(const clang::Expr* call, const clang::FunctionDecl* callee,
              const std::function<Locator::Value(unsigned)>& argumentOf) {
     constexpr int kMostCalls = 200;
+    // Either this body runs, or one that is not visible.
+    if (callee->hasBody() && isWeak(callee)) visitUnseen(call, callee);
     if (file_.announcing.contains(callee)) {
       effects_.announcingCalls.push_back(llvm::cast<clang::CallExpr>(call));
       effects_.announcesInCallee |= !open_.empty() || callee != calleeOf(call);

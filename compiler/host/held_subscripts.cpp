@@ -108,18 +108,27 @@ bool areLaidOutAlike(const Unit& unit, const Space& one, const Space& other) {
 
 }  // namespace
 
-void Mapping::findHeldSubscripts(const Placed& placed) {
+std::optional<std::pair<long, long>> Mapping::heldOffsets(const Placed& placed, const NestLoop& loop,
+                                                          const DistributedArray& array,
+                                                          const DistributedArray::Axis& axis) const {
   const Reference& on = placed.directive.on.value();
-  const Space& space = resolve(placed, on);
+  if (axis.templateAxis != loop.axis || !areLaidOutAlike(unit_, resolve(placed, on), *array.with))
+    return std::nullopt;
+  const auto widened = [&](Expression Widths::* side) {
+    return loop.widths != nullptr ? unit_.integerValue(placed, loop.widths->*side) : 0;
+  };
+  const auto shift = unit_.integerValue(placed, on.subscripts[loop.axis].first.value());
+  const auto below = widened(&Widths::below);
+  const auto above = widened(&Widths::above);
+  if (!shift || !below || !above || !axis.offset) return std::nullopt;
+  const long own = *shift - *axis.offset;
+  return std::pair(own - axis.below.value_or(0) + std::max(*below, 0L),
+                   own + axis.above.value_or(0) - std::max(*above, 0L));
+}
+
+void Mapping::findHeldSubscripts(const Placed& placed) {
   for (const NestLoop& loop : nestOf(unit_, *this, placed)) {
     if (loop.axis < 0) continue;
-    const auto widened = [&](Expression Widths::* side) {
-      return loop.widths != nullptr ? unit_.integerValue(placed, loop.widths->*side) : 0;
-    };
-    const auto shift = unit_.integerValue(placed, on.subscripts[loop.axis].first.value());
-    const auto below = widened(&Widths::below);
-    const auto above = widened(&Widths::above);
-    if (!shift || !below || !above) continue;
     const Offsets offsets(unit_.context, loop);
     forEach<clang::ArraySubscriptExpr>(
         loop.statement->getBody(), [&](const clang::ArraySubscriptExpr* element) {
@@ -128,12 +137,9 @@ void Mapping::findHeldSubscripts(const Placed& placed) {
           if (array == nullptr || use.subscripts.size() > array->axes.size()) return;
           const DistributedArray::Axis& axis = array->axes[use.subscripts.size() - 1];
           const auto offset = offsets.of(element->getIdx());
-          if (axis.templateAxis != loop.axis || !offset || offset->count != 1 || !axis.offset ||
-              !axis.below || !axis.above || !areLaidOutAlike(unit_, space, *array->with))
-            return;
-          const long distance = *axis.offset - *shift;
-          if (offset->low + distance - std::max(*below, 0L) >= -*axis.below &&
-              offset->high + distance + std::max(*above, 0L) <= *axis.above)
+          const auto held = heldOffsets(placed, loop, *array, axis);
+          if (held && offset && offset->count == 1 && offset->low >= held->first &&
+              offset->high <= held->second)
             held_.insert(element->getIdx());
         });
   }

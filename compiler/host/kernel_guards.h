@@ -10,9 +10,10 @@ struct KernelGuards {
   KernelGuards(Unit& unit, const Placed& placed, const DeviceKernel& kernel, const std::string& name,
                std::string loopReductions);
 
-  std::string declarations;   ///< They must last as long as the loop's reductions.
-  std::string reductions;     ///< C for all that the kernel has.
-  std::string before, after;  ///< Statements around the launch.
+  std::string declarations;  ///< They must last as long as the loop's reductions.
+  std::string reductions;    ///< C for all that the kernel has.
+  std::string wraps;         ///< Continues a condition with `&&`: whether the periodic shadows are filled.
+  std::string after;         ///< Statements after the launch.
 };
 
 }  // namespace xmp

@@ -52,13 +52,16 @@ struct Surroundings {
   bool keepsIterationsWhole = false;
 };
 
-void addBallots(const Directive& directive, const LaunchOperands& operands, Surroundings& text) {
+/// In the launch's list, the reductions with locations follow the kernel's own.
+void addBallots(const Directive& directive, ir::Kernel& code, const LaunchOperands& operands,
+                Surroundings& text) {
   const size_t plain =
       llvm::count_if(directive.reductions, [](const ReductionItem& each) { return each.locations.empty(); });
   for (size_t number = 0; plain + number < directive.reductions.size(); ++number) {
-    text.declarations += fmt::format(
-        "xmp_rt_ballot *const xmp__ballot{} = xmp_rt_ballot_begin({} + {}, {}, {}, {});\n  ", number,
-        operands.reductions, plain + number, operands.first, operands.last, operands.step);
+    text.declarations +=
+        fmt::format("xmp_rt_ballot *const xmp__ballot{} = xmp_rt_ballot_begin({} + {}, {}, {}, {});\n  ",
+                    number, operands.reductions, code.withRole(ir::Role::Reduction).size() + number,
+                    operands.first, operands.last, operands.step);
     text.after += fmt::format("\n  xmp_rt_ballot_end(xmp__ballot{}, {} > 0 ? 1 : -1, {});", number,
                               operands.ownStep, operands.cycle.empty() ? "0" : "&" + operands.cycle);
     text.keepsIterationsWhole = true;
@@ -107,7 +110,7 @@ void addReductions(Unit& unit, const Placed& placed, ir::Kernel& code, LaunchOpe
   const std::vector<ir::Variable*> reductions = code.withRole(ir::Role::Reduction);
   if (llvm::none_of(reductions, [](const ir::Variable* each) { return each->keepsNan || each->spare > 0; }))
     return;
-  std::vector<std::string> entries(std::max(reductions.size(), placed.directive.reductions.size()));
+  std::vector<std::string> entries(placed.directive.reductions.size() + (code.guardedUses.empty() ? 0 : 1));
   for (const auto& [number, entry] : llvm::enumerate(entries))
     entry = fmt::format("{}[{}]", operands.reductions, number);
   operands.reductions = "xmp__reductions";
@@ -147,7 +150,7 @@ std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& ker
   const Directive& directive = placed.directive;
   Surroundings text;
   addCount(kernel, operands, text);
-  addBallots(directive, operands, text);
+  addBallots(directive, code, operands, text);
   addLastValues(unit, placed, kernel, operands, text);
   addReductions(unit, placed, code, operands, text);
   for (const ir::Variable* argument : emit::argumentsOf(code)) {
@@ -170,20 +173,28 @@ std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& ker
   const std::string& symbol = kernel.compiled.symbol;
   unit.declare(fmt::format("extern const xmp_rt_kernel {};", symbol));
   unit.startUp += fmt::format("  xmp_rt_prepare({}, &{});\n", unit.siteOf(placed), symbol);
+  unit.declare(
+      "static int xmp__is_registered;\n__attribute__((constructor)) static void xmp__register(void) { "
+      "xmp__is_registered = 1; }");
+  const std::string usesDevices =
+      (directive.condition ? unit.text(placed, *directive.condition) + " && " : "") +
+      "(xmp__is_registered || xmp_rt_runs_unregistered())";
   constexpr std::array kSchedules{"UNSCHEDULED", "STATIC", "ADAPTIVE", "DYNAMIC", "STEAL"};
   const std::string launch = fmt::format(
       "{{&{},\n    {}, {}, {},\n    {},\n    {},\n    {}, {}, {}, {}, {}, XMP_RT_{}, {}, {}}}", symbol,
       operands.first, operands.last, operands.step, unit.list("const void *", values),
       unit.list("xmp_rt_memory", arrays), operands.reductions, windows.size(), unit.list("int", windows),
-      directive.ratio ? "1, (double)" + unit.text(placed, *directive.ratio) : "0, 0",
-      directive.condition ? "!!" + unit.text(placed, *directive.condition) : "1",
+      directive.ratio ? "1, (double)" + unit.text(placed, *directive.ratio) : "0, 0", usesDevices,
       kSchedules[directive.schedule], directive.chunk ? unit.integerText(placed, *directive.chunk) : "1",
       directive.cost ? "xmp__costs" : "0");
-  return fmt::format("{}{}{}xmp_rt_{}({}, {});{}{}", text.declarations,
+  const bool isTested = kernel.compiled.survey.hasTests && !unit.isChecked;
+  if (isTested) text.after = "\n  if (xmp__has_run) {" + text.after + " }";
+  return fmt::format("{}{}{}{}({}, {});{}{}", text.declarations,
                      directive.cost ? costsText(unit, placed, operands) : "", text.before,
-                     unit.isChecked     ? "check_launch"
-                     : operands.mayWait ? "run_later"
-                                        : "run",
+                     unit.isChecked     ? "xmp_rt_check_launch"
+                     : isTested         ? "xmp__has_run = xmp_rt_run_if_held"
+                     : operands.mayWait ? "xmp_rt_run_later"
+                                        : "xmp_rt_run",
                      unit.siteOf(placed), unit.list("xmp_rt_launch", {launch}), text.after,
                      placed.isConcurrent ? " xmp_rt_host_all(1);" : "");
 }

@@ -4,16 +4,23 @@
 
 namespace xmp {
 
+std::vector<std::string> iterationNumbersOf(const Unit& unit, const Placed& placed,
+                                            const std::vector<NestLoop>& nest) {
+  std::vector<std::string> numbers;
+  forEach<clang::ForStmt>(placed.body, [&](const clang::ForStmt* each) {
+    const auto loop =
+        unit.isWithin(at(nest.back().statement), each) ? countedLoopOf(unit.context, each) : std::nullopt;
+    if (loop) numbers.push_back((loop->descending ? "-(long)" : "(long)") + nameOf(loop->index));
+  });
+  return numbers;
+}
+
 LoopReductions::LoopReductions(Unit& unit, const Mapping& mapping, const Placed& placed,
                                const std::vector<NestLoop>& nest, const std::string& name)
     : unit_(unit), mapping_(mapping), placed_(placed), name_(name) {
   const std::vector<ReductionItem>& all = placed.directive.reductions;
   if (all.empty()) return;
-  forEach<clang::ForStmt>(placed.body, [&](const clang::ForStmt* each) {
-    const auto loop =
-        unit.isWithin(at(nest.back().statement), each) ? countedLoopOf(unit.context, each) : std::nullopt;
-    if (loop) counters_.push_back((loop->descending ? "-(long)" : "(long)") + nameOf(loop->index));
-  });
+  counters_ = iterationNumbersOf(unit, placed, nest);
   std::vector<std::string> texts;
   std::string startsFromNan;
   for (const bool isLocated : {false, true})

@@ -5,6 +5,10 @@
 
 namespace xmp {
 
+/// C for the numbers that put an iteration in the serial order, the most significant first.
+std::vector<std::string> iterationNumbersOf(const Unit& unit, const Placed& placed,
+                                            const std::vector<NestLoop>& nest);
+
 /// The host code for a loop's reductions. The runtime gets a copy of each scalar, so that the user's variable
 /// can stay in a register. Those with locations come last.
 class LoopReductions {

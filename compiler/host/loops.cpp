@@ -3,6 +3,7 @@
 #include "host/adjacent_loops.h"
 #include "host/early_exits.h"
 #include "host/kernel_guards.h"
+#include "host/last_writers.h"
 #include "host/liveness.h"
 #include "host/loop_reductions.h"
 #include "host/operands.h"
@@ -36,6 +37,7 @@ class LoopRewriter {
         placed_(placed),
         directive_(placed.directive),
         isShared_(unit.isShared(placed.function)),
+        isWholeProgram_(options.isWholeProgram),
         nest_(nestOf(unit, mapping, placed)),
         name_(unit.nameAt("loop", directive_.where)),
         reductions_(unit, mapping, placed, nest_, name_) {
@@ -80,22 +82,33 @@ class LoopRewriter {
       keepLastIndex(opening, closing);
     if (directive_.reshaping) {
       opening += reshapingText();
-      closing.insert(0, " }");
+      closing.insert(0, reductions_.copyIn + " }");
     }
     for (const NestLoop& loop : nest_)
       if (loop.axis >= 0)
         opening +=
             fmt::format("\n  const xmp_rt_window {} = xmp_rt_loop_window({});", window(loop.axis), loop.axis);
-    if (!kernel_ || isShared_ || unit_.isChecked) runAsHostCode(opening);
+    std::optional<LastWriters> writers;
+    if (!kernel_ || isShared_ || unit_.isChecked || (directive_.on && mayFallBack())) {
+      if (directive_.kind == Directive::Kind::DeviceLoop && directive_.on && !isShared_)
+        writers = followLastWriters(unit_, mapping_, placed_, nest_, kernel_ ? &*kernel_ : nullptr,
+                                    isWholeProgram_);
+      runAsHostCode(opening);
+    }
+    if (writers && !(writers->before + writers->after).empty()) {
+      unit_.source.before(outer.statement, "{" + writers->before);
+      unit_.source.after(outer.statement, writers->after + " }");
+    }
     unit_.source.replaceDirective(directive_, opening);
     unit_.source.after(placed_.body, closing + reductions_.copyOut + " }");
     if (!reductions_.tracking.empty()) startIterationsWith(reductions_.tracking);
+    if (writers && !writers->eachIteration.empty()) startIterationsWith(writers->eachIteration);
     if (unit_.isChecked) markIterations();
   }
 
   void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
     mayWait_ = kernel_ && next.kernel_ && !isShared_ && !unit_.isChecked && guards_->after.empty() &&
-               next.guards_->before.empty() &&
+               next.guards_->wraps.empty() &&
                mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
     if (mayWait_)
       unit_.reporter.remark(
@@ -119,9 +132,14 @@ class LoopRewriter {
                    {nameOf(outer.index), first, last, step, bounds(outer).from, bounds(outer).step,
                     outer.isCyclic ? window(outer.axis) + ".cycle" : "", guards_->reductions,
                     [&](int axis) { return window(axis); }, mayWait_});
-    unit_.source.before(outer.statement, fmt::format("if ({}) {{\n  {}{}{}\n  }}{}", kernel_->test,
-                                                     checks + guards_->before, run + guards_->after,
-                                                     reductions_.copyOut, unit_.isChecked ? "" : " else"));
+    const std::string statements = checks + run + guards_->after;
+    unit_.source.before(outer.statement,
+                        kernel_->compiled.survey.hasTests && !unit_.isChecked
+                            ? fmt::format("if ({} && __extension__({{ int xmp__has_run; {{\n  {}\n  }} "
+                                          "xmp__has_run; }})) {{{} }} else",
+                                          launchCondition(), statements, reductions_.copyOut)
+                            : fmt::format("if ({}) {{\n  {}{}\n  }}{}", launchCondition(), statements,
+                                          reductions_.copyOut, unit_.isChecked ? "" : " else"));
     for (const auto& [argument, binding] : kernel_->bindings)
       if (argument->role == ir::Role::Memory && binding.variable != nullptr)
         result.inKernels.insert(binding.variable);
@@ -137,6 +155,19 @@ class LoopRewriter {
   }
 
  private:
+  bool mayFallBack() const {
+    return !kernel_->assumptions.tests.empty() || !guards_->wraps.empty() ||
+           kernel_->compiled.survey.hasTests;
+  }
+
+  std::string launchCondition() const {
+    std::string tests = guards_->wraps + kernel_->assumptions.tests;
+    // A kernel and host code exchange last values in different ways.
+    if (directive_.on && !tests.empty() && !kernel_->lastValues.kept.empty())
+      tests = " && xmp_rt_loop_agrees(1" + tests + ")";
+    return kernel_->test + kernel_->assumptions.notices + tests;
+  }
+
   std::string window(int axis) const { return fmt::format("{}_window{}", name_, axis); }
 
   /// In a reshaped dimension, those of the current box.
@@ -342,7 +373,7 @@ class LoopRewriter {
   const Mapping& mapping_;
   const Placed& placed_;
   const Directive& directive_;
-  bool isShared_;
+  bool isShared_, isWholeProgram_;
   std::vector<NestLoop> nest_;
   std::string name_;
   LoopReductions reductions_;

@@ -4,6 +4,8 @@
 
 namespace xmp {
 
+struct NestLoop;
+
 /// A node array or a template.
 struct Space {
   struct Axis {
@@ -99,6 +101,11 @@ class Mapping {
   bool mayWrap(const DistributedArray::Axis& axis, const clang::Expr* subscript) const {
     return axis.hasPartialShadow() && mayStray(axis, subscript);
   }
+  /// The least and the greatest offset from a loop's index at which the node is sure to store an array's
+  /// elements.
+  std::optional<std::pair<long, long>> heldOffsets(const Placed& placed, const NestLoop& loop,
+                                                   const DistributedArray& array,
+                                                   const DistributedArray::Axis& axis) const;
   /// The statements that carry out a directive, apart from those that allocate arrays.
   std::string codeOf(const Placed& placed) const { return code_.lookup(&placed); }
   /// The statement before which that code must stand, or null if the directive's own place will do.

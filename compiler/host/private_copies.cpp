@@ -35,9 +35,9 @@ Originals allCopies(const Placed& placed, const std::vector<NestLoop>& nest, con
 }
 
 bool hasOtherWays(const Unit& unit, const Placed& placed, const clang::VarDecl* variable,
-                  const LoweringChoices& choices) {
+                  bool isWholeProgram) {
   const bool isExported = variable->hasGlobalStorage() && variable->isExternallyVisible();
-  return (isExported && !choices.isWholeProgram) || isAddressKept(unit, variable, placed.body);
+  return (isExported && !isWholeProgram) || isAddressKept(unit, variable, placed.body);
 }
 
 /// By name, but where Liveness::readAfter does not look.
@@ -80,6 +80,11 @@ std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel) {
   return found;
 }
 
+bool mayBeReadUnnamed(const Unit& unit, const Placed& placed, const clang::VarDecl* variable,
+                      bool isWholeProgram) {
+  return hasOtherWays(unit, placed, variable, isWholeProgram) || isReadInLaterCall(unit, placed, variable);
+}
+
 bool resolveAliases(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,
                     const DeviceKernel& kernel, LoweringChoices& choices) {
   const Originals copies = allCopies(placed, nest, kernel);
@@ -98,8 +103,7 @@ void planLastValues(Unit& unit, const Placed& placed, const std::vector<NestLoop
                     LoweringChoices& choices) {
   Counters counters(unit, placed, nest, kernel.stores);
   for (const clang::VarDecl* variable : unlistedCopies(placed, nest, kernel)) {
-    if (!hasOtherWays(unit, placed, variable, choices) && !isReadInLaterCall(unit, placed, variable))
-      continue;
+    if (!mayBeReadUnnamed(unit, placed, variable, choices.isWholeProgram)) continue;
     kernel.lastValues.restored.insert(variable);
     // A check runs the loop itself too.
     if (unit.isChecked) continue;
@@ -135,7 +139,8 @@ std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAlias
       if (isIndirect && mayPointAt(unit.context, argument.type, variable))
         pairs.emplace_back(variable, &argument);
     }
-    if (pairs.size() > earlier && !hasOtherWays(unit, placed, variable, choices)) pairs.resize(earlier);
+    if (pairs.size() > earlier && !hasOtherWays(unit, placed, variable, choices.isWholeProgram))
+      pairs.resize(earlier);
   }
   return pairs;
 }

@@ -9,6 +9,11 @@ namespace xmp {
 /// The outer variables that a kernel has made private unasked.
 std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel);
 
+/// Whether what a loop leaves in a variable may be read through a pointer, from another file or in a later
+/// call.
+bool mayBeReadUnnamed(const Unit& unit, const Placed& placed, const clang::VarDecl* variable,
+                      bool isWholeProgram);
+
 /// Adds to `choices` the pointers and references that are certain to lead to a copy's original. False if
 /// there are none.
 bool resolveAliases(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,

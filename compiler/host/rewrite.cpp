@@ -5,6 +5,7 @@
 #include "host/coherence.h"
 #include "host/executable.h"
 #include "host/local_view.h"
+#include "host/start_up.h"
 
 namespace xmp {
 namespace {
@@ -42,6 +43,7 @@ Translation rewriteUnit(clang::ASTContext& context, const TokenStream& stream, R
   unit.isChecked = options.check;
   const Mapping mapping(unit);
   if (reporter.failed()) return {};
+  unit.firstLate = firstLateDeclaration(unit, mapping);
   declareImplicitRoutines(unit);
   rewriteUses(unit, mapping);
   for (const clang::FunctionDecl* function : unit.functions)

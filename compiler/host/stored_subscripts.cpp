@@ -3,6 +3,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "host/arrays.h"
+#include "host/dereferences.h"
 
 namespace xmp {
 namespace {
@@ -26,12 +27,14 @@ void StoredSubscripts::enter(const clang::Stmt* code) {
   const auto address = [&](const clang::Expr* lvalue) {
     for (const clang::Expr* each : enclosingObjectsOf(lvalue)) addressed_.insert(each);
   };
+  const std::set<const clang::Expr*> dereferenced = dereferencedAddresses(unit_.context, code);
   forEach<clang::Expr>(code, [&](const clang::Expr* each) {
     if (const clang::Expr* target = assignedBy(each))
       llvm::append_range(written_, enclosingObjectsOf(target));
     if (const auto* unary = dyn_cast<clang::UnaryOperator>(each);
         unary != nullptr && unary->getOpcode() == clang::UO_AddrOf)
-      address(unary->getSubExpr());
+      dereferenced.contains(unary) ? llvm::append_range(written_, enclosingObjectsOf(unary->getSubExpr()))
+                                   : address(unary->getSubExpr());
     // A node may pass a directive's item without taking part.
     if (isMarker(each))
       for (const clang::Expr* argument : llvm::cast<clang::CallExpr>(each)->arguments())

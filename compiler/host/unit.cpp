@@ -23,6 +23,16 @@ std::optional<size_t> positionInPack(const clang::VarDecl* variable) {
   return llvm::find(function->parameters(), variable) - llvm::find_if(function->parameters(), isTwin);
 }
 
+/// Has a function run at the first priority that programs may use.
+std::string earlyCallOf(const std::string& function, bool isCxx) {
+  return fmt::format(
+      fmt::runtime(
+          isCxx
+              ? "static const xmp_rt_start {0}_done __attribute__((init_priority(101))) = xmp_rt_start({0});"
+              : "__attribute__((constructor(101))) static void {0}_load(void) {{ xmp_rt_at_start({0}); }}"),
+      function);
+}
+
 }  // namespace
 
 bool isMarker(const clang::Stmt* statement) { return identifierOf(calleeOf(statement)) == kMarker; }
@@ -255,10 +265,13 @@ std::string Unit::atStart(const Placed& placed, const std::string& statements) {
   const std::string function =
       freshName(placed.directive.kind == Directive::Kind::Allocate ? "allocate" : placed.directive.name);
   std::string definition = fmt::format("static void {}(void) {{ {} }}", function, statements);
+  const bool isEarly = placed.directive.kind != Directive::Kind::Allocate &&
+                       (firstLate == nullptr || isBefore(placed.directive.where, firstLate->directive.where));
+  if (isCxx && isEarly) return definition + " " + earlyCallOf(function, true);
   // In C++ it takes its turn among the file's own initialisers.
   if (isCxx)
     return fmt::format("{0} static const int {1}_done = xmp_rt_at_start({1});", definition, function);
-  startUp += fmt::format("  {}();\n", function);
+  (isEarly ? earlyStartUp : startUp) += fmt::format("  {}();\n", function);
   return definition;
 }
 
@@ -277,6 +290,9 @@ std::string Unit::render() {
     hiding += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", macro);
     restoring += fmt::format("#pragma pop_macro(\"{}\")\n", macro);
   }
+  if (!earlyStartUp.empty())
+    epilogue += fmt::format("static void xmp__declare(void) {{\n{}}}\n{}\n", earlyStartUp,
+                            earlyCallOf("xmp__declare", isCxx));
   const std::string ending = fmt::format(
       "{}static void xmp__start(void) {{\n{}}}\n{}\n", epilogue, startUp,
       isCxx ? "static const int xmp__started = xmp_rt_at_start(xmp__start);"

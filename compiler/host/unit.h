@@ -108,7 +108,9 @@ class Unit : public Inventory {
   std::set<const clang::CXXRecordDecl*> laidOut;
 
   std::string epilogue;  ///< Definitions after the user's text.
-  std::string startUp;   ///< Statements that run before main.
+  /// Statements that run before all constructors, and after the file's own.
+  std::string earlyStartUp, startUp;
+  const Placed* firstLate = nullptr;  ///< As firstLateDeclaration() says.
   /// For the top of a function's body.
   std::map<const clang::FunctionDecl*, std::string> entries;
 

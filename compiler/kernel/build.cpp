@@ -175,7 +175,7 @@ Expr flatIndex(const Node& reference) {
   Expr flat = index(0);
   const auto& dimensions = reference.variable->dimensions;
   for (size_t axis = 0; axis < dimensions.size(); ++axis) {
-    const auto& [extent, lower, shadow] = dimensions[axis];
+    const auto& [extent, lower, shadow, held] = dimensions[axis];
     const Expr subscript = lower ? reference.operands[axis] - lower : reference.operands[axis];
     flat = axis == 0 ? subscript : (flat * extent) + subscript;
   }

@@ -68,10 +68,18 @@ struct Shadow {
   long offset = 0, below = 0, above = 0;
 };
 
+/// Of a distributed dimension: the node is certain to store the elements from `index + lowest` to `index +
+/// highest`.
+struct Held {
+  Variable* index = nullptr;  ///< Null if nothing is certain.
+  long lowest = 0, highest = 0;
+};
+
 struct Dimension {
   Expr extent;   ///< Null in a pointer's first dimension.
   Expr lower{};  ///< The subscript of the first element. Null: 0.
   std::optional<Shadow> shadow{};
+  std::optional<Held> held{};
 };
 
 enum class Role {
@@ -136,6 +144,8 @@ struct Node {
   std::vector<const Field*> fields{};
   bool viaPointer = false;  ///< The last subscript may run on past its dimension.
   Location where = 0;
+  unsigned testedAxes =
+      0;  ///< A mask of the subscripts that a launch must find to stay within the node's part.
 };
 
 struct Stmt;
@@ -190,6 +200,13 @@ struct LastValue {
   Variable* iterations = nullptr;  ///< The writer's indices, with the sign that makes them ascend.
 };
 
+struct GuardedUse {
+  const Variable* array = nullptr;
+  Location where = 0;
+  bool isOffset = false;  ///< It must also stay within the shadow's width of the iteration's own element.
+  bool operator==(const GuardedUse&) const = default;
+};
+
 /// A device loop. It owns the variables and records that its blocks, and its schedules', point to.
 struct Kernel {
   /// Its body is one independent For from `first` to `end`.
@@ -210,8 +227,8 @@ struct Kernel {
   /// The dimensions whose periodic shadows it reads even on a node that has the elements themselves.
   std::set<std::pair<const Variable*, size_t>> wrappedAxes;
   /// The uses that may leave the node's part. A last Reduction gives the number, from 1, of one that did.
-  std::vector<std::pair<const Variable*, Location>> guardedUses;
-  bool mayGuardUses = true;  ///< In a launch, reductions with locations take the place of that one.
+  std::vector<GuardedUse> guardedUses;
+  bool mayTestUses = true;  ///< Whether a launch can still be called off once its arguments are made.
   std::deque<Variable> variables;
   std::deque<Record> records;  ///< Each after those that it holds.
   int labels = 0;

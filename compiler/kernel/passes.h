@@ -42,8 +42,9 @@ void normaliseLoops(Kernel& kernel);
 /// Spells signed arithmetic as unsigned, which wraps in every dialect. `spares` may exempt an operation.
 void wrapSignedArithmetic(Block& block, const std::function<bool(const Node&)>& spares);
 
-/// Makes subscripts that wrap around a distributed dimension name its periodic shadow, and keeps
-/// those that depend on data within the node's part, noting when they would have left it.
+/// Makes subscripts that wrap around a distributed dimension name its periodic shadow, and sees
+/// that none leaves the node's part: by proof, by a test at launch, or else by clamping it and noting when
+/// that mattered.
 void unwrapSubscripts(Kernel& kernel);
 
 /// What is updated atomically may be used in no other way.

@@ -21,6 +21,41 @@ long mentionCount(const Block& block, const Variable* variable) {
                                [&](const Stmt& statement) { return mentions(only(statement), variable); });
 }
 
+/// The assignment to an integer local that is all of a block, or null.
+const Stmt* onlyAssignmentIn(const Block& block) {
+  const Variable* variable =
+      block.size() == 1 && block[0].kind == Assign ? block[0].target->variable : nullptr;
+  return variable != nullptr && variable->role == Role::Local && variable->type.isInteger() &&
+                 variable->dimensions.empty()
+             ? block.data()
+             : nullptr;
+}
+
+/// Makes one formula of `k = i + 1; if (k == n) k = 0;`, or of an If whose branches both assign one.
+void foldChoices(Block& block) {
+  for (auto choice = block.begin(); choice != block.end(); ++choice) {
+    const Stmt* yes = choice->kind == If ? onlyAssignmentIn(choice->body) : nullptr;
+    if (yes == nullptr) continue;
+    const Expr target = yes->target;
+    const auto earlier =
+        std::find_if(std::make_reverse_iterator(choice), block.rend(),
+                     [&](const Stmt& each) { return mentions(only(each), target->variable); });
+    const bool isSet = earlier != block.rend() && earlier->kind == Assign && same(earlier->target, target);
+    const Stmt* no = onlyAssignmentIn(choice->otherwise);
+    if (!choice->otherwise.empty() && (no == nullptr || !same(no->target, target))) continue;
+    Expr value = select(choice->value, yes->value, no != nullptr ? no->value : target);
+    if (isSet) value = rewrite(value, substituting({{target->variable, earlier->value}}));
+    if (!isStable(value) || !isSmall(value)) continue;
+    if (isSet && escapes(Statements(earlier.base(), choice))) continue;
+    if (isSet) {
+      earlier->value = value;
+      choice = std::prev(block.erase(choice));
+    } else {
+      *choice = assign(target, value);
+    }
+  }
+}
+
 class Propagation {
  public:
   explicit Propagation(const Block& body) {
@@ -62,6 +97,12 @@ class Propagation {
 
 }  // namespace
 
-void propagateIndices(Kernel& kernel) { Propagation(kernel.body).run(kernel.body, {}); }
+void propagateIndices(Kernel& kernel) {
+  Propagation(kernel.body).run(kernel.body, {});
+  if (std::ranges::none_of(kernel.variables, &Variable::isDistributed)) return;
+  // A launch can test a formula, which spares the kernel a test of each use.
+  forEachBlock(kernel.body, foldChoices);
+  Propagation(kernel.body).run(kernel.body, {});
+}
 
 }  // namespace xmp::ir

@@ -40,14 +40,15 @@ class StrayReports {
     }
     const auto test = tests_.find(expr);
     if (test == tests_.end()) return;
-    const Stmt report = assign(ref(stray_), select(test->second, numberOf(*expr), ref(stray_)));
+    const Stmt report = assign(
+        ref(stray_), select(test->second.strays,
+                            numberOf({expr->variable, expr->where, test->second.isOffset}), ref(stray_)));
     if (std::ranges::none_of(out, [&](const Stmt& each) { return same(each.value, report.value); }))
       out.push_back(report);
   }
 
-  Expr numberOf(const Node& reference) {
+  Expr numberOf(const GuardedUse& use) {
     auto& uses = kernel_.guardedUses;
-    const std::pair<const Variable*, Location> use(reference.variable, reference.where);
     if (std::ranges::count(uses, use) == 0) uses.push_back(use);
     return constant(kInt, std::ranges::find(uses, use) - uses.begin() + 1);
   }

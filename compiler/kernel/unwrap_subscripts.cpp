@@ -2,6 +2,7 @@
 
 #include "kernel/accesses.h"
 #include "kernel/build.h"
+#include "kernel/held_uses.h"
 #include "kernel/passes.h"
 #include "kernel/polynomial.h"
 #include "kernel/stray_uses.h"
@@ -86,10 +87,20 @@ Expr shiftedByPeriod(const Dimension& dimension, const Expr& formula) {
                                  select(fits(distance + shadow.period), shadow.period, index(0))));
 }
 
+/// Holds an offset from the iteration's own element within the shadow.
+Expr nearby(const Shadow& shadow, const Expr& subscript) {
+  const Expr own = ref(shadow.index) + index(shadow.offset);
+  return own + most(least((Polynomial(subscript) - Polynomial(own)).toExpr(), index(shadow.above)),
+                    index(-shadow.below));
+}
+
 class Unwrapping {
  public:
   explicit Unwrapping(Kernel& kernel)
-      : kernel_(kernel), loading_(substituting(namedLoads(kernel.body))), written_(changedBy(kernel.body)) {
+      : kernel_(kernel),
+        loading_(substituting(namedLoads(kernel.body))),
+        written_(changedBy(kernel.body)),
+        uses_(kernel) {
     forEachStmt(kernel.body, [&](const Stmt& each) {
       if (each.kind == Stmt::Kind::Assign && each.target->variable->role == Role::Local)
         values_[each.target->variable].push_back(rewrite(each.value, loading_));
@@ -106,34 +117,42 @@ class Unwrapping {
  private:
   Expr stored(const Expr& reference) {
     const Variable& array = *reference->variable;
-    std::vector<Expr> subscripts = reference->operands;
-    Expr strays;
+    Node result = *reference;
+    StrayTest test;
     for (size_t axis = 0; axis < array.dimensions.size(); ++axis) {
       const Dimension& dimension = array.dimensions[axis];
       if (!dimension.lower) continue;
-      Expr& subscript = subscripts[axis];
+      Expr& subscript = result.operands[axis];
       const Expr formula = rewrite(subscript, loading_);
-      if (const Expr near = nearOwnElement(array, axis, formula)) {
-        subscript = near;
-        continue;
-      }
+      const Expr near = nearOwnElement(array, axis, formula);
       // Through a pointer, the last subscript may run on into the next row.
-      if (reference->viaPointer && axis > 0 && axis + 1 == array.dimensions.size()) continue;
-      if (isChoice(formula)) {
-        if (dimension.shadow && (isInvariant(formula) || !isSteady(formula)))
+      if (!near && reference->viaPointer && axis > 0 && axis + 1 == array.dimensions.size()) continue;
+      if (near || isChoice(formula)) {
+        if (near) subscript = near;
+        if (!near && dimension.shadow && (isInvariant(formula) || !isSteady(formula)))
           subscript = wrappedChoice(dimension, formula);
-        continue;
+        if (!dimension.held || uses_.isCertain(dimension, subscript)) continue;
+        // Where the test fails, host code takes over, which tests no pointer.
+        if (!reference->viaPointer && uses_.isTestable(subscript, near != nullptr)) {
+          result.testedAxes |= 1U << axis;
+          continue;
+        }
+      } else if (dimension.shadow) {
+        subscript = wrapped(dimension, subscript);
       }
-      const Expr meant = dimension.shadow ? wrapped(dimension, subscript) : cast(kIndex, subscript);
-      subscript = !kernel_.mayGuardUses
-                      ? meant
-                      : most(least(meant, dimension.lower + dimension.extent - index(1)), dimension.lower);
+      const Expr meant = cast(kIndex, subscript);
+      if (near && !isStable(near)) {
+        subscript = nearby(dimension.shadow.value(), near);
+        test.isOffset = true;
+      }
+      if (!uses_.isCertain(dimension, subscript))
+        subscript = most(least(subscript, dimension.lower + dimension.extent - index(1)), dimension.lower);
       const Expr differs = binary("!=", subscript, meant);
-      strays = strays ? binary("||", strays, differs) : differs;
+      test.strays = test.strays ? binary("||", test.strays, differs) : differs;
     }
-    Expr result = withOperands(reference, std::move(subscripts));
-    if (strays && kernel_.mayGuardUses) strays_[result] = strays;
-    return result;
+    Expr made = make(std::move(result));
+    if (test.strays) strays_[made] = test;
+    return made;
   }
 
   /// The subscript as an offset from the iteration's own element, which stays within the shadow. Null if it
@@ -227,6 +246,7 @@ class Unwrapping {
   Kernel& kernel_;
   Rewriter loading_;
   Variables written_;
+  HeldUses uses_;
   std::map<const Variable*, std::vector<Expr>> values_;  ///< All that is assigned to each local.
   std::map<const Variable*, bool> choices_;
   StrayTests strays_;

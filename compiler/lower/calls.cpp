@@ -82,7 +82,7 @@ void Lowering::bindVariable(const clang::VarDecl* variable, const clang::Expr* i
 
 void Lowering::requireInlinable(const clang::FunctionDecl* callee, const clang::Expr* call) const {
   constexpr size_t kMostVariables = 20000;
-  if (callee->getMostRecentDecl()->isWeak() && !choices_.isWholeProgram)
+  if (isWeak(callee) && !choices_.isWholeProgram)
     throw NotAKernel{
         at(call), fmt::format("'{}' is weak, so another file's definition may replace it", nameOf(callee))};
   if (callee->isVariadic() || callee->getNumParams() != Arguments(call).values.size())

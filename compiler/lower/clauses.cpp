@@ -97,7 +97,7 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
   }
   if (variable->dimensions.empty()) return;
 
-  auto& [extent, lower, shadow] = variable->dimensions[0];
+  auto& [extent, lower, shadow, held] = variable->dimensions[0];
   const auto number = [&](const Expression& expression) {
     const auto known = constantOf(context_, placed_[expression]);
     return known ? index(*known)
@@ -112,6 +112,7 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
   lower = section.first ? number(*section.first) : index(0);
   extent = section.second ? number(*section.second) : extent - lower;
   variable->isSection = !all || !ir::same(all, extent);
+  kernel_.mayTestUses &= !variable->isSection;
 }
 
 /// Every iteration starts from the outer value, which is all that OpenMP lets one assume.

@@ -66,13 +66,16 @@ ir::Expr Lowering::storedSubscript(const DistributedArray& array, size_t axis, c
   }
   const auto [entry, isNew] = cycles_.try_emplace(&aligned);
   if (isNew)
-    for (const char* part : {"start", "period", "width"})
+    for (const char* part : {"start", "period", "width", "phase"})
       entry->second.push_back(
           hostValue(nameOf(array.declaration) + "_" + part,
                     {nullptr, fmt::format("{}->cycles[{}].{}", descriptorText(unit_, array), axis, part)}));
   const std::vector<ir::Expr>& cycle = entry->second;
   const ir::Expr distance = value(subscript) - cycle[0];
-  return (ir::binary("/", distance, cycle[1]) * cycle[2]) + ir::binary("%", distance, cycle[2]);
+  const ir::Expr place = ir::binary("%", distance, cycle[1]) - cycle[3];
+  // Another node's element gets a number that no node stores.
+  return ir::select(ir::binary("&&", ir::less(index(-1), place), ir::less(place, cycle[2])),
+                    (ir::binary("/", distance, cycle[1]) * cycle[2]) + place, index(-1));
 }
 
 }  // namespace xmp

@@ -48,8 +48,9 @@ Lowering::Lowering(Unit& unit, const Mapping& mapping, const Placed& placed,
 LoweredLoop Lowering::run() {
   kernel_.first = kernel_.add({"first", ir::kIndex, Role::Value});
   kernel_.end = kernel_.add({"end", ir::kIndex, Role::Value});
-  kernel_.mayGuardUses = llvm::all_of(placed_.directive.reductions,
-                                      [](const ReductionItem& each) { return each.locations.empty(); });
+  kernel_.mayTestUses =
+      choices_.kept.empty() && llvm::all_of(placed_.directive.reductions,
+                                            [](const ReductionItem& each) { return each.locations.empty(); });
   kernel_.isDivided = placed_.directive.on.has_value();
   kernel_.wraps = context_.getLangOpts().isSignedOverflowDefined();
   steals_ = placed_.directive.schedule == XMP_RT_STEAL || findSpawn(unit_, placed_.body) != nullptr;
@@ -208,6 +209,7 @@ Place Lowering::distributed(const DistributedArray& array, const clang::Expr* na
                        ? index(*axis.extent)
                        : hostValue(own + "_period",
                                    {nullptr, fmt::format("{}->whole[{}]", bound, made.dimensions.size())}));
+    if (axis.distributed && !axis.fullShadow) dimension.held = heldOf(array, axis);
     made.dimensions.push_back(dimension);
   }
   for (const auto& extent : extentsOf(context_, element)) made.dimensions.push_back({index(extent.value())});
@@ -230,6 +232,14 @@ ir::Shadow Lowering::shadowOf(const DistributedArray& array, const DistributedAr
   const std::optional<long> shift = unit_.integerValue(placed_, on->subscripts[loop->axis].first.value());
   if (!shift || !axis.offset || !axis.below || !axis.above) return {std::move(period)};
   return {std::move(period), variables_[loop->index], *shift - *axis.offset, *axis.below, *axis.above};
+}
+
+ir::Held Lowering::heldOf(const DistributedArray& array, const DistributedArray::Axis& axis) {
+  const auto loop = std::ranges::find(nest_, axis.templateAxis, &NestLoop::axis);
+  if (loop == nest_.end() || !variables_.contains(loop->index)) return {};
+  if (axis.isCyclic) return {ownIndices_.contains(loop->index) ? ownIndices_[loop->index] : nullptr};
+  const auto offsets = mapping_.heldOffsets(placed_, *loop, array, axis);
+  return offsets ? ir::Held{variables_[loop->index], offsets->first, offsets->second} : ir::Held{};
 }
 
 ir::Variable* Lowering::capture(const clang::VarDecl* variable, Location where) {

@@ -62,6 +62,7 @@ class Lowering {
   std::vector<ir::Dimension> outerDimensions(const clang::VarDecl* variable, Location where);
   /// The array that takes global subscripts.
   Place distributed(const DistributedArray& array, const clang::Expr* name);
+  ir::Held heldOf(const DistributedArray& array, const DistributedArray::Axis& axis);
   ir::Shadow shadowOf(const DistributedArray& array, const DistributedArray::Axis& axis, ir::Expr period);
 
   // clauses.cpp

@@ -48,7 +48,7 @@ bool Lowering::bindStatic(const clang::VarDecl* variable, const clang::Stmt* dec
   if (std::set<const clang::Decl*> entered; !unit_.isCxx || variable->hasConstantInitialization() ||
                                             isTimeless(context_, variable->getInit(), entered, false))
     return false;
-  if (kernel_.isDivided || !isOpenToEdits(context_, variable, declaration))
+  if (!isOpenToEdits(context_, variable, declaration))
     throw NotAKernel{at(variable),
                      fmt::format("the static constant '{}' keeps the value that it gets first", name)};
   const std::string pointer = unit_.nameAt("static_" + name, at(variable));

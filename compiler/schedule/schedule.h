@@ -40,7 +40,8 @@ struct Survey {
   Block body;
   int touches = 0;
   std::vector<std::pair<const Variable*, Location>>
-      endless{};  ///< Pointers with a subscript that has no bounds.
+      endless{};          ///< Pointers with a subscript that has no bounds.
+  bool hasTests = false;  ///< Of subscripts that may leave the node's part.
 };
 Survey makeSurvey(Kernel& kernel);
 

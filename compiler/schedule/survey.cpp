@@ -35,10 +35,57 @@ class Surveyor {
     forEachStmt(survey.body, [&](const Stmt& statement) {
       survey.touches += statement.kind == Stmt::Kind::Effect ? 1 : 0;
     });
+    if (Block tests = testsOf(body);
+        !tests.empty() || (kernel_.mayTestUses && !kernel_.periodTests.empty())) {
+      survey.hasTests = true;
+      survey.body = {
+          ifThen(support("isTesting", kTruth, {ref(result_)}), std::move(tests), std::move(survey.body))};
+    }
     return survey;
   }
 
  private:
+  Block testsOf(const Block& body) {
+    Variables tables;
+    forEachNode(body, [&](const Expr& use) {
+      for (size_t axis = 0; (use->testedAxes >> axis) != 0; ++axis)
+        forEachNode(use->operands[axis], [&](const Expr& each) {
+          if ((use->testedAxes >> axis & 1U) != 0 && each->kind == Kind::Ref &&
+              each->variable->role == Role::Memory)
+            tables.insert(each->variable);
+        });
+    });
+    isTesting_ = true;
+    return block(body, ValueRanges([&](const Node& reference, const ValueRanges& there) {
+                   return tables.contains(reference.variable) ? stored(reference, there) : nullptr;
+                 }));
+  }
+
+  Block test(const Variable* array, const Dimension& dimension, const Expr& subscript,
+             const ValueRanges& known) const {
+    const auto& operands = subscript->operands;
+    if (subscript->kind == Kind::Cast && subscript->type.isSigned() && subscript->type.bytes() >= 4 &&
+        operands[0]->type.isInteger())
+      return test(array, dimension, operands[0], known);
+    Block out;
+    if (subscript->kind == Kind::Select) {
+      for (const bool holds : {true, false})
+        given(operands[0], holds, known, out, [&](const ValueRanges& inside) {
+          return test(array, dimension, operands[holds ? 1 : 2], inside);
+        });
+      return out;
+    }
+    const auto expect = [&](const Expr& value, const Expr& lowest, const Expr& highest) {
+      out.push_back(effect(
+          support("expectWithin", kInt, {ref(result_), numberOf(array), known.of(value), lowest, highest})));
+    };
+    expect(subscript, dimension.lower, dimension.lower + dimension.extent - index(1));
+    if (const Shadow shadow = dimension.shadow.value_or(Shadow()); isOffset(shadow, subscript))
+      expect((Polynomial(subscript) - Polynomial(ref(shadow.index)) - shadow.offset).toExpr(),
+             index(-shadow.below), index(shadow.above));
+    return out;
+  }
+
   Block block(const Block& statements, const ValueRanges& known) {
     Block out;
     for (const Stmt& statement : statements) {
@@ -77,14 +124,19 @@ class Surveyor {
 
   void visit(const Expr& expr, bool written, const ValueRanges& known, Block& out) {
     if (!expr) return;
-    if (expr->kind == Kind::Ref && expr->variable->role == Role::Memory &&
-        (written || !readsOwnWrites_.contains(expr->variable))) {
-      const Expr call = touch(*expr, written || expr->variable->updated, known);
+    const auto add = [&](Stmt statement) {
       const auto repeats = [&](const Stmt& earlier) {
-        return earlier.kind == Stmt::Kind::Effect && same(earlier.value, call);
+        return earlier.kind == Stmt::Kind::Effect && same(earlier.value, statement.value);
       };
-      if (std::ranges::none_of(out, repeats)) out.push_back(effect(call));
-    }
+      if (std::ranges::none_of(out, repeats)) out.push_back(std::move(statement));
+    };
+    for (size_t axis = 0; isTesting_ && (expr->testedAxes >> axis) != 0; ++axis)
+      if ((expr->testedAxes >> axis & 1U) != 0)
+        std::ranges::for_each(
+            test(expr->variable, expr->variable->dimensions[axis], expr->operands[axis], known), add);
+    if (!isTesting_ && expr->kind == Kind::Ref && expr->variable->role == Role::Memory &&
+        (written || !readsOwnWrites_.contains(expr->variable)))
+      add(effect(touch(*expr, written || expr->variable->updated, known)));
     const bool isLazy = expr->kind == Kind::Select || expr->op == "&&" || expr->op == "||";
     for (size_t at = 0; at < expr->operands.size(); ++at) {
       if (!isLazy || at == 0) {
@@ -110,12 +162,14 @@ class Surveyor {
   }
 
   /// An offset from the iteration's own element that depends on data stays within the shadow.
+  static bool isOffset(const Shadow& shadow, const Expr& subscript) {
+    return shadow.index != nullptr && !isStable(subscript) && Polynomial(subscript).stride(shadow.index) == 1;
+  }
+
   static Expr rangeOf(const Node& reference, const Step& step, size_t axis, const ValueRanges& known) {
     const std::vector<Dimension>& dimensions = reference.variable->dimensions;
     const Shadow shadow = axis < dimensions.size() ? dimensions[axis].shadow.value_or(Shadow()) : Shadow();
-    if (shadow.index == nullptr || isStable(step.subscript) || reference.viaPointer ||
-        Polynomial(step.subscript).stride(shadow.index) != 1)
-      return known.of(step.subscript);
+    if (reference.viaPointer || !isOffset(shadow, step.subscript)) return known.of(step.subscript);
     const auto edge = [&](long distance) {
       return known.of(ref(shadow.index) + index(shadow.offset + distance) - dimensions[axis].lower);
     };
@@ -149,6 +203,7 @@ class Surveyor {
   Variable* result_ = kernel_.add({"survey", kInt, Role::Builtin});
   Variables readsOwnWrites_;  ///< Arrays of which an iteration reads only what it has written.
   std::vector<std::pair<const Variable*, Location>> endless_;
+  bool isTesting_ = false;
   Variables moving_;  ///< The shared loop's index, and those whose range follows it.
 };
 

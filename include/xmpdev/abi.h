@@ -50,6 +50,8 @@ typedef struct {
 /* Starts the runtime, which stops when the process exits, and runs a file's declarative directives. In a
    program that calls xmp_init, both wait for that. `declarations` may be null. Returns 0. */
 int xmp_rt_at_start(void (*declarations)(void));
+/* Whether a loop may use devices before its file's constructors have run, which tell CUDA of its kernels. */
+int xmp_rt_runs_unregistered(void);
 
 /* Precedes a call of one of xmp.h's collective routines, so that its errors can name their line. */
 void xmp_rt_calling(const char* file, int line);
@@ -189,11 +191,14 @@ static __inline__ xmp_rt_index xmp_rt_held_slot(const char* file, int line, cons
              ? slot
              : xmp_rt_held_elsewhere(file, line, array, address, axis, purpose, index);
 }
-/* A device loop has used an element that this node does not hold. */
-void xmp_rt_strayed(const xmp_rt_site* site, const xmp_rt_label* label) __attribute__((__noreturn__));
+/* A device loop has used an element that this node does not hold, or an `offset` from the iteration's own
+   that is wider than the shadow. */
+void xmp_rt_strayed(const xmp_rt_site* site, const xmp_rt_label* label, int is_offset)
+    __attribute__((__noreturn__));
 /* A device loop is about to read the periodic shadows of a dimension in place of the elements at its other
-   end. A node that owns those fills the shadows itself, unless a periodic reflect has. */
-void xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis);
+   end. The loop's nodes fill them, unless a periodic reflect has. If they cannot, this is as
+   xmp_rt_fall_back. */
+int xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis);
 
 /* What `xmp_desc_of` gives. A view also stands for the array at the last `address` that was not 0. */
 void* xmp_rt_describe_space(xmp_rt_space* space);
@@ -257,6 +262,18 @@ int xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int c
 void xmp_rt_loop_end(void);
 void xmp_rt_loop_leave(const int* depth);
 xmp_rt_window xmp_rt_loop_window(int axis);
+/* Collective. Whether something holds on all of the loop's nodes. If not, this is as xmp_rt_fall_back. */
+int xmp_rt_loop_agrees(int holds);
+/* The iterations may assign a value to this reduction that its operator would not give. Such a value then
+   wins. Returns 1. */
+int xmp_rt_loop_may_assign(int reduction);
+/* For a loop that runs as host code: at its end, each byte of a watched variable gets the value that the last
+   iteration to write it gave it, on whichever node. The second starts an iteration, whose `count` numbers
+   order it among the others. The third tells of a write that may change nothing, and any thread may call it
+   at any time. */
+void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int count);
+void xmp_rt_loop_iteration(const xmp_rt_index* numbers);
+void xmp_rt_loop_wrote(xmp_rt_index address, xmp_rt_index bytes);
 
 enum { XMP_RT_EXPAND, XMP_RT_MARGIN, XMP_RT_PEEL_AND_WAIT };
 
@@ -389,7 +406,8 @@ typedef struct {
   xmp_rt_range subscripts[XMP_RT_MAX_RANK];
 } xmp_rt_touch;
 
-/* What some iterations may touch, and the grid of device threads that they can fill. */
+/* What some iterations may touch, and the grid of device threads that they can fill. For xmp_rt_run_if_held,
+   `touches` is null, and `count` becomes the number, from 1, of an array that they may leave. */
 typedef struct xmp_rt_survey {
   xmp_rt_touch* touches;
   int count;
@@ -468,6 +486,9 @@ void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch);
 /* The same for a loop that has no reduction, but it may wait to run in one pass with the next. The program
    must launch that before it uses any memory that this one does. */
 void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch);
+/* As xmp_rt_run, and returns 1, if the survey shows that the node holds the elements. Otherwise as
+ * xmp_rt_fall_back. */
+int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch);
 /* For a reduction with locations, each iteration leaves its values of the variable and of the locations in
    columns. `first` and `last` are the launch's. The reduction's first location is the iteration, and has no
    column. */
@@ -497,8 +518,8 @@ int xmp_rt_holds_nan(const xmp_rt_reduction* reduction);
 /* Whether assigning a value to any element of a reduction is the same as applying its operator. */
 int xmp_rt_prevails(const xmp_rt_reduction* reduction, const void* value);
 /* Readies the host to run a loop whose kernel does not apply this time, and returns 0. Stops the run instead
-   if the loop is divided among nodes. */
-int xmp_rt_fall_back(const xmp_rt_site* site, int is_divided, const char* reason);
+   if the loop has `on` and several nodes, but `needs_one_node`. */
+int xmp_rt_fall_back(const xmp_rt_site* site, int needs_one_node, const char* reason);
 /* How often a loop runs, for any bounds of 64 bits. */
 static __inline__ xmp_rt_index xmp_rt_count(unsigned long from, unsigned long bound, xmp_rt_index step,
                                             int inclusive, int is_unsigned) {

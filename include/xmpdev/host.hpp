@@ -10,6 +10,11 @@ int __xmp_apart(...);
 int __xmp_regular(...);
 #define xmp_desc_of(name) ((void*)0)
 
+/// Calls xmp_rt_at_start. Only an object of a class can be given a priority among the constructors.
+struct xmp_rt_start {
+  explicit xmp_rt_start(void (*declarations)()) { xmp_rt_at_start(declarations); }
+};
+
 /// In place of C's compound literals. The elements live to the end of the full expression.
 template <class T, unsigned long Count>
 const T* xmp_rt_list(const T (&elements)[Count]) {

@@ -121,6 +121,12 @@ inline Range stored(xmp_rt_survey* survey, int array, Range offsets, long stride
   return {values.low, values.high};
 }
 
+/// Whether the runtime asks only for the tests of expectWithin().
+inline bool isTesting(const xmp_rt_survey* survey) { return survey->touches == nullptr; }
+inline void expectWithin(xmp_rt_survey* survey, int array, Range values, long lowest, long highest) {
+  if (!values.empty() && (values.low < lowest || values.high > highest)) survey->count = array + 1;
+}
+
 /// Collects one array reference, subscript by subscript, into runs of bytes. The subscript that follows
 /// the shared loop's index is the cut; those before it tell the runs apart, and those after it are taken
 /// whole.

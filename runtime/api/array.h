@@ -31,7 +31,7 @@ struct Array : xmp_rt_array, Described {
   };
   std::map<Halo, HaloExchange> reflects;
   std::map<Halo, std::shared_ptr<Exchange>> shadowSums;
-  std::map<int, HaloExchange> ownWraps;  ///< By axis: the periodic reflects that need no other node.
+  std::map<int, HaloExchange> wraps;  ///< By axis: the periodic reflects that loops make for themselves.
   /// Masks of the axes whose last reflect was periodic, and of those that have ever had such a one.
   unsigned isPeriodic = 0, wasPeriodic = 0;
 

@@ -1,6 +1,8 @@
 // Tasks, and the stand-alone reduction, bcast and barrier.
 #include "api/collectives.h"
 
+#include <cstring>
+
 #include "api/linked.h"
 #include "api/process.h"
 #include "api/space.h"
@@ -39,6 +41,7 @@ void finishLater(Index async, const std::shared_ptr<Transit>& transit, const std
 void xmp::reduceAmong(const xmp_rt_site* site, const NodeSet& nodes, const xmp_rt_reduction& reduction,
                       Index async) {
   Process& process = Process::get();
+  const std::lock_guard working(process.node().gate);
   process.meet(site, nodes, nullptr, reduction.count);
   process.communicate({reduction.data, bytesOf(reduction), reduction.label, 0}, XMP_RT_WRITE,
                       nodes.size() > 1);
@@ -58,6 +61,36 @@ void xmp::reduceAmong(const xmp_rt_site* site, const NodeSet& nodes, const xmp_r
   transit->combiner.emplace(records.recordBytes(), std::bind_front(&Records::combine, records));
   transit->postbox.reduce(nodes, transit->bytes, *transit->combiner);
   finishLater(async, transit, memory, [=] { records.write(transit->bytes); });
+}
+
+void xmp::reduceAssigned(const xmp_rt_site* site, const NodeSet& nodes, const xmp_rt_reduction& reduction,
+                         std::vector<char> initial) {
+  Process& process = Process::get();
+  const std::lock_guard working(process.node().gate);
+  process.meet(site, nodes, nullptr, reduction.count);
+  const Index bytes = bytesOf(reduction);
+  const Index width = elementBytes(reduction);
+  process.communicate({reduction.data, bytes, reduction.label, 0}, XMP_RT_WRITE, nodes.size() > 1);
+  const auto fold = [&](char* whole, const char* part) {
+    if (std::memcmp(whole, part, width) != 0)
+      combine(reductionOf(whole, 1, reduction.type, reduction.op), part);
+  };
+  // The values, and then for each whether it has been assigned.
+  std::vector<char> all(bytes + reduction.count);
+  std::memcpy(all.data(), reduction.data, bytes);
+  for (Index at = 0; at < reduction.count; ++at) {
+    fold(&initial[at * width], &all[at * width]);
+    all[bytes + at] = std::memcmp(&initial[at * width], &all[at * width], width) != 0 ? 1 : 0;
+  }
+  nodes.reduce(all, [&](char* whole, const char* part) {
+    for (Index at = 0; at < reduction.count; ++at) {
+      if (whole[bytes + at] == part[bytes + at]) fold(whole + (at * width), part + (at * width));
+      if (whole[bytes + at] >= part[bytes + at]) continue;
+      std::memcpy(whole + (at * width), part + (at * width), width);
+      whole[bytes + at] = 1;
+    }
+  });
+  std::memcpy(reduction.data, all.data(), bytes);
 }
 
 int xmp_rt_task_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int nocomm) {
@@ -95,6 +128,7 @@ void xmp_rt_bcast(const xmp_rt_site* site, xmp_rt_memory item, const xmp_rt_refe
   const int source = sources.ranks().front();
   if (nodes.positionOf(source) < 0) fail(site, "a bcast's 'from' must be one of the nodes that it is 'on'");
   const bool isSource = source == world::rank();
+  const std::lock_guard working(Process::get().node().gate);
   Process::get().meet(site, nodes, nullptr, (item.bytes * world::size()) + source);
   Process::get().communicate(item, isSource ? XMP_RT_READ : XMP_RT_OVERWRITE, isSource && nodes.size() > 1);
   char* const data = pointerTo(addressesOf(item.data, 0).begin);
@@ -111,6 +145,7 @@ void xmp_rt_bcast(const xmp_rt_site* site, xmp_rt_memory item, const xmp_rt_refe
 void xmp_rt_barrier(const xmp_rt_site* site, const xmp_rt_reference* on) {
   const NodeSet& nodes = nodesOf(site, on);
   if (!holdsThisNode(nodes)) return;
+  const std::lock_guard working(Process::get().node().gate);
   Process::get().meet(site, nodes);
   xmp_rt_wait();
   nodes.barrier();

@@ -5,9 +5,11 @@
 #include <cstring>
 
 #include "api/array.h"
+#include "api/loop.h"
 #include "api/process.h"
 #include "core/clock.h"
 #include "core/messages.h"
+#include "xmp.h"
 
 using namespace xmp;
 
@@ -40,6 +42,8 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel) {
   for (Accelerator& device : workers.devices) device.prepare(*kernel);
 }
 
+int xmp_rt_runs_unregistered() { return xmp_cuda_device() < 0 ? 1 : 0; }
+
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   Process& process = Process::at(site);
   requireValid(site, launch);
@@ -58,8 +62,8 @@ void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   Process::at(site).workers().fusion.launch(*site, *launch, true);
 }
 
-int xmp_rt_fall_back(const xmp_rt_site* site, int is_divided, const char* reason) {
-  if (is_divided != 0) fail(site, reason);
+int xmp_rt_fall_back(const xmp_rt_site* site, int needs_one_node, const char* reason) {
+  if (needs_one_node != 0 && nodesOfLoop().size() > 1) fail(site, reason);
   if (Process::at(site).workers().settings.fallbackIsError)
     fail(site, fmt::format("this loop cannot run in parallel: {}", reason));
   warn(site, fmt::format("this loop runs in order on one thread: {}", reason));

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "api/array.h"
+#include "api/loop.h"
 #include "api/operand.h"
 #include "api/process.h"
 #include "comm/world.h"
@@ -75,6 +76,7 @@ void gatherCycles(const xmp_rt_site* site, const Array& array, const std::vector
 
 void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal,
                     int announced, xmp_rt_index async) {
+  const std::lock_guard working(Process::at(site).node().gate);
   auto& self = static_cast<Array&>(*array);
   Array::Halo& halo = haloOf(site, self, widths, orthogonal);
   notePeriods(holderOf(self), halo.widths);
@@ -110,6 +112,7 @@ void xmp_rt_reduce_shadow(const xmp_rt_site* site, xmp_rt_array* array, const xm
   auto& self = static_cast<Array&>(*array);
   Process& process = Process::at(site);
   Workers& workers = process.node();
+  const std::lock_guard working(workers.gate);
   process.asyncs.finishAll(self.addresses());
   workers.shadows.finish(self.addresses());
   if (process.checker) process.checker->shadows.noteSum(self.addresses().begin);
@@ -125,33 +128,35 @@ void xmp_rt_reduce_shadow(const xmp_rt_site* site, xmp_rt_array* array, const xm
   process.run(exchange, self.label, {self.addresses()}, async);
 }
 
-void xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis) {
+int xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis) {
   auto& self = static_cast<Array&>(*array);
   const Array& holder = holderOf(self);
-  if ((holder.isPeriodic >> axis & 1U) != 0 || self.bytes == 0) return;
+  if ((holder.isPeriodic >> axis & 1U) != 0 || self.bytes == 0) return 1;
   const int rank = world::rank();
-  const Interval owned = self.layout.owned(axis, rank);
-  if (owned.size() < self.whole[axis]) {
-    if ((holder.wasPeriodic >> axis & 1U) == 0 && owned.begin == 0 &&
-        allocatedAt(self.addresses().begin) != nullptr)
-      warn(site,
-           fmt::format("a subscript of '{}' may wrap around to another node's element, but no 'reflect' "
-                       "with 'width(/periodic/...)' has brought that",
-                       self.label->name));
-    return;
+  const bool isAlone = self.layout.owned(axis, rank).size() == self.whole[axis];
+  const NodeSet& nodes = nodesOfLoop();
+  if (!isAlone && (nodes.size() < self.layout.with.grid.size() || isLoopReshaped() || world::isForked())) {
+    const std::string reason = fmt::format(
+        "a subscript of '{}' may wrap around to another node's element, but no 'reflect' with "
+        "'width(/periodic/...)' has brought that",
+        self.label->name);
+    return (holder.wasPeriodic >> axis & 1U) != 0 ? 1 : xmp_rt_fall_back(site, 0, reason.c_str());
   }
-  auto exchange = self.ownWraps.find(axis);
-  if (exchange == self.ownWraps.end()) {
+  auto exchange = self.wraps.find(axis);
+  if (exchange == self.wraps.end()) {
     std::vector<Width> widths(self.layout.axes.size());
     widths[axis] = {self.layout.axes[axis].shadow.below, self.layout.axes[axis].shadow.above, true};
     HaloPlan plan = planHalo(self.layout, widths, false, rank);
     for (std::vector<HaloMessage>* messages : {&plan.sends, &plan.receives})
-      std::erase_if(*messages, [&](const HaloMessage& message) { return message.peer != rank; });
+      std::erase_if(*messages, [&](const HaloMessage& message) { return isAlone && message.peer != rank; });
     exchange =
-        self.ownWraps.try_emplace(axis, plan, self.layout.stored(rank), self, self.elementBytes, false).first;
+        self.wraps.try_emplace(axis, plan, self.layout.stored(rank), self, self.elementBytes, false).first;
   }
   Workers& workers = Process::at(site).node();
-  workers.shadows.start(exchange->second);
+  const std::lock_guard working(workers.gate);
+  if (const Index sent = workers.shadows.start(exchange->second); sent != 0)
+    workers.traffic[self.label].mpi += sent;
   workers.shadows.finish(self.addresses());
   workers.noteAbroad();
+  return 1;
 }

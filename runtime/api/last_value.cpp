@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "api/collectives.h"
+#include "api/loop.h"
 #include "api/process.h"
 #include "core/reduction.h"
 
@@ -16,14 +17,6 @@ struct LastValueRoom : xmp_rt_last_value {
   std::vector<char> slots;
   std::vector<Index> writers;
 };
-
-/// The nodes among which the current loop is divided. Its iterations must have ended.
-const NodeSet& nodesOfLoop(Process& process) {
-  process.executing.leave();
-  const NodeSet& nodes = process.executing.nodes();
-  process.executing.enterLoop(nullptr, 0);
-  return nodes;
-}
 
 }  // namespace
 
@@ -61,7 +54,7 @@ void xmp_rt_last_value_end(const xmp_rt_site* site, xmp_rt_last_value* room, int
     const std::array<xmp_rt_values, 2> list{
         {{writer + 1, last->indices - 1, XMP_RT_I64}, {value, bytes, XMP_RT_U8}}};
     const xmp_rt_locations rest{1, list.size(), list.data()};
-    reduceAmong(site, nodesOfLoop(process), {writer, 1, XMP_RT_I64, XMP_RT_MAX, 0, nullptr, &rest});
+    reduceAmong(site, nodesOfLoop(), {writer, 1, XMP_RT_I64, XMP_RT_MAX, 0, nullptr, &rest});
   }
   if (*writer == XMP_RT_ABSENT) return;
   process.node().useOnHost(last->variable, XMP_RT_WRITE);

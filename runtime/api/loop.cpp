@@ -1,9 +1,12 @@
 // The `on` clause of loops: which iterations a node runs, and the reductions among nodes.
+#include "api/loop.h"
+
 #include <fmt/core.h>
 
 #include <array>
 
 #include "api/collectives.h"
+#include "api/last_writers.h"
 #include "api/process.h"
 #include "api/space.h"
 #include "comm/world.h"
@@ -22,7 +25,9 @@ struct Loop {
   bool isOnMainThread = true;
   std::span<const xmp_rt_reduction> reductions{};
   std::array<xmp_rt_window, XMP_RT_MAX_RANK> windows{};
-  std::vector<std::vector<char>> initial{};  ///< For each reduction, its value before the loop.
+  std::vector<std::vector<char>>
+      initial{};  ///< For each reduction, its value before the loop, if that is needed.
+  std::optional<LastWriters> lastWriters{};
 
   std::vector<xmp_rt_widening> reshaped{};
   std::vector<Box> boxes{};  ///< Over the reshaped axes.
@@ -105,7 +110,14 @@ xmp_rt_window windowOf(const Loop& loop, int axis, bool takesPart) {
   return {mine.begin, mine.end - 1, all.begin, all.end - 1, cycle, 0, 0};
 }
 
+std::vector<char> valueOf(const xmp_rt_reduction& reduction) {
+  return {static_cast<char*>(reduction.data), static_cast<char*>(reduction.data) + bytesOf(reduction)};
+}
+
 }  // namespace
+
+const NodeSet& xmp::nodesOfLoop() { return *openLoops().back().executing; }
+bool xmp::isLoopReshaped() { return !openLoops().back().reshaped.empty(); }
 
 int xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int count,
                       const xmp_rt_reduction* reductions) {
@@ -117,6 +129,8 @@ int xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int c
   unsigned dividing = 0;
   if (on != nullptr) {
     loop.on = *on;
+    if (on->space == nullptr)
+      fail(site, "a constructor runs this loop before the file's variables have given its template a shape");
     requireFixed(site, *on->space);
     const bool takesPart = ownsFixedSubscripts(site, loop);
     for (int axis = 0; axis < std::ssize(on->space->axes); ++axis) {
@@ -131,8 +145,7 @@ int xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int c
     Process::get().node().useOnHost(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
     auto& initial = loop.initial.emplace_back();
     if (isIdempotent(reduction.op)) continue;
-    initial.assign(static_cast<char*>(reduction.data),
-                   static_cast<char*>(reduction.data) + bytesOf(reduction));
+    initial = valueOf(reduction);
     clear(reduction);
   }
   if (loop.isOnMainThread && Process::get().checker) Process::get().checker->pass(site, true);
@@ -142,6 +155,35 @@ int xmp_rt_loop_begin(const xmp_rt_site* site, const xmp_rt_reference* on, int c
 }
 
 xmp_rt_window xmp_rt_loop_window(int axis) { return openLoops().back().windows[axis]; }
+
+int xmp_rt_loop_agrees(int holds) {
+  reduceAmong(openLoops().back().site, nodesOfLoop(), reductionOf(&holds, 1, XMP_RT_I32, XMP_RT_MIN));
+  if (holds == 0) xmp_rt_host_all(1);
+  return holds;
+}
+
+int xmp_rt_loop_may_assign(int reduction) {
+  Loop& loop = openLoops().back();
+  if (loop.initial[reduction].empty()) loop.initial[reduction] = valueOf(loop.reductions[reduction]);
+  return 1;
+}
+
+void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int count) {
+  Loop& loop = openLoops().back();
+  if (!loop.isOnMainThread) return;
+  if (!loop.lastWriters) loop.lastWriters.emplace(count);
+  loop.lastWriters->watch({address, address + bytes});
+}
+
+void xmp_rt_loop_iteration(const xmp_rt_index* numbers) {
+  if (openLoops().empty()) return;
+  if (auto& writers = openLoops().back().lastWriters) writers->startIteration(numbers);
+}
+
+void xmp_rt_loop_wrote(xmp_rt_index address, xmp_rt_index bytes) {
+  for (Loop& loop : openLoops())
+    if (loop.lastWriters) loop.lastWriters->noteWrite({address, address + bytes});
+}
 
 void xmp_rt_loop_reshape(int kind, int count, const xmp_rt_widening* axes, xmp_rt_index async) {
   Loop& loop = openLoops().back();
@@ -178,7 +220,12 @@ int xmp_rt_loop_next() {
 }
 
 void xmp_rt_loop_end() {
-  const Loop& loop = openLoops().back();
+  Loop& loop = openLoops().back();
+  if (loop.lastWriters) {
+    const std::lock_guard working(Process::get().node().gate);
+    Process::get().meet(loop.site, *loop.executing);
+    loop.lastWriters->settle(*loop.executing);
+  }
   for (size_t k = 0; k < loop.reductions.size(); ++k) {
     const xmp_rt_reduction& reduction = loop.reductions[k];
     const NodeSet* nodes = loop.executing;
@@ -188,6 +235,10 @@ void xmp_rt_loop_end() {
         return subscript.kind == XMP_RT_OWN && (reduction.nested_axes >> axis & 1U) == 0;
       });
       nodes = &inLineWithThisNode(*nodes, loop.on.space->grid, replicated, /*guests=*/true);
+    }
+    if (isIdempotent(reduction.op) && !loop.initial[k].empty()) {
+      reduceAssigned(loop.site, *nodes, reduction, loop.initial[k]);
+      continue;
     }
     reduceAmong(loop.site, *nodes, reduction);
     if (!loop.initial[k].empty()) combine(reduction, loop.initial[k].data());

@@ -10,6 +10,20 @@ namespace {
 
 constexpr xmp_rt_range kAnything{-XMP_RT_FAR, XMP_RT_FAR};
 
+Footprint readsOf(const Share& share) {
+  Footprint reads = share.footprint;
+  std::erase_if(reads, [](const Run& run) { return run.use == XMP_RT_OVERWRITE; });
+  return reads;
+}
+
+Index bytesUsed(const Footprint& footprint) {
+  Index bytes = 0;
+  for (const Run& run : footprint) bytes += run.bytes.size();
+  return bytes;
+}
+
+}  // namespace
+
 xmp_rt_range extremesOf(Interval starts, Index stride, xmp_rt_type type) {
   xmp_rt_range range = kAnything;
   withType(type, [&]<class T>(T*) {
@@ -25,20 +39,6 @@ xmp_rt_range extremesOf(Interval starts, Index stride, xmp_rt_type type) {
   });
   return range;
 }
-
-Footprint readsOf(const Share& share) {
-  Footprint reads = share.footprint;
-  std::erase_if(reads, [](const Run& run) { return run.use == XMP_RT_OVERWRITE; });
-  return reads;
-}
-
-Index bytesUsed(const Footprint& footprint) {
-  Index bytes = 0;
-  for (const Run& run : footprint) bytes += run.bytes.size();
-  return bytes;
-}
-
-}  // namespace
 
 Surveyor::Surveyor(Residency& residency, const xmp_rt_launch& request)
     : residency_(residency), request_(request), reaches_(request.kernel->arrays, {kAnywhere, true}) {

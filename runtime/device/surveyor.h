@@ -17,6 +17,9 @@ struct Share {
   std::vector<xmp_rt_touch> ends{};  ///< The touches of no runs: see Overwrite::addEndsTo().
 };
 
+/// Bounds the integers that start `stride` apart at these addresses.
+xmp_rt_range extremesOf(Interval starts, Index stride, xmp_rt_type type);
+
 /// Runs a kernel's survey for one request.
 class Surveyor {
  public:

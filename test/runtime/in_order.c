@@ -1,15 +1,11 @@
-// Loops whose kernels would give another answer run in order, or stop the run if nodes share them.
+// Loops whose kernels would give another answer run in order.
 // RUN: xmpcc -fwrapv --no-cuda %s %S/Inputs/replacement.c -o %t 2>&1 | %diagnostics %s
 // RUN: gcc -fwrapv %s %S/Inputs/replacement.c -o %t.serial && %t.serial > %t.expected
 // RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 %mpirun 1 %t 2> %t.errors | diff - %t.expected
 // RUN: FileCheck --check-prefix=LATE %s < %t.errors
-// RUN: XMP_DEVICES=none not %mpirun 2 %t divided 2>&1 | FileCheck --check-prefix=DIVIDED %s
 // RUN: XMP_DEVICES=none not %mpirun 1 %t beside section 2>&1 | FileCheck --check-prefix=BESIDE %s
 #include <limits.h>
 #include <stdio.h>
-#pragma xmp nodes p[*]
-#pragma xmp template t[100]
-#pragma xmp distribute t[block] onto p
 static int a[200];
 __attribute__((weak)) int source_term(int i) { return 0; }
 static int next(int *state) { return ++*state; }
@@ -65,11 +61,6 @@ int main(int argc, char **argv) {
   }
   printf("%d %d %d %d %d %d %d %d %ld\n", overflows, a[130], code, bits, largest, level, work[1], work[101], total);
 
-  if (argc == 2) {
-// DIVIDED: in_order.c:[[@LINE+1]]: {{.*}} it assigns a constant to 'level'
-#pragma xmp device loop on t[i] reduction(max:level)
-    for (int i = 0; i < 100; i++) if (i == 7) level = 1;
-  }
 // BESIDE: in_order.c:[[@LINE+1]]: {{.*}} updates 'work' outside the section that it reduces
 #pragma xmp device loop reduction(+:work[0:2])
   for (int i = 0; i < 100; i++) work[i % (argc + 1)]++;

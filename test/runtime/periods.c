@@ -1,23 +1,29 @@
-// A modulus that turns out not to be the extent, or an offset past the shadow, has no shadow to read.
+// A modulus that turns out not to be the extent, or an offset past the shadow, leaves the loop to host code.
 // RUN: xmpcc --no-cuda %s -o %t
-// RUN: XMP_DEVICES=none not %mpirun 1 %t 2>&1 | %diagnostics %s
-// RUN: XMP_DEVICES=none not %mpirun 1 %t far 2>&1 | %diagnostics --check-prefix=FAR %s
-static double u[10], v[10];
+// RUN: XMP_DEVICES=none %mpirun 1 %t 2>&1 | %diagnostics %s
+// RUN: XMP_DEVICES=none not %mpirun 2 %t 2>&1 | FileCheck --check-prefix=APART %s
+#include <stdio.h>
+
+static int u[10];
 #pragma xmp nodes p[*]
 #pragma xmp template t[10]
 #pragma xmp distribute t[block] onto p
-#pragma xmp align [i] with t[i], shadow [1] :: u, v
+#pragma xmp align [i] with t[i], shadow [1] :: u
 
 int main(int argc, char **argv) {
   const int n = 8 + argc, reach = argc + 1;
+  int far = 0, short_ring = 0;
+#pragma xmp device loop on t[i]
+  for (int i = 0; i < 10; i++) u[i] = i;
 #pragma xmp reflect (u) width(/periodic/1)
-  if (argc > 1) {
-// FAR: periods.c:[[@LINE+1]]: error: a subscript of 'u' wraps {{.*}} further than its shadow reaches
-#pragma xmp device loop on t[i]
-    for (int i = 0; i < n; i++) v[i] = u[(i + reach) % n];
-  }
-// CHECK: periods.c:[[@LINE+1]]: error: a subscript of 'u' wraps by a number that is not that dimension's extent
-#pragma xmp device loop on t[i]
-  for (int i = 0; i < n; i++) v[i] = u[(i + 1) % n];
+// CHECK-DAG: periods.c:[[@LINE+2]]: warning: this loop runs in order {{.*}} a subscript of 'u' may reach further
+// APART: periods.c:[[@LINE+2]]: error: rank {{.}} uses index {{6|1}} of dimension 1 of 'u'
+#pragma xmp device loop on t[i] reduction(+:far)
+  for (int i = 0; i <= n; i++) far += i * u[(i + reach) % (n + 1)];
+// CHECK-DAG: periods.c:[[@LINE+1]]: warning: this loop runs in order
+#pragma xmp device loop on t[i] reduction(+:short_ring)
+  for (int i = 0; i < n; i++) short_ring += i * u[(i + 1) % n];
+// CHECK-DAG: 205 168
+  printf("%d %d\n", far, short_ring);
   return argv == 0;
 }

@@ -1,0 +1,82 @@
+// Loops that nodes share give the serial answer as host code too.
+// RUN: xmpcc -w -O1 --no-cuda %s %S/Inputs/replacement.c -o %t
+// RUN: gcc %s %S/Inputs/replacement.c -o %t.serial && %t.serial > %t.expected
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.5 %mpirun 3 %t | diff - %t.expected
+// RUN: XMP_DEVICES=none %mpirun 5 %t | diff - %t.expected
+// Only one node can keep the order of iterations that depend on each other.
+// RUN: %t.serial chain > %t.expected && XMP_DEVICES=none %mpirun 1 %t chain | diff - %t.expected
+// RUN: XMP_DEVICES=none not %mpirun 2 %t chain 2>&1 | FileCheck %s
+#include <stdio.h>
+
+#define N 30
+int a[N], dealt[N], i, j, scale, seen = 7, row[3];
+#pragma xmp nodes p[*]
+#pragma xmp template t[N], c[N]
+#pragma xmp distribute t[block] onto p
+#pragma xmp distribute c[cyclic] onto p
+#pragma xmp align a[i] with t[i]
+#pragma xmp align dealt[i] with c[i]
+#pragma xmp shadow a[4]
+int source_term(int k);
+
+__attribute__((constructor)) static void fill(void) {
+#pragma xmp device loop on t[k]
+  for (int k = 0; k < N; k++) a[k] = k * k % 11;
+}
+
+static void see(int k) { seen = k; }
+
+static int *const left[] = {&i, &j, &scale, &seen, row, row + 1, row + 2};
+
+static void show(const char *what, long x, long y, long z) {
+#pragma xmp task on p[0]
+  printf("%s: %ld %ld %ld, %d %d %d %d, %d %d %d\n", what, x, y, z, *left[0], *left[1], *left[2], *left[3], *left[4],
+         *left[5], *left[6]);
+}
+
+int main(int argc, char **argv) {
+  int level = 5, kept = 5, any = 6, state[4], *tail = state + 3;
+#pragma xmp device loop on t[k] reduction(max:level, kept) reduction(||:any)
+  for (int k = 0; k < N; k++) {
+    if (k == 17) level = 2;
+    if (a[k] > 100) kept = 1, any = 1;
+  }
+  show("constants", level, kept, any);
+
+  long total = 0;
+  if (argc > 5) tail = &level;
+#pragma xmp device loop on t[k] reduction(+:total)
+  for (int k = 0; k < N; k++) {
+    for (int m = 0; m < 4; m++) state[m] = a[k] + m + k;
+    total += state[0] * *tail;
+  }
+  show("alias", total, *tail, 0);
+
+  // The last write to `seen` gives it the value that its node has already.
+#pragma xmp device loop on t[i]
+  for (i = 0; i < N; i++) {
+    scale = source_term(i) * 2;
+    for (j = 0; j < 3; j++)
+      if (i < 10 * j + 5) row[j] = scale + j;
+    if (i == 2 || i == 27) see(i == 2 ? 1 : 7);
+  }
+  show("unseen", 0, 0, 0);
+
+#pragma xmp device loop on c[i]
+  for (i = N - 1; i > 3; i--) {
+    scale = source_term(i);
+    dealt[i] = scale;
+  }
+  show("descending", 0, 0, 0);
+
+  if (argc == 2) {
+// CHECK: shared_in_order.c:[[@LINE+1]]: error: the iterations over 'k' are not independent
+#pragma xmp device loop on t[k]
+    for (int k = 0; k < 20 + argc; k++) a[k + 4] += a[k];
+    total = 0;
+#pragma xmp loop on t[k] reduction(+:total)
+    for (int k = 0; k < N; k++) total += a[k];
+    show("chain", total, 0, 0);
+  }
+  return argv == 0;
+}
