@@ -8,6 +8,8 @@
 #include <stdio.h>
 static int a[200];
 __attribute__((weak)) int source_term(int i) { return 0; }
+extern int table[100];
+__attribute__((weak)) int probe(void) { return 0; }
 static int next(int *state) { return ++*state; }
 
 int main(int argc, char **argv) {
@@ -16,6 +18,11 @@ int main(int argc, char **argv) {
 #pragma xmp device loop
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} 'source_term' is weak
   for (int i = 0; i < 100; i++) a[i] = source_term(i);
+
+  // Host code cannot go by a weak function's body either.
+#pragma xmp device loop
+  for (int i = 0; i < 100; i++) table[i] = 3 * i;
+  total += probe();
 
   // Under -fwrapv, this one needs no fallback.
 #pragma xmp device loop reduction(+:overflows)
