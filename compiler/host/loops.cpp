@@ -88,21 +88,21 @@ class LoopRewriter {
       if (loop.axis >= 0)
         opening +=
             fmt::format("\n  const xmp_rt_window {} = xmp_rt_loop_window({});", window(loop.axis), loop.axis);
-    std::optional<LastWriters> writers;
+    LastWriters writers;
     if (!kernel_ || isShared_ || unit_.isChecked || (directive_.on && mayFallBack())) {
       if (directive_.kind == Directive::Kind::DeviceLoop && directive_.on && !isShared_)
         writers = followLastWriters(unit_, mapping_, placed_, nest_, kernel_ ? &*kernel_ : nullptr,
                                     isWholeProgram_);
       runAsHostCode(opening);
     }
-    if (writers && !(writers->before + writers->after).empty()) {
-      unit_.source.before(outer.statement, "{" + writers->before);
-      unit_.source.after(outer.statement, writers->after + " }");
-    }
     unit_.source.replaceDirective(directive_, opening);
     unit_.source.after(placed_.body, closing + reductions_.copyOut + " }");
+    if (!writers.before.empty() || !writers.after.empty()) {
+      unit_.source.before(outer.statement, "{" + writers.before);
+      unit_.source.after(outer.statement, writers.after + " }");
+    }
     if (!reductions_.tracking.empty()) startIterationsWith(reductions_.tracking);
-    if (writers && !writers->eachIteration.empty()) startIterationsWith(writers->eachIteration);
+    if (!writers.eachIteration.empty()) startIterationsWith(writers.eachIteration);
     if (unit_.isChecked) markIterations();
   }
 

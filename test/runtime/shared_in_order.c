@@ -35,7 +35,7 @@ static void show(const char *what, long x, long y, long z) {
 }
 
 int main(int argc, char **argv) {
-  int level = 5, kept = 5, any = 6, state[4], *tail = state + 3;
+  int level = 5, kept = 5, any = 6, state[4], *tail = state + 3, *const last = tail;
 #pragma xmp device loop on t[k] reduction(max:level, kept) reduction(||:any)
   for (int k = 0; k < N; k++) {
     if (k == 17) level = 2;
@@ -44,13 +44,15 @@ int main(int argc, char **argv) {
   show("constants", level, kept, any);
 
   long total = 0;
-  if (argc > 5) tail = &level;
+  // Only the first round falls back.
+  for (int round = 0; round < 2; round++, tail = &level) {
 #pragma xmp device loop on t[k] reduction(+:total)
-  for (int k = 0; k < N; k++) {
-    for (int m = 0; m < 4; m++) state[m] = a[k] + m + k;
-    total += state[0] * *tail;
+    for (int k = 0; k < N; k++) {
+      for (int m = 0; m < 4; m++) state[m] = a[k] + m + k + round;
+      total += state[0] * *tail;
+    }
+    show("alias", total, *last, 0);
   }
-  show("alias", total, *tail, 0);
 
   // The last write to `seen` gives it the value that its node has already.
 #pragma xmp device loop on t[i]
