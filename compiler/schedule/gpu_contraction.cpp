@@ -223,7 +223,7 @@ class GpuTiler {
     return loop;
   }
 
-  /// A warp adds four steps' products to 16 rows by 8 columns at once, in the sweep's order. A thread gives
+  /// A warp adds four steps' products to 16 rows by 8 columns at once. A thread gives
   /// one step's operands for two rows and for one of the 8 columns.
   Stmt inMatrixUnits(const Expr& turn) const {
     const Expr deep = (ref(step_) * index(kUnitDepth)) + laneColumn();

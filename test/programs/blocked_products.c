@@ -66,6 +66,19 @@ static void batched(void) {
   show("batched", 1, 500);
 }
 
+/* What a GPU's matrix units take. The numbers are whole, so nothing is rounded. */
+static void real(int rows, int columns, int inner) {
+  static double x[140][30], y[140][30], z[140][140];
+  for (int i = 0; i < 140; i++)
+    for (int k = 0; k < 30; k++) x[i][k] = a[i + 1][k], y[i][k] = b[k][i];
+#pragma xmp device loop
+  for (int i = 1; i < rows; i++)
+    for (int j = 2; j < columns; j++)
+      for (int k = 3; k < inner; k++) z[i][j] += y[j][k] * x[i][k];
+  for (int n = 0; n < 140 * 140; n++) c[n / 140][n % 140] = z[n / 140][n % 140];
+  show("real", 140, 140);
+}
+
 /* Every iteration sweeps the same operand. */
 static void common(int rows, int inner) {
   unsigned total = 0;
@@ -97,6 +110,8 @@ int main(void) {
   ordered(70, 101, 600);
   shortest(140, 70, 40);
   batched();
+  real(135, 139, 30);
+  real(20, 11, 8);
   common(333, 300);
   return 0;
 }

@@ -15,6 +15,7 @@
 #undef __forceinline__
 #undef __launch_bounds__
 #define __CUDACC__ 1
+#define __CUDA_ARCH__ 900
 // The plug-in knows kernels and shared variables by their sections. It sees only a kernel's own body.
 #define __global__ __attribute__((section(".text.kernel"), flatten, noinline))
 #define __device__ __attribute__((always_inline))
@@ -69,6 +70,28 @@ SIMULATED_GPU_SWAP(atomicCAS_system, unsigned)
 // NOLINTEND(bugprone-macro-parentheses, readability-non-const-parameter)
 
 namespace simulated_gpu {
+
+/// PTX's `mma.sync` of shape m16n8k4 on doubles. All warps of a block of at most 256 threads must call it.
+__device__ inline void multiplyInWarp(double& c0, double& c1, double& c2, double& c3, double a0, double a1,
+                                      double b) {
+  // Lane 4 * n + k gives, of step k, the operands of rows n and n + 8 and of column n.
+  __shared__ double upper[256], lower[256], right[256];
+  const unsigned thread = threadIdx.x;
+  upper[thread] = a0;
+  lower[thread] = a1;
+  right[thread] = b;
+  __syncthreads();
+  // It gets, of those rows, columns 2 * k and 2 * k + 1.
+  const unsigned row = thread / 4 * 4;
+  const unsigned column = (thread / 32 * 32) + (thread % 4 * 8);
+  for (unsigned step = 0; step < 4; ++step) {
+    c0 = fma(upper[row + step], right[column + step], c0);
+    c1 = fma(upper[row + step], right[column + 4 + step], c1);
+    c2 = fma(lower[row + step], right[column + step], c2);
+    c3 = fma(lower[row + step], right[column + 4 + step], c3);
+  }
+  __syncthreads();
+}
 
 template <class... Parameters>
 Body bind(const void* kernel, void** arguments) {

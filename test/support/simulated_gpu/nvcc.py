@@ -16,6 +16,10 @@ CUDA_INCLUDES = "@CUDAToolkit_INCLUDE_DIRS@".split(";")
 
 KERNEL = re.compile(rb"__global__\s+void\s+(?:__launch_bounds__\(([^)]*)\)\s*)?(\w+)\s*\(")
 LAUNCH = re.compile(rb"(\w+)\s*<<<(.*?)>>>", re.DOTALL)
+MATRIX_PRODUCT = re.compile(
+    rb'asm volatile\("mma\.sync\.aligned\.m16n8k4\.row\.col(?:\.f64){4} '
+    rb'\{%0, %1, %2, %3\}, \{%4, %5\}, \{%6\}, \{%0, %1, %2, %3\};"[\s\\]*: (.*)'
+)
 REGISTRATION = b"""
 #ifdef HAS_KERNEL_%(name)b
 static const simulated_gpu::Registration %(name)b_registration(%(name)b, "%(name)b", %(bounds)b);
@@ -25,8 +29,11 @@ IGNORED = re.compile(r"-(arch|code|gencode|cudart)=.*|-lineinfo|-O\d|-lcudart")
 
 
 def as_cxx(source: Path) -> bytes:
-    """Its launches become calls, and its kernels register themselves."""
-    text = source.read_bytes()
+    """Its launches and matrix instructions become calls, and its kernels register themselves."""
+    text = MATRIX_PRODUCT.sub(
+        lambda found: b"simulated_gpu::multiplyInWarp(" + re.sub(rb'"\+?d"', b"", found[1]).replace(b" :", b","),
+        source.read_bytes(),
+    )
     registrations = b"".join(
         REGISTRATION % {b"name": name, b"bounds": bounds or b"0"} for bounds, name in KERNEL.findall(text)
     )
