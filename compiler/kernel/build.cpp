@@ -29,7 +29,7 @@ Expr foldBinary(const std::string& op, const Expr& left, const Expr& right) {
   }
   if (((op == "+" || op == "-") && b == 0) || ((op == "*" || op == "/") && b == 1)) return left;
   if ((op == "+" && a == 0) || (op == "*" && a == 1)) return right;
-  if (op == "*" && (a == 0 || b == 0)) return constant(left->type, 0);
+  if ((op == "*" && (a == 0 || b == 0)) || (op == "%" && b == 1)) return constant(left->type, 0);
   return nullptr;
 }
 

@@ -2,18 +2,20 @@
 
 #include "kernel/build.h"
 #include "kernel/passes.h"
+#include "kernel/propagate_indices.h"
 
 namespace xmp::ir {
 namespace {
 
 using enum Stmt::Kind;
 
+constexpr int kMostFormulaNodes = 40;
+
 /// Keeps a chain of formulas, as in a hash function, from doubling at each link.
-bool isSmall(const Expr& expr) {
-  constexpr int kMostNodes = 40;
+bool isSmall(const Expr& expr, int mostNodes) {
   int nodes = 0;
   forEachNode(expr, [&](const Expr&) { ++nodes; });
-  return nodes <= kMostNodes;
+  return nodes <= mostNodes;
 }
 
 long mentionCount(const Block& block, const Variable* variable) {
@@ -45,7 +47,7 @@ void foldChoices(Block& block) {
     if (!choice->otherwise.empty() && (no == nullptr || !same(no->target, target))) continue;
     Expr value = select(choice->value, yes->value, no != nullptr ? no->value : target);
     if (isSet) value = rewrite(value, substituting({{target->variable, earlier->value}}));
-    if (!isStable(value) || !isSmall(value)) continue;
+    if (!isStable(value) || !isSmall(value, kMostFormulaNodes)) continue;
     if (isSet && escapes(Statements(earlier.base(), choice))) continue;
     if (isSet) {
       earlier->value = value;
@@ -58,7 +60,7 @@ void foldChoices(Block& block) {
 
 class Propagation {
  public:
-  explicit Propagation(const Block& body) {
+  Propagation(const Block& body, int mostNodes) : mostNodes_(mostNodes) {
     forEachStmt(body, [&](const Stmt& statement) {
       if (statement.kind == Assign) ++assignments_[statement.target->variable];
     });
@@ -88,21 +90,24 @@ class Propagation {
   bool isFormula(const Stmt& assignment) {
     const Variable* variable = assignment.target->variable;
     return !variable->type.isReal() && variable->dimensions.empty() && assignments_[variable] == 1 &&
-           isStable(assignment.value) && isSmall(assignment.value);
+           isStable(assignment.value) && isSmall(assignment.value, mostNodes_);
   }
 
+  int mostNodes_;
   std::map<const Variable*, int> assignments_;
   std::map<const Variable*, Expr> formulas_;
 };
 
 }  // namespace
 
+void propagateFormulas(Block& body, int mostNodes) { Propagation(body, mostNodes).run(body, {}); }
+
 void propagateIndices(Kernel& kernel) {
-  Propagation(kernel.body).run(kernel.body, {});
+  propagateFormulas(kernel.body, kMostFormulaNodes);
   if (std::ranges::none_of(kernel.variables, &Variable::isDistributed)) return;
   // A launch can test a formula, which spares the kernel a test of each use.
   forEachBlock(kernel.body, foldChoices);
-  Propagation(kernel.body).run(kernel.body, {});
+  propagateFormulas(kernel.body, kMostFormulaNodes);
 }
 
 }  // namespace xmp::ir

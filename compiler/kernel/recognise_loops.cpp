@@ -13,30 +13,47 @@ using enum Stmt::Kind;
 Variable* counterOf(const Stmt& loop) {
   if (loop.kind != While || loop.body.empty() || loop.body.back().kind != Assign) return nullptr;
   Variable* variable = loop.body.back().target->variable;
-  const bool suits = variable->type.isInteger() && variable->type.bytes() >= 4 &&
-                     variable->dimensions.empty() &&
+  const bool suits = variable->type.isInteger() && !variable->isBool && variable->dimensions.empty() &&
                      (variable->role == Role::Local || variable->role == Role::Value);
   return suits ? variable : nullptr;
 }
 
-bool isCounter(Expr expr, const Variable* counter) {
-  const bool keepsSign = expr->type.isSigned() || !counter->type.isSigned();
-  if (expr->kind == Kind::Cast && expr->type.isInteger() && expr->type.bytes() >= counter->type.bytes() &&
-      (keepsSign || expr->type.bytes() == 8))
-    expr = expr->operands[0];
-  return expr->variable == counter;
+bool isNarrow(const Variable* counter) { return counter->type.bytes() < kInt.bytes(); }
+
+/// `isNatural`: the counter starts from a value that is not negative, and ascends.
+bool isCounter(const Expr& expr, const Variable* counter, bool isNatural) {
+  if (expr->kind != Kind::Cast) return expr->variable == counter;
+  const Type from = expr->operands[0]->type;
+  const bool keepsOrder = expr->type.isSigned() || !counter->type.isSigned() ||
+                          (!isNarrow(counter) && (expr->type.bytes() == 8 || isNatural));
+  return expr->type.isInteger() && expr->type.bytes() >= std::max(from.bytes(), kInt.bytes()) && keepsOrder &&
+         isCounter(expr->operands[0], counter, isNatural);
+}
+
+/// A narrow counter wraps where a wide one would overflow. A loop that it takes through all of its values,
+/// and that has no other exit, would then never end.
+bool cannotWrap(const Stmt& header, const Stmt& loop) {
+  const auto [lowest, highest] = limitsOf(header.variable->type);
+  const std::optional<long> step = constantOf(header.step);
+  const std::optional<long> end = constantOf(header.to);
+  if (step && std::abs(*step) == 1 && !escapes(loop.body)) return true;
+  return step && end && lowest <= *end && *end <= highest &&
+         (header.descending ? *end + 1 + *step >= lowest : *end - 1 + *step <= highest);
 }
 
 /// A For with the While's end and step, but no start or body.
-std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
+std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter, const Expr& start) {
   const Node& test = *loop.value;
   if (test.kind != Kind::Binary || !isComparison(test.op) || test.op == "==" || test.op == "!=")
     return std::nullopt;
-  const bool counterFirst = isCounter(test.operands[0], counter);
-  if (!counterFirst && !isCounter(test.operands[1], counter)) return std::nullopt;
+  Expr next = loop.body.back().value;
+  if (isNarrow(counter) && next->kind == Kind::Cast) next = next->operands[0];
+  const Expr step = (Polynomial(next) - Polynomial(ref(counter))).toExpr();
+  const bool isNatural = constantOf(start) >= 0 && constantOf(step) > 0;
+  const bool counterFirst = isCounter(test.operands[0], counter, isNatural);
+  if (!counterFirst && !isCounter(test.operands[1], counter, isNatural)) return std::nullopt;
   const bool descending = test.op.starts_with('>') == counterFirst;
   Expr bound = test.operands[counterFirst ? 1 : 0];
-  const Expr step = (Polynomial(loop.body.back().value) - Polynomial(ref(counter))).toExpr();
 
   Variables changed = changedBy(Statements(loop.body).first(loop.body.size() - 1));
   if (!changed.insert(counter).second || dependsOn(bound, changed) || dependsOn(step, changed))
@@ -64,7 +81,7 @@ std::optional<Stmt> headerOf(const Stmt& loop, Variable* counter) {
   header.isUnsigned = isUnsigned;
   header.descending = descending;
   header.where = loop.where;
-  return header;
+  return !isNarrow(counter) || cannotWrap(header, loop) ? std::optional(header) : std::nullopt;
 }
 
 /// The assignment that starts the counter, if it can move down to the loop.
@@ -82,14 +99,20 @@ std::optional<size_t> startOf(const Block& block, size_t loop, const Variable* c
 void convertLoops(Kernel& kernel, Block& block, Variable* counter) {
   for (size_t at = 0; at < block.size(); ++at) {
     if (counterOf(block[at]) != counter) continue;
-    auto loop = headerOf(block[at], counter);
     const auto start = startOf(block, at, counter);
-    if (!loop || !start) continue;
-    loop->variable = kernel.add({counter->name, counter->type, Role::Index});
+    if (!start) continue;
+    auto loop = headerOf(block[at], counter, block[*start].value);
+    if (!loop) continue;
+    loop->variable = kernel.add({counter->name, isNarrow(counter) ? kInt : counter->type, Role::Index});
     loop->from = cast(kIndex, block[*start].value);
     loop->body = std::move(block[at].body);
     loop->body.pop_back();
-    rewrite(loop->body, renaming({{counter, loop->variable}}));
+    const Expr index = ref(loop->variable);
+    const Expr value = cast(counter->type, index);
+    rewrite(loop->body, [&](const Expr& each) {
+      if (each->kind == Kind::Cast && each->operands[0] == value) return cast(each->type, index);
+      return each->variable == counter ? value : each;
+    });
     block[at--] = std::move(*loop);
     block.erase(block.begin() + static_cast<long>(*start));
   }

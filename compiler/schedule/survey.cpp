@@ -3,6 +3,7 @@
 #include "kernel/build.h"
 #include "kernel/coverage.h"
 #include "kernel/passes.h"
+#include "kernel/propagate_indices.h"
 #include "schedule/addresses.h"
 #include "schedule/overwrites.h"
 #include "schedule/schedule.h"
@@ -210,11 +211,14 @@ class Surveyor {
 }  // namespace
 
 Survey makeSurvey(Kernel& kernel) {
-  if (!kernel.wraps) return Surveyor(kernel).run(kernel.body);
+  // A kernel would compute a long formula again at each use. A survey runs once for a whole share.
+  constexpr int kMostNodes = 200;
+  Block body = kernel.body;
+  propagateFormulas(body, kMostNodes);
+  if (!kernel.wraps) return Surveyor(kernel).run(body);
   // Sums and products of indices and extents stay in range. A large factor or term is there to wrap, as in a
   // hash.
   constexpr long kLarge = 1L << 20;
-  Block body = kernel.body;
   wrapSignedArithmetic(body, [&](const Node& operation) {
     return operation.op != "<<" && !anyNode(make(operation), [&](const Node& each) {
              return each.kind == Kind::Constant && (each.integer > kLarge || each.integer < -kLarge);

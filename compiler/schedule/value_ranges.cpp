@@ -67,6 +67,9 @@ Expr ValueRanges::unrefined(const Expr& expr) const {
   if (const Expr loaded = expr->kind == Kind::Ref ? loader_(*expr, *this) : nullptr) return loaded;
   if (expr->kind == Kind::Cast) return of(operands[0]);
   if (expr->kind == Kind::Unary && expr->op == "-") return operate("-", exactly(index(0)), of(operands[0]));
+  // What wraps in an operand may wrap back, as in `u - 1 + 1`.
+  if (expr->kind == Kind::Binary && expr->type.scalar == Scalar::U32 && expr->op != "<<" && mayWrap(*expr))
+    return operate(expr->op, unwrapped(operands[0]), unwrapped(operands[1]));
   if (expr->kind == Kind::Binary && kOperators.contains(expr->op)) {
     // Ranges are signed, which makes no difference to a U64 until it is divided.
     const bool needsSign =
@@ -85,33 +88,51 @@ Expr ValueRanges::unrefined(const Expr& expr) const {
   return support("hull", kRange, {branch(true), branch(false)});
 }
 
+Expr ValueRanges::unwrapped(const Expr& expr) const {
+  if (isSafeToEvaluate(expr)) return exactly(expr);
+  const Expr range = unrefined(expr);
+  // A polynomial takes a quotient or a remainder whole.
+  const bool isPolynomial =
+      expr->op == "/" || expr->op == "%" || std::ranges::all_of(expr->operands, isExact);
+  return expr->kind != Kind::Cast && isPolynomial && isStable(expr) ? refined(range, Polynomial(expr))
+                                                                    : range;
+}
+
 Expr ValueRanges::of(const Expr& expr) const {
   if (!expr->type.isInteger()) return support("anything", kRange);
-  if (isSafeToEvaluate(expr)) return exactly(expr);
-  Expr range = unrefined(expr);
-  if (expr->kind != Kind::Cast && std::ranges::all_of(expr->operands, isExact) && isStable(expr))
-    range = refined(range, Polynomial(expr));
-  return expr->type.bytes() < 8 && mayWrap(*expr)
+  const Expr range = unwrapped(expr);
+  return expr->type.bytes() < 8 && mayWrap(*expr) && !isSafeToEvaluate(expr)
              ? fitted(range, limitsOf(expr->type).first, limitsOf(expr->type).second)
              : range;
 }
 
 /// A fact bounds a value that differs from it by an invariant.
 Expr ValueRanges::refined(Expr range, const Polynomial& value) const {
-  for (const auto& [known, nonZero] : facts_) {
-    if (const Expr floor = (value - known).toExpr(); isSafeToEvaluate(floor))
-      range = support(nonZero ? "unequal" : "atLeast", kRange, {range, exactly(floor)});
-    if (const Expr ceiling = (value + known).toExpr(); isSafeToEvaluate(ceiling))
-      range = support(nonZero ? "unequal" : "atMost", kRange, {range, exactly(ceiling)});
+  for (const Fact& fact : facts_) {
+    const auto limit = [&](const char* how, const Polynomial& bound) {
+      const Expr at = bound.toExpr();
+      if (!isSafeToEvaluate(at)) return;
+      range = support(fact.nonZero ? "unequal" : how, kRange,
+                      {range, fact.test ? support("onlyIf", kRange, {fact.test, exactly(at)}) : exactly(at)});
+    };
+    limit("atLeast", value - fact.value);
+    limit("atMost", value + fact.value);
   }
   return range;
 }
 
+Expr ValueRanges::isSmall(const Expr& expr, bool isSigned) const {
+  const auto [lowest, highest] = limitsOf(kInt);
+  return support("liesWithin", kTruth, {of(expr), index(isSigned ? lowest : 0), index(highest)});
+}
+
 Expr ValueRanges::add(const Fact& fact) {
   const Expr value = fact.value.toExpr();
-  const Expr possible = support(fact.nonZero ? "unequal" : "atLeast", kRange, {of(value), exactly(index(0))});
+  const Expr possible =
+      fact.test ? nullptr
+                : support(fact.nonZero ? "unequal" : "atLeast", kRange, {of(value), exactly(index(0))});
   if (!isInvariant(value)) facts_.push_back(fact);
-  return support("isPossible", kTruth, {possible});
+  return possible ? support("isPossible", kTruth, {possible}) : nullptr;
 }
 
 Expr ValueRanges::assume(const Expr& condition, bool holds) {
@@ -123,22 +144,32 @@ Expr ValueRanges::assume(const Expr& condition, bool holds) {
   }
   if (isSafeToEvaluate(condition)) return holds ? condition : unary("!", condition);
   if (!isComparison(condition->op) || !operands[0]->type.isInteger()) return nullptr;
+  const std::string& op = condition->op;
+  const bool isOrder = op != "==" && op != "!=";
+  const size_t lesser = (op[0] == '>') == holds ? 1 : 0;
   std::vector<Polynomial> sides;
+  // A side that may wrap equals its polynomial in the low 32 bits, and so in all if both are small.
+  Expr test;
+  bool isNatural = false;
   for (const Expr& side : operands) {
-    const bool isLimit = !side->type.isSigned() && isSafeToEvaluate(side);
-    if (!isLimit && !isExact(side)) return nullptr;
+    const bool isSigned = side->type.isSigned();
+    const bool isLimit = !isSigned && isSafeToEvaluate(side);
+    if (!isStable(side)) return nullptr;
+    if (!isLimit && !isExact(side)) {
+      // `(unsigned)(i - 1) < n` tests both ends at once.
+      const bool isCapped = isOrder && !isSigned && sides.size() == lesser;
+      test = both(test, both(isSmall(isCapped ? operands[1 - lesser] : side, isSigned),
+                             isSmall(Polynomial(side).toExpr(), true)));
+      isNatural |= isCapped;
+    }
     sides.emplace_back(isLimit ? asLimit(side) : side);
   }
-  const Polynomial excess = sides[0] - sides[1];
-
-  const std::string& op = condition->op;
-  if (op == (holds ? "!=" : "==")) return add({excess, true});
-  if (op == "==" || op == "!=") {
-    const Expr first = add({excess});
-    return both(first, add({excess * -1}));
-  }
-  const bool isStrict = (op.size() == 1) == holds;
-  return add({(excess * ((op[0] == '>') == holds ? 1 : -1)) - (isStrict ? 1 : 0)});
+  if (isNatural) add({sides[lesser], false, test});
+  const Polynomial excess = sides[1 - lesser] - sides[lesser];
+  if (isOrder) return add({excess - ((op.size() == 1) == holds ? 1 : 0), false, test});
+  if (op == (holds ? "!=" : "==")) return add({excess, true, test});
+  const Expr first = add({excess, false, test});
+  return both(first, add({excess * -1, false, test}));
 }
 
 Expr ValueRanges::enter(const Stmt& loop, Variable* range) {

@@ -31,8 +31,13 @@ class ValueRanges {
   struct Fact {
     Polynomial value;
     bool nonZero = false;
+    Expr test{};  ///< Unless null, the fact is known only where this holds.
   };
   Expr add(const Fact& fact);
+  /// A test that a range is within that of an `int`, and, unless `isSigned`, not negative.
+  Expr isSmall(const Expr& expr, bool isSigned) const;
+  /// The range before the expression's own arithmetic wraps.
+  Expr unwrapped(const Expr& expr) const;
   Expr unrefined(const Expr& expr) const;
   Expr refined(Expr range, const Polynomial& value) const;
 

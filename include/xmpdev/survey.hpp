@@ -82,6 +82,9 @@ inline Range unequal(Range a, Range b) {
   return {a.low + (a.low == b.low ? 1 : 0), a.high - (a.high == b.low ? 1 : 0)};
 }
 inline bool isPossible(Range a) { return !a.empty(); }
+inline bool liesWithin(Range a, long lowest, long highest) { return lowest <= a.low && a.high <= highest; }
+/// A bound that says nothing unless a test holds.
+inline Range onlyIf(bool test, Range a) { return test ? a : anything(); }
 
 /// With negative values made larger than any index.
 inline Range asLimit(Range a) {
@@ -90,7 +93,7 @@ inline Range asLimit(Range a) {
 
 /// The result of converting to a type with these limits: unknown if it may wrap.
 inline Range fit(Range a, long lowest, long highest) {
-  return a.empty() || (lowest <= a.low && a.high <= highest) ? a : anything();
+  return a.empty() || liesWithin(a, lowest, highest) ? a : anything();
 }
 
 /// As xmp_rt_operate.
