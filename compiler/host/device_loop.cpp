@@ -117,13 +117,15 @@ void explain(Unit& unit, const Placed& placed, const DeviceKernel& kernel) {
 
 DeviceKernel compile(Unit& unit, const Mapping& mapping, const Placed& placed,
                      const std::vector<NestLoop>& nest, const TranslationOptions& options,
-                     const LoweringChoices& choices) {
+                     LoweringChoices& choices) {
   const auto observe = [&](const std::string& pass, const ir::Block& body) {
     if (options.printIr)
       fmt::print("// {}, after {}\n{}", unit.source.describe(placed.directive.where), pass,
                  emit::Printer(emit::Dialect::Cpu, "").block(body, 0));
   };
   LoweredLoop lowered = lowerLoop(unit, mapping, placed, nest, choices);
+  if (resolveAliases(unit, placed, nest, lowered, choices))
+    lowered = lowerLoop(unit, mapping, placed, nest, choices);
   DeviceKernel kernel{ir::compileKernel(std::move(lowered.kernel), observe, placed.directive.onCpuOnly),
                       std::move(lowered.bindings),
                       lowered.step,
@@ -139,8 +141,6 @@ DeviceKernel compileWithCopies(Unit& unit, const Mapping& mapping, const Placed&
                                const std::vector<NestLoop>& nest, const TranslationOptions& options,
                                LoweringChoices& choices) {
   DeviceKernel kernel = compile(unit, mapping, placed, nest, options, choices);
-  if (resolveAliases(unit, placed, nest, kernel, choices))
-    kernel = compile(unit, mapping, placed, nest, options, choices);
   planLastValues(unit, placed, nest, kernel, choices);
   if (choices.kept.empty()) return kernel;
   DeviceKernel keeping = compile(unit, mapping, placed, nest, options, choices);
@@ -187,10 +187,6 @@ std::optional<DeviceKernel> buildKernel(Unit& unit, const Mapping& mapping, cons
                        "neither types nor integers"};
     LoweringChoices choices{options.isWholeProgram, options.hostIsClang};
     DeviceKernel kernel = compileWithCopies(unit, mapping, placed, nest, options, choices);
-    // A check launches the kernel later, when a section's copy has gone.
-    if (unit.isChecked && llvm::any_of(kernel.compiled.kernel->variables,
-                                       [](const ir::Variable& each) { return each.spare > 0; }))
-      return std::nullopt;
     kernel.test = *test;
     kernel.assumptions = assumptionsOf(unit, placed, nest, kernel, choices);
     if (needsCount(unit, placed, nest.front())) kernel.count = countText(unit, nest.front());

@@ -55,8 +55,7 @@ struct LaunchOperands {
   bool mayWait = false;                    ///< As mayRunTogether() says of it and the next.
 };
 
-/// The statements that run the kernel. If its survey has tests, they set `xmp__has_run`, unless `--check` is
-/// on.
+/// The statements that run the kernel. If its survey has tests, they set `xmp__has_run`.
 std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& kernel, LaunchOperands operands);
 
 /// C for the address of an argument that is Memory, or a Value that has one.

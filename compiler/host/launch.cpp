@@ -97,8 +97,9 @@ void addLastValues(Unit& unit, const Placed& placed, const DeviceKernel& kernel,
         "xmp_rt_last_value *const xmp__last{} = xmp_rt_last_value_begin((long){}, {}, {}, {});\n  ", number,
         memory.address, memory.bytes, code.nest.size(),
         ir::constantOf(last.values->dimensions[0].extent) ? "1" : "xmp__slots");
+    // A check compares each node's own last value, and the host code then exchanges them.
     text.after += fmt::format("\n  xmp_rt_last_value_end({}, xmp__last{}, {:d});", unit.siteOf(placed),
-                              number, code.isDivided);
+                              number, code.isDivided && !unit.isChecked);
   }
   text.after += kernel.lastValues.counters;
 }
@@ -187,12 +188,11 @@ std::string launchText(Unit& unit, const Placed& placed, const DeviceKernel& ker
       directive.ratio ? "1, (double)" + unit.text(placed, *directive.ratio) : "0, 0", usesDevices,
       kSchedules[directive.schedule], directive.chunk ? unit.integerText(placed, *directive.chunk) : "1",
       directive.cost ? "xmp__costs" : "0");
-  const bool isTested = kernel.compiled.survey.hasTests && !unit.isChecked;
+  const bool isTested = kernel.compiled.survey.hasTests;
   if (isTested) text.after = "\n  if (xmp__has_run) {" + text.after + " }";
   return fmt::format("{}{}{}{}({}, {});{}{}", text.declarations,
                      directive.cost ? costsText(unit, placed, operands) : "", text.before,
-                     unit.isChecked     ? "xmp_rt_check_launch"
-                     : isTested         ? "xmp__has_run = xmp_rt_run_if_held"
+                     isTested           ? "xmp__has_run = xmp_rt_run_if_held"
                      : operands.mayWait ? "xmp_rt_run_later"
                                         : "xmp_rt_run",
                      unit.siteOf(placed), unit.list("xmp_rt_launch", {launch}), text.after,

@@ -9,6 +9,7 @@
 #include "host/operands.h"
 #include "host/ownership.h"
 #include "host/shared_scalars.h"
+#include "host/watches.h"
 
 namespace xmp {
 namespace {
@@ -45,10 +46,6 @@ class LoopRewriter {
     checkOwnership(unit, mapping, placed, nest_, facts);
     if (directive_.kind == Directive::Kind::DeviceLoop)
       kernel_ = buildKernel(unit, mapping, placed, nest_, options);
-    // A check cannot repeat a reduction with locations.
-    if (unit.isChecked && !llvm::all_of(directive_.reductions,
-                                        [](const ReductionItem& each) { return each.locations.empty(); }))
-      kernel_.reset();
     if (kernel_) guards_.emplace(unit, placed, *kernel_, name_, reductions_.list);
   }
 
@@ -120,7 +117,7 @@ class LoopRewriter {
     if (!kernel_) return;
     const NestLoop& outer = nest_.front();
     auto& evaluated = result.launches[outer.statement] = {placed_.marker};
-    std::string checks;
+    std::string checks = unit_.isChecked ? watchText(unit_, placed_, nest_, *kernel_, reductions_.list) : "";
     for (const NestLoop& loop : nest_) {
       if (&loop != &outer && (loop.axis < 0 || !hasOuterBounds(loop))) continue;
       evaluated.insert(evaluated.end(), {loop.from, loop.bound, loop.step});
@@ -134,12 +131,12 @@ class LoopRewriter {
                     [&](int axis) { return window(axis); }, mayWait_});
     const std::string statements = checks + run + guards_->after;
     unit_.source.before(outer.statement,
-                        kernel_->compiled.survey.hasTests && !unit_.isChecked
+                        kernel_->compiled.survey.hasTests
                             ? fmt::format("if ({} && __extension__({{ int xmp__has_run; {{\n  {}\n  }} "
                                           "xmp__has_run; }})) {{{} }} else",
                                           launchCondition(), statements, reductions_.copyOut)
-                            : fmt::format("if ({}) {{\n  {}{}\n  }}{}", launchCondition(), statements,
-                                          reductions_.copyOut, unit_.isChecked ? "" : " else"));
+                            : fmt::format("if ({}) {{\n  {}{}\n  }} else", launchCondition(), statements,
+                                          reductions_.copyOut));
     for (const auto& [argument, binding] : kernel_->bindings)
       if (argument->role == ir::Role::Memory && binding.variable != nullptr)
         result.inKernels.insert(binding.variable);
@@ -147,11 +144,13 @@ class LoopRewriter {
     result.kernels.push_back(std::move(kernel_->compiled));
   }
 
-  /// With `--check`, the loop runs after its launch, and then the results are compared.
-  void compareResults() {
+  /// With `--check`, the launch and the loop itself take turns.
+  void takeTurns() {
     if (!kernel_ || !unit_.isChecked) return;
-    unit_.source.before(nest_.front().statement, "{");
-    unit_.source.after(nest_.front().statement, reductions_.copyIn + " xmp_rt_check_results(); }");
+    unit_.source.before(nest_.front().statement,
+                        fmt::format("while (__extension__({{ int xmp__goes_on;{} xmp__goes_on = "
+                                    "xmp_rt_check_turn();{} xmp__goes_on; }}))",
+                                    reductions_.copyIn, reductions_.copyOut));
   }
 
  private:
@@ -165,7 +164,12 @@ class LoopRewriter {
     // A kernel and host code exchange last values in different ways.
     if (directive_.on && !tests.empty() && !kernel_->lastValues.kept.empty())
       tests = " && xmp_rt_loop_agrees(1" + tests + ")";
-    return kernel_->test + kernel_->assumptions.notices + tests;
+    tests.insert(0, kernel_->assumptions.notices);
+    // A test may be collective, so each node makes it once, however many turns it takes.
+    return unit_.isChecked
+               ? fmt::format("{} && xmp_rt_check_is_launch() && (xmp_rt_check_is_repeat() || (1{}))",
+                             kernel_->test, tests)
+               : kernel_->test + tests;
   }
 
   std::string window(int axis) const { return fmt::format("{}_window{}", name_, axis); }
@@ -227,7 +231,9 @@ class LoopRewriter {
     std::vector<const clang::VarDecl*> lost =
         kernel_ ? kernel_->privatised() : std::vector<const clang::VarDecl*>();
     for (const NestLoop& loop : llvm::drop_begin(nest_))
-      if (!loop.declaresIndex && (kernel_ || loop.axis >= 0)) lost.push_back(loop.index);
+      if (!loop.declaresIndex &&
+          (kernel_ ? !kernel_->lastValues.restored.contains(loop.index) : loop.axis >= 0))
+        lost.push_back(loop.index);
     for (const clang::VarDecl* variable : lost) {
       if (llvm::any_of(directive_.privates,
                        [&](const Item& item) { return variableOf(placed_[item.object]) == variable; }))
@@ -400,7 +406,7 @@ RewrittenLoops rewriteLoops(Unit& unit, const Mapping& mapping, const Translatio
     loops[next - 1].considerRunningWith(loops[next], escapes);
   RewrittenLoops result;
   for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.launch(result); });
-  for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.compareResults(); });
+  for (LoopRewriter& loop : loops) unit.within(loop.function(), [&] { loop.takeTurns(); });
   return result;
 }
 

@@ -86,17 +86,19 @@ bool mayBeReadUnnamed(const Unit& unit, const Placed& placed, const clang::VarDe
 }
 
 bool resolveAliases(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,
-                    const DeviceKernel& kernel, LoweringChoices& choices) {
-  const Originals copies = allCopies(placed, nest, kernel);
-  if (copies.empty()) return false;
-  Originals used = kernel.roots;
-  for (const auto& [argument, binding] : kernel.bindings)
-    if (argument->isPointer && binding.variable != nullptr) used.push_back(binding.variable);
+                    const LoweredLoop& lowered, LoweringChoices& choices) {
+  Originals named = listedAsPrivate(placed);
+  for (const NestLoop& loop : nest) named.push_back(loop.index);
+  Originals used = lowered.roots;
+  for (const auto& [argument, binding] : lowered.bindings)
+    if (binding.variable != nullptr && !argument->isDistributed)
+      (argument->isPointer ? used : named).push_back(binding.variable);
+  const size_t earlier = choices.aliases.size();
   for (const clang::VarDecl* variable : used)
     if (const Originals chain = chainFrom(unit, variable, choices.isWholeProgram);
-        !chain.empty() && llvm::is_contained(copies, chain.back()))
+        !chain.empty() && llvm::is_contained(named, chain.back()))
       choices.aliases.insert(chain.begin(), chain.end() - 1);
-  return !choices.aliases.empty();
+  return choices.aliases.size() > earlier;
 }
 
 void planLastValues(Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest, DeviceKernel& kernel,
@@ -105,8 +107,6 @@ void planLastValues(Unit& unit, const Placed& placed, const std::vector<NestLoop
   for (const clang::VarDecl* variable : unlistedCopies(placed, nest, kernel)) {
     if (!mayBeReadUnnamed(unit, placed, variable, choices.isWholeProgram)) continue;
     kernel.lastValues.restored.insert(variable);
-    // A check runs the loop itself too.
-    if (unit.isChecked) continue;
     if (const std::optional<std::string> text = counters.lastValueText(variable)) {
       // The outermost index may be in its own first value, so it comes last.
       std::string& all = kernel.lastValues.counters;

@@ -14,10 +14,10 @@ std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel);
 bool mayBeReadUnnamed(const Unit& unit, const Placed& placed, const clang::VarDecl* variable,
                       bool isWholeProgram);
 
-/// Adds to `choices` the pointers and references that are certain to lead to a copy's original. False if
-/// there are none.
+/// Adds to `choices` the pointers and references that are certain to lead to a variable that the loop also
+/// names. False if there are no new ones.
 bool resolveAliases(const Unit& unit, const Placed& placed, const std::vector<NestLoop>& nest,
-                    const DeviceKernel& kernel, LoweringChoices& choices);
+                    const LoweredLoop& lowered, LoweringChoices& choices);
 
 /// Sees to it that the originals that may be read later get the serial values: from the host's own code, or
 /// else from the kernel, which must then be lowered again with `choices.kept`. Throws NotAKernel.

@@ -8,6 +8,7 @@
 #include "frontend/standard_types.h"
 #include "host/arrays.h"
 #include "host/builtin_calls.h"
+#include "host/changes.h"
 #include "host/nest.h"
 #include "host/operands.h"
 #include "support/text.h"
@@ -35,7 +36,8 @@ struct Path {
 
 class ProbePlanner {
  public:
-  ProbePlanner(Unit& unit, const Mapping& mapping) : unit_(unit), mapping_(mapping) {}
+  ProbePlanner(Unit& unit, const Mapping& mapping, const Escapes& escapes)
+      : unit_(unit), mapping_(mapping), escapes_(escapes) {}
 
   std::vector<Probe> probes;
 
@@ -58,6 +60,9 @@ class ProbePlanner {
                 variable->getType().getNonReferenceType().isConstQualified() ? XMP_RT_READS : 0);
       return;
     }
+    if (const auto* assignment = dyn_cast<clang::BinaryOperator>(statement);
+        assignment != nullptr && mayMoveTarget(assignment))
+      return visit(assignment->getRHS());
     const auto* expr = dyn_cast<Expr>(statement);
     if (expr != nullptr && expr->isLValue() &&
         (isStep(expr) || (isReference(expr) && manner.value_or(0) != 0)))
@@ -77,6 +82,23 @@ class ProbePlanner {
                clang::AsmStmt, clang::GenericSelectionExpr, clang::BinaryConditionalOperator>(statement) ||
            (isa<Expr>(statement) && unit_.source.followsOpenMp(statement)) ||
            (call != nullptr && (isBuiltinCall(call) || call->isUnevaluatedBuiltinCall(unit_.context)));
+  }
+
+  /// g++ finds the target of `a[n] = next()` before the call, but after it once a probe gives the target a
+  /// side effect.
+  bool mayMoveTarget(const clang::BinaryOperator* assignment) const {
+    const auto* call = dyn_cast<clang::CallExpr>(unwrapped(assignment->getRHS()));
+    if (!unit_.isCxx || assignment->getOpcode() != clang::BO_Assign || call == nullptr ||
+        call->getBuiltinCallee() != 0)
+      return false;
+    const Functions none;
+    const Changes changes(unit_, escapes_, none, {call});
+    return contains(assignment->getLHS(), [&](const clang::Stmt* each) {
+      const auto* read = dyn_cast<clang::ImplicitCastExpr>(each);
+      if (read == nullptr || read->getCastKind() != clang::CK_LValueToRValue) return false;
+      const clang::ValueDecl* declaration = declarationOf(read->getSubExpr());
+      return declaration != nullptr && !changes.spares(declaration);
+    });
   }
 
   void visitConstruct(const Placed& placed) {
@@ -284,6 +306,7 @@ class ProbePlanner {
 
   Unit& unit_;
   const Mapping& mapping_;
+  const Escapes& escapes_;
   std::set<const clang::ForStmt*> narrowed_;
   bool isAtomic_ = false;
   bool isInOpenMp_ = false;
@@ -304,9 +327,10 @@ Probes::Probes(Unit& unit, const Mapping& mapping) : unit_(unit) {
   unit.declare("#include <xmpdev/checks.h>\nconst int xmp_rt_is_checked = 1;");
   // A template has one text, so it gets the probes on which all of its instantiations agree.
   std::map<std::tuple<Location, Location, std::string>, std::set<const clang::FunctionDecl*>> wanted;
+  const Escapes escapes(unit);
   for (const clang::FunctionDecl* function : unit.functions) {
     if (function->isConstexpr() && !clang::isLambdaCallOperator(function)) continue;
-    ProbePlanner planner(unit, mapping);
+    ProbePlanner planner(unit, mapping, escapes);
     if (isa<clang::CompoundStmt>(function->getBody())) planner.visit(function->getBody());
     for (const Probe& probe : planner.probes) {
       const auto& [expr, opening, closing] = probe.back();

@@ -41,10 +41,38 @@ void xmp_rt_check_loop_end(const int* began);
 int xmp_rt_check_iteration_begin(int count, const xmp_rt_index* indices);
 void xmp_rt_check_iteration_end(const int* began);
 
-/* In place of xmp_rt_run. The loop then runs as host code, and after it the second call repeats it on the
-   devices. */
-void xmp_rt_check_launch(const xmp_rt_site* site, const xmp_rt_launch* launch);
-void xmp_rt_check_results(void);
+/* Numbers of one type, a fixed distance apart, within an element. */
+#pragma pack(push, 8)
+typedef struct {
+  xmp_rt_index offset, count, stride;
+  xmp_rt_type type;
+} xmp_rt_field;
+
+/* What a launch does with memory from outside the loop. */
+typedef enum {
+  XMP_RT_RESULT,  /* It leaves what the loop itself leaves. */
+  XMP_RT_SUMMED,  /* The same, but it adds in another order. */
+  XMP_RT_IGNORED, /* The program has said that the value does not matter, or it is not the program's. */
+  XMP_RT_DROPPED  /* The compiler has found that the value does not matter. */
+} xmp_rt_fate;
+
+typedef struct {
+  xmp_rt_fate fate;
+  xmp_rt_index element_bytes;
+  int fields;
+  const xmp_rt_field* field_list;
+  xmp_rt_index address, bytes; /* Of a variable. A launch tells those of its arrays. */
+  const char* name;
+} xmp_rt_watched;
+#pragma pack(pop)
+
+/* A device loop runs once for each turn: as a launch, or else as host code. Each launch starts with a watch,
+   whose list has the launch's arrays and then the variables that the loop assigns. */
+int xmp_rt_check_turn(void);
+int xmp_rt_check_is_launch(void);
+int xmp_rt_check_is_repeat(void);
+void xmp_rt_check_watch(xmp_rt_index frame, int arrays, int variables, const xmp_rt_watched* list,
+                        int reductions, const xmp_rt_reduction* reduction_list);
 
 #ifdef __cplusplus
 }

@@ -50,4 +50,14 @@ void xmp_rt_check_iteration_end(const int* /*began*/) {
   if (Checker* checker = activeChecker()) checker->races().endIteration();
 }
 
-void xmp_rt_check_results() { Process::get().checker->endLaunch(); }
+int xmp_rt_check_turn() { return Process::get().checker->nextTurn() ? 1 : 0; }
+
+int xmp_rt_check_is_launch() { return Process::get().checker->trial().isLaunch() ? 1 : 0; }
+
+int xmp_rt_check_is_repeat() { return Process::get().checker->trial().isSurvey() ? 0 : 1; }
+
+void xmp_rt_check_watch(xmp_rt_index frame, int arrays, int variables, const xmp_rt_watched* list,
+                        int reductions, const xmp_rt_reduction* reduction_list) {
+  Process::get().checker->trial().watch(frame, std::span(list, arrays), std::span(list + arrays, variables),
+                                        std::span(reduction_list, reductions));
+}

@@ -47,15 +47,12 @@ int xmp_rt_runs_unregistered() { return xmp_cuda_device() < 0 ? 1 : 0; }
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   Process& process = Process::at(site);
   requireValid(site, launch);
-  process.workers().fusion.launch(*site, *launch, false);
+  Workers& workers = process.workers();
+  if (process.checker && process.checker->takesLaunch())
+    return process.checker->trial().launch(*site, *launch);
+  workers.fusion.launch(*site, *launch, false);
   // The probes of other files read the host's copy.
   if (process.checker) xmp_rt_host_all(1);
-}
-
-void xmp_rt_check_launch(const xmp_rt_site* site, const xmp_rt_launch* launch) {
-  Process::at(site).workers();
-  requireValid(site, launch);
-  Process::get().checker->beginLaunch(*site, *launch);
 }
 
 void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) {

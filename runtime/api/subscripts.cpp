@@ -80,6 +80,8 @@ int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch) {
     xmp_rt_run(site, launch);
     return 1;
   }
+  // The probes tell more: which element, if any.
+  if (Process::at(site).checker && Process::get().checker->takesLaunch()) return 0;
   const std::string reason =
       fmt::format("a subscript of '{}' may reach further than this node's part or its shadow",
                   launch->arrays[found.count - 1].label->name);

@@ -57,7 +57,7 @@ Mark* markAt(Index address) {
 }  // namespace
 
 void note(Interval block) {
-  if (!isNoting.load(std::memory_order_relaxed) || block.begin % kGranule != 0) return;
+  if (!isActive() || block.begin % kGranule != 0) return;
   Mark* mark = markAt(block.begin);
   if (mark == nullptr) mark = makeMarkAt(block.begin);
   if (mark == nullptr) return;
@@ -70,7 +70,7 @@ void note(Interval block) {
 }
 
 void forget(Index begin) {
-  Mark* mark = isNoting.load(std::memory_order_relaxed) && begin % kGranule == 0 ? markAt(begin) : nullptr;
+  Mark* mark = isActive() && begin % kGranule == 0 ? markAt(begin) : nullptr;
   if (mark == nullptr) return;
   const bool wasLarge = mark->load(std::memory_order_relaxed) == kLarge;
   mark->store(0, std::memory_order_relaxed);
@@ -80,7 +80,7 @@ void forget(Index begin) {
 }
 
 Interval allocatedAround(Index address) {
-  if (!isNoting) return {};
+  if (!isActive()) return {};
   {
     const auto& ends = largeBlocks();
     const std::lock_guard lock(largeMutex);

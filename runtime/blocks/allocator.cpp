@@ -4,6 +4,7 @@
 // to them, but the linker does not take the runtime for a library that every program needs.
 #include <dlfcn.h>
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -21,7 +22,7 @@ namespace {
   }()
 
 void* noted(void* block) {
-  if (block != nullptr && xmp::blocks::isNoting)
+  if (block != nullptr && xmp::blocks::isActive())
     xmp::blocks::note(xmp::addressesOf(block, static_cast<xmp::Index>(malloc_usable_size(block))));
   return block;
 }
@@ -59,6 +60,15 @@ void* interposedRealloc(void* block, size_t bytes) {
   noted(moved == nullptr && bytes != 0 ? block : moved);
   return moved;
 }
+
+// A block that holds a guard page is no longer memory that can all be read and written.
+int interposedMprotect(void* pages, size_t bytes, int protection) {
+  if ((protection & PROT_WRITE) == 0)
+    if (const xmp::Interval block = xmp::blocks::allocatedAround(reinterpret_cast<xmp::Index>(pages));
+        !block.empty())
+      xmp::blocks::forget(block.begin);
+  return XMP_NEXT(mprotect)(pages, bytes, protection);
+}
 }
 
 __asm__(R"(
@@ -69,4 +79,5 @@ __asm__(R"(
   .symver interposedPosixMemalign, posix_memalign@GLIBC_2.2.5
   .symver interposedFree, free@GLIBC_2.2.5
   .symver interposedRealloc, realloc@GLIBC_2.2.5
+  .symver interposedMprotect, mprotect@GLIBC_2.2.5
 )");

@@ -21,5 +21,10 @@ void note(Interval block);
 void forget(Index begin);
 /// Cleared for good in a process that has no device, and so needs no bounds.
 inline constinit std::atomic<bool> isNoting = true;
+/// Set by `--check`, which needs them all the same.
+inline constinit std::atomic<bool> isChecking = false;
+inline bool isActive() {
+  return isNoting.load(std::memory_order_relaxed) || isChecking.load(std::memory_order_relaxed);
+}
 
 }  // namespace xmp::blocks

@@ -17,8 +17,11 @@ class Checker {
   void beginLoop() { loops_.emplace_back(); }
   void endLoop();
   Races& races() { return loops_.back().races; }
-  void beginLaunch(const xmp_rt_site& site, const xmp_rt_launch& request);
-  void endLaunch();
+  /// Ends a turn of the current device loop. False after the last.
+  bool nextTurn();
+  /// Whether a launch is that of the current trial, and not one from a file that is not checked.
+  bool takesLaunch() const { return isLaunching() && loops_.back().trial->isWatching(); }
+  Trial& trial() { return loops_.back().trial.value(); }
 
   /// At a directive that the executing nodes run without waiting for each other.
   void pass(const xmp_rt_site* site, bool startsLoop = false);
@@ -35,11 +38,15 @@ class Checker {
     Races races;
     std::optional<Trial> trial;
   };
+  bool isLaunching() const {
+    return !loops_.empty() && loops_.back().trial && loops_.back().trial->isLaunch();
+  }
   void tick(const std::string& place, bool startsLoop);
 
   Workers& workers_;
   ExecutingSet& executing_;
   std::deque<Loop> loops_;
+  DroppedValues dropped_;
   bool isMovingData_ = false;  ///< For the checks' own needs, which the program has not announced.
 };
 

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
+#include "blocks/blocks.h"
 #include "comm/world.h"
 #include "core/messages.h"
 #include "core/reduction.h"
@@ -13,128 +12,170 @@
 namespace xmp {
 namespace {
 
-/// Long double holds every 64-bit integer.
-std::complex<long double> numberAt(const char* place, xmp_rt_type type) {
-  std::complex<long double> number;
-  withType(type, [&]<class T>(T*) {
-    T value{};
-    std::memcpy(&value, place, sizeof value);
-    number = std::complex<long double>(value);
-  });
-  return number;
-}
-
-std::string textOf(std::complex<long double> number) {
-  return number.imag() == 0 ? fmt::format("{:.17g}", number.real())
-                            : fmt::format("{:.17g}{:+.17g}i", number.real(), number.imag());
-}
-
 void bringAllHome(Workers& workers) {
+  workers.shadows.finish();
   workers.wait();
   workers.residency.acquire(kAnywhere, XMP_RT_WRITE);
 }
 
+Watched watchNumbers(const xmp_rt_values& values, xmp_rt_fate fate, const std::string& name) {
+  const xmp_rt_field field{0, 1, 0, values.type};
+  const Interval bytes = addressesOf(values.data, values.count * sizeOf(values.type));
+  return Watched({fate, sizeOf(values.type), 1, &field, bytes.begin, bytes.size(), name.c_str()})
+      .startedOn(bytes);
+}
+
+std::string quoted(const char* name) { return fmt::format("'{}'", name != nullptr ? name : ""); }
+
 }  // namespace
 
-Trial::Trial(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) : workers_(workers) {
-  bringAllHome(workers);
-  kept_ = KeptLaunch(site, request);
-  Surveyor surveyor(workers.residency, kept_.request);
+void Trial::watch(Index frame, std::span<const xmp_rt_watched> arrays,
+                  std::span<const xmp_rt_watched> variables, std::span<const xmp_rt_reduction> reductions) {
+  if (!isSurvey()) return;
+  bringAllHome(workers_);
+  frame_ = frame;
+  for (const xmp_rt_watched& array : arrays) arrays_.emplace_back(array);
+  for (const xmp_rt_watched& variable : variables) {
+    const Watched whole(variable);
+    watched_.emplace_back(whole.startedOn(whole.bytes)).name = quoted(variable.name);
+  }
+  for (const xmp_rt_reduction& reduction : reductions) watchReduction(reduction);
+  variables_ = watched_.size();
+}
+
+void Trial::watchReduction(const xmp_rt_reduction& reduction) {
+  reducesSection_ |= reduction.label != nullptr;
+  watched_.push_back(watchNumbers(
+      {reduction.data, reduction.count, reduction.type}, XMP_RT_SUMMED,
+      reduction.label != nullptr ? "the reduction " + quoted(reduction.label->name) : "a reduction"));
+  if (reduction.locations == nullptr) return;
+  // The first location is the runtime's own. Rounding decides between reals that are all but equal.
+  for (int at = 0; at < reduction.locations->count; ++at)
+    watched_.push_back(watchNumbers(reduction.locations->list[at],
+                                    at > 0 && reduction.type < XMP_RT_F32 ? XMP_RT_RESULT : XMP_RT_IGNORED,
+                                    "a reduction's location"));
+}
+
+void Trial::survey(const xmp_rt_launch& request) {
+  Surveyor surveyor(workers_.residency, request);
   surveyor.readBounds();
-  footprint_ = surveyor.survey({{0, Iterations(request).count()}}).footprint;
-  if (!isForDevices() || workers.devices.empty() || request.use_devices == 0 ||
-      (request.has_ratio != 0 && request.ratio == 0) || !std::ranges::all_of(footprint_, isBounded))
-    return;
-  // Putting old values back would undo what other nodes put meanwhile.
+  terms_ = Iterations(request).count();
+  Share whole = surveyor.survey({{0, terms_}});
+  surveyor.confine(whole);
+  footprint_ = whole.footprint;
+  std::erase_if(footprint_, [&](const Run& run) { return arrays_[run.array].fate == XMP_RT_IGNORED; });
+  for (size_t array = 0; array < arrays_.size(); ++array) {
+    arrays_[array].origin = addressesOf(request.arrays[array].data, 0).begin;
+    arrays_[array].name = quoted(request.arrays[array].label->name);
+    isUnprobed_.push_back(surveyor.isConfined(static_cast<int>(array)));
+  }
+  isForDevices_ = request.kernel->opencl != nullptr;
+  // Putting old values back must not undo what others write meanwhile: other nodes, or the checks themselves.
+  isRepeatable_ = std::ranges::all_of(footprint_, [&](const Run& run) {
+    const auto isMet = [&](Interval bytes) { return run.bytes.overlaps(bytes); };
+    return !run.written() ||
+           (isBounded(run) && surveyor.isConfined(run.array) &&
+            std::ranges::none_of(workers_.reachedByOthers, isMet) &&
+            std::ranges::none_of(workers_.arriving, [&](const auto& each) { return isMet(each.second); }));
+  });
   for (const Run& run : footprint_)
-    for (const Interval coarray : workers.reachedByOthers)
-      if (run.written() && run.bytes.overlaps(coarray)) return;
-  for (const Run& run : footprint_)
-    if (run.written()) written_.push_back(run.bytes);
-  for (const xmp_rt_reduction& reduction : std::span(request.reductions, request.kernel->reductions))
-    written_.push_back(addressesOf(reduction.data, bytesOf(reduction)));
-  before_ = current();
+    if (isRepeatable_ && run.written()) watched_.push_back(arrays_[run.array].startedOn(run.bytes));
+}
+
+void Trial::launch(const xmp_rt_site& site, xmp_rt_launch request) {
+  site_ = &site;
+  if (isSurvey()) return survey(request);
+  const bool steals = request.kernel->task_words != 0;
+  const bool mayOffload = isForDevices_ && !workers_.devices.empty() &&
+                          workers_.settings.deviceRatio != 0.0 && request.use_devices != 0 &&
+                          (request.has_ratio == 0 || request.ratio != 0) &&
+                          std::ranges::all_of(footprint_, isBounded);
+  hasRun_ = isRepeatable_ && (turn_ == Turn::Cpu || (mayOffload && (turn_ == Turn::Devices || !steals)));
+  if (!hasRun_) return;
+  request.use_devices = turn_ == Turn::Cpu ? 0 : 1;
+  request.has_ratio = steals ? 0 : 1;
+  request.ratio = turn_ == Turn::Split ? 0.5 : 1;
+  xmp::launch(workers_, site, request);
+  bringAllHome(workers_);
+}
+
+/// By one of the first `count`.
+bool Trial::isWatched(Interval bytes, size_t count) const {
+  return std::ranges::any_of(std::span(watched_).first(count),
+                             [&](const Watched& each) { return each.bytes.contains(bytes); });
 }
 
 bool Trial::mayBeRacedFor(const Access& access) const {
-  const auto isReduced = [&](const xmp_rt_reduction& reduction) {
-    return addressesOf(reduction.data, bytesOf(reduction)).overlaps(access.bytes);
-  };
-  // What a pointer of unknown extent reaches is told from the iterations' own variables by where it lies.
-  const bool mayBeShared =
-      access.is(XMP_RT_BY_POINTER) && !workers_.residency.lifetimes.isOnStack(access.bytes);
-  return std::ranges::none_of(std::span(kept_.request.reductions, kept_.request.kernel->reductions),
-                              isReduced) &&
-         std::ranges::any_of(footprint_, [&](const Run& run) {
-           return run.written() && run.bytes.overlaps(access.bytes) && (isBounded(run) || mayBeShared);
-         });
+  return !isWatched(access.bytes, variables_) && std::ranges::any_of(footprint_, [&](const Run& run) {
+    return run.written() && run.bytes.overlaps(access.bytes) &&
+           (isBounded(run) ||
+            (access.is(XMP_RT_BY_POINTER) && !workers_.residency.lifetimes.isOnStack(access.bytes)));
+  });
 }
 
-void Trial::note(const Access& access) {
-  ++accesses_;
-  if (written_.empty() || !access.is(XMP_RT_READS) || access.probe->type < XMP_RT_F32) return;
-  const long double size = std::abs(numberAt(pointerTo(access.bytes.begin), access.probe->type));
-  if (std::isfinite(size)) largest_ = std::max(largest_, size);
+/// False where that is not certain: a sanitizer, for one, keeps local variables elsewhere than on the stack.
+bool Trial::outlivesIteration(Index address) const {
+  const Lifetimes& lifetimes = workers_.residency.lifetimes;
+  if (!lifetimes.localAround(address).empty()) return true;
+  if (Interval{addressesOf(__builtin_frame_address(0), 0).begin, frame_}.contains(address)) return false;
+  return lifetimes.isOnStack({address, address + 1}) || !blocks::allocatedAround(address).empty() ||
+         !blocks::staticAround(address).empty();
 }
 
-Trial::Values Trial::current() const {
-  Values values;
-  for (const auto [begin, end] : written_) values.emplace_back(pointerTo(begin), pointerTo(end));
-  return values;
-}
-
-void Trial::restore(const Values& values) const {
-  for (size_t at = 0; at < values.size(); ++at) std::ranges::copy(values[at], pointerTo(written_[at].begin));
-}
-
-std::string Trial::differenceAt(const Values& hosts, Interval bytes, xmp_rt_type type, bool isSum) const {
-  const auto run = std::ranges::find_if(written_, [&](Interval each) { return each.contains(bytes); });
-  if (run == written_.end()) return "";
-  const auto host = numberAt(&hosts[run - written_.begin()][bytes.begin - run->begin], type);
-  const auto device = numberAt(pointerTo(bytes.begin), type);
-  // A double may hold what a function has computed in single precision.
-  const bool isSingle = type == XMP_RT_F32 || type == XMP_RT_COMPLEX_F32;
-  const long double terms = isSum ? accesses_ + Iterations(kept_.request).count() : 0;
-  const long double rounding = isSingle ? 1e-3 + (1e-7 * terms) : 1e-6 + (2e-16 * terms);
-  const long double allowed = type < XMP_RT_F32 ? 0 : rounding * (std::abs(host) + largest_ + 1);
-  if (host == device || (std::isnan(std::abs(host)) && std::isnan(std::abs(device))) ||
-      (std::isfinite(allowed) && std::abs(host - device) <= allowed))
-    return "";
-  return fmt::format("is {} on the CPU, but {} on a device", textOf(host), textOf(device));
-}
-
-void Trial::run(const Races& races) {
-  if (written_.empty()) return;
-  const Values hosts = current();
-  restore(before_);
-  xmp_rt_launch& request = kept_.request;
-  request.has_ratio = request.kernel->task_words == 0 ? 1 : 0;
-  request.ratio = 1;
-  request.costs = nullptr;
-  launch(workers_, *kept_.site, request);
-  bringAllHome(workers_);
-
-  std::optional<std::pair<Access, std::string>> first;
-  for (const auto& [address, uses] : races.uses()) {
-    const Access& write = uses.write.access;
-    if (write.probe == nullptr || (first && first->first.bytes.begin < address)) continue;
-    const std::string difference =
-        differenceAt(hosts, write.bytes, write.probe->type, write.is(XMP_RT_ATOMICALLY));
-    if (!difference.empty()) first.emplace(write, difference);
+void Trial::note(const Access& access, bool isDistributed) {
+  ++terms_;
+  if (access.is(XMP_RT_READS) && access.probe->type >= XMP_RT_F32)
+    largest_ = std::max(largest_, magnitudeAt(pointerTo(access.bytes.begin), access.probe->type));
+  bool isForeseen = !access.is(XMP_RT_WRITES);
+  for (const Run& run : footprint_) {
+    if (!run.bytes.overlaps(access.bytes)) continue;
+    isForeseen |= run.written();
+    if (access.probe->type != XMP_RT_TYPES) isUnprobed_[run.array] = false;
   }
-  if (first) first->first.refuse(", which " + first->second);
-  for (const xmp_rt_reduction& reduction : std::span(request.reductions, request.kernel->reductions))
-    for (Index at = 0, bytes = elementBytes(reduction); at < reduction.count; ++at) {
-      const std::string difference =
-          differenceAt(hosts, addressesOf(reduction.data, bytes).shift(at * bytes), reduction.type, true);
-      if (difference.empty()) continue;
-      fail(kept_.site,
-           fmt::format(
-               "rank {}'s part of {} {}", world::rank(),
-               reduction.label != nullptr ? fmt::format("{}[{}]", reduction.label->name, at) : "a reduction",
-               difference));
-    }
-  restore(hosts);
+  if (isForeseen || isWatched(access.bytes, variables_) ||
+      !(isDistributed || outlivesIteration(access.bytes.begin)))
+    return;
+  access.refuse(fmt::format(", which the compiled loop would not write: {}this is a fault of xmpcc's",
+                            reducesSection_ ? "it lies outside a reduced section, or " : ""));
+}
+
+void Trial::keepResults() {
+  for (Watched& each : watched_) each.keepResult();
+  for (const Run& run : footprint_)
+    if (isUnprobed_[run.array] && isBounded(run))
+      largest_ = std::max(largest_, arrays_[run.array].largestIn(run.bytes));
+}
+
+void Trial::compare(const Races& races) const {
+  for (const Watched& each : watched_) {
+    const auto difference = each.compare(largest_, terms_);
+    if (!difference) continue;
+    const std::string values =
+        fmt::format("is {} when the loop runs in order, but {} {}", difference->expected, difference->found,
+                    turn_ == Turn::Cpu       ? "on CPU workers"
+                    : turn_ == Turn::Devices ? "on a device"
+                                             : "when a device shares it");
+    if (const auto uses = races.uses().find(difference->address);
+        uses != races.uses().end() && uses->second.write.iteration >= 0)
+      uses->second.write.access.refuse(", which " + values);
+    fail(site_, fmt::format("on rank {}, {} {}", world::rank(), difference->element, values));
+  }
+}
+
+bool Trial::advance(const Races& races, DroppedValues& dropped) {
+  if (site_ == nullptr) return false;
+  if (turn_ == Turn::Host) keepResults();
+  if (hasRun_) compare(races);
+  if (turn_ != Turn::Cpu) {
+    turn_ = static_cast<Turn>(static_cast<int>(turn_) + 1);
+    for (const Watched& each : watched_) each.rewind();
+    return true;
+  }
+  for (const Watched& each : watched_) {
+    each.restoreResult();
+    if (each.fate == XMP_RT_DROPPED) dropped.drop(each, *site_);
+  }
+  return false;
 }
 
 }  // namespace xmp

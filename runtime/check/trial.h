@@ -1,40 +1,60 @@
 #pragma once
 
+#include "check/dropped_values.h"
 #include "check/races.h"
-#include "device/kept_launch.h"
 #include "device/workers.h"
 
 namespace xmp {
 
-/// Repeats a loop on the devices after it has run as host code, and compares what they wrote.
+/// Runs a device loop as host code, and then, from the same starting values, as each kind of worker would.
+/// The host code is the reference. What it writes must lie in memory that is compared, whatever the survey
+/// says.
 class Trial {
  public:
-  /// Before the host code. Brings all data home.
-  Trial(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request);
+  /// Begins the first turn.
+  explicit Trial(Workers& workers) : workers_(workers) {}
+
+  /// Ends a turn. After the last it returns false, and leaves the host code's results, with all data at home.
+  bool advance(const Races& races, DroppedValues& dropped);
+  bool isSurvey() const { return turn_ == Turn::Survey; }
+  bool isLaunch() const { return turn_ != Turn::Host; }
+  bool isWatching() const { return frame_ != 0; }
+
+  /// The two parts of a launch. The frame is that of the loop's function.
+  void watch(Index frame, std::span<const xmp_rt_watched> arrays, std::span<const xmp_rt_watched> variables,
+             std::span<const xmp_rt_reduction> reductions);
+  void launch(const xmp_rt_site& site, xmp_rt_launch request);
 
   const Footprint& footprint() const { return footprint_; }
-  bool isForDevices() const { return kept_.request.kernel->opencl != nullptr; }
+  bool isForDevices() const { return isForDevices_; }
   /// Whether iterations share the element, and may write it.
   bool mayBeRacedFor(const Access& access) const;
-  /// Reals that the loop reads show how much rounding there may be in its results.
-  void note(const Access& access);
-  /// Leaves the host's results, with all data at home.
-  void run(const Races& races);
+  /// Of the host code. Ends the job if it writes what the launch would not.
+  void note(const Access& access, bool isDistributed);
 
  private:
-  using Values = std::vector<std::vector<char>>;
-  Values current() const;
-  void restore(const Values& values) const;
-  /// Empty unless the devices' value differs from the host's by more than rounding.
-  std::string differenceAt(const Values& hosts, Interval bytes, xmp_rt_type type, bool isSum) const;
+  /// The survey runs no iteration.
+  enum class Turn { Survey, Host, Split, Devices, Cpu };
+
+  void watchReduction(const xmp_rt_reduction& reduction);
+  void survey(const xmp_rt_launch& request);
+  bool isWatched(Interval bytes, size_t count) const;
+  bool outlivesIteration(Index address) const;
+  void keepResults();
+  void compare(const Races& races) const;
 
   Workers& workers_;
-  KeptLaunch kept_;
+  Turn turn_ = Turn::Survey;
+  const xmp_rt_site* site_ = nullptr;
+  Index frame_ = 0;
   Footprint footprint_;
-  std::vector<Interval> written_;  ///< Empty if the loop is not to be repeated.
-  Values before_;
-  long double largest_ = 0;
-  Index accesses_ = 0;
+  std::vector<Watched> arrays_;   ///< Only their types.
+  std::vector<Watched> watched_;  ///< The variables, and then what the footprint writes.
+  size_t variables_ = 0;
+  std::vector<bool> isUnprobed_;  ///< By array: one object, of whose numbers no probe has told.
+  bool isForDevices_ = false, isRepeatable_ = false, hasRun_ = false, reducesSection_ = false;
+  long double largest_ = 0;  ///< Of the reals that the loop uses, which shows how much rounding there may be.
+  Index terms_ = 0;
 };
 
 }  // namespace xmp

@@ -78,4 +78,7 @@ int main(void) {
   char *pages = mmap(NULL, 3 * sizeof local, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   mprotect(pages + sizeof local, sizeof local, PROT_READ | PROT_WRITE);
   check("between guard pages", (double *)(pages + sizeof local), 0);
+  pages = aligned_alloc(sizeof local, 2 * sizeof local);
+  mprotect(pages + sizeof local, sizeof local, PROT_NONE);
+  check("before its block's guard page", (double *)pages, 0);
 }

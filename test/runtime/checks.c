@@ -82,7 +82,7 @@ int main(int argc, char **argv) {
 // RUN: sed 's/rint(/ceil(/' %t > %t.faulty && chmod +x %t.faulty
 #pragma xmp device loop
 // RUN: XMP_DEVICES=opencl %{fails}.faulty 11 2>&1 | %diagnostics --check-prefix=DEVICE %s
-// DEVICE: checks.c:[[@LINE+1]]: error: rank {{.}} writes plain[0], which is {{.*}} on the CPU, but {{.*}} on a device
+// DEVICE: checks.c:[[@LINE+1]]: error: rank {{.}} writes plain[{{.}}], which is {{.*}} when the loop runs in order, but {{.*}} a device
   for (int i = 0; i < N; i++) plain[i] = rint(order[i] + 0.25);
 
 #pragma xmp reflect (a)
