@@ -84,6 +84,13 @@ foreach(seed RANGE 1 4)
   add_random_test(random_distribution ${seed} distribution${seed} --allow-warnings --on cpu,hybrid)
 endforeach()
 
+# A sample of each language. docs/developing.md tells how to run more.
+foreach(first 0 150)
+  add_test(NAME random_habits/${first} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/random_soak.py
+    --xmpcc $<TARGET_FILE:xmpcc> --first ${first} --count 6 --on 1:cpu,2:hybrid)
+  set_tests_properties(random_habits/${first} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness)
+endforeach()
+
 foreach(subject bundle observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
   add_test(NAME ${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
   set_tests_properties(${subject} PROPERTIES SKIP_RETURN_CODE 77

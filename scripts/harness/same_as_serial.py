@@ -78,14 +78,14 @@ def main() -> None:
     parser.add_argument("--ranks", default="1,3")
     parser.add_argument("--on", default="cpu,device,hybrid,two-devices")
     parser.add_argument("--device", choices=["cuda", "opencl"], default=os.environ.get("TEST_DEVICE", "opencl"))
-    parser.add_argument("--allow-warnings", action="store_true")
+    parser.add_argument("--allow-warnings", action="store_true", help="those of the host compiler")
     parser.add_argument("--flags", default=os.environ.get("TEST_XMPCC_FLAGS", ""), help="further options of xmpcc's")
     parser.add_argument("program", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         binary = Path(scratch, options.program.stem)
         try:
-            flags = [*options.flags.split(), *([] if options.allow_warnings else WARNINGS)]
+            flags = [*options.flags.split(), *(["-Werror=xmp"] if options.allow_warnings else WARNINGS)]
             build(options.program, options.xmpcc, binary, flags)
             check(binary, options.ranks.split(","), options.on.split(","), options.device)
         except Failure as failure:
