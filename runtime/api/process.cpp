@@ -8,6 +8,7 @@
 
 #include "api/linked.h"
 #include "api/reporting.h"
+#include "comm/departures.h"
 #include "comm/world.h"
 #include "core/floating_point.h"
 #include "core/messages.h"
@@ -72,6 +73,7 @@ Process::Process(MPI_Comm nodes) {
   if (world::rank() == 0) settleOutputPaths(settings_);
   // `exit` destroys a thread's own objects before it calls any of the program's exit handlers.
   static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {
+    departures::beginExit();
     if (world::isForked() || (workers_.gate.isAtWork() && !workers_.settleForExit())) return;
     workers_.residency.acquireUnreplicated(true);
     workers_.ledger.waitForAll();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 #include <cstdio>
 #include <map>
@@ -31,6 +32,8 @@ struct Contacts {
   std::vector<long> counts = std::vector<long>(world::size());
   std::map<int, Reminder> reminders{};  ///< By peer. Only one that has exited takes any.
   unsigned tests = 0;
+  bool isExiting = false;
+  MPI_Comm collectives = MPI_COMM_NULL;  ///< Its tags tell a sender's line, and whether it is exiting.
 };
 Contacts* contacts = nullptr;
 
@@ -59,19 +62,12 @@ void takeReminder(bool judges) {
          fmt::format("rank {} waits here for rank {}, which has exited", status.MPI_SOURCE, world::rank()));
 }
 
-}  // namespace
-
-void start(std::function<const xmp_rt_site*()> whileWaiting) {
-  contacts = new Contacts{std::move(whileWaiting)};
-}
-
-void count(int peer) { ++contacts->counts[peer]; }
-
-bool test(std::span<MPI_Request> requests, std::span<const int> peers, double& since) {
+bool testAll(std::span<MPI_Request> requests, std::span<const int> peers, double& since,
+             MPI_Status* statuses) {
   constexpr unsigned kTestsPerLook = 64;
   constexpr double kPatience = 2;
   int done = 0;
-  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, statuses);
   if (done != 0 || ++contacts->tests % kTestsPerLook != 0) return done != 0;
   const xmp_rt_site* site = contacts->whileWaiting();
   if (since == 0) since = now();
@@ -79,6 +75,53 @@ bool test(std::span<MPI_Request> requests, std::span<const int> peers, double& s
   for (const int peer : peers) remind(peer, site);
   since = now();
   return false;
+}
+
+}  // namespace
+
+void start(std::function<const xmp_rt_site*()> whileWaiting) {
+  contacts = new Contacts{std::move(whileWaiting)};
+  MPI_Comm_dup(world::communicator(), &contacts->collectives);
+  MPI_Comm_set_errhandler(contacts->collectives, MPI_ERRORS_RETURN);
+}
+
+void beginExit() { contacts->isExiting = true; }
+
+void exchange(int to, std::span<const char> sent, int from, std::span<char> received) {
+  constexpr int kLines = 16384;  // MPI promises tags up to 32767.
+  const xmp_rt_site* site = contacts->whileWaiting();
+  const int tag = (site != nullptr ? site->line % kLines * 2 : 0) + (contacts->isExiting ? 1 : 0);
+  std::array<MPI_Request, 2> requests{};
+  std::array<int, 2> peers{};
+  size_t posted = 0;
+  const auto post = [&](int peer, auto bytes, int wanted, auto begin) {
+    if (peer < 0) return;
+    count(peers[posted] = peer);
+    if (begin(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, wanted, contacts->collectives,
+              &requests[posted++]) != MPI_SUCCESS)
+      fail(site, fmt::format("rank {} cannot reach rank {}", world::rank(), peer));
+  };
+  post(from, received, MPI_ANY_TAG, MPI_Irecv);
+  post(to, sent, tag, MPI_Isend);
+  std::array<MPI_Status, 2> statuses{};
+  for (double since = 0;
+       !testAll(std::span(requests).first(posted), std::span(peers).first(posted), since, statuses.data());) {
+  }
+  if (const int theirs = statuses[0].MPI_TAG; from >= 0 && theirs % 2 != tag % 2 && theirs / 2 != tag / 2)
+    fail(site, contacts->isExiting
+                   ? fmt::format("rank {} runs this as it exits, while rank {} goes on", world::rank(), from)
+                   : fmt::format("rank {} waits here for rank {}, which is exiting", world::rank(), from));
+  for (size_t each = 0; each < posted; ++each)
+    if (statuses[each].MPI_ERROR != MPI_SUCCESS)
+      fail(site, fmt::format("rank {}'s exchange with rank {} failed; they may be in different directives, "
+                             "or give different sizes",
+                             world::rank(), peers[each]));
+}
+
+void count(int peer) { ++contacts->counts[peer]; }
+
+bool test(std::span<MPI_Request> requests, std::span<const int> peers, double& since) {
+  return testAll(requests, peers, since, MPI_STATUSES_IGNORE);
 }
 
 void wait(std::span<MPI_Request> requests, std::span<const int> peers) {

@@ -15,6 +15,12 @@ namespace xmp::departures {
 /// `whileWaiting` is called now and then during a wait, and returns the place in the program, or null.
 void start(std::function<const xmp_rt_site*()> whileWaiting);
 
+/// The program has begun to exit. A directive in an exit handler or a destructor must not be taken for the
+/// one that other nodes are in.
+void beginExit();
+/// Sends to one peer and receives from another, as a step of a collective. Either may be -1.
+void exchange(int to, std::span<const char> sent, int from, std::span<char> received);
+
 /// This node has begun a communication that the peer must begin too.
 void count(int peer);
 /// Whether all the requests are complete. `peers` are the nodes on which they depend, and `since` is 0 at

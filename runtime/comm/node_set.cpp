@@ -1,7 +1,6 @@
 #include "comm/node_set.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <map>
 #include <numeric>
@@ -71,19 +70,7 @@ MPI_Comm NodeSet::communicator() const {
 }
 
 void NodeSet::exchange(int to, std::span<const char> sent, int from, std::span<char> received) const {
-  std::array<MPI_Request, 2> requests{};
-  std::array<int, 2> peers{};
-  size_t count = 0;
-  const auto post = [&](int position, auto bytes, auto begin) {
-    if (position < 0) return;
-    departures::count(peers[count] = ranks_[position]);
-    begin(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peers[count], kCollectiveTag,
-          everyone().communicator_, &requests[count]);
-    ++count;
-  };
-  post(to, sent, MPI_Isend);
-  post(from, received, MPI_Irecv);
-  departures::wait(std::span(requests).first(count), std::span(peers).first(count));
+  departures::exchange(to < 0 ? -1 : ranks_[to], sent, from < 0 ? -1 : ranks_[from], received);
 }
 
 void NodeSet::awaitAll() const {

@@ -24,6 +24,11 @@ static void *outlive(void *first) {
   return NULL;
 }
 
+static void summarise(void) {
+  double longest = 1000;
+#pragma xmp reduction (max:longest)
+}
+
 int main(int argc, char **argv) {
   const int which = atoi(argv[argc - 1]), rank = xmpc_node_num();
 // RUN: not %mpirun 4 %t 1 2>&1 | %diagnostics --check-prefix=SOME %s
@@ -53,6 +58,20 @@ int main(int argc, char **argv) {
 #pragma xmp reflect (a)
     return 0;
   }
+
+// An exit handler's directive is not taken for the one that the others are in, but is for itself.
+// RUN: not %mpirun 3 %t -1 2>&1 | %diagnostics --check-prefix=HANDLER %s
+// RUN: not %mpirun 3 %t -2 2>&1 | %diagnostics --check-prefix=HANDLER %s
+// RUN: %mpirun 3 %t -3 2>&1 | count 0
+// HANDLER: failures.c:{{[0-9]+}}: error: rank {{.*(which is exiting|as it exits)}}
+  if (which < 0 && rank == 1) atexit(summarise), exit(0);
+  if (which == -1) {
+#pragma xmp bcast (one) from p[1]
+    fprintf(stderr, "error: %g came\n", one[0]);
+  } else if (which == -2) {
+#pragma xmp barrier
+  }
+  if (which < 0) return summarise(), 0;
 
 // Each rank's other thread exits, at its own time, while the main ones communicate.
 // RUN: %mpirun 2 %t 8 2>&1 | count 0
