@@ -115,10 +115,15 @@ class Executable {
                        nodes(directive_.on));
   }
 
+  std::string replica(const Item& item) {
+    const std::string origin = storageOf(unit_, mapping_, placed_, item).origin;
+    return fmt::format("{{{}, {}}}", memory(item), origin.empty() ? "0" : origin);
+  }
+
   std::string replicate() {
     std::vector<std::string> items(directive_.items.size());
-    llvm::transform(directive_.items, items.begin(), [&](const Item& item) { return memory(item); });
-    return scoped("replicate", fmt::format("{}, {}", items.size(), unit_.list("xmp_rt_memory", items)),
+    llvm::transform(directive_.items, items.begin(), [&](const Item& item) { return replica(item); });
+    return scoped("replicate", fmt::format("{}, {}", items.size(), unit_.list("xmp_rt_replica", items)),
                   false);
   }
 
@@ -150,7 +155,7 @@ class Executable {
         throw unknownLength(item.object.where(), item.object.text());
       if (variable == nullptr)
         throw unsupported(item.object.where(), "a struct's member in 'device allocate'");
-      const std::string pointer = unit_.list("xmp_rt_memory", {memory(item)});
+      const std::string pointer = unit_.list("xmp_rt_replica", {replica(item)});
       text += variable->hasLocalStorage() ? fmt::format(
                                                 " __attribute__((cleanup(xmp_rt_replicate_end), unused)) "
                                                 "const int {} = xmp_rt_replicate_begin(1, {});",

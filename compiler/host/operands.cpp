@@ -149,9 +149,13 @@ Storage storageOf(Unit& unit, const Mapping& mapping, const Placed& placed, cons
     if (!rows.empty()) rows = fmt::format("({} - {})", rows, start);
     if (section.second) rows = unit.integerText(placed, *section.second);
   }
-  return {fmt::format("{}{} + {}", name, container ? ".data()" : "", start),
-          rows.empty() ? "" : fmt::format("{} * (long)sizeof {}[0]", rows, name), element,
-          firstElement(name, extents.size())};
+  const std::string origin = name + (container ? ".data()" : "");
+  return {fmt::format("{} + {}", origin, start),
+          rows.empty() ? "" : fmt::format("{} * (long)sizeof {}[0]", rows, name),
+          element,
+          firstElement(name, extents.size()),
+          false,
+          item.sections.empty() ? "" : origin};
 }
 
 Storage sizedStorageOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item) {

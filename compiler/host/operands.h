@@ -31,6 +31,7 @@ struct Storage {
   clang::QualType element;
   std::string elementText;
   bool isScalar = false;
+  std::string origin{};  ///< The address of element 0, for a section.
 };
 Storage storageOf(Unit& unit, const Mapping& mapping, const Placed& placed, const Item& item);
 /// As storageOf, for a reduction or a bcast, which need a size.

@@ -608,11 +608,16 @@ void xmp_rt_landed(xmp_rt_index frame);
 /* A cleanup function of the program's is about to run. */
 void xmp_rt_before_cleanup(const int* unused);
 
+typedef struct {
+  xmp_rt_memory memory;
+  const volatile void* origin; /* Where its subscripts count from, which may lie outside it. */
+} xmp_rt_replica;
+
 /* Regions nest. */
-int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items);
+int xmp_rt_replicate_begin(int count, const xmp_rt_replica* items);
 void xmp_rt_replicate_end(const int* count);
 /* Replicates the item until it is freed. */
-void xmp_rt_allocate(xmp_rt_memory item);
+void xmp_rt_allocate(xmp_rt_replica item);
 void xmp_rt_sync_in(xmp_rt_memory item);
 void xmp_rt_sync_out(xmp_rt_memory item);
 /* `host_data`. Returns the first item's number, and the others follow it. `uses` has one for each. */

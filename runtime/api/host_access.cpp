@@ -67,7 +67,7 @@ void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use 
   if (bytesAt(address, offsets) != kAnywhere) return announce(bytesAt(address, offsets), use);
   // It may point just past its object.
   const Lifetimes& lifetimes = workers->residency.lifetimes;
-  announce(lifetimes.replicatedAround(address).hull(lifetimes.replicatedAround(address - 1)), useOf(use));
+  announce(lifetimes.replicatedThrough(address).hull(lifetimes.replicatedAround(address - 1)), useOf(use));
   xmp_rt_host_any(use != XMP_RT_READ ? 1 : 0);
 }
 

@@ -51,14 +51,14 @@ void xmp_rt_before_cleanup(const int* /*unused*/) {
   xmp_rt_expect(XMP_RT_RETURN_UNREPLICATED);
 }
 
-int xmp_rt_replicate_begin(int count, const xmp_rt_memory* items) {
+int xmp_rt_replicate_begin(int count, const xmp_rt_replica* items) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return 0;
-  for (const xmp_rt_memory& item : std::span(items, count)) {
+  for (const auto& [item, origin] : std::span(items, count)) {
     const Interval bytes = workers->residency.lifetimes.bytesOf(item);
     // Unseen code may read the host's copy as it was at the start.
     workers->useOnHost(bytes, XMP_RT_READ);
-    workers->residency.lifetimes.beginReplicating(bytes);
+    workers->residency.lifetimes.beginReplicating({bytes, addressesOf(origin, 0).begin});
   }
   return count;
 }
@@ -73,13 +73,13 @@ void xmp_rt_replicate_end(const int* count) {
   }
 }
 
-void xmp_rt_allocate(xmp_rt_memory item) {
+void xmp_rt_allocate(xmp_rt_replica item) {
   Workers* workers = Process::announced();
   if (workers == nullptr) return;
-  const Interval bytes = workers->residency.lifetimes.bytesOf(item);
+  const Interval bytes = workers->residency.lifetimes.bytesOf(item.memory);
   if (!workers->residency.lifetimes.replicatedAround(bytes.begin).contains(bytes))
     workers->useOnHost(bytes, XMP_RT_READ);
-  workers->residency.lifetimes.allocate(bytes);
+  workers->residency.lifetimes.allocate({bytes, addressesOf(item.origin, 0).begin});
 }
 
 void xmp_rt_sync_in(xmp_rt_memory item) {

@@ -13,25 +13,34 @@ constexpr Index kScalarBytes = 32;
 Lifetimes::Lifetimes() : stack_(ownStack()) {}
 
 Interval Lifetimes::endReplicating() {
-  const Interval bytes = regions_.back();
+  const Interval bytes = regions_.back().bytes;
   regions_.pop_back();
   return bytes;
 }
 
-void Lifetimes::allocate(Interval bytes) {
-  if (std::ranges::count(allocated_, bytes) == 0) allocated_.push_back(bytes);
+void Lifetimes::allocate(Replica replica) {
+  if (std::ranges::count(allocated_, replica) == 0) allocated_.push_back(replica);
 }
 
 void Lifetimes::forget(Interval bytes) {
-  std::erase_if(allocated_, [&](Interval each) { return each.overlaps(bytes); });
-  for (Interval& region : regions_)
-    if (region.overlaps(bytes)) region = {};
+  std::erase_if(allocated_, [&](const Replica& each) { return each.bytes.overlaps(bytes); });
+  for (Replica& region : regions_)
+    if (region.bytes.overlaps(bytes)) region = {};
 }
 
 std::vector<Interval> Lifetimes::replicated() const {
-  std::vector<Interval> all = regions_;
-  all.insert(all.end(), allocated_.begin(), allocated_.end());
+  std::vector<Interval> all;
+  for (const auto* replicas : {&regions_, &allocated_})
+    for (const Replica& each : *replicas) all.push_back(each.bytes);
   return all;
+}
+
+Interval Lifetimes::replicatedThrough(Index pointer) const {
+  Interval through = replicatedAround(pointer);
+  for (const auto* replicas : {&regions_, &allocated_})
+    for (const auto& [bytes, origin] : *replicas)
+      if (origin == pointer && origin != 0) through = through.hull(bytes);
+  return through;
 }
 
 Interval Lifetimes::replicatedAround(Index address) const {
@@ -43,7 +52,7 @@ Interval Lifetimes::replicatedAround(Index address) const {
 
 Interval Lifetimes::bytesOf(const xmp_rt_memory& item) const {
   const Interval bytes = addressesOf(item.data, item.bytes);
-  return item.bytes >= 0 ? bytes : replicatedAround(bytes.begin);
+  return item.bytes >= 0 ? bytes : replicatedThrough(bytes.begin);
 }
 
 int Lifetimes::beginLocal(const xmp_rt_memory& local) {

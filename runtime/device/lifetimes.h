@@ -9,18 +9,26 @@ namespace xmp {
 /// end.
 class Lifetimes {
  public:
+  struct Replica {
+    Interval bytes;
+    Index origin = 0;  ///< As in xmp_rt_replica.
+    bool operator==(const Replica&) const = default;
+  };
+
   /// For the calling thread's stack.
   Lifetimes();
 
-  void beginReplicating(Interval bytes) { regions_.push_back(bytes); }
+  void beginReplicating(Replica replica) { regions_.push_back(replica); }
   /// Returns what the innermost region replicated.
   Interval endReplicating();
-  void allocate(Interval bytes);
+  void allocate(Replica replica);
   /// The object is gone, and so is any promise about it.
   void forget(Interval bytes);
   std::vector<Interval> replicated() const;
   /// The hull of the replicated ranges that hold an address. Empty if none does.
   Interval replicatedAround(Index address) const;
+  /// The same, with those whose subscripts count from a pointer.
+  Interval replicatedThrough(Index pointer) const;
 
   /// A bare pointer stands for the replicated data that it points into.
   Interval bytesOf(const xmp_rt_memory& item) const;
@@ -50,7 +58,7 @@ class Lifetimes {
   const xmp_rt_memory* localAt(Index address) const;
 
   Interval stack_;
-  std::vector<Interval> regions_, allocated_;
+  std::vector<Replica> regions_, allocated_;
   std::vector<xmp_rt_memory> locals_;  ///< One that is distrusted has no label.
 };
 

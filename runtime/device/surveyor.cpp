@@ -100,7 +100,7 @@ Share Surveyor::survey(Tile tile) const {
 void Surveyor::cutDown(Footprint& footprint) const {
   for (Run& run : footprint) {
     const Interval replicated =
-        isBounded(run) ? Interval() : residency_.lifetimes.replicatedAround(bounds_[run.array].pointer);
+        isBounded(run) ? Interval() : residency_.lifetimes.replicatedThrough(bounds_[run.array].pointer);
     if (!replicated.empty()) run.bytes = run.bytes.intersect(replicated);
     run.bytes = run.bytes.intersect(reaches_[run.array].bytes);
   }

@@ -20,7 +20,17 @@ int main(void) {
   long sum = gather(100, values, values) + gather(100, values, values);
 #pragma xmp device replicate (values[0:100])
   sum += gather(100, values, values);
-// CHECK: sum 14850
-// CHECK: all 3 {{[0-9.]+}} 200 0 100
+// A pointer whose subscripts count from 7 lies outside what is replicated. The host reads what the device wrote.
+  int *from_seven = (int *)malloc(100 * sizeof *values) - 7;
+  for (int i = 0; i < 100; i++) values[i] += 7;
+#pragma xmp device replicate (from_seven[7:100])
+  {
+#pragma xmp device loop
+    for (int i = 7; i < 107; i++) from_seven[i] = i;
+    sum += gather(100, from_seven, values);
+    for (int i = 0; i < 100; i++) sum += from_seven[values[i]];
+  }
+// CHECK: sum 26150
+// CHECK: all 4 {{[0-9.]+}} 200 0 200
   fprintf(stderr, "sum %ld\n", sum);
 }
