@@ -9,6 +9,7 @@
 #include "api/linked.h"
 #include "api/reporting.h"
 #include "comm/departures.h"
+#include "comm/shared_pages.h"
 #include "comm/world.h"
 #include "core/floating_point.h"
 #include "core/messages.h"
@@ -73,7 +74,8 @@ Process::Process(MPI_Comm nodes) {
   if (world::rank() == 0) settleOutputPaths(settings_);
   // `exit` destroys a thread's own objects before it calls any of the program's exit handlers.
   static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {
-    departures::beginExit();
+    // The checker compares the ranks' places itself, and names both.
+    if (!checker) departures::beginExit();
     if (world::isForked() || (workers_.gate.isAtWork() && !workers_.settleForExit())) return;
     workers_.residency.acquireUnreplicated(true);
     workers_.ledger.waitForAll();
@@ -83,8 +85,13 @@ Process::Process(MPI_Comm nodes) {
   pthread_atfork(
       [] {
         if (Workers* workers = announced()) workers->beforeFork();
+        copySharedPages();
       },
-      nullptr, [] { get().workers_.inChildOfFork(); });
+      dropCopiedPages,
+      [] {
+        get().workers_.inChildOfFork();
+        takeCopiedPages();
+      });
   // A daemon that cannot be reached should end the run now, and not after its input has been read.
   if (!settings_.remoteDevices.empty()) workers_.start(host_);
 }

@@ -8,8 +8,10 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "comm/world.h"
+#include "core/messages.h"
 
 namespace xmp {
 namespace {
@@ -21,6 +23,16 @@ struct Offer {
   Index rank = 0, process = 0, file = -1;
   ino_t node = 0;
 };
+
+struct Moved {
+  Interval pages;
+  std::vector<char> copy{};  ///< During a fork.
+};
+
+std::vector<Moved>& movedPages() {
+  static auto& all = *new std::vector<Moved>;  // Outlives the program's exit handlers.
+  return all;
+}
 
 ino_t nodeOf(int file) {
   struct stat facts{};
@@ -52,6 +64,7 @@ std::vector<char*> sharePages(Interval bytes) {
   const bool isAlone = world::gatherOnHost(" ").bytes.size() == 1;
   const int file = isAlone ? -1 : memfd_create("coarray", MFD_CLOEXEC);
   const bool isMoved = file >= 0 && pages.begin % getpagesize() == 0 && moveInto(file, pages);
+  if (isMoved) movedPages().push_back({pages});
   const Offer own{world::rank(), getpid(), isMoved ? file : -1, nodeOf(file)};
   std::vector<char*> copies(world::size());
   for (const std::string& text :
@@ -68,6 +81,23 @@ std::vector<char*> sharePages(Interval bytes) {
   world::gatherOnHost(" ");  // All have opened it.
   if (file >= 0) close(file);
   return copies;
+}
+
+void copySharedPages() {
+  for (auto& [pages, copy] : movedPages()) copy.assign(pointerTo(pages.begin), pointerTo(pages.end));
+}
+
+void dropCopiedPages() {
+  for (Moved& each : movedPages()) each.copy = std::vector<char>();
+}
+
+void takeCopiedPages() {
+  for (const auto& [pages, copy] : std::exchange(movedPages(), {})) {
+    if (mmap(pointerTo(pages.begin), pages.size(), PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+      fail(nullptr, "a child of 'fork' has no room for its coarrays");
+    std::ranges::copy(copy, pointerTo(pages.begin));
+  }
 }
 
 }  // namespace xmp

@@ -11,4 +11,10 @@ namespace xmp {
 /// node sees each copy, or null.
 std::vector<char*> sharePages(Interval bytes);
 
+/// A child of `fork` must get pages of its own. These are for before the fork, and then for the parent and
+/// the child.
+void copySharedPages();
+void dropCopiedPages();
+void takeCopiedPages();
+
 }  // namespace xmp

@@ -2,6 +2,8 @@
 // RUN: xmpcc --no-cuda %s -o %t
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <xmp.h>
 int a[4]:[*], values[8], indices[8], wide[9];
 #pragma xmp nodes p[*]
@@ -14,6 +16,17 @@ int main(int argc, char **argv) {
 // RUN: not %mpirun 2 %t 1 2>&1 | %diagnostics --check-prefix=IMAGE %s
 // IMAGE: images.c:[[@LINE+1]]: error: the cosubscript 2 of 'a' names none of the 2 images
   if (which == 1) a[0]:[2] = 1;
+// A child of fork has the coarray as it was, and keeps its own writes.
+// RUN: %mpirun 2 %t -1 2>&1 | grep -x 'child 5, parent 6 0' | count 2
+  if (which == -1) {
+    int status = 0;
+    a[0] = 5;
+    if (fork() == 0) usleep(20000), a[1] = 7, _exit(a[0]);
+    a[0] = 6;
+    wait(&status);
+    printf("child %d, parent %d %d\n", WEXITSTATUS(status), a[0], a[1]);
+    return 0;
+  }
 // RUN: not %mpirun 2 %t 2 2>&1 | %diagnostics --check-prefix=BOUNDS %s
 // BOUNDS: images.c:[[@LINE+1]]: error: a subscript is outside the coarray 'a'
   if (which == 2) a[2 * which]:[1] = 1;
