@@ -91,6 +91,13 @@ foreach(first 0 150)
   set_tests_properties(random_habits/${first} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness)
 endforeach()
 
+# PoCL 3.1 miscompiles their inner loops unless it is kept from running them in lockstep.
+foreach(case 5091 6142)
+  add_test(NAME random_habits/${case} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/random_soak.py
+    --xmpcc $<TARGET_FILE:xmpcc> --first ${case} --count 1 --on 1:device)
+  set_tests_properties(random_habits/${case} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness)
+endforeach()
+
 foreach(subject bundle observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
   add_test(NAME ${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
   set_tests_properties(${subject} PROPERTIES SKIP_RETURN_CODE 77

@@ -42,6 +42,17 @@ std::string parenthesised(const std::string& text, bool needed) { return needed 
 
 }  // namespace
 
+bool hasBarrier(Statements statements) {
+  bool found = false;
+  forEachNode(statements, [&](const Expr& expr) { found |= expr->op == "synchronise"; });
+  return found;
+}
+
+std::string Printer::loopTest(const Stmt& loop, const Expr& test) {
+  const bool isMarked = marksDivergence && loop.unrolling != Stmt::Unrolling::Whole && !hasBarrier(loop.body);
+  return isMarked ? "DIVERGENT(" + expression(test) + ")" : expression(test);
+}
+
 std::string Printer::name(const Variable* variable) {
   if (variable->role == Role::Builtin || variable->role == Role::Task) return variable->name;
   std::string& name = names_[variable];
@@ -200,7 +211,8 @@ std::string Printer::loopHeader(const Stmt& loop) {
   Expr from = loop.from;
   if (from->kind == Kind::Cast && from->operands[0]->type == counter->type) from = from->operands[0];
   const std::string start = expression(cast(counter->type, from));
-  const std::string test = expression(binary(loop.descending ? ">" : "<", cast(kIndex, counter), loop.to));
+  const std::string test =
+      loopTest(loop, binary(loop.descending ? ">" : "<", cast(kIndex, counter), loop.to));
   const std::string step = expression(cast(counter->type, loop.step));
   return fmt::format("for ({} = {}; {}; {} += {})", declarator(loop.variable), start, test,
                      name(loop.variable), step);
@@ -231,7 +243,8 @@ std::string Printer::statement(const Stmt& each, int depth) {
     case Stmt::Kind::Effect: return expression(each.value) + ";";
     case Stmt::Kind::If:
     case Stmt::Kind::While: {
-      std::string text = (each.kind == Stmt::Kind::If ? "if (" : "while (") + expression(each.value) + ") ";
+      std::string text = each.kind == Stmt::Kind::If ? "if (" + expression(each.value) + ") "
+                                                     : "while (" + loopTest(each, each.value) + ") ";
       text += braced(each.body);
       return each.otherwise.empty() ? text : text + " else " + braced(each.otherwise);
     }

@@ -14,6 +14,8 @@ using LineMarker = std::function<std::string(Location)>;
 
 /// Prints one function's IR in a dialect of C.
 /// Every name from the IR ends in an underscore, so that it is no keyword, macro or function of any dialect.
+bool hasBarrier(std::span<const ir::Stmt> statements);
+
 class Printer {
  public:
   /// Structs' names start with `prefix`, which keeps those of different kernels apart.
@@ -27,7 +29,11 @@ class Printer {
   /// A kernel's statements, each on the user's line that it comes from, or else on that of `loop`.
   std::string markedBlock(const ir::Block& statements, const LineMarker& marker, Location loop);
 
+  /// Whether the test of a loop without a barrier goes through the macro `DIVERGENT`.
+  bool marksDivergence = false;
+
  private:
+  std::string loopTest(const ir::Stmt& loop, const ir::Expr& test);
   std::string constant(const ir::Node& node) const;
   std::string reference(const ir::Node& node);
   std::string mathName(const ir::Node& node) const;
