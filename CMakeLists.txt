@@ -73,6 +73,22 @@ function(compile_in_groups)
   endforeach()
 endfunction()
 
+# Makes a folder, with its subfolders, the library PREFIX_FOLDER. Its sources can include only its own headers and those
+# of the layers that it USES, since no other folder is on their path.
+function(add_layer prefix folder kind)
+  cmake_parse_arguments(PARSE_ARGV 3 layer "" "" "USES;LIBRARIES")
+  set(target ${prefix}_${folder})
+  set(view ${CMAKE_CURRENT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${target} ${kind} ${sources})
+  list(TRANSFORM layer_USES PREPEND ${prefix}_)
+  target_include_directories(${target} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include/xmpdev)
+  target_link_libraries(${target} PUBLIC ${layer_USES} ${layer_LIBRARIES})
+  compile_in_groups(${target})
+endfunction()
+
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(packaging)
