@@ -20,7 +20,7 @@ foreach(suite builds compiler gpu runtime steal)
     -Dllvm=${LLVM_TOOLS_BINARY_DIR} -Dnvcc=${XMP_NVCC} ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
 endforeach()
 
-set(same_as_serial ${XMP_PYTHON} ${PROJECT_SOURCE_DIR}/scripts/harness/same_as_serial.py --xmpcc $<TARGET_FILE:xmpcc>)
+set(same_as_serial ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/support/same_as_serial.py --xmpcc $<TARGET_FILE:xmpcc>)
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c ${PROJECT_SOURCE_DIR}/examples/*.cpp)
 foreach(example ${examples})
   get_filename_component(name ${example} NAME_WE)
@@ -39,12 +39,11 @@ foreach(program ${examples} ${specification})
   add_test(NAME checked/${name} COMMAND ${same_as_serial} "--flags=--check --no-cuda -O0" --ranks 3 --on ${workers} ${program})
 endforeach()
 
-set(yardstick ${PROJECT_SOURCE_DIR}/scripts/harness/yardstick/kernels)
-file(GLOB kernels CONFIGURE_DEPENDS ${yardstick}/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/programs/kernels/*.c)
 foreach(kernel ${kernels})
   get_filename_component(name ${kernel} NAME_WE)
-  add_test(NAME yardstick/${name} COMMAND ${same_as_serial} --ranks 2 --on cpu,hybrid ${kernel})
-  set_tests_properties(yardstick/${name} PROPERTIES ENVIRONMENT CPATH=${PROJECT_SOURCE_DIR}/examples)
+  add_test(NAME bench/${name} COMMAND ${same_as_serial} --ranks 2 --on cpu,hybrid ${kernel})
+  set_tests_properties(bench/${name} PROPERTIES ENVIRONMENT CPATH=${PROJECT_SOURCE_DIR}/examples)
 endforeach()
 
 file(GLOB programs CONFIGURE_DEPENDS programs/* spec/*)
@@ -88,18 +87,16 @@ endforeach()
 foreach(first 0 150)
   add_test(NAME random_habits/${first} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/random_soak.py
     --xmpcc $<TARGET_FILE:xmpcc> --first ${first} --count 6 --on 1:cpu,2:hybrid)
-  set_tests_properties(random_habits/${first} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness)
 endforeach()
 
 # PoCL 3.1 miscompiles their inner loops unless it is kept from running them in lockstep.
 foreach(case 5091 6142)
   add_test(NAME random_habits/${case} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/random_soak.py
     --xmpcc $<TARGET_FILE:xmpcc> --first ${case} --count 1 --on 1:device)
-  set_tests_properties(random_habits/${case} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness)
 endforeach()
 
 foreach(subject bundle observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
   add_test(NAME ${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
   set_tests_properties(${subject} PROPERTIES SKIP_RETURN_CODE 77
-    ENVIRONMENT "XMPCC=$<TARGET_FILE:xmpcc>;PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts/harness")
+    ENVIRONMENT "XMPCC=$<TARGET_FILE:xmpcc>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/bench")
 endforeach()

@@ -8,9 +8,9 @@ import time
 import unittest
 from pathlib import Path
 
-from bundle_report import report
-from bundle_results import Part, latest, read_records
-from kernels import ROOT
+from common.kernels import ROOT
+from gpu_bundle.report import report
+from gpu_bundle.results import Part, latest, read_records
 from runs import run
 
 COMMON = {"start": "1", "kind": "cuda", "is_toy": False, "device": "Some GPU", "host": "a host", "commit": "abc"}
@@ -63,7 +63,7 @@ class Bundle(unittest.TestCase):
     def record(self, records):
         self.results.write_text("".join(json.dumps(each) + "\n" for each in records) + '{"cut sh')
         (self.folder / "performance.md").write_text((ROOT / "docs/performance.md").read_text())
-        command = [sys.executable, ROOT / "scripts/harness/bundle_docs.py", self.results, self.folder]
+        command = [sys.executable, ROOT / "bench/gpu_bundle/record.py", self.results, self.folder]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     def test_results_become_a_table_and_a_plot(self):

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import random_habits
-from runs import Failure, mix, mpirun, run
+from support.runs import Failure, mix, mpirun, run
 
 DIAGNOSTIC = re.compile(r"^(\S+):(\d+):\d+: (warning|error): (.*)$", re.MULTILINE)
 

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from runs import ONE_HOST
+from support.runs import ONE_HOST
 
 
 def lines_of(change, sign):

@@ -1,4 +1,4 @@
-"""The yardstick's programs: their sizes, the work that they do, and what each is compared with."""
+"""The benchmark kernels: their sizes, the work that they do, and what each is compared with."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
-from roofline import Work
+from common.roofline import Work
 from runs import run
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
-YARDSTICK = ROOT / "scripts/harness/yardstick"
+PROGRAMS = ROOT / "bench/programs"
 
 Figures = dict[str, float]
 
@@ -27,7 +27,7 @@ class Kernel:
 
     @property
     def source(self) -> Path:
-        return EXAMPLES / self.file if (EXAMPLES / self.file).exists() else YARDSTICK / "kernels" / self.file
+        return EXAMPLES / self.file if (EXAMPLES / self.file).exists() else PROGRAMS / "kernels" / self.file
 
     @property
     def name(self) -> str:
@@ -35,7 +35,7 @@ class Kernel:
 
     @property
     def by_hand(self) -> Path | None:
-        source = YARDSTICK / "by_hand" / self.file
+        source = PROGRAMS / "by_hand" / self.file
         return source if source.exists() else None
 
     @property

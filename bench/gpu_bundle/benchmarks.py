@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from kernels import BY_NAME, Kernel
+from common.kernels import BY_NAME, Kernel
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Benchmark:
     name: str  # The program and its N.
     toy_size: int  # Its N in a bundle that is only there to be tested.
     steps: tuple[int, ...] = ()  # Of a short run and a long one, whose difference has no set-up and no checksum in it.
-    rivals: tuple[str, ...] = ()  # Programs of yardstick/cuda.
+    rivals: tuple[str, ...] = ()  # Programs of bench/programs/cuda.
     is_toy: bool = False
 
     @property

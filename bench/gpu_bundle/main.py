@@ -11,13 +11,13 @@ from collections import Counter
 from datetime import datetime, timezone
 from pathlib import Path
 
-from bundle_benchmarks import TIMED_PARTS
-from bundle_parts import CHECK_SECONDS, TIMING_SECONDS, Runner
-from bundle_report import report
-from bundle_results import Part, latest, read_records, title_of
-from timing import positive
+from common.timing import positive
+from gpu_bundle.benchmarks import TIMED_PARTS
+from gpu_bundle.report import report
+from gpu_bundle.results import Part, latest, read_records, title_of
+from gpu_bundle.runner import CHECK_SECONDS, TIMING_SECONDS, Runner
 
-BUNDLE = Path(__file__).resolve().parents[1]
+BUNDLE = Path(__file__).resolve().parents[3]
 PARTS = ["first", "checks", *list(TIMED_PARTS)[1:]]
 # Each leaves room to kill a program that hangs.
 FIRST_SECONDS = 85

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from bundle_benchmarks import Benchmark
-from bundle_results import Part, Record
+from common.timing import figures
+from gpu_bundle.benchmarks import Benchmark
+from gpu_bundle.results import Part, Record
 from runs import Settings, mix, mpirun, require_same, run
 from same_as_serial import check_run
-from timing import figures
 
 # A check takes a second or two. The first runs on a node also load the driver.
 CHECK_SECONDS = 20

@@ -23,7 +23,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Roofline:
-    rates: dict[str, float]  # As yardstick/roofline.c prints them.
+    rates: dict[str, float]  # As bench/programs/roofline.c prints them.
 
     @property
     def traffic(self) -> float:

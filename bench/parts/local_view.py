@@ -6,8 +6,8 @@ import statistics
 from collections import defaultdict
 from pathlib import Path
 
+from common.timing import compiled, paired, print_row, verdict
 from runs import mpirun, run
-from timing import compiled, paired, print_row, verdict
 
 TITLES = {
     "created": ("A put, beside `MPI_Win_create`", 1.1),
@@ -20,7 +20,7 @@ ROUTINES = ["transpose", "gather", "pack", "sort", "write"]
 
 
 def print_local_view(root: Path, scratch: Path, repeats: int) -> None:
-    folder, binary, file = root / "scripts/harness/local_view", scratch / "race", scratch / "array"
+    folder, binary, file = root / "bench/programs/local_view", scratch / "race", scratch / "array"
     compiled(root, folder / "race.c", binary)
     times: dict[tuple[str, int], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for _ in range(5):

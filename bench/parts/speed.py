@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.timing import Contender, on_cores, print_row, race, verdict
 from runs import mix, mpirun, run
-from timing import Contender, on_cores, print_row, race, verdict
 
 MEGABYTE = 1e6
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from common.timing import Contender, compiled, edited, paired, print_row, rounds, verdict
 from runs import mix, mpirun, run
 from seams import advection_bytes, bytes_per_step, jacobi_bytes
-from timing import Contender, compiled, edited, paired, print_row, rounds, verdict
 
 SAMPLES = 1_000_000
 SAMPLE_BYTES = 32 * 8

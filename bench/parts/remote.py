@@ -10,10 +10,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.kernels import EXAMPLES, ROOT
+from common.timing import compiled, on_cores, paired, print_row, verdict
 from hosts import Host, Network, remote
-from kernels import EXAMPLES, ROOT
 from runs import Failure, Outcome, Span, require_same, run, spans_of
-from timing import compiled, on_cores, paired, print_row, verdict
 
 TARGET = 1.9
 MODELLED = (3, 8, 1024)

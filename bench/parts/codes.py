@@ -6,10 +6,10 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from openmp import with_openmp
+from common.openmp import with_openmp
+from common.timing import Contender, compiled, paired, print_row, rounds, verdict
 from runs import mix, mpirun, run
 from seams import bytes_per_step
-from timing import Contender, compiled, paired, print_row, rounds, verdict
 
 
 @dataclass

@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 from dataclasses import dataclass
 
-from bundle_results import Record, title_of
+from gpu_bundle.results import Record, title_of
 
 
 def table(titles: list[str], rows: list[list[str]]) -> str:

@@ -9,19 +9,19 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from bench_balance import print_balance
-from bench_codes import print_codes
-from bench_global_view import print_global_view
-from bench_kernels import print_kernels
-from bench_local_view import print_local_view
-from bench_scale import print_scale
-from bench_speed import print_memory, print_speeds
-from bench_stealing import print_stealing
-from bench_transfers import print_transfers
+from common.kernels import BY_NAME, KERNELS, ROOT, Kernel
+from common.timing import positive
 from hosts import CACHE, DAEMON, can_isolate
-from kernels import BY_NAME, KERNELS, ROOT, Kernel
+from parts.balance import print_balance
+from parts.codes import print_codes
+from parts.global_view import print_global_view
+from parts.kernels import print_kernels
+from parts.local_view import print_local_view
+from parts.scale import print_scale
+from parts.speed import print_memory, print_speeds
+from parts.stealing import print_stealing
+from parts.transfers import print_transfers
 from runs import Failure
-from timing import positive
 
 PARTS = "kernels scale speed memory transfers balance global-view local-view codes stealing remote".split()
 
@@ -30,7 +30,7 @@ def print_remote(scratch: Path, repeats: int) -> None:
     if not (DAEMON.exists() and can_isolate()):
         print("Remote devices need scripts/install-remote, and the right to make network namespaces.")
         return
-    program = [sys.executable, Path(__file__).with_name("bench_remote.py"), scratch, repeats]
+    program = [sys.executable, Path(__file__).parent / "parts/remote.py", scratch, repeats]
     if subprocess.run(list(map(str, program)), check=False).returncode != 0:
         raise Failure("the remote devices' benchmark failed")
 

@@ -8,8 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bundle_report import Timings, ratio, report, timings_in
-from bundle_results import latest, read_records
+from gpu_bundle.report import Timings, ratio, report, timings_in
+from gpu_bundle.results import latest, read_records
 
 SECTION = re.compile(r"(?<=^## On a GPU\n).*?(?=^## )", re.DOTALL | re.MULTILINE)
 

@@ -7,8 +7,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from common.timing import paired, print_row, verdict
 from runs import mix, run
-from timing import paired, print_row, verdict
 
 LOOPS = {"rows": "`loop`, 512 x 512 by rows", "columns": "`loop`, 512 x 512 by columns", "cube": "`loop`, 64 x 64 x 64"}
 MOVES = {
@@ -42,7 +42,7 @@ PASSAGE = (
 
 def times_of(root: Path, scratch: Path, driver: str, rounds: int) -> dict[str, tuple[list[float], list[float]]]:
     """By piece of work: the seconds of each round, with directives and by hand."""
-    folder = root / "scripts/harness/global_view"
+    folder = root / "bench/programs/global_view"
     run([root / "build/bin" / driver, "-O3", "-c", folder / "directives.c", "-o", scratch / "directives.o"])
     plain = [folder / "main.c", folder / "by_hand.c"]
     run([root / "build/bin/xmpcc", "-O3", "-falign-loops=64", *plain, scratch / "directives.o", "-o", scratch / "race"])

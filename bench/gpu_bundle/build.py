@@ -13,14 +13,14 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from bundle_benchmarks import TIMED_PARTS, Benchmark
-from kernels import EXAMPLES, ROOT, YARDSTICK
+from common.kernels import EXAMPLES, PROGRAMS, ROOT
+from common.timing import compiled, edited
+from gpu_bundle.benchmarks import TIMED_PARTS, Benchmark
 from runs import Failure, run
 from same_as_serial import build, sources_in
-from timing import compiled, edited
 
 XMPCC = ROOT / "build/bin/xmpcc"
-STEPS_AT_RUN_TIME = [f"-I{EXAMPLES}", "-include", str(YARDSTICK / "steps.h")]
+STEPS_AT_RUN_TIME = [f"-I{EXAMPLES}", "-include", str(PROGRAMS / "steps.h")]
 # For a program that computes once.
 REPEATED = {
     "start = stopwatch();\n": "start = stopwatch();\n  for (int step = 0; step < STEPS; step++) {\n",
@@ -45,7 +45,7 @@ def build_benchmark(bundle: Path, benchmark: Benchmark) -> None:
 
 
 def build_rival(bundle: Path, name: str, flags: list[str]) -> None:
-    source = YARDSTICK / "cuda" / f"{name}.cu"
+    source = PROGRAMS / "cuda" / f"{name}.cu"
     run(["nvcc", "-std=c++20", "-O3", *GPUS, *flags, source, "-ldl", "-o", bundle / "by_hand" / name])
 
 

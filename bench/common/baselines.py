@@ -1,4 +1,4 @@
-"""Building and launching what the yardstick compares xmpcc's programs with."""
+"""Building and launching the baselines: the same source with OpenMP, and code tuned by hand."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import re
 from pathlib import Path
 from typing import Sequence
 
-from kernels import EXAMPLES, Kernel
-from openmp import with_openmp
+from common.kernels import EXAMPLES, Kernel
+from common.openmp import with_openmp
+from common.timing import Contender, on_cores
 from runs import Failure, Settings, mpirun, run
-from timing import Contender, on_cores
 
 COMPILERS = {"gcc": {".c": "gcc", ".cpp": "g++"}, "clang": {".c": "clang-19", ".cpp": "clang++-19"}}
 NATIVE = ["-O3", "-march=native"]

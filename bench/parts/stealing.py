@@ -5,9 +5,9 @@ from __future__ import annotations
 import statistics
 from pathlib import Path
 
-from openmp import with_openmp_tasks
+from common.openmp import with_openmp_tasks
+from common.timing import Contender, compiled, on_cores, paired, print_row, rounds, verdict
 from runs import Failure, mix, mpirun, run
-from timing import Contender, compiled, on_cores, paired, print_row, rounds, verdict
 
 SIZES = {"tree_search": 40000, "quadrature": 400000}
 OVER_ONE_WORKER = 1.8

@@ -1,4 +1,4 @@
-"""The yardstick: plain loops under xmpcc beside OpenMP, beside code tuned by hand, and beside the roofline."""
+"""Plain loops under xmpcc beside OpenMP, beside code tuned by hand, and beside the roofline."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
-from baselines import (
+from common.baselines import (
     Baselines,
     by_hand_contenders,
     openmp_contenders,
@@ -17,10 +17,10 @@ from baselines import (
     tuning,
     uses_openblas,
 )
-from kernels import YARDSTICK, Kernel
-from roofline import Roofline
+from common.kernels import PROGRAMS, Kernel
+from common.roofline import Roofline
+from common.timing import Contender, figures, on_cores, paired, print_row, verdict
 from runs import Failure, mix, mpirun, require_same, run
-from timing import Contender, figures, on_cores, paired, print_row, verdict
 
 MEAN_OVER_OPENMP = 2
 LEAST_OVER_OPENMP = 0.97
@@ -116,7 +116,7 @@ def print_summary(kernels: Sequence[Kernel], speeds: Sequence[dict[str, float]])
 
 
 def print_speeds(all_programs: Sequence[Programs], baselines: Baselines, cores: int, repeats: int) -> None:
-    probe = baselines.built("gcc", YARDSTICK / "roofline.c", tuning())
+    probe = baselines.built("gcc", PROGRAMS / "roofline.c", tuning())
     # A shared machine may lend a core elsewhere for a second at a time.
     probes = [figures(run([*on_cores(cores), probe], threads(cores)).output) for _ in range(repeats)]
     roofline = Roofline({name: max(each[name] for each in probes) for name in probes[0]})
@@ -139,7 +139,7 @@ def lines_of_code(source: Path) -> int:
 
 
 def print_sizes(kernels: Sequence[Kernel]) -> None:
-    shared = lines_of_code(YARDSTICK / "by_hand/slab.h")
+    shared = lines_of_code(PROGRAMS / "by_hand/slab.h")
     print_row(["Kernel", "Size", "Lines of code", "Directives among them", "Lines by hand"], True)
     for kernel in kernels:
         size = " ".join(f"{name}={value}" for name, value in kernel.macros.items())

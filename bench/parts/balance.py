@@ -6,8 +6,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.timing import Contender, compiled, edited, paired, print_row, race, rounds, verdict
 from runs import mix, mpirun
-from timing import Contender, compiled, edited, paired, print_row, race, rounds, verdict
 
 SLACK = 1.03
 
@@ -89,7 +89,7 @@ def plot(sweeps: list[Sweep], path: Path) -> None:
 
 def print_overhead(root: Path, scratch: Path, kind: str, repeats: int) -> None:
     calls = 200_000
-    binary = compiled(root, root / "scripts/harness/tiny_loop.c", scratch / "tiny", f"-DCALLS={calls}")
+    binary = compiled(root, root / "bench/programs/tiny_loop.c", scratch / "tiny", f"-DCALLS={calls}")
     (seconds,) = race({"tiny": ([*mpirun(1), binary], mix("auto", kind))}, repeats).values()
     micros = seconds / calls * 1e6
     print_row(["With a device present", "Measured", "Target"], True)

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable
 
-from baselines import Baselines, by_hand_contenders, openmp_contenders
-from kernels import BY_NAME, EXAMPLES, ROOT, YARDSTICK, Kernel
+from common.baselines import Baselines, by_hand_contenders, openmp_contenders
+from common.kernels import BY_NAME, EXAMPLES, PROGRAMS, ROOT, Kernel
+from common.timing import figures, on_cores, paired, print_row, verdict
 from runs import Outcome, mix, mpirun, require_same, run
 from same_as_serial import sources_in
-from timing import figures, on_cores, paired, print_row, verdict
 
 RANKS = [4, 100, 1000, 10_000, 100_000]
 PLANS = {
@@ -54,7 +54,7 @@ GROWTHS = [
 def print_planning(xmpcc: Path, scratch: Path, repeats: int) -> None:
     binary, planner = scratch / "planning", xmpcc.parents[1] / "runtime/libxmpdev_pure.a"
     includes = [f"-I{ROOT / folder}" for folder in ("runtime", "include/xmpdev")]
-    run(["g++", "-std=c++20", "-O2", *includes, YARDSTICK / "planning.cpp", planner, "-lfmt", "-o", binary])
+    run(["g++", "-std=c++20", "-O2", *includes, PROGRAMS / "planning.cpp", planner, "-lfmt", "-o", binary])
     rounds = [[figures(run([binary, str(ranks)]).output) for ranks in RANKS] for _ in range(repeats)]
     print_row(["One rank's planning", *(f"{ranks:,} ranks" for ranks in RANKS), "Most over first", "Target"], True)
     for name, title in PLANS.items():
@@ -103,7 +103,7 @@ def print_growth(growth: Growth, xmpcc: Path, scratch: Path, baselines: Baseline
 
 def print_compiling(xmpcc: Path, scratch: Path, repeats: int) -> None:
     print_row(["Program", "`xmpcc -O2 --no-cuda`", "Target"], True)
-    for source in [*sources_in(EXAMPLES), *sources_in(YARDSTICK / "kernels")]:
+    for source in [*sources_in(EXAMPLES), *sources_in(PROGRAMS / "kernels")]:
         times = []
         for _ in range(repeats):
             start = time.perf_counter()
