@@ -1,38 +1,49 @@
-"""Time the examples beside a baseline in the same run, and check every result."""
+"""Time programs beside their baselines, and check every result.
+
+By default it measures what docs/performance.md shows, and writes the figures there and in README.md.
+With --only, --all, --kernels or --cores it only prints them. Plots are left in build/plots.
+"""
 
 from __future__ import annotations
 
 import argparse
-import subprocess
+import contextlib
+import io
+import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Callable
 
+from common.baselines import Baselines
 from common.kernels import BY_NAME, KERNELS, ROOT, Kernel
+from common.machine import describe_run
+from common.pages import filled
+from common.setup import Setup
 from common.timing import positive
-from hosts import CACHE, DAEMON, can_isolate
-from parts.balance import print_balance
-from parts.codes import print_codes
-from parts.global_view import print_global_view
-from parts.kernels import print_kernels
-from parts.local_view import print_local_view
-from parts.scale import print_scale
-from parts.speed import print_memory, print_speeds
-from parts.stealing import print_stealing
-from parts.transfers import print_transfers
+from hosts import CACHE
+from parts import balance, codes, global_view, kernels, local_view, memory, remote, scale, speed, stealing, transfers
 from runs import Failure
 
-PARTS = "kernels scale speed memory transfers balance global-view local-view codes stealing remote".split()
+Part = Callable[[Setup], None]  # It prints Markdown.
 
-
-def print_remote(scratch: Path, repeats: int) -> None:
-    if not (DAEMON.exists() and can_isolate()):
-        print("Remote devices need scripts/install-remote, and the right to make network namespaces.")
-        return
-    program = [sys.executable, Path(__file__).parent / "parts/remote.py", scratch, repeats]
-    if subprocess.run(list(map(str, program)), check=False).returncode != 0:
-        raise Failure("the remote devices' benchmark failed")
+ON_THE_PAGE: dict[str, Part] = {
+    "kernels": kernels.measure,
+    "speed": speed.measure,
+    "balance": balance.measure,
+    "stealing": stealing.measure,
+    "global-view": global_view.measure,
+    "memory": memory.measure,
+}
+PARTS: dict[str, Part] = {
+    **ON_THE_PAGE,
+    "codes": codes.measure,
+    "transfers": transfers.measure,
+    "scale": scale.measure,
+    "local-view": local_view.measure,
+    "remote": remote.measure,
+}
 
 
 def named_kernels(text: str) -> list[Kernel]:
@@ -43,48 +54,71 @@ def named_kernels(text: str) -> list[Kernel]:
 
 
 def parse_options() -> argparse.Namespace:
-    cache = CACHE / "baselines"
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=["cuda", "opencl"], required=True)
-    parser.add_argument("--repeats", type=positive, default=5)
-    parser.add_argument("--only", choices=PARTS)
-    parser.add_argument("--xmpcc", type=Path, help="with --only kernels or scale: use this compiler, and build nothing")
+    parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--only", choices=PARTS, help="run this part, at full length")
+    which.add_argument("--all", action="store_true", help="run all parts, at full length")
+    parser.add_argument("--repeats", type=positive, default=3, help="timed rounds; default: %(default)s")
+    parser.add_argument("--device", choices=["cuda", "opencl"], default="opencl", help="default: cuda, given a GPU")
+    parser.add_argument("--xmpcc", type=Path, help="use this compiler, and build nothing")
     group = parser.add_argument_group("options of the part 'kernels'")
-    group.add_argument("--kernels", type=named_kernels, default=KERNELS, metavar="A,B", help="default: all")
-    group.add_argument("--cores", type=positive, nargs="+", default=[1, 2], metavar="N", help="default: 1 2")
-    group.add_argument("--baselines", type=Path, default=cache, metavar="FOLDER", help="keeps their binaries")
-    options = parser.parse_args()
-    if options.xmpcc and options.only not in ("kernels", "scale"):
-        parser.error("--xmpcc needs --only kernels or --only scale")
-    return options
+    group.add_argument("--kernels", type=named_kernels, metavar="A,B", help="default: all")
+    group.add_argument("--cores", type=positive, nargs="+", metavar="N", help="default: 2, or at full length 1 2")
+    group.add_argument("--baselines", type=Path, default=CACHE / "baselines", help="the folder for their binaries")
+    return parser.parse_args()
+
+
+def printed_by(name: str, setup: Setup) -> str:
+    print(f"== {name}", file=sys.stderr, flush=True)
+    start, text = time.monotonic(), io.StringIO()
+    try:
+        with contextlib.redirect_stdout(text):
+            PARTS[name](setup)
+    finally:
+        print(text.getvalue(), flush=True)
+    print(f"== {name} took {time.monotonic() - start:.0f} s", file=sys.stderr, flush=True)
+    return text.getvalue()
+
+
+def write_pages(root: Path, regions: dict[str, str], plots: Path) -> None:
+    """The README quotes the first paragraph on the kernels."""
+    page, readme = root / "docs/performance.md", root / "README.md"
+    texts = {page: filled(page, regions), readme: filled(readme, {"kernels": regions["kernels"].split("\n\n")[0]})}
+    for path, text in texts.items():
+        path.write_text(text)
+    for plot in plots.glob("*.svg"):
+        shutil.copy(plot, page.parent)
+    print(f"== wrote {page}, its plots, and {readme}", file=sys.stderr)
 
 
 def main() -> None:
     options = parse_options()
-    root, xmpcc = ROOT, (options.xmpcc or ROOT / "build/bin/xmpcc").absolute()
-    kept = options.baselines.absolute()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        parts: dict[str, Callable[[], None]] = {
-            "kernels": lambda: print_kernels(xmpcc, scratch, kept, options.kernels, options.cores, options.repeats),
-            "scale": lambda: print_scale(xmpcc, scratch, kept, options.repeats),
-            "speed": lambda: print_speeds(root, scratch, options.device, options.repeats),
-            "memory": lambda: print_memory(root, scratch),
-            "transfers": lambda: print_transfers(root, scratch, options.device, options.repeats),
-            "balance": lambda: print_balance(root, scratch, options.device, options.repeats),
-            "global-view": lambda: print_global_view(root, scratch, options.repeats),
-            "local-view": lambda: print_local_view(root, scratch, options.repeats),
-            "codes": lambda: print_codes(root, scratch, options.device, options.repeats),
-            "stealing": lambda: print_stealing(root, scratch, options.repeats),
-            "remote": lambda: print_remote(scratch, options.repeats),
-        }
-        try:
-            for name in [options.only] if options.only else PARTS:
-                parts[name]()
-                print()
-        except Failure as failure:
-            sys.exit(str(failure))
+    is_brief = not (options.only or options.all)
+    plots = ROOT / "build/plots"
+    shutil.rmtree(plots, ignore_errors=True)
+    plots.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        setup = Setup(
+            xmpcc=(options.xmpcc or ROOT / "build/bin/xmpcc").absolute(),
+            device=options.device,
+            repeats=options.repeats,
+            is_brief=is_brief,
+            kernels=options.kernels or KERNELS,
+            cores=options.cores or ([2] if is_brief else [1, 2]),
+            baselines=Baselines(options.baselines.absolute()),
+            scratch=Path(scratch),
+            plots=plots,
+        )
+        regions = {"machine": describe_run(setup)}
+        print(regions["machine"], end="\n\n", flush=True)
+        for name in [options.only] if options.only else ON_THE_PAGE if is_brief else PARTS:
+            regions[name] = printed_by(name, setup)
+    if is_brief and not (options.kernels or options.cores):
+        write_pages(ROOT, regions, plots)
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Failure as failure:
+        sys.exit(str(failure))

@@ -6,12 +6,15 @@ import argparse
 import os
 import re
 import statistics
+import timeit
 from pathlib import Path
 from typing import Sequence
 
-from runs import Failure, Settings, require_same, run
+from common.kernels import EXAMPLES
+from runs import Failure, Outcome, Settings, require_same, run
 
 Contender = tuple[Sequence["str | Path"], Settings]
+WITH_PEAK_MEMORY = ["time", "-f", "peak %M KiB"]
 
 
 def rounds(contenders: dict[str, Contender], repeats: int) -> dict[str, list[float]]:
@@ -40,6 +43,11 @@ def paired(times: list[float], others: list[float]) -> float:
     return statistics.median(time / other for time, other in zip(times, others))
 
 
+def seconds_to_run(command: Sequence[str | Path], repeats: int) -> float:
+    """The median wall time, start-up included."""
+    return statistics.median(timeit.repeat(lambda: run(command), repeat=repeats, number=1))
+
+
 def on_cores(count: int) -> list[str]:
     """A prefix that keeps a command to the first of this process's cores, with one hardware thread of each."""
     cores: dict[str, int] = {}
@@ -49,6 +57,15 @@ def on_cores(count: int) -> list[str]:
     if count > len(cores):
         raise Failure(f"this needs {count} cores, and there are {len(cores)}")
     return ["taskset", "-c", ",".join(map(str, list(cores.values())[:count]))]
+
+
+def processor_name() -> str:
+    return next(iter(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())), "an unnamed processor")
+
+
+def peak_bytes(outcome: Outcome) -> int:
+    """The most memory that any rank had, in a run under WITH_PEAK_MEMORY."""
+    return 1024 * max(map(int, re.findall(r"peak (\d+) KiB", outcome.errors)))
 
 
 def figures(output: str) -> dict[str, float]:
@@ -66,12 +83,8 @@ def print_row(cells: Sequence[str], is_heading: bool = False) -> None:
     print("| " + " | ".join(cells) + " |" + ("\n" + "|---" * len(cells) + "|" if is_heading else ""), flush=True)
 
 
-def verdict(target: str, is_met: bool) -> str:
-    return f"{target}: {'met' if is_met else 'MISSED'}"
-
-
-def compiled(root: Path, source: Path, binary: Path, *flags: str) -> Path:
-    run([root / "build/bin/xmpcc", "-O2", "-I", root / "examples", *flags, source, "-o", binary])
+def compiled(xmpcc: Path, source: Path, binary: Path, *flags: str) -> Path:
+    run([xmpcc, "-O2", "-I", EXAMPLES, *flags, source, "-o", binary])
     return binary
 
 

@@ -75,7 +75,7 @@ def main() -> None:
             jobs.append(partial(build, program, XMPCC, bundle / "checks" / program.stem))
     for each in (each for each in benchmarks if each.name in wanted):
         size, source = f"-DN={each.size}", EXAMPLES / f"{each.program}.c"
-        without_steps = partial(compiled, ROOT, source, bundle / "benchmarks" / each.name, size)
+        without_steps = partial(compiled, XMPCC, source, bundle / "benchmarks" / each.name, size)
         jobs.append(partial(build_benchmark, bundle, each) if each.steps else without_steps)
         jobs += [partial(build_rival, bundle, name, [*STEPS_AT_RUN_TIME, size]) for name in each.rivals]
     try:

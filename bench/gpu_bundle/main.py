@@ -5,13 +5,12 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import re
 import sys
 from collections import Counter
 from datetime import datetime, timezone
 from pathlib import Path
 
-from common.timing import positive
+from common.timing import positive, processor_name
 from gpu_bundle.benchmarks import TIMED_PARTS
 from gpu_bundle.report import report
 from gpu_bundle.results import Part, latest, read_records, title_of
@@ -74,12 +73,11 @@ def main() -> int:
     timed = [path.name for path in BUNDLE.glob("benchmarks/*")]
     options = parse_options({*checks, *timed, *(name.split("-")[0] for name in timed)})
     runner = Runner(BUNDLE, options.device, options.jobs)
-    processors = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     common = {
         **json.loads((BUNDLE / "build.json").read_text()),
         "start": datetime.now(timezone.utc).isoformat(),
         "kind": options.device,
-        "host": f"{len(os.sched_getaffinity(0))} threads of {processors[0] if processors else 'its processor'}",
+        "host": f"{len(os.sched_getaffinity(0))} threads of {processor_name()}",
     }
     earlier = latest([each for each in read_records(options.results) if each["kind"] == options.device])
     for name in options.only:

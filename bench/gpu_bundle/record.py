@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import re
-import subprocess
 import sys
 from pathlib import Path
 
+from common.pages import filled, svg
 from gpu_bundle.report import Timings, ratio, report, timings_in
 from gpu_bundle.results import latest, read_records
-
-SECTION = re.compile(r"(?<=^## On a GPU\n).*?(?=^## )", re.DOTALL | re.MULTILINE)
 
 
 def plot(benchmarks: list[Timings]) -> str:
@@ -23,7 +20,6 @@ def plot(benchmarks: list[Timings]) -> str:
         if any(speeds):
             rows.append(" ".join([each.name, *(str(speed or "NaN") for speed in speeds)]))
     script = [
-        "set terminal svg size 900,480 noenhanced background 'white'",
         "set style data histograms; set style fill solid; set xtics rotate by 35 right nomirror; set grid ytics",
         "set yrange [0:]; set key outside top center horizontal",
         "set ylabel 'Speed over the CPU workers, transfers included'",
@@ -32,9 +28,7 @@ def plot(benchmarks: list[Timings]) -> str:
         "END",
         "plot $speeds using 2:xtic(1) title 'GPU only', '' using 3 title 'GPU and CPU'",
     ]
-    if not rows:
-        return ""
-    return subprocess.run(["gnuplot"], input="\n".join(script), text=True, capture_output=True, check=True).stdout
+    return svg(900, 480, script) if rows else ""
 
 
 def main() -> None:
@@ -53,10 +47,7 @@ def main() -> None:
         (options.docs / "gpu.svg").write_text(picture)
         section += "![Speed of the short runs on a GPU](gpu.svg)\n\n"
     page = options.docs / "performance.md"
-    text, found = SECTION.subn(lambda _: section, page.read_text())
-    if found != 1:
-        sys.exit(f"error: {page} has no section 'On a GPU'")
-    page.write_text(text)
+    page.write_text(filled(page, {"gpu": section}))
 
 
 if __name__ == "__main__":

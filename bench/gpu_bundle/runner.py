@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,7 +29,7 @@ class Runner:
 
     def name_device(self, limit: float) -> Record:
         outcome = run([self.bundle / "checks/nbody"], {**mix("device", self.kind), "XMP_VERBOSE": "1"}, limit)
-        return {"device": ", ".join(re.findall(r"device \w+:\d+ is (.*)", outcome.errors))}
+        return {"device": ", ".join(outcome.devices)}
 
     def on_first_device(self, workers: str) -> Settings:
         """The programs that are written by hand use only that one."""

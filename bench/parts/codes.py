@@ -6,8 +6,10 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.kernels import EXAMPLES
 from common.openmp import with_openmp
-from common.timing import Contender, compiled, paired, print_row, rounds, verdict
+from common.setup import Setup
+from common.timing import Contender, paired, print_row, rounds
 from runs import mix, mpirun, run
 from seams import bytes_per_step
 
@@ -32,13 +34,14 @@ CODES = [
 ]
 
 
-def print_codes(root: Path, scratch: Path, kind: str, repeats: int) -> None:
-    titles = ["Directive lines", "With OpenMP", "Speed over that", "Target", "Reproducible", "Bytes a step"]
+def measure(setup: Setup) -> None:
+    scratch = setup.scratch
+    titles = ["Directive lines", "With OpenMP", "Speed over that", "Reproducible", "Bytes a step"]
     print_row(["Program", *titles], True)
     for code in CODES:
-        source = root / "examples" / code.file
+        source = EXAMPLES / code.file
         flags = [*code.flags, f"-DSTEPS={code.steps}"]
-        ours, theirs = compiled(root, source, scratch / "ours", *flags), scratch / "theirs"
+        ours, theirs = setup.compiled(source, "ours", *flags), scratch / "theirs"
         gcc = ["g++" if source.suffix == ".cpp" else "gcc", "-O3", "-march=native", "-fopenmp", f"-I{source.parent}"]
         run([*gcc, *flags, with_openmp(source, scratch / code.file), "-lm", "-o", theirs])
         command = [*mpirun(1), *code.command(ours, code.steps)]
@@ -48,18 +51,17 @@ def print_codes(root: Path, scratch: Path, kind: str, repeats: int) -> None:
             "ours": (command, two),
             "reproducible": (command, {**two, "XMP_REPRODUCIBLE": "1"}),
         }
-        times = rounds(contenders, repeats)
+        times = rounds(contenders, setup.repeats)
         speed, fixed = (paired(times["OpenMP"], times[name]) for name in ("ours", "reproducible"))
 
         outcomes = []
         for steps in (2, 4):
-            compiled(root, source, ours, *code.flags, f"-DSTEPS={steps}")
-            outcomes.append(run([*mpirun(1), *code.command(ours, steps)], mix("hybrid", kind)))
+            setup.compiled(source, "ours", *code.flags, f"-DSTEPS={steps}")
+            outcomes.append(run([*mpirun(1), *code.command(ours, steps)], mix("hybrid", setup.device)))
         cells = [
             str(source.read_text().count("#pragma xmp")),
             f"{statistics.median(times['OpenMP']):.2f} s",
             f"{speed:.2f}x",
-            verdict("1x", speed >= 1),
             f"{fixed:.2f}x",
             f"{bytes_per_step(outcomes[0], outcomes[1], 2):,.0f}",
         ]

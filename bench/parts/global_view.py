@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import statistics
-import time
 from collections import defaultdict
-from pathlib import Path
 
-from common.timing import paired, print_row, verdict
+from common.kernels import PROGRAMS
+from common.setup import Setup
+from common.timing import paired, print_row, seconds_to_run
 from runs import mix, run
 
-LOOPS = {"rows": "`loop`, 512 x 512 by rows", "columns": "`loop`, 512 x 512 by columns", "cube": "`loop`, 64 x 64 x 64"}
-MOVES = {
+TITLES = {
+    "rows": "`loop`, 512 x 512 by rows",
+    "columns": "`loop`, 512 x 512 by columns",
+    "cube": "`loop`, 64 x 64 x 64",
     "reflect_rows": "`reflect` of a 4 KiB row",
     "reflect_columns": "`reflect` of a 4 KiB column",
     "transposing": "`gmove` of 2048 x 2048, rows to columns",
@@ -40,12 +42,12 @@ PASSAGE = (
 )
 
 
-def times_of(root: Path, scratch: Path, driver: str, rounds: int) -> dict[str, tuple[list[float], list[float]]]:
+def times_of(setup: Setup, driver: str) -> dict[str, tuple[list[float], list[float]]]:
     """By piece of work: the seconds of each round, with directives and by hand."""
-    folder = root / "bench/programs/global_view"
-    run([root / "build/bin" / driver, "-O3", "-c", folder / "directives.c", "-o", scratch / "directives.o"])
+    folder, scratch, rounds = PROGRAMS / "global_view", setup.scratch, 3 * setup.repeats
+    run([setup.xmpcc.with_name(driver), "-O3", "-c", folder / "directives.c", "-o", scratch / "directives.o"])
     plain = [folder / "main.c", folder / "by_hand.c"]
-    run([root / "build/bin/xmpcc", "-O3", "-falign-loops=64", *plain, scratch / "directives.o", "-o", scratch / "race"])
+    run([setup.xmpcc, "-O3", "-falign-loops=64", *plain, scratch / "directives.o", "-o", scratch / "race"])
     times: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     # Each process places its arrays anew, and that alone moves a time by several percent.
     for _ in range(5):
@@ -56,29 +58,22 @@ def times_of(root: Path, scratch: Path, driver: str, rounds: int) -> dict[str, t
     return times
 
 
-def print_races(root: Path, scratch: Path, repeats: int) -> None:
-    languages = [times_of(root, scratch, driver, 3 * repeats) for driver in ("xmpcc", "xmpc++")]
-    for titles, measure in ((LOOPS, "Speed"), (MOVES, "Time")):
-        print_row(["On two ranks", "By hand", f"{measure} over that, in C", "In C++", "Target"], True)
-        for name, title in titles.items():
-            ratios = [paired(*times[name]) ** (-1 if titles is LOOPS else 1) for times in languages]
-            target = verdict("0.97", min(ratios) >= 0.97) if titles is LOOPS else verdict("1.1", max(ratios) <= 1.1)
-            by_hand = f"{statistics.median(languages[0][name][1]) * 1e6:.1f} us"
-            print_row([title, by_hand, *(f"{ratio:.3f}" for ratio in ratios), target])
-        print()
+def print_races(setup: Setup) -> None:
+    drivers = {"With directives": "xmpcc"} if setup.is_brief else {"With directives": "xmpcc", "In C++": "xmpc++"}
+    languages = [times_of(setup, driver) for driver in drivers.values()]
+    print_row(["On two ranks", "MPI by hand", *(f"{title}, time over that" for title in drivers)], True)
+    for name, title in TITLES.items():
+        by_hand = f"{statistics.median(languages[0][name][1]) * 1e6:,.1f} us"
+        print_row([title, by_hand, *(f"{paired(*times[name]):.2f}" for times in languages)])
 
 
-def seconds_to_translate(root: Path, source: Path, text: str, repeats: int) -> float:
+def seconds_to_translate(setup: Setup, text: str) -> float:
+    source = setup.scratch / "long.c"
     source.write_text(HEADING + text)
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        run([root / "build/bin/xmpcc", "-fsyntax-only", source])
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return seconds_to_run([setup.xmpcc, "-fsyntax-only", source], setup.repeats)
 
 
-def print_translation(root: Path, scratch: Path, repeats: int) -> None:
+def print_translation(setup: Setup) -> None:
     def function(number: int, passages: int) -> str:
         return f"double f{number}(double s, double *w) {{\n{PASSAGE * passages}  return s;\n}}\n"
 
@@ -86,13 +81,15 @@ def print_translation(root: Path, scratch: Path, repeats: int) -> None:
         "Many functions": ["".join(function(number, 1) for number in range(count)) for count in (10, 100)],
         "One function": [function(0, count) for count in (10, 100)],
     }
-    print_row(["Translation", "1,000 lines, 50 directives", "10,000 lines, 500", "Ratio", "Target"], True)
+    print_row(["Translation", "1,000 lines, 50 directives", "10,000 lines, 500", "Ratio"], True)
     for title, texts in shapes.items():
-        small, large = (seconds_to_translate(root, scratch / "long.c", text, repeats) for text in texts)
+        small, large = (seconds_to_translate(setup, text) for text in texts)
         ratio = large / small
-        print_row([title, f"{small:.2f} s", f"{large:.2f} s", f"{ratio:.1f}", verdict("12", ratio <= 12)])
+        print_row([title, f"{small:.2f} s", f"{large:.2f} s", f"{ratio:.1f}"])
 
 
-def print_global_view(root: Path, scratch: Path, repeats: int) -> None:
-    print_races(root, scratch, repeats)
-    print_translation(root, scratch, repeats)
+def measure(setup: Setup) -> None:
+    print_races(setup)
+    if not setup.is_brief:
+        print()
+        print_translation(setup)

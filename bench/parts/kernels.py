@@ -9,23 +9,20 @@ from pathlib import Path
 from typing import Sequence
 
 from common.baselines import (
-    Baselines,
     by_hand_contenders,
     openmp_contenders,
     require_openblas_core,
     threads,
     tuning,
-    uses_openblas,
 )
 from common.kernels import PROGRAMS, Kernel
+from common.pages import BLUE, ORANGE, svg
 from common.roofline import Roofline
-from common.timing import Contender, figures, on_cores, paired, print_row, verdict
+from common.setup import Setup
+from common.timing import Contender, figures, on_cores, paired, print_row
 from runs import Failure, mix, mpirun, require_same, run
 
-MEAN_OVER_OPENMP = 2
-LEAST_OVER_OPENMP = 0.97
-OVER_HAND = 0.95
-OVER_OPENBLAS = 0.85
+BASELINES = {"OpenMP": "the same source with OpenMP", "by hand": "code tuned by hand"}
 # A way of building or launching a baseline gets no more rounds once it is this much slower than another.
 HOPELESS = 1.5
 
@@ -39,19 +36,15 @@ class Programs:
 
 
 @dataclass
-class Fastest:
-    """The best way of running one version of a program."""
-
-    way: str
-    times: list[float]
-
-    @property
-    def seconds(self) -> float:
-        return statistics.median(self.times)
+class Result:
+    name: str
+    seconds: float
+    roofline: str
+    speeds: dict[str, float]  # Ours over that of each baseline that the kernel has.
 
 
-def fastest(versions: dict[str, dict[str, Contender]], repeats: int) -> tuple[dict[str, Fastest], str]:
-    """Time all the ways of each version in turns. Also return what they print, on which they must agree."""
+def fastest(versions: dict[str, dict[str, Contender]], repeats: int) -> tuple[dict[str, list[float]], str]:
+    """The times of each version's best way, and what they all print. The ways take turns."""
     times: dict[str, dict[str, list[float]]] = {name: {way: [] for way in ways} for name, ways in versions.items()}
     expected = ""
     for _ in range(repeats):
@@ -67,12 +60,10 @@ def fastest(versions: dict[str, dict[str, Contender]], repeats: int) -> tuple[di
                 each.append(outcome.seconds)
             least = min(map(min, ways.values()), default=0.0)
             times[name] = {way: each for way, each in ways.items() if min(each) <= HOPELESS * least}
-    ranked = {name: [Fastest(*way) for way in ways.items()] for name, ways in times.items() if ways}
-    return {name: min(ways, key=lambda way: way.seconds) for name, ways in ranked.items()}, expected
+    return {name: min(ways.values(), key=statistics.median) for name, ways in times.items() if ways}, expected
 
 
-def print_kernel(programs: Programs, cores: int, roofline: Roofline, repeats: int) -> dict[str, float]:
-    """Return our speed over each baseline that the kernel has."""
+def time_kernel(programs: Programs, cores: int, roofline: Roofline, repeats: int) -> Result:
     kernel = programs.kernel
     command = [*on_cores(cores), *mpirun(1), *kernel.command(programs.ours)]
     versions: dict[str, dict[str, Contender]] = {
@@ -85,51 +76,60 @@ def print_kernel(programs: Programs, cores: int, roofline: Roofline, repeats: in
     except Failure as failure:
         raise Failure(f"{kernel.name}, {failure}") from failure
     ours = results.pop("ours")
-    speeds = {name: paired(result.times, ours.times) for name, result in results.items()}
+    seconds = statistics.median(ours)
     least, limit = roofline.bound(kernel.work({**figures(output), **kernel.macros}))
-    cells = [kernel.name, f"{ours.seconds:.4f} s", f"{least / ours.seconds:.0%} of {limit}"]
-    for name, target in targets(kernel).items():
-        if name in results:
-            speed = f"{speeds[name]:.2f}x ({verdict(str(target), speeds[name] >= target)})"
-            cells += [f"{results[name].seconds:.4f} s ({results[name].way})", speed]
-        else:
-            cells += ["", ""]
-    print_row(cells)
-    return speeds
+    speeds = {name: paired(times, ours) for name, times in results.items()}
+    return Result(kernel.name, seconds, f"{least / seconds:.0%} of {limit}", speeds)
 
 
-def targets(kernel: Kernel) -> dict[str, float]:
-    is_library = kernel.by_hand is not None and uses_openblas(kernel.by_hand)
-    return {"OpenMP": LEAST_OVER_OPENMP, "by hand": OVER_OPENBLAS if is_library else OVER_HAND}
+def summary(results: Sequence[Result], cores: int) -> str:
+    """A median, since one kernel's huge ratio would carry a mean."""
+    lines = []
+    for baseline, words in BASELINES.items():
+        if speeds := [each.speeds[baseline] for each in results if baseline in each.speeds]:
+            lines.append(
+                f"- Against {words}, the median speed is **{statistics.median(speeds):.2f}x**. "
+                f"The {len(speeds)} benchmarks range from {min(speeds):.2f}x to {max(speeds):.2f}x."
+            )
+    return "\n".join([f"On {cores} CPU core{'s' * (cores > 1)}:", *lines])
 
 
-def print_summary(kernels: Sequence[Kernel], speeds: Sequence[dict[str, float]]) -> None:
-    print_row(["Speed over", "Kernels", "Geometric mean", "Least", "Kernels under their target"], True)
-    for name in ("OpenMP", "by hand"):
-        rows = [(each[name], kernel) for kernel, each in zip(kernels, speeds) if name in each]
-        if rows:
-            mean = statistics.geometric_mean(speed for speed, _ in rows)
-            outcome = f" ({verdict(str(MEAN_OVER_OPENMP), mean >= MEAN_OVER_OPENMP)})" if name == "OpenMP" else ""
-            missed = ", ".join(kernel.name for speed, kernel in rows if speed < targets(kernel)[name])
-            least = min(speed for speed, _ in rows)
-            print_row([name, str(len(rows)), f"{mean:.2f}x{outcome}", f"{least:.2f}x", missed or "none"])
+def plot(results: Sequence[Result]) -> str:
+    speeds = [speed for each in results for speed in each.speeds.values()]
+    script = [
+        f"set logscale x 2; set xrange [{min(0.5, 0.9 * min(speeds))}:{max(2, 1.2 * max(speeds))}]; set format x '%gx'",
+        f"set yrange [{len(results)}:-1]; set ytics scale 0; set grid xtics ytics linetype 1 linecolor '#e4e4e4'",
+        "set xlabel 'Speed of xmpcc over the baseline (right is faster)'; set key outside top center horizontal",
+        "set arrow from 1, graph 0 to 1, graph 1 nohead",
+        "set ytics (" + ", ".join(f"'{each.name}' {row}" for row, each in enumerate(results)) + ")",
+        "$speeds << END",
+        *(" ".join(str(each.speeds.get(name, "NaN")) for name in BASELINES) for each in results),
+        "END",
+        f"plot $speeds using 1:0 pointtype 7 linecolor '{BLUE}' title 'OpenMP', "
+        f"'' using 2:0 pointtype 5 linecolor '{ORANGE}' title 'Tuned by hand'",
+    ]
+    return svg(720, 120 + 18 * len(results), script)
 
 
-def print_speeds(all_programs: Sequence[Programs], baselines: Baselines, cores: int, repeats: int) -> None:
-    probe = baselines.built("gcc", PROGRAMS / "roofline.c", tuning())
+def print_speeds(setup: Setup, all_programs: Sequence[Programs], cores: int) -> None:
+    probe = setup.baselines.built("gcc", PROGRAMS / "roofline.c", tuning())
     # A shared machine may lend a core elsewhere for a second at a time.
-    probes = [figures(run([*on_cores(cores), probe], threads(cores)).output) for _ in range(repeats)]
+    probes = [figures(run([*on_cores(cores), probe], threads(cores)).output) for _ in range(setup.repeats)]
     roofline = Roofline({name: max(each[name] for each in probes) for name in probes[0]})
-    title = f"On {cores} core{'s' if cores > 1 else ''}"
-    rates = [f"{roofline.rates[name] / 1e9:.0f} Gflop/s" for name in ("double", "float")]
-    rates += [f"{rate / 1e9:.1f} GB/s" for rate in (roofline.rates["read"], roofline.traffic)]
-    print_row([title, "In double", "In float", "Reading", "Reading and writing"], True)
-    print_row(["Measured peak", *rates])
-    print()
-    print_row([title, "xmpcc", "Roofline", "OpenMP", "Speed over that", "By hand", "Speed over that"], True)
-    speeds = [print_kernel(programs, cores, roofline, repeats) for programs in all_programs]
-    print()
-    print_summary([programs.kernel for programs in all_programs], speeds)
+    results = [time_kernel(programs, cores, roofline, setup.repeats) for programs in all_programs]
+    results.sort(key=lambda each: -each.speeds.get("OpenMP", 0))
+
+    print(summary(results, cores), end="\n\n")
+    setup.print_plot(f"kernels-{cores}.svg", "Each kernel's speed over its baselines'", plot(results))
+    print_row(["Kernel", "Time", "Speed over OpenMP", "Over code tuned by hand", "Share of the roofline"], True)
+    for each in results:
+        speeds = [f"{each.speeds[name]:.2f}x" if name in each.speeds else "" for name in BASELINES]
+        print_row([each.name, f"{each.seconds:.3f} s", *speeds, each.roofline])
+    double, single, read = (roofline.rates[name] / 1e9 for name in ("double", "float", "read"))
+    print(
+        f"\nThe measured peaks are {double:.0f} Gflop/s in `double` and {single:.0f} in `float`, "
+        f"{read:.0f} GB/s reading, and {roofline.traffic / 1e9:.0f} GB/s reading and writing.\n"
+    )
 
 
 def lines_of_code(source: Path) -> int:
@@ -148,16 +148,15 @@ def print_sizes(kernels: Sequence[Kernel]) -> None:
         print_row([kernel.name, size, str(lines_of_code(kernel.source)), str(directives), by_hand])
 
 
-def print_kernels(
-    xmpcc: Path, scratch: Path, kept: Path, kernels: Sequence[Kernel], core_counts: Sequence[int], repeats: int
-) -> None:
-    """The baselines' binaries stay in `kept` for the next run."""
-    baselines = Baselines(kept)
+def measure(setup: Setup) -> None:
+    baselines = setup.baselines
     all_programs = [
-        Programs(each, each.build(xmpcc, scratch / each.name), baselines.openmp(each), baselines.by_hand(each))
-        for each in kernels
+        Programs(
+            each, each.build(setup.xmpcc, setup.scratch / each.name), baselines.openmp(each), baselines.by_hand(each)
+        )
+        for each in setup.kernels
     ]
-    for cores in core_counts:
-        print_speeds(all_programs, baselines, cores, repeats)
-        print()
-    print_sizes(kernels)
+    for cores in setup.cores:
+        print_speeds(setup, all_programs, cores)
+    if not setup.is_brief:
+        print_sizes(setup.kernels)

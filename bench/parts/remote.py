@@ -10,12 +10,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from common.kernels import EXAMPLES, ROOT
-from common.timing import compiled, on_cores, paired, print_row, verdict
-from hosts import Host, Network, remote
+from common.kernels import EXAMPLES
+from common.setup import Setup
+from common.timing import compiled, on_cores, paired, print_row
+from hosts import DAEMON, Host, Network, can_isolate, remote
 from runs import Failure, Outcome, Span, require_same, run, spans_of
 
-TARGET = 1.9
 MODELLED = (3, 8, 1024)
 MICRO = 1e-6
 
@@ -43,16 +43,16 @@ class Traffic:
 class Cluster:
     """The program's host, and three with a daemon that has one core."""
 
-    def __init__(self, network: Network, daemons: ExitStack, scratch: Path) -> None:
+    def __init__(self, network: Network, daemons: ExitStack, xmpcc: Path, scratch: Path) -> None:
         self.home, *self.hosts = (network.add(name) for name in ("home", "first", "second", "third"))
-        self.scratch, self.trace = scratch, scratch / "trace.json"
+        self.xmpcc, self.scratch, self.trace = xmpcc, scratch, scratch / "trace.json"
         cores = on_cores(2)[-1].split(",")
         for host, core in zip(self.hosts, cores * 2):
             daemons.enter_context(host.serving(under=["taskset", "-c", core]))
 
     def build(self, example: Example, steps: int) -> Path:
         flags = ["--no-cuda", f"-DN={example.size}", f"-DSTEPS={steps}"]
-        return compiled(ROOT, EXAMPLES / f"{example.name}.c", self.scratch / f"{example.name}{steps}", *flags)
+        return compiled(self.xmpcc, EXAMPLES / f"{example.name}.c", self.scratch / f"{example.name}{steps}", *flags)
 
     def run(self, binary: Path, hosts: list[Host], **settings: str) -> Outcome:
         return run([*self.home.prefix, binary], {**remote(*hosts), "XMP_DEVICE_RATIO": "1", **settings})
@@ -95,7 +95,7 @@ def print_speed(cluster: Cluster, example: Example, repeats: int) -> tuple[float
     speed, of_kernels = paired(times["one"], times["two"]), paired(times["one's kernels"], times["two's kernels"])
     waiting = 1 - paired(times["two's kernels"], times["two"])
     allowed = 2 * paired(times["one"], side_by_side)
-    cells = [f"{step * 1000:.0f} ms", f"{speed:.2f}x", verdict(f"{TARGET}x", speed >= TARGET)]
+    cells = [f"{step * 1000:.0f} ms", f"{speed:.2f}x"]
     print_row([f"{example.name}, N={example.size}", *cells, f"{allowed:.2f}x", f"{of_kernels:.2f}x", f"{waiting:.1%}"])
     return step, alone
 
@@ -128,17 +128,24 @@ def print_model(cluster: Cluster, steps: list[float], moved: list[Span]) -> None
             print_row([example.name, *described, links, *speeds])
 
 
-def print_remote(scratch: Path, repeats: int) -> None:
+def print_remote(xmpcc: Path, scratch: Path, repeats: int) -> None:
     with ExitStack() as daemons:
-        cluster = Cluster(Network(), daemons, scratch)
-        headings = ["A step on one device", "Two devices", "Target", "Two cores allow", "Their kernels alone"]
+        cluster = Cluster(Network(), daemons, xmpcc, scratch)
+        headings = ["A step on one device", "Two devices", "Two cores allow", "Their kernels alone"]
         print_row(["Program", *headings, "Time outside kernels"], True)
         measured = [print_speed(cluster, example, repeats) for example in BENCHMARKS]
         print_model(cluster, [step for step, _ in measured], [span for _, spans in measured for span in spans])
 
 
+def measure(setup: Setup) -> None:
+    if DAEMON.exists() and can_isolate():
+        print(run([sys.executable, __file__, setup.xmpcc, setup.scratch, str(setup.repeats)], limit=3600).output)
+    else:
+        print("Remote devices need scripts/install-remote, and the right to make network namespaces.")
+
+
 if __name__ == "__main__":
     try:
-        print_remote(Path(sys.argv[1]), int(sys.argv[2]))
+        print_remote(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
     except Failure as failure:
         sys.exit(str(failure))

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
-import statistics
-import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable
 
 from common.baselines import Baselines, by_hand_contenders, openmp_contenders
 from common.kernels import BY_NAME, EXAMPLES, PROGRAMS, ROOT, Kernel
-from common.timing import figures, on_cores, paired, print_row, verdict
-from runs import Outcome, mix, mpirun, require_same, run
+from common.setup import Setup
+from common.timing import WITH_PEAK_MEMORY, figures, on_cores, paired, peak_bytes, print_row, seconds_to_run
+from runs import mix, mpirun, require_same, run
 from same_as_serial import sources_in
 
 RANKS = [4, 100, 1000, 10_000, 100_000]
@@ -22,10 +20,6 @@ PLANS = {
     "reflect": "A `reflect` of tiles, with corners",
     "gmove": "A `gmove` that shifts by a row",
 }
-FLAT = 2
-TIME_OVER_ARITHMETIC = 1.1
-MEGABYTES_BEYOND_ARRAYS = 60
-SECONDS_TO_COMPILE = 2
 
 
 @dataclass
@@ -56,16 +50,12 @@ def print_planning(xmpcc: Path, scratch: Path, repeats: int) -> None:
     includes = [f"-I{ROOT / folder}" for folder in ("runtime", "include/xmpdev")]
     run(["g++", "-std=c++20", "-O2", *includes, PROGRAMS / "planning.cpp", planner, "-lfmt", "-o", binary])
     rounds = [[figures(run([binary, str(ranks)]).output) for ranks in RANKS] for _ in range(repeats)]
-    print_row(["One rank's planning", *(f"{ranks:,} ranks" for ranks in RANKS), "Most over first", "Target"], True)
+    print_row(["One rank's planning", *(f"{ranks:,} ranks" for ranks in RANKS), "Most over first"], True)
     for name, title in PLANS.items():
         times = [min(each[name] for each in runs) for runs in zip(*rounds)]
         growth = max(times) / times[0]
         cells = [f"{seconds * 1e6:.2f} us" for seconds in times]
-        print_row([title, *cells, f"{growth:.2f}", verdict(str(FLAT), growth <= FLAT)])
-
-
-def peak_bytes(outcome: Outcome) -> int:
-    return 1024 * int(re.findall(r"peak (\d+) KiB", outcome.errors)[0])
+        print_row([title, *cells, f"{growth:.2f}"])
 
 
 def expected_output(kernel: Kernel, baselines: Baselines) -> str:
@@ -77,7 +67,7 @@ def expected_output(kernel: Kernel, baselines: Baselines) -> str:
 def print_growth(growth: Growth, xmpcc: Path, scratch: Path, baselines: Baselines, repeats: int) -> None:
     kernels = [growth.kernel(size) for size in growth.sizes]
     binaries = [kernel.build(xmpcc, scratch / f"size{at}") for at, kernel in enumerate(kernels)]
-    launch = [*on_cores(1), *mpirun(1), "time", "-f", "peak %M KiB"]
+    launch = [*on_cores(1), *mpirun(1), *WITH_PEAK_MEMORY]
     small, large = zip(*([run([*launch, binary], mix("cpu")) for binary in binaries] for _ in range(repeats)))
     for kernel, outcomes in zip(kernels, (small, large)):
         expected = expected_output(kernel, baselines)
@@ -94,31 +84,27 @@ def print_growth(growth: Growth, xmpcc: Path, scratch: Path, baselines: Baseline
         f"{growth.name}, N={growth.sizes[0]:,} to {growth.sizes[1]:,}",
         f"{more / less:.1f}x",
         f"{slower:.1f}x",
-        f"{excess:.2f} ({verdict(str(TIME_OVER_ARITHMETIC), excess <= TIME_OVER_ARITHMETIC)})",
+        f"{excess:.2f}",
         f"{arrays / 1e6:.0f} MB",
-        f"{before:.0f} to {after:.0f} MB ({verdict(str(MEGABYTES_BEYOND_ARRAYS), after <= MEGABYTES_BEYOND_ARRAYS)})",
+        f"{before:.0f} to {after:.0f} MB",
     ]
     print_row(cells)
 
 
 def print_compiling(xmpcc: Path, scratch: Path, repeats: int) -> None:
-    print_row(["Program", "`xmpcc -O2 --no-cuda`", "Target"], True)
+    print_row(["Program", "`xmpcc -O2 --no-cuda`"], True)
     for source in [*sources_in(EXAMPLES), *sources_in(PROGRAMS / "kernels")]:
-        times = []
-        for _ in range(repeats):
-            start = time.perf_counter()
-            run([xmpcc, "-O2", "--no-cuda", f"-I{EXAMPLES}", source, "-o", scratch / "compiled"])
-            times.append(time.perf_counter() - start)
-        seconds = statistics.median(times)
-        print_row([source.name, f"{seconds:.2f} s", verdict(f"{SECONDS_TO_COMPILE} s", seconds < SECONDS_TO_COMPILE)])
+        command: list[str | Path] = [xmpcc, "-O2", "--no-cuda", f"-I{EXAMPLES}", source, "-o", scratch / "compiled"]
+        print_row([source.name, f"{seconds_to_run(command, repeats):.2f} s"])
 
 
-def print_scale(xmpcc: Path, scratch: Path, kept: Path, repeats: int) -> None:
+def measure(setup: Setup) -> None:
+    xmpcc, scratch, repeats = setup.xmpcc, setup.scratch, setup.repeats
     print_planning(xmpcc, scratch, repeats)
     print()
     titles = ["Arithmetic", "Time", "Time over arithmetic", "The larger's arrays", "Peak memory beyond the arrays"]
     print_row(["On 1 core", *titles], True)
     for growth in GROWTHS:
-        print_growth(growth, xmpcc, scratch, Baselines(kept), repeats)
+        print_growth(growth, xmpcc, scratch, setup.baselines, repeats)
     print()
     print_compiling(xmpcc, scratch, repeats)

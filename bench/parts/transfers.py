@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from common.timing import Contender, compiled, edited, paired, print_row, rounds, verdict
+from common.kernels import EXAMPLES
+from common.setup import Setup
+from common.timing import Contender, edited, paired, print_row, rounds
 from runs import mix, mpirun, run
 from seams import advection_bytes, bytes_per_step, jacobi_bytes
 
@@ -18,38 +18,34 @@ BY_HAND = {
 }
 
 
-def print_logreg(root: Path, scratch: Path, kind: str, repeats: int) -> None:
-    source = root / "examples/logreg.c"
-    sources = {"by hand": edited(source, scratch / "by_hand.c", BY_HAND), "automatic": source}
+def print_logreg(setup: Setup) -> None:
+    source = EXAMPLES / "logreg.c"
+    sources = {"by hand": edited(source, setup.scratch / "by_hand.c", BY_HAND), "automatic": source}
     contenders: dict[str, Contender] = {
-        name: ([*mpirun(1), compiled(root, each, scratch / name, f"-DN={SAMPLES}")], mix("device", kind))
+        name: ([*mpirun(1), setup.compiled(each, name, f"-DN={SAMPLES}")], mix("device", setup.device))
         for name, each in sources.items()
     }
-    by_hand, automatic = rounds(contenders, 2 * repeats).values()
+    by_hand, automatic = rounds(contenders, 2 * setup.repeats).values()
     copies = run(*contenders["automatic"]).moved("to_devices", "sample") / (SAMPLES * SAMPLE_BYTES)
-    print_row([f"logreg, N={SAMPLES}, on the device", "Measured", "Target"], True)
-    print_row(["Times that a sample is sent", f"{copies:.3f}", verdict("1", copies == 1)])
+    print_row([f"logreg, N={SAMPLES}, on the device", "Measured"], True)
+    print_row(["Times that a sample is sent", f"{copies:.3f}"])
     ratio = paired(automatic, by_hand)
-    print_row(["Time over the copy with data directives", f"{ratio:.3f}", verdict("1.01", ratio <= 1.01)])
+    print_row(["Time over the copy with data directives", f"{ratio:.3f}"])
 
 
-def print_stencils(root: Path, scratch: Path, kind: str) -> None:
-    print_row(["Program", "Ranks", "Workers", "Bytes moved in a step", "Over its seams and halos", "Target"], True)
+def print_stencils(setup: Setup) -> None:
+    print_row(["Program", "Ranks", "Workers", "Bytes moved in a step", "Over the least possible"], True)
     for name, size, least in (("jacobi", 1024, jacobi_bytes), ("advection", 160, advection_bytes)):
-        source = root / "examples" / f"{name}.c"
-        binaries = [
-            compiled(root, source, scratch / f"{name}{steps}", f"-DN={size}", f"-DSTEPS={steps}") for steps in (4, 10)
-        ]
+        source = EXAMPLES / f"{name}.c"
+        binaries = [setup.compiled(source, f"{name}{steps}", f"-DN={size}", f"-DSTEPS={steps}") for steps in (4, 10)]
         for workers in ("device", "hybrid"):
-            short, long = (run([*mpirun(4), binary], mix(workers, kind)) for binary in binaries)
+            short, long = (run([*mpirun(4), binary], mix(workers, setup.device)) for binary in binaries)
             moved = bytes_per_step(short, long, 6)
             ratio = moved / least(size, 4, workers)
-            print_row(
-                [f"{name}, N={size}", "4", workers, f"{moved:.0f}", f"{ratio:.3f}", verdict("1.05", ratio <= 1.05)]
-            )
+            print_row([f"{name}, N={size}", "4", workers, f"{moved:.0f}", f"{ratio:.3f}"])
 
 
-def print_transfers(root: Path, scratch: Path, kind: str, repeats: int) -> None:
-    print_logreg(root, scratch, kind, repeats)
+def measure(setup: Setup) -> None:
+    print_logreg(setup)
     print()
-    print_stencils(root, scratch, kind)
+    print_stencils(setup)

@@ -48,6 +48,11 @@ class Outcome:
         return sum(array["bytes"][kind] for array in self.report["arrays"] if name in (None, array["name"]))
 
     @property
+    def devices(self) -> list[str]:
+        """Their names, from a run under XMP_VERBOSE."""
+        return re.findall(r"device \w+:\d+ is (.*)", self.errors)
+
+    @property
     def seconds(self) -> float:
         """The time that an example reports for its own computation."""
         return float(re.findall(r"seconds: (\S+)", self.errors)[0])
