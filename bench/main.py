@@ -62,7 +62,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--device", choices=["cuda", "opencl"], default="opencl", help="default: cuda, given a GPU")
     parser.add_argument("--xmpcc", type=Path, help="use this compiler, and build nothing")
     group = parser.add_argument_group("options of the part 'kernels'")
-    group.add_argument("--kernels", type=named_kernels, metavar="A,B", help="default: all")
+    group.add_argument("--kernels", type=named_kernels, metavar="A,B", help="only these")
     group.add_argument("--cores", type=positive, nargs="+", metavar="N", help="default: 2, or at full length 1 2")
     group.add_argument("--baselines", type=Path, default=CACHE / "baselines", help="the folder for their binaries")
     return parser.parse_args()
@@ -103,7 +103,7 @@ def main() -> None:
             device=options.device,
             repeats=options.repeats,
             is_brief=is_brief,
-            kernels=options.kernels or KERNELS,
+            kernels=options.kernels or [each for each in KERNELS if each.openmp is not None or not is_brief],
             cores=options.cores or ([2] if is_brief else [1, 2]),
             baselines=Baselines(options.baselines.absolute()),
             scratch=Path(scratch),

@@ -14,6 +14,9 @@ add_test(NAME unit COMMAND unit_tests)
 # Only scripts/fuzz links it.
 add_library(fuzz_target OBJECT fuzz/directives.cpp)
 target_link_libraries(fuzz_target PRIVATE xmpcc_core)
+# Only scripts/bench links it.
+add_library(planning_benchmark OBJECT ${PROJECT_SOURCE_DIR}/bench/programs/planning.cpp)
+target_link_libraries(planning_benchmark PRIVATE xmpdev_pure)
 
 foreach(suite builds compiler gpu runtime steal)
   add_test(NAME lit/${suite} COMMAND ${XMP_PYTHON} ${XMP_LIT} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR}
@@ -95,7 +98,7 @@ foreach(case 5091 6142)
     --xmpcc $<TARGET_FILE:xmpcc> --first ${case} --count 1 --on 1:device)
 endforeach()
 
-foreach(subject bundle observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
+foreach(subject bundle manual observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
   add_test(NAME ${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
   set_tests_properties(${subject} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "XMPCC=$<TARGET_FILE:xmpcc>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/bench")

@@ -11,7 +11,7 @@ from common.setup import Setup
 from common.timing import Contender, on_cores, paired, print_row, rounds
 from runs import Failure, mix, mpirun, run
 
-SIZES = {"tree_search": 40000, "quadrature": 400000}
+SIZES = {"tree_search": 40000, "quadrature": 200000}
 SPEEDS = {
     "One CPU worker, over serial": ("one worker", "serial"),
     "Two CPU workers, over one": ("two workers", "one worker"),
