@@ -1,6 +1,5 @@
 #include "balance/balancer.h"
 
-#include <cmath>
 #include <functional>
 #include <numeric>
 #include <ranges>
@@ -347,8 +346,8 @@ Plan Balancer::plan(const Call& call) {
   if (hasDevices || call.grain > 1) align(plan.shares, call);
   plan.isSettled = !std::exchange(hasMoved_, false) && groupMoves_ == group_->moves;
   groupMoves_ = group_->moves;
-  plan.isDispensed = call.isDynamic && std::ranges::count(plan.shares, false, &Interval::empty) > 1;
-  if (plan.isDispensed) plan.speeds = model_.speeds(split_[0] < 1);
+  plan.isChunked = call.isDynamic && std::ranges::count(plan.shares, false, &Interval::empty) > 1;
+  if (plan.isChunked) plan.speeds = model_.speeds(split_[0] < 1);
   plan.shape = call.shape;
   return plan;
 }

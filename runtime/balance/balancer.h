@@ -12,10 +12,10 @@ namespace xmp {
 /// Who gets which iterations in one call.
 struct Plan {
   std::vector<Interval> shares;  ///< By worker.
-  /// The shares are only a start, and a Dispenser hands them out.
-  bool isDispensed = false;
+  /// The shares are only a start, and a ChunkScheduler hands them out.
+  bool isChunked = false;
   bool isSettled = false;  ///< As in Observation.
-  // The rest are for a Dispenser.
+  // The rest are for a ChunkScheduler.
   std::vector<double> speeds{};  ///< Work in a second, by worker. 0 if not measured.
   LoopShape shape{};
   /// No rows have a place yet, so the CPU threads help whichever device lags most from the start.
@@ -44,8 +44,7 @@ class Balancer {
 
   explicit Balancer(Team team);
   ~Balancer();
-  Balancer(const Balancer&) = delete;
-  Balancer& operator=(const Balancer&) = delete;
+  Balancer(Balancer&&) = delete;
 
   const Team& team() const { return model_.team(); }
   Plan plan(const Call& call);

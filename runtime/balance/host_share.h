@@ -1,8 +1,9 @@
+// How the ranks of one host divide its cores and devices. All reach the same answer.
 #pragma once
 
 #include <set>
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 

@@ -104,7 +104,7 @@ double LoopModel::latency(size_t worker, bool withThreads) const {
   // GPUs of one model wait for each other's seams, so the one with the most gains nothing by a smaller share.
   double longest = 0;
   for (size_t other = threads_; other < team_.size(); ++other)
-    if (other == worker || team_[other].isTwinOf(team_[worker]))
+    if (other == worker || team_[other].isSameModelAs(team_[worker]))
       longest = std::max(longest, ownLatency(other, withThreads));
   return longest;
 }
@@ -157,10 +157,10 @@ std::vector<double> LoopModel::speeds(bool withDevices) const {
   const double typical = known.empty() ? kNominalSeconds : sum(known) / static_cast<double>(known.size());
   const double noise = deviation();
   // So do GPUs of one model.
-  const auto twinsCost = [&](size_t gpu) {
+  const auto modelCost = [&](size_t gpu) {
     std::vector<double> costs;
     for (size_t other = threads_; other < team_.size(); ++other)
-      if (team_[other].isTwinOf(team_[gpu]) && isMeasured(other)) costs.push_back(costOf(other));
+      if (team_[other].isSameModelAs(team_[gpu]) && isMeasured(other)) costs.push_back(costOf(other));
     return sum(costs) / static_cast<double>(costs.size());
   };
 
@@ -170,7 +170,7 @@ std::vector<double> LoopModel::speeds(bool withDevices) const {
     double cost = isMeasured(worker) ? costOf(worker) : typical / team_[worker].guess;
     const int samples = std::max(estimate(worker).samples(), 1);
     double usual = worker < threads_ ? typical : cost;
-    if (team_[worker].isGpu() && isMeasured(worker)) usual = twinsCost(worker);
+    if (team_[worker].isGpu() && isMeasured(worker)) usual = modelCost(worker);
     const double doubt =
         std::max({0.015, 3 * noise / std::sqrt(samples), withDevices ? kFirstDoubt / samples : 0});
     if (std::abs(cost - usual) < doubt * usual) cost = usual;

@@ -1,3 +1,4 @@
+// Splits of iterations that need no measurement. The parts cover the whole, in order.
 #pragma once
 
 #include "balance/team.h"

@@ -1,9 +1,10 @@
+// What the balancer knows of the workers, and of a loop, before anything has run.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 
@@ -24,7 +25,7 @@ struct Worker {
   bool isDevice() const { return device >= 0; }
   bool isGpu() const { return resident > 0; }
   /// Whether the two seem to be GPUs of one model.
-  bool isTwinOf(const Worker& other) const {
+  bool isSameModelAs(const Worker& other) const {
     return isGpu() && resident == other.resident && guess == other.guess;
   }
 };
@@ -32,7 +33,7 @@ struct Worker {
 /// The workers that may run a loop: the CPU threads, then the devices. Their shares lie in that order.
 using Team = std::vector<Worker>;
 
-/// What a loop's survey tells before its first call.
+/// What a loop's footprint tells before its first call.
 struct LoopShape {
   double width = 1;          ///< The device threads of an iteration.
   Index bytes = 0;           ///< What all iterations read.
@@ -40,7 +41,7 @@ struct LoopShape {
   double uploadSeconds = 0;  ///< Of `bytes`, if devices have the last iteration's data but not the sample's.
   bool isOnDevices = false;  ///< Devices have the sample's data, and the host lacks some.
 
-  /// The iteration to survey. CPU threads take the first ones, so devices that have its data have most.
+  /// The iteration to sample. CPU threads take the first ones, so devices that have its data have most.
   static Index sampleOf(Index count) { return count / 8; }
   /// Of what this part of the iterations reads: the part that any iteration does.
   double commonPartOf(double iterations) const {

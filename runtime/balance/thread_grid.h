@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 

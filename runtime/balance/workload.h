@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 

@@ -1,9 +1,7 @@
 #include "check/access.h"
 
-#include <fmt/core.h>
-
+#include "base/messages.h"
 #include "comm/world.h"
-#include "core/messages.h"
 
 namespace xmp {
 namespace {
@@ -25,7 +23,7 @@ std::string Access::element() const {
 
 void Access::refuse(const std::string& complaint) const {
   const char* verb = is(XMP_RT_WRITES) ? "writes" : is(XMP_RT_READS) ? "reads" : "uses";
-  fail(&probe->site, fmt::format("rank {} {} {}{}", world::rank(), verb, element(), complaint));
+  fail(&probe->site, "rank {} {} {}{}", world::rank(), verb, element(), complaint);
 }
 
 void requireInBounds(const Access& access, const Index* extents) {

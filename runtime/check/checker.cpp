@@ -1,17 +1,50 @@
 #include "check/checker.h"
 
-#include "blocks/blocks.h"
-#include "check/lockstep.h"
+#include "base/clock.h"
+#include "base/messages.h"
+#include "comm/requests.h"
 #include "comm/world.h"
-#include "core/messages.h"
+#include "memory/blocks/blocks.h"
 
 namespace xmp {
+namespace {
+
+/// Collective. Ends the job unless all of the nodes have come to the same `place`, with the same `arguments`.
+void requireLockstep(const xmp_rt_site* site, const std::string& place, size_t arguments,
+                     const NodeSet& nodes) {
+  if (nodes.size() == 1) return;
+  // The others may be waiting among another set of nodes.
+  constexpr int kPatience = 30;
+  Requests requests;
+  requests.barrier(nodes);
+  for (const double deadline = now() + kPatience; !requests.haveArrived(); std::this_thread::yield())
+    if (now() > deadline)
+      warn(site, fmt::format("rank {} has waited {} seconds for other ranks to reach {}", world::rank(),
+                             kPatience, place));
+
+  const auto places = allToAll(nodes, std::vector(nodes.size(), std::vector(place.begin(), place.end())));
+  const auto other =
+      std::ranges::find_if(places, [&](const auto& each) { return !std::ranges::equal(each, place); });
+  if (other == places.end()) {
+    const std::vector<Index> given = nodes.gather(static_cast<Index>(arguments));
+    const auto odd = std::ranges::adjacent_find(given, std::not_equal_to());
+    if (odd == given.end()) return;
+    fail(site, "ranks {} and {} give this collective different sizes, sources or subscripts",
+         nodes.ranks()[odd - given.begin()], nodes.ranks()[odd + 1 - given.begin()]);
+  }
+  // A node that has a line to name reports.
+  if (site == nullptr) std::this_thread::sleep_for(std::chrono::seconds(1));
+  fail(site, "the ranks reach different collectives: rank {} is at {}, but rank {} is at {}", world::rank(),
+       place, nodes.ranks()[other - places.begin()], std::string(other->begin(), other->end()));
+}
+
+}  // namespace
 
 Checker::Checker(Workers& workers, ExecutingSet& executing) : workers_(workers), executing_(executing) {
-  workers.residency.observer = [this](Interval bytes, xmp_rt_use use) {
-    if (!isMovingData_ && !isLaunching()) promises.announce(bytes, use);
+  workers.memory.residency.observer = [this](Interval bytes, xmp_rt_use use) {
+    if (!isMovingData_ && !isLaunching()) promises.acquire(bytes, use);
   };
-  workers.noteAbroad();
+  workers.noteResidency();
   blocks::isChecking = true;
 }
 
@@ -20,16 +53,17 @@ void Checker::note(const Access& access, bool isDistributed) {
   shadows.note(access);
   dropped_.note(access);
   // If a test at launch has failed, the loop runs as host code in its first turn.
-  Trial* trial = !loops_.empty() && loops_.back().trial && !isLaunching() ? &*loops_.back().trial : nullptr;
-  if (!workers_.residency.lifetimes.replicatedAround(access.bytes.begin).empty()) {
-    if (trial == nullptr) promises.noteOnHost(access);
-    if (trial != nullptr && trial->isForDevices()) promises.noteInLoop(access);
-    if (trial != nullptr && !trial->isForDevices()) promises.announce(access.bytes, XMP_RT_OVERWRITE);
+  Replay* replay =
+      !loops_.empty() && loops_.back().replay && !isLaunching() ? &*loops_.back().replay : nullptr;
+  if (!workers_.memory.residency.lifetimes.replicatedAround(access.bytes.begin).empty()) {
+    if (replay == nullptr) promises.noteOnHost(access);
+    if (replay != nullptr && replay->isForDevices()) promises.noteInLoop(access);
+    if (replay != nullptr && !replay->isForDevices()) promises.acquire(access.bytes, XMP_RT_OVERWRITE);
   }
-  if (trial != nullptr) trial->note(access, isDistributed);
+  if (replay != nullptr) replay->note(access, isDistributed);
   // Any other loop runs in order on each node, so it may add to an element many times.
-  if (trial != nullptr ? trial->mayBeRacedFor(access)
-                       : !loops_.empty() && isDistributed && !access.is(XMP_RT_READS | XMP_RT_ATOMICALLY))
+  if (replay != nullptr ? replay->mayBeRacedFor(access)
+                        : !loops_.empty() && isDistributed && !access.is(XMP_RT_READS | XMP_RT_ATOMICALLY))
     races().note(access);
 }
 
@@ -37,25 +71,25 @@ void Checker::endLoop() { loops_.pop_back(); }
 
 bool Checker::nextTurn() {
   Loop& loop = loops_.back();
-  if (!loop.trial) {
-    loop.trial.emplace(workers_);
+  if (!loop.replay) {
+    loop.replay.emplace(workers_);
     return true;
   }
-  const bool wasSurvey = loop.trial->isSurvey();
+  const bool wasFirstTurn = loop.replay->isFirstTurn();
   isMovingData_ = true;
-  const bool goesOn = loop.trial->advance(loop.races, dropped_);
+  const bool goesOn = loop.replay->advance(loop.races, dropped_);
   isMovingData_ = false;
-  if (wasSurvey) promises.beginLoop(loop.trial->footprint());
+  if (wasFirstTurn) promises.beginLoop(loop.replay->footprint());
   if (goesOn) return true;
-  promises.endLoop(loop.trial->footprint());
-  loop.trial.reset();
+  promises.endLoop(loop.replay->footprint());
+  loop.replay.reset();
   loop.races = {};
   return false;
 }
 
 void Checker::tick(const std::string& place, bool startsLoop) {
   isMovingData_ = true;
-  workers_.residency.acquire(kAnywhere, XMP_RT_READ);
+  workers_.memory.residency.acquire(kAnywhere, XMP_RT_READ);
   isMovingData_ = false;
   shadows.tick(std::hash<std::string>()(place), startsLoop);
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "check/promises.h"
+#include "check/replay.h"
 #include "check/stale_shadows.h"
-#include "check/trial.h"
-#include "core/executing_set.h"
+#include "comm/executing_set.h"
 
 namespace xmp {
 
@@ -19,9 +19,9 @@ class Checker {
   Races& races() { return loops_.back().races; }
   /// Ends a turn of the current device loop. False after the last.
   bool nextTurn();
-  /// Whether a launch is that of the current trial, and not one from a file that is not checked.
-  bool takesLaunch() const { return isLaunching() && loops_.back().trial->isWatching(); }
-  Trial& trial() { return loops_.back().trial.value(); }
+  /// Whether a launch is that of the current replay, and not one from a file that is not checked.
+  bool takesLaunch() const { return isLaunching() && loops_.back().replay->isWatching(); }
+  Replay& replay() { return loops_.back().replay.value(); }
 
   /// At a directive that the executing nodes run without waiting for each other.
   void pass(const xmp_rt_site* site, bool startsLoop = false);
@@ -36,10 +36,10 @@ class Checker {
  private:
   struct Loop {
     Races races;
-    std::optional<Trial> trial;
+    std::optional<Replay> replay;
   };
   bool isLaunching() const {
-    return !loops_.empty() && loops_.back().trial && loops_.back().trial->isLaunch();
+    return !loops_.empty() && loops_.back().replay && loops_.back().replay->isLaunch();
   }
   void tick(const std::string& place, bool startsLoop);
 
@@ -47,7 +47,7 @@ class Checker {
   ExecutingSet& executing_;
   std::deque<Loop> loops_;
   DroppedValues dropped_;
-  bool isMovingData_ = false;  ///< For the checks' own needs, which the program has not announced.
+  bool isMovingData_ = false;  ///< For the checks' own needs, which the program has not asked for.
 };
 
 }  // namespace xmp

@@ -1,10 +1,8 @@
 #include "check/dropped_values.h"
 
-#include <fmt/core.h>
-
 #include <cstring>
 
-#include "core/messages.h"
+#include "base/messages.h"
 
 namespace xmp {
 namespace {

@@ -1,8 +1,6 @@
 #include "check/promises.h"
 
-#include <fmt/core.h>
-
-#include "core/messages.h"
+#include "base/messages.h"
 
 namespace xmp {
 
@@ -60,7 +58,7 @@ void Promises::noteOnHost(const Access& access) {
   });
 }
 
-void Promises::announce(Interval bytes, xmp_rt_use use) {
+void Promises::acquire(Interval bytes, xmp_rt_use use) {
   forEachIn(bytes, [&](Copy& copy) {
     // The device's value would come home over the host's.
     if (copy.isNewer && use != XMP_RT_OVERWRITE && (copy.isOverlooked || copy.hash != hashOf(copy.use.bytes)))

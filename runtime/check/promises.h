@@ -8,8 +8,8 @@
 
 namespace xmp {
 
-/// Finds host code that uses replicated data unannounced. It keeps the state that a device would have, so it
-/// needs no device.
+/// Finds host code that uses replicated data without acquiring it. It keeps the state that a device would
+/// have, so it needs no device.
 class Promises {
  public:
   /// Around a device loop that may touch these bytes.
@@ -19,7 +19,7 @@ class Promises {
   void noteInLoop(const Access& access);
   void noteOnHost(const Access& access);
   /// The host's copy is made current, and, unless it is only read, the only one.
-  void announce(Interval bytes, xmp_rt_use use);
+  void acquire(Interval bytes, xmp_rt_use use);
 
  private:
   /// An element that a device holds.

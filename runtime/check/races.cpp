@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/messages.h"
+#include "base/messages.h"
 
 namespace xmp {
 

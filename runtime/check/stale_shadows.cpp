@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "comm/all_to_all.h"
+#include "comm/requests.h"
 #include "comm/world.h"
 
 namespace xmp {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/reduction.h"
+#include "base/reduction.h"
 
 namespace xmp {
 namespace {

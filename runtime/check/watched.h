@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/interval.h"
 #include "checks.h"
-#include "layout/interval.h"
 
 namespace xmp {
 

@@ -8,8 +8,7 @@ namespace xmp {
 namespace {
 
 std::map<MPI_Datatype, Combiner::Function>& functions() {
-  static auto& known =
-      *new std::map<MPI_Datatype, Combiner::Function>;  // Outlives the program's exit handlers.
+  static auto& known = *new std::map<MPI_Datatype, Combiner::Function>;  // Outlives exit handlers.
   return known;
 }
 

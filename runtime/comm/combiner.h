@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 
@@ -16,8 +16,7 @@ class Combiner {
 
   Combiner(Index recordBytes, Function function);
   ~Combiner();
-  Combiner(const Combiner&) = delete;
-  Combiner& operator=(const Combiner&) = delete;
+  Combiner(Combiner&&) = delete;
 
   MPI_Datatype type() const { return type_; }
   static MPI_Op op();

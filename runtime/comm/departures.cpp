@@ -1,17 +1,15 @@
 #include "comm/departures.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cmath>
 #include <cstdio>
 #include <map>
 #include <sstream>
 
+#include "base/clock.h"
+#include "base/messages.h"
 #include "comm/node_set.h"
 #include "comm/world.h"
-#include "core/clock.h"
-#include "core/messages.h"
 
 namespace xmp::departures {
 namespace {
@@ -99,7 +97,7 @@ void exchange(int to, std::span<const char> sent, int from, std::span<char> rece
     count(peers[posted] = peer);
     if (begin(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, wanted, contacts->collectives,
               &requests[posted++]) != MPI_SUCCESS)
-      fail(site, fmt::format("rank {} cannot reach rank {}", world::rank(), peer));
+      fail(site, "rank {} cannot reach rank {}", world::rank(), peer);
   };
   post(from, received, MPI_ANY_TAG, MPI_Irecv);
   post(to, sent, tag, MPI_Isend);
@@ -113,9 +111,10 @@ void exchange(int to, std::span<const char> sent, int from, std::span<char> rece
                    : fmt::format("rank {} waits here for rank {}, which is exiting", world::rank(), from));
   for (size_t each = 0; each < posted; ++each)
     if (statuses[each].MPI_ERROR != MPI_SUCCESS)
-      fail(site, fmt::format("rank {}'s exchange with rank {} failed; they may be in different directives, "
-                             "or give different sizes",
-                             world::rank(), peers[each]));
+      fail(site,
+           "rank {}'s exchange with rank {} failed; they may be in different directives, "
+           "or give different sizes",
+           world::rank(), peers[each]);
 }
 
 void count(int peer) { ++contacts->counts[peer]; }

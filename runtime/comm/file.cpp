@@ -2,8 +2,8 @@
 
 #include <cstdio>
 
-#include "core/reduction.h"
-#include "report/trace.h"
+#include "base/reduction.h"
+#include "base/report/trace.h"
 
 namespace xmp {
 namespace {
@@ -12,8 +12,7 @@ namespace {
 class Types {
  public:
   Types() = default;
-  Types(const Types&) = delete;
-  Types& operator=(const Types&) = delete;
+  Types(Types&&) = delete;
   ~Types() {
     for (MPI_Datatype& type : made_) MPI_Type_free(&type);
   }

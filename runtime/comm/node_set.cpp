@@ -5,11 +5,10 @@
 #include <map>
 #include <numeric>
 
+#include "base/reduction.h"
+#include "base/report/trace.h"
 #include "comm/combiner.h"
 #include "comm/departures.h"
-#include "comm/world.h"
-#include "core/reduction.h"
-#include "report/trace.h"
 
 namespace xmp {
 namespace {
@@ -146,7 +145,7 @@ void NodeSet::reduce(std::span<char> bytes, const Fold& fold) const {
     exchange(own - doubling, bytes, -1, {});
     return exchange(-1, {}, own - doubling, bytes);
   }
-  static auto& other = *new std::vector<char>;  // Outlives the program's exit handlers.
+  std::vector<char>& other = received_;
   other.resize(bytes.size());
   const int guest = own + doubling < size() ? own + doubling : -1;
   if (guest >= 0) {

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "abi.h"
-#include "layout/interval.h"
+#include "base/interval.h"
+#include "comm/world.h"
 
 namespace xmp {
 
@@ -31,6 +32,8 @@ class NodeSet {
   int size() const { return static_cast<int>(ranks_.size()); }
   /// -1 if the node is not a member.
   int positionOf(int rank) const;
+
+  bool holdsThisNode() const { return positionOf(world::rank()) >= 0; }
 
   void barrier() const;
   void broadcast(void* data, Index bytes, int fromRank) const;
@@ -56,6 +59,7 @@ class NodeSet {
 
   std::vector<int> ranks_;
   std::unordered_map<int, int> positions_;
+  mutable std::vector<char> received_;  ///< Room that reduce() uses again.
   mutable MPI_Comm communicator_ = MPI_COMM_NULL;
 };
 

@@ -1,7 +1,7 @@
 #include "comm/regions.h"
 
+#include "base/clock.h"
 #include "comm/node_set.h"
-#include "core/clock.h"
 
 namespace xmp {
 

@@ -1,7 +1,6 @@
 #include "comm/shared_pages.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,8 +9,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/messages.h"
 #include "comm/world.h"
-#include "core/messages.h"
 
 namespace xmp {
 namespace {
@@ -23,16 +22,6 @@ struct Offer {
   Index rank = 0, process = 0, file = -1;
   ino_t node = 0;
 };
-
-struct Moved {
-  Interval pages;
-  std::vector<char> copy{};  ///< During a fork.
-};
-
-std::vector<Moved>& movedPages() {
-  static auto& all = *new std::vector<Moved>;  // Outlives the program's exit handlers.
-  return all;
-}
 
 ino_t nodeOf(int file) {
   struct stat facts{};
@@ -59,12 +48,12 @@ bool moveInto(int file, Interval pages) {
 
 }  // namespace
 
-std::vector<char*> sharePages(Interval bytes) {
+std::vector<char*> SharedPages::share(Interval bytes) {
   const Interval pages{bytes.begin, ceilDiv(bytes.end, kPage) * kPage};
   const bool isAlone = world::gatherOnHost(" ").bytes.size() == 1;
   const int file = isAlone ? -1 : memfd_create("coarray", MFD_CLOEXEC);
   const bool isMoved = file >= 0 && pages.begin % getpagesize() == 0 && moveInto(file, pages);
-  if (isMoved) movedPages().push_back({pages});
+  if (isMoved) moved_.push_back({pages});
   const Offer own{world::rank(), getpid(), isMoved ? file : -1, nodeOf(file)};
   std::vector<char*> copies(world::size());
   for (const std::string& text :
@@ -83,16 +72,16 @@ std::vector<char*> sharePages(Interval bytes) {
   return copies;
 }
 
-void copySharedPages() {
-  for (auto& [pages, copy] : movedPages()) copy.assign(pointerTo(pages.begin), pointerTo(pages.end));
+void SharedPages::beforeFork() {
+  for (auto& [pages, copy] : moved_) copy.assign(pointerTo(pages.begin), pointerTo(pages.end));
 }
 
-void dropCopiedPages() {
-  for (Moved& each : movedPages()) each.copy = std::vector<char>();
+void SharedPages::inParentOfFork() {
+  for (Moved& each : moved_) each.copy = std::vector<char>();
 }
 
-void takeCopiedPages() {
-  for (const auto& [pages, copy] : std::exchange(movedPages(), {})) {
+void SharedPages::inChildOfFork() {
+  for (const auto& [pages, copy] : std::exchange(moved_, {})) {
     if (mmap(pointerTo(pages.begin), pages.size(), PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
       fail(nullptr, "a child of 'fork' has no room for its coarrays");

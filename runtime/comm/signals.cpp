@@ -1,8 +1,8 @@
 #include "comm/signals.h"
 
+#include "base/report/trace.h"
 #include "comm/departures.h"
 #include "comm/world.h"
-#include "report/trace.h"
 
 namespace xmp {
 

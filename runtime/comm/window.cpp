@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "base/messages.h"
+#include "base/report/trace.h"
 #include "comm/node_set.h"
-#include "core/messages.h"
-#include "report/trace.h"
 
 namespace xmp {
 

@@ -5,16 +5,18 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/clock.h"
+#include "base/messages.h"
+#include "base/threads.h"
 #include "comm/node_set.h"
 #include "comm/regions.h"
-#include "core/signals.h"
 
 namespace xmp::world {
 namespace {
 
 MPI_Comm entire = MPI_COMM_WORLD;
 MPI_Comm leaving = MPI_COMM_NULL;
-
+MPI_Comm notices = MPI_COMM_NULL;  ///< On which failing nodes choose the one that reports.
 std::thread::id mainThread;
 bool isChild = false;
 
@@ -28,6 +30,49 @@ int sizeOf(MPI_Comm communicator) {
   int size = 0;
   MPI_Comm_size(communicator, &size);
   return size;
+}
+
+/// The lowest rank that claims a failure within some seconds, or the number of nodes.
+int lowestClaim(double seconds) {
+  int lowest = size();
+  for (const double until = now() + seconds;;) {
+    int hasCome = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, kFailureTag, notices, &hasCome, &status);
+    if (hasCome != 0) {
+      MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, kFailureTag, notices, MPI_STATUS_IGNORE);
+      lowest = std::min(lowest, status.MPI_SOURCE);
+    } else if (now() < until) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    } else {
+      return lowest;
+    }
+  }
+}
+
+/// Takes up to half a second on the main thread, and two on another.
+bool claimFailure() {
+  if (isChild) return true;
+  const int rank = world::rank();
+  if (notices == MPI_COMM_NULL || std::this_thread::get_id() != mainThread) {
+    // An earlier node's abort ends this one during the wait.
+    std::this_thread::sleep_for(std::chrono::milliseconds(500) * std::min(rank, 4));
+    return true;
+  }
+  // Most errors are met by all nodes at once, and then only the first sends anything.
+  if (lowestClaim(rank == 0 ? 0 : 0.2) != size()) return false;
+  for (int other = 0; other < size(); ++other) {
+    if (other == rank) continue;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(nullptr, 0, MPI_BYTE, other, kFailureTag, notices, &request);
+    MPI_Request_free(&request);
+  }
+  return lowestClaim(rank == 0 ? 0 : 0.3) > rank;
+}
+
+/// Only the main thread may call MPI. The launcher also ends a job when a rank exits with a failure.
+void abortJob(int status) {
+  if (std::this_thread::get_id() == mainThread && !isChild) MPI_Abort(MPI_COMM_WORLD, status);
 }
 
 }  // namespace
@@ -50,7 +95,11 @@ void start(MPI_Comm nodes, bool forAllThreads) {
   // The program may free its own.
   if (nodes != MPI_COMM_WORLD) MPI_Comm_dup(nodes, &entire);
   MPI_Comm_dup(entire, &leaving);
+  notices = NodeSet::everyone().communicator();
+  setFailureHandler({claimFailure, abortJob});
 }
+
+void failAlone() { notices = MPI_COMM_NULL; }
 
 MPI_Comm communicator() { return entire; }
 MPI_Comm exitCommunicator() { return leaving; }
@@ -62,12 +111,6 @@ bool isEntire(MPI_Comm nodes) {
 }
 
 void stop() { MPI_Finalize(); }
-
-void abort(int status) {
-  // Only the main thread may call MPI. The launcher also ends a job when a rank exits with a failure.
-  if (std::this_thread::get_id() == mainThread && !isChild) MPI_Abort(MPI_COMM_WORLD, status);
-  std::_Exit(status);
-}
 
 bool isForked() { return isChild; }
 

@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
-/// The entire node set.
+/// The entire node set. A process has one, since it can start MPI only once.
 namespace xmp::world {
 
-/// Starts MPI, unless the program has.
+/// Collective. Starts MPI, unless the program has. From then on, fail() ends all nodes, or only a child of
+/// `fork`.
 void start(MPI_Comm nodes, bool forAllThreads);
 /// For the program's own use.
 MPI_Comm communicator();
@@ -17,9 +18,10 @@ MPI_Comm exitCommunicator();
 std::string receiveAtExit(int peer, int tag);
 /// Whether a communicator holds the same nodes in the same order.
 bool isEntire(MPI_Comm nodes);
+/// From now on, a node that fails does not ask the others which of them reports.
+void failAlone();
 void stop();
-/// Any thread may call it. In a child of `fork`, it ends only the child.
-[[noreturn]] void abort(int status);
+
 /// Whether this process is a child of `fork`, which must not call MPI.
 bool isForked();
 

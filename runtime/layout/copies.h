@@ -3,7 +3,7 @@
 #include <map>
 #include <ranges>
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 

@@ -1,9 +1,10 @@
+// Footprints: the bytes that some iterations may use. They may be too large, but never too small.
 #pragma once
 
 #include <span>
 
 #include "abi.h"
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 
@@ -26,7 +27,7 @@ struct ArrayBounds {
 /// The bounds of an object whose extent is unknown.
 inline constexpr Interval kAnywhere{-XMP_RT_FAR, XMP_RT_FAR};
 
-/// Turns a survey's touches into addresses, merging runs of one array and one use that adjoin.
+/// Turns a kernel's touches into addresses, merging runs of one array and one use that adjoin.
 /// What is overwritten is cut out of the other writes.
 Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const ArrayBounds> arrays);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 

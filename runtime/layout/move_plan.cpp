@@ -156,8 +156,8 @@ std::vector<Route> routesOf(const MoveSide& mine, const MoveSide& theirs, int ra
 
 /// Whether two nodes agree on the grid axes along which an array is replicated.
 bool areInLine(const ArrayLayout& array, int first, int second) {
-  const Twins* twins = array.with.grid.twins;
-  if (twins != nullptr && twins->byRank[first] != twins->byRank[second]) return false;
+  const Siblings* siblings = array.with.grid.siblings;
+  if (siblings != nullptr && siblings->byRank[first] != siblings->byRank[second]) return false;
   std::vector<int> coordinates = array.with.grid.coordinates(first);
   const std::vector<int> others = array.with.grid.coordinates(second);
   for (int axis = 0; axis < std::ssize(array.axes); ++axis)
@@ -165,13 +165,13 @@ bool areInLine(const ArrayLayout& array, int first, int second) {
   return coordinates == others;
 }
 
-/// The ranks at these coordinates of a grid, and those at the same places in its twins that take part.
+/// The ranks at these coordinates of a grid, and those at the same places in its siblings that take part.
 std::vector<int> receiversAt(const Grid& grid, const std::vector<std::vector<int>>& coordinates,
                              const std::function<bool(int)>& takesPart) {
   std::vector<int> ranks = grid.ranks(coordinates);
-  if (grid.twins == nullptr || !takesPart) return ranks;
+  if (grid.siblings == nullptr || !takesPart) return ranks;
   const std::vector<int> positions = Grid{grid.extents}.ranks(coordinates);
-  for (const std::vector<int>& members : grid.twins->members)
+  for (const std::vector<int>& members : grid.siblings->members)
     for (const int position : positions)
       if (!grid.holds(members[position]) && takesPart(members[position])) ranks.push_back(members[position]);
   return ranks;

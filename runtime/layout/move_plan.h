@@ -47,7 +47,7 @@ struct MovePlan {
 
 /// One node's part of a gmove. Of the nodes that hold a replicated source, a receiver asks the one in line
 /// with it. The cost grows with the node's peers and with the cycles' periods, not with the elements.
-/// Of the nodes in the twins of the target's grid, those for which `takesPart` holds get their copies too.
+/// Of the nodes in the siblings of the target's grid, those for which `takesPart` holds get their copies too.
 MovePlan planMove(const MoveSide& to, const MoveSide& from, int rank,
                   const std::function<bool(int)>& takesPart = {});
 

@@ -1,9 +1,10 @@
+// Patterns: the bytes of an array section, in a form that can be packed and copied in few steps.
 #pragma once
 
 #include <array>
 #include <span>
 
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 

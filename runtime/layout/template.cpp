@@ -56,10 +56,10 @@ void Grid::seat(const std::vector<int>& ranks) {
 }
 
 Grid Grid::seenFrom(int rank) const {
-  if (twins == nullptr) return *this;
-  Grid twin{extents, {}, {}, true, twins};
-  twin.seat(twins->members[twins->byRank[rank]]);
-  return twin;
+  if (siblings == nullptr) return *this;
+  Grid sibling{extents, {}, {}, true, siblings};
+  sibling.seat(siblings->members[siblings->byRank[rank]]);
+  return sibling;
 }
 
 int Grid::size() const { return std::reduce(extents.begin(), extents.end(), 1, std::multiplies()); }

@@ -1,3 +1,4 @@
+// Node grids and templates: who owns which indices. The asking rank is always an argument.
 #pragma once
 
 #include <map>
@@ -5,24 +6,24 @@
 #include <vector>
 
 #include "abi.h"
-#include "layout/interval.h"
+#include "base/interval.h"
 
 namespace xmp {
 
 /// The grids that the nodes have under one name, when a `*` gives each node its own row or column.
-struct Twins {
+struct Siblings {
   std::vector<std::vector<int>> members;  ///< Of each grid.
   std::vector<int> byRank;                ///< Which of them each node means by the name.
-  auto operator<=>(const Twins&) const = default;
+  auto operator<=>(const Siblings&) const = default;
 };
 
 /// Nodes in a rectangle, in C order.
 struct Grid {
   std::vector<int> extents;
-  std::vector<int> members{};      ///< Their ranks. Empty: 0, 1, 2...
-  std::map<int, int> positions{};  ///< The inverse of `members`.
-  bool hasTwins = false;           ///< The other nodes have grids of their own under the same name.
-  const Twins* twins = nullptr;    ///< Those, and this one. Equal ones have one address.
+  std::vector<int> members{};          ///< Their ranks. Empty: 0, 1, 2...
+  std::map<int, int> positions{};      ///< The inverse of `members`.
+  bool hasSiblings = false;            ///< The other nodes have grids of their own under the same name.
+  const Siblings* siblings = nullptr;  ///< Those, and this one. Equal ones have one address.
 
   /// Absent extents share what remains, as evenly as they can. Empty unless the shape holds exactly `nodes`.
   static std::optional<Grid> fit(const std::vector<std::optional<Index>>& shape, int nodes);
@@ -44,10 +45,9 @@ struct Grid {
 struct Template {
   struct Axis {
     Interval range;
-    int gridAxis = -1;  ///< -1: not distributed.
-    Index cycle = 0;    ///< If not 0, blocks of this size are dealt round and round.
-    std::vector<Index>
-        ends{};  ///< Of each coordinate's block, counted from the range's start. Empty: equal blocks.
+    int gridAxis = -1;          ///< -1: not distributed.
+    Index cycle = 0;            ///< If not 0, blocks of this size are dealt round and round.
+    std::vector<Index> ends{};  ///< Of each block, counted from the range's start. Empty: equal blocks.
     bool operator==(const Axis&) const = default;
   };
   std::vector<Axis> axes;

@@ -1,5 +1,5 @@
 /* As in mpi_lifetime.c. The level that the program will ask for is unknown when the runtime starts MPI, so it takes the highest. */
-#include "api/linked.h"
+#include "abi/linked.h"
 
 const int xmp_rt_calls_init_thread = 1;
 

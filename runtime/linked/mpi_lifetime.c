@@ -1,6 +1,6 @@
 /* xmpcc links the program's calls of these MPI routines to the functions below, since the runtime may have started
    MPI before main, and needs it until the process exits. */
-#include "api/linked.h"
+#include "abi/linked.h"
 
 /* A program without directives does not load the runtime. */
 #pragma weak xmp_rt_has_started

@@ -2,7 +2,7 @@
    is in use. */
 #include <stdlib.h>
 
-#include "api/linked.h"
+#include "abi/linked.h"
 
 /* A program without directives does not load the runtime. */
 #pragma weak xmp_rt_buffer_begin

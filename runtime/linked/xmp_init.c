@@ -1,4 +1,4 @@
-#include "api/linked.h"
+#include "abi/linked.h"
 #include "xmp.h"
 
 const int xmp_rt_calls_xmp_init = 1;

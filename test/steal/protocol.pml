@@ -8,15 +8,15 @@
 #define TASKS 6
 #endif
 #define ALL ((1 << TASKS) - 1)
-#define STOCK 2
-#define TAKING (STOCK + 1)
-#define SITE (me % SITES)
-#define HAS_PEERS (SITE + SITES < GROUPS)
-#define STALL(site) (GROUPS + (site))
+#define QUEUE_TASKS 2
+#define TAKING (QUEUE_TASKS + 1)
+#define DOMAIN (me % DOMAINS)
+#define HAS_PEERS (DOMAIN + DOMAINS < GROUPS)
+#define FAR_QUEUE(domain) (GROUPS + (domain))
 
-byte counts[GROUPS + SITES], stock[(GROUPS + SITES) * STOCK]; /* The shelves, then the stalls. */
-byte busy[SITES], stocked[SITES], holders;
-bit envoy[SITES], holds[SITES], site_ended[SITES], wants[SITES], lock, ended;
+byte counts[GROUPS + DOMAINS], queue[(GROUPS + DOMAINS) * QUEUE_TASKS]; /* The near queues, then the far queues. */
+byte busy[DOMAINS], filled[DOMAINS], holders;
+bit delegate[DOMAINS], holds[DOMAINS], domain_ended[DOMAINS], wants[DOMAINS], lock, ended;
 byte ran, running; /* For the properties. */
 
 inline swap(word, old, value) { atomic { won = word == old; if :: won -> word = value :: else fi } }
@@ -30,9 +30,9 @@ inline pop(first, step) {
 }
 
 inline give(where, most) {
-  count = (most < STOCK -> most : STOCK);
+  count = (most < QUEUE_TASKS -> most : QUEUE_TASKS);
   do
-  :: at < count -> d_step { pop(0, 1); stock[where * STOCK + at] = task; at++; task = 0 }
+  :: at < count -> d_step { pop(0, 1); queue[where * QUEUE_TASKS + at] = task; at++; task = 0 }
   :: else -> at = 0; break
   od
 }
@@ -40,12 +40,12 @@ inline give(where, most) {
 inline take(where) {
   at = count / 2;
   do
-  :: at < count -> d_step { stack = stack | (1 << stock[where * STOCK + at]); size++; at++ }
+  :: at < count -> d_step { stack = stack | (1 << queue[where * QUEUE_TASKS + at]); size++; at++ }
   :: else -> at = 0; break
   od
 }
 
-inline take_shelf(victim) {
+inline take_near(victim) {
   count = counts[victim];
   if
   :: count == 0 || count == TAKING -> won = 0
@@ -54,7 +54,7 @@ inline take_shelf(victim) {
   if
   :: won ->
      take(victim);
-     if :: count / 2 == 0 -> stocked[SITE]-- :: else fi;
+     if :: count / 2 == 0 -> filled[DOMAIN]-- :: else fi;
      counts[victim] = count / 2
   :: else
   fi;
@@ -62,42 +62,42 @@ inline take_shelf(victim) {
 }
 
 inline steal_near() {
-  other = SITE;
+  other = DOMAIN;
   do
   :: other >= GROUPS || size > 0 -> break
   :: else ->
      if
      :: other != me && counts[other] != 0 ->
 #ifdef LATE
-        take_shelf(other);
-        if :: won -> busy[SITE]++ :: else fi
+        take_near(other);
+        if :: won -> busy[DOMAIN]++ :: else fi
 #else
-        busy[SITE]++;
-        take_shelf(other);
-        if :: !won -> busy[SITE]-- :: else fi
+        busy[DOMAIN]++;
+        take_near(other);
+        if :: !won -> busy[DOMAIN]-- :: else fi
 #endif
      :: else
      fi;
-     other = other + SITES
+     other = other + DOMAINS
   od;
   other = 0
 }
 
-inline lock_market() {
+inline lock_pool() {
 #if HAS_ATOMICS
   swap(lock, 0, 1)
 #else
   won = 1;
   do
-  :: other < SITE && won -> won = !wants[other]; other++
+  :: other < DOMAIN && won -> won = !wants[other]; other++
   :: else -> other = 0; break
   od;
-  if :: won -> wants[SITE] = 1 :: else fi;
+  if :: won -> wants[DOMAIN] = 1 :: else fi;
   do
-  :: other < SITES && won ->
+  :: other < DOMAINS && won ->
      if
-     :: other == SITE || !wants[other] -> other++
-     :: other < SITE && wants[other] -> wants[SITE] = 0; won = 0
+     :: other == DOMAIN || !wants[other] -> other++
+     :: other < DOMAIN && wants[other] -> wants[DOMAIN] = 0; won = 0
      :: else
      fi
   :: else -> other = 0; break
@@ -105,16 +105,16 @@ inline lock_market() {
 #endif
 }
 
-inline trade() {
+inline visit_pool() {
   do
-  :: other < SITES && size == 0 ->
-     count = counts[STALL((SITE + other) % SITES)];
+  :: other < DOMAINS && size == 0 ->
+     count = counts[FAR_QUEUE((DOMAIN + other) % DOMAINS)];
      if
      :: count > 0 ->
-        take(STALL((SITE + other) % SITES));
-        counts[STALL((SITE + other) % SITES)] = count / 2;
-        busy[SITE]++;
-        if :: !holds[SITE] -> count = holders; holders = count + 1; holds[SITE] = 1 :: else fi
+        take(FAR_QUEUE((DOMAIN + other) % DOMAINS));
+        counts[FAR_QUEUE((DOMAIN + other) % DOMAINS)] = count / 2;
+        busy[DOMAIN]++;
+        if :: !holds[DOMAIN] -> count = holders; holders = count + 1; holds[DOMAIN] = 1 :: else fi
      :: else
      fi;
      other++
@@ -122,7 +122,7 @@ inline trade() {
   od;
   if
   :: size == 0 && resigns ->
-     holds[SITE] = 0;
+     holds[DOMAIN] = 0;
      count = holders;
      holders = count - 1;
      if :: count == 1 -> assert(ran == ALL); ended = 1 :: else fi
@@ -132,57 +132,57 @@ inline trade() {
 }
 
 inline steal_far() {
-  swap(envoy[SITE], 0, 1);
+  swap(delegate[DOMAIN], 0, 1);
   if
   :: won ->
-     resigns = holds[SITE] && busy[SITE] == 0;
+     resigns = holds[DOMAIN] && busy[DOMAIN] == 0;
      won = resigns;
      do
-     :: other < SITES -> won = won || counts[STALL(other)] != 0; other++
+     :: other < DOMAINS -> won = won || counts[FAR_QUEUE(other)] != 0; other++
      :: else -> other = 0; break
      od;
-     if :: won -> lock_market() :: else fi;
+     if :: won -> lock_pool() :: else fi;
      if
      :: won ->
-        trade();
-        if :: HAS_ATOMICS -> lock = 0 :: else -> wants[SITE] = 0 fi
+        visit_pool();
+        if :: HAS_ATOMICS -> lock = 0 :: else -> wants[DOMAIN] = 0 fi
      :: else
      fi;
-     if :: ended -> site_ended[SITE] = 1 :: else fi;
-     d_step { envoy[SITE] = 0; resigns = 0; won = 0 }
+     if :: ended -> domain_ended[DOMAIN] = 1 :: else fi;
+     d_step { delegate[DOMAIN] = 0; resigns = 0; won = 0 }
   :: else
   fi
 }
 
 inline share(kept) {
-  has_shelf = HAS_PEERS && counts[me] == 0;
+  fills_near = HAS_PEERS && counts[me] == 0;
   if
-  :: SITES > 1 && (size - kept) >> has_shelf > 0 && counts[STALL(SITE)] == 0 ->
-     swap(envoy[SITE], 0, 1);
+  :: DOMAINS > 1 && (size - kept) >> fills_near > 0 && counts[FAR_QUEUE(DOMAIN)] == 0 ->
+     swap(delegate[DOMAIN], 0, 1);
      if
      :: won ->
         if
-        :: counts[STALL(SITE)] == 0 -> give(STALL(SITE), (size - kept) >> has_shelf); counts[STALL(SITE)] = count
+        :: counts[FAR_QUEUE(DOMAIN)] == 0 -> give(FAR_QUEUE(DOMAIN), (size - kept) >> fills_near); counts[FAR_QUEUE(DOMAIN)] = count
         :: else
         fi;
-        envoy[SITE] = 0
+        delegate[DOMAIN] = 0
      :: else
      fi
   :: else
   fi;
-  if :: has_shelf -> give(me, size - kept); stocked[SITE]++; counts[me] = count :: else fi;
-  d_step { count = 0; has_shelf = 0; won = 0 }
+  if :: fills_near -> give(me, size - kept); filled[DOMAIN]++; counts[me] = count :: else fi;
+  d_step { count = 0; fills_near = 0; won = 0 }
 }
 
 inline find_work() {
   do
   :: is_busy && size == 0 ->
      if
-     :: counts[me] != 0 -> take_shelf(me)
-     :: else -> is_busy = 0; busy[SITE]--
+     :: counts[me] != 0 -> take_near(me)
+     :: else -> is_busy = 0; busy[DOMAIN]--
      fi
-  :: !is_busy && !site_ended[SITE] ->
-     if :: stocked[SITE] != 0 -> steal_near() :: else -> steal_far() fi;
+  :: !is_busy && !domain_ended[DOMAIN] ->
+     if :: filled[DOMAIN] != 0 -> steal_near() :: else -> steal_far() fi;
      is_busy = size > 0
   :: else -> won = 0; break
   od
@@ -190,7 +190,7 @@ inline find_work() {
 
 proctype group(byte me) {
   byte stack, size, current, task, count, at, other;
-  bit is_busy, won, resigns, has_shelf;
+  bit is_busy, won, resigns, fills_near;
 #ifdef ENDS
   if :: running++ :: goto stopped fi;
 #endif
@@ -219,7 +219,7 @@ stopped:
 init {
   byte me;
   atomic {
-    counts[STALL(0)] = 1;
+    counts[FAR_QUEUE(0)] = 1;
     do :: me < GROUPS -> run group(me); me++ :: else -> break od
   }
 }

@@ -159,23 +159,23 @@ TEST(Balancer, UnevenIterationsAreBalancedByCostOrByChunks) {
   }
 }
 
-TEST(Dispenser, HandsOutEachIterationOnce) {
+TEST(ChunkScheduler, HandsOutEachIterationOnce) {
   Random random;
   for (int round = 0; round < 500; ++round) {
     const SimulatedMachine machine(random.between(1, 5), std::vector<double>(random.between(0, 3), 1));
     const Workload workload(random.between(1, 400));
     const Plan plan = Balancer(machine.team).plan({workload, 0, 1, true});
-    Dispenser dispenser(workload, machine.team, plan,
-                        {random.between(1, 9), random.between(1, 6), random.coin()});
+    ChunkScheduler scheduler(workload, machine.team, plan,
+                             {random.between(1, 9), random.between(1, 6), random.coin()});
     std::vector<Interval> chunks;
     for (int turn = 0; turn < 300; ++turn) {
       const int worker = random.between(0, static_cast<int>(machine.team.size()) - 1);
-      chunks.push_back(dispenser.take(worker, turn * 1e-4));
+      chunks.push_back(scheduler.take(worker, turn * 1e-4));
       if (chunks.back().empty() || random.between(0, 30) > 0) continue;
-      dispenser.giveBack(worker);
+      scheduler.giveBack(worker);
       chunks.pop_back();
     }
-    std::ranges::copy(dispenser.leftovers(), std::back_inserter(chunks));
+    std::ranges::copy(scheduler.leftovers(), std::back_inserter(chunks));
     std::vector<int> runs(workload.count());
     for (const Interval chunk : chunks)
       for (Index at = chunk.begin; at < chunk.end; ++at) ++runs.at(at);

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/reduction.h"
+#include "base/reduction.h"
 #include "random.h"
 
 namespace xmp {

@@ -1,4 +1,4 @@
-#include "core/locations.h"
+#include "base/locations.h"
 
 #include <gtest/gtest.h>
 

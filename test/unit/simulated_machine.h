@@ -5,7 +5,7 @@
 #include <random>
 #include <utility>
 
-#include "balance/dispenser.h"
+#include "balance/chunk_scheduler.h"
 #include "layout/copies.h"
 
 namespace xmp {
@@ -58,7 +58,7 @@ class SimulatedMachine {
     queues_.assign(team.size(), 0);
     arrivals_.clear();
     drawDeviceJitter();
-    plan.isDispensed ? dispense(plan, workload, isDynamic) : runShares(plan.shares, workload);
+    plan.isChunked ? runChunked(plan, workload, isDynamic) : runShares(plan.shares, workload);
     done = 0;
     offloaded = 0;
     for (size_t worker = 0; worker < team.size(); ++worker) {
@@ -237,17 +237,17 @@ class SimulatedMachine {
     for (size_t worker = 0; worker < team.size(); ++worker) compute(worker, shares[worker], workload);
   }
 
-  void dispense(const Plan& plan, const Workload& workload, bool isDynamic) {
-    Dispenser dispenser(workload, team, plan, {1, grain, isDynamic && !workload.hasCosts()});
+  void runChunked(const Plan& plan, const Workload& workload, bool isDynamic) {
+    ChunkScheduler scheduler(workload, team, plan, {1, grain, isDynamic && !workload.hasCosts()});
     std::vector<size_t> busy;
     for (size_t worker = 0; worker < team.size(); ++worker)
       if (!plan.shares[worker].empty()) busy.push_back(worker);
-    const auto readyAt = [&](size_t worker) { return std::max(clocks_[worker], dispenser.delayOf(worker)); };
+    const auto readyAt = [&](size_t worker) { return std::max(clocks_[worker], scheduler.delayOf(worker)); };
     for (double now = 0; !busy.empty();) {
       const size_t worker = *std::ranges::min_element(busy, {}, readyAt);
       now = std::max(now, readyAt(worker));
-      const Interval chunk = dispenser.take(worker, now, observation_.parts[worker].seconds);
-      if (!dispenser.needsThreads()) std::erase_if(busy, [&](size_t each) { return !team[each].isDevice(); });
+      const Interval chunk = scheduler.take(worker, now, observation_.parts[worker].seconds);
+      if (!scheduler.needsThreads()) std::erase_if(busy, [&](size_t each) { return !team[each].isDevice(); });
       // One worker takes at a time, and looks at all the others.
       now += kTakeSeconds * static_cast<double>(busy.size());
       if (chunk.empty()) {
@@ -259,7 +259,7 @@ class SimulatedMachine {
       compute(worker, chunk, workload);
       ++chunks;
     }
-    for (const Interval left : dispenser.leftovers()) {
+    for (const Interval left : scheduler.leftovers()) {
       clocks_[0] = std::ranges::max(clocks_);
       fetch(0, left);
       compute(0, left, workload);

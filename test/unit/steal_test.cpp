@@ -5,9 +5,9 @@
 #include <random>
 #include <thread>
 
-#include "steal/market.h"
+#include "balance/steal/domain.h"
+#include "balance/steal/task_pool.h"
 #include "steal/protocol.h"
-#include "steal/site.h"
 
 namespace xmp {
 namespace {
@@ -25,42 +25,42 @@ class Forest {
     for (Index node = roots_; node < nodes; ++node)
       children_[isFlat ? 0 : node - 1 - pick(std::min(node, reach))].push_back(node);
 
-    const auto sites = static_cast<int>(1 + pick(3));
-    memory_.resize(Market::bytesFor(sites, kWords) / sizeof(long));
-    market_.emplace(memory_.data(), sites, kWords, pick(2) == 0);
-    market_->offer(static_cast<int>(pick(sites)), {0, roots_});
-    for (int site = 0; site < sites; ++site)
-      sites_.emplace_back(SiteShape{1 + pick(3), XMP_STOCK, kWords},
-                          SiteTerms{site, 1, 1 + pick(4), sites > 1 ? 1 << pick(3) : 0}, 1 << 20);
+    const auto domains = static_cast<int>(1 + pick(3));
+    memory_.resize(TaskPool::bytesFor(domains, kWords) / sizeof(long));
+    pool_.emplace(memory_.data(), domains, kWords, pick(2) == 0);
+    pool_->offer(static_cast<int>(pick(domains)), {0, roots_});
+    for (int domain = 0; domain < domains; ++domain)
+      domains_.emplace_back(DomainShape{1 + pick(3), XMP_QUEUE_TASKS, kWords},
+                            DomainTerms{domain, 1, 1 + pick(4), domains > 1 ? 1 << pick(3) : 0}, 1 << 20);
   }
 
   void pauseEvery(Index rounds) {
-    for (const Site& site : sites_) site.head().rounds = rounds;
+    for (const Domain& domain : domains_) domain.head().rounds = rounds;
   }
 
   /// Returns the fewest nodes that had run when a group stopped.
   Index launch(bool allAtOnce) {
     std::deque<Index> seen;
     std::vector<std::jthread> threads;
-    for (const Site& site : sites_)
-      for (Index group = 0; group < site.head().groups; ++group) {
+    for (const Domain& domain : domains_)
+      for (Index group = 0; group < domain.head().groups; ++group) {
         threads.emplace_back(
-            [this, &site, group, &own = seen.emplace_back()] { own = runGroup(site, group); });
+            [this, &domain, group, &own = seen.emplace_back()] { own = runGroup(domain, group); });
         if (!allAtOnce) threads.back().join();
       }
     threads.clear();
     return std::ranges::min(seen);
   }
 
-  bool hasEnded() const { return reinterpret_cast<const xmp_market*>(memory_.data())->state == XMP_ENDED; }
+  bool hasEnded() const { return reinterpret_cast<const xmp_pool*>(memory_.data())->state == XMP_ENDED; }
 
   void expectEachRanOnce() const {
     EXPECT_EQ(std::ranges::count_if(runs_, [](int runs) { return runs == 1; }), std::ssize(runs_));
     Index iterations = 0;
     Index tasks = 0;
-    for (const Site& site : sites_) {
-      iterations += site.totals({0, site.head().groups}).iterations;
-      tasks += site.totals({0, site.head().groups}).tasks;
+    for (const Domain& domain : domains_) {
+      iterations += domain.totals({0, domain.head().groups}).iterations;
+      tasks += domain.totals({0, domain.head().groups}).tasks;
     }
     EXPECT_EQ(iterations, roots_);
     EXPECT_EQ(tasks, std::ssize(runs_) - roots_);
@@ -69,9 +69,9 @@ class Forest {
  private:
   Index pick(Index count) { return static_cast<Index>(random_() % count); }
 
-  Index runGroup(const Site& site, Index group) {
+  Index runGroup(const Domain& domain, Index group) {
     xmp_worker worker{};
-    xmp_steal_begin(&worker, 0, pointerTo(site.headBytes().begin), pointerTo(market_->bytes().begin), group);
+    xmp_steal_begin(&worker, 0, pointerTo(domain.headBytes().begin), pointerTo(pool_->bytes().begin), group);
     for (std::array<long, kWords> task{}; xmp_steal_next(&worker, 0, task.data(), kWords) != 0;)
       for (Index node = task[1]; node < task[2]; ++node) {
         if (node % 16 == 0) std::this_thread::yield();
@@ -89,8 +89,8 @@ class Forest {
   std::vector<std::atomic<int>> runs_;
   std::atomic<Index> done_ = 0;
   std::vector<long> memory_;
-  std::optional<Market> market_;
-  std::deque<Site> sites_;
+  std::optional<TaskPool> pool_;
+  std::deque<Domain> domains_;
 };
 
 TEST(Stealing, EveryTaskRunsOnceAndNoGroupStopsEarly) {

@@ -1,6 +1,6 @@
 /* What protocol.h needs of C++, CUDA and OpenCL C.
 
-   All but xmp_peek() are sequentially consistent: among a site's groups, or among all sites if `is_far`.
+   All but xmp_peek() are sequentially consistent: among a domain's groups, or among all domains if `is_far`.
    xmp_peek() orders nothing, so it gives only hints. XMP_THREADS is the size of a group. */
 #pragma once
 
@@ -117,7 +117,7 @@ XMP_STEP void xmp_add(__global unsigned* word, int amount) { XMP_FENCED(atomic_a
 #define XMP_GROWS
 
 /* Doubles a full stack, and keeps each task at its position. Returns 0 if there is no memory for that. */
-extern "C" int xmp_rt_grow_stack(xmp_site* site, xmp_group* group);
+extern "C" int xmp_rt_grow_stack(xmp_domain* domain, xmp_group* group);
 extern "C" void xmp_rt_yield();
 
 // NOLINTBEGIN(readability-non-const-parameter): it does not see that the builtins write.

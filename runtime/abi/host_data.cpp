@@ -1,0 +1,94 @@
+// `device host_data`: arrays lent to the program's own CUDA code.
+#include "abi/process.h"
+#include "base/messages.h"
+#include "xmp.h"
+
+using namespace xmp;
+
+namespace {
+
+struct Loan {
+  Interval bytes;
+  xmp_rt_use use = XMP_RT_READ;
+  Index distance = 0;
+};
+
+std::vector<Loan>& loans() {
+  static auto& open = *new std::vector<Loan>;  // Outlives the program's exit handlers.
+  return open;
+}
+
+/// The number of the first CUDA device among the node's.
+std::optional<size_t> borrowerOf(const Workers& workers) {
+  if (workers.hasLeftDevices()) return std::nullopt;
+  const auto found = std::ranges::find(workers.devices, DeviceKind::Cuda,
+                                       [](const Accelerator& each) { return each.device().id.kind; });
+  return found == workers.devices.end() ? std::nullopt
+                                        : std::optional<size_t>(found - workers.devices.begin());
+}
+
+void gather(const xmp_rt_site* site, Workers& workers, size_t device,
+            std::span<const Residency::Object> objects) {
+  Residency& residency = workers.memory.residency;
+  workers.memory.shadows.finish();
+  if (!residency.cover(objects, memoryOf(device)))
+    fail(site, "these arrays do not fit in the device's memory");
+  Events transfers;
+  for (Loan& loan : std::span(loans()).last(objects.size())) {
+    if (loan.bytes.empty()) continue;
+    residency.bringTo(device, {{loan.bytes}}, transfers);
+    const DeviceAddress there = residency.find(loan.bytes.begin)->on(device, loan.bytes.begin);
+    loan.distance = static_cast<Index>(there.buffer) + there.offset - loan.bytes.begin;
+  }
+  waitFor(transfers);
+  workers.devices[device].queue().push([] {}).wait();
+  useCudaDevice(workers.devices[device].device().id.index);
+}
+
+}  // namespace
+
+int xmp_cuda_device() {
+  const Workers& workers = Process::get().workers.started();
+  const std::optional<size_t> device = borrowerOf(workers);
+  return device ? workers.devices[*device].device().id.index : -1;
+}
+
+int xmp_rt_host_data_begin(const xmp_rt_site* site, int count, const xmp_rt_memory* items,
+                           const xmp_rt_use* uses) {
+  Workers& workers = Process::at(site).workers.started();
+  const auto first = static_cast<int>(loans().size());
+  const std::optional<size_t> device = borrowerOf(workers);
+  std::vector<Residency::Object> objects;
+  for (const xmp_rt_memory& item : std::span(items, count)) {
+    const Interval bytes = workers.memory.residency.lifetimes.bytesOf(item);
+    if (item.bytes < 0 && bytes.empty())
+      fail(site, "the length of '{0}' is unknown; write a section such as '{0}[0:n]'", item.label->name);
+    objects.push_back({bytes, item.label, false});
+    loans().push_back({bytes, *uses++});
+    if (!device) workers.memory.acquire(bytes, loans().back().use);
+  }
+  if (!device) return first;
+  gather(site, workers, *device, objects);
+  for (const Residency::Object& object : objects) workers.memory.residency.lent.push_back(object.span);
+  workers.noteResidency();
+  return first;
+}
+
+void xmp_rt_host_data_end(const int* first) {
+  Workers& workers = Process::get().workers;
+  Residency& residency = workers.memory.residency;
+  const std::vector<Loan> ended(loans().begin() + *first, loans().end());
+  loans().resize(*first);
+  const std::optional<size_t> device = borrowerOf(workers);
+  if (!device) return;
+  if (const std::string error = finishCudaWork(workers.devices[*device].device().id.index); !error.empty())
+    fail(nullptr, "work that 'host_data' started has failed: " + error);
+  residency.lent.resize(*first);
+  for (const Loan& loan : ended) {
+    residency.markWritten(memoryOf(*device), {{loan.bytes, 0, loan.use}});
+    if (!residency.lifetimes.mayStayOnDevices(loan.bytes, false)) residency.acquire(loan.bytes, XMP_RT_WRITE);
+  }
+  workers.noteResidency();
+}
+
+xmp_rt_index xmp_rt_distance(int item) { return loans()[item].distance; }

@@ -1,0 +1,49 @@
+// Which devices there are, and which of them this rank should use.
+#pragma once
+
+#include <memory>
+
+#include "backend/driver.h"
+#include "base/settings.h"
+#include "comm/cores.h"
+
+namespace xmp {
+
+/// A guess at a GPU's speed over one core's.
+inline constexpr double kGpuSpeed = 100;
+
+/// What host memory a running kernel shares with the host: none, that of its own Driver::allocateMapped(), or
+/// that of any device of its kind.
+enum class HostMapping { None, Own, Any };
+
+struct Device {
+  DeviceId id;  ///< Numbered as StarPU numbers it. Remote devices follow the local ones.
+  std::string name;
+  bool isCpu = false;
+  bool isNvidia = false;
+  Index largestBuffer = 0;
+  double likelySpeed = 1;  ///< Over one core's.
+  HostMapping mapping = HostMapping::None;
+  bool hasHostAtomics = false;                            ///< There, more than loads and stores are atomic.
+  std::function<std::unique_ptr<Driver>()> makeDriver{};  ///< A local device's is for its own thread.
+  int worker = -1;  ///< Set when StarPU starts, as is a local device's `memory`.
+  std::shared_ptr<DeviceMemory> memory{};
+  bool isRemote = false;
+};
+
+/// Each back end lists its devices. The first returns why CUDA fails, if it has a driver and a GPU.
+std::string addCudaDevices(std::vector<Device>& devices);
+void addOpenClDevices(std::vector<Device>& devices);
+/// Numbers them from `index`. Ends the job if any cannot be had.
+std::vector<Device> connectRemoteDevices(std::span<const RemoteDevice> named, int index);
+
+struct Discovery {
+  std::vector<Device> chosen;            ///< Of the local ones.
+  std::vector<Device> remote;            ///< Ready for use.
+  Index cudaCount = 0, openClCount = 0;  ///< Of the devices that StarPU will see.
+};
+
+/// The devices that this rank should use. Stops the run if it lacks one that was asked for.
+Discovery discoverDevices(const Settings& settings, const HostShare& host);
+
+}  // namespace xmp

@@ -1,0 +1,49 @@
+#include "base/messages.h"
+
+#include <chrono>
+#include <cstdio>
+#include <future>
+#include <set>
+#include <thread>
+
+namespace xmp {
+namespace {
+
+constinit FailureHandler failureHandler;
+
+void printError(const xmp_rt_site* site, const std::string& message) {
+  // The node that reports ends this one during the wait.
+  if (!failureHandler.claim()) std::this_thread::sleep_for(std::chrono::seconds(10));
+  fmt::print(stderr, "{}: error: {}\n", placeOf(site), message);
+}
+
+}  // namespace
+
+std::string placeOf(const xmp_rt_site* site) {
+  return site == nullptr ? "xmp" : fmt::format("{}:{}", site->file, site->line);
+}
+
+void failWithStatus(const xmp_rt_site* site, const std::string& message, int status) {
+  std::fflush(nullptr);
+  printError(site, message);
+  failureHandler.abort(status);
+  std::_Exit(status);
+}
+
+void failUnawaited(const xmp_rt_site* site, const std::string& message) {
+  const std::future<int> flushed = std::async(std::launch::async, std::fflush, nullptr);
+  if (flushed.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) fail(site, message);
+  printError(site, message);
+  // The flush holds the list of streams, which MPI's abort would wait for.
+  std::_Exit(1);
+}
+
+void warn(const xmp_rt_site* site, const std::string& message) {
+  static auto& printed = *new std::set<std::string>;  // Outlives the program's exit handlers.
+  const std::string line = fmt::format("{}: warning: {}\n", placeOf(site), message);
+  if (printed.insert(line).second) std::fputs(line.c_str(), stderr);
+}
+
+void setFailureHandler(FailureHandler handler) { failureHandler = handler; }
+
+}  // namespace xmp

@@ -1,0 +1,66 @@
+// The figures of XMP_REPORT, and their text. Those of different nodes add up.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "abi.h"
+#include "base/interval.h"
+
+namespace xmp {
+
+/// What one worker has done in a loop that steals. A device's are the sums over its groups.
+struct WorkerTotals {
+  Index iterations = 0;
+  Index tasks = 0;  ///< Spawned calls.
+  Index steals = 0;
+  Index stealsAcross = 0;  ///< Those from another device, or between a device and the CPU workers.
+  Index launches = 0;
+
+  WorkerTotals& operator+=(const WorkerTotals& other) {
+    return *this = {iterations + other.iterations, tasks + other.tasks, steals + other.steals,
+                    stealsAcross + other.stealsAcross, launches + other.launches};
+  }
+};
+/// A kind, a number, and 1 or 2 for a half of a device.
+using WorkerName = std::tuple<std::string, int, int>;
+
+/// What one device loop has done on one node, or on all.
+struct LoopTotals {
+  Index calls = 0;
+  double seconds = 0;
+  Index cpu = 0;  ///< Iterations of the outermost independent loop, by kind of worker.
+  Index cuda = 0;
+  Index opencl = 0;
+  std::set<std::string> stealing{};  ///< Where tasks changed hands, if its workers steal.
+  std::map<WorkerName, WorkerTotals> workers{};
+
+  LoopTotals& operator+=(const LoopTotals& other);
+};
+
+/// The bytes of one array that one node has moved, or all have.
+struct Traffic {
+  Index toDevices = 0;
+  Index fromDevices = 0;
+  Index betweenDevices = 0;
+  Index mpi = 0;  ///< Sent to other nodes.
+
+  Traffic& operator+=(const Traffic& other);
+};
+using TrafficByArray = std::map<const xmp_rt_label*, Traffic>;
+
+struct Report {
+  std::map<std::pair<std::string, int>, LoopTotals> loops;              ///< By file and line.
+  std::map<std::tuple<std::string, int, std::string>, Traffic> arrays;  ///< By file, line and name.
+};
+
+std::string encode(const Report& report);
+Report decode(const std::string& bytes);
+
+/// Both take one report for each rank.
+std::string formatJson(const std::vector<Report>& ranks);
+std::string formatTable(const std::vector<Report>& ranks);
+
+}  // namespace xmp

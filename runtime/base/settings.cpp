@@ -1,0 +1,161 @@
+#include "base/settings.h"
+
+#include <fmt/core.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <ranges>
+#include <string_view>
+
+namespace xmp {
+namespace {
+
+using std::string_view;
+
+template <class Number>
+std::optional<Number> parseNumber(string_view text, Number least, Number most) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc() && end == text.end() && number >= least && number <= most) return number;
+  return std::nullopt;
+}
+
+std::optional<DeviceKind> parseKind(string_view text) {
+  for (const DeviceKind kind : {DeviceKind::Cuda, DeviceKind::OpenCl})
+    if (text == nameOf(kind)) return kind;
+  return std::nullopt;
+}
+
+bool readDevices(string_view text, Settings& settings) {
+  DeviceChoice& choice = settings.devices;
+  choice = {text == "auto", parseKind(text), {}};
+  if (choice.automatic || choice.kind || text == "none") return true;
+  for (const auto part : std::views::split(text, ',')) {
+    const string_view item(part.begin(), part.end());
+    const size_t colon = item.find(':');
+    const auto kind = parseKind(item.substr(0, colon));
+    const auto index = parseNumber(item.substr(colon + 1), 0, 1023);
+    if (!kind || !index || std::ranges::count(choice.listed, DeviceId{*kind, *index}) != 0) return false;
+    choice.listed.push_back({*kind, *index});
+  }
+  return true;
+}
+
+bool readRemoteDevices(string_view text, Settings& settings) {
+  constexpr size_t kLongestHost = 253;
+  constexpr int kLastPort = 65533;  // A daemon takes the next two as well.
+  const auto isOfName = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
+  };
+  for (const auto part : std::views::split(text, ',')) {
+    const string_view item(part.begin(), part.end());
+    const auto require = [item](bool holds, const std::string& fault) {
+      if (!holds) throw BadSetting(fmt::format("XMP_REMOTE_DEVICES: the entry '{}' {}", item, fault));
+    };
+    const size_t colon = item.find(':');
+    const size_t slash = item.find('/');
+    const string_view host = item.substr(0, colon);
+    require(colon != item.npos && !host.empty() && host.size() <= kLongestHost &&
+                std::ranges::all_of(host, isOfName),
+            "is not of the form node1:10998 or node1:10998/1");
+    const auto port = parseNumber(item.substr(0, slash).substr(colon + 1), 1, kLastPort);
+    require(port.has_value(), fmt::format("needs a port from 1 to {}", kLastPort));
+    const auto index = slash == item.npos ? 0 : parseNumber(item.substr(slash + 1), 0, 1023);
+    require(index.has_value(), "needs a device's number after its slash");
+    const RemoteDevice device{std::string(host), *port, *index};
+    require(std::ranges::count(settings.remoteDevices, device) == 0, "names a device again");
+    settings.remoteDevices.push_back(device);
+  }
+  return true;
+}
+
+bool readSwitch(string_view text, bool& value) {
+  const auto isAny = [word = std::string(text)](std::initializer_list<const char*> words) {
+    return std::ranges::any_of(words, [&](const char* each) { return strcasecmp(each, word.c_str()) == 0; });
+  };
+  value = isAny({"1", "on", "true", "yes"});
+  return value || isAny({"0", "off", "false", "no", "none"});
+}
+
+struct Variable {
+  string_view name;
+  string_view expected;
+  bool (*read)(string_view text, Settings& settings);
+};
+
+constexpr std::array kVariables{
+    Variable{"XMP_DEVICES", "auto, none, cuda, opencl, or a list such as cuda:0,cuda:2", readDevices},
+    Variable{"XMP_CPU_WORKERS", "a whole number from 1 to 4096",
+             [](string_view text, Settings& settings) {
+               settings.cpuWorkers = parseNumber(text, 1, 4096);
+               return settings.cpuWorkers.has_value();
+             }},
+    Variable{"XMP_DEVICE_RATIO", "auto or a number from 0 to 1",
+             [](string_view text, Settings& settings) {
+               settings.deviceRatio = parseNumber(text, 0.0, 1.0);
+               return settings.deviceRatio || text == "auto";
+             }},
+    Variable{"XMP_FALLBACK", "warn or error",
+             [](string_view text, Settings& settings) {
+               settings.fallbackIsError = text == "error";
+               return settings.fallbackIsError || text == "warn";
+             }},
+    Variable{"XMP_REPORT", "0, 1 or a path",
+             [](string_view text, Settings& settings) {
+               if (!readSwitch(text, settings.reportTable)) settings.reportPath = text;
+               return true;
+             }},
+    Variable{"XMP_VERBOSE", "0 or 1",
+             [](string_view text, Settings& settings) { return readSwitch(text, settings.verbose); }},
+    Variable{"XMP_REPRODUCIBLE", "0 or 1",
+             [](string_view text, Settings& settings) { return readSwitch(text, settings.isReproducible); }},
+    Variable{"XMP_STEAL", "auto, host or halves",
+             [](string_view text, Settings& settings) {
+               if (text == "host") settings.stealing = Stealing::ThroughHost;
+               if (text == "halves") settings.stealing = Stealing::Halves;
+               return text == "auto" || settings.stealing != Stealing::Automatic;
+             }},
+    Variable{"XMP_QUEUE_MEMORY", "a positive whole number of megabytes",
+             [](string_view text, Settings& settings) {
+               settings.queueMegabytes = parseNumber(text, 1L, 1L << 30);
+               return settings.queueMegabytes.has_value();
+             }},
+    Variable{"XMP_REMOTE_DEVICES", "a list of devices", readRemoteDevices},
+    Variable{"XMP_TRACE", "a path, such as trace.json",
+             [](string_view text, Settings& settings) {
+               bool isOn = false;
+               if (!readSwitch(text, isOn)) settings.tracePath = text;
+               return !isOn;
+             }},
+};
+
+}  // namespace
+
+const char* nameOf(DeviceKind kind) { return kind == DeviceKind::Cuda ? "cuda" : "opencl"; }
+
+Settings parseSettings(const std::map<std::string, std::string>& environment) {
+  Settings settings;
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with("XMP_") || value.empty()) continue;
+    const auto* variable = std::ranges::find(kVariables, name, &Variable::name);
+    constexpr string_view kNodeSize = "XMP_NODE_SIZE";
+    const auto dimension = name.starts_with(kNodeSize)
+                               ? parseNumber(string_view(name).substr(kNodeSize.size()), 0, 6)
+                               : std::nullopt;
+    if (dimension) {
+      const auto size = parseNumber(value, 1, 1 << 30);
+      if (!size) throw BadSetting(fmt::format("{} is '{}'; expected a number of nodes", name, value));
+      settings.nodeSizes[*dimension] = *size;
+    } else if (variable == kVariables.end()) {
+      settings.unknownNames.push_back(name);
+    } else if (!variable->read(value, settings)) {
+      throw BadSetting(fmt::format("{} is '{}'; expected {}", name, value, variable->expected));
+    }
+  }
+  return settings;
+}
+
+}  // namespace xmp

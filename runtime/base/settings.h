@@ -1,0 +1,64 @@
+// The XMP_ environment variables, parsed and checked.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace xmp {
+
+enum class DeviceKind { Cuda, OpenCl };
+const char* nameOf(DeviceKind kind);
+
+struct DeviceId {
+  DeviceKind kind = DeviceKind::Cuda;
+  int index = 0;
+  bool operator==(const DeviceId&) const = default;
+};
+
+/// XMP_DEVICES: automatic, every device of `kind`, the `listed` ones, or, with none of these, no device.
+struct DeviceChoice {
+  bool automatic = true;
+  std::optional<DeviceKind> kind;
+  std::vector<DeviceId> listed;
+};
+
+/// An entry of XMP_REMOTE_DEVICES.
+struct RemoteDevice {
+  std::string host;
+  int port = 0;
+  int index = 0;  ///< Among its daemon's devices.
+
+  std::string address() const { return host + ":" + std::to_string(port); }
+  bool operator==(const RemoteDevice&) const = default;
+};
+
+enum class Stealing { Automatic, ThroughHost, Halves };
+
+struct Settings {
+  DeviceChoice devices;
+  std::vector<RemoteDevice> remoteDevices;
+  std::optional<int> cpuWorkers;
+  std::optional<double> deviceRatio;
+  Stealing stealing = Stealing::Automatic;
+  std::optional<long> queueMegabytes;
+  bool fallbackIsError = false;
+  bool isReproducible = false;
+  bool verbose = false;
+  bool reportTable = false;
+  std::string reportPath;
+  std::string tracePath;
+  std::map<int, int> nodeSizes;  ///< Of `*` extents, by dimension in Fortran order.
+  std::vector<std::string> unknownNames;
+};
+
+struct BadSetting : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Reads the XMP_ variables of an environment. Throws BadSetting, which names the variable.
+Settings parseSettings(const std::map<std::string, std::string>& environment);
+
+}  // namespace xmp

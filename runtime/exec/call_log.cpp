@@ -1,0 +1,68 @@
+#include "exec/call_log.h"
+
+#include <utility>
+
+#include "base/clock.h"
+
+namespace xmp {
+
+void CallLog::add(std::shared_ptr<Call> call) {
+  constexpr size_t kMostRunning = 64;
+  running_.push_back(std::move(call));
+  close(kMostRunning);
+}
+
+void CallLog::addInOrder(const xmp_rt_site& site, Index iterations, double started) {
+  waitForAll();
+  last_ = {now() - started};
+  totals_[&site] += {.calls = 1, .seconds = last_.cpuSeconds, .cpu = iterations};
+}
+
+void CallLog::catchUp(const LoopState& state) {
+  size_t later = 0;
+  for (int seen = 0; later < running_.size(); ++later)
+    if (running_[running_.size() - 1 - later]->state == &state && ++seen == 2) break;
+  close(later);
+}
+
+void CallLog::waitForAll() { close(0); }
+
+void CallLog::close(size_t left) {
+  while (!running_.empty() &&
+         (running_.size() > left || std::ranges::all_of(running_.front()->events, &Event::isDone))) {
+    waitFor(running_.front()->events);
+    record(*running_.front());
+    running_.pop_front();
+  }
+}
+
+void CallLog::record(Call& call) {
+  // Time in a queue behind an earlier loop is that loop's.
+  const double start = std::max(call.started, lastEnd_);
+  LoopTotals totals{.calls = 1, .workers = std::move(call.workers)};
+  if (call.stealing != nullptr) totals.stealing = {call.stealing};
+  last_ = {};
+  double work = 0;
+  for (size_t worker = 0; worker < call.iterations.size(); ++worker) {
+    if (call.iterations[worker] == 0 && call.observation.parts[worker].work == 0) continue;
+    const int device = call.state->balancer.team()[worker].device;
+    const bool isCuda = device >= 0 && devices_[device].device().id.kind == DeviceKind::Cuda;
+    (device < 0 ? totals.cpu : isCuda ? totals.cuda : totals.opencl) += call.iterations[worker];
+    const Observation::Part& part = call.observation.parts[worker];
+    double& seconds = device < 0 ? last_.cpuSeconds : last_.deviceSeconds;
+    seconds = std::max({seconds, part.seconds,
+                        device < 0 ? call.finished[worker] - call.started : call.finished[worker] - start});
+    work += part.work;
+    last_.deviceRatio += device < 0 ? 0 : part.work;
+    lastEnd_ = std::max(lastEnd_, call.finished[worker]);
+  }
+  totals.seconds = std::max(lastEnd_ - start, 0.0);
+  totals_[call.site] += totals;
+  if (work == 0) return;
+  last_.deviceRatio /= work;
+  call.observation.download = call.state->downloadSeconds.exchange(0);
+  call.observation.isDownloadForThreads = std::exchange(call.state->feedsThreads, false);
+  if (call.isAdaptive) call.state->balancer.observe(call.observation);
+}
+
+}  // namespace xmp

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "balance/chunk_scheduler.h"
+#include "exec/execution.h"
+
+namespace xmp {
+
+/// Runs a call in chunks, each worker taking the next for itself. Returns when all have stopped, with the
+/// iterations that none could take.
+std::vector<Interval> runInChunks(Execution& execution, const Plan& plan, ChunkScheduler::Options options);
+
+}  // namespace xmp

@@ -1,0 +1,347 @@
+#include "exec/launch.h"
+
+#include <cfenv>
+
+#include "balance/split.h"
+#include "base/clock.h"
+#include "base/messages.h"
+#include "base/reduction.h"
+#include "exec/dynamic_executor.h"
+#include "exec/static_executor.h"
+#include "exec/steal/executor.h"
+#include "plan/interior.h"
+
+namespace xmp {
+namespace {
+
+Workload workloadOf(const xmp_rt_launch& request) {
+  const Index count = Iterations(request).count();
+  if (request.costs == nullptr) return Workload(count);
+  std::vector<double> costs(request.costs, request.costs + count);
+  if (request.step < 0) std::ranges::reverse(costs);
+  return Workload(std::move(costs));
+}
+
+class Launch {
+ public:
+  Launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request, std::shared_ptr<Call> call)
+      : workers_(workers),
+        residency_(workers.memory.residency),
+        site_(site),
+        request_(request),
+        workload_(workloadOf(request)),
+        all_{{0, workload_.count()}},
+        footprints_(residency_, request_),
+        call_(std::move(call)) {}
+
+  void run() {
+    acquireArguments();
+    requirePeriods();
+    const bool mayOffload = wantsDevices() && !isUnrepeatableOnDevices() && suitsDevices();
+    usesDevices_ = mayOffload || residency_.isDeviceResident();
+    if (usesDevices_) footprints_.readBounds();
+    if (!steals() && request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
+    if (request_.kernel->overlapping != nullptr && arraysOverlap(whole().footprint))
+      request_.kernel = request_.kernel->overlapping;
+    const auto attempt = [&](Memories devices) { return steals() ? stealWith(devices) : runWith(devices); };
+    if (!mayOffload || !attempt(usableDevices())) attempt(0);
+    workers_.memory.shadows.finish();
+    for (const auto& [bytes, before] : reached_)
+      if (Storage* storage = residency_.find(bytes.begin)) storage->mergeHome(bytes, before.data());
+    if (!whole_) return;
+    for (const Residency::Object& object : footprints_.objectsOf(whole_->footprint))
+      if (hasOffloaded_ &&
+          (object.mayHoldOthers || !residency_.lifetimes.mayStayOnDevices(object.span, object.isWhole)))
+        residency_.acquire(object.span, XMP_RT_WRITE);
+  }
+
+ private:
+  bool steals() const { return request_.kernel->task_words != 0; }
+  const Share& whole() {
+    if (whole_) return *whole_;
+    whole_ = footprints_.shareOf(all_);
+    if (usesDevices_) footprints_.confine(*whole_);
+    return *whole_;
+  }
+
+  /// The host needs the values that it passes and the variables that it reduces into.
+  void acquireArguments() const {
+    const xmp_rt_kernel& kernel = *request_.kernel;
+    for (int value = 0; value < kernel.values; ++value)
+      residency_.acquire(bytesOfValue(request_, value), XMP_RT_READ);
+    for (const xmp_rt_reduction& reduction : std::span(request_.reductions, kernel.reductions))
+      workers_.memory.acquire(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
+  }
+
+  void requirePeriods() const {
+    if (const int array = misfitArray(request_); array >= 0)
+      fail(&site_,
+           "a subscript of '{}' wraps by a number that is not that dimension's extent, "
+           "or further than its shadow reaches, so no shadow holds its element",
+           request_.arrays[array].label->name);
+  }
+
+  bool wantsDevices() const {
+    return request_.use_devices != 0 && !workers_.devices.empty() && workers_.settings.deviceRatio != 0.0 &&
+           fixedRatio() != 0.0;
+  }
+
+  bool suitsDevices() const {
+    if (request_.kernel->opencl == nullptr) {
+      // The compiler has warned of it.
+      if (workers_.settings.fallbackIsError) fallBack("it has no kernel for one");
+      return false;
+    }
+    if (std::fegetround() == FE_TONEAREST) return true;
+    fallBack("the program has changed the rounding mode, and devices round to nearest");
+    return false;
+  }
+
+  /// A device's threads make their updates in any order, which rounding shows.
+  bool isUnrepeatableOnDevices() const {
+    return workers_.settings.isReproducible &&
+           (request_.kernel->adds_in_any_order != 0 || (steals() && roundsByOrder(request_)) ||
+            std::ranges::any_of(std::span(request_.kernel->update_list, request_.kernel->updates),
+                                kRoundsByOrder));
+  }
+
+  /// Makes shares follow the count of a sparse matrix's entries.
+  void weighRows() {
+    constexpr double kEntriesPerRow = 2;  // What a row costs by itself.
+    if (residency_.isDeviceResident())
+      for (const Run& run : whole().footprint)
+        if (run.array == request_.kernel->starts) residency_.acquire(run.bytes, XMP_RT_READ);
+    const auto arguments = std::make_shared<Arguments>(request_, all_);
+    const auto startOf = [arguments, kernel = request_.kernel](Index row) {
+      return static_cast<double>(kernel->start_of(arguments->get(), arguments->indices().begin + row));
+    };
+    if (startOf(workload_.count()) > startOf(0))
+      workload_ = Workload(workload_.count(), [startOf, first = startOf(0)](Index row) {
+        return startOf(row) - first + (kEntriesPerRow * static_cast<double>(row));
+      });
+  }
+
+  /// Absent if the balancer decides.
+  std::optional<double> fixedRatio() const {
+    const std::optional<double> setting = workers_.settings.deviceRatio;
+    if (setting == 1.0)
+      return request_.schedule == XMP_RT_DYNAMIC && !workers_.settings.isReproducible ? std::nullopt
+                                                                                      : setting;
+    if (request_.has_ratio != 0) return request_.ratio;
+    if (request_.schedule != XMP_RT_UNSCHEDULED) return std::nullopt;
+    return workers_.chosenRatio ? workers_.chosenRatio : setting;
+  }
+
+  void fallBack(const std::string& reason) const {
+    if (workers_.settings.fallbackIsError) fail(&site_, "this loop cannot use a device: " + reason);
+    warn(&site_, "this loop runs without a device: " + reason);
+  }
+
+  Memories usableDevices() const {
+    Memories usable = 0;
+    for (size_t device = 0; device < workers_.devices.size(); ++device) {
+      const std::string& obstacle = workers_.devices[device].prepare(*request_.kernel).obstacle;
+      if (obstacle.empty()) usable |= memoryOf(device);
+      if (!obstacle.empty()) fallBack(obstacle);
+    }
+    return usable;
+  }
+
+  /// Makes room on the devices, and ties the loop to those that write its arrays. False, after a warning, if
+  /// it cannot use them.
+  bool cover(LoopState& state, Memories devices) {
+    const Footprint& footprint = whole().footprint;
+    if (const auto endless = std::ranges::find_if_not(footprint, isBounded); endless != footprint.end()) {
+      fallBack(
+          fmt::format("the extent of '{0}' is unknown; enclose the loop in 'device replicate ({0}[0:n])'",
+                      request_.arrays[endless->array].label->name));
+      return false;
+    }
+    for (const Run& run : footprint) {
+      const auto isMet = [&](const auto& each) { return run.written() && run.bytes.overlaps(each.second); };
+      if (std::ranges::none_of(workers_.memory.arriving, isMet)) continue;
+      fallBack(fmt::format("it writes '{}' around a buffer that MPI is still receiving into",
+                           request_.arrays[run.array].label->name));
+      return false;
+    }
+    const std::vector<Residency::Object> objects = footprints_.objectsOf(footprint);
+    Index bytes = 0;
+    for (const Residency::Object& object : objects) bytes += object.span.size();
+    // Trying again would send every other loop's data home again.
+    bool fits = state.unfitBytes == 0 || bytes < state.unfitBytes;
+    for (const Worker& worker : state.balancer.team())
+      fits = fits &&
+             (!worker.isDevice() ||
+              (workers_.devices[worker.device].reserve(Execution::resultBytes(request_)) &&
+               workers_.devices[worker.device].reserveUpdateRoom(Updates::bytesFor(request_, footprint))));
+    if (!fits || !residency_.cover(objects, devices)) {
+      state.unfitBytes = bytes;
+      fallBack("its arrays do not fit in the devices' memory");
+      return false;
+    }
+    noteSharedStretches(footprint, devices);
+    state.movingBytes = 0;
+    for (const Run& run : footprint) {
+      DownloadCosts*& writer = residency_.find(run.bytes.begin)->writer;
+      if (writer != nullptr) state.balancer.join(static_cast<LoopState*>(writer)->balancer);
+      if (run.written()) writer = &state;
+      if (writer != nullptr) state.movingBytes += run.bytes.size();
+    }
+    return hasOffloaded_ = true;
+  }
+
+  /// Others may write between the elements that a device writes: other nodes in a coarray, and anyone in
+  /// memory that is not known to be one object. So of such a stretch, only what the device changes may come
+  /// home.
+  void noteSharedStretches(const Footprint& footprint, Memories devices) {
+    for (const Run& run : footprint) {
+      if (run.use != XMP_RT_WRITE) continue;
+      for (const Interval shared :
+           footprints_.isConfined(run.array) ? workers_.memory.reachedByOthers : std::vector{run.bytes}) {
+        const Interval bytes = run.bytes.intersect(shared);
+        if (bytes.empty()) continue;
+        residency_.acquire(bytes, XMP_RT_WRITE);
+        reached_.emplace_back(bytes, residency_.find(bytes.begin)->snapshotTo(devices, bytes));
+      }
+    }
+  }
+
+  double secondsPerByte(const Team& team) const {
+    return team.back().isDevice() ? workers_.devices[team.back().device].secondsPerByte() : 0;
+  }
+
+  Plan plan(LoopState& state, std::optional<double> ratio) const {
+    const Team& team = state.balancer.team();
+    if (ratio) return {splitAtRatio(workload_, team, *ratio)};
+    return state.balancer.plan({workload_, Iterations(request_).origin(), request_.kernel->grain,
+                                request_.schedule == XMP_RT_DYNAMIC,
+                                static_cast<double>(state.movingBytes) * secondsPerByte(team), state.shape});
+  }
+
+  /// False if the loop turns out unable to use the devices.
+  bool runWith(Memories devices) {
+    const bool leavesOutCpu = devices != 0 && workers_.settings.deviceRatio == 1.0;
+    LoopState& state =
+        workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
+    const Team& team = state.balancer.team();
+    std::optional<double> ratio = devices != 0 ? fixedRatio() : std::nullopt;
+    if (!ratio &&
+        (request_.schedule == XMP_RT_STATIC || request_.has_ratio != 0 || workers_.settings.isReproducible))
+      ratio = guessRatio(team);
+    const bool isCovered = devices != 0 && (state.isNew || ratio);
+    if (isCovered && !cover(state, devices)) return false;
+    if (isCovered && state.isNew) state.shape = footprints_.shapeOf(whole(), secondsPerByte(team));
+    state.isNew = false;
+    if (!ratio && devices != 0) workers_.calls.catchUp(state);
+    Plan chosen = plan(state, ratio);
+    const auto offloads = [&] {
+      for (size_t worker = 0; worker < team.size(); ++worker)
+        if (team[worker].isDevice() && !chosen.shares[worker].empty()) return true;
+      return false;
+    };
+    if (!isCovered && offloads() && !cover(state, devices)) return false;
+
+    call_->state = &state;
+    call_->isAdaptive = !ratio;
+    Execution execution(workers_, request_, workload_, footprints_, call_);
+    if (request_.kernel->updates > 0) placeUpdates(execution, chosen);
+    // A worker that takes its own chunks must not have to wait for a loop's bounds.
+    if (chosen.isChunked && residency_.isDeviceResident()) whole();
+    std::optional<StaticExecutor> executor(std::in_place, execution, chosen.shares, all_);
+    if (executor->writesMeet()) {
+      if (!ratio) state.balancer.keepInOneMemory();
+      chosen = ratio ? inOneMemory(team, *ratio) : plan(state, ratio);
+      executor.emplace(execution, chosen.shares, all_);
+    }
+    call_->observation.isSettled = chosen.isSettled;
+    chosen.isChunked ? runChunked(execution, chosen) : runAroundShadows(execution, chosen, *executor);
+    execution.finish();
+    return true;
+  }
+
+  /// As runWith().
+  bool stealWith(Memories usable) {
+    const Memories devices = worthStealing(workers_, usable);
+    const Link link = linkBetween(workers_, devices);
+    const bool leavesOutCpu = devices != 0 && (workers_.settings.deviceRatio == 1.0 || !link.admitsCpu());
+    LoopState& state =
+        workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
+
+    if (devices != 0 && !cover(state, devices)) return false;
+    call_->state = &state;
+    if (steal(workers_, request_, workload_, footprints_, whole(), link, call_)) return true;
+    fallBack("the calls that it has spawned and not yet run do not fit in the devices' memory");
+    return false;
+  }
+
+  void placeUpdates(Execution& execution, Plan& chosen) {
+    const Footprint& footprint = whole().footprint;
+    if (workers_.settings.isReproducible && Updates::bytesFor(request_, footprint) < 0) {
+      std::ranges::fill(chosen.shares, Interval());
+      chosen.shares.front() = all_.iterations;
+    }
+    if (!chosen.isChunked && std::ranges::count(chosen.shares, false, &Interval::empty) == 1) return;
+    execution.updates.emplace(workers_, request_, footprint, execution.team);
+    footprints_.setUpdatesAside();
+  }
+
+  Plan inOneMemory(const Team& team, double ratio) const {
+    Plan plan{splitAtRatio(workload_, team, 0)};
+    if (ratio < 0.5) return plan;
+    plan.shares.assign(team.size(), {});
+    plan.shares[threadsOf(team)] = all_.iterations;
+    return plan;
+  }
+
+  void runChunked(Execution& execution, const Plan& chosen) const {
+    workers_.memory.shadows.finish();
+    const bool isUneven = request_.schedule == XMP_RT_DYNAMIC && !workload_.hasCosts();
+    for (const Interval left :
+         runInChunks(execution, chosen, {request_.chunk, request_.kernel->grain, isUneven})) {
+      const std::vector<double> equal(execution.threads, 1);
+      StaticExecutor(execution, workload_.divide(left, equal), all_).run();
+    }
+  }
+
+  /// `executor` is of all the iterations.
+  void runAroundShadows(Execution& execution, const Plan& chosen, StaticExecutor& executor) const {
+    Shadows& shadows = workers_.memory.shadows;
+    // Which iterations run first would depend on when the messages arrive.
+    workers_.settings.isReproducible ? shadows.finish() : shadows.poll();
+    const std::vector<Tile> tiles =
+        shadows.pending().empty() ? std::vector<Tile>() : peelInterior(footprints_, request_, shadows);
+    if (tiles.empty()) shadows.finish();
+    if (tiles.size() <= 1) return executor.run();
+    for (const Tile& tile : tiles) {
+      StaticExecutor(execution, chosen.shares, tile).run();
+      if (shadows.pending().empty()) continue;
+      // An upload takes whole rows, with the columns of shadows that are about to be written.
+      execution.awaitFetches();
+      shadows.finish();
+    }
+  }
+
+  Workers& workers_;
+  Residency& residency_;
+  const xmp_rt_site& site_;
+  xmp_rt_launch request_;
+  Workload workload_;
+  Tile all_;
+  FootprintAnalysis footprints_;
+  std::shared_ptr<Call> call_;
+  std::optional<Share> whole_;
+  std::vector<std::pair<Interval, std::vector<char>>> reached_;  ///< With their values before the loop.
+  bool usesDevices_ = false;                                     ///< It may run on them, or they hold data.
+  bool hasOffloaded_ = false;
+};
+
+}  // namespace
+
+void launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) {
+  auto call = std::make_shared<Call>(Call{.site = &site, .started = now()});
+  if (Iterations(request).count() > 0) Launch(workers, site, request, call).run();
+  workers.calls.add(std::move(call));
+  workers.noteResidency();
+}
+
+}  // namespace xmp

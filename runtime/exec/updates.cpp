@@ -1,0 +1,138 @@
+#include "exec/updates.h"
+
+#include <utility>
+
+#include "balance/split.h"
+#include "base/reduction.h"
+
+int xmp_rt_updates_meet = 0;
+
+namespace xmp {
+namespace {
+
+constexpr Index kMostPrivateBytes = 64L << 20;  ///< Of all CPU workers together.
+constexpr Index kLeastBytesPerFolder = 1 << 18;
+
+}  // namespace
+
+std::vector<Updates::Target> Updates::targetsOf(const xmp_rt_launch& request, const Footprint& whole) {
+  std::vector<Target> targets;
+  Index offset = 0;
+  for (const xmp_rt_update& update : std::span(request.kernel->update_list, request.kernel->updates)) {
+    Interval bytes;
+    for (const Run& run : whole)
+      if (run.array == update.array) bytes = bytes.hull(run.bytes);
+    if (bytes.empty()) continue;
+    targets.push_back({update, bytes, offset});
+    if (isBounded({bytes})) offset += ceilDiv(bytes.size(), 64) * 64;
+  }
+  return targets;
+}
+
+Index Updates::bytesFor(const xmp_rt_launch& request, const Footprint& whole) {
+  const std::vector<Target> targets = targetsOf(request, whole);
+  if (!std::ranges::all_of(targets, [](const Target& each) { return isBounded({each.bytes}); })) return -1;
+  return targets.empty() ? 0 : targets.back().offset + targets.back().bytes.size();
+}
+
+Updates::Updates(Workers& workers, const xmp_rt_launch& request, const Footprint& whole, const Team& team)
+    : workers_(workers),
+      request_(request),
+      team_(team),
+      targets_(targetsOf(request, whole)),
+      bytes_(bytesFor(request, whole)),
+      hasBegun_(team.size()) {
+  const Index threads = threadsOf(team);
+  const bool areTooMany =
+      threads > 2 && threads * bytes_ > kMostPrivateBytes && !workers.settings.isReproducible;
+  xmp_rt_updates_meet = bytes_ < 0 || areTooMany ? 1 : 0;
+  workers.updateRooms.resize(std::max(workers.updateRooms.size(), team.size()));
+  if (bytes_ >= 0 && areTooMany) clearRoom(0);
+  if (bytes_ >= 0) return;
+  for (const Target& target : std::exchange(targets_, {})) {
+    workers.memory.shadows.finish(target.bytes);
+    workers.memory.residency.acquire(target.bytes, XMP_RT_WRITE);
+  }
+}
+
+xmp_rt_reduction Updates::elementsAt(char* first, Index bytes, const Target& target) {
+  return reductionOf(first, bytes / sizeOf(target.update.type), target.update.type, target.update.op);
+}
+
+char* Updates::roomOf(size_t worker, const Target& target) const {
+  return workers_.updateRooms[worker].data() + target.offset;
+}
+
+void Updates::clearRoom(size_t worker) {
+  std::vector<char>& room = workers_.updateRooms[worker];
+  if (std::ssize(room) < bytes_) room.resize(bytes_);
+  for (const Target& target : targets_)
+    clear(elementsAt(roomOf(worker, target), target.bytes.size(), target));
+  hasBegun_[worker] = 1;
+}
+
+std::vector<xmp_rt_memory> Updates::arraysFor(size_t worker) {
+  std::vector<xmp_rt_memory> arrays(request_.arrays, request_.arrays + request_.kernel->arrays);
+  if (targets_.empty()) return arrays;
+  if (xmp_rt_updates_meet != 0) worker = 0;
+  if (hasBegun_[worker] == 0) clearRoom(worker);
+  for (const Target& target : targets_) {
+    const volatile void*& data = arrays[target.update.array].data;
+    data = pointerTo(addressesOf(roomOf(worker, target), 0).begin + addressesOf(data, 0).begin -
+                     target.bytes.begin);
+  }
+  return arrays;
+}
+
+void Updates::redirect(size_t worker, std::span<DeviceAddress> pointers) {
+  constexpr Index kSeedBytes = 4096;
+  Accelerator& device = workers_.devices[team_[worker].device];
+  for (const Target& target : targets_) {
+    const DeviceAddress start{device.updateRoom(), target.offset};
+    const xmp_rt_memory& array = request_.arrays[target.update.array];
+    pointers[target.update.array] = start + (addressesOf(array.data, 0).begin - target.bytes.begin);
+    if (hasBegun_[worker] != 0) continue;
+    // The device copies a few identities onwards by itself.
+    const Index bytes = target.bytes.size();
+    std::vector<char> seed(std::min(bytes, kSeedBytes));
+    clear(elementsAt(seed.data(), std::ssize(seed), target));
+    workers_.memory.traffic[array.label].toDevices += std::ssize(seed);
+    device.upload(array.label->name, std::move(seed), start);
+    for (Index done = kSeedBytes; done < bytes; done *= 2)
+      device.move(start, start + done, std::min(done, bytes - done));
+  }
+  hasBegun_[worker] = 1;
+}
+
+void Updates::fold() {
+  Events downloads;
+  for (size_t worker = 0; worker < team_.size(); ++worker) {
+    if (!team_[worker].isDevice() || hasBegun_[worker] == 0) continue;
+    Accelerator& device = workers_.devices[team_[worker].device];
+    workers_.updateRooms[worker].resize(bytes_);
+    for (const Target& target : targets_) {
+      const xmp_rt_label* label = request_.arrays[target.update.array].label;
+      downloads.push_back(device.download(label->name, {device.updateRoom(), target.offset},
+                                          addressesOf(roomOf(worker, target), target.bytes.size()), nullptr));
+      workers_.memory.traffic[label].fromDevices += target.bytes.size();
+    }
+  }
+  waitFor(downloads);
+  for (const Target& target : targets_) {
+    workers_.memory.shadows.finish(target.bytes);
+    workers_.memory.residency.acquire(target.bytes, XMP_RT_WRITE);
+    const Index size = sizeOf(target.update.type);
+    const auto folders = static_cast<int>(
+        std::clamp<Index>(target.bytes.size() / kLeastBytesPerFolder, 1, workers_.cpus->workers()));
+    workers_.cpus->run(folders, [&](int folder) {
+      const Interval part = evenPart({0, target.bytes.size() / size}, folders, folder);
+      for (size_t worker = 0; worker < team_.size(); ++worker)
+        if (hasBegun_[worker] != 0)
+          combineChanged(
+              elementsAt(pointerTo(target.bytes.begin + (part.begin * size)), part.size() * size, target),
+              roomOf(worker, target) + (part.begin * size));
+    });
+  }
+}
+
+}  // namespace xmp

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "exec/workers.h"
+
+namespace xmp {
+
+/// Where the workers of one call make their `device atomic` updates, when there are several. Each has memory
+/// of its own in place of the updated arrays, which starts as the operators' identities and is folded into
+/// them at the end. A device's threads share theirs, and so do the CPU workers if one for each would be too
+/// much.
+class Updates {
+ public:
+  /// `whole` is the footprint of all the iterations. The arguments must outlive it.
+  Updates(Workers& workers, const xmp_rt_launch& request, const Footprint& whole, const Team& team);
+  ~Updates() { xmp_rt_updates_meet = 0; }
+  Updates(Updates&&) = delete;
+
+  /// The bytes that a worker needs. Negative if an array's extent is unknown: CPU workers then update it in
+  /// place.
+  static Index bytesFor(const xmp_rt_launch& request, const Footprint& whole);
+
+  /// The request's arrays as a CPU worker sees them. Call it on that worker's thread.
+  std::vector<xmp_rt_memory> arraysFor(size_t worker);
+  /// Makes a device's pointers lead to its own memory.
+  void redirect(size_t worker, std::span<DeviceAddress> pointers);
+  /// Call it when the CPU workers are done, and the devices have their commands.
+  void fold();
+
+ private:
+  struct Target {
+    xmp_rt_update update;
+    Interval bytes;
+    Index offset = 0;  ///< In a worker's memory.
+  };
+  static std::vector<Target> targetsOf(const xmp_rt_launch& request, const Footprint& whole);
+  static xmp_rt_reduction elementsAt(char* first, Index bytes, const Target& target);
+  void clearRoom(size_t worker);
+  char* roomOf(size_t worker, const Target& target) const;
+
+  Workers& workers_;
+  const xmp_rt_launch& request_;
+  const Team& team_;
+  std::vector<Target> targets_;
+  Index bytes_;
+  std::vector<char> hasBegun_;  ///< By worker.
+};
+
+}  // namespace xmp

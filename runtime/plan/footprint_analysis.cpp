@@ -1,0 +1,176 @@
+#include "plan/footprint_analysis.h"
+
+#include <concepts>
+#include <cstring>
+
+#include "base/reduction.h"
+
+namespace xmp {
+namespace {
+
+constexpr xmp_rt_range kAnything{-XMP_RT_FAR, XMP_RT_FAR};
+
+Footprint readsOf(const Share& share) {
+  Footprint reads = share.footprint;
+  std::erase_if(reads, [](const Run& run) { return run.use == XMP_RT_OVERWRITE; });
+  return reads;
+}
+
+Index bytesUsed(const Footprint& footprint) {
+  Index bytes = 0;
+  for (const Run& run : footprint) bytes += run.bytes.size();
+  return bytes;
+}
+
+/// Bounds the integers that start `stride` apart at these addresses.
+xmp_rt_range extremesOf(Interval starts, Index stride, xmp_rt_type type) {
+  xmp_rt_range range = kAnything;
+  withType(type, [&]<class T>(T*) {
+    if constexpr (std::integral<T>) {
+      range = {XMP_RT_FAR, -XMP_RT_FAR};
+      for (Index address = starts.begin; address < starts.end; address += stride) {
+        T value{};
+        std::memcpy(&value, pointerTo(address), sizeof value);
+        const Index bounded = std::clamp<__int128>(value, -XMP_RT_FAR, XMP_RT_FAR);
+        range = {std::min(range.low, bounded), std::max(range.high, bounded)};
+      }
+    }
+  });
+  return range;
+}
+
+}  // namespace
+
+int misfitArray(const xmp_rt_launch& request) {
+  const auto misfit = request.kernel->misfit;
+  return misfit != nullptr ? misfit(Arguments(request, {{0, Iterations(request).count()}}).get()) : -1;
+}
+
+int arrayNotHeld(const xmp_rt_launch& request, Coherence& memory) {
+  const Tile all{{0, Iterations(request).count()}};
+  if (all.iterations.empty()) return -1;
+  if (const int array = misfitArray(request); array >= 0) return array;
+  const std::pair context(&memory, request.arrays);
+  const auto scan = [](const xmp_rt_survey* found, int array, xmp_rt_range offsets, Index stride,
+                       xmp_rt_type type) {
+    const auto [coherence, arrays] = *static_cast<decltype(&context)>(found->context);
+    const Interval table = addressesOf(arrays[array].data, arrays[array].bytes);
+    coherence->acquire(table, XMP_RT_READ);
+    return extremesOf(Interval{offsets.low, offsets.high + 1}.shift(table.begin).intersect(table), stride,
+                      type);
+  };
+  xmp_rt_survey found{nullptr, 0, 1, 1, scan, &context};
+  request.kernel->survey(Arguments(request, all).get(), &found);
+  return found.count - 1;
+}
+
+FootprintAnalysis::FootprintAnalysis(Residency& residency, const xmp_rt_launch& request)
+    : residency_(residency), request_(request), reaches_(request.kernel->arrays, {kAnywhere, true}) {
+  bounds_.reserve(request.kernel->arrays);
+  for (const xmp_rt_memory& array : std::span(request.arrays, request.kernel->arrays)) {
+    const Interval object = addressesOf(array.data, array.bytes);
+    bounds_.push_back({object.begin, array.bytes >= 0 ? object : kAnywhere});
+  }
+}
+
+xmp_rt_range FootprintAnalysis::scan(int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) const {
+  constexpr size_t kMostKept = 64;
+  const auto& [pointer, object] = bounds_[array];
+  const Interval starts{pointer + offsets.low, pointer + offsets.high + 1};
+  const Interval bytes = starts.widen(0, sizeOf(type) - 1);
+  if (!readsBounds_ || pointer == 0 || !object.contains(bytes)) return kAnything;
+  // Every write to a resident storage is acquired, so its scans can be kept.
+  Storage* storage = residency_.find(bytes.begin);
+  const bool keeps = storage != nullptr && storage->isResident() && storage->span().contains(bytes);
+  const std::array key{bytes.begin, bytes.end, stride};
+  if (keeps && storage->scans.contains(key)) return storage->scans[key];
+  if (object == kAnywhere && !reachOf(pointer, bytes, residency_.lifetimes).bytes.contains(bytes))
+    return kAnything;
+  residency_.acquire(bytes, XMP_RT_READ);
+  const xmp_rt_range range = extremesOf(starts, stride, type);
+  if (keeps && storage->scans.size() == kMostKept) storage->scans.clear();
+  if (keeps) storage->scans[key] = range;
+  return range;
+}
+
+Share FootprintAnalysis::shareOf(Tile tile) const {
+  Share share{std::move(tile)};
+  if (share.tile.iterations.empty()) return share;
+  const xmp_rt_kernel& kernel = *request_.kernel;
+  share.touches.resize(kernel.touches);
+  xmp_rt_survey found{
+      share.touches.data(),
+      0,
+      1,
+      1,
+      [](const xmp_rt_survey* self, int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) {
+        return static_cast<const FootprintAnalysis*>(self->context)->scan(array, offsets, stride, type);
+      },
+      this};
+  kernel.survey(Arguments(request_, share.tile).get(), &found);
+  share.touches.resize(found.count);
+  const auto isEnd = [](const xmp_rt_touch& touch) { return touch.runs == 0; };
+  if (readsBounds_) std::ranges::copy_if(share.touches, std::back_inserter(share.ends), isEnd);
+  std::erase_if(share.touches, isEnd);
+  for (const xmp_rt_update& update : std::span(kernel.update_list, hidesUpdates_ ? kernel.updates : 0))
+    std::erase_if(share.touches, [&](const xmp_rt_touch& touch) { return touch.array == update.array; });
+  share.footprint = placeTouches(share.touches, bounds_);
+  share.across = found.across;
+  share.down = found.down;
+  cutDown(share.footprint);
+  return share;
+}
+
+void FootprintAnalysis::cutDown(Footprint& footprint) const {
+  for (Run& run : footprint) {
+    const Interval replicated =
+        isBounded(run) ? Interval() : residency_.lifetimes.replicatedThrough(bounds_[run.array].pointer);
+    if (!replicated.empty()) run.bytes = run.bytes.intersect(replicated);
+    run.bytes = run.bytes.intersect(reaches_[run.array].bytes);
+  }
+  std::erase_if(footprint, [](const Run& run) { return run.bytes.empty(); });
+}
+
+void FootprintAnalysis::confine(Share& whole) {
+  for (int array = 0; array < std::ssize(bounds_); ++array) {
+    if (bounds_[array].object != kAnywhere) continue;
+    Run used;
+    for (const Run& run : whole.footprint)
+      if (run.array == array) used.bytes = used.bytes.hull(run.bytes);
+    if (used.bytes.empty() || !isBounded(used)) continue;
+    Interval exact;
+    for (const xmp_rt_touch& touch : whole.ends)
+      if (touch.array == array)
+        exact = exact.hull(Interval{touch.begin, touch.end}.shift(bounds_[array].pointer));
+    reaches_[array] = exact.empty() ? reachOf(bounds_[array].pointer, used.bytes, residency_.lifetimes)
+                                    : Reach{exact, true};
+  }
+  cutDown(whole.footprint);
+}
+
+LoopShape FootprintAnalysis::shapeOf(const Share& whole, double secondsPerByte) const {
+  const Index count = whole.tile.iterations.size();
+  const Footprint sample = readsOf(shareOf({Interval{0, 1}.shift(LoopShape::sampleOf(count))}));
+  LoopShape shape{
+      static_cast<double>(std::max<Index>(whole.across * whole.down, 1)) / static_cast<double>(count),
+      bytesUsed(readsOf(whole)), bytesUsed(sample)};
+  if (residency_.isIn(kDevices, sample))
+    shape.isOnDevices = !residency_.isIn(kHost, sample);
+  else if (residency_.isIn(kDevices, readsOf(shareOf({{count - 1, count}}))))
+    shape.uploadSeconds = static_cast<double>(shape.bytes) * secondsPerByte;
+  return shape;
+}
+
+std::vector<Residency::Object> FootprintAnalysis::objectsOf(const Footprint& footprint) const {
+  std::vector<Residency::Object> objects(bounds_.size());
+  for (const Run& run : footprint) {
+    const Interval object = bounds_[run.array].object;
+    const xmp_rt_memory& array = request_.arrays[run.array];
+    const bool isSized = object != kAnywhere;
+    objects[run.array] = {objects[run.array].span.hull(isSized ? object : run.bytes), array.label,
+                          isSized && array.is_borrowed == 0, !isConfined(run.array)};
+  }
+  return objects;
+}
+
+}  // namespace xmp

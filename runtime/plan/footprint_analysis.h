@@ -1,0 +1,60 @@
+#pragma once
+
+#include "balance/team.h"
+#include "memory/coherence.h"
+#include "memory/lifetimes.h"
+#include "plan/tile.h"
+
+namespace xmp {
+
+/// A tile, with the memory that it uses and the device threads that it can fill.
+struct Share {
+  Tile tile;
+  std::vector<xmp_rt_touch> touches{};
+  Footprint footprint{};
+  Index across = 1;
+  Index down = 1;
+  std::vector<xmp_rt_touch> ends{};  ///< The touches of no runs: see Overwrite::addEndsTo().
+};
+
+/// The number of an array whose subscript wraps to an element that no shadow holds, or -1.
+int misfitArray(const xmp_rt_launch& request);
+/// The same for any element that the node may not hold, if the kernel is one of xmp_rt_run_if_held's.
+int arrayNotHeld(const xmp_rt_launch& request, Coherence& memory);
+
+/// Tells which bytes any tile of one launch may use, by running the footprint function of its kernel.
+class FootprintAnalysis {
+ public:
+  /// `request` must outlive it.
+  FootprintAnalysis(Residency& residency, const xmp_rt_launch& request);
+
+  /// From now on, loop bounds that are in memory, such as a sparse matrix's row starts, are read. The next
+  /// share must be of all the iterations: it may wait for those bounds to come home, and later ones then
+  /// need not.
+  void readBounds() { readsBounds_ = true; }
+  /// From now on, footprints leave out the arrays that are updated atomically.
+  void setUpdatesAside() { hidesUpdates_ = true; }
+  Share shareOf(Tile tile) const;
+  /// Given the share of all the iterations, cuts it and all later ones down to the memory that each pointer
+  /// can reach.
+  void confine(Share& whole);
+  /// False if that memory is not known to be one object.
+  bool isConfined(int array) const { return reaches_[array].isOneObject; }
+  /// `whole` is the share of all the iterations, whose footprint has been covered.
+  LoopShape shapeOf(const Share& whole, double secondsPerByte) const;
+  /// What devices need room for, given the footprint of all the iterations.
+  std::vector<Residency::Object> objectsOf(const Footprint& footprint) const;
+
+ private:
+  void cutDown(Footprint& footprint) const;
+  xmp_rt_range scan(int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) const;
+
+  Residency& residency_;
+  const xmp_rt_launch& request_;
+  std::vector<ArrayBounds> bounds_;
+  std::vector<Reach> reaches_;
+  bool readsBounds_ = false;
+  bool hidesUpdates_ = false;
+};
+
+}  // namespace xmp
