@@ -19,6 +19,7 @@ find_package(MPI REQUIRED COMPONENTS C CXX)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.4)
+pkg_check_modules(ISL REQUIRED IMPORTED_TARGET isl>=0.25)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 
 # CUDA kernels are compiled only if StarPU can run them, and against the libcudart that it loads.

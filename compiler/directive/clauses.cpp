@@ -6,7 +6,7 @@
 #include <array>
 #include <map>
 
-#include "kernel/reduction_ops.h"
+#include "support/reductions.h"
 
 namespace xmp {
 namespace {
@@ -170,7 +170,7 @@ xmp_rt_operator parseOperator(Cursor& cursor) {
   std::vector<std::string> spellings;
   for (int number = 0; number < XMP_RT_OPERATORS; ++number) {
     const auto op = static_cast<xmp_rt_operator>(number);
-    if (cursor.accept(spellings.emplace_back(ir::spellingOf(op)))) return op;
+    if (cursor.accept(spellings.emplace_back(spellingOf(op)))) return op;
   }
 
   cursor.expected(

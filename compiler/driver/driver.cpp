@@ -9,8 +9,7 @@
 #include "driver/assembly.h"
 #include "driver/internal_errors.h"
 #include "driver/jobs.h"
-#include "emit/sources.h"
-#include "frontend/translate.h"
+#include "rewrite/rewrite.h"
 
 namespace xmp {
 namespace {
@@ -62,11 +61,20 @@ class Compilation {
     if (source_.text == "-") writeFile(file_ = folder_ / "stdin", "#line 1 \"<stdin>\"\n" + readFile("-"));
     if (!source_.mayHaveDirectives() || options_.dependenciesOnly) return compileAsItIs();
     if (options_.preprocessOnly) return preprocess();
-    const std::optional<Translation> translation =
-        translate({file_, joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())}),
-                   tools_.buildsCuda(), tools_.buildsOpenCl(), options_.printIr, options_.remarks,
-                   options_.check, options_.warnings, hostView(), isWholeProgram(options_),
-                   llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang")});
+    const std::optional<Translation> translation = translate(
+        {.withCuda = tools_.buildsCuda(),
+         .withOpenCl = tools_.buildsOpenCl(),
+         .printIr = options_.printIr,
+         .verifyIr = options_.verifyIr,
+         .check = options_.check,
+         .isWholeProgram = isWholeProgram(options_),
+         .hostIsClang = llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang"),
+         .parsing = {.source = file_,
+                     .flags = joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())}),
+                     .warnings = options_.warnings,
+                     .remarks = options_.remarks,
+                     .host = hostView(),
+                     .takesPlainFiles = options_.check}});
     if (!translation) return std::nullopt;
     if (translation->host.empty()) return compileAsItIs();
     if (!options_.unsupportedFlag.empty())
@@ -171,7 +179,7 @@ class Compilation {
         add(translation.cpu, ".cpp", joined({kernels, part}));
     if (tools_.buildsCuda())
       add(translation.cuda, ".cu",
-          joined({tools_.cudaCompiler(emit::usesMatrixUnits(translation.cuda)),
+          joined({tools_.cudaCompiler(translation.usesMatrixUnits),
                   {"-c", std::string("-Xcompiler=") + step()}}));
     const size_t kernelCommands = commands.size();
     // A short loop that straddles two cache lines loses up to a fifth of its speed. An object cannot hold

@@ -69,6 +69,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-fopenmp", Exact, kNobody, &Options::openMp},
     {"--tmp", Exact, kNobody, &Options::keepSources, "Keep the generated sources in the current folder."},
     {"--print-ir", Exact, kNobody, &Options::printIr, "Print each device loop's IR after each pass."},
+    {"--verify-ir", Exact, kNobody, &Options::verifyIr, "Check the IR's own rules after each pass."},
     {"-Rpass=xmp", Exact, kNobody, &Options::remarks,
      "Tell how each device loop runs, and which host code moves data."},
     {"-v", Exact, kBackEnd, &Options::showCommands, "Print the commands that are run."},

@@ -62,6 +62,7 @@ struct Options {
   bool keepSources = false;
   bool noCuda = false;
   bool printIr = false;
+  bool verifyIr = false;
   bool showCommands = false;
   bool dryRun = false;
   bool check = false;

@@ -7,6 +7,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
 #include <fmt/format.h>
 
 #include <functional>
@@ -221,15 +222,28 @@ inline std::vector<std::optional<long>> extentsOf(const clang::ASTContext& conte
   return extents;
 }
 
-/// `name[0]...[0]`
-inline std::string firstElement(std::string name, size_t rank) {
-  for (; rank > 0; --rank) name += "[0]";
-  return name;
+inline long bytesOf(const clang::ASTContext& context, clang::QualType type) {
+  return context.getTypeSizeInChars(type).getQuantity();
 }
 
-/// C for the extent of one dimension of an array, whether or not that is a constant.
-inline std::string extentText(const std::string& array, size_t axis) {
-  return fmt::format("(long)(sizeof {0} / sizeof {0}[0])", firstElement(array, axis));
+/// Both take a macro's tokens to stand where it is used.
+inline bool isBefore(const clang::ASTContext& context, Location first, Location second) {
+  const clang::SourceManager& sources = context.getSourceManager();
+  return sources.isBeforeInTranslationUnit(sources.getExpansionLoc(decode(first)),
+                                           sources.getExpansionLoc(decode(second)));
+}
+inline bool isWithin(const clang::ASTContext& context, Location where, const clang::Stmt* statement) {
+  return !isBefore(context, where, at(statement)) && !isBefore(context, at(statement->getEndLoc()), where);
+}
+
+/// With any macros as they are written.
+inline std::string sourceTextOf(const clang::ASTContext& context, const clang::Stmt* code) {
+  const clang::SourceManager& sources = context.getSourceManager();
+  return clang::Lexer::getSourceText(sources.getExpansionRange(code->getSourceRange()), sources, {}).str();
+}
+
+inline bool isInSystemHeader(const clang::ASTContext& context, clang::SourceLocation place) {
+  return context.getSourceManager().isInSystemHeader(place);
 }
 
 }  // namespace xmp

@@ -129,7 +129,7 @@ std::shared_ptr<const Recording> record(clang::Preprocessor& preprocessor) {
   // The header comes before the command line's macros, which might replace its words.
   std::string predefines = preprocessor.getPredefines() + "\n";
   predefines.insert(predefines.find("# 1 \"<command line>\" 1\n"), "#include <xmpdev/abi.h>\n");
-  for (const char* name : kBuiltins)
+  for (const std::string_view name : kBuiltins)
     predefines += fmt::format("{} {}(int, ...);\n", name == kDescriptorOf ? "void *" : "long", name);
   preprocessor.setPredefines(fmt::format("{}int {}(int, ...);\n", predefines, kMarker));
   preprocessor.EnterMainSourceFile();

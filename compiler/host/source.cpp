@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "support/text.h"
-
 namespace xmp {
 
 using clang::CharSourceRange;
@@ -110,11 +108,6 @@ void Source::before(const clang::Stmt* statement, const std::string& text) {
   open(span, *sources_.getCharacterData(start) == '#' ? text + "\n" : text + " ");
 }
 
-bool Source::followsOpenMp(const clang::Stmt* statement) const {
-  const auto token = tokenAt_.find(statement->getBeginLoc());
-  return token != tokenAt_.end() && stream_.afterOpenMp.contains(token->second);
-}
-
 SourceLocation Source::endOf(const clang::Stmt* statement) const {
   size_t last = tokenAt_.lookup(rangeOf(statement).getEnd());
   const auto isSemicolon = [&](size_t position) { return stream_.tokens[position].is(clang::tok::semi); };
@@ -176,11 +169,11 @@ void Source::eraseOtherDirectives() {
       replaceDirective(directive, directive.isConstruct() ? "" : ";");
 }
 
-std::string Source::textOf(const clang::Expr* expr) {
+std::string Source::textIn(std::map<clang::FileID, Edits>& edits, const clang::Expr* expr) {
   const clang::SourceRange tokens = rangeOf(expr);
   const Span span = spanOf(CharSourceRange::getTokenRange(tokens));
-  return "(" + render(span) + editsOf(span.file).closingAt(span.end, tokenAt_.lookup(tokens.getBegin())) +
-         ")";
+  const Edits& own = edits.try_emplace(span.file, sources_.getBufferData(span.file)).first->second;
+  return "(" + render(own, span) + own.closingAt(span.end, tokenAt_.lookup(tokens.getBegin())) + ")";
 }
 
 std::string Source::originalText(clang::SourceRange tokens) {
@@ -188,18 +181,8 @@ std::string Source::originalText(clang::SourceRange tokens) {
   return sources_.getBufferData(span.file).slice(span.begin, span.end).str();
 }
 
-std::string Source::site(Location where) const {
-  const clang::PresumedLoc place = sources_.getPresumedLoc(decode(where));
-  return fmt::format("{{{}, {}}}", stringLiteral(place.getFilename()), place.getLine());
-}
-
-std::string Source::describe(Location where) const {
-  const clang::PresumedLoc place = sources_.getPresumedLoc(decode(where));
-  return fmt::format("{}, line {}", stringLiteral(place.getFilename()), place.getLine());
-}
-
-std::string Source::render(Span span) {
-  return editsOf(span.file).render(span.begin, span.end, [&](size_t offset) {
+std::string Source::render(const Edits& edits, Span span) const {
+  return edits.render(span.begin, span.end, [&](size_t offset) {
     return lineMarker(sources_, sources_.getComposedLoc(span.file, offset));
   });
 }
@@ -208,7 +191,7 @@ std::string Source::renderFile(clang::FileID file) {
   const llvm::StringRef text = sources_.getBufferData(file);
   const size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
   editsOf(file).close(start, 0, "\n");
-  return render({file, start, text.size() + 1}) + "\n\n";
+  return render(editsOf(file), {file, start, text.size() + 1}) + "\n\n";
 }
 
 std::string Source::render() {

@@ -36,7 +36,7 @@ class Source {
   bool startsText(const clang::Stmt* statement) const;
   /// The same for its end.
   bool endsText(const clang::Stmt* statement) const { return endOf(statement).isValid(); }
-  bool followsOpenMp(const clang::Stmt* statement) const;
+
   /// Before a statement and the pragmas that belong to it.
   void before(const clang::Stmt* statement, const std::string& text);
   /// After a statement and its semicolon.
@@ -50,12 +50,11 @@ class Source {
   /// Removes the directives that are in no code: in a template that is not instantiated, say.
   void eraseOtherDirectives();
   /// With the edits made so far, in parentheses.
-  std::string textOf(const clang::Expr* expr);
+  std::string textOf(const clang::Expr* expr) { return textIn(edits_, expr); }
+  /// The same, but after settle(), with only the edits before that.
+  std::string settledTextOf(const clang::Expr* expr) { return textIn(settled_ ? *settled_ : edits_, expr); }
+  void settle() { settled_ = edits_; }
   std::string originalText(clang::SourceRange tokens);
-
-  /// `{"file", line}`, and the same for a comment.
-  std::string site(Location where) const;
-  std::string describe(Location where) const;
 
   /// For text that will follow the user's, whose macros must not change it. Edits are noted by themselves.
   void noteGenerated(const std::string& text) { respelling_.noteGenerated(text); }
@@ -76,7 +75,8 @@ class Source {
   void close(Span span, size_t started, const std::string& text);
   void replace(Span span, const std::string& text);
   Edits& editsOf(clang::FileID file);
-  std::string render(Span span);
+  std::string render(const Edits& edits, Span span) const;
+  std::string textIn(std::map<clang::FileID, Edits>& edits, const clang::Expr* expr);
   std::string renderFile(clang::FileID file);
 
   const clang::ASTContext& context_;
@@ -91,6 +91,7 @@ class Source {
   std::set<Location> replacedDirectives_;
   llvm::DenseMap<clang::SourceLocation, size_t> tokenAt_;
   std::map<clang::FileID, Edits> edits_;
+  std::optional<std::map<clang::FileID, Edits>> settled_;
 };
 
 }  // namespace xmp

@@ -1,38 +1,35 @@
-#include <bit>
-
-#include "kernel/passes.h"
-#include "lower/lowering.h"
+#include "lower/nest.h"
 
 namespace xmp {
 
 using ir::index;
 using ir::Role;
 
-const clang::ValueDecl* Lowering::listed(const Item& item) {
+const clang::ValueDecl* NestLowering::listed(const Item& item) {
   const clang::ValueDecl* declaration = declarationOf(placed_[item.object]);
   const Location where = item.object.where();
   if (declaration == nullptr)
     throw NotAKernel{where, "a clause lists an element; a section such as 'a[i:1]' can stand for it"};
   if (mapping_.find(placed_[item.object]) != nullptr)
     throw UserError{where, fmt::format("'{}' is distributed", nameOf(declaration))};
-  if (!listed_.insert(declaration).second && isa<clang::VarDecl>(declaration))
+  if (!objects_.listed.insert(declaration).second && isa<clang::VarDecl>(declaration))
     throw UserError{where, fmt::format("'{}' is in more than one clause", nameOf(declaration))};
   return declaration;
 }
 
-void Lowering::rebind(const Item& item, const Place& replacement) {
+void NestLowering::rebind(const Item& item, const Place& replacement) {
   const clang::Expr* name = placed_[item.object];
   if (variableOf(name) != nullptr) {
-    places_[variableOf(name)] = replacement;
+    objects_.places[variableOf(name)] = replacement;
     return;
   }
   const auto* access = llvm::cast<clang::MemberExpr>(name);
-  const Place holder = access->isArrow() ? pointer(access->getBase()) : place(access->getBase());
+  const Place holder = access->isArrow() ? body_.pointer(access->getBase()) : body_.place(access->getBase());
   if (holder.object == nullptr) throw NotAKernel{at(name), "a clause lists a member of an array's element"};
   holder.object->members[llvm::cast<clang::FieldDecl>(access->getMemberDecl())] = replacement;
 }
 
-void Lowering::bindClauses() {
+void NestLowering::bindClauses() {
   const Directive& directive = placed_.directive;
   for (const auto& [name, count] : directive.threadCounts)
     kernel_.groupShape[name.text] =
@@ -44,7 +41,7 @@ void Lowering::bindClauses() {
   }
   for (const Item& item : items)
     forEach<clang::MemberExpr>(placed_[item.object], [&](const clang::MemberExpr* each) {
-      listedRoots_.insert(declarationOf(each->getBase()));
+      objects_.listedRoots.insert(declarationOf(each->getBase()));
     });
 
   for (const ReductionItem& reduction : directive.reductions)
@@ -55,30 +52,30 @@ void Lowering::bindClauses() {
   for (const Item& item : directive.privates) {
     const clang::ValueDecl* declaration = listed(item);
     if (declaration->getType()->isPointerType() && isa<clang::VarDecl>(declaration)) {
-      innerPointers_.insert(llvm::cast<clang::VarDecl>(declaration));
+      objects_.innerPointers.insert(llvm::cast<clang::VarDecl>(declaration));
       continue;
     }
-    for (const ir::Stmt& each : blockOf([&] {
-           rebind(item, make(declaration, nameOf(declaration), placed_[item.object]->getType(),
-                             item.object.where()));
+    for (const ir::Stmt& each : builder_.blockOf([&] {
+           rebind(item, objects_.make(declaration, nameOf(declaration), placed_[item.object]->getType(),
+                                      item.object.where()));
          }))
-      undeclared_.push_back(each.variable);
+      objects_.undeclared.push_back(each.variable);
   }
   for (const Item& item : directive.firstPrivates) {
     const clang::ValueDecl* declaration = listed(item);
-    if (!isa<clang::VarDecl>(declaration) || isInPieces(declaration->getType()))
+    if (!isa<clang::VarDecl>(declaration) || types_.isInPieces(declaration->getType()))
       throw NotAKernel{item.object.where(), "only a plain variable can be 'firstprivate' in a kernel"};
   }
 }
 
-void Lowering::bindReduction(const ReductionItem& reduction) {
+void NestLowering::bindReduction(const ReductionItem& reduction) {
   const Item& item = reduction.item;
   const clang::ValueDecl* declaration = listed(item);
   const clang::Expr* name = placed_[item.object];
   const Location where = item.object.where();
-  Place whole = place(name);
-  if (name->getType()->isPointerType()) whole = load(whole, where);
-  if (whole.object != nullptr) whole = elementsOf(whole, where);
+  Place whole = body_.place(name);
+  if (name->getType()->isPointerType()) whole = objects_.load(whole, where);
+  if (whole.object != nullptr) whole = objects_.elementsOf(whole, where);
   if (!whole.fields.empty() || whole.subscripts.size() > (whole.isElement ? 1 : 0) ||
       isa<clang::ArraySubscriptExpr>(Subscripted(name).base))
     throw NotAKernel{where, "a clause lists a member of an array's element"};
@@ -100,8 +97,9 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
   auto& [extent, lower, shadow, held] = variable->dimensions[0];
   const auto number = [&](const Expression& expression) {
     const auto known = constantOf(context_, placed_[expression]);
-    return known ? index(*known)
-                 : hostValue(variable->name + "_section", {nullptr, unit_.integerText(placed_, expression)});
+    return known
+               ? index(*known)
+               : inputs_.hostValue(variable->name + "_section", host::integerOf(placed_.integer(expression)));
   };
   if (const auto* parameter = dyn_cast<clang::ParmVarDecl>(declaration))
     if (const auto* declared = context_.getAsConstantArrayType(parameter->getOriginalType()))
@@ -116,39 +114,39 @@ void Lowering::bindReduction(const ReductionItem& reduction) {
 }
 
 /// Every iteration starts from the outer value, which is all that OpenMP lets one assume.
-ir::Block Lowering::withFirstPrivates(const clang::Stmt* body) {
+ir::Block NestLowering::withFirstPrivates(const clang::Stmt* body) {
   const Location where = at(body);
   std::vector<std::pair<const clang::VarDecl*, Place>> originals;
-  return blockOf([&] {
+  return builder_.blockOf([&] {
     for (const Item& item : placed_.directive.firstPrivates) {
       const clang::Expr* name = placed_[item.object];
       const clang::VarDecl* variable = variableOf(name);
       if (std::ranges::count(nest_, variable, &NestLoop::index) > 0) continue;
       if (variable->getType()->isPointerType()) {
-        holdPointer(variable, nameOf(variable), pointerVariable(variable, where), where);
-        innerPointers_.insert(variable);
+        objects_.holdPointer(variable, nameOf(variable), objects_.pointerVariable(variable, where), where);
+        objects_.innerPointers.insert(variable);
       } else {
-        originals.emplace_back(variable, place(name));
-        variables_[variable] = local(nameOf(variable), variable->getType(), where);
+        originals.emplace_back(variable, body_.place(name));
+        inputs_.variables[variable] = objects_.local(nameOf(variable), variable->getType(), where);
       }
     }
-    ir::Block work = loopBody(body, 0);
+    ir::Block work = body_.loopBody(body, 0);
     const ir::Variables changed = ir::changedBy(work);
     for (const auto& [variable, original] : originals) {
-      if (changed.contains(variables_[variable])) {
-        copy({variables_[variable]}, original, variable->getType(), where);
+      if (changed.contains(inputs_.variables[variable])) {
+        objects_.copy({inputs_.variables[variable]}, original, variable->getType(), where);
       } else {
-        ir::rewrite(work, ir::renaming({{variables_[variable], original.variable}}));
+        ir::rewrite(work, ir::renaming({{inputs_.variables[variable], original.variable}}));
       }
     }
-    ir::append(*out_, std::move(work));
+    ir::append(*builder_.out, std::move(work));
   });
 }
 
 /// A reduction with locations runs on each iteration's own copies, which the host then compares.
-ir::Block Lowering::withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody) {
+ir::Block NestLowering::withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody) {
   const Location where = header.where;
-  return blockOf([&] {
+  return builder_.blockOf([&] {
     ir::Block votes;
     int ballots = 0;
     for (const ReductionItem& reduction : placed_.directive.reductions) {
@@ -162,20 +160,19 @@ ir::Block Lowering::withBallots(const ir::Stmt& header, const std::function<ir::
           throw NotAKernel{
               where,
               "a kernel's reduction with locations needs scalars, and must be over the outermost loop"};
-        const Place own{local(nameOf(declaration), type, where)};
-        store(own, refTo(place(placed_[item.object]), where), where);
+        const Place own{objects_.local(nameOf(declaration), type, where)};
+        objects_.store(own, refTo(body_.place(placed_[item.object]), where), where);
         rebind(item, own);
-        const Place column =
-            outerArray(declaration, type,
-                       fmt::format("xmp_rt_ballot_column(xmp__ballot{}, {})", ballots, number), "-1", where);
-        result_.bindings[column.variable].isRuntimes = true;
-        votes.push_back(
-            ir::assign(refTo(advance(column, ir::ref(header.variable), where), where), refTo(own, where)));
+        const Place column = inputs_.outerArray(
+            declaration, type, RT(xmp_rt_ballot_column)(host::launch::ballot(ballots), number), {}, where);
+        inputs_.result.bindings[column.variable].isRuntimes = true;
+        votes.push_back(ir::assign(refTo(objects_.advance(column, ir::ref(header.variable), where), where),
+                                   refTo(own, where)));
       }
       ++ballots;
     }
-    ir::append(*out_, lowerBody());
-    ir::append(*out_, std::move(votes));
+    ir::append(*builder_.out, lowerBody());
+    ir::append(*builder_.out, std::move(votes));
   });
 }
 

@@ -1,6 +1,6 @@
-#include <clang/AST/RecordLayout.h>
+#include "lower/types.h"
 
-#include "lower/lowering.h"
+#include <clang/AST/RecordLayout.h>
 
 namespace xmp {
 namespace {
@@ -19,7 +19,7 @@ NotAKernel noSuchType(clang::QualType type, Location where) {
 
 }  // namespace
 
-ir::Type Lowering::typeOf(clang::QualType type, Location where) {
+ir::Type Types::typeOf(clang::QualType type, Location where) {
   using enum ir::Scalar;
   if (type.isVolatileQualified() || type->isIncompleteType()) throw noSuchType(type, where);
   type = plainType(context_, type);
@@ -36,7 +36,7 @@ ir::Type Lowering::typeOf(clang::QualType type, Location where) {
                     (type->isSignedIntegerOrEnumerationType() ? 0 : 1)]};
 }
 
-const ir::Record* Lowering::complexRecord(ir::Type part) {
+const ir::Record* Types::complexRecord(ir::Type part) {
   const ir::Record*& record = complexRecords_[part.scalar];
   if (record == nullptr)
     record = &kernel_.records.emplace_back(ir::Record{fmt::format("complex_{}", kernel_.records.size()),
@@ -47,7 +47,7 @@ const ir::Record* Lowering::complexRecord(ir::Type part) {
 
 /// Every dialect lays a struct out in the same natural way. Its bases' members become its own, and bytes fill
 /// any other gaps.
-const ir::Record* Lowering::recordOf(const clang::RecordDecl* declaration, Location where) {
+const ir::Record* Types::recordOf(const clang::RecordDecl* declaration, Location where) {
   if (records_.contains(declaration)) return records_[declaration];
   const auto refuse = [&] {
     throw NotAKernel{
@@ -94,11 +94,11 @@ const ir::Record* Lowering::recordOf(const clang::RecordDecl* declaration, Locat
   record.name = fmt::format("{}_{}", identifierOf(declaration).empty() ? "struct" : nameOf(declaration),
                             kernel_.records.size());
   const ir::Record* kept = records_[declaration] = &kernel_.records.emplace_back(std::move(record));
-  for (const auto& [field, position] : positions) fields_[{kept, field}] = &kept->fields[position];
+  for (const auto& [field, position] : positions) fields[{kept, field}] = &kept->fields[position];
   return kept;
 }
 
-bool Lowering::isInPieces(clang::QualType type) {
+bool Types::isInPieces(clang::QualType type) {
   type = plainType(context_, type);
   const clang::RecordDecl* record =
       type->isStructureOrClassType() && !type->isIncompleteType() ? type->getAsRecordDecl() : nullptr;
@@ -111,20 +111,7 @@ bool Lowering::isInPieces(clang::QualType type) {
           }));
 }
 
-ir::Variable* Lowering::local(const std::string& name, clang::QualType type, Location where) {
-  type = plainType(context_, type);
-  ir::Variable made{name, typeOf(context_.getBaseElementType(type), where)};
-  for (const auto& extent : extentsOf(context_, type)) {
-    if (extent.value_or(0) == 0)
-      throw NotAKernel{where,
-                       fmt::format("the size of the private array '{}' is not a positive constant", name)};
-    made.dimensions.push_back({ir::index(extent.value_or(0))});
-  }
-  out_->push_back(ir::declare(kernel_.add(std::move(made))));
-  return out_->back().variable;
-}
-
-ir::Expr Lowering::convert(clang::QualType type, ir::Expr value, Location where) {
+ir::Expr Types::convert(clang::QualType type, ir::Expr value, Location where) {
   return ir::cast(typeOf(type, where),
                   type->isBooleanType() ? ir::cast(ir::kTruth, std::move(value)) : std::move(value));
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernel/accesses.h"
-#include "kernel/build.h"
+#include "ir/accesses.h"
+#include "ir/build.h"
 #include "schedule/cost.h"
 
 namespace xmp::ir {
@@ -29,8 +29,9 @@ Stmt collapsed(Kernel& kernel, Stmt loop, Variables indices) {
   if (loop.body.size() != 1 || !isShared(loop.body.front(), indices)) return loop;
   Stmt inner = collapsed(kernel, loop.body.front(), indices);
   Variable* both = kernel.add({loop.variable->name, kIndex, Role::Index});
-  rewrite(inner.body, substituting({{loop.variable, loop.from + binary("/", ref(both), trips(inner))},
-                                    {inner.variable, inner.from + binary("%", ref(both), trips(inner))}}));
+  rewrite(inner.body,
+          substituting({{loop.variable, loop.from + binary(Op::Div, ref(both), trips(inner))},
+                        {inner.variable, inner.from + binary(Op::Rem, ref(both), trips(inner))}}));
   return forLoop(both, index(0), trips(loop) * trips(inner), index(1), std::move(inner.body));
 }
 
@@ -53,7 +54,7 @@ bool cannotFault(const Contraction& contraction) {
   own.insert({&staged, contraction.rows.variable, contraction.columns.variable});
   forEachStmt(body, [&](const Stmt& each) { isSafe &= each.kind != Stmt::Kind::Effect; });
   forEachNode(body, [&](const Expr& expr) {
-    if (expr->type.isInteger() && (expr->op == "/" || expr->op == "%"))
+    if (expr->type.isInteger() && expr->is(Op::Div, Op::Rem))
       isSafe &= constantOf(expr->operands[1]).value_or(0) > 0 || !dependsOn(expr, own);
   });
   for (const Access& access : accessesOf(body)) isSafe &= !access.conditional && !dependsOn(access.ref, own);

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/build.h"
-#include "kernel/math_functions.h"
+#include "ir/build.h"
 
 namespace xmp::ir {
 namespace {
@@ -20,16 +19,14 @@ constexpr double kLatency = 6;
 double ownCostOf(const Node& node) {
   const bool isLanes = node.type.isLanes();
   if (node.kind == Kind::Lane) return 0.75;
-  if (node.op == "splat") return 0.25;
-  if (node.op.find("InLanes") != std::string::npos) return 2 * kCallCost;
-  if (node.op.starts_with("transpose"))
-    return 4 * static_cast<double>(constantOf(node.operands.back()).value_or(32));
-  if (node.op == "quotient" && node.type.bytes() == 8) return kTypicalLanes * kDivisionCost;
-  if (node.op == "sqrt" || node.op == "/" || node.op == "%" || node.op == "quotient" ||
-      node.op == "remainder")
+  if (node.op == Op::Splat) return 0.25;
+  if (isLanes && infoOf(node.op).lanes == InLanes::Library) return 2 * kCallCost;
+  if (node.op == Op::Transpose) return 4 * static_cast<double>(constantOf(node.operands.back()).value_or(32));
+  if (node.op == Op::LaneQuotient && node.type.bytes() == 8) return kTypicalLanes * kDivisionCost;
+  if (node.is(Op::Sqrt, Op::Div, Op::Rem, Op::LaneQuotient, Op::LaneRemainder, Op::Remainder))
     return isLanes ? 2 * kDivisionCost : kDivisionCost;
-  if (node.kind == Kind::Math && findMathFunction(node.op)->lanes != InLanes::Builtin) return kCallCost;
-  return node.kind == Kind::Support && node.op != "ascending" ? 3 : 1;
+  if (node.kind == Kind::Math && infoOf(node.op).lanes != InLanes::Builtin) return kCallCost;
+  return node.kind == Kind::Intrinsic && node.op != Op::Ascending ? 3 : 1;
 }
 
 double costOf(const Expr& expr) {
@@ -94,7 +91,7 @@ double estimateCost(Statements statements) {
   double cost = 0;
   for (const Stmt& statement : statements) {
     const double otherwise = estimateCost(statement.otherwise);
-    const bool isRarelyElse = statement.value && statement.value->op == "consecutive";
+    const bool isRarelyElse = statement.value && statement.value->op == Op::Consecutive;
     const double tests = statement.kind == Stmt::Kind::While ? expectedTripsOf(statement) : 1;
     cost += costOf(statement.target) + (tests * costOf(statement.value)) +
             (statement.kind == Stmt::Kind::If ? kBranchCost : 0) +

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/walk.h"
+#include "ir/walk.h"
 
 namespace xmp::ir {
 

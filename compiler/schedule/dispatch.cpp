@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kernel/build.h"
+#include "ir/build.h"
 #include "steal/memory.h"
 
 namespace xmp::ir {
@@ -18,10 +18,10 @@ Block inDispatchLoop(Kernel& kernel, Block body) {
       if (kernel.isTask(each)) tasks.push_back(each);
       return kernel.isTask(each);
     });
-  Block turn{ifThen(binary("==", ref(kernel.taskKind), constant(kInt, XMP_ITERATIONS)), std::move(body))};
+  Block turn{ifThen(binary(Op::Eq, ref(kernel.taskKind), constant(kInt, XMP_ITERATIONS)), std::move(body))};
   for (Stmt& task : tasks) turn = {ifThen(task.value, std::move(task.body), std::move(turn))};
-  turn.push_back(effect(support("XMP_SYNC", kInt)));
-  return {whileLoop(support("XMP_NEXT_TASK", kTruth), std::move(turn))};
+  turn.push_back(effect(intrinsic(Op::EndTask, kInt)));
+  return {whileLoop(intrinsic(Op::NextTask, kTruth), std::move(turn))};
 }
 
 std::string describeStealing(const Kernel& kernel) {

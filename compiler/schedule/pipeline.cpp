@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "kernel/accesses.h"
-#include "kernel/build.h"
-#include "kernel/passes.h"
+#include "ir/accesses.h"
+#include "ir/build.h"
+#include "passes/passes.h"
 #include "schedule/cost.h"
-#include "schedule/stored_bounds.h"
+#include "schedule/footprint/stored_bounds.h"
 
 namespace xmp::ir {
 namespace {
@@ -106,15 +106,18 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   observe("lower", kernel->body);
   run(kAnalysis);
   compiled.survey = makeSurvey(*kernel);
+  observe("footprint", compiled.survey.body);
   compiled.rowStart = findRowStart(kernel->body);
   compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
   const auto addForm = [&](const char* suffix, bool mayOverlap) {
     kernel->mayOverlap = mayOverlap;
     compiled.forms.push_back({suffix, scheduleCpu(*kernel), std::nullopt, !mayOverlap});
+    observe("schedule-cpu", compiled.forms.back().cpu.body);
     if (!compiled.whyNoGpu.empty()) return;
     GpuSchedule& gpu = compiled.forms.back().gpu.emplace(scheduleGpu(*kernel));
     // Devices' compilers have no -fwrapv.
     if (kernel->wraps) wrapSignedArithmetic(gpu.body, [](const Node&) { return false; });
+    observe("schedule-gpu", gpu.body);
   };
   // Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
   const bool needsTwoForms =

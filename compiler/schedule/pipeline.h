@@ -26,7 +26,7 @@ struct CompiledKernel {
   Location where() const { return kernel->body.front().where; }
 };
 
-/// Called with a pass's name after that pass.
+/// Called after each pass and schedule, with its name and its result.
 using PassObserver = std::function<void(const std::string&, const Block&)>;
 
 /// Runs the passes and the schedules. Throws UserError or NotAKernel.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/walk.h"
+#include "ir/walk.h"
 
 /// From a kernel to the code that one kind of worker runs.
 namespace xmp::ir {
@@ -25,9 +25,6 @@ struct GpuSchedule : Schedule {
   bool usesMatrixUnits = false;
   bool addsInAnyOrder = false;  ///< As in xmp_rt_kernel.
 };
-
-/// Makes each reduction a flat array or a scalar, and adds a Partial for it. Comes before any schedule.
-void addPartials(Kernel& kernel);
 
 /// One thread's iterations: in SIMD lanes and register tiles where they pay, else as written.
 CpuSchedule scheduleCpu(Kernel& kernel);

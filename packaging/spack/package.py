@@ -17,6 +17,7 @@ class Xmpdev(CMakePackage):
     depends_on("llvm@19+clang+llvm_dylib+link_llvm_dylib", type=("build", "link", "run"))
     depends_on("openmpi", type=("build", "link", "run"))
     depends_on("fmt")
+    depends_on("isl")
     depends_on("nlohmann-json")
     depends_on("ocl-icd")
     depends_on("starpu@1.4+opencl~mpi")

@@ -1,8 +1,8 @@
-#include "kernel/polynomial.h"
+#include "ir/polynomial.h"
 
 #include <gtest/gtest.h>
 
-#include "kernel/build.h"
+#include "ir/build.h"
 #include "random.h"
 
 namespace xmp::ir {
@@ -13,7 +13,7 @@ class Polynomials : public testing::Test {
   Expr randomExpr(int depth) {
     if (depth == 0) return random.coin() ? index(random.between(-3, 3)) : ref(random.coin() ? &i : &n);
     const Expr left = randomExpr(depth - 1);
-    return binary(std::array{"+", "-", "*"}[random.between(0, 2)], left, randomExpr(depth - 1));
+    return binary(std::array{Op::Add, Op::Sub, Op::Mul}[random.between(0, 2)], left, randomExpr(depth - 1));
   }
 
   Random random;
@@ -35,7 +35,7 @@ TEST_F(Polynomials, HaveASlopeOnlyWhereLinear) {
   EXPECT_EQ(Polynomial((ref(&i) + index(1)) * ref(&n)).slope(&i), Polynomial(ref(&n)));
   EXPECT_EQ(Polynomial(ref(&n) - (index(2) * ref(&i))).stride(&i), -2);
   EXPECT_FALSE(Polynomial(ref(&i) * ref(&i)).slope(&i));
-  EXPECT_FALSE(Polynomial(binary("/", ref(&i), index(2))).slope(&i));
+  EXPECT_FALSE(Polynomial(binary(Op::Div, ref(&i), index(2))).slope(&i));
   EXPECT_FALSE(Polynomial(cast({Scalar::U8}, ref(&i))).slope(&i));
 }
 

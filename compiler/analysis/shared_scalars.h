@@ -1,0 +1,24 @@
+#pragma once
+
+#include "analysis/liveness.h"
+#include "sema/nest.h"
+
+namespace xmp {
+
+/// For a distributed loop that runs as host code: reports each outer scalar that it leaves different on every
+/// node and that is read afterward. That is an error for a device loop. A plain loop's may be combined by
+/// hand.
+class SharedScalars {
+ public:
+  SharedScalars(const Program& program, Reporter& reporter, Liveness& liveness)
+      : program_(program), reporter_(reporter), liveness_(liveness) {}
+  void check(const Placed& placed, const std::vector<NestLoop>& nest);
+
+ private:
+  const Program& program_;
+  Reporter& reporter_;
+  Liveness& liveness_;
+  std::optional<bool> communicatesByHand_;
+};
+
+}  // namespace xmp

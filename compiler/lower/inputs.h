@@ -1,0 +1,33 @@
+#pragma once
+
+#include "lower/builder.h"
+#include "lower/lower.h"
+#include "lower/types.h"
+
+namespace xmp {
+
+/// Makes the kernel's arguments, and binds each to what it stands for in the host code.
+class Inputs {
+ public:
+  Inputs(const Placed& placed, Builder& builder, Types& types)
+      : placed_(placed), builder_(builder), types_(types) {}
+
+  ir::Expr hostValue(const std::string& name, host::Long value);
+  ir::Variable* capture(const clang::VarDecl* variable, Location where);
+  Place outerArray(const clang::NamedDecl* named, clang::QualType element, const host::Long& address,
+                   const host::Long& bytes, Location where);
+
+  LoweredLoop result;
+  std::map<const clang::VarDecl*, ir::Variable*> variables;  ///< Indices, and plain ones from outside.
+
+ private:
+  std::vector<ir::Dimension> outerDimensions(const clang::VarDecl* variable, Location where);
+
+  const Placed& placed_;
+  Builder& builder_;
+  Types& types_;
+  clang::ASTContext& context_ = placed_.context;
+  ir::Kernel& kernel_ = builder_.kernel;
+};
+
+}  // namespace xmp

@@ -1,0 +1,314 @@
+#include "rewrite/acquires/effects.h"
+
+#include "analysis/library_calls.h"
+#include "rewrite/acquires/overwriting.h"
+#include "sema/nest.h"
+
+namespace xmp {
+namespace {
+
+using Kind = Region::Kind;
+
+class Scan {
+ public:
+  Scan(const FileFacts& file, const Statements& code, const clang::FunctionDecl* function, Location where)
+      : file_(file),
+        context_(file.program.context),
+        changes_(file.program, file.escapes, file.announcing, code),
+        locator_(file.program, file.mapping, file.editor.printer, changes_, code, function, where) {
+    if (code.size() == 1) certain_ = certainWritesOf(context_, locator_, code.front());
+  }
+
+  Effects take() {
+    const bool mayStop = calls_ > 0 || !effects_.unknowns.empty() || !effects_.announcingCalls.empty();
+    for (Effects::Use& use : effects_.uses) use.isOverwrite &= !mayStop && !isInexact_;
+    // What the code also reads must come home first.
+    std::vector<Effects::Use> overwrites;
+    for (Effects::Use& use : std::exchange(effects_.uses, {}))
+      (use.isOverwrite ? overwrites : effects_.uses).push_back(std::move(use));
+    llvm::append_range(effects_.uses, overwrites);
+    return std::move(effects_);
+  }
+
+  void visit(const clang::Stmt* statement) {
+    if (statement == nullptr) return;
+    if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(statement);
+        size != nullptr && !size->isArgumentType())
+      return;
+    if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return visitLoop(loop);
+    if (const auto* loop = dyn_cast<clang::CXXForRangeStmt>(statement); loop != nullptr && visitRange(loop))
+      return;
+    if (isMarker(statement)) return visitMarker(llvm::cast<clang::CallExpr>(statement));
+    if (file_.program.isCxx) visitCxx(statement);
+    if (endsLoudly(statement)) {
+      effects_.callsUnseen = effects_.loadsPointer = true;
+      effects_.unknowns.push_back({at(statement),
+                                   isa<clang::CXXDeleteExpr>(statement)
+                                       ? "this may free any data"
+                                       : "this variable's cleanup may touch any data",
+                                   true});
+    }
+    if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement)) {
+      for (const clang::Decl* each : declarations->decls())
+        if (const auto* variable = dyn_cast<clang::VarDecl>(each)) locator_.declare(variable);
+    }
+    for (const clang::Stmt* child : partsOf(statement)) visit(child);
+
+    if (const clang::Expr* target = assignedBy(statement)) access(target, true);
+    if (const auto* cast = dyn_cast<clang::CastExpr>(statement);
+        cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue) {
+      readEach(cast->getSubExpr());
+      noteLead(cast->getSubExpr());
+    }
+    if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement);
+        unary != nullptr && unary->isIncrementDecrementOp())
+      noteLead(unary->getSubExpr());
+    if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement);
+        variableOf(name) != nullptr && isAggregate(variableOf(name)))
+      effects_.leads.insert(variableOf(name));
+    if (isa<clang::CallExpr, clang::CXXConstructExpr>(statement))
+      visitCall(llvm::cast<clang::Expr>(statement));
+    if (isa<clang::AsmStmt, clang::AtomicExpr>(statement))
+      effects_.unknowns.push_back({at(statement), "this code may touch any data", true});
+  }
+
+ private:
+  /// The runtime sees to a directive's arrays. Host code reads the other operands, and may write them.
+  void visitMarker(const clang::CallExpr* marker) {
+    const bool writes =
+        file_.program.writesOperands(marker) || !file_.program.directiveOf(marker).reductions.empty();
+    for (const clang::Expr* argument : marker->arguments()) {
+      const clang::Expr* operand = operandOf(argument);
+      visit(file_.program.isCxx ? operand : argument);
+      if (operand->isGLValue() && !operand->getType()->isArrayType() && !containerOf(operand->getType()))
+        access(operand, writes);
+    }
+  }
+
+  void visitCxx(const clang::Stmt* statement) {
+    const auto* expr = dyn_cast<clang::Expr>(statement);
+    const clang::ValueDecl* named =
+        expr != nullptr && isa<clang::DeclRefExpr, clang::MemberExpr>(expr) ? declarationOf(expr) : nullptr;
+    const bool leadsOn = named != nullptr && !isInert(expr->getType()) && !isa<clang::FunctionDecl>(named) &&
+                         (named->getType()->isReferenceType() || isCaptured(expr) ||
+                          (expr->getType()->isRecordType() && holdsPointers(context_, expr->getType())));
+    effects_.loadsPointer |= leadsOn || isa<clang::CXXThisExpr>(statement);
+    // A temporary may be gone before what a launcher has done to it comes home.
+    effects_.callsUnseen |= isa<clang::CXXBindTemporaryExpr>(statement) && !isInert(expr->getType());
+    const auto* made = dyn_cast<clang::CXXNewExpr>(statement);
+    if ((made != nullptr && (made->getNumPlacementArgs() > 0 ||
+                             !made->getOperatorNew()->isReplaceableGlobalAllocationFunction())) ||
+        isa<clang::CXXInheritedCtorInitExpr>(statement)) {
+      effects_.callsUnseen = true;
+      effects_.unknowns.push_back({at(statement), "this code may touch any data", true});
+    }
+    if (const auto* copy = dyn_cast<clang::ArrayInitLoopExpr>(statement))
+      access(copy->getCommonExpr()->getSourceExpr(), false);
+  }
+
+  /// False unless the range is an array or a container.
+  bool visitRange(const clang::CXXForRangeStmt* loop) {
+    const clang::Expr* range = loop->getRangeInit();
+    const clang::VarDecl* element = loop->getLoopVariable();
+    const std::optional<Container> container = containerOf(range->getType());
+    const clang::QualType type = element->getType().getNonReferenceType();
+    if ((!container && !range->getType()->isArrayType()) || !type.isTriviallyCopyableType(context_) ||
+        holdsPointers(context_, type))
+      return false;
+    visit(loop->getInit());
+    visit(range);
+    const bool writes = element->getType()->isReferenceType() && !type.isConstQualified();
+    container ? use(locator_.elementOf(range, *container, nullptr), bytesOf(context_, container->element),
+                    writes, range)
+              : access(range, writes);
+    element->getType()->isReferenceType() ? locator_.bindHarmless(element) : void();
+    isInexact_ = true;
+    visit(loop->getBody());
+    return true;
+  }
+
+  /// In C++, a choice between lvalues is one too.
+  void readEach(const clang::Expr* lvalue) {
+    const auto* choice = dyn_cast<clang::ConditionalOperator>(lvalue->IgnoreParenNoopCasts(context_));
+    if (choice == nullptr) return access(lvalue, false);
+    readEach(choice->getTrueExpr());
+    readEach(choice->getFalseExpr());
+  }
+
+  /// An unsigned index may reach a `!=` bound by wrapping.
+  std::optional<NestLoop> countedLoop(const clang::ForStmt* loop) const {
+    const std::optional<NestLoop> counted = countedLoopOf(context_, loop);
+    if (!counted || !counted->constantStep || context_.getIntWidth(counted->index->getType()) < 32)
+      return std::nullopt;
+    const auto* test = llvm::cast<clang::BinaryOperator>(loop->getCond()->IgnoreParenImpCasts());
+    return test->isEqualityOp() && counted->bound->getType()->isUnsignedIntegerType() ? std::nullopt
+                                                                                      : counted;
+  }
+
+  void visitLoop(const clang::ForStmt* loop) {
+    for (const clang::Stmt* part : {loop->getInit(), static_cast<const clang::Stmt*>(loop->getCond())})
+      visit(part);
+    const std::optional<NestLoop> counted = countedLoop(loop);
+    const auto isEntry = [](const clang::Stmt* each) { return isa<clang::LabelStmt>(each); };
+    if (counted && !contains(loop->getBody(), isEntry) &&
+        Changes(file_.program, file_.escapes, file_.announcing, {loop->getBody(), loop->getCond()})
+            .spares(counted->index)) {
+      const HostRange from = locator_.magnitude(counted->from);
+      const HostRange to = locator_.magnitude(counted->bound)
+                               .with(counted->descending ? '+' : '-', counted->inclusive ? 0 : 1);
+      locator_.withCounter(counted->index, counted->descending ? to.with('~', from) : from.with('~', to),
+                           [&] { visit(loop->getBody()); });
+    } else {
+      isInexact_ = true;
+      visit(loop->getBody());
+    }
+    visit(loop->getInc());
+  }
+
+  void noteLead(const clang::Expr* lvalue) {
+    const clang::QualType type = lvalue->getType();
+    if (!type->isPointerType() || type->isFunctionPointerType()) return;
+    if (const clang::VarDecl* variable = variableOf(lvalue)) {
+      effects_.leads.insert(variable);
+    } else {
+      effects_.loadsPointer |= locator_.lvalue(lvalue).kind != Kind::Library;
+    }
+  }
+
+  void access(const clang::Expr* lvalue, bool write) {
+    use(locator_.lvalue(lvalue), locator_.sizeOf(lvalue), write, lvalue);
+  }
+
+  void use(const Region& region, const HostRange& bytes, bool write, const clang::Expr* expr) {
+    const Location where = at(expr);
+    // A distributed array has shadows between its rows, and may number them anew.
+    const bool isOverwrite = certain_.contains(expr) &&
+                             file_.mapping.find(Subscripted(expr).base) == nullptr &&
+                             file_.mapping.owned(region.variable) == nullptr;
+    if (region.kind == Kind::Unknown)
+      effects_.unknowns.push_back({where, "this pointer may point to any data", write});
+    if (region.kind == Kind::Object || region.kind == Kind::Pointer)
+      effects_.uses.push_back(
+          {region.moved(HostRange(0).with('~', bytes.with('-', 1))), write, false, where, isOverwrite});
+  }
+
+  void visitLibraryCall(const clang::Expr* call, const LibraryCall& library) {
+    effects_.waits |= library.waits;
+    for (const clang::Expr* object : library.objects)
+      if (!isInert(object->getType()) || object->getType()->isScalarType() ||
+          object->getType().isTriviallyCopyableType(context_))
+        access(object, !object->getType().isConstQualified());
+    if (library.releases && isReplaceable(file_.program, llvm::cast<clang::CallExpr>(call)) &&
+        !changes_.isConcurrent())
+      return;
+    Region first;
+    for (const auto& [argument, write, isString, factors] : llvm::reverse(library.uses)) {
+      first = locator_.pointer(argument);
+      HostRange bytes = factors.empty() ? HostRange() : 1;
+      for (const clang::Expr* factor : factors) bytes = bytes.with('*', locator_.magnitude(factor));
+      if (isString && first.kind == Kind::Pointer && first.offsets.text() == HostRange(0).text()) {
+        effects_.uses.push_back({first, false, true, at(argument)});
+      } else {
+        use(first, bytes, write, argument);
+      }
+      first = first.moved(HostRange(0).with('~', bytes.with('-', 1)));
+    }
+    if (library.releases) effects_.unknowns.push_back({at(call), "this call may free any data", true});
+    if (library.comparison != nullptr)
+      enter(call, library.comparison->getCanonicalDecl(),
+            [&](unsigned) { return Locator::Value{{}, first}; });
+  }
+
+  void visitCall(const clang::Expr* call) {
+    if (containerCallOf(call)) return;
+    if (isTrivialCall(call)) {
+      const Arguments arguments(call);
+      for (const clang::Expr* source : arguments.values) readEach(source);
+      if (arguments.object != nullptr && arguments.object->isGLValue()) access(arguments.object, true);
+      if (arguments.object != nullptr && arguments.object->isPRValue())
+        use(locator_.pointer(arguments.object), {}, true, call);
+      return;
+    }
+    if (const auto library = libraryCallOf(context_, call))
+      return library->announcesItself && changes_.isConcurrent() ? visitUnseen(call, calleeOf(call))
+                                                                 : visitLibraryCall(call, *library);
+    const clang::FunctionDecl* target = visibleTarget(context_, call);
+    // What a constructor or a destructor does around its body is not announced.
+    if (llvm::isa_and_nonnull<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(target) &&
+        (file_.announcing.contains(target) || isa<clang::CXXDestructorDecl>(target)))
+      target = nullptr;
+    if (target != nullptr)
+      return enter(call, target, [&](unsigned position) { return locator_.argument(call, position); });
+    const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
+    visitUnseen(call, made != nullptr ? made->getConstructor() : calleeOf(call));
+  }
+
+  void visitUnseen(const clang::Expr* call, const clang::FunctionDecl* callee) {
+    effects_.callsUnseen = true;
+    // A derived datatype leads from a buffer to any address.
+    effects_.loadsPointer |=
+        identifierOf(callee).starts_with("MPI_") &&
+        llvm::any_of(Arguments(call).values, [&](const clang::Expr* each) {
+          return each->getType().getAsString() == "MPI_Datatype" && !each->isEvaluatable(context_);
+        });
+    effects_.unknowns.push_back({at(call),
+                                 callee == nullptr
+                                     ? "a call through a pointer may touch any data"
+                                     : fmt::format("'{}' is not {} and may touch any data", nameOf(callee),
+                                                   callee->hasBody() ? "followed" : "visible"),
+                                 callee == nullptr || !callee->hasAttr<clang::PureAttr>()});
+  }
+
+  /// Each call is followed with its own arguments, until there have been too many.
+  void enter(const clang::Expr* call, const clang::FunctionDecl* callee,
+             const std::function<Locator::Value(unsigned)>& argumentOf) {
+    constexpr int kMostCalls = 200;
+    // Either this body runs, or one that is not visible.
+    if (callee->hasBody() && isWeak(callee)) visitUnseen(call, callee);
+    if (file_.announcing.contains(callee)) {
+      effects_.announcingCalls.push_back(llvm::cast<clang::CallExpr>(call));
+      effects_.announcesInCallee |= !open_.empty() || callee != calleeOf(call);
+      return;
+    }
+    if (!callee->hasBody()) return visitUnseen(call, callee);
+    if (enteredBlind_.contains(callee)) return;
+    const bool isBlind = open_.contains(callee) || ++calls_ > kMostCalls;
+    if (isBlind) enteredBlind_.insert(callee);
+    const auto entry = open_.insert(callee);
+    locator_.within(
+        callee, isBlind ? Locator::Value() : locator_.objectOf(call),
+        [&](unsigned position) { return isBlind ? Locator::Value() : argumentOf(position); },
+        [&] {
+          for (const clang::Stmt* part : codeOf(callee)) visit(part);
+        });
+    open_.erase(entry);
+  }
+
+  const FileFacts& file_;
+  const clang::ASTContext& context_;
+  Changes changes_;
+  Locator locator_;
+  std::multiset<const clang::FunctionDecl*> open_;
+  Functions enteredBlind_;  ///< Scanned with nothing known of their arguments, which covers every call.
+  int calls_ = 0;
+  std::set<const clang::Expr*> certain_;
+  bool isInexact_ = false;  ///< Some counter has no known range.
+  Effects effects_;
+};
+
+}  // namespace
+
+bool isReplaceable(const Program& program, const clang::CallExpr* call) {
+  const clang::Expr* name = call->getCallee()->IgnoreParenImpCasts();
+  return isPlainText(name) && !program.mayBeDuplicated(at(call)) &&
+         !identifierOf(calleeOf(call)).starts_with("__");
+}
+
+Effects effectsOf(const FileFacts& file, const Statements& code, const clang::FunctionDecl* function,
+                  Location where) {
+  Scan scan(file, code, function, where);
+  for (const clang::Stmt* statement : code) scan.visit(statement);
+  return scan.take();
+}
+
+}  // namespace xmp

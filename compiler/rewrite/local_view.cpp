@@ -1,0 +1,69 @@
+#include "rewrite/local_view.h"
+#include "rewrite/arrays/declarations.h"
+
+namespace xmp {
+namespace {
+
+using namespace host;
+
+/// False if this file has no definition that can take them.
+bool giveOwnPages(Editor& editor, const clang::VarDecl* variable) {
+  const clang::VarDecl* defined =
+      variable->getDefinition() != nullptr ? variable->getDefinition() : variable->getActingDefinition();
+  if (defined == nullptr || defined->isInline() || defined->hasAttr<clang::SectionAttr>() ||
+      defined->hasAttr<clang::AsmLabelAttr>() ||
+      variable->getASTContext().getBaseElementType(defined->getType()).isConstQualified())
+    return false;
+  const clang::SourceLocation end = defined->DeclaratorDecl::getSourceRange().getEnd();
+  if (end.isMacroID()) return false;
+  const char* kind = defined->getInit() == nullptr || isAllZero(variable->getASTContext(), defined->getInit())
+                         ? "bss"
+                         : "data";
+  editor.source.around(end, "", fmt::format(" XMP_RT_OWN_PAGES({})", kind));
+  editor.printer.addToPrologue(line(fmt::format("XMP_RT_END_PAGES({})", kind)));
+  return true;
+}
+
+}  // namespace
+
+Code coarrayCodeOf(const Construct& construct, const construct::Coarrays& coarrays, Editor& editor) {
+  const Placed& placed = construct.placed;
+  std::vector<Long> extents;
+  for (const Operand& extent : coarrays.extents) extents.push_back(integerOf(extent));
+  Codes code;
+  for (const clang::VarDecl* variable : coarrays.variables) {
+    const clang::QualType type = variable->getMostRecentDecl()->getType();
+    const Long start = as<long>(address(spellingOf(variable)));
+    if (construct.on) {
+      code.push_back(RT(xmp_rt_coarray_on)(siteOf(placed), start, variableOf(*construct.on->space)));
+    } else if (!type->isIncompleteType() &&
+               !variable->isLocalExternDecl()) {  // Otherwise its own file declares it.
+      const Code made = RT(xmp_rt_coarray)(
+          siteOf(placed), host::labelOf(variable), start, bytesOf(placed.context, type),
+          giveOwnPages(editor, variable) ? RT(XMP_RT_HAS_OWN_PAGES) : 0, extents.size(), list(extents));
+      placed.function != nullptr ? editor.atStart(made) : code.push_back(made);
+    }
+  }
+  return sequence(code);
+}
+
+Code codeOf(const Placed& placed, const construct::Lock& lock) {
+  const Site site = siteOf(placed);
+  Codes arguments{site[MEMBER(file)], site[MEMBER(line)], as<long>(address(spellingOf(lock.coarray))),
+                  Int(lock.image.size())};
+  for (const Operand& cosubscript : lock.image) arguments.push_back(as<long>(integerOf(cosubscript)));
+  const Typed<xmp_rt_image> image(call(RT(xmp_rt_image_of), arguments));
+  const Long word = as<long>(address(valueOf(lock.lock)));
+  const auto setting = [](const std::optional<Operand>& variable, const Int& value) -> Code {
+    return variable ? assign(valueOf(*variable), value) : as<void>(value);
+  };
+  if (placed.directive.kind == Directive::Kind::Unlock)
+    return setting(lock.status, RT(xmp_rt_unlock)(site, image, word, lock.status.has_value()));
+  const Int acquired = own<int>("acquired");
+  return block({declare(acquired, 0),
+                setting(lock.status, RT(xmp_rt_lock)(site, image, word, lock.status.has_value(),
+                                                     lock.acquired ? address(acquired) : nullptr)),
+                setting(lock.acquired, acquired)});
+}
+
+}  // namespace xmp

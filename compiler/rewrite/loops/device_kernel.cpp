@@ -1,0 +1,87 @@
+#include "rewrite/loops/device_kernel.h"
+#include "codegen/sources.h"
+#include "ir/verify.h"
+#include "rewrite/loops/private_copies.h"
+#include "support/text.h"
+
+namespace xmp {
+namespace {
+
+/// Tells where the loop can run, and what was done to it.
+void explain(const Program& program, Reporter& reporter, const Placed& placed, const DeviceKernel& kernel) {
+  const Location where = placed.directive.where;
+  const ir::Form& form = kernel.compiled.forms.back();
+  reporter.remark({where, form.gpu ? "this loop can run on CPU workers and on devices"
+                                   : "this loop can run on CPU workers only"});
+  std::vector<std::string> names;
+  for (const clang::VarDecl* variable : privatisedBy(kernel)) names.push_back("'" + nameOf(variable) + "'");
+  if (!names.empty()) reporter.remark({where, fmt::format("privatised: {}", fmt::join(names, ", "))});
+  reporter.remark({where, "on CPU workers: " + form.cpu.summary});
+  if (!form.gpu) return;
+  reporter.remark({where, "on devices: " + form.gpu->summary});
+
+  // Any caller may give a pointer its extent, so only a file with `main` shows that none does.
+  if (kernel.compiled.survey.endless.empty()) return;
+  const bool isCertain = llvm::any_of(program.functions, std::mem_fn(&clang::FunctionDecl::isMain)) &&
+                         !program.has(Directive::Kind::Replicate) && !program.has(Directive::Kind::Allocate);
+  for (const auto& [pointer, use] : kernel.compiled.survey.endless) {
+    const UserError advice =
+        isInSystemHeader(program.context, decode(use))
+            ? UserError{where,
+                        fmt::format(
+                            "the library's code gives '{}' no extent, which may keep this loop off devices",
+                            pointer->name)}
+            : UserError{use, fmt::format("this subscript gives '{0}' no extent, so the loop uses devices "
+                                         "only inside 'device replicate ({0}[0:n])'",
+                                         pointer->name)};
+    isCertain ? reporter.warn(Warning::Extent, advice) : reporter.remark(advice);
+  }
+}
+
+/// File and line, for a comment.
+std::string originOf(const Placed& placed) {
+  const clang::PresumedLoc place =
+      placed.context.getSourceManager().getPresumedLoc(decode(placed.directive.where));
+  return fmt::format("{}, line {}", stringLiteral(place.getFilename()), place.getLine());
+}
+
+}  // namespace
+
+std::vector<const clang::VarDecl*> DeviceKernel::privatised() const {
+  std::vector<const clang::VarDecl*> found = privatisedBy(*this);
+  std::erase_if(found,
+                [&](const clang::VarDecl* variable) { return lastValues.restored.contains(variable); });
+  return found;
+}
+
+DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
+                         const TranslationOptions& options) {
+  const Placed& placed = loop.placed;
+  const auto observe = [&](const std::string& pass, const ir::Block& body) {
+    if (options.printIr)
+      fmt::print("// {}, after {}\n{}", originOf(placed), pass,
+                 codegen::Printer(codegen::Dialect::Cpu, "").block(body, 0));
+    if (const std::string violation = options.verifyIr ? ir::firstViolation(body) : ""; !violation.empty())
+      throw std::logic_error(fmt::format("{}, after {}: {}", originOf(placed), pass, violation));
+  };
+  DeviceKernel kernel{{}, {}, {options.isWholeProgram, options.hostIsClang}};
+  const auto compile = [&] {
+    kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
+    if (resolveAliases(program, placed, loop.nest, kernel.lowered, kernel.choices))
+      kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
+    kernel.compiled =
+        ir::compileKernel(std::move(kernel.lowered.kernel), observe, placed.directive.onCpuOnly);
+  };
+  // Which variables are private shows only in a kernel, and may call for another.
+  compile();
+  planLastValues(program, placed, loop.nest, kernel);
+  if (!kernel.choices.kept.empty()) compile();
+  kernel.compiled.origin = originOf(placed);
+  if (!kernel.compiled.whyNoGpu.empty() && !placed.directive.onCpuOnly)
+    reporter.warn(Warning::CpuOnly, {placed.directive.where,
+                                     "this loop runs on CPU workers only: " + kernel.compiled.whyNoGpu});
+  explain(program, reporter, placed, kernel);
+  return kernel;
+}
+
+}  // namespace xmp

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "lower/lower.h"
+#include "rewrite/loops/counters.h"
+#include "rewrite/rewrite.h"
+#include "schedule/pipeline.h"
+
+namespace xmp {
+
+/// A device loop that became a kernel.
+struct DeviceKernel {
+  ir::CompiledKernel compiled;
+  LoweredLoop lowered;  ///< Without its IR, which `compiled` has.
+  LoweringChoices choices;
+  struct LastValues {
+    std::set<const clang::VarDecl*> restored;  ///< The private variables that get the serial loop's values.
+    host::Codes
+        counters;  ///< Statements that do so for some of them. The kernel keeps the values of the others.
+  } lastValues{};
+
+  ir::Kernel& code() const { return *compiled.kernel; }
+  /// The user's variables that the compiler made private unasked, and whose values are lost.
+  std::vector<const clang::VarDecl*> privatised() const;
+};
+
+/// Lowers and schedules a loop, and tells what was done to it. Throws UserError or NotAKernel.
+DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
+                         const TranslationOptions& options);
+
+}  // namespace xmp

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "rewrite/loops/device_kernel.h"
+#include "rewrite/loops/reductions.h"
+
+namespace xmp {
+
+/// The host code that reports a subscript that the kernel had to keep within the node's part.
+struct KernelGuards {
+  KernelGuards(const Loop& loop, const DeviceKernel& kernel, const ReductionList& own);
+
+  host::Codes declarations;  ///< They must last as long as the loop's reductions.
+  ReductionList reductions;  ///< All that the kernel has: the loop's `own`, and perhaps one for that report.
+  host::Codes after;         ///< The launch.
+};
+
+}  // namespace xmp

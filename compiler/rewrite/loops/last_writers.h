@@ -1,0 +1,21 @@
+#pragma once
+
+#include "host/editor.h"
+#include "rewrite/loops/device_kernel.h"
+
+namespace xmp {
+
+/// Statements for a device loop that nodes share as host code, by which its temporaries and indices get the
+/// values that the serial loop leaves.
+struct LastWriters {
+  host::Codes before, after;
+  host::Code eachIteration;
+};
+
+/// Also has the assignments tell of themselves. `kernel` is the one for which the host code stands in, or
+/// null.
+LastWriters followLastWriters(const Program& program, const Mapping& mapping, const Loop& loop,
+                              const DeviceKernel* kernel, const TranslationOptions& options,
+                              host::Editor& editor);
+
+}  // namespace xmp

@@ -1,0 +1,324 @@
+#include "rewrite/loops/loops.h"
+#include <fmt/ranges.h>
+#include <llvm/Support/xxhash.h>
+#include <filesystem>
+#include "analysis/liveness.h"
+#include "analysis/shared_scalars.h"
+#include "rewrite/loops/adjacent_loops.h"
+#include "rewrite/loops/assumptions.h"
+#include "rewrite/loops/early_exits.h"
+#include "rewrite/loops/instances.h"
+#include "rewrite/loops/kernel_guards.h"
+#include "rewrite/loops/last_writers.h"
+#include "rewrite/loops/launch.h"
+#include "rewrite/loops/narrowing.h"
+#include "rewrite/loops/watches.h"
+#include "rewrite/operands.h"
+
+namespace xmp {
+namespace {
+
+using namespace host;
+
+class LoopRewriter {
+ public:
+  LoopRewriter(const Program& program, const Mapping& mapping, Editor& editor, Reporter& reporter,
+               const TranslationOptions& options, Loop loop)
+      : program_(program),
+        mapping_(mapping),
+        editor_(editor),
+        reporter_(reporter),
+        options_(options),
+        loop_(std::move(loop)) {}
+
+  const clang::FunctionDecl* function() const { return placed_.function; }
+
+  /// If that fails, the loop runs as host code, with a warning.
+  void makeKernel(std::set<long>& tags) try {
+    if (!loop_.isOnDevices()) return;
+    instanceTest_ = instanceTest(program_, placed_, editor_, tags);
+    kernel_ = buildKernel(program_, mapping_, reporter_, loop_, options_);
+    assumptions_ = assumptionsOf(program_, loop_, *kernel_, reductions_.list, editor_);
+    guards_.emplace(loop_, *kernel_, reductions_.list);
+    // Unique in a program, even if one source is compiled twice with different macros.
+    const std::string identity =
+        fmt::format("{} {}", std::filesystem::absolute(options_.parsing.source).string(),
+                    fmt::join(options_.parsing.flags, " "));
+    const unsigned line = placed_.context.getSourceManager().getPresumedLineNumber(decode(directive_.where));
+    kernel_->compiled.symbol =
+        editor_.printer.freshName(fmt::format("loop_{}_{:08x}", line, llvm::xxh3_64bits(identity) >> 32))
+            .erase(3, 1);
+  } catch (const NotAKernel& refusal) {
+    reporter_.warn(
+        Warning::SerialLoop,
+        {refusal.where, "the device loop runs in order on one thread of each node: " + refusal.reason,
+         directive_.where, "the loop is here"});
+  }
+
+  void declarePrivates(Liveness& liveness) const {
+    for (const Item& item : directive_.privates)
+      liveness.ignore(placed_.statement, variableOf(placed_[item.object]));
+    if (kernel_)
+      for (const clang::VarDecl* variable : kernel_->privatised())
+        liveness.ignore(outer_.statement->getBody(), variable);
+  }
+
+  /// All but the launch, which must come before what this puts at the same place.
+  void rewrite(Liveness& liveness, SharedScalars& shared) {
+    checkReadsAfter(liveness);
+    if (!kernel_ && directive_.on) shared.check(placed_, nest_);
+    if (directive_.profile) editor_.atStart(RT(xmp_rt_profile)(siteOf(placed_)));
+    Codes opening = reductions_.declarations;
+    Codes closing{copyIn_};
+    if (guards_) llvm::append_range(opening, guards_->declarations);
+    if (options_.check)
+      opening.push_back(
+          guard(name<int>("checked_loop"), RT(xmp_rt_check_loop_begin)(), RT(xmp_rt_check_loop_end)));
+    if (directive_.on || directive_.byTasks) {
+      const Int begin = RT(xmp_rt_loop_begin)(siteOf(placed_), referenceTo(placed_, loop_.on),
+                                              loop_.reductions.size(), reductions_.list);
+      opening.insert(opening.end(), {guard(name<int>("loop"), begin, RT(xmp_rt_loop_leave)), copyOut_});
+      closing.push_back(RT(xmp_rt_loop_end)());
+      rewriteEarlyExits(program_, loop_, sequence({sequence(closing), copyOut_}), editor_, reporter_);
+    }
+    if (!outer_.declaresIndex &&
+        liveness.readAfter(placed_.function, outer_.statement, outer_.index) != nullptr)
+      keepLastIndex(opening, closing);
+
+    Codes body;
+    for (const NestLoop& loop : nest_)
+      if (loop.axis >= 0)
+        body.push_back(declare(windowOf(placed_, loop.axis), RT(xmp_rt_loop_window)(loop.axis), kConstant));
+    LastWriters writers;
+    if (!kernel_ || placed_.isShared || options_.check || (directive_.on && mayFallBack())) {
+      if (loop_.isOnDevices() && directive_.on && !placed_.isShared)
+        writers =
+            followLastWriters(program_, mapping_, loop_, kernel_ ? &*kernel_ : nullptr, options_, editor_);
+      runAsHostCode(body);
+    }
+    body.push_back(hole());
+    editor_.replaceDirective(
+        placed_, block({sequence(opening), directive_.reshaping ? inBoxes(sequence(body)) : sequence(body),
+                        sequence(closing), copyOut_}));
+    if (sequence(writers.before) || sequence(writers.after))
+      editor_.wrap(outer_.statement, block({sequence(writers.before), hole(), sequence(writers.after)}));
+    startIterationsWith(loop_, sequence(reductions_.tracking), editor_);
+    startIterationsWith(loop_, writers.eachIteration, editor_);
+    if (options_.check) markIterations();
+  }
+
+  void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
+    mayWait_ = kernel_ && next.kernel_ && !placed_.isShared && !options_.check && guards_->after.empty() &&
+               !mayFallBack() && !next.mayFallBack() &&
+               mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
+    if (mayWait_)
+      reporter_.remark({directive_.where, "on CPU workers, this loop may run in one pass with the next"});
+  }
+
+  /// The loop stays, never run, so that the user's variables and functions remain used.
+  void launch(RewrittenLoops& result) {
+    if (!kernel_) return;
+    auto& evaluated = result.launches[outer_.statement] = {placed_.marker};
+    Codes statements{options_.check ? watchOf(loop_, *kernel_, reductions_.list) : Code()};
+    for (const NestLoop& loop : nest_) {
+      if (&loop != &outer_ && (loop.axis < 0 || !hasOuterBounds(placed_, loop))) continue;
+      evaluated.insert(evaluated.end(), {loop.from, loop.bound, loop.step});
+      if (&loop != &outer_) statements.push_back(as<void>(ownBoundsOf(placed_, loop).from));
+    }
+    statements.push_back(launchOf(
+        loop_, *kernel_, {ownIterationsOf(loop_), guards_->reductions, mayWait_, options_.check}, editor_));
+    llvm::append_range(statements, guards_->after);
+    editor_.wrap(
+        outer_.statement,
+        kernel_->compiled.survey.hasTests
+            ? ifThen(all({launchCondition(), blockValue({declare(kHasRun), block(statements), kHasRun})}),
+                     block({copyOut_}), hole())
+            : ifThen(launchCondition(), block({sequence(statements), copyOut_}), hole()));
+    for (const ir::Variable* array : kernel_->code().withRole(ir::Role::Memory))
+      if (const clang::VarDecl* variable = kernel_->lowered.bindings.at(array).variable)
+        result.inKernels.insert(variable);
+    result.inKernels.set_union(kernel_->lowered.roots);
+    result.closures.merge(kernel_->lowered.closures);
+    result.kernels.push_back(std::move(kernel_->compiled));
+  }
+
+  /// With `--check`, the launch and the loop itself take turns.
+  void takeTurns() {
+    if (!kernel_ || !options_.check) return;
+    const Int goesOn = own<int>("goes_on");
+    editor_.wrap(outer_.statement,
+                 whileLoop(blockValue({declare(goesOn), copyIn_, assign(goesOn, RT(xmp_rt_check_turn)()),
+                                       copyOut_, goesOn}),
+                           hole()));
+  }
+
+ private:
+  template <class T>
+  Typed<T> name(const char* stem) const {
+    return own<T>(stem, directive_.where);
+  }
+  bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.survey.hasTests; }
+
+  Code launchCondition() const {
+    Int tests = all(assumptions_.tests);
+    // A kernel and host code exchange last values in different ways.
+    if (directive_.on && tests && !kernel_->choices.kept.empty()) tests = RT(xmp_rt_loop_agrees)(tests);
+    tests = all({all(assumptions_.notices), tests});
+    // A test may be collective, so each node makes it once, however many turns it takes.
+    if (options_.check)
+      tests = all(
+          {RT(xmp_rt_check_is_launch)(), test(ir::Op::Or, RT(xmp_rt_check_is_repeat)(), tests ? tests : 1)});
+    return instanceTest_ || tests ? all({instanceTest_, tests}) : 1;
+  }
+
+  /// Runs a reshaped nest once for each of its boxes.
+  Code inBoxes(const Code& body) const {
+    std::vector<Typed<xmp_rt_widening>> axes;
+    for (const NestLoop& loop : nest_) {
+      if (loop.widths == nullptr) continue;
+      if (!hasOuterBounds(placed_, loop))
+        throw unsupported(at(loop.statement), "widening a loop whose bounds change within the nest");
+      const auto [from, to, step] = writtenBoundsOf(placed_, loop);
+      axes.push_back(record<xmp_rt_widening>(MEMBER(axis) = loop.axis, MEMBER(from) = from, MEMBER(to) = to,
+                                             MEMBER(step) = step,
+                                             MEMBER(below) = integerOf(placed_.integer(loop.widths->below)),
+                                             MEMBER(above) = integerOf(placed_.integer(loop.widths->above)),
+                                             MEMBER(unbound) = loop.widths->isModified));
+    }
+    const std::array<Int, 3> kinds{RT(XMP_RT_EXPAND), RT(XMP_RT_MARGIN), RT(XMP_RT_PEEL_AND_WAIT)};
+    return sequence({RT(xmp_rt_loop_reshape)(kinds.at(directive_.reshaping.value()), axes.size(), list(axes),
+                                             asyncOf(placed_)),
+                     whileLoop(RT(xmp_rt_loop_next)(), block({body, copyIn_}))});
+  }
+
+  void checkReadsAfter(Liveness& liveness) const {
+    std::vector<const clang::VarDecl*> lost =
+        kernel_ ? kernel_->privatised() : std::vector<const clang::VarDecl*>();
+    for (const NestLoop& loop : llvm::drop_begin(nest_))
+      if (!loop.declaresIndex &&
+          (kernel_ ? !kernel_->lastValues.restored.contains(loop.index) : loop.axis >= 0))
+        lost.push_back(loop.index);
+    for (const clang::VarDecl* variable : lost) {
+      if (llvm::any_of(directive_.privates,
+                       [&](const Item& item) { return variableOf(placed_[item.object]) == variable; }))
+        continue;
+      if (const clang::Expr* read = liveness.readAfter(placed_.function, nest_.front().statement, variable))
+        throw UserError{
+            at(read),
+            fmt::format("'{}' is read here, but each iteration of an earlier loop had its own copy",
+                        nameOf(variable)),
+            directive_.where,
+            kernel_ ? "list it in this loop's 'reduction', or in 'private' if the value does not matter"
+                    : "the loop is here"};
+    }
+  }
+
+  /// Leaves the outermost index as the serial loop would.
+  void keepLastIndex(Codes& opening, Codes& closing) const {
+    const auto endsIt = [&](const clang::Stmt* jump) {
+      return nest_.size() == 1 && isa<clang::BreakStmt>(jump);
+    };
+    if (!hasOuterBounds(placed_, outer_) || llvm::any_of(jumpsOutOf(placed_.context, nest_), endsIt))
+      throw unsupported(at(outer_.statement),
+                        fmt::format("reading '{}' after this loop", nameOf(outer_.index)));
+    const auto [from, to, step] = writtenBoundsOf(placed_, outer_);
+    opening.push_back(
+        declare(name<long>("after"), from + (RT(xmp_rt_trips)(from, to, step) * step), kConstant));
+    closing.push_back(assign(word(nameOf(outer_.index)), name<long>("after")));
+  }
+
+  void markIterations() {
+    std::vector<Long> indices;
+    for (const NestLoop& loop : nest_) indices.push_back(as<long>(word(nameOf(loop.index))));
+    startIterationsWith(
+        loop_,
+        guard(name<int>("checked_iteration"), RT(xmp_rt_check_iteration_begin)(indices.size(), list(indices)),
+              RT(xmp_rt_check_iteration_end)),
+        editor_);
+  }
+
+  void runAsHostCode(Codes& before) {
+    if (loop_.isOnDevices() || directive_.profile) {
+      const auto [first, last, step] = ownIterationsOf(loop_);
+      const Long trips = name<long>("trips_in_order");
+      const auto started = name<double>("started");
+      before.insert(before.end(), {declare(trips), declare(started)});
+      // The announcements before a loop that several instantiations share may be those of a launch.
+      const Code start =
+          comma({placed_.isShared ? call(word("XMP_RT_HOST"), {RT(xmp_rt_host_all)(1)}) : Code(),
+                 assign(trips, hasOuterBounds(placed_, outer_) ? RT(xmp_rt_trips)(first, last, step) : 0),
+                 assign(started, RT(xmp_rt_now)())});
+      editor_.wrap(
+          outer_.statement,
+          forLoop(start, test(ir::Op::Ge, trips, Long(0)),
+                  comma({RT(xmp_rt_ran_in_order)(siteOf(placed_), trips, started), assign(trips, Long(-1))}),
+                  hole()));
+    }
+    narrow(program_, loop_, editor_);
+    if (program_.isCxx && !placed_.isShared) llvm::append_range(before, earlyLoads());
+  }
+
+  /// gcc keeps a descriptor's members in registers through a nest only if they are read before it.
+  std::set<Code> earlyLoads() const {
+    std::set<Code> loads;
+    const auto input = [](const Code& value) { return call(literal("r"), {value}); };
+    forEach<clang::DeclRefExpr>(placed_.body, [&](const clang::Expr* use) {
+      const DistributedArray* array = mapping_.owned(variableOf(use));
+      if (array == nullptr || array->isLocal() || array->isLate()) return;
+      for (size_t axis = 1; axis < array->movedRank(); ++axis)
+        loads.insert(call(word("__asm__"),
+                          {words({literal(""), word(": :"), input(variableOf(*array)[MEMBER(origin)])}),
+                           input(variableOf(*array)[MEMBER(extent)][axis])}));
+    });
+    return loads;
+  }
+
+  const Program& program_;
+  const Mapping& mapping_;
+  Editor& editor_;
+  Reporter& reporter_;
+  const TranslationOptions& options_;
+  const Loop loop_;
+  const Placed& placed_ = loop_.placed;
+  const Directive& directive_ = placed_.directive;
+  const std::vector<NestLoop>& nest_ = loop_.nest;
+  const NestLoop& outer_ = nest_.front();
+  const LoopReductions reductions_{loop_};
+  const Code copyIn_ = sequence(reductions_.copyIn), copyOut_ = sequence(reductions_.copyOut);
+  std::optional<DeviceKernel> kernel_;
+  // If there is a kernel.
+  Code instanceTest_;
+  Assumptions assumptions_;
+  std::optional<KernelGuards> guards_;
+  bool mayWait_ = false;
+};
+
+}  // namespace
+
+RewrittenLoops rewriteLoops(const Program& program, const Mapping& mapping, Editor& editor,
+                            Reporter& reporter, const TranslationOptions& options) {
+  std::vector<std::unique_ptr<LoopRewriter>> loops;
+  const OwnershipFacts facts(program, mapping);
+  std::set<long> tags;
+  for (const Placed& placed : program.directives)
+    if (placed.directive.isLoop())
+      editor.within(placed.function, [&] {
+        auto loop = std::make_unique<LoopRewriter>(program, mapping, editor, reporter, options,
+                                                   loopOf(program, mapping, facts, reporter, placed));
+        loop->makeKernel(tags);
+        loops.push_back(std::move(loop));
+      });
+  Liveness liveness(program);
+  SharedScalars shared(program, reporter, liveness);
+  for (const auto& loop : loops) loop->declarePrivates(liveness);
+  for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->rewrite(liveness, shared); });
+  const Escapes escapes(program);
+  for (size_t next = 1; next < loops.size(); ++next)
+    loops[next - 1]->considerRunningWith(*loops[next], escapes);
+  RewrittenLoops result;
+  for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->launch(result); });
+  for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->takeTurns(); });
+  return result;
+}
+
+}  // namespace xmp

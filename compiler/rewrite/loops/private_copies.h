@@ -1,0 +1,33 @@
+#pragma once
+
+#include "rewrite/loops/device_kernel.h"
+
+/// Iterations have their own copies of the indices and of private variables, but the program may reach the
+/// originals in other ways than by name.
+namespace xmp {
+
+/// The outer variables that a kernel has made private unasked.
+std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel);
+
+/// Whether what a loop leaves in a variable may be read through a pointer, from another file or in a later
+/// call.
+bool mayBeReadUnnamed(const Program& program, const Placed& placed, const clang::VarDecl* variable,
+                      bool isWholeProgram);
+
+/// Adds to `choices` the pointers and references that are certain to lead to a variable that the loop also
+/// names. False if there are no new ones.
+bool resolveAliases(const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
+                    const LoweredLoop& lowered, LoweringChoices& choices);
+
+/// Sees to it that the originals that may be read later get the serial values: from the host's own code, or
+/// else from the kernel, which must then be lowered again with those in its `choices.kept`. Throws
+/// NotAKernel.
+void planLastValues(const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
+                    DeviceKernel& kernel);
+
+/// The originals at which one of the kernel's arguments may turn out to point, each with that argument.
+std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAliases(
+    const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
+    const DeviceKernel& kernel);
+
+}  // namespace xmp

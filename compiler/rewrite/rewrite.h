@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include "frontend/parse.h"
+
+namespace xmp {
+
+struct TranslationOptions {
+  bool withCuda = false;
+  bool withOpenCl = false;
+  bool printIr = false;
+  bool verifyIr = false;
+  bool check = false;           ///< The program checks itself as it runs.
+  bool isWholeProgram = false;  ///< No other code is linked that could name what this source defines.
+  bool hostIsClang = false;     ///< Otherwise gcc, which evaluates arguments in another order.
+  ParseOptions parsing;
+};
+
+/// The sources that replace one of the user's. One that is not needed is empty.
+struct Translation {
+  std::string host;  ///< Empty if the source can be compiled as it is.
+  std::string cpu;
+  std::string cuda;
+  std::string openCl;
+  bool usesMatrixUnits = false;  ///< The CUDA source has code for those of some architectures.
+};
+
+/// Prints diagnostics to standard error. Absent after an error.
+std::optional<Translation> translate(const TranslationOptions& options);
+
+}  // namespace xmp

@@ -1,0 +1,245 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ir/accesses.h"
+#include "ir/reductions.h"
+#include "schedule/cost.h"
+#include "schedule/cpu/lanes.h"
+#include "schedule/cpu/streams.h"
+#include "schedule/cpu/tiles.h"
+#include "schedule/dispatch.h"
+#include "schedule/schedule.h"
+
+namespace xmp::ir {
+namespace {
+
+constexpr long kWidestVectorBytes = 64;
+constexpr double kLeastSpeedup = 1.3;
+/// A stencil's rows run this many at a time, if neighbouring ones have enough reads in common.
+constexpr int kStencilRows = 4;
+constexpr long kFewestSharedReads = 8;
+constexpr long kMostSharedReads = 128;
+
+/// Skips the code that hardly ever runs.
+void forEachUsualStmt(const Block& block, const std::function<void(const Stmt&)>& visit) {
+  for (const Stmt& each : block) {
+    if (each.isRare()) continue;
+    visit(each);
+    forEachUsualStmt(each.body, visit);
+    forEachUsualStmt(each.otherwise, visit);
+  }
+}
+
+/// Copies of a large body would fill the registers, and be slow to compile.
+bool isWorthCopying(const Block& body) {
+  constexpr int kMostStatements = 32;
+  int statements = 0;
+  forEachUsualStmt(
+      body, [&](const Stmt& statement) { statements += statement.kind == Stmt::Kind::Declare ? 0 : 1; });
+  return statements <= kMostStatements;
+}
+
+/// The size of the reals that most operations work on, or else of the widest type in memory.
+long laneBytesOf(const Block& body) {
+  long floats = 0;
+  long doubles = 0;
+  long stored = 4;
+  forEachNode(body, [&](const Expr& expr) {
+    if (expr->type.isReal() && expr->kind != Kind::Constant) ++(expr->type.bytes() == 4 ? floats : doubles);
+    if (expr->variable != nullptr && expr->variable->role == Role::Memory)
+      stored = std::max(stored, std::min(expr->type.bytes(), 8L));
+  });
+  if (floats + doubles == 0) return stored;
+  return floats > doubles ? 4 : 8;
+}
+
+/// Lets the next compiler find the loads that the iterations of small inner loops have in common.
+void unrollInnerLoops(Block& vector) {
+  forEachBlock(vector, [](Block& block) {
+    for (Stmt& each : block)
+      if (constantTrips(each)) each.unrolling = Stmt::Unrolling::Whole;
+  });
+}
+
+/// Whether a loop that uses no memory decides from its last results whether to go on.
+bool waitsForItself(const Block& body) {
+  bool waits = false;
+  forEachStmt(body, [&](const Stmt& each) {
+    waits |= each.kind == Stmt::Kind::While && accessesOf(only(each)).empty() && !hasLoop(each.body);
+  });
+  return waits;
+}
+
+/// Makes the loop that sweeps memory in order the innermost of a rectangular nest.
+void moveContiguousInward(const std::vector<Stmt*>& nest) {
+  if (!hasInvariantShape(nest)) return;
+  Stmt& last = *nest.back();
+  Stmt& best = **mostContiguous(nest);
+  if (&best == &last || hasLoop(last.body)) return;
+  std::swap(best.variable, last.variable);
+  for (size_t number = 0; number < best.expressions().size(); ++number)
+    std::swap(*best.expressions()[number], *last.expressions()[number]);
+}
+
+class CpuScheduler {
+ public:
+  explicit CpuScheduler(Kernel& kernel)
+      : kernel_(kernel), accumulators_(kernel), strips_(kernel, accumulators_), body_(kernel.body) {}
+
+  CpuSchedule run() {
+    CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
+    // Each stolen piece would pack a tile's operands again.
+    if (kernel_.tasks.empty() && (kernel_.mayOverlap || kernel_.steals() || !tile(schedule)))
+      vectorise(schedule);
+    if (kernel_.steals()) {
+      body_ = inDispatchLoop(kernel_, std::move(body_));
+      schedule.summary = describeStealing(kernel_) + (choices_.empty() ? "" : " " + schedule.summary);
+    }
+    append(schedule.body, accumulators_.around(std::move(body_), totals_, strips_.lanes));
+    return schedule;
+  }
+
+ private:
+  /// A loop that runs in lanes.
+  struct Choice {
+    const Variable* index = nullptr;
+    StripShape shape;
+    bool waits = false;
+  };
+
+  /// Array reductions work in their Partials; scalar ones get accumulators.
+  Block clearPartials() {
+    Block clearing;
+    const std::vector<Variable*> partials = kernel_.withRole(Role::Partial);
+    auto partial = partials.begin();
+    for (Variable* reduction : kernel_.withRole(Role::Reduction)) {
+      Variable* element = kernel_.add({"element", kIndex, Role::Index});
+      clearing.push_back(forLoop(element, index(0), elementCount(*reduction), index(1),
+                                 {assign(ref(*partial, {ref(element)}), identityOf(*reduction))}));
+      Variable* home = *partial++;
+      if (reduction->dimensions.empty()) {
+        totals_[reduction] = ref(home, {index(0)});
+        home = kernel_.add({reduction->name, reduction->type});
+        accumulators_.add(home, reduction);
+      }
+      rewrite(body_, renaming({{reduction, home}}));
+    }
+    return clearing;
+  }
+
+  bool tile(CpuSchedule& schedule) {
+    const std::vector<Stmt*> nest = nestOf(body_);
+    if (nest.size() < 2 || !allowsLockstep(body_)) return false;
+    const auto contraction = findContraction(kernel_, *nest[nest.size() - 2], *nest.back());
+    if (!contraction) return false;
+    schedule.summary =
+        fmt::format("Register tiles of '{}' by '{}' in SIMD lanes, in cache blocks, with {} operands packed.",
+                    contraction->rows.variable->name, contraction->columns.variable->name,
+                    contraction->byRow.size() + contraction->byColumn.size());
+    schedule.laneBytes = laneBytesOf(contraction->sweep.loop.body);
+    if (nest.size() == 2) schedule.grain = kTileRows;
+    (nest.size() > 2 ? nest[nest.size() - 3]->body : body_) = inCpuTiles(kernel_, strips_, *contraction);
+    return true;
+  }
+
+  void vectorise(CpuSchedule& schedule) {
+    if (!kernel_.mayOverlap) moveContiguousInward(nestOf(body_));
+    const Variable* outermost = kernel_.body.front().variable;
+
+    body_ = tuned(body_);
+    if (choices_.empty()) return;
+    // A second vector runs while the first waits.
+    if (choices_.size() == 1 && choices_.front().waits) schedule.laneBytes /= 2;
+    std::vector<std::string> names;
+    for (const auto& [index, shape, waits] : choices_) {
+      names.push_back("'" + index->name + "'");
+      if (index == outermost) schedule.grain = shape.vectors * kWidestVectorBytes / schedule.laneBytes;
+    }
+    const int height = choices_.front().shape.height;
+    schedule.summary = fmt::format("Iterations over {} run in SIMD lanes{}.", fmt::join(names, " and "),
+                                   height > 1 ? fmt::format(", {} rows at a time", height) : "");
+  }
+
+  static bool hasStencilRows(const Stmt& loop, const Stmt* around) {
+    if (around == nullptr || !around->independent || around->body.size() != 1 ||
+        constantOf(around->step) != 1 || dependsOn(loop.from, {around->variable}) ||
+        dependsOn(loop.to, {around->variable}))
+      return false;
+    bool isStraight = true;
+    forEachUsualStmt(loop.body, [&](const Stmt& each) {
+      isStraight &=
+          each.kind == Stmt::Kind::Declare || each.kind == Stmt::Kind::Assign || constantTrips(each);
+    });
+    for (const Access& access : accessesOf(loop.body))
+      isStraight &= isContiguous(access.ref, loop.variable) || !dependsOn(access.ref, {loop.variable});
+    const long shared = readsSharedByRows(loop, around->variable);
+    return isStraight && shared >= kFewestSharedReads && shared <= kMostSharedReads &&
+           estimateCost(loop.body) < 8 * kMostSharedReads;
+  }
+
+  /// The loop in lanes, or the loop `around` it if the choice's shape has rows. Empty if that does not pay.
+  Block inStrips(const Stmt& loop, const Stmt* around, double otherwise, Choice& choice) {
+    Block vector = strips_.vectorOf(loop);
+    if (kLeastSpeedup * estimateCost(strips_.of(loop, vector)) >= otherwise) return {};
+    StripShape& shape = choice.shape;
+    const bool isSmall = isWorthCopying(vector) && !kernel_.mayOverlap;
+    const long carried = carriedValues(loop.body);
+    if (isSmall && hasStencilRows(loop, around)) {
+      shape = {1, around, kStencilRows};
+      unrollInnerLoops(vector);
+    } else if (isSmall && (carried == 1 || carried == 2)) {
+      shape.vectors = static_cast<int>(4 / carried);
+    }
+    // Which lane a sum's term joins must not depend on an address.
+    const bool sumsReals = std::ranges::any_of(kernel_.withRole(Role::Reduction),
+                                               [](const Variable* each) { return each->type.isReal(); });
+    if (!sumsReals && (carried == 0 || shape.rows != nullptr)) shape.alignedWith = mainStreamOf(loop);
+
+    Block body = prefetchesFor(loop);
+    append(body, std::move(vector));
+    choice.waits = waitsForItself(loop.body) && isWorthCopying(loop.body);
+    return strips_.of(loop, body, shape);
+  }
+
+  /// Puts the independent loops in lanes where that pays. Loops outside such a one keep their order, and
+  /// loops inside it run in lockstep.
+  Block tuned(const Block& block, const Stmt* around = nullptr) {
+    Block out;
+    for (const Stmt& written : block) {
+      const size_t earlier = choices_.size();
+      Block best{written};
+      Block body = tuned(written.body, &written);
+      if (choices_.size() > earlier && choices_.back().shape.rows == &written) {
+        append(out, std::move(body));
+        continue;
+      }
+      best.front().body = std::move(body);
+      best.front().otherwise = tuned(written.otherwise);
+      if (written.independent && constantOf(written.step) == 1 && allowsLockstep(written.body)) {
+        Choice choice{written.variable, {}};
+        if (Block strips = inStrips(written, around, estimateCost(best), choice); !strips.empty()) {
+          choices_.resize(earlier);
+          choices_.push_back(choice);
+          best = std::move(strips);
+        }
+      }
+      append(out, std::move(best));
+    }
+    return out;
+  }
+
+  Kernel& kernel_;
+  Accumulators accumulators_;
+  Strips strips_;
+  Block body_;
+  std::map<const Variable*, Expr> totals_;
+
+  std::vector<Choice> choices_;
+};
+
+}  // namespace
+
+CpuSchedule scheduleCpu(Kernel& kernel) { return CpuScheduler(kernel).run(); }
+
+}  // namespace xmp::ir

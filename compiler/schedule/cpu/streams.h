@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/walk.h"
+
+/// What helps a loop in lanes along the arrays that it sweeps.
+namespace xmp::ir {
+
+/// Effects that fetch, for each array, what later iterations will read first.
+Block prefetchesFor(const Stmt& loop);
+
+/// The Ref that whole vectors had best be aligned with: the first that is written, or else read. Or null.
+Expr mainStreamOf(const Stmt& loop);
+
+/// How many of a loop's reads the next value of `row` would make too.
+long readsSharedByRows(const Stmt& loop, Variable* row);
+
+}  // namespace xmp::ir

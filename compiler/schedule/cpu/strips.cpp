@@ -1,0 +1,97 @@
+#include "schedule/cpu/strips.h"
+
+#include <cmath>
+
+#include "ir/polynomial.h"
+#include "schedule/cost.h"
+#include "schedule/cpu/jam.h"
+#include "schedule/cpu/lanes.h"
+
+namespace xmp::ir {
+
+namespace {
+
+/// Spells equal subscripts alike, so that the next compiler sees which loads are the same.
+Expr withPlainSubscripts(const Expr& expr) {
+  if (expr->kind != Kind::Ref) return expr;
+  std::vector<Expr> subscripts = expr->operands;
+  for (Expr& subscript : subscripts)
+    if (isStable(subscript) &&
+        !anyNode(subscript, [](const Node& node) { return node.type.scalar == Scalar::U32; }))
+      subscript = Polynomial(subscript).toExpr();
+  return withOperands(expr, std::move(subscripts));
+}
+
+}  // namespace
+
+Block Strips::vectorOf(const Stmt& loop) {
+  return inLanes(kernel_, accumulators_, loop.body, loop.variable, lanes);
+}
+
+Stmt Strips::masked(const Stmt& loop, const Expr& from, const Expr& to) {
+  // The loop's own index might overflow on its way past the end.
+  Variable* first = kernel_.add({loop.variable->name + "_edge", kIndex, Role::Index});
+  Block body{declare(loop.variable), assign(ref(loop.variable), ref(first))};
+  const Expr mask =
+      define(kernel_, body, "active", intrinsic(Op::Leading, kTruth.lanes(), {to - ref(first)}));
+  append(body, inLanes(kernel_, accumulators_, loop.body, loop.variable, lanes, mask));
+  Stmt edge = forLoop(first, from, to, lanes, std::move(body));
+  const double expected = expectedTripsOf(loop);
+  edge.expectedTrips = expected < 4 * kTypicalLanes && std::fmod(expected, kTypicalLanes) > 0 ? 1 : 0;
+  edge.unrolling = Stmt::Unrolling::None;
+  return edge;
+}
+
+Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape) {
+  const std::string& name = loop.variable->name;
+  const Expr size = index(shape.vectors) * lanes;
+  Block out;
+  Expr begin = loop.from;
+  Expr count = most(loop.to - loop.from, index(0));
+  Block whole = jam(accumulators_, vector, loop.variable, shape.vectors, lanes);
+  Variable* top = nullptr;
+  Expr bottom;
+  if (shape.rows != nullptr) {
+    Variable* row = shape.rows->variable;
+    top = kernel_.add({row->name + "_top", kIndex, Role::Index});
+    bottom = least(ref(top) + index(shape.height), shape.rows->to);
+    append(out, {declare(row), assign(ref(row), ref(top))});
+    whole = jam(accumulators_, whole, row, shape.height, index(1));
+    rewrite(whole, withPlainSubscripts);
+    count = select(less(shape.rows->to - ref(top), index(shape.height)), index(0), count);
+  }
+  if (shape.alignedWith) {
+    const Expr first = rewrite(shape.alignedWith, substituting({{loop.variable, loop.from}}));
+    const Expr skipped = define(kernel_, out, "skipped", intrinsic(Op::UntilAligned, kInt, {first, count}));
+    begin = begin + skipped;
+    count = count - skipped;
+  }
+  const Expr end = define(kernel_, out, name + "_rest", begin + (binary(Op::Div, count, size) * size));
+  out.push_back(forLoop(loop.variable, begin, end, size, std::move(whole)));
+  out.back().expectedTrips = std::floor(expectedTripsOf(loop) / kTypicalLanes) / shape.vectors;
+  out.back().unrolling = Stmt::Unrolling::None;
+
+  Stmt edges;
+  if (shape.alignedWith) {
+    Variable* side = kernel_.add({"side", kInt, Role::Index});
+    const Expr isEnd = cast(kTruth, ref(side));
+    edges = forLoop(side, index(0), index(2), index(1),
+                    {masked(loop, select(isEnd, end, loop.from), select(isEnd, loop.to, begin))});
+    edges.unrolling = Stmt::Unrolling::None;
+    edges.expectedTrips = 1;
+  } else {
+    edges = masked(loop, end, loop.to);
+  }
+  if (shape.rows == nullptr) {
+    out.push_back(std::move(edges));
+    return out;
+  }
+  out.push_back(forLoop(shape.rows->variable, ref(top), bottom, index(1), {std::move(edges)}));
+  out.back().unrolling = Stmt::Unrolling::None;
+  out.back().expectedTrips = shape.height;
+  Stmt bands = forLoop(top, shape.rows->from, shape.rows->to, index(shape.height), std::move(out));
+  bands.expectedTrips = expectedTripsOf(*shape.rows) / shape.height;
+  return {std::move(bands)};
+}
+
+}  // namespace xmp::ir

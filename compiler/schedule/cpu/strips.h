@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ir/build.h"
+#include "schedule/cpu/accumulators.h"
+
+namespace xmp::ir {
+
+/// How a loop in lanes takes its iterations.
+struct StripShape {
+  int vectors = 1;             ///< Side by side.
+  const Stmt* rows = nullptr;  ///< The loop around it, if `height` of its iterations are to run together.
+  int height = 1;
+  Expr alignedWith{};  ///< A Ref that whole vectors should find at a multiple of their size.
+};
+
+/// Makes whole loops run in SIMD lanes.
+class Strips {
+ public:
+  Strips(Kernel& kernel, Accumulators& accumulators)
+      : lanes(builtin(kernel, Builtin::Lanes)), kernel_(kernel), accumulators_(accumulators) {}
+
+  const Expr lanes;
+
+  /// A loop's body for `lanes` iterations at once.
+  Block vectorOf(const Stmt& loop);
+  /// An independent loop of unit step, given its vectorOf(); or the rows around it, if the shape has them.
+  /// What is left at the edges runs under a mask, so an iteration rounds alike wherever a share ends.
+  Block of(const Stmt& loop, const Block& vector, const StripShape& shape = {});
+  Block of(const Stmt& loop) { return of(loop, vectorOf(loop)); }
+
+ private:
+  Stmt masked(const Stmt& loop, const Expr& from, const Expr& to);
+
+  Kernel& kernel_;
+  Accumulators& accumulators_;
+};
+
+}  // namespace xmp::ir

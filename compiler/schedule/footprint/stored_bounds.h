@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/walk.h"
+
+namespace xmp::ir {
+
+/// A kernel's body, made ready for a survey that reads loop bounds from memory, as in `k < row[i + 1]`.
+struct StoredBounds {
+  Block body;        ///< Locals that merely name such a load are replaced by it.
+  Variables arrays;  ///< Those that the kernel only reads, and that some loop's bounds come from.
+};
+StoredBounds findStoredBounds(const Block& body);
+
+/// The Ref `row[i]`, if each iteration runs a loop from there to `row[i + 1]`. Otherwise null.
+Expr findRowStart(const Block& body);
+
+}  // namespace xmp::ir
