@@ -32,6 +32,7 @@ class Batch:
         command = [
             self.options.xmpcc,
             "--no-cuda",
+            "--verify-ir",
             *self.options.flags.split(),
             *sources,
             "-o",

@@ -34,7 +34,7 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
     if "self-checking" not in heading:
         run(["g++" if is_cxx else "gcc", "-O2", *standard, *sources, "-lm", "-o", binary])
         expected = run([binary]).output
-    warnings = run([xmpcc, "-O2", *standard, *flags, *sources, "-o", binary]).errors
+    warnings = run([xmpcc, "-O2", "--verify-ir", *standard, *flags, *sources, "-o", binary]).errors
     ranks = re.search(r"ranks: ([\d ]+)", heading)
     splits_itself = any(re.search(r"schedule\(|device spawn", source.read_text()) for source in sources)
     offloads = any("device loop" in source.read_text() for source in sources)
