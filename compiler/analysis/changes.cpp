@@ -104,7 +104,7 @@ void Escapes::visit(const clang::Stmt* statement, bool isContained) {
     // A result such as that of strchr points into an argument.
     const std::optional<LibraryCall> library = libraryCallOf(program_.context, call);
     isContained =
-        isMarker(call) || (library && !library->announcesItself &&
+        isMarker(call) || (library && !library->acquiresForItself &&
                            (!call->getType()->isPointerType() || identifierOf(calleeOf(call)) == "memset"));
   } else {
     isContained = isa<clang::ArraySubscriptExpr>(statement) ||
@@ -154,7 +154,7 @@ void Changes::visitCall(const clang::Expr* call) {
   if (containerCallOf(call)) return;
   if (isTrivialCall(call))
     return Arguments(call).object != nullptr ? write(Arguments(call).object, false) : void();
-  if (const auto library = libraryCallOf(program_.context, call); library && !library->announcesItself) {
+  if (const auto library = libraryCallOf(program_.context, call); library && !library->acquiresForItself) {
     for (const clang::Expr* object : library->objects)
       if (!object->getType().isConstQualified() &&
           (object->getType()->isScalarType() || !isInert(object->getType())))

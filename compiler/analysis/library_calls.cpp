@@ -168,7 +168,7 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
     return isLibrary ? inertCallOf(callee, expr) : std::nullopt;
   }
   LibraryCall result;
-  result.announcesItself = isFollowedMpi(name);
+  result.acquiresForItself = isFollowedMpi(name);
   result.waits = kClocks.contains(name) || kMpi.contains(name) || name == "MPI_Ssend";
   name.consume_front("__builtin_");
   result.releases = name == "free" || name == "realloc";
@@ -184,7 +184,7 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
       if (name != "qsort" || result.comparison == nullptr) return std::nullopt;
       continue;
     }
-    if (result.announcesItself && !pointee->isIntegerType() &&
+    if (result.acquiresForItself && !pointee->isIntegerType() &&
         !(isHandle(context, pointee) && identifierOf(pointee->getAsRecordDecl()) == "ompi_op_t"))
       continue;
     if (isHandle(context, pointee)) {

@@ -19,7 +19,7 @@ struct LibraryCall {
   bool waits = false;                               ///< It reads a clock or meets other nodes.
   bool releases = false;                            ///< It is `free` or `realloc`.
   bool returnsOwnMemory = false;
-  bool announcesItself = false;  ///< If the main thread makes it, so `uses` lacks its buffers.
+  bool acquiresForItself = false;  ///< If the main thread makes it, so `uses` lacks its buffers.
 };
 
 /// Absent for any other call or construction.

@@ -87,7 +87,7 @@ std::string cudaKernel(const ir::CompiledKernel& compiled, const std::string& sy
       "extern \"C\" const void* const {0}_cuda = (const void*){0};\n",
       symbol, schedule.groupThreads, fmt::join(parameters, ", "), kCudaIndices,
       printer.markedBlock(schedule.body, marker, compiled.where()), schedule.leastGroups,
-      compiled.kernel->steals() ? ", char* sites, char* market" : "", stealingStart(compiled, printer));
+      compiled.kernel->steals() ? ", char* domains, char* pool" : "", stealingStart(compiled, printer));
 }
 
 /// A pointer arrives as a buffer and an offset, since an array may start anywhere in its buffer, or before
@@ -111,8 +111,8 @@ std::string openClKernel(const ir::CompiledKernel& compiled, const std::string& 
   parameters.emplace_back("long earlier");
   const bool steals = compiled.kernel->steals();
   if (steals) {
-    parameters.emplace_back("__global char* sites, __global char* marketbuffer, long marketoffset");
-    pointers += "  __global char* market = marketbuffer + marketoffset;\n" + stealingStart(compiled, printer);
+    parameters.emplace_back("__global char* domains, __global char* poolbuffer, long pooloffset");
+    pointers += "  __global char* pool = poolbuffer + pooloffset;\n" + stealingStart(compiled, printer);
   }
   // On a CPU, a group that steals has one thread.
   printer.marksDivergence = !steals && hasBarrier(schedule.body);

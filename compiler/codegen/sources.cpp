@@ -48,7 +48,7 @@ bool anySteals(const Kernels& kernels) {
 
 std::string stealingStart(const ir::CompiledKernel& compiled, Printer& printer) {
   if (!compiled.kernel->steals()) return "";
-  return fmt::format("  XMP_START_STEALING(union {}_task, {} < {} ? sites : 0, market, group);\n",
+  return fmt::format("  XMP_START_STEALING(union {}_task, {} < {} ? domains : 0, pool, group);\n",
                      compiled.symbol, printer.name(compiled.kernel->first),
                      printer.name(compiled.kernel->end));
 }

@@ -11,7 +11,7 @@ using Kernels = std::vector<ir::CompiledKernel>;
 /// Empty if no kernel runs on devices.
 std::string deviceSource(Dialect dialect, const Kernels& kernels, const LineMarker& marker = {});
 
-/// The CPU forms and surveys, and the xmp_rt_kernel of each, which holds the OpenCL source.
+/// The CPU forms and footprint functions, and the xmp_rt_kernel of each, which holds the OpenCL source.
 std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool withCuda,
                       const LineMarker& marker);
 
@@ -28,7 +28,7 @@ std::string parameterOf(Printer& printer, const ir::Variable* argument, const ir
 std::string recordsOf(const ir::CompiledKernel& compiled, Dialect dialect);
 
 bool anySteals(const Kernels& kernels);
-/// What a kernel that steals starts with, given `sites`, `market`, `group` and `thread`. Else empty.
+/// What a kernel that steals starts with, given `domains`, `pool`, `group` and `thread`. Else empty.
 std::string stealingStart(const ir::CompiledKernel& compiled, Printer& printer);
 
 }  // namespace xmp::codegen

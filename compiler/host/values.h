@@ -92,8 +92,8 @@ inline const Long kFinal = own<long>("final");    ///< Its last in the serial or
 inline Typed<xmp_rt_last_value*> lastValue(size_t number) {
   return own<xmp_rt_last_value*>("last" + std::to_string(number));
 }
-inline Typed<xmp_rt_ballot*> ballot(size_t number) {
-  return own<xmp_rt_ballot*>("ballot" + std::to_string(number));
+inline Typed<xmp_rt_candidates*> candidates(size_t number) {
+  return own<xmp_rt_candidates*>("candidates" + std::to_string(number));
 }
 }  // namespace launch
 

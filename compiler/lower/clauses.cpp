@@ -144,11 +144,11 @@ ir::Block NestLowering::withFirstPrivates(const clang::Stmt* body) {
 }
 
 /// A reduction with locations runs on each iteration's own copies, which the host then compares.
-ir::Block NestLowering::withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody) {
+ir::Block NestLowering::withCandidates(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody) {
   const Location where = header.where;
   return builder_.blockOf([&] {
     ir::Block votes;
-    int ballots = 0;
+    int candidateTables = 0;
     for (const ReductionItem& reduction : placed_.directive.reductions) {
       if (reduction.locations.empty()) continue;
       std::vector<Item> items = reduction.locations;
@@ -164,12 +164,13 @@ ir::Block NestLowering::withBallots(const ir::Stmt& header, const std::function<
         objects_.store(own, refTo(body_.place(placed_[item.object]), where), where);
         rebind(item, own);
         const Place column = inputs_.outerArray(
-            declaration, type, RT(xmp_rt_ballot_column)(host::launch::ballot(ballots), number), {}, where);
+            declaration, type,
+            RT(xmp_rt_candidates_column)(host::launch::candidates(candidateTables), number), {}, where);
         inputs_.result.bindings[column.variable].isRuntimes = true;
         votes.push_back(ir::assign(refTo(objects_.advance(column, ir::ref(header.variable), where), where),
                                    refTo(own, where)));
       }
-      ++ballots;
+      ++candidateTables;
     }
     ir::append(*builder_.out, lowerBody());
     ir::append(*builder_.out, std::move(votes));

@@ -94,7 +94,7 @@ void DistributedArrays::countOwnIndices(const NestLoop& loop, ir::Stmt& header,
   header.step = index(1);
   inputs_.variables[loop.index] = global;
 
-  // Each term grows with `own`, so the survey's bounds are exact, and stay within a pointer's object.
+  // Each term grows with `own`, so the footprint's bounds are exact, and stay within a pointer's object.
   const ir::Expr value =
       start + phase +
       (known == 1 ? ir::ref(own) * period

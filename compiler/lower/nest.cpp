@@ -60,7 +60,7 @@ ir::Stmt NestLowering::nestLoop(const NestLoop& loop) {
     const host::Long step = host::boundsOf(placed_, loop).step;
     header.step = inputs_.hostValue("step", RT(xmp_rt_max)(step, host::Long(host::prefix("-", step))));
   }
-  // A ballot, a cost or a last value is found by the index itself.
+  // A candidate for a location, a cost or a last value is found by the index itself.
   if (&loop == &nest_.front() && counter->type.bytes() == 8 && !kernel_.isDivided &&
       !placed_.directive.cost && llvm::none_of(placed_.directive.reductions, isLocated) &&
       choices_.kept.empty())
@@ -78,7 +78,7 @@ ir::Stmt NestLowering::nestLoop(const NestLoop& loop) {
   const auto lowerBody = [&] {
     if (&loop != &nest_.front()) return lowerPlain();
     lastValues_.outermost = ir::forLoop(header.variable, header.from, header.to, header.step, {});
-    return withBallots(header, lowerPlain);
+    return withCandidates(header, lowerPlain);
   };
   lastValues_.openNest.push_back(&loop);
   if (loop.isCyclic) {

@@ -37,7 +37,7 @@ class NestLowering {
   /// Makes a listed variable or member mean something else from now on.
   void rebind(const Item& item, const Place& replacement);
   ir::Block withFirstPrivates(const clang::Stmt* body);
-  ir::Block withBallots(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
+  ir::Block withCandidates(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
 
   const Placed& placed_;
   const std::vector<NestLoop>& nest_;

@@ -11,7 +11,7 @@ class HeldUses {
   explicit HeldUses(const Kernel& kernel);
 
   bool isCertain(const Dimension& dimension, const Expr& subscript) const;
-  /// Whether the survey can bound it so closely that a launch whose bounds do not fit is all but sure to
+  /// Whether the footprint can bound it so closely that a launch whose bounds do not fit is all but sure to
   /// stray. `isOffset`: it is an offset from the iteration's own element.
   bool isTestable(const Expr& subscript, bool isOffset) const;
 

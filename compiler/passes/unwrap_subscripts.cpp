@@ -201,7 +201,7 @@ class Unwrapping {
     return choices_[expr->variable] = result;
   }
 
-  /// Leaves the branches alone that cannot wrap, so that the survey can still bound them.
+  /// Leaves the branches alone that cannot wrap, so that the footprint can still bound them.
   static Expr wrappedChoice(const Dimension& dimension, const Expr& formula) {
     const auto& operands = formula->operands;
     const auto canHoldShadow = [](Type type) {

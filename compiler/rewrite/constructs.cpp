@@ -87,7 +87,7 @@ struct ConstructCode {
       const Descriptor array = boundDescriptorOf(*item.array, valueOf(item.object), placed);
       const bool isOrthogonal = placed.directive.orthogonal;
       return placed.directive.kind == Directive::Kind::Reflect
-                 ? RT(xmp_rt_reflect)(site, array, list(widths), isOrthogonal, reflect.leavesDataAbroad,
+                 ? RT(xmp_rt_reflect)(site, array, list(widths), isOrthogonal, reflect.leavesDataOnDevices,
                                       asyncOf(placed))
                  : RT(xmp_rt_reduce_shadow)(site, array, list(widths), isOrthogonal,
                                             elementTypeOf(placed, item), asyncOf(placed));

@@ -76,7 +76,7 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   const RewrittenLoops loops = rewriteLoops(program, mapping, editor, reporter, options);
   if (reporter.failed()) return {};
   rewriteCaptures(program, mapping, loops.closures, editor);
-  announceHostAccesses(program, mapping, loops, editor, reporter);
+  insertAcquires(program, mapping, loops, editor, reporter);
 
   Translation translation;
   reporter.attempt([&] { translation.host = editor.render(); });

@@ -105,8 +105,8 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   CompiledKernel compiled;
   observe("lower", kernel->body);
   run(kAnalysis);
-  compiled.survey = makeSurvey(*kernel);
-  observe("footprint", compiled.survey.body);
+  compiled.footprint = makeFootprintFunction(*kernel);
+  observe("footprint", compiled.footprint.body);
   compiled.rowStart = findRowStart(kernel->body);
   compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
   const auto addForm = [&](const char* suffix, bool mayOverlap) {

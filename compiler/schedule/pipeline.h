@@ -16,7 +16,7 @@ struct CompiledKernel {
   std::unique_ptr<Kernel> kernel;
   std::string symbol;
   std::string origin;  ///< File and line, for a comment.
-  Survey survey;
+  FootprintFunction footprint;
   Expr rowStart;  ///< As findRowStart gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
   std::vector<Form> forms;

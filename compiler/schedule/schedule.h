@@ -32,14 +32,15 @@ CpuSchedule scheduleCpu(Kernel& kernel);
 /// One device thread's iterations, and its group's part of each reduction.
 GpuSchedule scheduleGpu(Kernel& kernel);
 
-/// Code that reports, through survey.hpp, the bytes that the iterations from `first` to `end` may touch.
-struct Survey {
+/// Code that computes a footprint with footprint.hpp: the bytes that the iterations from `first` to `end` may
+/// touch.
+struct FootprintFunction {
   Block body;
   int touches = 0;
   std::vector<std::pair<const Variable*, Location>>
       endless{};          ///< Pointers with a subscript that has no bounds.
   bool hasTests = false;  ///< Of subscripts that may leave the node's part.
 };
-Survey makeSurvey(Kernel& kernel);
+FootprintFunction makeFootprintFunction(Kernel& kernel);
 
 }  // namespace xmp::ir

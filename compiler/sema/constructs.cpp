@@ -106,7 +106,7 @@ class ConstructCheck {
           throw unsupported(where, "'reduce_shadow' over a cyclic dimension's shadow");
       if (sums) requireReducible(placed_, storageOf(mapping_, placed_, item), XMP_RT_SUM);
     }
-    construct::Reflect result{itemsOf(directive_.items), {}, program_.leavesDataAbroad(placed_)};
+    construct::Reflect result{itemsOf(directive_.items), {}, program_.leavesDataOnDevices(placed_)};
     for (const auto& [periodic, below, above] : directive_.widths)
       result.widths.push_back({placed_.integer(below), placed_.integer(above), periodic});
     return result;

@@ -27,7 +27,7 @@ struct Reflect {  ///< Or `reduce_shadow`.
   };
   std::vector<Storage> arrays;
   std::vector<Width> widths;
-  bool leavesDataAbroad = false;
+  bool leavesDataOnDevices = false;
 };
 struct Reduction {
   std::vector<Reduced> items;

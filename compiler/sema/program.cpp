@@ -104,7 +104,7 @@ bool Program::writesOperands(const clang::CallExpr* marker) const {
          directive.kind == Directive::Kind::Gmove || directive.status || directive.acquired;
 }
 
-bool Program::leavesDataAbroad(const Placed& placed) const {
+bool Program::leavesDataOnDevices(const Placed& placed) const {
   using enum Directive::Kind;
   const Directive::Kind kind = placed.directive.kind;
   if (kind != Reflect)

@@ -48,7 +48,7 @@ struct Placed {
   const clang::Stmt* body = nullptr;
   const Placed* parent = nullptr;             ///< The construct around it.
   const clang::DeclContext* scope = nullptr;  ///< The function or the namespace.
-  bool isConcurrent = false;  ///< In an OpenMP construct, whose other threads announce nothing.
+  bool isConcurrent = false;  ///< In an OpenMP construct, whose other threads cannot acquire data.
   bool isShared = false;      ///< As Program::isShared says of the function.
 
   const clang::Expr* operator[](const Expression& expression) const {
@@ -97,8 +97,8 @@ class Program : public Inventory {
   bool writesOperands(const clang::CallExpr* marker) const;
   /// Whether some `reduction` directive lists a variable.
   bool isReducedApart(const clang::ValueDecl* variable) const;
-  /// Whether the host code after a directive, other than a loop, must announce its accesses.
-  bool leavesDataAbroad(const Placed& placed) const;
+  /// Whether the host code after a directive, other than a loop, must acquire what it uses.
+  bool leavesDataOnDevices(const Placed& placed) const;
 
   clang::ASTContext& context;
   const bool isCxx;

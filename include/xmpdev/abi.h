@@ -39,7 +39,7 @@ typedef struct {
   const volatile void* data;
   xmp_rt_index bytes; /* Negative: a pointer into an object of unknown extent. */
   const xmp_rt_label* label;
-  int is_borrowed; /* The program may free it unannounced. */
+  int is_borrowed; /* The program may free it without telling the runtime. */
 } xmp_rt_memory;
 
 /* The integers from `low` to `high`. One that reaches XMP_RT_FAR is unbounded. */
@@ -326,10 +326,10 @@ typedef struct {
 } xmp_rt_width;
 
 /* Here and below, `async` is an identifier for xmp_rt_wait_async, or absent.
-   Null `widths`: the whole shadow. If the host's uses of the array are `announced`, the shadows may still be
-   on their way when this returns. */
+   Null `widths`: the whole shadow. If host code `acquires` what it uses of the array, the shadows may still
+   be on their way when this returns. */
 void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal,
-                    int announced, xmp_rt_index async);
+                    int acquires, xmp_rt_index async);
 void xmp_rt_reduce_shadow(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths,
                           int orthogonal, xmp_rt_type type, xmp_rt_index async);
 /* Null `on`: the executing nodes. Null `from`: the first of them. */
@@ -408,15 +408,15 @@ typedef struct {
 
 /* What some iterations may touch, and the grid of device threads that they can fill. For xmp_rt_run_if_held,
    `touches` is null, and `count` becomes the number, from 1, of an array that they may leave. */
-typedef struct xmp_rt_survey {
+typedef struct xmp_rt_footprint {
   xmp_rt_touch* touches;
   int count;
   xmp_rt_index across, down;
   /* Bounds the integers that lie `stride` apart at these offsets from an array's pointer. */
-  xmp_rt_range (*scan)(const struct xmp_rt_survey* survey, int array, xmp_rt_range offsets,
+  xmp_rt_range (*scan)(const struct xmp_rt_footprint* footprint, int array, xmp_rt_range offsets,
                        xmp_rt_index stride, xmp_rt_type type);
   const void* context;
-} xmp_rt_survey;
+} xmp_rt_footprint;
 
 /* Every form of a kernel takes the same arguments: its values, a pointer for each array, a pointer to
    partial results for each reduction, then the first index to run and the one to stop before. */
@@ -436,7 +436,7 @@ typedef struct xmp_rt_kernel {
   const char* name;
   int values, arrays, reductions, touches;
   const int* value_bytes;
-  void (*survey)(void* const* arguments, xmp_rt_survey* survey);
+  void (*footprint)(void* const* arguments, xmp_rt_footprint* footprint);
   xmp_rt_cpu_function cpu;
   /* If set, this kernel needs written arrays to overlap no other array, and that one does not. */
   const struct xmp_rt_kernel* overlapping;
@@ -455,7 +455,8 @@ typedef struct xmp_rt_kernel {
   int starts;
   int adds_in_any_order; /* A device's threads add reals to one sum as they come, which rounding shows. */
   /* Unless 0, the kernel steals: it runs the tasks of steal/memory.h, whatever its indices are, if they are
-       not empty. Its further arguments are its sites, the market and, on the CPU, the number of its group. */
+       not empty. Its further arguments are its domains, the task pool and, on the CPU, the number of its
+     group. */
   int task_words;
 } xmp_rt_kernel;
 
@@ -486,19 +487,19 @@ void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch);
 /* The same for a loop that has no reduction, but it may wait to run in one pass with the next. The program
    must launch that before it uses any memory that this one does. */
 void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch);
-/* As xmp_rt_run, and returns 1, if the survey shows that the node holds the elements. Otherwise as
+/* As xmp_rt_run, and returns 1, if the footprint shows that the node holds the elements. Otherwise as
  * xmp_rt_fall_back. */
 int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch);
 /* For a reduction with locations, each iteration leaves its values of the variable and of the locations in
    columns. `first` and `last` are the launch's. The reduction's first location is the iteration, and has no
    column. */
-typedef struct xmp_rt_ballot xmp_rt_ballot;
-xmp_rt_ballot* xmp_rt_ballot_begin(const xmp_rt_reduction* reduction, xmp_rt_index first, xmp_rt_index last,
-                                   xmp_rt_index step);
+typedef struct xmp_rt_candidates xmp_rt_candidates;
+xmp_rt_candidates* xmp_rt_candidates_begin(const xmp_rt_reduction* reduction, xmp_rt_index first,
+                                           xmp_rt_index last, xmp_rt_index step);
 /* Where iteration 0 would leave its value. */
-xmp_rt_index xmp_rt_ballot_column(const xmp_rt_ballot* ballot, int column);
+xmp_rt_index xmp_rt_candidates_column(const xmp_rt_candidates* candidates, int column);
 /* Gives the variables the best iteration's values. `sign` is that of the loop's step. `cycle` may be null. */
-void xmp_rt_ballot_end(xmp_rt_ballot* ballot, int sign, const xmp_rt_cycle* cycle);
+void xmp_rt_candidates_end(xmp_rt_candidates* candidates, int sign, const xmp_rt_cycle* cycle);
 /* Room for what the iterations write to a variable of which each has a copy. A slot has `indices` numbers in
    `iterations`, which order its writer among the others. */
 typedef struct {
@@ -548,10 +549,10 @@ void xmp_rt_profile(const xmp_rt_site* site);
 
 /* ---- Host access to data that may be on a device ---- */
 
-/* Zero as long as no data is on a device and nothing is under way, so that host code has nothing to announce.
+/* Zero as long as no data is on a device and nothing is under way, so that host code has nothing to acquire.
  */
-extern int xmp_rt_abroad;
-#define XMP_RT_HOST(...) ((void)(xmp_rt_abroad && (__VA_ARGS__, 0)))
+extern int xmp_rt_device_resident;
+#define XMP_RT_HOST(...) ((void)(xmp_rt_device_resident && (__VA_ARGS__, 0)))
 
 /* Interval arithmetic. The operators are C's, with < and > for the shifts, and these:
    '|' either operand, '~' from the left operand to the right, '=' the left if the right holds it, else

@@ -59,9 +59,9 @@ void xmp_rt_barrier(const xmp_rt_site* site, const xmp_rt_reference* on) {
 }
 
 void xmp_rt_reflect(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths, int orthogonal,
-                    int announced, xmp_rt_index async) {
-  Process::lockedAt(site)->halos.reflect(site, static_cast<Array&>(*array), widths, orthogonal,
-                                         announced != 0, async);
+                    int acquires, xmp_rt_index async) {
+  Process::lockedAt(site)->halos.reflect(site, static_cast<Array&>(*array), widths, orthogonal, acquires != 0,
+                                         async);
 }
 
 void xmp_rt_reduce_shadow(const xmp_rt_site* site, xmp_rt_array* array, const xmp_rt_width* widths,

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "abi/process.h"
-#include "survey.hpp"
+#include "footprint.hpp"
 
 using namespace xmp;
 

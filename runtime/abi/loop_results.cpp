@@ -60,8 +60,8 @@ void xmp_rt_padding_end(const xmp_rt_site* site, xmp_rt_padding* padding) {
   combine(original, padding->copy.data());
 }
 
-/// For reductions with locations: every iteration puts a candidate forward, and the host chooses.
-struct xmp_rt_ballot {
+/// For reductions with locations: every iteration stores its values, and the host chooses among them.
+struct xmp_rt_candidates {
   Records records;
   Index lowest, count, step;
   Index keyBytes;
@@ -69,12 +69,13 @@ struct xmp_rt_ballot {
   std::vector<Index> widths{};
 };
 
-xmp_rt_ballot* xmp_rt_ballot_begin(const xmp_rt_reduction* reduction, xmp_rt_index first, xmp_rt_index last,
-                                   xmp_rt_index step) {
+xmp_rt_candidates* xmp_rt_candidates_begin(const xmp_rt_reduction* reduction, xmp_rt_index first,
+                                           xmp_rt_index last, xmp_rt_index step) {
   const Index count = xmp_rt_trips(first, last, step);
   const std::span locations(reduction->locations->list, reduction->locations->count);
-  auto* candidates = new xmp_rt_ballot{Records(*reduction), std::min(first, first + ((count - 1) * step)),
-                                       count, std::abs(step), locations[0].count * sizeOf(locations[0].type)};
+  auto* candidates =
+      new xmp_rt_candidates{Records(*reduction), std::min(first, first + ((count - 1) * step)), count,
+                            std::abs(step), locations[0].count * sizeOf(locations[0].type)};
   candidates->widths.push_back(sizeOf(reduction->type));
   for (const xmp_rt_values& location : locations.subspan(1))
     candidates->widths.push_back(sizeOf(location.type));
@@ -83,13 +84,13 @@ xmp_rt_ballot* xmp_rt_ballot_begin(const xmp_rt_reduction* reduction, xmp_rt_ind
   return candidates;
 }
 
-xmp_rt_index xmp_rt_ballot_column(const xmp_rt_ballot* candidates, int column) {
+xmp_rt_index xmp_rt_candidates_column(const xmp_rt_candidates* candidates, int column) {
   return addressesOf(candidates->columns[column].data(), 0).begin -
          (candidates->lowest * candidates->widths[column]);
 }
 
-void xmp_rt_ballot_end(xmp_rt_ballot* candidates, int sign, const xmp_rt_cycle* cycle) {
-  const std::unique_ptr<xmp_rt_ballot> owner(candidates);
+void xmp_rt_candidates_end(xmp_rt_candidates* candidates, int sign, const xmp_rt_cycle* cycle) {
+  const std::unique_ptr<xmp_rt_candidates> owner(candidates);
   for (const std::vector<char>& column : candidates->columns)
     xmp_rt_release(addressesOf(column.data(), 0).begin, std::ssize(column), 1);
   const std::vector<char> before = candidates->records.read();

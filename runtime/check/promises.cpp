@@ -14,11 +14,13 @@ void Promises::forEachIn(Interval bytes, Visit visit) {
 
 void Promises::refuseWrite(const Copy& copy) {
   if (copy.hiddenWrite)
-    copy.hiddenWrite->refuse(fmt::format(
-        " unannounced, while it is replicated for the loop at {}; put 'device replicate_sync in' after this",
-        placeOf(&copy.use.probe->site)));
+    copy.hiddenWrite->refuse(
+        fmt::format(" in code that xmpcc cannot see, while it is replicated for the loop at {}; put 'device "
+                    "replicate_sync in' after this",
+                    placeOf(&copy.use.probe->site)));
   copy.use.refuse(
-      ", which is replicated, but host code changes it unannounced; put 'device replicate_sync in' after "
+      ", which is replicated, but code that xmpcc cannot see changes it; put 'device replicate_sync in' "
+      "after "
       "that code");
 }
 
@@ -49,7 +51,8 @@ void Promises::noteOnHost(const Access& access) {
   forEachIn(access.bytes, [&](Copy& copy) {
     if (copy.isNewer && !copy.hiddenWrite && access.is(XMP_RT_READS))
       access.refuse(
-          fmt::format(" unannounced, while it is replicated and {} has written it on a device; put 'device "
+          fmt::format(" in code that xmpcc cannot see, while it is replicated and {} has written it on a "
+                      "device; put 'device "
                       "replicate_sync "
                       "out' before this",
                       placeOf(&copy.use.probe->site)));

@@ -13,7 +13,7 @@
 #include "comm/world.h"
 #include "memory/blocks/blocks.h"
 
-int xmp_rt_abroad = 0;
+int xmp_rt_device_resident = 0;
 
 namespace xmp {
 
@@ -114,7 +114,7 @@ void Workers::leaveGpusAtExit() {
 bool Workers::settleForExit() {
   if (memory.gate.close()) return true;
   hasLeftDevices_ = true;
-  xmp_rt_abroad = 0;
+  xmp_rt_device_resident = 0;
   for (Accelerator& device : devices) device.queue().halt();
   return false;
 }
@@ -128,7 +128,7 @@ void Workers::leaveDevices() {
 }
 
 void Workers::beforeFork() {
-  if (xmp_rt_abroad == 0) return;
+  if (xmp_rt_device_resident == 0) return;
   wait();
   memory.residency.acquire(kAnywhere, XMP_RT_READ);
 }
@@ -140,10 +140,10 @@ void Workers::inChildOfFork() {
 }
 
 void Workers::noteResidency() const {
-  xmp_rt_abroad = !calls.isIdle() || !memory.shadows.pending().empty() ||
-                          memory.residency.isDeviceResident() || memory.residency.observer
-                      ? 1
-                      : 0;
+  xmp_rt_device_resident = !calls.isIdle() || !memory.shadows.pending().empty() ||
+                                   memory.residency.isDeviceResident() || memory.residency.observer
+                               ? 1
+                               : 0;
 }
 
 }  // namespace xmp

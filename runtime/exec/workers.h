@@ -37,7 +37,7 @@ class Workers {
   bool hasLeftDevices() const { return hasLeftDevices_; }
   /// False once they are left, and while the loader's lock keeps them from building the kernel.
   bool mayUseDevices(const xmp_rt_kernel& kernel) const;
-  /// Updates xmp_rt_abroad.
+  /// Updates xmp_rt_device_resident.
   void noteResidency() const;
 
   const Settings& settings;

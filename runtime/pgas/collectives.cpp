@@ -79,7 +79,7 @@ void Collectives::run(const std::shared_ptr<Exchange>& exchange, const xmp_rt_la
 }
 
 void Collectives::yieldExposed() {
-  if (xmp_rt_abroad == 0) return;
+  if (xmp_rt_device_resident == 0) return;
   for (const Interval bytes : memory_.reachedByOthers) memory_.acquire(bytes, XMP_RT_WRITE);
   if (regions)
     for (const Interval bytes : regions->exposed()) memory_.acquire(bytes, XMP_RT_WRITE);

@@ -51,7 +51,7 @@ int arrayNotHeld(const xmp_rt_launch& request, Coherence& memory) {
   if (all.iterations.empty()) return -1;
   if (const int array = misfitArray(request); array >= 0) return array;
   const std::pair context(&memory, request.arrays);
-  const auto scan = [](const xmp_rt_survey* found, int array, xmp_rt_range offsets, Index stride,
+  const auto scan = [](const xmp_rt_footprint* found, int array, xmp_rt_range offsets, Index stride,
                        xmp_rt_type type) {
     const auto [coherence, arrays] = *static_cast<decltype(&context)>(found->context);
     const Interval table = addressesOf(arrays[array].data, arrays[array].bytes);
@@ -59,8 +59,8 @@ int arrayNotHeld(const xmp_rt_launch& request, Coherence& memory) {
     return extremesOf(Interval{offsets.low, offsets.high + 1}.shift(table.begin).intersect(table), stride,
                       type);
   };
-  xmp_rt_survey found{nullptr, 0, 1, 1, scan, &context};
-  request.kernel->survey(Arguments(request, all).get(), &found);
+  xmp_rt_footprint found{nullptr, 0, 1, 1, scan, &context};
+  request.kernel->footprint(Arguments(request, all).get(), &found);
   return found.count - 1;
 }
 
@@ -98,16 +98,16 @@ Share FootprintAnalysis::shareOf(Tile tile) const {
   if (share.tile.iterations.empty()) return share;
   const xmp_rt_kernel& kernel = *request_.kernel;
   share.touches.resize(kernel.touches);
-  xmp_rt_survey found{
+  xmp_rt_footprint found{
       share.touches.data(),
       0,
       1,
       1,
-      [](const xmp_rt_survey* self, int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) {
+      [](const xmp_rt_footprint* self, int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) {
         return static_cast<const FootprintAnalysis*>(self->context)->scan(array, offsets, stride, type);
       },
       this};
-  kernel.survey(Arguments(request_, share.tile).get(), &found);
+  kernel.footprint(Arguments(request_, share.tile).get(), &found);
   share.touches.resize(found.count);
   const auto isEnd = [](const xmp_rt_touch& touch) { return touch.runs == 0; };
   if (readsBounds_) std::ranges::copy_if(share.touches, std::back_inserter(share.ends), isEnd);

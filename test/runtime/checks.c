@@ -62,16 +62,16 @@ int main(int argc, char **argv) {
   for (int step = 0; step < 2; step++) {
 #pragma xmp device loop
 // RUN: %{fails} 9 2>&1 | %diagnostics --check-prefix=LIBRARY %s
-// LIBRARY: checks.c:[[@LINE+1]]: error: rank {{.}} writes plain[0], which is replicated, but host code changes it unannounced
+// LIBRARY: checks.c:[[@LINE+1]]: error: rank {{.}} writes plain[0], which is replicated, but code that xmpcc cannot see changes it
     for (int i = 0; i < N; i++) plain[i] += 1;
 // RUN: %{fails} 7 2>&1 | %diagnostics --check-prefix=OUT %s
-// OUT: unseen.c:4: error: rank {{.}} reads kept[3] unannounced, while it is replicated and {{.*}}checks.c:[[@LINE-2]] has written it
+// OUT: unseen.c:4: error: rank {{.}} reads kept[3] in code that xmpcc cannot see, while it is replicated and {{.*}}checks.c:[[@LINE-2]] has written it
     if (which != 7) {
 #pragma xmp device replicate_sync out (plain)
     }
     if (readKept(3) < 0) return 1;
 // RUN: %{fails} 8 2>&1 | %diagnostics --check-prefix=IN %s
-// IN: unseen.c:5: error: rank {{.}} writes kept[5] unannounced, while it is replicated
+// IN: unseen.c:5: error: rank {{.}} writes kept[5] in code that xmpcc cannot see, while it is replicated
     which == 9 ? clearKept() : writeKept(5);
     if (which != 8 && which != 9) {
 #pragma xmp device replicate_sync in (plain)

@@ -2,7 +2,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: xmpcc --no-cuda --check --tmp -fsyntax-only %s
 //
-// Wrong values in the kernels, and a write and a read that the surveys put in the wrong place.
+// Wrong values in the kernels, and a write and a read that the footprints put in the wrong place.
 // RUN: sed -i -E 's/\b100[12568]\b/7/; /Touch/s/Range\(100[34]L\)/Range(0L)/' planted_faults.xmp.cpp
 // A last value that is taken for dead.
 // RUN: sed -i -E "s/XMP_RT_RESULT(, 4, 1, [^}]*}}, .long..forgotten)/XMP_RT_DROPPED\1/" planted_faults.xmp.c

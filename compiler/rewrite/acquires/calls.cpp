@@ -4,11 +4,11 @@ namespace xmp {
 
 using Kind = Region::Kind;
 
-bool Announcements::isReachable(const clang::VarDecl* variable) const {
+bool AcquireCalls::isReachable(const clang::VarDecl* variable) const {
   return inKernels_.contains(variable) || file_.escapes.has(variable) || variable->hasExternalFormalLinkage();
 }
 
-Announcements::Sight Announcements::sightOf(const clang::VarDecl* variable) const {
+AcquireCalls::Sight AcquireCalls::sightOf(const clang::VarDecl* variable) const {
   const bool isPointer = variable->getType()->isPointerType();
   if (!isPointer && !isReachable(variable)) return Sight::Irrelevant;
   const DistributedArray* array = file_.mapping.owned(variable);
@@ -25,7 +25,7 @@ Announcements::Sight Announcements::sightOf(const clang::VarDecl* variable) cons
   return isSized && (variable->isFileVarDecl() || isOwn) ? Sight::Named : Sight::Hidden;
 }
 
-bool Announcements::isSet(const clang::VarDecl* pointer) const {
+bool AcquireCalls::isSet(const clang::VarDecl* pointer) const {
   return !pointer->isLocalVarDecl() || pointer->isStaticLocal() || pointer->hasInit() ||
          contains(function_->getBody(), [&](const clang::Stmt* each) {
            return isa<clang::DeclRefExpr>(each) && variableOf(each) == pointer &&
@@ -33,17 +33,17 @@ bool Announcements::isSet(const clang::VarDecl* pointer) const {
          });
 }
 
-bool Announcements::isWithinBlock(const Region& region) const {
+bool AcquireCalls::isWithinBlock(const Region& region) const {
   return region.kind == Kind::Pointer && region.offsets.isAny() && file_.heap.has(region.variable);
 }
 
-llvm::SetVector<const clang::VarDecl*> Announcements::offloaded() const {
+llvm::SetVector<const clang::VarDecl*> AcquireCalls::offloaded() const {
   llvm::SetVector<const clang::VarDecl*> arrays;
   for (const clang::VarDecl* variable : inKernels_)
     if (variable->isFileVarDecl() || variable->getParentFunctionOrMethod() == function_)
       arrays.insert(variable);
   forEach<clang::CallExpr>(function_->getBody(), [&](const clang::CallExpr* call) {
-    if (!file_.announcing.contains(calleeOf(call))) return;
+    if (!file_.acquiring.contains(calleeOf(call))) return;
     for (const clang::Expr* argument : call->arguments())
       if (argument->getType()->isPointerType() && variableOf(argument) != nullptr)
         arrays.insert(variableOf(argument));
@@ -51,7 +51,7 @@ llvm::SetVector<const clang::VarDecl*> Announcements::offloaded() const {
   return arrays;
 }
 
-std::string Announcements::callFor(const Effects::Use& use) {
+std::string AcquireCalls::callFor(const Effects::Use& use) {
   const auto& [kind, variable, pointer, offsets] = use.region;
   if (use.isString) return fmt::format("xmp_rt_host_string((long){})", pointer);
   const char* how = use.isOverwrite ? "OVERWRITE" : use.write ? "WRITE" : "READ";
@@ -70,7 +70,7 @@ std::string Announcements::callFor(const Effects::Use& use) {
                      offsets.text(), how);
 }
 
-void Announcements::remark(const Effects::Use& use) {
+void AcquireCalls::remark(const Effects::Use& use) {
   const Region& region = use.region;
   if (use.isString) return;
   const std::string name = region.kind == Kind::Pointer ? region.pointer : nameOf(region.variable);
@@ -99,7 +99,7 @@ void Announcements::remark(const Effects::Use& use) {
   if (remarked_.insert(message).second) file_.reporter.remark({use.where, message});
 }
 
-void Announcements::remark(const Effects::Unknown& unknown, bool loadsPointer) {
+void AcquireCalls::remark(const Effects::Unknown& unknown, bool loadsPointer) {
   std::vector<std::string> items;
   for (const clang::VarDecl* array : offloaded())
     items.push_back(nameOf(array) + (array->getType()->isPointerType() ? "[0:n]" : ""));
@@ -112,7 +112,7 @@ void Announcements::remark(const Effects::Unknown& unknown, bool loadsPointer) {
   if (remarked_.insert(message).second) file_.reporter.remark({unknown.where, message});
 }
 
-std::string Announcements::textOf(const Effects& effects, Location where, bool withRemarks) {
+std::string AcquireCalls::textOf(const Effects& effects, Location where, bool withRemarks) {
   constexpr int kMostPartsOfAnArray = 12;
   where_ = where;
   withRemarks &= file_.reporter.wantsRemarks();

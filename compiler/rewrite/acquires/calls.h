@@ -5,12 +5,12 @@
 namespace xmp {
 
 /// Turns the effects of one function's host code into calls of the runtime, and into remarks.
-class Announcements {
+class AcquireCalls {
  public:
   /// `inKernels` are the arrays and pointers that the file's kernels use. The function's own arrays can be on
   /// a device only if it `launches`.
-  Announcements(const FileFacts& file, const llvm::SetVector<const clang::VarDecl*>& inKernels,
-                const clang::FunctionDecl* function, bool launches)
+  AcquireCalls(const FileFacts& file, const llvm::SetVector<const clang::VarDecl*>& inKernels,
+               const clang::FunctionDecl* function, bool launches)
       : file_(file),
         program_(file.program),
         inKernels_(inKernels),
@@ -41,7 +41,7 @@ class Announcements {
   const clang::FunctionDecl* function_;
   bool launches_;
   Location where_ = 0;
-  std::set<std::string> remarked_;  ///< In the current announcement.
+  std::set<std::string> remarked_;  ///< For the current statement.
 };
 
 }  // namespace xmp

@@ -14,15 +14,15 @@ class Scan {
   Scan(const FileFacts& file, const Statements& code, const clang::FunctionDecl* function, Location where)
       : file_(file),
         context_(file.program.context),
-        changes_(file.program, file.escapes, file.announcing, code),
+        changes_(file.program, file.escapes, file.acquiring, code),
         locator_(file.program, file.mapping, file.editor.printer, changes_, code, function, where) {
     if (code.size() == 1) certain_ = certainWritesOf(context_, locator_, code.front());
   }
 
   Effects take() {
-    const bool mayStop = calls_ > 0 || !effects_.unknowns.empty() || !effects_.announcingCalls.empty();
+    const bool mayStop = calls_ > 0 || !effects_.unknowns.empty() || !effects_.acquiringCalls.empty();
     for (Effects::Use& use : effects_.uses) use.isOverwrite &= !mayStop && !isInexact_;
-    // What the code also reads must come home first.
+    // What the code also reads must come back to the host first.
     std::vector<Effects::Use> overwrites;
     for (Effects::Use& use : std::exchange(effects_.uses, {}))
       (use.isOverwrite ? overwrites : effects_.uses).push_back(std::move(use));
@@ -93,7 +93,7 @@ class Scan {
                          (named->getType()->isReferenceType() || isCaptured(expr) ||
                           (expr->getType()->isRecordType() && holdsPointers(context_, expr->getType())));
     effects_.loadsPointer |= leadsOn || isa<clang::CXXThisExpr>(statement);
-    // A temporary may be gone before what a launcher has done to it comes home.
+    // A temporary may be gone before what a launcher has done to it is downloaded.
     effects_.callsUnseen |= isa<clang::CXXBindTemporaryExpr>(statement) && !isInert(expr->getType());
     const auto* made = dyn_cast<clang::CXXNewExpr>(statement);
     if ((made != nullptr && (made->getNumPlacementArgs() > 0 ||
@@ -151,7 +151,7 @@ class Scan {
     const std::optional<NestLoop> counted = countedLoop(loop);
     const auto isEntry = [](const clang::Stmt* each) { return isa<clang::LabelStmt>(each); };
     if (counted && !contains(loop->getBody(), isEntry) &&
-        Changes(file_.program, file_.escapes, file_.announcing, {loop->getBody(), loop->getCond()})
+        Changes(file_.program, file_.escapes, file_.acquiring, {loop->getBody(), loop->getCond()})
             .spares(counted->index)) {
       const HostRange from = locator_.magnitude(counted->from);
       const HostRange to = locator_.magnitude(counted->bound)
@@ -230,12 +230,12 @@ class Scan {
       return;
     }
     if (const auto library = libraryCallOf(context_, call))
-      return library->announcesItself && changes_.isConcurrent() ? visitUnseen(call, calleeOf(call))
-                                                                 : visitLibraryCall(call, *library);
+      return library->acquiresForItself && changes_.isConcurrent() ? visitUnseen(call, calleeOf(call))
+                                                                   : visitLibraryCall(call, *library);
     const clang::FunctionDecl* target = visibleTarget(context_, call);
-    // What a constructor or a destructor does around its body is not announced.
+    // What a constructor or a destructor does around its body has no acquires.
     if (llvm::isa_and_nonnull<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(target) &&
-        (file_.announcing.contains(target) || isa<clang::CXXDestructorDecl>(target)))
+        (file_.acquiring.contains(target) || isa<clang::CXXDestructorDecl>(target)))
       target = nullptr;
     if (target != nullptr)
       return enter(call, target, [&](unsigned position) { return locator_.argument(call, position); });
@@ -265,9 +265,9 @@ class Scan {
     constexpr int kMostCalls = 200;
     // Either this body runs, or one that is not visible.
     if (callee->hasBody() && isWeak(callee)) visitUnseen(call, callee);
-    if (file_.announcing.contains(callee)) {
-      effects_.announcingCalls.push_back(llvm::cast<clang::CallExpr>(call));
-      effects_.announcesInCallee |= !open_.empty() || callee != calleeOf(call);
+    if (file_.acquiring.contains(callee)) {
+      effects_.acquiringCalls.push_back(llvm::cast<clang::CallExpr>(call));
+      effects_.acquiresInCallee |= !open_.empty() || callee != calleeOf(call);
       return;
     }
     if (!callee->hasBody()) return visitUnseen(call, callee);

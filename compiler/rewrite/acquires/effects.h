@@ -30,8 +30,8 @@ struct Effects {
   bool loadsPointer = false;  ///< From memory, so that `leads` do not tell where its pointers go.
   bool callsUnseen = false;
   bool waits = false;
-  std::vector<const clang::CallExpr*> announcingCalls;
-  bool announcesInCallee = false;  ///< Some of those calls are not in the code itself.
+  std::vector<const clang::CallExpr*> acquiringCalls;
+  bool acquiresInCallee = false;  ///< Some of those calls are not in the code itself.
 };
 
 /// What the analysis knows of the whole file.
@@ -42,7 +42,7 @@ struct FileFacts {
   Reporter& reporter;
   Escapes escapes{program};
   mutable HeapPointers heap{program, editor.source};
-  Functions announcing{};  ///< Those that announce their own accesses, by canonical declaration.
+  Functions acquiring{};  ///< Those that acquire for themselves, by canonical declaration.
 };
 
 /// In the terms of `function` at `where`, just before the code.

@@ -18,7 +18,7 @@ bool choosesOutsideLoops(const Stmt* statement) {
 
 }  // namespace
 
-Announcers::Announcers(const Program& program, const RewrittenLoops& loops)
+AcquiringFunctions::AcquiringFunctions(const Program& program, const RewrittenLoops& loops)
     : program_(program), loops_(loops) {
   for (size_t known = -1; known != launchers.size();) {
     known = launchers.size();
@@ -39,9 +39,9 @@ Announcers::Announcers(const Program& program, const RewrittenLoops& loops)
   findExposed();
 }
 
-bool Announcers::isLauncher(const clang::FunctionDecl* function) const {
+bool AcquiringFunctions::isLauncher(const clang::FunctionDecl* function) const {
   const Stmt* body = function->getBody();
-  // The callers announce for one that cannot be edited.
+  // The callers acquire for one that cannot be edited.
   if (!isEditable(function)) return hasDeviceDirective(body);
   if (!mayBeReplaced(program_, function)) return launches(body);
   return hasDeviceDirective(body) || contains(body, [&](const Stmt* each) {
@@ -50,7 +50,7 @@ bool Announcers::isLauncher(const clang::FunctionDecl* function) const {
          });
 }
 
-void Announcers::findPointedTo(const Stmt* statement) {
+void AcquiringFunctions::findPointedTo(const Stmt* statement) {
   if (statement == nullptr) return;
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement))
     pointedTo_.insert(dyn_cast<clang::FunctionDecl>(name->getDecl()->getCanonicalDecl()));
@@ -60,26 +60,26 @@ void Announcers::findPointedTo(const Stmt* statement) {
     findPointedTo(child);
 }
 
-bool Announcers::hasDeviceDirective(const Stmt* statement) const {
+bool AcquiringFunctions::hasDeviceDirective(const Stmt* statement) const {
   return contains(statement, [&](const Stmt* each) {
     const Placed* placed = program_.placedAt(each);
-    return loops_.launches.contains(each) || (placed != nullptr && program_.leavesDataAbroad(*placed));
+    return loops_.launches.contains(each) || (placed != nullptr && program_.leavesDataOnDevices(*placed));
   });
 }
 
-bool Announcers::launches(const Stmt* statement) const {
+bool AcquiringFunctions::launches(const Stmt* statement) const {
   if (statement == nullptr) return false;
   if (const auto known = launches_.find(statement); known != launches_.end()) return known->second;
   const Placed* placed = program_.placedAt(statement);
   const bool result = loops_.launches.contains(statement) ||
-                      (placed != nullptr && program_.leavesDataAbroad(*placed)) ||
+                      (placed != nullptr && program_.leavesDataOnDevices(*placed)) ||
                       launchers.contains(calleeOf(statement)) ||
                       llvm::any_of(partsOf(statement), [&](const Stmt* child) { return launches(child); });
   return launches_[statement] = result;
 }
 
-void Announcers::findChoosers() {
-  // A function qualifies if every mention of it is a call that an announcing function makes outside host
+void AcquiringFunctions::findChoosers() {
+  // A function qualifies if every mention of it is a call that an acquiring function makes outside host
   // loops.
   std::map<const clang::FunctionDecl*, Functions> callers;
 
@@ -99,20 +99,20 @@ void Announcers::findChoosers() {
     known = choosers.size();
     for (const clang::FunctionDecl* function : program_.functions) {
       const clang::FunctionDecl* canonical = function->getCanonicalDecl();
-      const auto announces = [&](const clang::FunctionDecl* caller) {
+      const auto acquires = [&](const clang::FunctionDecl* caller) {
         return launchers.contains(caller) || choosers.contains(caller);
       };
       const auto isLabel = [](const Stmt* each) { return isa<clang::LabelStmt>(each); };
       if (!launchers.contains(canonical) && !pointedTo_.contains(canonical) && isEditable(function) &&
           !function->isConstexpr() && !mayBeReplaced(program_, function) && !isWeak(function) &&
-          callers.contains(canonical) && llvm::all_of(callers[canonical], announces) &&
+          callers.contains(canonical) && llvm::all_of(callers[canonical], acquires) &&
           choosesOutsideLoops(function->getBody()) && !contains(function->getBody(), isLabel))
         choosers.insert(canonical);
     }
   }
 }
 
-void Announcers::findExposed() {
+void AcquiringFunctions::findExposed() {
   for (const Placed& placed : program_.directives) {
     if (placed.directive.kind != Directive::Kind::Allocate) continue;
     for (const Item& item : placed.directive.items) {
@@ -123,7 +123,7 @@ void Announcers::findExposed() {
           exposed.insert(function->getCanonicalDecl());
     }
   }
-  // A static function that is only ever called is announced for by its callers.
+  // The callers acquire for a static function whose address is never taken.
   for (size_t known = -1; known != exposed.size();) {
     known = exposed.size();
     for (const clang::FunctionDecl* function : program_.functions)

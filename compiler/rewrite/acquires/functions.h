@@ -5,19 +5,19 @@
 
 namespace xmp {
 
-/// The functions whose host code announces its accesses, by canonical declaration.
-class Announcers {
+/// The functions whose host code acquires what it uses, by canonical declaration.
+class AcquiringFunctions {
  public:
-  Announcers(const Program& program, const RewrittenLoops& loops);
+  AcquiringFunctions(const Program& program, const RewrittenLoops& loops);
 
-  /// Whether a statement is, or holds, a launch or a directive that leaves data abroad.
+  /// Whether a statement is, or holds, a launch or a directive that leaves data on devices.
   bool hasDeviceDirective(const clang::Stmt* statement) const;
   /// The same, or a call of a launcher.
   bool launches(const clang::Stmt* statement) const;
 
   /// Data may be on devices when these return to a caller that expects it.
   Functions launchers;
-  /// These use data only on some calls, and no host loop calls them. So they announce for themselves.
+  /// These use data only on some calls, and no host loop calls them. So they acquire for themselves.
   Functions choosers;
   /// These name data that `device allocate` keeps on devices, and unseen code may call them.
   Functions exposed;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "survey.hpp"
+#include "footprint.hpp"
 
 namespace xmp {
 

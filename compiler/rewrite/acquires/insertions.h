@@ -4,8 +4,7 @@
 
 namespace xmp {
 
-/// Puts announcements into the text. Where a template's instantiations disagree on one, everything comes
-/// home.
+/// Puts acquires into the text. Where a template's instantiations disagree on one, it acquires everything.
 class Insertions {
  public:
   enum class Form {

@@ -37,9 +37,8 @@ bool endsUnseen(const clang::DeclStmt* declarations) {
 
 }  // namespace
 
-void guardArrays(const FileFacts& file, const Announcements& announcements,
-                 const clang::FunctionDecl* function, const clang::DeclStmt* declarations,
-                 const clang::CompoundStmt* block) {
+void guardArrays(const FileFacts& file, const AcquireCalls& acquires, const clang::FunctionDecl* function,
+                 const clang::DeclStmt* declarations, const clang::CompoundStmt* block) {
   using clang::Stmt;
   const Program& program = file.program;
   const auto isInScope = [&](const Stmt* each) {
@@ -60,7 +59,7 @@ void guardArrays(const FileFacts& file, const Announcements& announcements,
   };
   for (const clang::VarDecl* variable : variablesOf(declarations)) {
     // The caller may own the one that is returned.
-    if (!isAggregate(variable) || !announcements.isReachable(variable) ||
+    if (!isAggregate(variable) || !acquires.isReachable(variable) ||
         variable->getStorageClass() == clang::SC_Register || file.mapping.owned(variable) != nullptr ||
         variable->isNRVOVariable() || identifierOf(variable).empty() || ownsVector(variable) ||
         isInert(variable->getType()))

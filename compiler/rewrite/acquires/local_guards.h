@@ -6,14 +6,13 @@ namespace xmp {
 
 /// Tells the runtime when each array dies, so that it may stay on devices until then. A jump into its scope
 /// would pass that by.
-void guardArrays(const FileFacts& file, const Announcements& announcements,
-                 const clang::FunctionDecl* function, const clang::DeclStmt* declarations,
-                 const clang::CompoundStmt* block);
+void guardArrays(const FileFacts& file, const AcquireCalls& acquires, const clang::FunctionDecl* function,
+                 const clang::DeclStmt* declarations, const clang::CompoundStmt* block);
 
-/// Announces for the variables' cleanups and destructors, through a later variable whose own runs first.
+/// Acquires for the variables' cleanups and destructors, through a later variable whose own runs first.
 void guardCleanups(const FileFacts& file, const clang::FunctionDecl* function,
                    const clang::DeclStmt* declarations);
-/// The declaration of one that brings everything home.
+/// The declaration of one that acquires everything.
 host::Code cleanupGuard(Location where);
 bool needsCleanupGuard(const clang::DeclStmt* declarations);
 

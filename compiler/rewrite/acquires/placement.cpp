@@ -48,18 +48,18 @@ bool advancesQuietly(const clang::CXXForRangeStmt* loop) {
          });
 }
 
-/// Puts the announcements into one function.
+/// Puts the acquires into one function.
 class Placement {
  public:
-  Placement(const FileFacts& file, const Announcers& announcers, const RewrittenLoops& loops,
+  Placement(const FileFacts& file, const AcquiringFunctions& functions, const RewrittenLoops& loops,
             Insertions& insertions, const clang::FunctionDecl* function)
       : insertions_(insertions),
         file_(file),
         program_(file.program),
-        announcers_(announcers),
+        functions_(functions),
         loops_(loops),
         function_(function),
-        announcements_(file, loops.inKernels, function, announcers.launches(function->getBody())),
+        acquires_(file, loops.inKernels, function, functions.launches(function->getBody())),
         isLate_(!function->isMain()) {}
 
   void run() { visit(function_->getBody(), true); }
@@ -77,7 +77,7 @@ class Placement {
     });
   }
 
-  /// Whether a choice can be announced branch by branch, so that one that is rarely taken rarely costs.
+  /// Whether a choice can acquire branch by branch, so that one that is rarely taken rarely costs.
   bool isOpenChoice(const Stmt* statement) const {
     const Source& source = file_.editor.source;
     const Placed* placed = program_.placedAt(statement);
@@ -95,13 +95,13 @@ class Placement {
 
   void visit(const Stmt* statement, bool inBlock) {
     if (statement == nullptr) return;
-    const bool launches = announcers_.launches(statement);
+    const bool launches = functions_.launches(statement);
     const bool repeats = isLoop(statement);
-    // Other threads cannot announce, so all data is home before they start.
+    // Other threads cannot acquire, so the host gets all data before they start.
     if (launches && !isConcurrent_ && program_.followsOpenMp(statement))
       insertBefore(statement, "XMP_RT_HOST(xmp_rt_host_all(1))", inBlock);
     if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end()) {
-      announceBefore(statement, launch->second, inBlock);
+      acquireBefore(statement, launch->second, inBlock);
       if (mayLand_) insertBefore(statement, kLanded, inBlock);
       isLate_ = true;
       return;
@@ -112,7 +112,7 @@ class Placement {
     if (isa<clang::CXXCatchStmt>(statement))
       return visitBlock(llvm::cast<clang::CompoundStmt>(branchesOf(statement)[0]));
     if (!isOpen(statement) || !(mustOpen || isOpenChoice(statement))) {
-      announceWhole({statement}, inBlock);
+      acquireWhole({statement}, inBlock);
       isLate_ |= launches;
       return;
     }
@@ -132,13 +132,13 @@ class Placement {
             "a variable with a cleanup or a destructor in the header of a statement that holds device loops");
       if (!repeats || (loop != nullptr && part == loop->getInit()) || range != nullptr) {
         once.push_back(part);
-      } else if (const std::string calls = announcement({part}, at(part)); !calls.empty()) {
+      } else if (const std::string calls = acquiresFor({part}, at(part)); !calls.empty()) {
         if (declarations != nullptr)
           throw unsupported(at(part), "a declaration in the condition of a loop that holds device loops");
         insertions_.add(function_, part, Insertions::Form::InHeader, calls);
       }
     }
-    if (!once.empty()) announceBefore(statement, once, inBlock);
+    if (!once.empty()) acquireBefore(statement, once, inBlock);
     if (range != nullptr && !advancesQuietly(range)) {
       file_.editor.wrap(range->getBody(), host::block({cleanupGuard(at(range)), host::hole()}));
     }
@@ -146,10 +146,10 @@ class Placement {
       visit(branch, inBlock && isa<clang::SwitchCase, clang::LabelStmt>(statement));
   }
 
-  /// Statements that share a macro are announced as one.
+  /// Statements that share a macro acquire as one.
   void visitBlock(const clang::CompoundStmt* block) {
     const auto lastLaunch = std::find_if(block->body_rbegin(), block->body_rend(),
-                                         [&](const Stmt* each) { return announcers_.launches(each); });
+                                         [&](const Stmt* each) { return functions_.launches(each); });
     for (const auto* first = block->body_begin(); first != block->body_end();) {
       const auto* next = std::find_if(first + 1, block->body_end(),
                                       [&](const Stmt* each) { return file_.editor.source.startsText(each); });
@@ -157,7 +157,7 @@ class Placement {
         visit(*first, true);
         if (const auto* declarations = dyn_cast<clang::DeclStmt>(*first)) {
           if (lastLaunch != block->body_rend() && lastLaunch.base() > next)
-            guardArrays(file_, announcements_, function_, declarations, block);
+            guardArrays(file_, acquires_, function_, declarations, block);
           guardCleanups(file_, function_, declarations);
         }
       } else {
@@ -173,24 +173,24 @@ class Placement {
   void visitShared(Statements statements) {
     while (isa<clang::SwitchCase, clang::LabelStmt>(statements[0]) && isOpen(statements[0]))
       statements[0] = branchesOf(statements[0])[0];
-    announceWhole(statements, true);
+    acquireWhole(statements, true);
   }
 
-  void announceWhole(const Statements& statements, bool inBlock) {
+  void acquireWhole(const Statements& statements, bool inBlock) {
     for (const Stmt* each : statements)
-      if ((announcers_.hasDeviceDirective(each) && !isMarker(each)) ||
+      if ((functions_.hasDeviceDirective(each) && !isMarker(each)) ||
           (hasEntryInside(each) &&
-           !announcements_.textOf(effectsOf(file_, {each}, function_, at(each)), at(each), false).empty()))
+           !acquires_.textOf(effectsOf(file_, {each}, function_, at(each)), at(each), false).empty()))
         file_.editor.source.refuseInMacro(
             each->getBeginLoc(),
             "a device directive or a label in a statement expression, or in a statement that a "
             "macro partly writes,");
-    announceBefore(statements.front(), statements, inBlock);
+    acquireBefore(statements.front(), statements, inBlock);
   }
 
-  void announceBefore(const Stmt* statement, Statements code, bool inBlock) {
+  void acquireBefore(const Stmt* statement, Statements code, bool inBlock) {
     llvm::erase(code, nullptr);
-    insertBefore(statement, announcement(code, at(statement)), inBlock);
+    insertBefore(statement, acquiresFor(code, at(statement)), inBlock);
   }
 
   void insertBefore(const Stmt* statement, const std::string& calls, bool inBlock) {
@@ -199,16 +199,16 @@ class Placement {
   }
 
   /// An expression for `where`, which is just before `code`.
-  std::string announcement(const Statements& code, Location where) {
+  std::string acquiresFor(const Statements& code, Location where) {
     const Effects effects = effectsOf(file_, code, function_, where);
-    std::string uses = announcements_.textOf(effects, where, isLate_);
-    std::vector<const clang::CallExpr*> launching = effects.announcingCalls;
+    std::string uses = acquires_.textOf(effects, where, isLate_);
+    std::vector<const clang::CallExpr*> launching = effects.acquiringCalls;
     std::erase_if(launching, [&](const clang::CallExpr* call) {
-      return !announcers_.launches(call) && !effects.announcesInCallee;
+      return !functions_.launches(call) && !effects.acquiresInCallee;
     });
     std::string expected = effects.callsUnseen ? "UNREPLICATED" : "";
     if (!launching.empty()) {
-      const bool isPlain = !effects.callsUnseen && !effects.announcesInCallee && !isConcurrent_;
+      const bool isPlain = !effects.callsUnseen && !effects.acquiresInCallee && !isConcurrent_;
       expected = isPlain && (uses.empty() || repeatAfter(launching, code, uses)) ? "NOTHING" : "ALL";
     }
     if (mayLand_ && !launching.empty()) uses += (uses.empty() ? "" : ", ") + std::string(kLanded);
@@ -217,7 +217,7 @@ class Placement {
   }
 
   /// A launcher that is called in the midst of other accesses may take their data abroad again. False if a
-  /// macro is in the way, or if the announcement might mean something else there.
+  /// macro is in the way, or if the acquire might mean something else there.
   bool repeatAfter(const std::vector<const clang::CallExpr*>& calls, const Statements& code,
                    const std::string& uses) {
     const auto isSimple = [](const Stmt* part) {
@@ -248,13 +248,13 @@ class Placement {
   Insertions& insertions_;
   const FileFacts& file_;
   const Program& program_;
-  const Announcers& announcers_;
+  const AcquiringFunctions& functions_;
   const RewrittenLoops& loops_;
   const clang::FunctionDecl* function_;
-  Announcements announcements_;
+  AcquireCalls acquires_;
   bool isLate_;  ///< A device loop may have run before this point.
   bool isConcurrent_ = false;
-  /// It calls `setjmp`, so frames below it may have ended unannounced.
+  /// It calls `setjmp`, so frames below it may have ended without their guards running.
   bool mayLand_ = contains(function_->getBody(),
                            [](const Stmt* each) { return identifierOf(calleeOf(each)).contains("setjmp"); });
 };
@@ -283,34 +283,34 @@ void warnOfRequests(Reporter& reporter, const clang::FunctionDecl* function) {
 
 }  // namespace
 
-void announceHostAccesses(const Program& program, const Mapping& mapping, const RewrittenLoops& loops,
-                          host::Editor& editor, Reporter& reporter) {
-  const Announcers announcers(program, loops);
-  const bool announces = !announcers.launchers.empty() || !announcers.exposed.empty();
-  if (announces || !llvm::all_of(mapping.arrays(), std::mem_fn(&DistributedArray::isOwned)))
+void insertAcquires(const Program& program, const Mapping& mapping, const RewrittenLoops& loops,
+                    host::Editor& editor, Reporter& reporter) {
+  const AcquiringFunctions functions(program, loops);
+  const bool acquires = !functions.launchers.empty() || !functions.exposed.empty();
+  if (acquires || !llvm::all_of(mapping.arrays(), std::mem_fn(&DistributedArray::isOwned)))
     for (const clang::FunctionDecl* function : program.functions)
       editor.within(function, [&] { replaceReleases(program, editor.source, function); });
-  if (!announces) return;
+  if (!acquires) return;
   Insertions insertions(program, editor);
   FileFacts file{program, mapping, editor, reporter};
-  file.announcing = announcers.launchers;
-  file.announcing.insert(announcers.choosers.begin(), announcers.choosers.end());
+  file.acquiring = functions.launchers;
+  file.acquiring.insert(functions.choosers.begin(), functions.choosers.end());
   for (const clang::FunctionDecl* function : program.functions) {
     warnOfRequests(reporter, function);
     const clang::FunctionDecl* canonical = function->getCanonicalDecl();
-    if (announcers.launchers.contains(canonical) && !isa<clang::CompoundStmt>(function->getBody())) {
+    if (functions.launchers.contains(canonical) && !isa<clang::CompoundStmt>(function->getBody())) {
       reporter.attempt([&] {
         throw unsupported(at(function), "a device directive in a function-try-block or a coroutine");
       });
       continue;
     }
-    if (announcers.launchers.contains(canonical))
+    if (functions.launchers.contains(canonical))
       editor.atEntry(
           function,
           host::declare(host::own<xmp_rt_frame>("frame"), RT(xmp_rt_function_begin)(host::frameAddress()),
                         {.isConst = true, .mayBeUnused = true, .cleanup = RT(xmp_rt_function_end)}));
-    if (file.announcing.contains(canonical) || announcers.exposed.contains(canonical))
-      editor.within(function, [&] { Placement(file, announcers, loops, insertions, function).run(); });
+    if (file.acquiring.contains(canonical) || functions.exposed.contains(canonical))
+      editor.within(function, [&] { Placement(file, functions, loops, insertions, function).run(); });
   }
   insertions.finish();
 }

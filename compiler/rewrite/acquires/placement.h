@@ -4,11 +4,11 @@
 
 namespace xmp {
 
-/// Makes host code announce its uses of data that may be on a device.
+/// Makes host code acquire the data that it uses, if that may be on a device.
 ///
-/// Data that is not replicated stays on devices only while a launcher runs (announcers.h). There, each simple
-/// statement, and each loop that launches nothing, is announced once, before it starts.
-void announceHostAccesses(const Program& program, const Mapping& mapping, const RewrittenLoops& loops,
-                          host::Editor& editor, Reporter& reporter);
+/// Data that is not replicated stays on devices only while a launcher runs (functions.h). There, each simple
+/// statement, and each loop that launches nothing, acquires all that it uses before it starts.
+void insertAcquires(const Program& program, const Mapping& mapping, const RewrittenLoops& loops,
+                    host::Editor& editor, Reporter& reporter);
 
 }  // namespace xmp

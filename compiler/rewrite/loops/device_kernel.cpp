@@ -21,10 +21,10 @@ void explain(const Program& program, Reporter& reporter, const Placed& placed, c
   reporter.remark({where, "on devices: " + form.gpu->summary});
 
   // Any caller may give a pointer its extent, so only a file with `main` shows that none does.
-  if (kernel.compiled.survey.endless.empty()) return;
+  if (kernel.compiled.footprint.endless.empty()) return;
   const bool isCertain = llvm::any_of(program.functions, std::mem_fn(&clang::FunctionDecl::isMain)) &&
                          !program.has(Directive::Kind::Replicate) && !program.has(Directive::Kind::Allocate);
-  for (const auto& [pointer, use] : kernel.compiled.survey.endless) {
+  for (const auto& [pointer, use] : kernel.compiled.footprint.endless) {
     const UserError advice =
         isInSystemHeader(program.context, decode(use))
             ? UserError{where,

@@ -18,7 +18,7 @@ class Launch {
         iterations_(operands.iterations),
         reductions_(operands.reductions) {
     addCount();
-    addBallots();
+    addCandidates();
     addLastValues();
     addReductions();
     addCosts();
@@ -27,7 +27,7 @@ class Launch {
   Code statements(const Typed<xmp_rt_kernel>& symbol) const {
     const auto launch = pointerToTemporary(recordFor(symbol));
     const Site site = siteOf(placed_);
-    const bool isTested = kernel_.compiled.survey.hasTests;
+    const bool isTested = kernel_.compiled.footprint.hasTests;
     const Code run = isTested ? assign(kHasRun, RT(xmp_rt_run_if_held)(site, launch))
                               : (operands_.mayWait ? RT(xmp_rt_run_later) : RT(xmp_rt_run))(site, launch);
     return sequence({sequence(declarations_), sequence(before_), run,
@@ -55,17 +55,17 @@ class Launch {
   }
 
   /// In the launch's list, the reductions with locations follow the kernel's own.
-  void addBallots() {
+  void addCandidates() {
     const size_t earlier = kernel_.code().withRole(ir::Role::Reduction).size();
     for (size_t number = 0; loop_.plainReductions() + number < loop_.reductions.size(); ++number) {
-      const auto ballot = launch::ballot(number);
+      const auto candidates = launch::candidates(number);
       declarations_.push_back(
-          declare(ballot,
-                  RT(xmp_rt_ballot_begin)(address(reductions_[earlier + number]), iterations_.from,
-                                          iterations_.to, iterations_.step),
+          declare(candidates,
+                  RT(xmp_rt_candidates_begin)(address(reductions_[earlier + number]), iterations_.from,
+                                              iterations_.to, iterations_.step),
                   kConstant));
-      after_.push_back(RT(xmp_rt_ballot_end)(ballot, host::select(ascends_, 1, -1),
-                                             outer_.isCyclic ? address(cycle_) : nullptr));
+      after_.push_back(RT(xmp_rt_candidates_end)(candidates, host::select(ascends_, 1, -1),
+                                                 outer_.isCyclic ? address(cycle_) : nullptr));
       keepsIterationsWhole_ = true;
     }
   }

@@ -130,7 +130,7 @@ class LoopRewriter {
     llvm::append_range(statements, guards_->after);
     editor_.wrap(
         outer_.statement,
-        kernel_->compiled.survey.hasTests
+        kernel_->compiled.footprint.hasTests
             ? ifThen(all({launchCondition(), blockValue({declare(kHasRun), block(statements), kHasRun})}),
                      block({copyOut_}), hole())
             : ifThen(launchCondition(), block({sequence(statements), copyOut_}), hole()));
@@ -157,7 +157,7 @@ class LoopRewriter {
   Typed<T> name(const char* stem) const {
     return own<T>(stem, directive_.where);
   }
-  bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.survey.hasTests; }
+  bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.footprint.hasTests; }
 
   Code launchCondition() const {
     Int tests = all(assumptions_.tests);
@@ -243,7 +243,7 @@ class LoopRewriter {
       const Long trips = name<long>("trips_in_order");
       const auto started = name<double>("started");
       before.insert(before.end(), {declare(trips), declare(started)});
-      // The announcements before a loop that several instantiations share may be those of a launch.
+      // The acquires before a loop that several instantiations share may be those of a launch.
       const Code start =
           comma({placed_.isShared ? call(word("XMP_RT_HOST"), {RT(xmp_rt_host_all)(1)}) : Code(),
                  assign(trips, hasOuterBounds(placed_, outer_) ? RT(xmp_rt_trips)(first, last, step) : 0),

@@ -13,11 +13,11 @@
 namespace xmp::ir {
 namespace {
 
-class Surveyor {
+class FootprintBuilder {
  public:
-  explicit Surveyor(Kernel& kernel) : kernel_(kernel), arrays_(kernel.withRole(Role::Memory)) {}
+  explicit FootprintBuilder(Kernel& kernel) : kernel_(kernel), arrays_(kernel.withRole(Role::Memory)) {}
 
-  Survey run(const Block& body) {
+  FootprintFunction run(const Block& body) {
     moving_.insert(body.front().variable);
     for (const Variable* array : arrays_)
       if (!exposedRead(body, array)) readsOwnWrites_.insert(array);
@@ -25,24 +25,24 @@ class Surveyor {
     const ValueRanges known([&](const Node& reference, const ValueRanges& there) {
       return bounds.arrays.contains(reference.variable) ? stored(reference, there) : nullptr;
     });
-    Survey survey{block(bounds.body, known)};
+    FootprintFunction footprint{block(bounds.body, known)};
     for (const Expr& overwrite : overwritesOf(body, arrays_))
-      survey.body.push_back(effect(intrinsic(Op::AddTo, kInt, {overwrite, ref(result_)})));
+      footprint.body.push_back(effect(intrinsic(Op::AddTo, kInt, {overwrite, ref(result_)})));
     for (long number = 0; number < std::ssize(arrays_); ++number)
       if (arrays_[number]->isPointer)
         for (const Expr& use : certainUsesOf(body, arrays_[number], number))
-          survey.body.push_back(effect(intrinsic(Op::AddEndsTo, kInt, {use, ref(result_)})));
-    survey.endless = std::move(endless_);
-    forEachStmt(survey.body, [&](const Stmt& statement) {
-      survey.touches += statement.kind == Stmt::Kind::Effect ? 1 : 0;
+          footprint.body.push_back(effect(intrinsic(Op::AddEndsTo, kInt, {use, ref(result_)})));
+    footprint.endless = std::move(endless_);
+    forEachStmt(footprint.body, [&](const Stmt& statement) {
+      footprint.touches += statement.kind == Stmt::Kind::Effect ? 1 : 0;
     });
     if (Block tests = testsOf(body);
         !tests.empty() || (kernel_.mayTestUses && !kernel_.periodTests.empty())) {
-      survey.hasTests = true;
-      survey.body = {
-          ifThen(intrinsic(Op::IsTesting, kTruth, {ref(result_)}), std::move(tests), std::move(survey.body))};
+      footprint.hasTests = true;
+      footprint.body = {ifThen(intrinsic(Op::IsTesting, kTruth, {ref(result_)}), std::move(tests),
+                               std::move(footprint.body))};
     }
-    return survey;
+    return footprint;
   }
 
  private:
@@ -201,7 +201,7 @@ class Surveyor {
 
   Kernel& kernel_;
   std::vector<Variable*> arrays_;
-  Variable* result_ = kernel_.add({"survey", kInt, Role::Builtin});
+  Variable* result_ = kernel_.add({"footprint", kInt, Role::Builtin});
   Variables readsOwnWrites_;  ///< Arrays of which an iteration reads only what it has written.
   std::vector<std::pair<const Variable*, Location>> endless_;
   bool isTesting_ = false;
@@ -210,12 +210,13 @@ class Surveyor {
 
 }  // namespace
 
-Survey makeSurvey(Kernel& kernel) {
-  // A kernel would compute a long formula again at each use. A survey runs once for a whole share.
+FootprintFunction makeFootprintFunction(Kernel& kernel) {
+  // A kernel would compute a long formula again at each use. A footprint function runs once for a whole
+  // share.
   constexpr int kMostNodes = 200;
   Block body = kernel.body;
   propagateFormulas(body, kMostNodes);
-  if (!kernel.wraps) return Surveyor(kernel).run(body);
+  if (!kernel.wraps) return FootprintBuilder(kernel).run(body);
   // Sums and products of indices and extents stay in range. A large factor or term is there to wrap, as in a
   // hash.
   constexpr long kLarge = 1L << 20;
@@ -224,7 +225,7 @@ Survey makeSurvey(Kernel& kernel) {
              return each.kind == Kind::Constant && (each.integer > kLarge || each.integer < -kLarge);
            });
   });
-  return Surveyor(kernel).run(body);
+  return FootprintBuilder(kernel).run(body);
 }
 
 }  // namespace xmp::ir

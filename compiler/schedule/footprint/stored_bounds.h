@@ -4,7 +4,8 @@
 
 namespace xmp::ir {
 
-/// A kernel's body, made ready for a survey that reads loop bounds from memory, as in `k < row[i + 1]`.
+/// A kernel's body, made ready for a footprint function that reads loop bounds from memory, as in `k < row[i
+/// + 1]`.
 struct StoredBounds {
   Block body;        ///< Locals that merely name such a load are replaced by it.
   Variables arrays;  ///< Those that the kernel only reads, and that some loop's bounds come from.

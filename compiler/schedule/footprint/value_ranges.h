@@ -6,12 +6,12 @@ namespace xmp::ir {
 
 inline constexpr Type kRange{Scalar::I64, nullptr, Type::Shape::Range};
 
-/// Whether a survey may evaluate it, although the loop might not have.
+/// Whether a footprint function may evaluate it, although the loop might not have.
 bool isSafeToEvaluate(const Expr& expr);
 /// Whether some of its arithmetic may wrap at fewer bits than an address has.
 bool mayWrapEarly(const Expr& expr);
 
-/// What is known at one point of a kernel, and the code of survey.hpp that bounds an integer there.
+/// What is known at one point of a kernel, and the code of footprint.hpp that bounds an integer there.
 class ValueRanges {
  public:
   /// Gives the range of a Ref to Memory, or null.

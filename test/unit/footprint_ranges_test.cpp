@@ -1,4 +1,4 @@
-#include "survey.hpp"
+#include "footprint.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@
 namespace xmp {
 namespace {
 
-TEST(Survey, ARangeHoldsEveryResult) {
+TEST(FootprintRanges, ARangeHoldsEveryResult) {
   Random random;
   const auto range = [&] {
     const long low = random.between(-12, 12);
@@ -32,14 +32,14 @@ TEST(Survey, ARangeHoldsEveryResult) {
   }
 }
 
-TEST(Survey, WhatIsUnknownOrOverflowsStaysUnknown) {
+TEST(FootprintRanges, WhatIsUnknownOrOverflowsStaysUnknown) {
   EXPECT_FALSE((anything() % 8).bounded());
   EXPECT_FALSE((anything() >> 50).bounded());
   EXPECT_FALSE((Range(1L << 40) * (1L << 40)).bounded());
   EXPECT_FALSE(fit(Range(-1, 5), 0, 255).bounded());
 }
 
-TEST(Survey, AnOverwriteNamesExactlyTheBytesThatTheLoopsWrite) {
+TEST(FootprintRanges, AnOverwriteNamesExactlyTheBytesThatTheLoopsWrite) {
   Random random;
   int found = 0;
   for (int round = 0; round < 3000; ++round) {
@@ -55,9 +55,9 @@ TEST(Survey, AnOverwriteNamesExactlyTheBytesThatTheLoopsWrite) {
         for (long trip = 0; trip < trips; ++trip) written.insert(byte + (trip * stride));
     }
     xmp_rt_touch touch{};
-    xmp_rt_survey survey{&touch, 0, 0, 0, nullptr, nullptr};
-    overwrite.addTo(&survey);
-    if (survey.count == 0) continue;
+    xmp_rt_footprint footprint{&touch, 0, 0, 0, nullptr, nullptr};
+    overwrite.addTo(&footprint);
+    if (footprint.count == 0) continue;
     ++found;
     std::set<long> named;
     for (long run = 0; run < touch.runs; ++run)
@@ -67,10 +67,10 @@ TEST(Survey, AnOverwriteNamesExactlyTheBytesThatTheLoopsWrite) {
   EXPECT_GT(found, 1000);
 }
 
-TEST(Survey, AStencilRowIsTakenWhole) {
+TEST(FootprintRanges, AStencilRowIsTakenWhole) {
   xmp_rt_touch touch{};
-  xmp_rt_survey survey{&touch, 0, 0, 0, nullptr, nullptr};
-  Touch(0, false, 0).before({0, 2}, 8000).cut({3, 4}, 80).after({1, 8}, 8, 10).addTo(&survey);
+  xmp_rt_footprint footprint{&touch, 0, 0, 0, nullptr, nullptr};
+  Touch(0, false, 0).before({0, 2}, 8000).cut({3, 4}, 80).after({1, 8}, 8, 10).addTo(&footprint);
   EXPECT_EQ(std::tuple(touch.begin, touch.end, touch.runs, touch.stride), std::tuple(240, 400, 3, 8000));
 }
 

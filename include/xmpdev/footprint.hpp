@@ -1,4 +1,4 @@
-// Interval arithmetic, with which a generated survey bounds the subscripts of a share of a loop.
+// Interval arithmetic, with which a generated footprint function bounds the subscripts of a share of a loop.
 #pragma once
 
 #include "abi.h"
@@ -117,17 +117,17 @@ inline Range operate(Range a, int op, Range b) {
 inline Range within(Range a, long extent) { return a.empty() || a.bounded() ? a : Range(0, extent - 1); }
 
 /// The values of the integers, `stride` bytes apart, at these offsets from an array's pointer.
-inline Range stored(xmp_rt_survey* survey, int array, Range offsets, long stride, int type) {
+inline Range stored(xmp_rt_footprint* footprint, int array, Range offsets, long stride, int type) {
   if (offsets.empty() || !offsets.bounded()) return offsets;
   const xmp_rt_range values =
-      survey->scan(survey, array, {offsets.low, offsets.high}, stride, static_cast<xmp_rt_type>(type));
+      footprint->scan(footprint, array, {offsets.low, offsets.high}, stride, static_cast<xmp_rt_type>(type));
   return {values.low, values.high};
 }
 
 /// Whether the runtime asks only for the tests of expectWithin().
-inline bool isTesting(const xmp_rt_survey* survey) { return survey->touches == nullptr; }
-inline void expectWithin(xmp_rt_survey* survey, int array, Range values, long lowest, long highest) {
-  if (!values.empty() && (values.low < lowest || values.high > highest)) survey->count = array + 1;
+inline bool isTesting(const xmp_rt_footprint* footprint) { return footprint->touches == nullptr; }
+inline void expectWithin(xmp_rt_footprint* footprint, int array, Range values, long lowest, long highest) {
+  if (!values.empty() && (values.low < lowest || values.high > highest)) footprint->count = array + 1;
 }
 
 /// Collects one array reference, subscript by subscript, into runs of bytes. The subscript that follows
@@ -159,9 +159,9 @@ class Touch {
     bytes_ = bytes_ + ((subscript.empty() || !subscript.bounded() ? subscript : spill) * stride);
     return *this;
   }
-  void addTo(xmp_rt_survey* survey) const {
+  void addTo(xmp_rt_footprint* footprint) const {
     if (bytes_.empty()) return;
-    xmp_rt_touch& added = survey->touches[survey->count++] = touch_;
+    xmp_rt_touch& added = footprint->touches[footprint->count++] = touch_;
     added.begin = bytes_.low;
     added.end = bytes_.high + 1;
     if (!bytes_.bounded()) added.runs = 1;
@@ -193,23 +193,23 @@ class Overwrite {
     byStride_[at] = added;
     return *this;
   }
-  void addTo(xmp_rt_survey* survey) const {
+  void addTo(xmp_rt_footprint* footprint) const {
     long bytes = bytes_;
     int dense = 0;
     for (; dense < loops_ && byStride_[dense].stride <= bytes; ++dense)
       bytes += (byStride_[dense].trips - 1) * byStride_[dense].stride;
     if (bytes_ == 0 || loops_ - dense > 1) return;
     const Loop apart = dense < loops_ ? byStride_[dense] : Loop{1, 0};
-    survey->touches[survey->count++] = {array_,      XMP_RT_OVERWRITE, offset_, offset_ + bytes,
-                                        apart.trips, apart.stride,     0,       {}};
+    footprint->touches[footprint->count++] = {array_,      XMP_RT_OVERWRITE, offset_, offset_ + bytes,
+                                              apart.trips, apart.stride,     0,       {}};
   }
   /// Adds a touch of no runs instead. A pointer that has such touches is used at both ends of each, and
   /// nowhere outside them, so they lie in its object.
-  void addEndsTo(xmp_rt_survey* survey) const {
+  void addEndsTo(xmp_rt_footprint* footprint) const {
     long bytes = bytes_;
     for (int loop = 0; loop < loops_; ++loop) bytes += (byStride_[loop].trips - 1) * byStride_[loop].stride;
     if (bytes_ != 0)
-      survey->touches[survey->count++] = {array_, XMP_RT_READ, offset_, offset_ + bytes, 0, 0, 0, {}};
+      footprint->touches[footprint->count++] = {array_, XMP_RT_READ, offset_, offset_ + bytes, 0, 0, 0, {}};
   }
 
  private:
