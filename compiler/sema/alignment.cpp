@@ -40,7 +40,8 @@ void readExtents(const Placed& placed, const Reference& object, DistributedArray
   const bool isEarly = variable != nullptr && mentions(variable->getInit(), variable);
   const bool isGeneric = placed.isShared && array.declaration->getParentFunctionOrMethod() != nullptr;
   for (const auto& [number, extent] : llvm::enumerate(extents)) {
-    DistributedArray::Axis& axis = array.axes.emplace_back(DistributedArray::Axis{extent});
+    DistributedArray::Axis& axis = array.axes.emplace_back();
+    axis.extent = extent;
     const clang::Expr* written =
         number < brackets.size() && !brackets[number].isNull() ? writtenExtent(brackets[number]) : nullptr;
     const bool isDisguised = written != nullptr && written != brackets[number].getSizeExpr() &&

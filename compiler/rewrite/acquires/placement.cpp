@@ -216,8 +216,8 @@ class Placement {
     return fmt::format("{}{}xmp_rt_expect(XMP_RT_RETURN_{})", uses, uses.empty() ? "" : ", ", expected);
   }
 
-  /// A launcher that is called in the midst of other accesses may take their data abroad again. False if a
-  /// macro is in the way, or if the acquire might mean something else there.
+  /// A launcher that is called in the midst of other accesses may leave their data on devices again. False if
+  /// a macro is in the way, or if the acquire might mean something else there.
   bool repeatAfter(const std::vector<const clang::CallExpr*>& calls, const Statements& code,
                    const std::string& uses) {
     const auto isSimple = [](const Stmt* part) {
