@@ -18,9 +18,9 @@ void run(double *p, int count, const int *where) {
     // CHECK: xmp_rt_expect(XMP_RT_RETURN_NOTHING); step();
     step();
     printf("step %d %f\n", n, own[n]++);
-    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&a, 800, xmp_rt_between(0, 7), XMP_RT_READ)); printf
+    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)(&a), 800, xmp_rt_between(0, 7), XMP_RT_READ)); printf
     printf("%f\n", first());
-    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)&b, 800, xmp_rt_between(80, 399), XMP_RT_OVERWRITE)); for (int i
+    // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)(&b), 800, xmp_rt_between(80, 399), XMP_RT_OVERWRITE)); for (int i
     for (int i = 10; i < 50; i++) b[i] = n;
     // CHECK: if (n == 5) { XMP_RT_HOST(xmp_rt_host_pointer((long)p, {{.*}}XMP_RT_JUST(count){{.*}}, XMP_RT_WRITE)); for (int i
     if (n == 5) for (int i = 0; i < count; i++) p[i] += 1;
