@@ -9,10 +9,10 @@ namespace {
 Loop& innermost() { return Process::openLoops().back(); }
 
 void closeLoop() {
-  if (innermost().isOnMainThread) {
+  if (const Loop& loop = innermost(); loop.isOnMainThread) {
     Process& process = Process::get();
     process.executing.leave();
-    if (process.checker) process.checker->pass(innermost().site);
+    if (process.checker) process.checker->pass(loop.site);
   }
   Process::openLoops().pop_back();
 }

@@ -129,11 +129,6 @@ Workers* Process::mainWorkers() {
   return std::this_thread::get_id() == process.mainThread_ ? &process.workers : nullptr;
 }
 
-std::vector<Loop>& Process::openLoops() {
-  static thread_local auto& loops = *new std::vector<Loop>;  // Outlives the program's exit handlers.
-  return loops;
-}
-
 const xmp_rt_site* Process::siteAt(const char* file, int line) {
   if (file == nullptr) return nullptr;
   return &at(nullptr).calls_.try_emplace({file, line}, xmp_rt_site{file, line}).first->second;

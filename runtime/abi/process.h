@@ -32,7 +32,10 @@ class Process {
   /// Null before the start, and on other threads: the main one acquires for them.
   static Workers* mainWorkers();
   /// The calling thread's, outermost first.
-  static std::vector<Loop>& openLoops();
+  static std::vector<Loop>& openLoops() {
+    static thread_local auto& loops = *new std::vector<Loop>;  // Outlives the program's exit handlers.
+    return loops;
+  }
   /// Of a descriptor: as Descriptors::find(), without starting the runtime.
   template <class Kind>
   static Kind* described(void* descriptor) {

@@ -49,6 +49,7 @@ Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, in
 }
 
 const NodeSet& nodesOf(const xmp_rt_site* site, const xmp_rt_reference* reference, const NodeSet& executing) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no set is temporary.
   if (reference == nullptr || reference->space == nullptr) return executing;
   const std::vector<int> ranks = ownersOf(*reference->space, sectionsOf(site, *reference), world::rank());
   for (const int rank : ranks)
