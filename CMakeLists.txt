@@ -56,7 +56,7 @@ function(sources_in variable)
 endfunction()
 
 # Library headers take most of the build's time, so a folder's C++ sources are compiled in groups. Their private names
-# must therefore differ. C sources stay apart, since the linker takes each only if a program needs it.
+# must therefore differ.
 option(CMAKE_UNITY_BUILD "Compile sources in groups" ON)
 function(compile_in_groups)
   set(most_in_group 14)

@@ -34,4 +34,5 @@ add_library(xmpdev_linked STATIC ${CMAKE_CURRENT_BINARY_DIR}/yardstick.o
   linked/get_mpi_comm.c linked/mpi_init_thread.c linked/mpi_lifetime.c linked/mpi_requests.c linked/xmp_init.c)
 target_include_directories(xmpdev_linked PRIVATE . ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_link_libraries(xmpdev_linked PRIVATE MPI::MPI_C)
-set_target_properties(xmpdev_linked PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# The linker must be able to take each of its objects alone.
+set_target_properties(xmpdev_linked PROPERTIES UNITY_BUILD OFF ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
