@@ -7,12 +7,12 @@ namespace {
 
 using Assignments = llvm::MapVector<const clang::VarDecl*, const clang::Stmt*>;
 
-/// The first assignment to each arithmetic variable, in some code and the visible functions that it calls.
+/// The first assignment to each scalar variable, in some code and the visible functions that it calls.
 void collect(const clang::Stmt* code, std::set<const clang::Stmt*>& entered, Assignments& found) {
   if (!entered.insert(code).second) return;
   forEach<clang::Expr>(code, [&](const clang::Expr* expr) {
     const clang::VarDecl* variable = variableOf(assignedBy(expr));
-    if (variable != nullptr && variable->getType().getNonReferenceType()->isArithmeticType())
+    if (variable != nullptr && variable->getType().getNonReferenceType()->isScalarType())
       found.insert({variable, expr});
     const auto* call = dyn_cast<clang::CallExpr>(expr);
     if (call != nullptr && call->getDirectCallee() != nullptr)
@@ -58,6 +58,18 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
       continue;
     const clang::Expr* read = liveness_.readAfter(placed.function, nest.front().statement, variable);
     if (read == nullptr) continue;
+    if (!variable->getType().getNonReferenceType()->isArithmeticType()) {
+      // Each node may well have a block or a file of its own.
+      const auto mayAllocate = [](const clang::Stmt* each) {
+        return isa<clang::CallExpr, clang::CXXNewExpr>(each);
+      };
+      if (directive.kind != Directive::Kind::DeviceLoop || contains(assignment, mayAllocate)) continue;
+      throw UserError{at(assignment),
+                      fmt::format("each node's '{}' will hold only what its own iterations left; list it in "
+                                  "'private' if the value does not matter",
+                                  nameOf(variable)),
+                      at(read), "it is read here"};
+    }
     const UserError mistake{
         at(assignment),
         fmt::format("each node's '{0}' will hold only its own iterations' part; add a clause such as "

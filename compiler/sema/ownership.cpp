@@ -172,6 +172,15 @@ class OwnershipCheck {
     });
   }
 
+  /// Whether it leads to one place in all of a device loop's iterations, so that no iteration has its own
+  /// copy.
+  bool isSharedPointer(const clang::VarDecl* variable) const {
+    return placed_.directive.kind == Directive::Kind::DeviceLoop && variable->getType()->isPointerType() &&
+           !mentions(placed_.marker, variable) && !contains(placed_.body, [&](const clang::Stmt* each) {
+             return variableOf(assignedBy(each)) == variable;
+           });
+  }
+
   void checkUnaligned(const Subscripted& use) {
     const clang::VarDecl* variable = variableOf(use.base);
     const auto isReduced = [&](const ReductionItem& reduction) {
@@ -179,8 +188,8 @@ class OwnershipCheck {
     };
 
     if (variable == nullptr || isWithin(program_.context, at(variable), placed_.body) ||
-        llvm::any_of(placed_.directive.reductions, isReduced) || !follows(use) ||
-        identifierOf(variable).starts_with("xmp__") ||
+        llvm::any_of(placed_.directive.reductions, isReduced) ||
+        !(follows(use) || isSharedPointer(variable)) || identifierOf(variable).starts_with("xmp__") ||
         (program_.has(Directive::Kind::Atomic) && program_.isReducedApart(variable)) ||
         !warned_.insert(variable).second)
       return;

@@ -270,8 +270,8 @@ int xmp_rt_loop_may_assign(int reduction);
 /* For a loop that runs as host code: at its end, each byte of a watched variable gets the value that the last
    iteration to write it gave it, on whichever node. The second starts an iteration, whose `count` numbers
    order it among the others. The third tells of a write that may change nothing, and any thread may call it
-   at any time. */
-void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int count);
+   at any time. `is_noted`: it is called for each write that the compiler sees. */
+void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int is_noted, int count);
 void xmp_rt_loop_iteration(const xmp_rt_index* numbers);
 void xmp_rt_loop_wrote(xmp_rt_index address, xmp_rt_index bytes);
 

@@ -51,11 +51,11 @@ int xmp_rt_loop_may_assign(int reduction) {
   return 1;
 }
 
-void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int count) {
+void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int is_noted, int count) {
   Loop& loop = innermost();
   if (!loop.isOnMainThread) return;
   if (!loop.lastWriters) loop.lastWriters.emplace(Process::get().workers.memory, count);
-  loop.lastWriters->watch({address, address + bytes});
+  loop.lastWriters->watch({address, address + bytes}, is_noted != 0);
 }
 
 void xmp_rt_loop_iteration(const xmp_rt_index* numbers) {

@@ -11,26 +11,33 @@ class LastWriters {
   /// An iteration is known by `count` numbers, which compare as the serial program orders the iterations.
   LastWriters(Coherence& memory, int count) : memory_(memory), iteration_(count, XMP_RT_ABSENT) {}
 
-  void watch(Interval variable);
+  /// `isNoted`: as far as the compiler sees, noteWrite() is called for each write to it.
+  void watch(Interval variable, bool isNoted);
   void startIteration(const Index* numbers);
   /// A write that changes a byte needs no note.
   void noteWrite(Interval bytes);
-  /// Collective. Gives each byte the value of its last writer, if it has one.
+  /// Collective. Gives each byte the value of its last writer, if it has one. A variable whose size
+  /// differs between the nodes has no serial value, and is left alone.
   void settle(const NodeSet& nodes);
 
  private:
-  void noteChanges();
-  Index recordLength() const { return std::ssize(iteration_) + 1; }
-
   struct Watched {
     Interval bytes;
     std::vector<char> seen;
-    Index firstRecord = 0;
+    bool isComparedWhole = true;  ///< After each iteration. Otherwise only as far as `records` go.
+    /// For each byte up to the last written: its writer's numbers, and then room for its value.
+    std::vector<Index> records{};
   };
+
+  void note(Watched& variable, Interval offsets) const;
+  void noteChanges(Watched& variable, Index bytes) const;
+  void settle(Watched& variable, const NodeSet& nodes) const;
+  Index recordLength() const { return std::ssize(iteration_) + 1; }
+  Index recordsOf(const Watched& variable) const { return std::ssize(variable.records) / recordLength(); }
+
   Coherence& memory_;
   std::vector<Watched> variables_;
   std::vector<Index> iteration_;
-  std::vector<Index> records_;  ///< For each byte, its writer's numbers, and then room for its value.
 };
 
 }  // namespace xmp

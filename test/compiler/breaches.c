@@ -17,6 +17,15 @@ double f(void) {
 #pragma xmp device loop on t[i]
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: each node's 'printed' will hold only
   for (int i = 0; i < 100; i++) printed += printf("%f", a[i]);
+  double *best = 0, *scratch = &fine;
+#pragma xmp device loop on t[i]
+  for (int i = 0; i < 100; i++) {
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: each node's 'best' will hold only what its own iterations left
+    if (printf("%d", i) > 1) best = &lowest;
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'scratch' is not aligned, so each node writes only
+    scratch[0] = i;
+  }
+  flag = best != 0;
 #pragma xmp device loop on t[i] reduction(max:lowest)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this does not update 'lowest' by its reduction's operator, 'max'
   for (int i = 0; i < 100; i++) if (a[i] < lowest) lowest = a[i];

@@ -17,7 +17,7 @@ int a[N], dealt[N], i, j, scale, seen = 7, row[3];
 #pragma xmp align a[i] with t[i]
 #pragma xmp align dealt[i] with c[i]
 #pragma xmp shadow a[4]
-int source_term(int k);
+int source_term(int k), large[40000];
 
 __attribute__((constructor)) static void fill(void) {
 #pragma xmp device loop on t[k]
@@ -70,6 +70,15 @@ int main(int argc, char **argv) {
     dealt[i] = scale;
   }
   show("descending", 0, 0, 0);
+
+  int sized[argc + 3];
+#pragma xmp device loop on c[k]
+  for (int k = 0; k < N - 2; k++) {
+    for (int m = 0; m < 30000; m++) large[m] = source_term(k) + m;
+    for (int m = 0; m < 4; m++) sized[m] = large[m] * 2;
+    if (k % 4 == 1) large[39999] = k;
+  }
+  show("large", large[29999], large[39999], sized[3]);
 
   if (argc == 2) {
 // CHECK: shared_in_order.c:[[@LINE+1]]: error: the iterations over 'k' are not independent

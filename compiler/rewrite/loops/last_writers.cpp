@@ -20,14 +20,12 @@ bool isInClause(const Placed& placed, const clang::VarDecl* variable) {
 
 /// Whether it is one of the loop's surroundings, and its bytes mean the same on every node.
 bool canTravel(const Mapping& mapping, const Placed& placed, const clang::VarDecl* variable) {
-  constexpr long kMostBytes = 64L * 1024;
   const clang::QualType type = variable->getMostRecentDecl()->getType();
   return (variable->isFileVarDecl() || variable->getParentFunctionOrMethod() == placed.function) &&
          !isWithin(placed.context, at(variable), placed.body) && mapping.firstOf(variable) == nullptr &&
          variable->getTLSKind() == clang::VarDecl::TLS_None &&
          variable->getStorageClass() != clang::SC_Register && !type->isIncompleteType() &&
-         !type->isVariablyModifiedType() && !type->isPointerType() && !type->isReferenceType() &&
-         !holdsPointers(placed.context, type) && bytesOf(placed.context, type) <= kMostBytes;
+         !type->isPointerType() && !type->isReferenceType() && !holdsPointers(placed.context, type);
 }
 
 }  // namespace
@@ -70,9 +68,11 @@ LastWriters followLastWriters(const Program& program, const Mapping& mapping, co
   for (const clang::VarDecl* variable : watched) {
     if (!canTravel(mapping, placed, variable)) continue;
     const auto [start, bytes] = memoryOf(variable, placed.point());
-    writers.before.push_back(RT(xmp_rt_loop_watch)(as<long>(start), bytes, numbers.size()));
+    const Temporaries::Writes writes = temporaries.writes.lookup(variable);
+    const bool isNoted = writes.count > 0 && std::ssize(writes.editable) == writes.count;
+    writers.before.push_back(RT(xmp_rt_loop_watch)(as<long>(start), bytes, isNoted, numbers.size()));
     writers.eachIteration = RT(xmp_rt_loop_iteration)(list(numbers));
-    for (const clang::BinaryOperator* assignment : temporaries.writes.lookup(variable).editable) {
+    for (const clang::BinaryOperator* assignment : writes.editable) {
       const Code target = original(assignment->getLHS());
       editor.surround(assignment,
                       comma({RT(xmp_rt_loop_wrote)(as<long>(address(target)), sizeOf(target)), hole()}));

@@ -12,8 +12,8 @@ struct LastWriters {
   host::Code eachIteration;
 };
 
-/// Also has the assignments tell of themselves. `kernel` is the one for which the host code stands in, or
-/// null.
+/// Also edits the loop's assignments to those variables, so that each tells the runtime what it wrote.
+/// `kernel` is the one for which the host code stands in, or null.
 LastWriters followLastWriters(const Program& program, const Mapping& mapping, const Loop& loop,
                               const DeviceKernel* kernel, const TranslationOptions& options,
                               host::Editor& editor);

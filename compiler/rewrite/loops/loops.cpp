@@ -91,7 +91,8 @@ class LoopRewriter {
         body.push_back(declare(windowOf(placed_, loop.axis), RT(xmp_rt_loop_window)(loop.axis), kConstant));
     LastWriters writers;
     if (!kernel_ || placed_.isShared || options_.check || (directive_.on && mayFallBack())) {
-      if (loop_.isOnDevices() && directive_.on && !placed_.isShared)
+      if (loop_.isOnDevices() && directive_.on && (!kernel_ || options_.check || mayFallBack()) &&
+          (!placed_.isShared || instanceTest_))
         writers =
             followLastWriters(program_, mapping_, loop_, kernel_ ? &*kernel_ : nullptr, options_, editor_);
       runAsHostCode(body);
@@ -101,7 +102,8 @@ class LoopRewriter {
         placed_, block({sequence(opening), directive_.reshaping ? inBoxes(sequence(body)) : sequence(body),
                         sequence(closing), copyOut_}));
     if (sequence(writers.before) || sequence(writers.after))
-      editor_.wrap(outer_.statement, block({sequence(writers.before), hole(), sequence(writers.after)}));
+      editor_.wrap(outer_.statement,
+                   block({inThisInstance(writers.before), hole(), inThisInstance(writers.after)}));
     startIterationsWith(loop_, sequence(reductions_.tracking), editor_);
     startIterationsWith(loop_, writers.eachIteration, editor_);
     if (options_.check) markIterations();
@@ -158,6 +160,10 @@ class LoopRewriter {
     return own<T>(stem, directive_.where);
   }
   bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.footprint.hasTests; }
+
+  Code inThisInstance(const Codes& statements) const {
+    return instanceTest_ ? ifThen(instanceTest_, block(statements)) : sequence(statements);
+  }
 
   Code launchCondition() const {
     Int tests = all(assumptions_.tests);
@@ -286,8 +292,8 @@ class LoopRewriter {
   const LoopReductions reductions_{loop_};
   const Code copyIn_ = sequence(reductions_.copyIn), copyOut_ = sequence(reductions_.copyOut);
   std::optional<DeviceKernel> kernel_;
-  // If there is a kernel.
   Code instanceTest_;
+  // If there is a kernel.
   Assumptions assumptions_;
   std::optional<KernelGuards> guards_;
   bool mayWait_ = false;
