@@ -12,6 +12,22 @@ void requireWhole(const Placed& placed, const Subscript& section, std::optional<
     throw unsupported(section.where, "a section that is not contiguous");
 }
 
+/// A member of one element may stand for a longer array at the end of its struct.
+void requireWithinArray(const Storage& storage, const std::string& name) {
+  const clang::Expr* object = storage.object.expr;
+  if (!storage.section || !storage.rows || !object->getType()->isConstantArrayType() ||
+      (isa<clang::MemberExpr>(object) && *storage.rows <= 1))
+    return;
+  const auto valueOf = [](const std::optional<Operand>& part) {
+    return part ? part->constant.value_or(0) : 0;
+  };
+  const long first = valueOf(storage.section->first);
+  if (first < 0 || valueOf(storage.section->second) > *storage.rows - first)
+    throw UserError{
+        storage.section->where,
+        fmt::format("this section reaches outside '{}', whose extent is {}", name, *storage.rows)};
+}
+
 }  // namespace
 
 xmp_rt_type runtimeTypeOf(const clang::ASTContext& context, clang::QualType type) {
@@ -72,6 +88,7 @@ Storage writtenStorageOf(const Mapping& mapping, const Placed& placed, const Ite
   const Location where = item.object.where();
   Storage storage = storageOf(mapping, placed, item);
   if (!storage.hasSize()) throw unknownLength(where, item.object.text());
+  requireWithinArray(storage, item.object.text());
   if (!storage.element.isTriviallyCopyableType(placed.context))
     throw UserError{where, fmt::format("'{}' cannot be copied as bytes", item.object.text())};
   if (storage.element.isConstQualified())

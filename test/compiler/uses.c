@@ -27,6 +27,9 @@ int main(void) {
 #pragma xmp reduction (&:x)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the length of 'p' is unknown; write a section such as 'p[0:n]'
 #pragma xmp bcast (p)
+  int four[4];
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this section reaches outside 'four', whose extent is 4
+#pragma xmp bcast (four[1:4])
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the nodes hold different parts of 'a'
 #pragma xmp bcast (a)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: there is no template or node array named 'q'
