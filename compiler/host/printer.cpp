@@ -5,7 +5,7 @@ namespace xmp::host {
 
 std::string Printer::freshName(const std::string& stem) {
   std::string name = "xmp__" + stem;
-  for (int& copy = copies_[stem]; !taken_.insert(name).second;)
+  for (int& copy = copies_[stem]; source_.hasIdentifier(name) || !taken_.insert(name).second;)
     name = fmt::format("xmp__{}_{}", stem, ++copy + 1);
   return name;
 }

@@ -56,6 +56,11 @@ class Source {
   void settle() { settled_ = edits_; }
   std::string originalText(clang::SourceRange tokens);
 
+  /// Whether a name appears anywhere in the user's text or its headers.
+  bool hasIdentifier(llvm::StringRef name) const {
+    return context_.Idents.find(name) != context_.Idents.end();
+  }
+
   /// For text that will follow the user's, whose macros must not change it. Edits are noted by themselves.
   void noteGenerated(const std::string& text) { respelling_.noteGenerated(text); }
   /// The main file. If a header of the user's was edited, they are all written out in place.

@@ -13,8 +13,9 @@ int shape[2] = {N, 6};
 #pragma xmp align rows[i][*] with t[i]
 
 static void step(void) {
+  long xmp__trips = 3; /* Generated code would choose this name too. */
 #pragma xmp device loop
-  for (int i = 0; i < N; i++) g[i] += i;
+  for (long i = 0; i < N + 3 - xmp__trips; i++) g[i] += i;
 }
 
 #define CYCLE step(); seen += g[N - 1]
