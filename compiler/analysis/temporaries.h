@@ -6,7 +6,7 @@
 namespace xmp {
 
 /// Follows an iteration, into the functions that it calls, to find the variables that it writes before it
-/// reads them.
+/// reads them. This serves loops that run as host code. A kernel's are found by passes/privatise.cpp.
 class Temporaries {
  public:
   struct Writes {

@@ -131,7 +131,7 @@ struct Directive {
   xmp_rt_schedule schedule = XMP_RT_UNSCHEDULED;
   std::vector<std::pair<Token, Expression>> threadCounts;  ///< Of `map_threads`.
   std::vector<Widths> widths;
-  std::optional<int> reshaping;  ///< XMP_RT_EXPAND or one of its like.
+  std::optional<int> reshaping;  ///< XMP_RT_EXPAND, XMP_RT_MARGIN or XMP_RT_PEEL_AND_WAIT.
   std::vector<Expression> asyncs;
   std::vector<Expression>
       cosubscripts;  ///< Of a lock, or the extents of all but a coarray's last codimension.

@@ -11,8 +11,8 @@ class HeldUses {
   explicit HeldUses(const Kernel& kernel);
 
   bool isCertain(const Dimension& dimension, const Expr& subscript) const;
-  /// Whether the footprint can bound it so closely that a launch whose bounds do not fit is all but sure to
-  /// stray. `isOffset`: it is an offset from the iteration's own element.
+  /// Whether the footprint function can test it at launch. Its bounds must be nearly exact, or correct loops
+  /// would fail the test. `isOffset`: it is an offset from the iteration's own element.
   bool isTestable(const Expr& subscript, bool isOffset) const;
 
  private:

@@ -2,7 +2,7 @@
 
 #include "ir/walk.h"
 
-/// The passes from a lowered loop to one that is ready to schedule. pipeline.cpp gives their order.
+/// The passes from a lowered loop to one that is ready to schedule. schedule/pipeline.cpp gives their order.
 /// Those that check throw UserError or NotAKernel.
 namespace xmp::ir {
 

@@ -8,7 +8,7 @@
 #include "ir/build.h"
 #include "ir/polynomial.h"
 #include "ir/reductions.h"
-#include "passes/formulas.h"
+#include "passes/assignments.h"
 
 namespace xmp::ir {
 namespace {

@@ -31,7 +31,7 @@ struct Device {
   bool isRemote = false;
 };
 
-/// Each back end lists its devices. The first returns why CUDA fails, if it has a driver and a GPU.
+/// Each back end appends its devices. addCudaDevices returns the error, if there is a GPU but CUDA fails.
 std::string addCudaDevices(std::vector<Device>& devices);
 void addOpenClDevices(std::vector<Device>& devices);
 /// Numbers them from `index`. Ends the job if any cannot be had.

@@ -1,4 +1,4 @@
-#include "passes/formulas.h"
+#include "passes/assignments.h"
 
 #include <utility>
 
