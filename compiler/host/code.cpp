@@ -110,7 +110,7 @@ Code braces(Codes elements) { return made(Kind::Braces, std::move(elements)); }
 Code listOf(Code type, Codes elements) {
   return elements.empty() ? word("0") : made(Kind::List, {std::move(type), braces(std::move(elements))});
 }
-Code blockValue(Codes statements) { return made(Kind::BlockValue, {block(statements)}); }
+Code blockValue(const Codes& statements) { return made(Kind::BlockValue, {block(statements)}); }
 
 void requireAllMembers(const std::vector<Extent>& members, const void* start) {
   auto end = reinterpret_cast<uintptr_t>(start);

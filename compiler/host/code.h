@@ -138,7 +138,7 @@ struct Typed : Code {
 template <class Result, class... Parameters>
 struct Typed<Result (*)(Parameters...)> : Code {
   explicit Typed(Code code) : Code(std::move(code)) {}
-  Typed<Result> operator()(Typed<Parameters>... arguments) const {
+  Typed<Result> operator()(const Typed<Parameters>&... arguments) const {
     return Typed<Result>(call(*this, {arguments...}));
   }
 };
@@ -150,6 +150,7 @@ using Int = Typed<int>;
 template <class Result, class... Parameters>
 auto typeInRuntime(Result (*function)(Parameters...)) -> Result (*)(Parameters...);
 template <class T>
+  requires(!std::is_function_v<std::remove_pointer_t<T>>)
 T typeInRuntime(T value);
 
 /// A function or a constant of abi.h or checks.h, with its type. So a wrong call fails when xmpcc is built.
@@ -201,7 +202,7 @@ Code cast(Code type, Code operand);
 Code braces(Codes elements);
 /// Lives to the end of the full expression. A null pointer if there are no elements.
 Code listOf(Code type, Codes elements);
-Code blockValue(Codes statements);
+Code blockValue(const Codes& statements);
 
 template <class T>
 Typed<T> as(Code operand) {
@@ -244,6 +245,12 @@ Typed<T> temporary(const Typed<T>& initialiser) {
 struct Extent {
   const void* start;
   size_t bytes, alignment;
+
+  template <class Field>
+  static Extent of(const Field& field) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
+    return {static_cast<const void*>(&field), sizeof(Field), alignof(Field)};
+  }
 };
 /// Throws std::logic_error unless each starts where the one before ends, apart from padding.
 void requireAllMembers(const std::vector<Extent>& members, const void* start);
@@ -253,16 +260,13 @@ void requireAllMembers(const std::vector<Extent>& members, const void* start);
 template <class Record, class... Selects, class... Values>
 Typed<Record> record(const std::pair<Selects, Values>&... members) {
   Record sample{};
-  requireAllMembers(
-      {{&members.first(sample), sizeof members.first(sample), alignof(decltype(members.first(sample)))}...,
-       {&sample + 1, 0, alignof(Record)}},
-      &sample);
+  requireAllMembers({Extent::of(members.first(sample))..., {&sample + 1, 0, alignof(Record)}}, &sample);
   const auto valueOf = []<class Field>(std::type_identity<Field>, const auto& value) -> Code {
     if constexpr (std::is_array_v<Field>) {
       const std::vector<Typed<std::remove_extent_t<Field>>>& elements = value;
       return braces({elements.begin(), elements.end()});
     } else {
-      const Typed<Field> converted = value;
+      Typed<Field> converted = value;
       return converted;
     }
   };

@@ -19,7 +19,7 @@ class Affine {
   Affine();
 
   /// What a parameter stands for. Null for one from fresh().
-  struct Unknown {
+  struct Unknown {  // NOLINT(bugprone-exception-escape): isl::id is copied when it is moved.
     Expr expr;
     int copy = 0;
     isl::id id;

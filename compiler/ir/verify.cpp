@@ -13,7 +13,7 @@ namespace {
 class Verifier {
  public:
   /// Both sets are what is in scope at the block's start.
-  void block(const Block& statements, Variables declared, std::set<int> labels) {
+  void block(const Block& statements, Variables declared, const std::set<int>& labels) {
     for (const Stmt& each : statements) {
       for (const Expr* expr : each.expressions()) node(*expr, declared);
       statement(each, labels);

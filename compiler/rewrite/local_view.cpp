@@ -52,7 +52,7 @@ Code codeOf(const Placed& placed, const construct::Lock& lock) {
   Codes arguments{site[MEMBER(file)], site[MEMBER(line)], as<long>(address(spellingOf(lock.coarray))),
                   Int(lock.image.size())};
   for (const Operand& cosubscript : lock.image) arguments.push_back(as<long>(integerOf(cosubscript)));
-  const Typed<xmp_rt_image> image(call(RT(xmp_rt_image_of), arguments));
+  const Typed<xmp_rt_image> image(call(host::word("xmp_rt_image_of"), arguments));
   const Long word = as<long>(address(valueOf(lock.lock)));
   const auto setting = [](const std::optional<Operand>& variable, const Int& value) -> Code {
     return variable ? assign(valueOf(*variable), value) : as<void>(value);

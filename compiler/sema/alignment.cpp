@@ -116,7 +116,7 @@ const DistributedArray* Mapping::find(const clang::Expr* expr) const {
 bool Mapping::isUsedIn(const clang::Expr* operand) const {
   const bool isOne = find(operand) != nullptr;
   return contains(operand, [&](const clang::Stmt* each) {
-    return !(isOne && each == operand) && find(dyn_cast<clang::Expr>(each)) != nullptr;
+    return (!isOne || each != operand) && find(dyn_cast<clang::Expr>(each)) != nullptr;
   });
 }
 

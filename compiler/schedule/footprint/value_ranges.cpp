@@ -33,7 +33,7 @@ bool isExact(const Expr& expr) {
     return static_cast<unsigned long>(constantOf(each).value_or(-1)) < kLittle;
   };
   return isStable(expr) && !anyNode(expr, [&](const Node& node) {
-           return mayWrap(node) && !(node.op == Op::Add && std::ranges::any_of(node.operands, isLittle));
+           return mayWrap(node) && (node.op != Op::Add || std::ranges::none_of(node.operands, isLittle));
          });
 }
 
