@@ -20,8 +20,9 @@ Code joined(const Codes& parts, const std::function<Code(const Code&, const Code
   return result;
 }
 
-Code asStatement(const Code& code) {
-  return !code || code->kind >= Kind::Effect || code->kind == Kind::Hole ? code : made(Kind::Effect, {code});
+Code asStatement(Code code) {
+  if (!code || code->kind >= Kind::Effect || code->kind == Kind::Hole) return code;
+  return made(Kind::Effect, {std::move(code)});
 }
 
 /// Without the null ones, and with each Sequence's in its place.
@@ -135,7 +136,7 @@ Code declare(Code type, Code declarator, Code value, const Traits& traits) {
                         traits.cleanup ? call(word("cleanup"), {traits.cleanup}) : Code(),
                         wordIf(traits.mayBeUnused, "unused")}),
              wordIf(traits.linkage == Static, "static"), wordIf(traits.linkage == Extern, "extern"),
-             wordIf(traits.isConst && !isPointer, "const"), type,
+             wordIf(traits.isConst && !isPointer, "const"), std::move(type),
              wordIf(traits.isConst && isPointer, "const"), std::move(declarator)});
   return asStatement(value ? assign(declared, std::move(value)) : declared);
 }
@@ -145,21 +146,24 @@ Code sequence(const Codes& statements) {
 }
 Code block(const Codes& statements) { return made(Kind::Block, flattened(statements)); }
 Code ifThen(Code condition, Code body, Code otherwise) {
-  return made(Kind::If, {std::move(condition), asStatement(body), asStatement(otherwise)});
+  return made(Kind::If,
+              {std::move(condition), asStatement(std::move(body)), asStatement(std::move(otherwise))});
 }
 Code whileLoop(Code condition, Code body) {
-  return made(Kind::While, {std::move(condition), asStatement(body)});
+  return made(Kind::While, {std::move(condition), asStatement(std::move(body))});
 }
 Code forLoop(Code start, Code condition, Code step, Code body) {
-  return made(Kind::For, {std::move(start), std::move(condition), std::move(step), asStatement(body)});
+  return made(Kind::For,
+              {std::move(start), std::move(condition), std::move(step), asStatement(std::move(body))});
 }
 Code line(std::string text) { return Code({.kind = Kind::Line, .text = std::move(text)}); }
 
 Code function(Code result, Code name, Code body, Code attribute) {
   const Code header = words({host::attribute({std::move(attribute)}), word("static"), std::move(result),
                              call(std::move(name), {word("void")})});
-  return body ? made(Kind::Function, {header, body->kind == Kind::Block ? body : block({body})})
-              : asStatement(header);
+  if (!body) return asStatement(header);
+  if (body->kind != Kind::Block) body = block({body});
+  return made(Kind::Function, {header, std::move(body)});
 }
 
 }  // namespace xmp::host

@@ -22,6 +22,8 @@ struct Builder {
   void add(ir::Stmt statement) const { out->push_back(std::move(statement)); }
   /// The statements that `fill` adds.
   ir::Block blockOf(const std::function<void()>& fill);
+  /// If the statement at `position` of `out` declares the variable, moves that declaration ahead of it.
+  void hoistDeclaration(ir::Variable* variable, size_t position) const;
   /// A copy that later statements do not change.
   ir::Expr keep(const ir::Expr& value) const {
     return refTo({ir::define(kernel, *out, "value", value)->variable}, current);

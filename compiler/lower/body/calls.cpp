@@ -158,6 +158,7 @@ Place BodyLowering::enter(const clang::FunctionDecl* callee, const clang::Expr* 
       }
     statement(callee->getBody());
   };
+  const size_t position = builder_.out->size();
   try {
     builder_.add(ir::scope(entered.label, builder_.blockOf(lowerBody)));
   } catch (NotAKernel& refusal) {
@@ -167,9 +168,11 @@ Place BodyLowering::enter(const clang::FunctionDecl* callee, const clang::Expr* 
   builder_.calls.pop_back();
   if (!entered.result) return {};
   if (isCopied) objects_.noteOriginals(*entered.result);
-  return returned->isPointerType() || (returned->isReferenceType() && !isCopied)
-             ? objects_.load(*entered.result, where)
-             : *entered.result;
+  if (!returned->isPointerType() && (!returned->isReferenceType() || isCopied)) return *entered.result;
+  Place target = objects_.load(*entered.result, where);
+  // It may be the copy that an inner call made, as when std::clamp returns what std::min chose.
+  builder_.hoistDeclaration(target.variable, position);
+  return target;
 }
 
 void BodyLowering::returnFrom(const clang::ReturnStmt* statement) {
