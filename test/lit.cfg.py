@@ -38,3 +38,5 @@ if params["nvcc"]:
     config.available_features.add("cuda")
 if os.path.exists(os.path.join(root, ".git")):
     config.available_features.add("git")
+if os.environ.get("TEST_LONG"):
+    config.available_features.add("long")
