@@ -23,7 +23,20 @@ from common.pages import filled
 from common.setup import Setup
 from common.timing import positive
 from hosts import CACHE
-from parts import balance, codes, global_view, kernels, local_view, memory, remote, scale, speed, stealing, transfers
+from parts import (
+    balance,
+    codes,
+    global_view,
+    kernels,
+    local_view,
+    memory,
+    remote,
+    scale,
+    scheduling,
+    speed,
+    stealing,
+    transfers,
+)
 from runs import Failure
 
 Part = Callable[[Setup], None]  # It prints Markdown.
@@ -32,6 +45,7 @@ ON_THE_PAGE: dict[str, Part] = {
     "kernels": kernels.measure,
     "speed": speed.measure,
     "balance": balance.measure,
+    "scheduling": scheduling.measure,
     "stealing": stealing.measure,
     "global-view": global_view.measure,
     "memory": memory.measure,

@@ -1,27 +1,35 @@
 # The layers, lowest first. docs/architecture.md tells their jobs.
-add_compile_definitions(OMPI_SKIP_MPICXX CL_TARGET_OPENCL_VERSION=200)
+add_compile_definitions(OMPI_SKIP_MPICXX CL_TARGET_OPENCL_VERSION=200 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 add_layer(xmpdev base OBJECT LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
 add_layer(xmpdev layout OBJECT USES base)
 add_layer(xmpdev balance OBJECT USES base)
-add_layer(xmpdev comm OBJECT USES layout balance LIBRARIES MPI::MPI_C)
+add_layer(xmpdev graph OBJECT USES layout balance)
+add_layer(xmpdev memory OBJECT USES graph)
+add_layer(xmpdev plan OBJECT USES memory)
+add_layer(xmpdev comm OBJECT USES graph LIBRARIES MPI::MPI_C)
+target_link_libraries(xmpdev_comm PRIVATE PkgConfig::HWLOC)
 add_layer(xmpdev backend OBJECT USES comm)
 target_link_libraries(xmpdev_backend PRIVATE PkgConfig::STARPU PkgConfig::HWLOC OpenCL::OpenCL ${XMP_CUDART})
-add_layer(xmpdev memory OBJECT USES backend)
-add_layer(xmpdev plan OBJECT USES memory)
-add_layer(xmpdev exec OBJECT USES plan)
+add_layer(xmpdev exec OBJECT USES plan backend)
 add_layer(xmpdev check OBJECT USES exec)
 add_layer(xmpdev pgas OBJECT USES check)
 add_layer(xmpdev abi OBJECT USES pgas)
+# Most of a source's time would go into the standard library's headers.
+target_precompile_headers(xmpdev_base PRIVATE <algorithm> <atomic> <chrono> <condition_variable> <deque> <filesystem>
+  <functional> <list> <map> <memory> <mutex> <optional> <ranges> <set> <span> <string> <thread> <variant> <vector> <fmt/format.h>)
+foreach(layer layout balance graph memory plan comm backend exec check pgas abi)
+  target_precompile_headers(xmpdev_${layer} REUSE_FROM xmpdev_base)
+endforeach()
 # At -O2, gcc leaves a loop of unknown length scalar.
-set_source_files_properties(pgas/procedures/matmul.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(pgas/procedures/matmul.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 # The layers that call neither MPI nor StarPU, which unit tests link alone.
 add_library(xmpdev_pure STATIC)
-target_link_libraries(xmpdev_pure PUBLIC xmpdev_base xmpdev_layout xmpdev_balance)
+target_link_libraries(xmpdev_pure PUBLIC xmpdev_base xmpdev_layout xmpdev_balance xmpdev_graph xmpdev_memory xmpdev_plan)
 
 add_library(xmpdev SHARED)
 set_target_properties(xmpdev PROPERTIES SOVERSION 1)
-foreach(layer base layout balance comm backend memory plan exec check pgas abi)
+foreach(layer base layout balance graph memory plan comm backend exec check pgas abi)
   target_link_libraries(xmpdev PRIVATE xmpdev_${layer})
 endforeach()
 target_link_options(xmpdev PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs,-z,nodelete)

@@ -20,6 +20,7 @@ config.environment = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_btl": "self,vader",
     "POCL_DEVICES": "basic",
+    "XMP_HISTORY": "0",
 }
 config.substitutions += [
     ("%simulated", shlex.quote(os.path.join(params["build"], "simulated-gpu/run"))),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from common.kernels import EXAMPLES, PROGRAMS
+from common.kernels import EXAMPLES
 from common.pages import BLUE, ORANGE, svg
 from common.setup import Setup
 from common.timing import Contender, edited, paired, print_row, race, rounds
@@ -19,7 +19,6 @@ FLAGS = {
     "logreg": ["-DN=300000", "-DSTEPS=20"],
     "advection": ["-DN=192", "-DSTEPS=40", "-DCOLUMNS=1"],
 }
-CALLS = 200_000
 
 
 @dataclass
@@ -80,6 +79,3 @@ def measure(setup: Setup) -> None:
     for each in sweeps:
         alone = [f"{each.fixed[ratio]:.2f} s" for ratio in (0, 1)]
         print_row([each.title, *alone, f"{each.best_ratio:.2f}", f"{each.over_best:.2f}"])
-    binary = setup.compiled(PROGRAMS / "tiny_loop.c", "tiny", f"-DCALLS={CALLS}")
-    (seconds,) = race({"tiny": ([*mpirun(1), binary], mix("auto", setup.device))}, setup.repeats).values()
-    print(f"\nWith a device present, one call of a tiny loop with a reduction takes {seconds / CALLS * 1e6:.1f} us.")

@@ -33,9 +33,7 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel) {
   const bool isFirst = !process.workers.cpus;
   Workers& workers = process.workers.started();
   if (isFirst) process.arrays.placeAllPages();
-  if (kernel->opencl == nullptr || workers.settings.deviceRatio == 0.0 || !workers.mayUseDevices(*kernel))
-    return;
-  for (Accelerator& device : workers.devices) device.prepare(*kernel);
+  workers.prepare(*kernel);
 }
 
 int xmp_rt_runs_unregistered() { return xmp_cuda_device() < 0 ? 1 : 0; }

@@ -1,6 +1,7 @@
 // `device host_data`: arrays lent to the program's own CUDA code.
 #include "abi/process.h"
 #include "base/messages.h"
+#include "memory/room.h"
 #include "xmp.h"
 
 using namespace xmp;
@@ -19,43 +20,46 @@ std::vector<Loan>& loans() {
 }
 
 /// The number of the first CUDA device among the node's.
-std::optional<size_t> borrowerOf(const Workers& workers) {
-  if (workers.hasLeftDevices()) return std::nullopt;
-  const auto found = std::ranges::find(workers.devices, DeviceKind::Cuda,
+std::optional<size_t> borrowerOf(Workers& workers) {
+  const auto& devices = workers.withDevices(false).devices;
+  const auto found = std::ranges::find(devices, DeviceKind::Cuda,
                                        [](const Accelerator& each) { return each.device().id.kind; });
-  return found == workers.devices.end() ? std::nullopt
-                                        : std::optional<size_t>(found - workers.devices.begin());
+  if (found == devices.end() || workers.withDevices(true).hasLeftDevices() || !found->thread.hasStarted())
+    return std::nullopt;
+  return found - devices.begin();
 }
 
 void gather(const xmp_rt_site* site, Workers& workers, size_t device,
-            std::span<const Residency::Object> objects) {
+            const std::vector<Residency::Object>& objects) {
   Residency& residency = workers.memory.residency;
   workers.memory.shadows.finish();
-  if (!residency.cover(objects, memoryOf(device)))
+  residency.cover(objects);
+  // A loop within the construct must not have to move what is lent.
+  Footprint storages;
+  for (const Residency::Object& object : objects)
+    if (!object.span.empty()) storages.push_back({residency.find(object.span.begin)->span()});
+  if (!makeRoom(residency, device, needsOf(residency, storages)))
     fail(site, "these arrays do not fit in the device's memory");
-  Events transfers;
   for (Loan& loan : std::span(loans()).last(objects.size())) {
     if (loan.bytes.empty()) continue;
-    residency.bringTo(device, {{loan.bytes}}, transfers);
-    const DeviceAddress there = residency.find(loan.bytes.begin)->on(device, loan.bytes.begin);
-    loan.distance = static_cast<Index>(there.buffer) + there.offset - loan.bytes.begin;
+    residency.bringTo(device, {{loan.bytes}});
+    loan.distance = residency.find(loan.bytes.begin)->on(device, loan.bytes.begin).flat() - loan.bytes.begin;
   }
-  waitFor(transfers);
-  workers.devices[device].queue().push([] {}).wait();
+  residency.graph.waitForAll();
   useCudaDevice(workers.devices[device].device().id.index);
 }
 
 }  // namespace
 
 int xmp_cuda_device() {
-  const Workers& workers = Process::get().workers.started();
+  Workers& workers = Process::get().workers;
   const std::optional<size_t> device = borrowerOf(workers);
   return device ? workers.devices[*device].device().id.index : -1;
 }
 
 int xmp_rt_host_data_begin(const xmp_rt_site* site, int count, const xmp_rt_memory* items,
                            const xmp_rt_use* uses) {
-  Workers& workers = Process::at(site).workers.started();
+  Workers& workers = Process::at(site).workers;
   const auto first = static_cast<int>(loans().size());
   const std::optional<size_t> device = borrowerOf(workers);
   std::vector<Residency::Object> objects;

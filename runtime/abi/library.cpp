@@ -43,7 +43,7 @@ double xmp_wtime() {
 }
 double xmp_wtick() { return std::chrono::duration<double>(std::chrono::steady_clock::duration(1)).count(); }
 
-int xmp_num_devices() { return static_cast<int>(Process::get().workers.started().devices.size()); }
+int xmp_num_devices() { return static_cast<int>(Process::get().workers.withDevices(false).devices.size()); }
 double xmp_cpu_time() { return lastLoop().cpuSeconds; }
 double xmp_gpu_time() { return lastLoop().deviceSeconds; }
 double xmp_device_ratio() { return lastLoop().deviceRatio; }

@@ -93,6 +93,7 @@ Process::Process(MPI_Comm nodes) {
   static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {
     // The checker compares the ranks' places itself, and names both.
     if (!checker) departures::beginExit();
+    workers.beginExit();
     if (world::isForked() || (workers.memory.gate.isAtWork() && !workers.settleForExit())) return;
     workers.memory.residency.acquireUnreplicated(true);
     workers.calls.waitForAll();
@@ -137,13 +138,13 @@ const xmp_rt_site* Process::siteAt(const char* file, int line) {
 void Process::finish(int status) {
   const WithoutTraps quiet;
   const bool isSettled = workers.settleForExit();
-  if (isSettled) workers.calls.waitForAll();
   // Otherwise the nodes may have stopped at different places, and what is under way may never arrive.
   const bool isOrderly = isSettled && status == 0 && mainWorkers() != nullptr;
   if (isOrderly) {
     workers.wait();
     collectives.asyncs.finishAll();
   }
+  if (isSettled) workers.finish(isOrderly);
   // Images may outlive each other.
   if (checker && isOrderly && &xmp_rt_has_signals == nullptr) checker->finish();
   collectives.yieldExposed();

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/threads.h"
+#include "comm/topology.h"
 
 namespace xmp {
 namespace {
@@ -30,7 +31,19 @@ CpuPool::CpuPool(int workers) : helpers_(workers - 1) {
 void CpuPool::startThreads() {
   const SignalsHeld held;
   forksAtStart_ = forks;
-  for (int worker = 1; worker < workers(); ++worker) std::thread(&CpuPool::serve, this, worker).detach();
+  for (int worker = 1; worker < workers(); ++worker) {
+    std::thread thread(&CpuPool::serve, this, worker);
+    helpers_[worker - 1].thread = thread.native_handle();
+    thread.detach();
+  }
+  // Those of a child of `fork` would crowd its parent's.
+  cores_.clear();
+}
+
+void CpuPool::pin(std::vector<int> cores) {
+  cores_ = std::move(cores);
+  for (int worker = 1; worker < workers(); ++worker)
+    topology::pin(helpers_[worker - 1].thread, cores_[worker]);
 }
 
 void CpuPool::serve(int worker) {
@@ -45,6 +58,8 @@ void CpuPool::serve(int worker) {
 
 void CpuPool::run(int count, const std::function<void(int)>& job) {
   if (forksAtStart_ != forks) startThreads();
+  if (count > 1 && !cores_.empty() && topology::currentCore() != cores_.front())
+    topology::visit(cores_.front());
   job_ = &job;
   fegetmode(&modes_);
   for (int worker = 1; worker < count; ++worker) set(helpers_[worker - 1].busy, 1);

@@ -17,16 +17,21 @@ class CpuPool {
   /// Calls `job` with each number below `count`, which is at most workers(), all at once. Waits for them.
   /// All round as the caller does.
   void run(int count, const std::function<void(int)>& job);
+  /// Keeps each worker on its core. The calling thread stays free, since the threads and processes that it
+  /// starts would inherit its binding. It returns to its core whenever a job finds it elsewhere.
+  void pin(std::vector<int> cores);
 
  private:
   struct alignas(64) Helper {
     std::atomic<int> busy = 0;
+    pthread_t thread = 0;
   };
   void startThreads();
   void serve(int worker);
 
   std::vector<Helper> helpers_;
   const std::function<void(int)>* job_ = nullptr;
+  std::vector<int> cores_;  ///< By worker. Empty: they are not pinned.
   femode_t modes_{};
   int forksAtStart_ = 0;
 };

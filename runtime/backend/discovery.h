@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "backend/driver.h"
 #include "base/settings.h"
@@ -21,13 +22,15 @@ struct Device {
   std::string name;
   bool isCpu = false;
   bool isNvidia = false;
+  Index memoryBytes = 0;
   Index largestBuffer = 0;
   double likelySpeed = 1;  ///< Over one core's.
   HostMapping mapping = HostMapping::None;
   bool hasHostAtomics = false;                            ///< There, more than loads and stores are atomic.
-  std::function<std::unique_ptr<Driver>()> makeDriver{};  ///< A local device's is for its own thread.
-  int worker = -1;  ///< Set when StarPU starts, as is a local device's `memory`.
-  std::shared_ptr<DeviceMemory> memory{};
+  std::function<std::unique_ptr<Driver>()> makeDriver{};  ///< For the device's own thread.
+  void* openClId = nullptr;
+  std::string pciAddress{};  ///< Such as 0000:3b:00.0, if it is known.
+  std::set<int> peers{};     ///< The devices of its kind from whose memory it can copy directly.
   bool isRemote = false;
 };
 

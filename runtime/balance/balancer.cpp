@@ -17,6 +17,9 @@ constexpr double kFading = 0.97;
 /// A loop that the CPU threads finish in this time is not worth a transfer, nor frequent reviews.
 constexpr double kShortSeconds = 200e-6;
 
+/// Probes take no more than one part in this many of a loop's time.
+constexpr double kRarity = 200;
+
 using Seconds = std::function<double(const Split&)>;
 
 int sidesOf(const Split& split) { return (split[0] > 0 ? 1 : 0) + (split[0] < 1 ? 1 : 0); }
@@ -98,6 +101,20 @@ void Balancer::observe(const Observation& observation) {
   if (split[0] == 0) group_->split = split;
 }
 
+bool Balancer::restsDevices() const {
+  return observed_ > learningUntil_ && !split_.empty() && split_[0] == 1 && groupMoves_ == group_->moves &&
+         (calls_ < probeAt_ || sinceProbe_ < kRarity * probeCost_);
+}
+
+void Balancer::skipCall() {
+  ++calls_;
+  sinceProbe_ += seconds_;
+}
+
+bool Balancer::isSteadyOnOneDevice() const {
+  return observed_ > learningUntil_ && std::ranges::count(split_ | std::views::drop(1), 1.0) == 1;
+}
+
 bool Balancer::isWorthADevice() const {
   return model_.isDivisible() && std::ranges::any_of(team(), [&](const Worker& worker) {
            return worker.isDevice() && seconds_ > 4 * worker.latency;
@@ -114,12 +131,11 @@ Split Balancer::probeOfThreads(const Call& call) const {
 }
 
 bool Balancer::isProbeDue(const Call& call) {
-  constexpr double kRarity = 200;
   sinceProbe_ += seconds_;
   const bool omitsThreads = split_[0] == 0 && !team().front().isDevice();
   // Threads that have never run need not wait for their turn.
   if (calls_ < probeAt_ && (!omitsThreads || model_.knowsThreads())) return false;
-  double cost = model_.probeCost(split_, call.shape);
+  double cost = probeCost_ = model_.probeCost(split_, call.shape);
   if (sinceProbe_ < kRarity * cost) return false;
   if (omitsThreads) {
     const Split probe = probeOfThreads(call);

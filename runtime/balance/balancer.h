@@ -54,6 +54,12 @@ class Balancer {
   /// Different memories cannot both write the loop's results.
   void keepInOneMemory();
 
+  /// Whether the next plan would leave all devices out, so that a call may as well skipCall().
+  bool restsDevices() const;
+  void skipCall();
+  /// Whether one device has all the work, and the latest calls' times are unlikely to change that.
+  bool isSteadyOnOneDevice() const;
+
  private:
   struct Group;
   bool isWorthADevice() const;
@@ -82,7 +88,8 @@ class Balancer {
   long learningUntil_ = 4;  ///< Up to this value of `observed_`, the split moves readily.
   long probeAt_ = 32;
   double sinceProbe_ = 0;
-  long groupMoves_ = 0;  ///< As of the last call.
+  double probeCost_ = 0;  ///< When it was last weighed.
+  long groupMoves_ = 0;   ///< As of the last call.
   bool hasMoved_ = true;
 };
 

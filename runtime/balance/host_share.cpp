@@ -6,19 +6,34 @@
 
 namespace xmp {
 
-int fairCores(const std::vector<CoreSet>& ranks, int rank) {
-  std::map<std::vector<int>, Index> coresBySharers;
+std::vector<int> fairCores(const std::vector<CoreSet>& ranks, int rank) {
+  std::map<std::vector<int>, std::vector<int>> coresBySharers;
   for (const int core : ranks[rank]) {
     std::vector<int> sharers;
     for (int other = 0; other < std::ssize(ranks); ++other)
       if (ranks[other].contains(core)) sharers.push_back(other);
-    ++coresBySharers[sharers];
+    coresBySharers[sharers].push_back(core);
   }
-  Index cores = 0;
-  for (const auto& [sharers, count] : coresBySharers)
-    cores +=
-        evenPart({0, count}, std::ssize(sharers), std::ranges::find(sharers, rank) - sharers.begin()).size();
-  return static_cast<int>(std::max<Index>(cores, 1));
+  std::vector<int> own;
+  for (const auto& [sharers, cores] : coresBySharers) {
+    const Interval part = evenPart({0, std::ssize(cores)}, std::ssize(sharers),
+                                   std::ranges::find(sharers, rank) - sharers.begin());
+    own.insert(own.end(), cores.begin() + part.begin, cores.begin() + part.end);
+  }
+  std::ranges::sort(own);
+  return own;
+}
+
+std::vector<int> seatWorkers(std::vector<int> cores, const std::vector<CoreSet>& near) {
+  // The first is the main thread's, and the seats fill from the last.
+  auto end = cores.end();
+  for (auto wanted = near.rbegin(); wanted != near.rend(); ++wanted, --end) {
+    const auto none = std::make_reverse_iterator(cores.begin() + 1);
+    const auto found =
+        std::find_if(std::make_reverse_iterator(end), none, [&](int core) { return wanted->contains(core); });
+    if (found != none) std::rotate(found.base() - 1, found.base(), end);
+  }
+  return cores;
 }
 
 Interval fairDevices(int devices, int ranks, int rank) {

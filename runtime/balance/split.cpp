@@ -16,6 +16,7 @@ std::vector<Interval> splitAtRatio(const Workload& workload, const Team& team, d
   if (!devices.empty() && ratio > 0) cut = ratio == 1 ? 0 : workload.at(workload.total() * (1 - ratio));
   if (!devices.empty() && count > 1 && ratio > 0 && ratio < 1) cut = std::clamp<Index>(cut, 1, count - 1);
   std::vector<double> threads;
+  threads.reserve(team.size());
   for (const Worker& worker : team)
     if (!worker.isDevice()) threads.push_back(worker.isSpare && cut < count ? 0 : 1);
   std::vector<Interval> shares = workload.divide({0, cut}, threads);

@@ -10,12 +10,14 @@ inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// Polls for a moment, since waking a thread takes longer than many a loop. Returns whether `holds` came
-/// true.
+/// A thread polls this long before it sleeps, since waking it takes longer than many a loop.
+inline constexpr double kPollSeconds = 100e-6;
+
+/// Returns whether `holds` came true in that time.
 template <class Condition>
 bool pollBriefly(Condition holds) {
   if (holds()) return true;
-  for (const double until = now() + 100e-6; now() < until; std::this_thread::yield())
+  for (const double until = now() + kPollSeconds; now() < until; std::this_thread::yield())
     if (holds()) return true;
   return false;
 }

@@ -112,6 +112,10 @@ constexpr std::array kVariables{
              [](string_view text, Settings& settings) { return readSwitch(text, settings.verbose); }},
     Variable{"XMP_REPRODUCIBLE", "0 or 1",
              [](string_view text, Settings& settings) { return readSwitch(text, settings.isReproducible); }},
+    Variable{"XMP_HISTORY", "0 or 1",
+             [](string_view text, Settings& settings) { return readSwitch(text, settings.keepsHistory); }},
+    Variable{"XMP_PIN", "0 or 1",
+             [](string_view text, Settings& settings) { return readSwitch(text, settings.pinsThreads); }},
     Variable{"XMP_STEAL", "auto, host or halves",
              [](string_view text, Settings& settings) {
                if (text == "host") settings.stealing = Stealing::ThroughHost;

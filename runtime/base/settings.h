@@ -46,6 +46,8 @@ struct Settings {
   std::optional<long> queueMegabytes;
   bool fallbackIsError = false;
   bool isReproducible = false;
+  bool keepsHistory = true;
+  bool pinsThreads = true;
   bool verbose = false;
   bool reportTable = false;
   std::string reportPath;

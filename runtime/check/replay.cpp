@@ -84,15 +84,16 @@ void Replay::launch(const xmp_rt_site& site, xmp_rt_launch request) {
   site_ = &site;
   if (isFirstTurn()) return findFootprint(request);
   const bool steals = request.kernel->task_words != 0;
-  const bool mayOffload = isForDevices_ && !workers_.devices.empty() &&
-                          workers_.settings.deviceRatio != 0.0 && request.use_devices != 0 &&
-                          (request.has_ratio == 0 || request.ratio != 0) &&
-                          std::ranges::all_of(footprint_, isBounded);
+  const bool mayOffload =
+      isForDevices_ && request.use_devices != 0 && (request.has_ratio == 0 || request.ratio != 0) &&
+      workers_.settings.deviceRatio != 0.0 && !workers_.withDevices(true).devices.empty() &&
+      std::ranges::all_of(footprint_, isBounded);
   hasRun_ = isRepeatable_ && (turn_ == Turn::Cpu || (mayOffload && (turn_ == Turn::Devices || !steals)));
   if (!hasRun_) return;
   request.use_devices = turn_ == Turn::Cpu ? 0 : 1;
   request.has_ratio = steals ? 0 : 1;
   request.ratio = turn_ == Turn::Split ? 0.5 : 1;
+  if (!workers_.offersDevices(site, request)) request.use_devices = 0;
   xmp::launch(workers_, site, request);
   bringAllHome(workers_);
 }

@@ -1,31 +1,21 @@
 #include "comm/cores.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 
-#include "balance/host_share.h"
+#include "comm/topology.h"
 #include "comm/world.h"
 
 namespace xmp {
 namespace {
 
-/// A '1' at the first hardware thread of each core that a process may run on.
-std::string coreMarks(pid_t process) {
-  cpu_set_t allowed{};
-  sched_getaffinity(process, sizeof allowed, &allowed);
-  std::string marks(CPU_SETSIZE, '0');
-  for (size_t thread = 0; thread < marks.size(); ++thread) {
-    if (!CPU_ISSET(thread, &allowed)) continue;
-    size_t first = thread;
-    std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread)) >>
-        first;
-    marks.at(first) = '1';
-  }
+/// A '1' for each core that this rank may run on.
+std::string coreMarks() {
+  std::string marks(topology::coreCount(), '0');
+  for (const int core : topology::coresOf(0)) marks[core] = '1';
   return marks;
 }
 
@@ -55,7 +45,7 @@ std::string deviceViewMark() {
 }  // namespace
 
 HostShare shareHost() {
-  const auto [marks, rank] = world::gatherOnHost(coreMarks(0));
+  const auto [marks, rank] = world::gatherOnHost(coreMarks());
   std::vector<CoreSet> ranks;
   CoreSet bound;
   for (const std::string& each : marks) {
@@ -63,13 +53,15 @@ HostShare shareHost() {
     bound.insert(ranks.back().begin(), ranks.back().end());
   }
   const std::vector<std::string> views = world::gatherOnHost(deviceViewMark()).bytes;
+  const std::vector<int> own = fairCores(ranks, rank);
   return {rank,
           static_cast<int>(ranks.size()),
-          fairCores(ranks, rank),
+          std::max(static_cast<int>(own.size()), 1),
           static_cast<int>(bound.size()),
-          static_cast<int>(coresIn(coreMarks(getppid())).size()),
+          static_cast<int>(topology::coresOf(getppid()).size()),
           static_cast<int>(std::ranges::count(views, views[rank])),
-          static_cast<int>(std::count(views.begin(), views.begin() + rank, views[rank]))};
+          static_cast<int>(std::count(views.begin(), views.begin() + rank, views[rank])),
+          own};
 }
 
 }  // namespace xmp

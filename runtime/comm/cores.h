@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 namespace xmp {
 
 /// A rank's place on its host.
@@ -11,6 +13,8 @@ struct HostShare {
   int hostCores = 1;      ///< Those that the launcher could have given them.
   int deviceSharers = 1;  ///< The ranks that the launcher has shown the same devices as this one.
   int rankAmongSharers = 0;
+  std::vector<int>
+      ownCores{};  ///< Which its part is. Empty if the ranks outnumber the cores, and it gets none.
 };
 
 /// Collective. Hardware threads of one core count once.

@@ -7,20 +7,20 @@
 #include "comm/combiner.h"
 #include "comm/node_set.h"
 #include "comm/world.h"
+#include "graph/machine.h"
 
 namespace xmp {
 
-/// Communications under way. Nodes must post those among them in the same order.
-/// The memory must stay until they have arrived.
-class Requests {
+/// Messages and collectives under way, over MPI.
+class Requests final : public Messenger {
  public:
-  void receive(int peer, std::span<char> bytes);
-  void send(int peer, std::span<const char> bytes);
+  void receive(int peer, std::span<char> bytes) override;
+  void send(int peer, std::span<const char> bytes) override;
   void barrier(const NodeSet& nodes);
   void broadcast(const NodeSet& nodes, std::span<char> bytes, int fromRank);
   void reduce(const NodeSet& nodes, std::span<char> records, const Combiner& combiner);
-  bool haveArrived();
-  void wait();
+  bool haveArrived() override;
+  void wait() override;
 
  private:
   void involve(int peer);

@@ -1,5 +1,6 @@
 #include "comm/world.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include <cstdlib>
@@ -111,6 +112,12 @@ bool isEntire(MPI_Comm nodes) {
 }
 
 void stop() { MPI_Finalize(); }
+
+bool takesCudaMemory() {
+  // Open MPI and MPICH both have this extension, in some builds.
+  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  return query != nullptr && query() == 1;
+}
 
 bool isForked() { return isChild; }
 

@@ -3,10 +3,17 @@
 #include <deque>
 #include <memory>
 
+#include "backend/accelerator.h"
 #include "balance/balancer.h"
+#include "balance/device_trial.h"
 #include "memory/storage.h"
 
 namespace xmp {
+
+/// Calls whose counts of iterations are of one class share a LoopState.
+inline int sizeClassOf(Index iterations) {
+  return static_cast<int>(std::bit_width(static_cast<unsigned long>(iterations)));
+}
 
 /// What is kept of a loop between its calls with one team and about one size.
 struct LoopState : DownloadCosts {
@@ -15,6 +22,7 @@ struct LoopState : DownloadCosts {
   Balancer balancer;
   bool isNew = true;
   LoopShape shape;
+  DeviceGain gain;
   Index movingBytes = 0;    ///< What would have to move if all of the loop changed memory.
   Index unfitBytes = 0;     ///< The size of its arrays when they last did not fit on the devices.
   Index stackCapacity = 0;  ///< The tasks that a device's stack has turned out to need room for.
@@ -43,9 +51,10 @@ class CallLog {
     double cpuSeconds = 0, deviceSeconds = 0, deviceRatio = 0;
   };
 
-  explicit CallLog(const std::deque<Accelerator>& devices) : devices_(devices) {}
+  CallLog(const std::deque<Accelerator>& devices, TaskGraph& graph, DeviceTrial& trial)
+      : devices_(devices), graph_(graph), trial_(trial) {}
 
-  /// Waits for the oldest call if the host is far ahead of the devices.
+  /// Waits for the older calls if the host is far ahead of the devices.
   void add(std::shared_ptr<Call> call);
   void addInOrder(const xmp_rt_site& site, Index iterations, double started);
   /// Waits until no more than one call of this loop is running, so that its balancer keeps up.
@@ -62,6 +71,8 @@ class CallLog {
   void record(Call& call);
 
   const std::deque<Accelerator>& devices_;
+  TaskGraph& graph_;
+  DeviceTrial& trial_;
   std::deque<std::shared_ptr<Call>> running_;
   std::map<const xmp_rt_site*, LoopTotals> totals_;
   Last last_;

@@ -1,7 +1,7 @@
 #include "exec/execution.h"
 
-#include "base/reduction.h"
 #include "base/report/trace.h"
+#include "plan/results.h"
 
 namespace xmp {
 namespace {
@@ -9,28 +9,8 @@ namespace {
 /// No two threads write to one cache line.
 constexpr Index kThreadAlignment = 128;
 
-/// Where a thread or a group of device threads leaves a reduction's result, from the start of all of its own.
-Index offsetOf(const xmp_rt_launch& request, int reduction) {
-  Index offset = 0;
-  for (const xmp_rt_reduction& earlier : std::span(request.reductions, reduction))
-    offset += ceilDiv(bytesOf(earlier), XMP_RT_RESULT_ALIGNMENT) * XMP_RT_RESULT_ALIGNMENT;
-  return offset;
-}
-
-Index groupBytes(const xmp_rt_launch& request) { return offsetOf(request, request.kernel->reductions); }
-
 Index threadBytes(const xmp_rt_launch& request) {
-  return ceilDiv(groupBytes(request), kThreadAlignment) * kThreadAlignment;
-}
-
-char* reserveIn(std::vector<std::max_align_t>& memory, Index bytes) {
-  memory.resize(std::max<size_t>(memory.size(), ceilDiv(bytes, sizeof(std::max_align_t))));
-  return reinterpret_cast<char*>(memory.data());
-}
-
-void combineAll(const xmp_rt_launch& request, const void* results) {
-  for (int reduction = 0; reduction < request.kernel->reductions; ++reduction)
-    combine(request.reductions[reduction], static_cast<const char*>(results) + offsetOf(request, reduction));
+  return ceilDiv(recordBytes(request), kThreadAlignment) * kThreadAlignment;
 }
 
 }  // namespace
@@ -41,7 +21,9 @@ Execution::Execution(Workers& node, const xmp_rt_launch& request, const Workload
       workload(work),
       footprints(analysis),
       team(call->state->balancer.team()),
+      site(*call->site),
       threads(threadsOf(team)),
+      planner(node.memory.residency, analysis, site, request, *this),
       request_(request),
       call_(std::move(call)) {
   reserveResults(threads);
@@ -50,12 +32,41 @@ Execution::Execution(Workers& node, const xmp_rt_launch& request, const Workload
   call_->finished.resize(team.size());
 }
 
-Index Execution::mostGroups(const xmp_rt_launch& request) {
-  return request.kernel->reductions > 0 ? mostReducingGroups(groupBytes(request)) : 1 << 24;
+size_t Execution::workerOf(size_t device) const {
+  return std::ranges::find(team, static_cast<int>(device), &Worker::device) - team.begin();
 }
 
-Index Execution::resultBytes(const xmp_rt_launch& request) {
-  return mostGroups(request) * groupBytes(request);
+bool Execution::place(size_t device, const Share& reach, LaunchPlanner::Holding holding) {
+  return (!updates || updates->makeRoom(workerOf(device))) &&
+         planner.place(device, reach, holding,
+                       workers.devices[device].prepare(*request_.kernel).resident.groupCount());
+}
+
+Division Execution::divide(std::span<const Interval> shares, const Tile& tile) const {
+  return {footprints, workers.memory.residency.isDeviceResident(), team, shares, tile};
+}
+
+void Execution::noteFetchHome(const Footprint& footprint) const {
+  for (const Run& run : footprint)
+    if (Storage* storage = workers.memory.residency.find(run.bytes.begin);
+        storage != nullptr && storage->writer != nullptr && run.use != XMP_RT_OVERWRITE &&
+        !storage->isIn(kHost, run.bytes))
+      storage->writer->feedsThreads = true;
+}
+
+void Execution::run(const Division& division) {
+  noteFetchHome(division.cpu.footprint);
+  planner.add(division);
+}
+
+void Execution::compute(std::span<const Tile> tiles, Interval iterations) {
+  const auto computeOwn = [&](int worker) {
+    const Tile tile{tiles[worker].iterations.intersect(iterations), tiles[worker].windows};
+    if (!tile.iterations.empty()) computeTile(worker, tile);
+  };
+  workers.cpus->run(static_cast<int>(tiles.size()), std::cref(computeOwn));
+  for (size_t worker = 0; worker < tiles.size(); ++worker)
+    if (tiles[worker].iterations.overlaps(iterations)) combineFrom(worker);
 }
 
 /// A strip along an inner index has no iterations of its own: the tile beside it counts them.
@@ -69,7 +80,8 @@ double Execution::workOf(const Tile& tile) const {
 }
 
 void Execution::reserveResults(size_t slots) {
-  reserveIn(workers.cpuPartials, static_cast<Index>(slots) * threadBytes(request_));
+  const size_t wanted = ceilDiv(static_cast<Index>(slots) * threadBytes(request_), sizeof(std::max_align_t));
+  workers.cpuPartials.resize(std::max(workers.cpuPartials.size(), wanted));
 }
 
 char* Execution::resultsOf(size_t slot) const {
@@ -79,7 +91,7 @@ char* Execution::resultsOf(size_t slot) const {
 void Execution::invoke(size_t worker, const Tile& tile, size_t slot, std::span<const Index> more) {
   std::vector<void*> partials(request_.kernel->reductions);
   for (int reduction = 0; reduction < request_.kernel->reductions; ++reduction)
-    partials[reduction] = resultsOf(slot) + offsetOf(request_, reduction);
+    partials[reduction] = resultsOf(slot) + resultOffset(request_, reduction);
   const std::vector<xmp_rt_memory> redirected =
       updates ? updates->arraysFor(worker) : std::vector<xmp_rt_memory>();
   xmp_rt_launch own = request_;
@@ -87,7 +99,7 @@ void Execution::invoke(size_t worker, const Tile& tile, size_t slot, std::span<c
   request_.kernel->cpu(Arguments(own, tile, std::move(partials), more).get());
 }
 
-void Execution::compute(size_t worker, const Tile& tile, std::optional<size_t> slot) {
+void Execution::computeTile(size_t worker, const Tile& tile, std::optional<size_t> slot) {
   // Clearing a worker's room for updates is no part of its speed.
   if (updates) updates->arraysFor(worker);
   const double start = now();
@@ -101,61 +113,17 @@ void Execution::compute(size_t worker, const Tile& tile, std::optional<size_t> s
                     tile.iterations.size(), start, end});
 }
 
-void Execution::combineFrom(size_t slot) const { combineAll(request_, resultsOf(slot)); }
+void Execution::combineFrom(size_t slot) const { combineRecord(request_, resultsOf(slot)); }
 
-Events Execution::fetchHome(const Share& share) {
-  Events downloads;
-  workers.memory.residency.bringHome(share.footprint, downloads);
-  if (downloads.empty()) return downloads;
-  for (const Run& run : share.footprint)
-    if (Storage* storage = workers.memory.residency.find(run.bytes.begin);
-        storage != nullptr && storage->writer != nullptr)
-      storage->writer->feedsThreads = true;
-  return downloads;
-}
+void Execution::amend(Task& kernel, const Share& share) {
+  const size_t number = kernel.device;
+  const size_t worker = workerOf(number);
+  if (updates) updates->redirect(worker, kernel);
 
-void Execution::fetch(size_t worker, const Share& share) {
-  workers.memory.residency.bringTo(team[worker].device, share.footprint, transfers_);
-}
-
-KernelCall Execution::callFor(size_t worker, const Share& share) {
-  const xmp_rt_kernel& kernel = *request_.kernel;
-  const size_t number = team[worker].device;
-  const Arguments arguments(request_, share.tile);
-  const Index resident = workers.devices[number].prepare(kernel).resident.groupCount();
-  KernelCall run{&kernel,
-                 {},
-                 std::vector<DeviceAddress>(kernel.arrays),
-                 arguments.indices(),
-                 planThreadGrid(share.across, share.down, kernel.group_threads,
-                                inWholeWaves(mostGroups(request_), resident), kernel.group_width)};
-  for (int value = 0; value < kernel.values; ++value)
-    run.values.emplace_back(static_cast<const char*>(arguments.get()[value]), kernel.value_bytes[value]);
-  for (const Run& used : share.footprint)
-    run.pointers[used.array] = workers.memory.residency.find(used.bytes.begin)
-                                   ->on(number, addressesOf(request_.arrays[used.array].data, 0).begin);
-  if (updates) updates->redirect(worker, run.pointers);
-  for (int reduction = 0; reduction < kernel.reductions; ++reduction)
-    run.pointers.push_back({0, offsetOf(request_, reduction)});
-  return run;
-}
-
-std::span<char> Execution::deviceResults() {
-  if (request_.kernel->reductions == 0) return {};
-  return {reserveIn(results_.emplace_back(), groupBytes(request_)),
-          static_cast<size_t>(groupBytes(request_))};
-}
-
-void Execution::submit(size_t worker, const Share& share) {
-  const size_t number = team[worker].device;
-  Accelerator& device = workers.devices[number];
-  Index bytes = 0;
-  for (const Run& used : share.footprint) bytes += used.bytes.size();
-  workers.memory.residency.markWritten(memoryOf(number), share.footprint);
-  const double work = workOf(share.tile);
-  const auto record = [call = call_, worker, number, work, bytes, count = share.tile.iterations.size(),
-                       empty =
-                           device.prepare(*request_.kernel).emptySeconds](const Accelerator::Timing& timing) {
+  kernel.done = [call = call_, worker, number, work = workOf(share.tile), bytes = bytesIn(share.footprint),
+                 count = share.tile.iterations.size(),
+                 empty = workers.devices[number].prepare(*request_.kernel).emptySeconds,
+                 next = afterKernel](const Timing& timing) {
     Observation::Part& part = call->observation.parts[worker];
     // The model has the latency of one launch.
     if (part.seconds > 0) part.delay += empty;
@@ -167,15 +135,14 @@ void Execution::submit(size_t worker, const Share& share) {
     call->finished[worker] = timing.end;
     Trace::get().add({Trace::deviceTrack(number), "loop", call->site->file, call->site->line, "iterations",
                       count, timing.start, timing.end});
+    if (next) next(worker, count);
   };
-  call_->events.push_back(device.run(*call_->site, callFor(worker, share), deviceResults(), record));
 }
 
 void Execution::finish() {
-  awaitFetches();
+  call_->events = planner.lastKernels();
   if (updates) updates->fold();
-  if (!results_.empty()) waitFor(call_->events);
-  for (const auto& results : results_) combineAll(request_, results.data());
+  planner.fold();
 }
 
 }  // namespace xmp

@@ -108,6 +108,11 @@ class Pair {
   Interval indices_;
 };
 
+void acquireAll(Coherence& memory, const xmp_rt_launch& request, const FootprintAnalysis& footprints) {
+  for (const Run& run : footprints.shareOf({{0, Iterations(request).count()}}).footprint)
+    memory.residency.acquire(run.bytes, run.written() ? XMP_RT_WRITE : XMP_RT_READ);
+}
+
 /// All that a request's footprints depend on.
 std::string keyOf(const xmp_rt_launch& request) {
   std::string key;
@@ -124,17 +129,23 @@ std::string keyOf(const xmp_rt_launch& request) {
 
 }  // namespace
 
-bool Fusion::isOnCpusOnly(const xmp_rt_launch& request) const {
-  return (workers_.devices.empty() || workers_.settings.deviceRatio == 0.0) &&
-         !workers_.memory.residency.isDeviceResident() && request.step == 1 &&
+Balancer* Fusion::restingBalancer(const xmp_rt_site& site, const xmp_rt_launch& request) const {
+  LoopState* state = request.use_devices != 0 && !workers_.fixedRatio(request)
+                         ? workers_.sharedStateOf(site, *request.kernel, Iterations(request).count())
+                         : nullptr;
+  return state != nullptr && state->balancer.restsDevices() ? &state->balancer : nullptr;
+}
+
+bool Fusion::isOnCpusOnly(const xmp_rt_site& site, const xmp_rt_launch& request) const {
+  return (request.use_devices == 0 || restingBalancer(site, request) != nullptr) && request.step == 1 &&
          request.first <= request.last && request.kernel->updates == 0 && request.kernel->misfit == nullptr;
 }
 
-bool Fusion::isWorthHolding(const xmp_rt_launch& request) const {
+bool Fusion::isWorthHolding(const xmp_rt_site& site, const xmp_rt_launch& request) const {
   const auto isSmall = [](const xmp_rt_memory& array) {
     return array.bytes >= 0 && array.bytes < kLeastWrittenBytes;
   };
-  if (!isOnCpusOnly(request) ||
+  if (!isOnCpusOnly(site, request) ||
       std::ranges::all_of(std::span(request.arrays, request.kernel->arrays), isSmall))
     return false;
   const Footprint footprint = FootprintAnalysis(workers_.memory.residency, request)
@@ -148,13 +159,13 @@ bool Fusion::isWorthHolding(const xmp_rt_launch& request) const {
 }
 
 void Fusion::hold(const xmp_rt_site& site, const xmp_rt_launch& request) {
-  for (int value = 0; value < request.kernel->values; ++value)
-    workers_.memory.acquire(bytesOfValue(request, value), XMP_RT_READ);
+  acquireArguments(workers_.memory, request);
   held_.emplace(site, request);
 }
 
 bool Fusion::runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp_rt_launch& second) {
-  if (!isOnCpusOnly(second)) return false;
+  if (!isOnCpusOnly(site, second)) return false;
+  acquireArguments(workers_.memory, second);
   Pair pair(workers_.memory.residency, first.request, second);
   if (pair.readsValuesEarly()) return false;
   const int threads = workers_.cpus->workers();
@@ -173,6 +184,9 @@ bool Fusion::runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp
     const xmp_rt_launch& request = *pair.requests[loop];
     const Workload& work = workloads.emplace_back(Iterations(request).count());
     const xmp_rt_site& own = loop == 0 ? *first.site : site;
+    if (Balancer* balancer = restingBalancer(own, request)) balancer->skipCall();
+    if (workers_.memory.residency.isDeviceResident())
+      acquireAll(workers_.memory, request, pair.footprints[loop]);
     calls.push_back(std::make_shared<Call>(
         Call{&own, &workers_.stateOf(own, *request.kernel, work.count(), kHost), false, now()}));
     executions.emplace_back(workers_, request, work, pair.footprints[loop], calls.back());
@@ -180,7 +194,7 @@ bool Fusion::runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp
   executions[1].reserveResults(blocks);
   const auto run = [&](int loop, int worker, Index block) {
     const Tile tile = pair.tileOf(loop, {block, block + 1});
-    if (!tile.iterations.empty()) executions[loop].compute(worker, tile, block);
+    if (!tile.iterations.empty()) executions[loop].computeTile(worker, tile, block);
   };
   const auto shareOf = [&](Index worker) {
     return Interval{worker * blocks / threads, (worker + 1) * blocks / threads};
@@ -205,12 +219,12 @@ bool Fusion::runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp
 
 void Fusion::launch(const xmp_rt_site& site, xmp_rt_launch request, bool mayWait) {
   const WithoutTraps quiet;
-  if (!workers_.mayUseDevices(*request.kernel)) request.use_devices = 0;
+  if (!workers_.offersDevices(site, request)) request.use_devices = 0;
   if (const std::optional<KeptLaunch> first = std::exchange(held_, std::nullopt)) {
     if (runBoth(*first, site, request)) return;
     xmp::launch(workers_, *first->site, first->request);
   }
-  mayWait&& isWorthHolding(request) ? hold(site, request) : xmp::launch(workers_, site, request);
+  mayWait&& isWorthHolding(site, request) ? hold(site, request) : xmp::launch(workers_, site, request);
 }
 
 }  // namespace xmp

@@ -8,6 +8,7 @@
 
 namespace xmp {
 
+class Balancer;
 class Workers;
 
 /// A request that owns its arguments, apart from its reductions and costs. The values must be at home.
@@ -49,8 +50,10 @@ class Fusion {
   void launch(const xmp_rt_site& site, xmp_rt_launch request, bool mayWait);
 
  private:
-  bool isOnCpusOnly(const xmp_rt_launch& request) const;
-  bool isWorthHolding(const xmp_rt_launch& request) const;
+  /// The balancer that has lately left the devices out of a launch that is offered to them, or null.
+  Balancer* restingBalancer(const xmp_rt_site& site, const xmp_rt_launch& request) const;
+  bool isOnCpusOnly(const xmp_rt_site& site, const xmp_rt_launch& request) const;
+  bool isWorthHolding(const xmp_rt_site& site, const xmp_rt_launch& request) const;
   void hold(const xmp_rt_site& site, const xmp_rt_launch& request);
   bool runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp_rt_launch& second);
 

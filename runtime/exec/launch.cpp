@@ -6,13 +6,15 @@
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/reduction.h"
-#include "exec/dynamic_executor.h"
-#include "exec/static_executor.h"
-#include "exec/steal/executor.h"
+#include "exec/chunks.h"
+#include "exec/steal/attempt.h"
 #include "plan/interior.h"
 
 namespace xmp {
 namespace {
+
+constexpr const char* kArraysUnfit =
+    "its arrays do not fit in the devices' memory, even a few iterations at a time";
 
 Workload workloadOf(const xmp_rt_launch& request) {
   const Index count = Iterations(request).count();
@@ -35,9 +37,9 @@ class Launch {
         call_(std::move(call)) {}
 
   void run() {
-    acquireArguments();
+    acquireArguments(workers_.memory, request_);
     requirePeriods();
-    const bool mayOffload = wantsDevices() && !isUnrepeatableOnDevices() && suitsDevices();
+    const bool mayOffload = request_.use_devices != 0 && !isUnrepeatableOnDevices() && suitsDevices();
     usesDevices_ = mayOffload || residency_.isDeviceResident();
     if (usesDevices_) footprints_.readBounds();
     if (!steals() && request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
@@ -46,6 +48,7 @@ class Launch {
     const auto attempt = [&](Memories devices) { return steals() ? stealWith(devices) : runWith(devices); };
     if (!mayOffload || !attempt(usableDevices())) attempt(0);
     workers_.memory.shadows.finish();
+    workers_.memory.graph.releaseHost();
     for (const auto& [bytes, before] : reached_)
       if (Storage* storage = residency_.find(bytes.begin)) storage->mergeHome(bytes, before.data());
     if (!whole_) return;
@@ -64,26 +67,12 @@ class Launch {
     return *whole_;
   }
 
-  /// The host needs the values that it passes and the variables that it reduces into.
-  void acquireArguments() const {
-    const xmp_rt_kernel& kernel = *request_.kernel;
-    for (int value = 0; value < kernel.values; ++value)
-      residency_.acquire(bytesOfValue(request_, value), XMP_RT_READ);
-    for (const xmp_rt_reduction& reduction : std::span(request_.reductions, kernel.reductions))
-      workers_.memory.acquire(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
-  }
-
   void requirePeriods() const {
     if (const int array = misfitArray(request_); array >= 0)
       fail(&site_,
            "a subscript of '{}' wraps by a number that is not that dimension's extent, "
            "or further than its shadow reaches, so no shadow holds its element",
            request_.arrays[array].label->name);
-  }
-
-  bool wantsDevices() const {
-    return request_.use_devices != 0 && !workers_.devices.empty() && workers_.settings.deviceRatio != 0.0 &&
-           fixedRatio() != 0.0;
   }
 
   bool suitsDevices() const {
@@ -121,17 +110,6 @@ class Launch {
       });
   }
 
-  /// Absent if the balancer decides.
-  std::optional<double> fixedRatio() const {
-    const std::optional<double> setting = workers_.settings.deviceRatio;
-    if (setting == 1.0)
-      return request_.schedule == XMP_RT_DYNAMIC && !workers_.settings.isReproducible ? std::nullopt
-                                                                                      : setting;
-    if (request_.has_ratio != 0) return request_.ratio;
-    if (request_.schedule != XMP_RT_UNSCHEDULED) return std::nullopt;
-    return workers_.chosenRatio ? workers_.chosenRatio : setting;
-  }
-
   void fallBack(const std::string& reason) const {
     if (workers_.settings.fallbackIsError) fail(&site_, "this loop cannot use a device: " + reason);
     warn(&site_, "this loop runs without a device: " + reason);
@@ -147,9 +125,9 @@ class Launch {
     return usable;
   }
 
-  /// Makes room on the devices, and ties the loop to those that write its arrays. False, after a warning, if
-  /// it cannot use them.
-  bool cover(LoopState& state, Memories devices) {
+  /// Gives the loop's arrays their storages, and ties the loop to those that write them. False, after a
+  /// warning, if it cannot use devices.
+  bool cover(LoopState& state) {
     const Footprint& footprint = whole().footprint;
     if (const auto endless = std::ranges::find_if_not(footprint, isBounded); endless != footprint.end()) {
       fallBack(
@@ -164,22 +142,10 @@ class Launch {
                            request_.arrays[run.array].label->name));
       return false;
     }
-    const std::vector<Residency::Object> objects = footprints_.objectsOf(footprint);
-    Index bytes = 0;
-    for (const Residency::Object& object : objects) bytes += object.span.size();
     // Trying again would send every other loop's data home again.
-    bool fits = state.unfitBytes == 0 || bytes < state.unfitBytes;
-    for (const Worker& worker : state.balancer.team())
-      fits = fits &&
-             (!worker.isDevice() ||
-              (workers_.devices[worker.device].reserve(Execution::resultBytes(request_)) &&
-               workers_.devices[worker.device].reserveUpdateRoom(Updates::bytesFor(request_, footprint))));
-    if (!fits || !residency_.cover(objects, devices)) {
-      state.unfitBytes = bytes;
-      fallBack("its arrays do not fit in the devices' memory");
-      return false;
-    }
-    noteSharedStretches(footprint, devices);
+    if (state.unfitBytes != 0 && bytesIn(footprint) >= state.unfitBytes)
+      return refuseForRoom(state, kArraysUnfit);
+    residency_.cover(footprints_.objectsOf(footprint));
     state.movingBytes = 0;
     for (const Run& run : footprint) {
       DownloadCosts*& writer = residency_.find(run.bytes.begin)->writer;
@@ -190,24 +156,50 @@ class Launch {
     return hasOffloaded_ = true;
   }
 
+  bool refuseForRoom(LoopState& state, const char* reason) {
+    state.unfitBytes = bytesIn(whole().footprint);
+    footprints_.setUpdatesAside(false);
+    fallBack(reason);
+    return false;
+  }
+
   /// Others may write between the elements that a device writes: other nodes in a coarray, and anyone in
   /// memory that is not known to be one object. So of such a stretch, only what the device changes may come
   /// home.
-  void noteSharedStretches(const Footprint& footprint, Memories devices) {
-    for (const Run& run : footprint) {
+  std::vector<Interval> sharedStretches() {
+    std::vector<Interval> stretches;
+    for (const Run& run : whole().footprint) {
       if (run.use != XMP_RT_WRITE) continue;
-      for (const Interval shared :
-           footprints_.isConfined(run.array) ? workers_.memory.reachedByOthers : std::vector{run.bytes}) {
-        const Interval bytes = run.bytes.intersect(shared);
-        if (bytes.empty()) continue;
-        residency_.acquire(bytes, XMP_RT_WRITE);
-        reached_.emplace_back(bytes, residency_.find(bytes.begin)->snapshotTo(devices, bytes));
-      }
+      if (!footprints_.isConfined(run.array)) stretches.push_back(run.bytes);
+      for (const Interval shared : workers_.memory.reachedByOthers)
+        if (footprints_.isConfined(run.array) && run.bytes.overlaps(shared))
+          stretches.push_back(run.bytes.intersect(shared));
     }
+    return stretches;
+  }
+
+  /// Makes room on the devices that have a share.
+  bool place(Execution& execution, const Division& division, bool isChunked) {
+    using Holding = LaunchPlanner::Holding;
+    if (division.devices.empty()) return true;
+    const std::vector<Interval> stretches = sharedStretches();
+    Memories placed = 0;
+    for (const auto& [device, share] : division.devices) {
+      placed |= memoryOf(device);
+      if (!(!stretches.empty() ? execution.place(device, whole(), Holding::Everything)
+            : isChunked        ? execution.place(device, footprints_.shareOf(all_), Holding::Chunks)
+                               : execution.place(device, share, Holding::Share)))
+        return false;
+    }
+    for (const Interval bytes : stretches) {
+      residency_.acquire(bytes, XMP_RT_WRITE);
+      reached_.emplace_back(bytes, residency_.find(bytes.begin)->snapshotTo(placed, bytes));
+    }
+    return true;
   }
 
   double secondsPerByte(const Team& team) const {
-    return team.back().isDevice() ? workers_.devices[team.back().device].secondsPerByte() : 0;
+    return team.back().isDevice() ? workers_.devices[team.back().device].thread.secondsPerByte() : 0;
   }
 
   Plan plan(LoopState& state, std::optional<double> ratio) const {
@@ -224,37 +216,39 @@ class Launch {
     LoopState& state =
         workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
     const Team& team = state.balancer.team();
-    std::optional<double> ratio = devices != 0 ? fixedRatio() : std::nullopt;
+    std::optional<double> ratio = devices != 0 ? workers_.fixedRatio(request_) : std::nullopt;
     if (!ratio &&
         (request_.schedule == XMP_RT_STATIC || request_.has_ratio != 0 || workers_.settings.isReproducible))
       ratio = guessRatio(team);
     const bool isCovered = devices != 0 && (state.isNew || ratio);
-    if (isCovered && !cover(state, devices)) return false;
+    if (isCovered && !cover(state)) return false;
     if (isCovered && state.isNew) state.shape = footprints_.shapeOf(whole(), secondsPerByte(team));
     state.isNew = false;
-    if (!ratio && devices != 0) workers_.calls.catchUp(state);
+    if (!ratio && devices != 0 && !state.balancer.isSteadyOnOneDevice()) workers_.calls.catchUp(state);
     Plan chosen = plan(state, ratio);
     const auto offloads = [&] {
       for (size_t worker = 0; worker < team.size(); ++worker)
         if (team[worker].isDevice() && !chosen.shares[worker].empty()) return true;
       return false;
     };
-    if (!isCovered && offloads() && !cover(state, devices)) return false;
+    if (!isCovered && offloads() && !cover(state)) return false;
 
     call_->state = &state;
     call_->isAdaptive = !ratio;
     Execution execution(workers_, request_, workload_, footprints_, call_);
     if (request_.kernel->updates > 0) placeUpdates(execution, chosen);
     // A worker that takes its own chunks must not have to wait for a loop's bounds.
-    if (chosen.isChunked && residency_.isDeviceResident()) whole();
-    std::optional<StaticExecutor> executor(std::in_place, execution, chosen.shares, all_);
-    if (executor->writesMeet()) {
+    if (chosen.isChunked && usesDevices_ && footprints_.writesBounds(whole().footprint))
+      chosen.isChunked = false;
+    Division division = execution.divide(chosen.shares, all_);
+    if (division.writesMeet()) {
       if (!ratio) state.balancer.keepInOneMemory();
       chosen = ratio ? inOneMemory(team, *ratio) : plan(state, ratio);
-      executor.emplace(execution, chosen.shares, all_);
+      division = execution.divide(chosen.shares, all_);
     }
+    if (!place(execution, division, chosen.isChunked)) return refuseForRoom(state, kArraysUnfit);
     call_->observation.isSettled = chosen.isSettled;
-    chosen.isChunked ? runChunked(execution, chosen) : runAroundShadows(execution, chosen, *executor);
+    chosen.isChunked ? runChunked(execution, chosen) : runAroundShadows(execution, chosen, division);
     execution.finish();
     return true;
   }
@@ -267,11 +261,15 @@ class Launch {
     LoopState& state =
         workers_.stateOf(site_, *request_.kernel, workload_.count(), devices | (leavesOutCpu ? 0 : kHost));
 
-    if (devices != 0 && !cover(state, devices)) return false;
+    if (devices != 0 && !cover(state)) return false;
     call_->state = &state;
-    if (steal(workers_, request_, workload_, footprints_, whole(), link, call_)) return true;
-    fallBack("the calls that it has spawned and not yet run do not fit in the devices' memory");
-    return false;
+    const StealOutcome outcome = steal(workers_, request_, workload_, footprints_, whole(), link, call_);
+    return outcome == StealOutcome::Done ||
+           refuseForRoom(
+               state,
+               outcome == StealOutcome::ArraysUnfit
+                   ? "its arrays do not fit in the devices' memory"
+                   : "the calls that it has spawned and not yet run do not fit in the devices' memory");
   }
 
   void placeUpdates(Execution& execution, Plan& chosen) {
@@ -282,7 +280,7 @@ class Launch {
     }
     if (!chosen.isChunked && std::ranges::count(chosen.shares, false, &Interval::empty) == 1) return;
     execution.updates.emplace(workers_, request_, footprint, execution.team);
-    footprints_.setUpdatesAside();
+    footprints_.setUpdatesAside(true);
   }
 
   Plan inOneMemory(const Team& team, double ratio) const {
@@ -299,24 +297,22 @@ class Launch {
     for (const Interval left :
          runInChunks(execution, chosen, {request_.chunk, request_.kernel->grain, isUneven})) {
       const std::vector<double> equal(execution.threads, 1);
-      StaticExecutor(execution, workload_.divide(left, equal), all_).run();
+      execution.run(execution.divide(workload_.divide(left, equal), all_));
     }
   }
 
-  /// `executor` is of all the iterations.
-  void runAroundShadows(Execution& execution, const Plan& chosen, StaticExecutor& executor) const {
+  /// `division` is of all the iterations.
+  void runAroundShadows(Execution& execution, const Plan& chosen, const Division& division) const {
     Shadows& shadows = workers_.memory.shadows;
     // Which iterations run first would depend on when the messages arrive.
     workers_.settings.isReproducible ? shadows.finish() : shadows.poll();
-    const std::vector<Tile> tiles =
-        shadows.pending().empty() ? std::vector<Tile>() : peelInterior(footprints_, request_, shadows);
+    const std::vector<Tile> tiles = shadows.pending().empty() || execution.planner.usesWindows()
+                                        ? std::vector<Tile>()
+                                        : peelInterior(footprints_, request_, shadows);
     if (tiles.empty()) shadows.finish();
-    if (tiles.size() <= 1) return executor.run();
+    if (tiles.size() <= 1) return execution.run(division);
     for (const Tile& tile : tiles) {
-      StaticExecutor(execution, chosen.shares, tile).run();
-      if (shadows.pending().empty()) continue;
-      // An upload takes whole rows, with the columns of shadows that are about to be written.
-      execution.awaitFetches();
+      execution.run(execution.divide(chosen.shares, tile));
       shadows.finish();
     }
   }
@@ -336,6 +332,14 @@ class Launch {
 };
 
 }  // namespace
+
+void acquireArguments(Coherence& memory, const xmp_rt_launch& request) {
+  const xmp_rt_kernel& kernel = *request.kernel;
+  for (int value = 0; value < kernel.values; ++value)
+    memory.residency.acquire(bytesOfValue(request, value), XMP_RT_READ);
+  for (const xmp_rt_reduction& reduction : std::span(request.reductions, kernel.reductions))
+    memory.acquire(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
+}
 
 void launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) {
   auto call = std::make_shared<Call>(Call{.site = &site, .started = now()});

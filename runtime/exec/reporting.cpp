@@ -40,6 +40,7 @@ void settleOutputPaths(Settings& settings) {
 
 void writeReport(const Workers& workers, const std::set<const xmp_rt_site*>& profiled) {
   Report mine;
+  mine.waits = workers.memory.graph.waits();
   for (const auto& [site, totals] : workers.calls.totals()) mine.loops[{site->file, site->line}] += totals;
   for (const auto& [label, traffic] : workers.memory.traffic)
     mine.arrays[{label->site.file, label->site.line, label->name}] += traffic;

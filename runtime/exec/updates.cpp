@@ -4,6 +4,7 @@
 
 #include "balance/split.h"
 #include "base/reduction.h"
+#include "memory/room.h"
 
 int xmp_rt_updates_meet = 0;
 
@@ -84,11 +85,18 @@ std::vector<xmp_rt_memory> Updates::arraysFor(size_t worker) {
   return arrays;
 }
 
-void Updates::redirect(size_t worker, std::span<DeviceAddress> pointers) {
+bool Updates::makeRoom(size_t worker) {
+  return static_cast<bool>(deviceRooms_[worker] =
+                               borrowRoom(workers_.memory.residency, team_[worker].device, bytes_));
+}
+
+void Updates::redirect(size_t worker, Task& kernel) {
   constexpr Index kSeedBytes = 4096;
-  Accelerator& device = workers_.devices[team_[worker].device];
+  TaskGraph& graph = workers_.memory.graph;
+  std::vector<DeviceAddress>& pointers = std::get<KernelCall>(kernel.command).pointers;
   for (const Target& target : targets_) {
-    const DeviceAddress start{device.updateRoom(), target.offset};
+    const DeviceAddress start = deviceRooms_.at(worker).address() + target.offset;
+    kernel.accesses.push_back(TaskAccess::on(kernel.device, start, target.bytes.size(), true));
     const xmp_rt_memory& array = request_.arrays[target.update.array];
     pointers[target.update.array] = start + (addressesOf(array.data, 0).begin - target.bytes.begin);
     if (hasBegun_[worker] != 0) continue;
@@ -97,27 +105,32 @@ void Updates::redirect(size_t worker, std::span<DeviceAddress> pointers) {
     std::vector<char> seed(std::min(bytes, kSeedBytes));
     clear(elementsAt(seed.data(), std::ssize(seed), target));
     workers_.memory.traffic[array.label].toDevices += std::ssize(seed);
-    device.upload(array.label->name, std::move(seed), start);
+    graph.upload(kernel.device, array.label->name,
+                 {patternOf(addressesOf(seed.data(), std::ssize(seed))), start, true});
     for (Index done = kSeedBytes; done < bytes; done *= 2)
-      device.move(start, start + done, std::min(done, bytes - done));
+      graph.move(kernel.device, start, start + done, std::min(done, bytes - done));
   }
   hasBegun_[worker] = 1;
 }
 
 void Updates::fold() {
-  Events downloads;
+  TaskGraph& graph = workers_.memory.graph;
+  std::vector<TaskAccess> rooms;
   for (size_t worker = 0; worker < team_.size(); ++worker) {
     if (!team_[worker].isDevice() || hasBegun_[worker] == 0) continue;
-    Accelerator& device = workers_.devices[team_[worker].device];
     workers_.updateRooms[worker].resize(bytes_);
     for (const Target& target : targets_) {
       const xmp_rt_label* label = request_.arrays[target.update.array].label;
-      downloads.push_back(device.download(label->name, {device.updateRoom(), target.offset},
-                                          addressesOf(roomOf(worker, target), target.bytes.size()), nullptr));
+      rooms.push_back({addressesOf(roomOf(worker, target), target.bytes.size())});
+      graph.download(team_[worker].device, label->name,
+                     {deviceRooms_.at(worker).address() + target.offset, patternOf(rooms.back().bytes)});
       workers_.memory.traffic[label].fromDevices += target.bytes.size();
     }
   }
-  waitFor(downloads);
+  graph.run({HostTask::Kind::Fold, rooms}, [this] { combineRooms(); });
+}
+
+void Updates::combineRooms() {
   for (const Target& target : targets_) {
     workers_.memory.shadows.finish(target.bytes);
     workers_.memory.residency.acquire(target.bytes, XMP_RT_WRITE);

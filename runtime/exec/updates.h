@@ -21,8 +21,10 @@ class Updates {
 
   /// The request's arrays as a CPU worker sees them. Call it on that worker's thread.
   std::vector<xmp_rt_memory> arraysFor(size_t worker);
-  /// Makes a device's pointers lead to its own memory.
-  void redirect(size_t worker, std::span<DeviceAddress> pointers);
+  /// Gives a device its own memory. False if it has no room.
+  bool makeRoom(size_t worker);
+  /// Makes a kernel's pointers lead there.
+  void redirect(size_t worker, Task& kernel);
   /// Call it when the CPU workers are done, and the devices have their commands.
   void fold();
 
@@ -34,6 +36,7 @@ class Updates {
   };
   static std::vector<Target> targetsOf(const xmp_rt_launch& request, const Footprint& whole);
   static xmp_rt_reduction elementsAt(char* first, Index bytes, const Target& target);
+  void combineRooms();
   void clearRoom(size_t worker);
   char* roomOf(size_t worker, const Target& target) const;
 
@@ -42,7 +45,8 @@ class Updates {
   const Team& team_;
   std::vector<Target> targets_;
   Index bytes_;
-  std::vector<char> hasBegun_;  ///< By worker.
+  std::vector<char> hasBegun_;  ///< By worker, as is the next.
+  std::map<size_t, DeviceHeap::Scratch> deviceRooms_;
 };
 
 }  // namespace xmp

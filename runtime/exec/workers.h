@@ -1,9 +1,11 @@
 #pragma once
 
 #include "backend/cpu_pool.h"
+#include "backend/executor.h"
 #include "base/settings.h"
 #include "exec/call_log.h"
 #include "exec/fusion.h"
+#include "exec/history.h"
 #include "memory/coherence.h"
 
 namespace xmp {
@@ -13,13 +15,24 @@ class Workers {
  public:
   explicit Workers(const Settings& chosen) : settings(chosen) {}
 
-  /// Finds the devices and starts the threads, unless that is done. Until then there are none.
-  /// In a library's constructor, the devices must wait for a later call.
+  /// Starts the CPU workers, unless that is done, and the devices if they are likely to be of use. In a
+  /// library's constructor, the devices must wait for a later call.
   Workers& started();
+  /// The same, and finds the devices in any case. If they are `needed`, it starts them too.
+  Workers& withDevices(bool needed);
   /// CPU workers for the runtime's own work, without starting devices.
   CpuPool& cpusAlone();
+  /// Whether a launch may use devices. It starts them, if their time has come.
+  bool offersDevices(const xmp_rt_site& site, const xmp_rt_launch& request);
+  /// Builds a kernel for the devices that have started.
+  void prepare(const xmp_rt_kernel& kernel);
+  /// The devices' fraction of a launch. Absent if the balancer decides.
+  std::optional<double> fixedRatio(const xmp_rt_launch& request) const;
+
   /// `team` holds the memories whose workers may run the loop.
   LoopState& stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations, Memories team);
+  /// That with all workers. Null if there is none yet.
+  LoopState* sharedStateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations);
 
   /// The most that the CPU workers, or one device, may hold of tasks that wait.
   Index queueBytes() const { return queueBytes_; }
@@ -29,36 +42,49 @@ class Workers {
   /// A GPU's driver, and each file's kernels, shut down in exit handlers of their own. Call this after they
   /// have registered those. Just before these run, all data comes home, and from then on loops use no device.
   void leaveGpusAtExit();
+  /// Devices that have not started by now never will.
+  void beginExit() { hasLeftDevices_ |= !executor.hasStarted(); }
   /// As ExitGate::close(). After an interruption the devices stop where they are, and their data is lost.
   bool settleForExit();
+  /// After that, if it succeeded. An `isOrderly` run leaves its verdict on the devices for the next.
+  void finish(bool isOrderly);
   /// A child of `fork` has no device and no thread but its own, so its data must be home first.
   void beforeFork();
   void inChildOfFork();
   bool hasLeftDevices() const { return hasLeftDevices_; }
-  /// False once they are left, and while the loader's lock keeps them from building the kernel.
-  bool mayUseDevices(const xmp_rt_kernel& kernel) const;
   /// Updates xmp_rt_device_resident.
   void noteResidency() const;
 
   const Settings& settings;
   HostShare host;                     ///< Set before the workers start.
   std::optional<double> chosenRatio;  ///< By `reset_weight`.
-  std::deque<Accelerator> devices;
+  Executor executor;
+  std::deque<Accelerator>& devices = executor.devices;
   std::optional<CpuPool> cpus;
   std::vector<std::max_align_t> cpuPartials;
   std::vector<std::vector<char>> updateRooms;  ///< For Updates, by worker.
-  Coherence memory{devices};
-  CallLog calls{devices};
+  Coherence memory{executor};
+  CallLog calls{devices, memory.graph, trial_};
   Fusion fusion{*this};
 
  private:
   void startCpus();
+  void findDevices();
   void startDevices();
+  /// Whether the devices could only take cores from the CPU workers.
+  bool areDevicesInTheWay() const;
+  void pinThreads();
+  void describe() const;
+  /// False while the loader's lock keeps the devices from building a kernel.
+  bool mayBuild(const xmp_rt_kernel& kernel) const;
   void leaveDevices();
 
   std::optional<CpuPool> earlyCpus_;
-  bool hasStartedDevices_ = false;
+  DeviceTrial trial_;
+  std::optional<History> history_;
+  bool hasFoundDevices_ = false;
   bool hasLeftDevices_ = false;
+  bool wereDevicesDemanded_ = false;
   int spareThreads_ = 0;
   Index queueBytes_ = 0;
   std::map<std::tuple<const xmp_rt_site*, const xmp_rt_kernel*, int, Memories>, LoopState> loops_;

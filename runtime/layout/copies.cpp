@@ -16,7 +16,7 @@ std::vector<Copies::Stretch> Copies::of(Interval bytes) const {
 
 void Copies::change(Interval bytes, Memories kept, Memories added) {
   bytes = bytes.intersect(span_);
-  if (bytes.empty()) return;
+  if (allOf(bytes, [=](Memories holders) { return ((holders & kept) | added) == holders; })) return;
   for (const Index edge : {bytes.begin, bytes.end})
     if (edge < span_.end) holdersFrom_.emplace(edge, std::prev(holdersFrom_.upper_bound(edge))->second);
   for (auto at = holdersFrom_.find(bytes.begin); at != holdersFrom_.end() && at->first <= bytes.end;) {

@@ -14,6 +14,7 @@ inline constexpr Memories kDevices = 0x7ffffffe;
 /// Not a memory. It marks bytes that unseen host code may have changed since a device last wrote them.
 inline constexpr Memories kExposed = 1U << 31;
 constexpr Memories memoryOf(size_t device) { return 2U << device; }
+constexpr size_t firstDeviceOf(Memories memories) { return std::countr_zero(memories & kDevices) - 1; }
 
 /// Which memories hold the current value of each byte of a range. At first only the host does.
 class Copies {
@@ -27,11 +28,25 @@ class Copies {
 
   /// The part of `bytes` that is in the range, cut wherever its holders change.
   std::vector<Stretch> of(Interval bytes) const;
+  /// Whether each of those bytes has one of these memories among its holders.
+  bool areIn(Memories memories, Interval bytes) const {
+    return allOf(bytes, [=](Memories holders) { return (holders & memories) != 0; });
+  }
   /// Keeps those holders of `bytes` that are in `kept`, and adds `added`.
   void change(Interval bytes, Memories kept, Memories added);
   bool isAnyOnDevice() const;
 
  private:
+  template <class Test>
+  bool allOf(Interval bytes, Test test) const {
+    bytes = bytes.intersect(span_);
+    if (bytes.empty()) return true;
+    for (auto at = std::prev(holdersFrom_.upper_bound(bytes.begin));
+         at != holdersFrom_.end() && at->first < bytes.end; ++at)
+      if (!test(at->second)) return false;
+    return true;
+  }
+
   Interval span_;
   std::map<Index, Memories> holdersFrom_;  ///< Neighbours differ.
 };

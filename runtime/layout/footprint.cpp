@@ -19,21 +19,24 @@ bool anyPairMeets(const Footprint& writer, const Footprint& other, Predicate cou
 
 Footprint merged(Footprint runs) {
   std::ranges::sort(runs, {}, [](const Run& run) { return std::tuple(run.array, run.use, run.bytes.begin); });
-  Footprint result;
-  for (const Run& run : runs) {
-    if (!result.empty() && result.back().array == run.array && result.back().use == run.use &&
-        run.bytes.begin <= result.back().bytes.end) {
-      result.back().bytes = result.back().bytes.hull(run.bytes);
+  size_t kept = 0;
+  for (const Run run : runs) {
+    Run& last = runs[std::max<size_t>(kept, 1) - 1];
+    if (kept > 0 && last.array == run.array && last.use == run.use && run.bytes.begin <= last.bytes.end) {
+      last.bytes = last.bytes.hull(run.bytes);
     } else {
-      result.push_back(run);
+      runs[kept++] = run;
     }
   }
-  return result;
+  runs.resize(kept);
+  return runs;
 }
 
 /// A write that holds several overwritten runs stays whole: the gaps between them would each take a transfer.
-Footprint withOverwrites(const Footprint& runs) {
+Footprint withOverwrites(Footprint runs) {
+  if (std::ranges::count(runs, XMP_RT_OVERWRITE, &Run::use) == 0) return runs;
   Footprint result;
+  result.reserve(runs.size() + 2);
   for (const Run& run : runs) {
     if (run.use == XMP_RT_OVERWRITE) continue;
     const auto isWithin = [&](const Run& each) {
@@ -54,6 +57,7 @@ Footprint withOverwrites(const Footprint& runs) {
 
 Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const ArrayBounds> arrays) {
   Footprint runs;
+  runs.reserve(touches.size());
   for (const xmp_rt_touch& touch : touches) {
     const auto& [pointer, object] = arrays[touch.array];
     if (pointer == 0) continue;

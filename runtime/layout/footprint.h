@@ -31,6 +31,11 @@ inline constexpr Interval kAnywhere{-XMP_RT_FAR, XMP_RT_FAR};
 /// What is overwritten is cut out of the other writes.
 Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const ArrayBounds> arrays);
 
+inline Index bytesIn(const Footprint& footprint) {
+  Index bytes = 0;
+  for (const Run& run : footprint) bytes += run.bytes.size();
+  return bytes;
+}
 /// False if the run reaches so far that it cannot be an object's.
 bool isBounded(const Run& run);
 /// Whether some byte is written in both footprints.

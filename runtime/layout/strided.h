@@ -32,6 +32,10 @@ struct Level {
 };
 /// The bytes of nested levels, outermost first, whose pitches are positive.
 Pattern patternOf(std::span<const Level> levels, Index elementBytes, Index address);
+inline Pattern patternOf(Interval bytes) { return {{bytes.begin, bytes.size()}}; }
+inline bool isContiguous(const Pattern& pattern) {
+  return pattern.size() == 1 && pattern.front().isContiguous();
+}
 /// The part of a pattern that lies within `bytes`.
 Pattern clip(const Pattern& pattern, Interval bytes);
 Index bytesOf(std::span<const Strided> pattern);

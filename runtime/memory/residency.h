@@ -6,38 +6,39 @@
 
 namespace xmp {
 
-/// Knows, by address, which host memory has copies on the devices. Not thread-safe.
+/// Knows, by address, which host memory has copies on the devices. No method takes time for storages that it
+/// is not asked about. Not thread-safe.
 ///
 /// A storage that is not resident may outlive its object: only the bytes that a later loop uses are copied.
 /// A resident one may not, so the compiler reports whatever could end an object's life.
 class Residency {
  public:
-  /// The part of one of a loop's arrays that devices need room for.
+  /// The part of one of a loop's arrays that devices may need.
   struct Object {
     Interval span;
     const xmp_rt_label* label = nullptr;
     bool isWhole = false;
-    bool mayHoldOthers =
-        false;  ///< It is not known to be one object, so must not stay on devices or be pinned.
+    /// It is not known to be one object, so must not stay on devices or be pinned.
+    bool mayHoldOthers = false;
   };
 
-  Residency(std::deque<Accelerator>& devices, TrafficByArray& traffic)
-      : devices_(devices), traffic_(traffic) {}
+  Residency(TaskGraph& tasks, TrafficByArray& traffic) : graph(tasks), pool{tasks}, traffic_(traffic) {}
 
-  /// Gives each object a storage with a copy on these devices. False if there is no room.
-  bool cover(std::span<const Object> objects, Memories devices);
+  /// Gives each object a storage. That takes no room on devices yet.
+  void cover(std::vector<Object> objects);
   /// The storage that holds an address, or null.
   Storage* find(Index address) const;
   /// The first address from this one on that may be on a device.
   Index nextResident(Index address) const;
   /// Whether any data is on a device, or pinned until further notice.
-  bool isDeviceResident() const;
+  bool isDeviceResident() const { return !pool.active.empty(); }
+  bool isLent(const Storage& storage) const;
 
-  /// As Storage::isIn(), for a footprint that cover() has covered.
-  bool isIn(Memories memory, const Footprint& footprint) const;
-  /// Get a share's data to its memory. The host may use it once `transfers` are done.
-  void bringHome(const Footprint& footprint, Events& transfers);
-  void bringTo(size_t device, const Footprint& footprint, Events& transfers);
+  /// As Storage::isIn(), for a footprint that cover() has covered. For the host, nothing may be on its way.
+  bool isIn(Memories memories, const Footprint& footprint) const;
+  /// Add the copies that get a share's data to its memory. A device must have room for it.
+  void bringHome(const Footprint& footprint);
+  void bringTo(size_t device, const Footprint& footprint);
   void markWritten(Memories memory, const Footprint& footprint);
 
   /// Waits until the host may use the bytes in this way.
@@ -54,11 +55,17 @@ class Residency {
   /// Forgets all device copies, without a word to their devices.
   void abandonAll();
 
-  /// Puts the newest values of a pattern in host memory, moving no other bytes.
-  void beginRead(const Pattern& pattern, Events& transfers);
+  /// The resident storage that holds all of a pattern, or null.
+  Storage* residentAround(const Pattern& pattern) const;
+  /// Adds the copies that put a pattern's newest values in host memory, and move no other bytes.
+  void beginRead(const Pattern& pattern);
+  /// The same, and waits for them.
+  void read(const Pattern& pattern);
   /// Gives a pattern these values in every memory that holds it.
   void write(const Pattern& pattern, const char* packed);
 
+  TaskGraph& graph;
+  StoragePool pool;
   Lifetimes lifetimes;
   /// If set, hears of what the host acquires.
   std::function<void(Interval, xmp_rt_use)> observer;
@@ -66,17 +73,14 @@ class Residency {
   std::vector<Interval> lent;
 
  private:
-  template <class Visit>
-  void forEachIn(Interval bytes, Visit visit) const;
   void acquireAll(Interval bytes, xmp_rt_use use);
-  bool coverOne(const Object& object, Memories devices);
-  void evict(const std::function<bool(const Storage&)>& chosen);
-  /// The storage that holds a pattern, if devices can pack it and that saves bytes.
-  Storage* packerOf(const Pattern& pattern) const;
+  void coverOne(const Object& object);
+  /// Destroys the storages that overlap some bytes, once their data is home.
+  void remove(Interval bytes, bool sparesResident);
 
-  std::deque<Accelerator>& devices_;
   TrafficByArray& traffic_;
   std::map<Index, std::unique_ptr<Storage>> storages_;  ///< Disjoint, by the end of their spans.
+  size_t storagesAfterSweep_ = 0;
 };
 
 }  // namespace xmp

@@ -12,12 +12,12 @@ std::vector<Exchange::Message> messagesOf(const std::vector<HaloMessage>& planne
   return messages;
 }
 
-HaloExchange::HaloExchange(const HaloPlan& plan, Box stored, const xmp_rt_array& array, Index elementBytes,
-                           bool inPlace)
+HaloExchange::HaloExchange(int rank, const HaloPlan& plan, Box stored, const xmp_rt_array& array,
+                           Index elementBytes, bool inPlace)
     : name_(array.label->name),
       array_(addressesOf(array.data, array.bytes)),
       stored_(std::move(stored)),
-      exchange_(messagesOf(plan.sends, stored_, array, elementBytes),
+      exchange_(rank, messagesOf(plan.sends, stored_, array, elementBytes),
                 messagesOf(plan.receives, stored_, array, elementBytes), {inPlace}) {
   for (const HaloMessage& message : plan.receives) {
     Box& box = filled_.emplace_back(message.box);

@@ -13,7 +13,8 @@ std::vector<Exchange::Message> messagesOf(const std::vector<HaloMessage>& planne
 class HaloExchange {
  public:
   /// `stored` is what the array's memory holds. `inPlace` is as for an Exchange.
-  HaloExchange(const HaloPlan& plan, Box stored, const xmp_rt_array& array, Index elementBytes, bool inPlace);
+  HaloExchange(int rank, const HaloPlan& plan, Box stored, const xmp_rt_array& array, Index elementBytes,
+               bool inPlace);
 
   Interval arrayBytes() const { return array_; }
   /// Returns the bytes sent to other nodes.

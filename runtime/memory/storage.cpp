@@ -1,124 +1,98 @@
+// The half of Storage that keeps its copies coherent.
 #include "memory/storage.h"
 
 #include <unistd.h>
 
-#include <utility>
-
 namespace xmp {
 namespace {
 
-/// An upload up to this size takes a copy of its bytes, so that nobody need wait for it.
+/// An upload up to this size takes a snapshot of its bytes.
 constexpr Index kMostCopiedBytes = 1 << 17;
 constexpr Index kLeastPinnedBytes = 1 << 20;
 
-size_t firstDeviceOf(Memories holders) { return std::countr_zero(holders & kDevices) - 1; }
-
 }  // namespace
 
-Storage::Storage(Interval span, std::deque<Accelerator>& devices)
-    : span_(span), devices_(devices), deviceCopies_(devices.size()), copies_(span) {}
+Storage::Storage(Interval span, StoragePool& pool)
+    : span_(span), pool_(pool), deviceCopies_(pool.heaps.size()), copies_(span) {}
 
 Storage::~Storage() {
   unpin();
-  for (size_t device = 0; device < deviceCopies_.size(); ++device)
-    if (deviceCopies_[device] != 0) devices_[device].free(deviceCopies_[device], padding() + span_.size());
+  markWritten(kHost, span_);
+  for (size_t device = 0; device < deviceCopies_.size(); ++device) replaceBuffers(device, {}, {});
 }
 
-/// Keeps every element as well aligned on a device as it is on the host.
-Index Storage::padding() const { return span_.begin % 256; }
-
-DeviceAddress Storage::on(size_t device, Index address) const {
-  return {deviceCopies_[device], padding() + address - span_.begin};
+void Storage::noteState() {
+  isResident_ = copies_.isAnyOnDevice();
+  if (!isResident_) scans.clear();
+  const bool isActive = isResident_ || (pinner_ && !isPermanent_);
+  if (std::exchange(isActive_, isActive) == isActive) return;
+  if (isActive) pool_.active[span_.end] = this;
+  if (!isActive) pool_.active.erase(span_.end);
 }
 
-bool Storage::allocate(Memories devices) {
-  for (size_t device = 0; device < deviceCopies_.size(); ++device) {
-    if ((devices & memoryOf(device)) == 0 || deviceCopies_[device] != 0) continue;
-    deviceCopies_[device] = devices_[device].allocate(padding() + span_.size());
-    if (deviceCopies_[device] == 0) return false;
-  }
-  return true;
+void Storage::setPermanent(bool isPermanent) {
+  if (std::exchange(isPermanent_, isPermanent) != isPermanent) noteState();
 }
 
-bool Storage::absorb(Storage& part) {
-  for (const auto& [bytes, holders] : part.copies_.of(part.span_)) {
-    if (!allocate(holders)) return false;
-    for (size_t device = 0; device < deviceCopies_.size(); ++device)
-      if ((holders & memoryOf(device)) != 0)
-        devices_[device].move(part.on(device, bytes.begin), on(device, bytes.begin), bytes.size());
-    copies_.change(bytes, 0, holders);
-  }
-  isResident_ |= part.isResident_;
-  writer = part.writer;
-  return true;
+Memories Storage::holdersOf(Interval bytes) const {
+  Memories common = kHost | kDevices;
+  for (const Copies::Stretch& stretch : copies_.of(bytes)) common &= stretch.holders;
+  return common;
 }
-
-Accelerator::Meter* Storage::meter() const { return writer != nullptr ? &writer->downloadSeconds : nullptr; }
 
 void Storage::allowPinning(Interval bytes) {
   const Index page = getpagesize();
-  if (!isPinned() && !wasUnpinned_) pinnable_ = {ceilDiv(bytes.begin, page) * page, bytes.end / page * page};
+  if (!pinner_ && !wasUnpinned_) pinnable_ = {ceilDiv(bytes.begin, page) * page, bytes.end / page * page};
 }
 
 void Storage::unpin() {
+  const Interval pinned = std::exchange(pinnable_, {});
+  if (!pinner_) return;
   // Pinning costs more than a transfer, so memory that had to be unpinned once stays so.
-  wasUnpinned_ |= isPinned();
-  if (isPinned()) std::exchange(pinner_, nullptr)->unpin(pinnable_).wait();
-  pinnable_ = {};
+  wasUnpinned_ = true;
+  pool_.graph.wait({pool_.graph.add({*pinner_, Stream::Housekeeping, Pinning{pinned, true}})});
+  pinner_.reset();
+  noteState();
 }
 
-std::vector<Interval> Storage::piecesOf(Interval bytes, Accelerator& device) {
-  if (!isPinned() && device.device().id.kind == DeviceKind::Cuda && pinnable_.size() >= kLeastPinnedBytes) {
-    pinner_ = &device;
-    device.pin(pinnable_);
+std::vector<Interval> Storage::piecesOf(Interval bytes, size_t device) {
+  if (!pinner_ && pool_.graph.machine.traits[device].wantsPinning && pinnable_.size() >= kLeastPinnedBytes) {
+    pinner_ = device;
+    pinning_ = {pool_.graph.add({device, Stream::Housekeeping, Pinning{pinnable_}})};
+    noteState();
   }
-  if (!isPinned() || !bytes.overlaps(pinnable_)) return {bytes};
+  if (!pinner_ || !bytes.overlaps(pinnable_)) return {bytes};
   std::vector<Interval> pieces = subtract(bytes, {pinnable_});
   pieces.push_back(bytes.intersect(pinnable_));
   return pieces;
 }
 
-Events Storage::downloadsTo(Interval bytes) {
-  std::erase_if(downloads_, [](const auto& download) { return download.second.isDone(); });
-  Events events;
-  for (const auto& [target, event] : downloads_)
-    if (target.overlaps(bytes)) events.push_back(event);
-  return events;
+void Storage::download(size_t device, Interval bytes) {
+  for (const Interval piece : piecesOf(bytes, device))
+    pool_.graph.download(device, label->name, {on(device, piece.begin), patternOf(piece), meter()}, pinning_);
+  copies_.change(bytes, ~Memories{0}, kHost);
 }
 
-void Storage::download(const Copies::Stretch& stretch) {
-  const size_t device = firstDeviceOf(stretch.holders);
-  for (const Interval piece : piecesOf(stretch.bytes, devices_[device]))
-    downloads_.emplace_back(piece,
-                            devices_[device].download(label->name, on(device, piece.begin), piece, meter()));
-  copies_.change(stretch.bytes, ~Memories{0}, kHost);
-}
-
-bool Storage::isIn(Memories memory, Interval bytes) {
-  return (memory != kHost || downloadsTo(bytes).empty()) &&
-         std::ranges::all_of(copies_.of(bytes),
-                             [&](const Copies::Stretch& each) { return (each.holders & memory) != 0; });
-}
-
-void Storage::bringHome(Interval bytes, Events& transfers) {
-  if (isResident_)
-    for (const Copies::Stretch& stretch : copies_.of(bytes)) {
-      if ((stretch.holders & kHost) != 0) continue;
-      download(stretch);
-      traffic->fromDevices += stretch.bytes.size();
-    }
-  std::ranges::copy(downloadsTo(bytes), std::back_inserter(transfers));
+void Storage::bringHome(Interval bytes) {
+  if (!isResident_ || isIn(kHost, bytes)) return;
+  for (const auto& [stretch, holders] : copies_.of(bytes)) {
+    if ((holders & kHost) != 0) continue;
+    download(firstDeviceOf(holders), stretch);
+    traffic->fromDevices += stretch.size();
+  }
 }
 
 std::vector<char> Storage::snapshotTo(Memories devices, Interval bytes) {
   std::vector<char> snapshot(pointerTo(bytes.begin), pointerTo(bytes.end));
   for (size_t device = 0; device < deviceCopies_.size(); ++device) {
     if ((devices & memoryOf(device)) == 0) continue;
-    devices_[device].upload(label->name, snapshot, on(device, bytes.begin));
+    pool_.graph.upload(
+        device, label->name,
+        {patternOf(addressesOf(snapshot.data(), bytes.size())), on(device, bytes.begin), true});
     traffic->toDevices += bytes.size();
   }
   copies_.change(bytes, 0, kHost | devices);
-  isResident_ = true;
+  noteState();
   return snapshot;
 }
 
@@ -127,32 +101,36 @@ void Storage::mergeHome(Interval bytes, const char* before) {
     if ((holders & kHost) != 0) continue;
     const size_t device = firstDeviceOf(holders);
     std::vector<char> after(stretch.size());
-    devices_[device]
-        .download(label->name, on(device, stretch.begin), addressesOf(after.data(), stretch.size()), meter())
-        .wait();
+    const Pattern target = patternOf(addressesOf(after.data(), stretch.size()));
+    pool_.graph.wait(
+        {pool_.graph.download(device, label->name, {on(device, stretch.begin), target, meter()})});
     traffic->fromDevices += stretch.size();
     takeChanges(before + (stretch.begin - bytes.begin), after.data(), stretch);
   }
   markWritten(kHost, bytes);
 }
 
-void Storage::bringTo(size_t device, Interval bytes, Events& transfers) {
-  Accelerator& target = devices_[device];
-  for (const Copies::Stretch& stretch : copies_.of(bytes)) {
-    if ((stretch.holders & memoryOf(device)) != 0) continue;
-    const bool isOnHost = (stretch.holders & kHost) != 0;
-    if (!isOnHost) download(stretch);
-    (isOnHost ? traffic->toDevices : traffic->betweenDevices) += stretch.bytes.size();
-    const auto [begin, end] = stretch.bytes;
-    const Events after = downloadsTo(stretch.bytes);
-    if (after.empty() && stretch.bytes.size() <= kMostCopiedBytes) {
-      target.upload(label->name, std::vector(pointerTo(begin), pointerTo(end)), on(device, begin));
+void Storage::bringTo(size_t device, Interval bytes) {
+  if (isIn(memoryOf(device), bytes)) return;
+  TaskGraph& graph = pool_.graph;
+  for (const auto& [stretch, holders] : copies_.of(bytes)) {
+    if ((holders & memoryOf(device)) != 0) continue;
+    const bool isOnHost = (holders & kHost) != 0;
+    const Memories peers = holders & graph.machine.traits[device].peers;
+    const DeviceAddress target = on(device, stretch.begin);
+    (isOnHost ? traffic->toDevices : traffic->betweenDevices) += stretch.size();
+    if (!isOnHost && peers != 0) {
+      const size_t peer = firstDeviceOf(peers);
+      graph.add({device, Stream::Uploads, PeerCopy{peer, on(peer, stretch.begin), target, stretch.size()},
+                 label->name});
     } else {
-      for (const Interval piece : piecesOf(stretch.bytes, target))
-        transfers.push_back(target.upload(label->name, piece, on(device, piece.begin), after));
+      if (!isOnHost) download(firstDeviceOf(holders), stretch);
+      const bool isSnapshot = stretch.size() <= kMostCopiedBytes && !graph.isArriving(stretch);
+      for (const Interval piece : isSnapshot ? std::vector{stretch} : piecesOf(stretch, device))
+        graph.upload(device, label->name, {patternOf(piece), on(device, piece.begin), isSnapshot}, pinning_);
     }
-    copies_.change(stretch.bytes, ~Memories{0}, memoryOf(device));
-    isResident_ = true;
+    copies_.change(stretch, ~Memories{0}, memoryOf(device));
+    if (!isResident_) noteState();
   }
 }
 
@@ -160,43 +138,72 @@ void Storage::markWritten(Memories memory, Interval bytes) {
   scans.clear();
   if (memory == kHost && !isResident_) return;
   copies_.change(bytes, 0, memory);
-  isResident_ = copies_.isAnyOnDevice();
+  if (memory == kHost || !isResident_) noteState();
 }
 
-std::vector<Pattern> Storage::byDevice(const Pattern& pattern, Memories (*choose)(Memories holders)) const {
-  std::vector<Pattern> parts(deviceCopies_.size());
-  for (const auto& [bytes, holders] : copies_.of(hullOf(pattern)))
-    for (size_t device = 0; device < parts.size(); ++device)
+std::optional<std::vector<Storage::Parcel>> Storage::parcelsOf(const Pattern& pattern,
+                                                               Memories (*choose)(Memories holders)) {
+  const std::vector<Copies::Stretch> stretches = copies_.of(hullOf(pattern));
+  std::vector<Parcel> parcels;
+  for (size_t device = 0; device < deviceCopies_.size(); ++device) {
+    Pattern part;
+    for (const auto& [bytes, holders] : stretches)
       if ((choose(holders) & memoryOf(device)) != 0)
-        std::ranges::copy(clip(pattern, bytes), std::back_inserter(parts[device]));
-  return parts;
+        std::ranges::copy(clip(pattern, bytes), std::back_inserter(part));
+    if (part.empty()) continue;
+    DeviceHeap::Scratch room = pool_.heaps[device].borrow(bytesOf(part));
+    if (!room) return std::nullopt;
+    parcels.push_back({device, std::move(part), std::move(room)});
+  }
+  return parcels;
 }
 
-bool Storage::canPack(const Pattern& pattern) {
-  for (size_t device = 0; device < deviceCopies_.size(); ++device)
-    if (deviceCopies_[device] != 0 && !devices_[device].reserve(bytesOf(pattern))) return false;
+void Storage::copyPacked(size_t device, const Pattern& pattern, DeviceAddress packed, bool packs) {
+  const DeviceAddress zero = on(device, 0);
+  BlockCopies blocks;
+  for (auto [block, dense] : rectanglesOf(pattern)) {
+    block.begin += zero.offset;
+    dense.begin += packed.offset;
+    blocks.push_back(packs ? BlockCopy{zero.buffer, packed.buffer, block, dense}
+                           : BlockCopy{packed.buffer, zero.buffer, dense, block});
+  }
+  pool_.graph.add({device, Stream::Kernels, std::move(blocks), label->name});
+}
+
+void Storage::pack(size_t device, const Pattern& pattern, DeviceAddress packed) {
+  copyPacked(device, pattern, packed, true);
+}
+
+void Storage::unpack(size_t device, DeviceAddress packed, const Pattern& pattern) {
+  copyPacked(device, pattern, packed, false);
+  markWritten(memoryOf(device), hullOf(pattern));
+}
+
+bool Storage::gather(const Pattern& pattern) {
+  const auto parcels = parcelsOf(pattern, [](Memories holders) {
+    return (holders & kHost) != 0 ? 0 : memoryOf(firstDeviceOf(holders));
+  });
+  if (!parcels) return false;
+  for (const auto& [device, part, room] : *parcels) {
+    pack(device, part, room.address());
+    pool_.graph.download(device, label->name, {room.address(), part, meter()});
+    traffic->fromDevices += bytesOf(part);
+  }
   return true;
 }
 
-void Storage::gather(const Pattern& pattern, Events& transfers) {
-  const std::vector<Pattern> parts = byDevice(pattern, [](Memories holders) {
-    return (holders & kHost) != 0 ? 0 : memoryOf(firstDeviceOf(holders));
-  });
-  for (size_t device = 0; device < parts.size(); ++device) {
-    if (parts[device].empty()) continue;
-    transfers.push_back(devices_[device].pack(label->name, parts[device], on(device, 0), meter()));
-    traffic->fromDevices += bytesOf(parts[device]);
-  }
-}
-
-void Storage::scatter(const Pattern& pattern) {
+bool Storage::scatter(const Pattern& pattern, const char* packed) {
+  const auto parcels = parcelsOf(pattern, [](Memories holders) { return holders; });
+  if (!parcels) return false;
   scans.clear();
-  const std::vector<Pattern> parts = byDevice(pattern, [](Memories holders) { return holders; });
-  for (size_t device = 0; device < parts.size(); ++device) {
-    if (parts[device].empty()) continue;
-    devices_[device].unpack(label->name, parts[device], on(device, 0));
-    traffic->toDevices += bytesOf(parts[device]);
+  pool_.graph.acquire(hullOf(pattern), true);
+  xmp::unpack(pattern, packed);
+  for (const auto& [device, part, room] : *parcels) {
+    pool_.graph.upload(device, label->name, {part, room.address(), true});
+    copyPacked(device, part, room.address(), false);
+    traffic->toDevices += bytesOf(part);
   }
+  return true;
 }
 
 void Storage::expose() {

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <deque>
+#include <list>
+#include <optional>
 
-#include "backend/accelerator.h"
 #include "base/report/report.h"
-#include "layout/copies.h"
+#include "memory/device_heap.h"
 
 namespace xmp {
 
 /// What a loop's results have cost the host since the loop's last call was recorded.
 struct DownloadCosts {
-  Accelerator::Meter downloadSeconds = 0;
+  Meter downloadSeconds = 0;
   bool feedsThreads = false;  ///< CPU workers have fetched them.
 };
 
@@ -20,12 +20,24 @@ inline void takeChanges(const char* before, const char* after, Interval home) {
     if (after[at] != before[at]) pointerTo(home.begin)[at] = after[at];
 }
 
-/// A range of host memory, with one contiguous copy on each device that has used it.
-/// Methods queue transfers and note their outcome at once. They add the events of those that use host memory
-/// to `transfers`, and the caller must wait for these before the program goes on.
+class Storage;
+
+/// What a node's storages have in common.
+struct StoragePool {
+  TaskGraph& graph;
+  std::deque<DeviceHeap> heaps{};
+  std::deque<std::list<Storage*>>
+      byAge{};  ///< For each device, those with a copy there: the least recently used first.
+  /// Those that host code must reckon with, by the end of their spans: they are resident, or pinned until
+  /// further notice.
+  std::map<Index, Storage*> active{};
+};
+
+/// A range of host memory, with a contiguous copy of some part of it on each device that has used it. Methods
+/// add tasks to the graph, and note their outcome at once.
 class Storage {
  public:
-  Storage(Interval span, std::deque<Accelerator>& devices);
+  Storage(Interval span, StoragePool& pool);
   /// Frees the device copies, with whatever they hold.
   ~Storage();
   Storage(Storage&&) = delete;
@@ -33,30 +45,47 @@ class Storage {
   Interval span() const { return span_; }
   /// Whether some device holds a current copy of some byte.
   bool isResident() const { return isResident_; }
-  /// Gives these devices their device copies. False if one has no room.
-  bool allocate(Memories devices);
-  /// Takes over the device copies of a storage within this one. False if there is no room.
-  bool absorb(Storage& part);
-  DeviceAddress on(size_t device, Index address) const;
+  /// The memories that have the newest values of all these bytes, or will by their next task.
+  Memories holdersOf(Interval bytes) const;
+  /// Whether each of the bytes has one of these among its holders.
+  bool isIn(Memories memories, Interval bytes) const { return copies_.areIn(memories, bytes); }
 
-  /// Whether a memory has these bytes' newest values, or will by its next command.
-  bool isIn(Memories memory, Interval bytes);
-  void bringHome(Interval bytes, Events& transfers);
-  void bringTo(size_t device, Interval bytes, Events& transfers);
+  // The device copies. Those that return a bool return false if the device has no room.
+
+  /// The addresses that a device's copy has room for, and where one of them lies.
+  Interval spanOn(size_t device) const { return deviceCopies_[device].span; }
+  DeviceAddress on(size_t device, Index address) const;
+  /// Makes a device's copy large enough for some bytes. A copy that `isProvisional` shrinks once it is plain
+  /// what the device really needs.
+  bool hold(size_t device, Interval bytes, bool isProvisional);
+  /// Makes it a window instead, with this many buffers of this size that take turns.
+  bool holdWindows(size_t device, Index bytes, size_t buffers);
+  /// Moves a window on to other bytes, in its next buffer.
+  void slide(size_t device, Interval bytes);
+  /// Frees a device's copy, and sends home what only it holds.
+  void evict(size_t device);
+  /// Takes over what the devices hold of the storages within this one, or sends it home.
+  void absorb(std::span<Storage* const> parts);
+
+  // Coherence.
+
+  void bringHome(Interval bytes);
+  void bringTo(size_t device, Interval bytes);
   /// Gives these devices a snapshot of bytes that the host holds, and returns it for mergeHome().
   std::vector<char> snapshotTo(Memories devices, Interval bytes);
   /// Makes the host's copy the only one, but takes from devices only the bytes that differ from `before`.
+  /// Waits.
   void mergeHome(Interval bytes, const char* before);
-  /// Makes one memory's copy the only one. Before the host writes, it must wait for downloadsTo(bytes).
+  /// Makes one memory's copy the only one.
   void markWritten(Memories memory, Interval bytes);
-  Events downloadsTo(Interval bytes);
 
   /// Brings home just these bytes. The host's copy still counts as stale around and among them.
-  void gather(const Pattern& pattern, Events& transfers);
-  /// Makes room on the devices for gather() or scatter(). False if there is none.
-  bool canPack(const Pattern& pattern);
-  /// Sends these bytes of host memory to every device that holds them.
-  void scatter(const Pattern& pattern);
+  bool gather(const Pattern& pattern);
+  /// Gives a pattern these values in the host's memory, and on every device that holds it.
+  bool scatter(const Pattern& pattern, const char* packed);
+  /// Copies between a pattern and consecutive bytes, within a device.
+  void pack(size_t device, const Pattern& pattern, DeviceAddress packed);
+  void unpack(size_t device, DeviceAddress packed, const Pattern& pattern);
 
   /// Notes that host code which the compiler could not follow is about to run.
   void expose();
@@ -66,33 +95,57 @@ class Storage {
   /// Lets a GPU's transfers pin these addresses, which must stay mapped until unpin().
   void allowPinning(Interval bytes);
   void unpin();
-  bool isPinned() const { return pinner_ != nullptr; }
+  /// Whether it is a whole array that only the runtime can free.
+  bool isPermanent() const { return isPermanent_; }
+  void setPermanent(bool isPermanent);
 
   const xmp_rt_label* label = nullptr;
   Traffic* traffic = nullptr;
-  bool isPermanent = false;         ///< It is a whole array that only the runtime can free.
   DownloadCosts* writer = nullptr;  ///< Of the last loop to write it.
   /// The least and the greatest of the integers in some bytes at some stride. Emptied by any write.
   std::map<std::array<Index, 3>, xmp_rt_range> scans;
 
  private:
-  Index padding() const;
+  struct DeviceCopy {
+    Interval span;
+    std::vector<Buffer> buffers;  ///< The first is in use.
+    std::list<Storage*>::iterator age;
+    int growths = 0;
+    Interval wanted;        ///< What fixed shares have asked for.
+    int holdsToReview = 0;  ///< Of a provisional one.
+  };
+  /// A device's part of a pattern, and room to pack it.
+  struct Parcel {
+    size_t device = 0;
+    Pattern pattern;
+    DeviceHeap::Scratch room{};
+  };
+
+  bool grow(size_t device, Interval bytes);
+  bool reallocate(size_t device, Interval span);
+  void replaceBuffers(size_t device, std::vector<Buffer> buffers, Interval span);
+  void touch(size_t device);
+  /// The device no longer holds these bytes.
+  void drop(size_t device, Interval bytes);
+  void noteState();
+
   /// Cuts a transfer at the ends of the pinned pages: CUDA takes pinned or pageable memory, but not both at
   /// once.
-  std::vector<Interval> piecesOf(Interval bytes, Accelerator& device);
-  void download(const Copies::Stretch& stretch);
-  Accelerator::Meter* meter() const;
-  /// The parts of a pattern whose holders pass a test, for each device that the test names.
-  std::vector<Pattern> byDevice(const Pattern& pattern, Memories (*choose)(Memories holders)) const;
+  std::vector<Interval> piecesOf(Interval bytes, size_t device);
+  void download(size_t device, Interval bytes);
+  Meter* meter() const { return writer != nullptr ? &writer->downloadSeconds : nullptr; }
+  /// One for each device that a test of the holders names. Absent if one has no room.
+  std::optional<std::vector<Parcel>> parcelsOf(const Pattern& pattern, Memories (*choose)(Memories holders));
+  void copyPacked(size_t device, const Pattern& pattern, DeviceAddress packed, bool packs);
 
   Interval span_;
-  std::deque<Accelerator>& devices_;
-  std::vector<uintptr_t> deviceCopies_;
+  StoragePool& pool_;
+  std::vector<DeviceCopy> deviceCopies_;
   Copies copies_;
-  bool isResident_ = false;
-  std::vector<std::pair<Interval, Event>> downloads_;  ///< Perhaps still under way.
+  bool isResident_ = false, isPermanent_ = false, isActive_ = false;
   Interval pinnable_;
-  Accelerator* pinner_ = nullptr;
+  std::optional<size_t> pinner_;
+  Events pinning_;  ///< Transfers follow it.
   bool wasUnpinned_ = false;
 };
 

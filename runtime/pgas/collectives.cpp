@@ -4,6 +4,7 @@
 
 #include "base/locations.h"
 #include "base/messages.h"
+#include "comm/requests.h"
 
 namespace xmp {
 

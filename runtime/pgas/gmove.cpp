@@ -72,7 +72,7 @@ std::shared_ptr<Exchange> exchangeFor(const xmp_rt_site* site, const Operand& ta
     return messages;
   };
   return std::make_shared<Exchange>(
-      bind(plan.sends, source), bind(plan.receives, target),
+      world::rank(), bind(plan.sends, source), bind(plan.receives, target),
       Exchange::Manner{!isAsync && !addressesUsedBy(target).overlaps(addressesUsedBy(source)),
                        plan.reversedAxes, source.isElement() ? source.elementBytes : 0});
 }

@@ -79,7 +79,8 @@ void Halos::reflect(const xmp_rt_site* site, Array& self, const xmp_rt_width* wi
   auto exchange = self.reflects.find(halo);
   if (exchange == self.reflects.end())
     exchange = self.reflects
-                   .try_emplace(halo, planHalo(self.layout, halo.widths, halo.orthogonal, world::rank()),
+                   .try_emplace(halo, world::rank(),
+                                planHalo(self.layout, halo.widths, halo.orthogonal, world::rank()),
                                 self.layout.stored(world::rank()), self, self.elementBytes, halo.inPlace)
                    .first;
 
@@ -108,9 +109,9 @@ void Halos::reduceShadow(const xmp_rt_site* site, Array& self, const xmp_rt_widt
   if (!exchange) {
     const HaloPlan plan = planHalo(self.layout, halo.widths, halo.orthogonal, world::rank());
     const Box stored = self.layout.stored(world::rank());
-    exchange = std::make_shared<Exchange>(messagesOf(plan.receives, stored, self, self.elementBytes),
-                                          messagesOf(plan.sends, stored, self, self.elementBytes),
-                                          Exchange::Manner{.sum = type});
+    exchange = std::make_shared<Exchange>(
+        world::rank(), messagesOf(plan.receives, stored, self, self.elementBytes),
+        messagesOf(plan.sends, stored, self, self.elementBytes), Exchange::Manner{.sum = type});
   }
   collectives_.run(exchange, self.label, {self.addresses()}, async);
 }
@@ -138,7 +139,8 @@ std::string Halos::wrap(Array& self, int axis, const Loop& loop) {
     for (std::vector<HaloMessage>* messages : {&plan.sends, &plan.receives})
       std::erase_if(*messages, [&](const HaloMessage& message) { return isAlone && message.peer != rank; });
     exchange =
-        self.wraps.try_emplace(axis, plan, self.layout.stored(rank), self, self.elementBytes, false).first;
+        self.wraps.try_emplace(axis, rank, plan, self.layout.stored(rank), self, self.elementBytes, false)
+            .first;
   }
   if (const Index sent = workers_.memory.shadows.start(exchange->second); sent != 0)
     workers_.memory.traffic[self.label].mpi += sent;

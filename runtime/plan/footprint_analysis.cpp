@@ -16,12 +16,6 @@ Footprint readsOf(const Share& share) {
   return reads;
 }
 
-Index bytesUsed(const Footprint& footprint) {
-  Index bytes = 0;
-  for (const Run& run : footprint) bytes += run.bytes.size();
-  return bytes;
-}
-
 /// Bounds the integers that start `stride` apart at these addresses.
 xmp_rt_range extremesOf(Interval starts, Index stride, xmp_rt_type type) {
   xmp_rt_range range = kAnything;
@@ -79,6 +73,8 @@ xmp_rt_range FootprintAnalysis::scan(int array, xmp_rt_range offsets, Index stri
   const Interval starts{pointer + offsets.low, pointer + offsets.high + 1};
   const Interval bytes = starts.widen(0, sizeOf(type) - 1);
   if (!readsBounds_ || pointer == 0 || !object.contains(bytes)) return kAnything;
+  scanned_.resize(bounds_.size());
+  scanned_[array] = scanned_[array].hull(bytes);
   // Every write to a resident storage is acquired, so its scans can be kept.
   Storage* storage = residency_.find(bytes.begin);
   const bool keeps = storage != nullptr && storage->isResident() && storage->span().contains(bytes);
@@ -91,6 +87,13 @@ xmp_rt_range FootprintAnalysis::scan(int array, xmp_rt_range offsets, Index stri
   if (keeps && storage->scans.size() == kMostKept) storage->scans.clear();
   if (keeps) storage->scans[key] = range;
   return range;
+}
+
+bool FootprintAnalysis::writesBounds(const Footprint& footprint) const {
+  return std::ranges::any_of(footprint, [&](const Run& run) {
+    return run.written() &&
+           std::ranges::any_of(scanned_, [&](Interval bytes) { return bytes.overlaps(run.bytes); });
+  });
 }
 
 Share FootprintAnalysis::shareOf(Tile tile) const {
@@ -153,7 +156,7 @@ LoopShape FootprintAnalysis::shapeOf(const Share& whole, double secondsPerByte) 
   const Footprint sample = readsOf(shareOf({Interval{0, 1}.shift(LoopShape::sampleOf(count))}));
   LoopShape shape{
       static_cast<double>(std::max<Index>(whole.across * whole.down, 1)) / static_cast<double>(count),
-      bytesUsed(readsOf(whole)), bytesUsed(sample)};
+      bytesIn(readsOf(whole)), bytesIn(sample)};
   if (residency_.isIn(kDevices, sample))
     shape.isOnDevices = !residency_.isIn(kHost, sample);
   else if (residency_.isIn(kDevices, readsOf(shareOf({{count - 1, count}}))))

@@ -32,8 +32,11 @@ class FootprintAnalysis {
   /// share must be of all the iterations: it may wait for those bounds to come home, and later ones then
   /// need not.
   void readBounds() { readsBounds_ = true; }
-  /// From now on, footprints leave out the arrays that are updated atomically.
-  void setUpdatesAside() { hidesUpdates_ = true; }
+  /// Whether footprints leave out the arrays that are updated atomically.
+  void setUpdatesAside(bool areAside) { hidesUpdates_ = areAside; }
+  /// Whether a footprint's writes may reach loop bounds that have been read. Reading them again may then
+  /// wait.
+  bool writesBounds(const Footprint& footprint) const;
   Share shareOf(Tile tile) const;
   /// Given the share of all the iterations, cuts it and all later ones down to the memory that each pointer
   /// can reach.
@@ -53,6 +56,7 @@ class FootprintAnalysis {
   const xmp_rt_launch& request_;
   std::vector<ArrayBounds> bounds_;
   std::vector<Reach> reaches_;
+  mutable std::vector<Interval> scanned_;  ///< By array.
   bool readsBounds_ = false;
   bool hidesUpdates_ = false;
 };

@@ -42,6 +42,3 @@ int main(void) {
 // RUN: XMP_DEVICES=cuda:0 %simulated --driver-error 35 not %t 2>&1 | FileCheck --check-prefix=NEEDED %s
 // NEEDED: xmp: error: CUDA does not start: cudaErrorInsufficientDriver
 // RUN: %simulated --gpus 0 %t 2>&1 | FileCheck --check-prefix=SUM --implicit-check-not=warning %s
-
-// RUN: XMP_DEVICE_RATIO=1 %simulated --memory 2 %t 2>&1 | FileCheck --check-prefixes=SUM,SMALL %s
-// SMALL-DAG: devices.c:9: warning: this loop runs without a device: its arrays do not fit

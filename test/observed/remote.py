@@ -85,7 +85,8 @@ class Traffic(unittest.TestCase):
         kernels = [span for span in spans if span["track"].startswith("opencl:1") and span["cat"] == "loop"][1:-1]
         self.assertEqual([kernel["args"]["iterations"] for kernel in kernels], [7, 1] * 6)
         downloads, uploads = (
-            [span for span in spans if span["track"] == f"seams {way}"] for way in ("from opencl:0", "to opencl:1")
+            [span for span in spans if span["track"] == track and span["ts"] < kernels[-1]["end"]]
+            for track in ("opencl:0 downloads", "opencl:1 uploads")
         )
         self.assertEqual((len(downloads), len(uploads)), (6, 6))
         steps = list(zip(kernels[::2], uploads, kernels[1::2], strict=True))

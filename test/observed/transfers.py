@@ -26,9 +26,9 @@ class Stencils(unittest.TestCase):
 
 class Codes(unittest.TestCase):
     def test_lattice_boltzmann_moves_only_seams_and_halos(self):
-        """A row crosses each seam both ways. On one rank, the periodic shadow joins the two ends."""
+        """A row crosses each seam both ways. On one rank, the periodic shadow joins the ends of the shares."""
         binary, row = built(EXAMPLES / "lattice_boltzmann.c"), 9 * 48 * 8
-        for workers, ranks, rows in (("hybrid", 1, 4), ("device", 1, 4), ("two-devices", 1, 6), ("device", 3, 18)):
+        for workers, ranks, rows in (("hybrid", 1, 4), ("device", 1, 0), ("two-devices", 1, 6), ("device", 3, 18)):
             with self.subTest(ranks=ranks, workers=workers):
                 short, long = (launch(binary, workers, ranks, ["48", steps]) for steps in ("4", "10"))
                 self.assertEqual(bytes_per_step(short, long, 6), rows * row)

@@ -67,7 +67,7 @@ def mix(name: str, kind: str = "opencl") -> Settings:
         "auto": {"XMP_DEVICES": kind},
         "two-devices": {"XMP_DEVICES": f"{kind}:0,{kind}:1", "XMP_DEVICE_RATIO": "0.7", "POCL_DEVICES": "basic basic"},
     }
-    return {"POCL_DEVICES": "basic", "XMP_FALLBACK": "error", **mixes[name]}
+    return {"POCL_DEVICES": "basic", "XMP_FALLBACK": "error", "XMP_HISTORY": "0", **mixes[name]}
 
 
 def run(command: Sequence[str | Path], settings: Settings | None = None, limit: float = 600) -> Outcome:

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "balance/device_trial.h"
 #include "balance/host_share.h"
 #include "balance/split.h"
 #include "balance/thread_grid.h"
@@ -42,8 +43,44 @@ TEST(Balance, BlocksFollowTheNodesSpeeds) {
 TEST(Balance, RanksDivideTheCoresThatTheyShare) {
   const CoreSet socket{0, 1, 2, 3, 4};
   const std::vector<CoreSet> ranks{socket, {5, 6}, socket, {7}, {7}};
-  const std::vector expected{3, 2, 2, 1, 1};
+  const std::vector<std::vector<int>> expected{{0, 1, 2}, {5, 6}, {3, 4}, {7}, {}};
   for (int rank = 0; rank < 5; ++rank) EXPECT_EQ(fairCores(ranks, rank), expected[rank]);
+}
+
+TEST(Balance, EachDeviceIsDrivenFromACoreNearIt) {
+  const std::vector cores{0, 1, 2, 3, 4, 5, 6, 7};
+  const CoreSet first{0, 1, 2, 3};
+  const CoreSet second{4, 5, 6, 7};
+  EXPECT_EQ(seatWorkers(cores, {first, first, second}), (std::vector{0, 1, 4, 5, 6, 2, 3, 7}));
+  EXPECT_EQ(seatWorkers(cores, {{}, {0}, {99}}), cores);
+}
+
+TEST(Balance, DevicesWaitOnlyWhileARunIsLikeOneThatTheyDidNotHelp) {
+  DeviceTrial trial;
+  EXPECT_FALSE(trial.follows(1));
+  trial.precedent = {{1, 2}, 3};
+  trial.addCall(5);
+  EXPECT_TRUE(trial.follows(2));
+  DeviceTrial longer = trial;
+  longer.addCall(2);
+  EXPECT_FALSE(longer.follows(2));
+  EXPECT_FALSE(trial.follows(3));
+  EXPECT_FALSE(trial.follows(2));
+
+  EXPECT_FALSE(trial.isAffordable());
+  for (int call = 0; call < 1100; ++call) trial.addCall(1);
+  EXPECT_TRUE(trial.isAffordable());
+}
+
+TEST(Balance, ADevicesGainIsMeasuredAgainstTheThreadsAlone) {
+  DeviceGain gain;
+  gain.addCall(100, 2, true, 0);
+  EXPECT_EQ(gain.seconds(), INFINITY);
+  gain.addCall(100, 2, true, 40);
+  EXPECT_DOUBLE_EQ(gain.seconds(), 1);
+  gain.addCall(100, 1, false, 100);
+  gain.addCall(100, 2, true, 40);
+  EXPECT_DOUBLE_EQ(gain.seconds(), -3);
 }
 
 TEST(Balance, EveryDeviceIsUsedAndEvenly) {

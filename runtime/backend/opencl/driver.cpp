@@ -1,10 +1,13 @@
+#include <CL/cl_ext.h>
 #include <fmt/core.h>
 
+#include <deque>
 #include <map>
 
 #include "backend/discovery.h"
 #include "backend/opencl_info.h"
 #include "backend/remote/session.h"
+#include "base/messages.h"
 
 namespace xmp {
 namespace {
@@ -14,14 +17,20 @@ class OpenClDriver : public Driver {
   explicit OpenClDriver(int device) : number_(device) {
     starpu_opencl_get_device(device, &id_);
     starpu_opencl_get_context(device, &context_);
-    starpu_opencl_get_current_queue(&queue_);
+    starpu_opencl_get_queue(device, &queueOf(Stream::Kernels).turns.emplace_back());
+    for (const Stream stream : {Stream::Uploads, Stream::Downloads, Stream::Housekeeping}) addQueue(stream);
+    isCpu_ = isCpu(id_);
   }
+  /// A remote queue sends a command only once the last has been answered, so transfers take turns among
+  /// several.
   OpenClDriver(int device, Session& remote)
-      : number_(device),
-        id_(remote.device()),
-        context_(remote.context()),
-        queue_(remote.queue()),
-        remote_(&remote) {}
+      : number_(device), id_(remote.device()), context_(remote.context()), remote_(&remote) {
+    constexpr int kTurns = 4;
+    addQueue(Stream::Kernels);
+    addQueue(Stream::Housekeeping);
+    for (int turn = 0; turn < kTurns; ++turn)
+      for (const Stream stream : {Stream::Uploads, Stream::Downloads}) addQueue(stream);
+  }
 
   std::string build(const xmp_rt_kernel& kernel) override {
     if (*kernel.opencl == 0) return "it was compiled without OpenCL";
@@ -41,7 +50,7 @@ class OpenClDriver : public Driver {
                : fmt::format("the device cannot run its kernel in groups of {}", kernel.group_threads);
   }
 
-  std::string run(const KernelCall& call) override {
+  std::string launch(const KernelCall& call) override {
     cl_kernel kernel = kernels_.at(call.kernel);
     cl_int status = CL_SUCCESS;
     cl_uint position = 0;
@@ -71,26 +80,113 @@ class OpenClDriver : public Driver {
       local[axis] = call.grid.threads[axis];
       global[axis] = local[axis] * call.grid.groups[axis];
     }
-    cl_event event = nullptr;
-    if (status == CL_SUCCESS)
-      status = clEnqueueNDRangeKernel(queue_, kernel, local.size(), nullptr, global.data(), local.data(), 0,
-                                      nullptr, remote_ != nullptr ? &event : nullptr);
-    if (remote_ != nullptr) return remote_->await(status, event);
-    return status == CL_SUCCESS && call.isFollowed ? "" : finish(status);
+    if (status != CL_SUCCESS) return errorOf(status);
+    return enqueue(Stream::Kernels, [&](cl_command_queue queue, cl_event* event) {
+      return clEnqueueNDRangeKernel(queue, kernel, local.size(), nullptr, global.data(), local.data(), 0,
+                                    nullptr, event);
+    });
   }
 
-  std::string copy(std::span<const BlockCopy> blocks) override {
+  std::string transfer(Stream stream, const Transfer& transfer) override {
+    const Index most = remote_ != nullptr ? Session::kLargestMessage : transfer.bytes;
+    std::string error;
+    for (Index done = 0; done < transfer.bytes && error.empty(); done += most)
+      error = enqueue(stream, [&](cl_command_queue queue, cl_event* event) {
+        const auto give = [&](auto command) {
+          return command(queue, std::bit_cast<cl_mem>(transfer.there.buffer), CL_FALSE,
+                         transfer.there.offset + done, std::min(transfer.bytes - done, most),
+                         static_cast<char*>(transfer.host) + done, 0, nullptr, event);
+        };
+        return transfer.isUpload ? give(clEnqueueWriteBuffer) : give(clEnqueueReadBuffer);
+      });
+    return error;
+  }
+
+  std::string copy(Stream stream, std::span<const BlockCopy> blocks) override {
     const auto triple = [](Index x, Index y, Index z) {
       return std::array{static_cast<size_t>(x), static_cast<size_t>(y), static_cast<size_t>(z)};
     };
+    for (const BlockCopy& block : blocks) {
+      const Strided& source = block.source;
+      const Strided& target = block.target;
+      auto* const from = std::bit_cast<cl_mem>(block.from);
+      auto* const to = std::bit_cast<cl_mem>(block.to);
+      std::string error = enqueue(stream, [&](cl_command_queue queue, cl_event* event) {
+        if (source.isContiguous())
+          return clEnqueueCopyBuffer(queue, from, to, source.begin, target.begin, source.width, 0, nullptr,
+                                     event);
+        return clEnqueueCopyBufferRect(
+            queue, from, to, triple(source.begin, 0, 0).data(), triple(target.begin, 0, 0).data(),
+            triple(source.width, source.rows, source.planes).data(), source.rowPitch, source.planePitch,
+            target.rowPitch, target.planePitch, 0, nullptr, event);
+      });
+      if (!error.empty()) return error;
+    }
+    return "";
+  }
+
+  bool keepsOrder(Stream stream) const override {
+    return Driver::keepsOrder(stream) && queues_[static_cast<int>(stream)].turns.size() == 1;
+  }
+
+  std::string mark(Stream stream) override {
+    Queue& queue = queueOf(stream);
+    queue.commands.back().isMarked = true;
     cl_int status = CL_SUCCESS;
-    for (const auto& [from, to, source, target] : blocks)
-      if (status == CL_SUCCESS)
-        status = clEnqueueCopyBufferRect(
-            queue_, std::bit_cast<cl_mem>(from), std::bit_cast<cl_mem>(to), triple(source.begin, 0, 0).data(),
-            triple(target.begin, 0, 0).data(), triple(source.width, source.rows, source.planes).data(),
-            source.rowPitch, source.planePitch, target.rowPitch, target.planePitch, 0, nullptr, nullptr);
-    return finish(status);
+    for (cl_command_queue each : queue.turns) status = std::min(status, clFlush(each));
+    return errorOf(status);
+  }
+
+  std::optional<std::string> passMark(Stream stream) override {
+    std::deque<Command>& commands = queueOf(stream).commands;
+    while (true) {
+      const Command oldest = commands.front();
+      cl_int status = CL_COMPLETE;
+      clGetEventInfo(oldest.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+      if (status > CL_COMPLETE) return std::nullopt;
+      std::string error = remote_ != nullptr ? remote_->outcomeOf(status, oldest.event) : errorOf(status);
+      clReleaseEvent(oldest.event);
+      commands.pop_front();
+      if (oldest.isMarked || !error.empty()) return error;
+    }
+  }
+
+  /// A GPU's driver may take milliseconds to call back. Polling a CPU would take a core from its kernels.
+  bool notifyAtMark(Stream stream, const std::function<void()>& notify) override {
+    if (remote_ == nullptr && !isCpu_) return false;
+    Command& oldest = queueOf(stream).commands.front();
+    const auto callBack = [](cl_event, cl_int, void* given) {
+      (*static_cast<std::function<void()>*>(given))();
+    };
+    oldest.notifies =
+        oldest.notifies || clSetEventCallback(oldest.event, CL_COMPLETE, callBack,
+                                              const_cast<std::function<void()>*>(&notify)) == CL_SUCCESS;
+    return oldest.notifies;
+  }
+
+  uintptr_t allocate(Index bytes) override {
+    cl_mem buffer = clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
+    if (buffer == nullptr) return 0;
+    // A device finds out only at a buffer's first use that it has no room.
+    const char any = 0;
+    cl_event event = nullptr;
+    cl_int status = clEnqueueWriteBuffer(queueOf(Stream::Housekeeping).turns.front(), buffer, CL_FALSE, 0, 1,
+                                         &any, 0, nullptr, &event);
+    if (status == CL_SUCCESS) status = clWaitForEvents(1, &event);
+    const bool fits = (remote_ != nullptr ? remote_->outcomeOf(status, event) : errorOf(status)).empty();
+    if (event != nullptr) clReleaseEvent(event);
+    if (!fits) clReleaseMemObject(buffer);
+    return fits ? std::bit_cast<uintptr_t>(buffer) : 0;
+  }
+  void free(uintptr_t buffer, Index /*bytes*/) override { clReleaseMemObject(std::bit_cast<cl_mem>(buffer)); }
+
+  void* allocatePinned(Index bytes) override {
+    if (remote_ != nullptr) return nullptr;
+    cl_mem buffer = clCreateBuffer(context_, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr);
+    return buffer == nullptr
+               ? nullptr
+               : clEnqueueMapBuffer(queueOf(Stream::Housekeeping).turns.front(), buffer, CL_TRUE,
+                                    CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr);
   }
 
   ThreadGrid residentGrid(const xmp_rt_kernel& kernel) override {
@@ -110,9 +206,15 @@ class OpenClDriver : public Driver {
                       0);
   }
 
-  bool reach(int /*device*/) override { return false; }
-
  private:
+  struct Command {
+    cl_event event = nullptr;
+    bool isMarked = false, notifies = false;
+  };
+  struct Queue {
+    std::vector<cl_command_queue> turns;  ///< The first is next.
+    std::deque<Command> commands;
+  };
   struct Program {
     cl_program handle = nullptr;
     std::string error;
@@ -140,17 +242,40 @@ class OpenClDriver : public Driver {
     return {nullptr, fmt::format("its kernel did not build: {}", log.data())};
   }
 
-  std::string finish(cl_int status) const {
-    if (status == CL_SUCCESS) status = clFinish(queue_);
+  Queue& queueOf(Stream stream) { return queues_[static_cast<int>(stream)]; }
+
+  cl_command_queue makeQueue() const {
+    cl_command_queue queue =
+        clCreateCommandQueue(context_, id_, remote_ != nullptr ? CL_QUEUE_PROFILING_ENABLE : 0, nullptr);
     if (remote_ != nullptr) remote_->requireConnected();
-    return status == CL_SUCCESS ? "" : starpu_opencl_error_string(status);
+    if (queue == nullptr) fail(nullptr, "the device opencl:{} has no command queue to give", number_);
+    return queue;
+  }
+  void addQueue(Stream stream) { queueOf(stream).turns.push_back(makeQueue()); }
+
+  /// `give` enqueues one command, with its event.
+  template <class Give>
+  std::string enqueue(Stream stream, const Give& give) {
+    Queue& queue = queueOf(stream);
+    cl_event event = nullptr;
+    const cl_int status = give(queue.turns.front(), &event);
+    if (status == CL_SUCCESS) queue.commands.push_back({event});
+    std::ranges::rotate(queue.turns, queue.turns.begin() + 1);
+    return errorOf(status);
+  }
+
+  std::string errorOf(cl_int status) const {
+    if (status == CL_SUCCESS) return "";
+    if (remote_ != nullptr) remote_->requireConnected();
+    return starpu_opencl_error_string(status);
   }
 
   int number_;
   cl_device_id id_ = nullptr;
   cl_context context_ = nullptr;
-  cl_command_queue queue_ = nullptr;
+  bool isCpu_ = false;
   Session* remote_ = nullptr;
+  std::array<Queue, kStreams> queues_;
   std::map<const char*, Program> programs_;
   std::map<const xmp_rt_kernel*, cl_kernel> kernels_;
 };
@@ -162,6 +287,12 @@ HostMapping mappingOf(cl_device_id id) {
   return isCpu(id) || (sharing & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0 ? HostMapping::Any : HostMapping::Own;
 }
 
+std::string pciAddressOf(cl_device_id id) {
+  const auto [domain, bus, device, function] =
+      deviceInfo<cl_device_pci_bus_info_khr>(id, CL_DEVICE_PCI_BUS_INFO_KHR);
+  return bus == 0 ? "" : fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+}
+
 Device describe(cl_device_id id, int index) {
   constexpr double kOpenClCoreSpeed = 0.25;  // A driver for the CPU is slower on a core than our own kernels.
   constexpr cl_uint kNvidia = 0x10de;
@@ -169,11 +300,14 @@ Device describe(cl_device_id id, int index) {
           deviceInfo<std::array<char, 1024>>(id, CL_DEVICE_NAME).data(),
           isCpu(id),
           deviceInfo<cl_uint>(id, CL_DEVICE_VENDOR_ID) == kNvidia,
+          static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE)),
           static_cast<Index>(deviceInfo<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
           isCpu(id) ? kOpenClCoreSpeed * deviceInfo<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS) : kGpuSpeed,
           mappingOf(id),
           mapsHost(id),
-          [index] { return std::make_unique<OpenClDriver>(index); }};
+          [index] { return std::make_unique<OpenClDriver>(index); },
+          id,
+          pciAddressOf(id)};
 }
 
 }  // namespace
@@ -202,7 +336,7 @@ std::vector<Device> connectRemoteDevices(std::span<const RemoteDevice> named, in
     device.makeDriver = [number = index++, session] {
       return std::make_unique<OpenClDriver>(number, *session);
     };
-    device.memory = session;
+    device.pciAddress.clear();
     device.isRemote = true;
     devices.push_back(std::move(device));
   }

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "backend/discovery.h"
-#include "backend/queue.h"
 
 namespace xmp {
 
-/// Starts StarPU with one worker for each chosen device, and returns those that it took.
-/// It is never shut down: by the time the process exits, the data is home and the workers are asleep.
-std::vector<Device> startEngine(const Discovery& discovery, const Settings& settings);
-
-/// Gives a device's worker one task, which serves the queue for good. A StarPU worker spins between tasks,
-/// whereas the queue sleeps.
-void occupyWorker(const Device& device, Queue& queue);
+/// Starts StarPU with one CPU worker, and one for each chosen device. It starts no thread: each worker needs
+/// a StarPuWorker. It is never shut down, since the program's exit handlers may run loops after CUDA has
+/// gone.
+void startEngine(const Discovery& discovery, bool verbose);
+/// StarPU's number for a device's worker. Negative if it has none.
+int workerOf(const Device& device);
+/// What StarPU would print as it shuts down.
+void printEngineStatistics();
 
 }  // namespace xmp

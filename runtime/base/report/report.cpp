@@ -9,7 +9,7 @@ namespace xmp {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTotals, iterations, tasks, steals, stealsAcross, launches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, cuda, opencl, stealing, workers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, toDevices, fromDevices, betweenDevices, mpi)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, loops, arrays)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, loops, arrays, waits)
 
 namespace {
 
@@ -18,6 +18,7 @@ Report sum(const std::vector<Report>& ranks) {
   for (const Report& rank : ranks) {
     for (const auto& [place, loop] : rank.loops) total.loops[place] += loop;
     for (const auto& [place, traffic] : rank.arrays) total.arrays[place] += traffic;
+    total.waits += rank.waits;
   }
   return total;
 }
@@ -99,7 +100,7 @@ std::string formatJson(const std::vector<Report>& ranks) {
                                          {"steals_across", each.stealsAcross},
                                          {"launches", each.launches}});
   }
-  return Json{{"ranks", ranks.size()}, {"loops", loops}, {"arrays", arrays}}.dump(
+  return Json{{"ranks", ranks.size()}, {"loops", loops}, {"arrays", arrays}, {"waits", total.waits}}.dump(
              2, ' ', false, Json::error_handler_t::replace) +
          "\n";
 }
@@ -127,6 +128,8 @@ std::string formatTable(const std::vector<Report>& ranks) {
     table += fmt::format("{:>15} {:>15} {:>15} {:>15}  {} ({}:{})\n", traffic.toDevices, traffic.fromDevices,
                          traffic.betweenDevices, traffic.mpi, std::get<2>(place), std::get<0>(place),
                          std::get<1>(place));
+  if (!all.arrays.empty() && all.waits > 0)
+    table += fmt::format("\nwaits of the host for devices: {}\n", all.waits);
   return table;
 }
 

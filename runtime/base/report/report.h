@@ -54,6 +54,7 @@ using TrafficByArray = std::map<const xmp_rt_label*, Traffic>;
 struct Report {
   std::map<std::pair<std::string, int>, LoopTotals> loops;              ///< By file and line.
   std::map<std::tuple<std::string, int, std::string>, Traffic> arrays;  ///< By file, line and name.
+  Index waits = 0;                                                      ///< Of the host, for devices.
 };
 
 std::string encode(const Report& report);

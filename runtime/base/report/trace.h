@@ -25,7 +25,7 @@ class Trace {
   /// A CPU worker's track is its number.
   static constexpr int kMpiTrack = 9000, kHaloTrack = 9001;
   static int deviceTrack(size_t device) { return 5000 + static_cast<int>(device); }
-  static int bypassTrack(size_t device, bool isInward) {
+  static int copyTrack(size_t device, bool isInward) {
     return 6000 + (2 * static_cast<int>(device)) + (isInward ? 0 : 1);
   }
 

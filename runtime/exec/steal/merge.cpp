@@ -19,10 +19,10 @@ void Merge::takeFrom(size_t device) {
     const Interval hull = written.hull;
     const xmp_rt_label* label = request_.arrays[array].label;
     std::vector<char> after(hull.size());
-    workers_.devices[device]
-        .download(label->name, workers_.memory.residency.find(hull.begin)->on(device, hull.begin),
-                  addressesOf(after.data(), hull.size()), nullptr)
-        .wait();
+    TaskGraph& graph = workers_.memory.graph;
+    graph.wait({graph.download(device, label->name,
+                               {workers_.memory.residency.find(hull.begin)->on(device, hull.begin),
+                                patternOf(addressesOf(after.data(), hull.size()))})});
     workers_.memory.traffic[label].fromDevices += hull.size();
     for (const Interval run : written.runs)
       takeChanges(&written.before[run.begin - hull.begin], &after[run.begin - hull.begin], run);

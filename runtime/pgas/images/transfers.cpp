@@ -55,9 +55,7 @@ class Lattice {
   }
 
   void read(std::span<char> packed) const {
-    Events transfers;
-    if (isOwn(image_)) memory_.residency.beginRead(pattern_, transfers);
-    waitFor(transfers);
+    if (isOwn(image_)) memory_.residency.read(pattern_);
     distance_ ? pack(pattern_, packed.data())
               : coarrayOf(image_)->windowFor(site_).get(image_.rank, pattern_, packed.data());
     reverseAxes(packed, shape_, reversed_);

@@ -40,7 +40,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) 
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return call([] { Stream::waitForAll(currentDevice); });
+  return blockingCall([] { Stream::waitForAll(currentDevice); });
 }
 
 cudaError_t cudaDeviceReset() {

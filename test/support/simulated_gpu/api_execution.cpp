@@ -39,6 +39,7 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void
     if (sharedMem != 0) refuse(cudaErrorNotSupported, "dynamic shared memory is not simulated");
     if (streamOf(stream).device() != currentDevice)
       refuse(cudaErrorInvalidResourceHandle, "a launch is given another device's stream");
+    ++Machine::get().launches;
     streamOf(stream).enqueue([launch = Launch{kernel.name, kernel.bind(kernel.function, args), gridDim,
                                               blockDim, currentDevice}] { runGrid(launch); });
   });
@@ -70,7 +71,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return call([&] { streamOf(stream).mark().wait(); });
+  return blockingCall([&] { streamOf(stream).mark().wait(); });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
@@ -90,7 +91,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return call([&] { event->mark.wait(); });
+  return blockingCall([&] { event->mark.wait(); });
 }
 
 // Asking twice is waiting.

@@ -37,7 +37,7 @@ cudaError_t cudaMalloc(void** devPtr, size_t size) {
 }
 
 cudaError_t cudaFree(void* devPtr) {
-  return call([&] {
+  return blockingCall([&] {
     if (devPtr == nullptr) return;
     const Place place = locate(devPtr, 1);
     require(place.kind == Place::Device);

@@ -22,6 +22,15 @@ cudaError_t call(const Work& work) {
   }
 }
 
+/// The same, for one that waits for a GPU.
+template <class Work>
+cudaError_t blockingCall(const Work& work) {
+  return call([&] {
+    ++Machine::get().blockingCalls;
+    work();
+  });
+}
+
 inline Stream& streamOf(cudaStream_t handle) { return Stream::of(handle, currentDevice); }
 
 }  // namespace simulated_gpu

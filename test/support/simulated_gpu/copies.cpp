@@ -46,6 +46,14 @@ void startCopy(const Copy& copy, Stream& stream, bool isAsync) {
   if (copy.kind != cudaMemcpyDefault && copy.kind != kind)
     refuse(cudaErrorInvalidValue, "a copy's direction is not that of its addresses");
 
+  Machine& machine = Machine::get();
+  if (from != to && (from == Place::Device || to == Place::Device))
+    machine.hostBytes += width * height * depth;
+  if (kind == cudaMemcpyDeviceToDevice &&
+      placeOf(copy.to, copy.extent).device != placeOf(copy.from, copy.extent).device)
+    machine.peerBytes += width * height * depth;
+  if (!isAsync || to == Place::Pageable) ++machine.blockingCalls;
+
   if (from == Place::Pageable && to == Place::Device) {
     if (!isAsync) stream.mark().wait();
     const auto staged = std::make_shared_for_overwrite<char[]>(width * height * depth);

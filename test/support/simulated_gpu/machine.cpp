@@ -43,6 +43,17 @@ Machine::Machine()
   if (status_ == cudaSuccess && devices.empty()) status_ = cudaErrorNoDevice;
   // As the real one does, so that handlers which were registered earlier find it gone.
   std::atexit([] { isUnloading = true; });
+  if (setting("SIMULATED_GPU_SUMMARY") != 0)
+    on_exit([](int, void* self) { static_cast<Machine*>(self)->printSummary(); }, this);
+}
+
+void Machine::printSummary() const {
+  size_t peak = 0;
+  for (const Device& each : devices) peak = std::max(peak, each.peakBytes.load());
+  std::fprintf(stderr,
+               "simulated GPU: launches %zu, blocking calls %zu, bytes to and from the host %zu, between "
+               "GPUs %zu, held %zu\n",
+               launches.load(), blockingCalls.load(), hostBytes.load(), peerBytes.load(), peak);
 }
 
 Machine& Machine::get() {

@@ -22,7 +22,7 @@ inline void require(bool holds, cudaError_t otherwise = cudaErrorInvalidValue) {
 
 struct Device {
   int slot = 0;  ///< Its number before CUDA_VISIBLE_DEVICES.
-  std::atomic<size_t> usedBytes = 0;
+  std::atomic<size_t> usedBytes = 0, peakBytes = 0;
   std::atomic<unsigned> peers = 0;  ///< A bit for each device whose memory its kernels may use.
   /// Of a kernel. Every later call fails with it.
   std::atomic<cudaError_t> fault = cudaSuccess;
@@ -42,9 +42,12 @@ class Machine {
   std::deque<Device> devices;
   size_t memoryBytes;
   bool hasPeerLinks;
+  /// For the summary. A call blocks if it synchronises, frees device memory, or copies to pageable memory.
+  std::atomic<size_t> launches = 0, blockingCalls = 0, hostBytes = 0, peerBytes = 0;
 
  private:
   Machine();
+  void printSummary() const;
 
   cudaError_t status_;
   int process_;

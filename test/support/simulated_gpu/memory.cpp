@@ -61,7 +61,8 @@ void* allocateOnDevice(int device, size_t bytes) {
   void* storage = nullptr;
   require(posix_memalign(&storage, 256, bytes) == 0, cudaErrorMemoryAllocation);
   allocations[window] = {static_cast<char*>(std::memset(storage, kPoison, bytes)), bytes, device};
-  machine.device(device).usedBytes += bytes;
+  Device& gpu = machine.device(device);
+  gpu.peakBytes = std::max(gpu.peakBytes.load(), gpu.usedBytes += bytes);
   return std::bit_cast<void*>(kFirstWindow + (window * kWindow) + (kWindow / 2));
 }
 

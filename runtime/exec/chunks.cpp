@@ -1,23 +1,30 @@
-#include "exec/dynamic_executor.h"
+#include "exec/chunks.h"
 
 #include "base/clock.h"
 
 namespace xmp {
 namespace {
 
+/// Plans each worker's next chunk on that worker's own thread, so that no thread waits to feed another.
+///
 /// The mutex guards the scheduler, the execution and the residency, and nobody waits while holding it.
 /// A device's thread may keep this alive after the call, and then finds it closed.
-class DynamicExecutor : public std::enable_shared_from_this<DynamicExecutor> {
+class ChunkFeeder : public std::enable_shared_from_this<ChunkFeeder> {
  public:
-  DynamicExecutor(Execution& execution, const Plan& plan, ChunkScheduler::Options options)
+  ChunkFeeder(Execution& execution, const Plan& plan, ChunkScheduler::Options options)
       : execution_(execution),
         residency_(execution.workers.memory.residency),
         scheduler_(execution.workload, execution.team, plan, options),
-        cpuShares_(execution.threads) {}
+        cpuShares_(execution.threads),
+        unfinished_(execution.team.size()) {}
 
   std::vector<Interval> run(const Plan& plan) {
     std::unique_lock lock(mutex_);
     size_t threads = 0;
+    bool isShared = false;
+    execution_.afterKernel = [self = shared_from_this()](size_t worker, Index iterations) {
+      self->noteKernel(worker, iterations);
+    };
     needsFootprints_ = residency_.isDeviceResident();
     for (size_t worker = 0; worker < plan.shares.size(); ++worker) {
       if (plan.shares[worker].empty()) continue;
@@ -25,9 +32,10 @@ class DynamicExecutor : public std::enable_shared_from_this<DynamicExecutor> {
         threads = worker + 1;
         continue;
       }
-      needsFootprints_ = true;
+      needsFootprints_ = isShared = true;
       if (scheduler_.delayOf(worker) > 0) {
-        queueOf(worker).push([self = shared_from_this(), worker] { self->joinLater(worker); });
+        execution_.workers.devices[deviceOf(worker)].thread.post(
+            [self = shared_from_this(), worker] { self->joinLater(worker); });
       } else {
         feed(worker);
       }
@@ -37,18 +45,19 @@ class DynamicExecutor : public std::enable_shared_from_this<DynamicExecutor> {
     const bool needsThreads = scheduler_.needsThreads();
     lock.unlock();
     if (needsThreads)
-      execution_.workers.cpus->run(static_cast<int>(threads), [this](int worker) { compute(worker); });
+      residency_.graph.machine.run({HostTask::Kind::Share, {}, isShared ? &execution_.site : nullptr}, [&] {
+        execution_.workers.cpus->run(static_cast<int>(threads), [this](int worker) { compute(worker); });
+      });
     lock.lock();
     changed_.wait(lock, [this] { return busyDevices_ == 0; });
     isClosed_ = true;
+    execution_.afterKernel = nullptr;
     changed_.notify_all();
     return scheduler_.leftovers();
   }
 
  private:
-  Queue& queueOf(size_t worker) const {
-    return execution_.workers.devices[execution_.team[worker].device].queue();
-  }
+  size_t deviceOf(size_t worker) const { return execution_.team[worker].device; }
 
   std::chrono::duration<double> delayOf(size_t worker) const {
     return std::chrono::duration<double>(scheduler_.delayOf(worker));
@@ -59,7 +68,6 @@ class DynamicExecutor : public std::enable_shared_from_this<DynamicExecutor> {
     if (!changed_.wait_for(lock, delayOf(worker), [this] { return isClosed_; })) feed(worker);
   }
 
-  /// Queues a device's next chunk, and behind it the command to take another.
   void feed(size_t worker) {
     const Share share =
         execution_.footprints.shareOf({scheduler_.take(worker, now(), execution_.computeSeconds(worker))});
@@ -67,28 +75,30 @@ class DynamicExecutor : public std::enable_shared_from_this<DynamicExecutor> {
     if (std::ranges::any_of(cpuShares_,
                             [&](const Share& cpu) { return writesMeet(cpu.footprint, share.footprint); }))
       return scheduler_.giveBack(worker);
-    execution_.fetch(worker, share);
-    execution_.submit(worker, share);
+    execution_.planner.addChunk(deviceOf(worker), share);
+    unfinished_[worker] = share.tile.iterations.size();
     ++busyDevices_;
-    queueOf(worker).push([self = shared_from_this(), worker] {
-      const std::scoped_lock lock(self->mutex_);
-      self->feed(worker);
-      --self->busyDevices_;
-      self->changed_.notify_all();
-    });
+  }
+
+  void noteKernel(size_t worker, Index iterations) {
+    const std::scoped_lock lock(mutex_);
+    if ((unfinished_[worker] -= iterations) > 0) return;
+    feed(worker);
+    --busyDevices_;
+    changed_.notify_all();
   }
 
   void compute(size_t worker) {
     Share& share = cpuShares_[worker];
+    std::vector<TaskAccess> accesses;
     for (std::unique_lock lock(mutex_);;) {
       const Tile tile{scheduler_.take(worker, now(), execution_.computeSeconds(worker))};
       share = needsFootprints_ ? execution_.footprints.shareOf(tile) : Share{tile};
       if (tile.iterations.empty()) return;
-      const Events downloads = execution_.fetchHome(share);
-      residency_.markWritten(kHost, share.footprint);
+      execution_.noteFetchHome(share.footprint);
+      const HostTask task = execution_.planner.planChunk(share, accesses);
       lock.unlock();
-      waitFor(downloads);
-      execution_.compute(worker, tile);
+      residency_.graph.machine.run(task, [&] { execution_.computeTile(worker, tile); });
       lock.lock();
       // Independent iterations can share a row, as in a red-black sweep, and a device may have copied it
       // meanwhile.
@@ -102,7 +112,8 @@ class DynamicExecutor : public std::enable_shared_from_this<DynamicExecutor> {
   std::mutex mutex_;
   std::condition_variable changed_;
   ChunkScheduler scheduler_;
-  std::vector<Share> cpuShares_;  ///< What each CPU worker is running.
+  std::vector<Share> cpuShares_;   ///< What each CPU worker is running.
+  std::vector<Index> unfinished_;  ///< The iterations of each device's chunk.
   bool needsFootprints_ = false;
   int busyDevices_ = 0;
   bool isClosed_ = false;
@@ -111,7 +122,7 @@ class DynamicExecutor : public std::enable_shared_from_this<DynamicExecutor> {
 }  // namespace
 
 std::vector<Interval> runInChunks(Execution& execution, const Plan& plan, ChunkScheduler::Options options) {
-  return std::make_shared<DynamicExecutor>(execution, plan, options)->run(plan);
+  return std::make_shared<ChunkFeeder>(execution, plan, options)->run(plan);
 }
 
 }  // namespace xmp

@@ -5,8 +5,8 @@
 
 namespace xmp {
 
-/// Runs a call in chunks, each worker taking the next for itself. Returns when all have stopped, with the
-/// iterations that none could take.
+/// Runs a call in chunks, each worker taking the next for itself. The devices must have been placed. Returns
+/// when all have stopped, with the iterations that none could take.
 std::vector<Interval> runInChunks(Execution& execution, const Plan& plan, ChunkScheduler::Options options);
 
 }  // namespace xmp

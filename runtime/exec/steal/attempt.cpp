@@ -1,4 +1,4 @@
-#include "exec/steal/executor.h"
+#include "exec/steal/attempt.h"
 
 #include <utility>
 
@@ -8,6 +8,7 @@
 #include "base/reduction.h"
 #include "base/report/trace.h"
 #include "exec/steal/merge.h"
+#include "plan/results.h"
 
 namespace xmp {
 namespace {
@@ -34,41 +35,43 @@ int stealingThreads(const Workers& workers, const xmp_rt_launch& request, const 
 
 }  // namespace
 
-DeviceAddress StealingExecutor::Member::addressOf(size_t domain) const {
-  return {device->queueRoom(), static_cast<Index>(domain) * shape.bytes()};
+DeviceAddress StealAttempt::Member::addressOf(size_t domain) const {
+  return room.address() + (static_cast<Index>(domain) * shape.bytes());
 }
 
-StealingExecutor::StealingExecutor(Workers& workers, const xmp_rt_launch& request, const Team& team,
-                                   Link link, int threads, Index capacity)
+StealAttempt::StealAttempt(Workers& workers, const xmp_rt_launch& request, const Team& team, Link link,
+                           int threads, Index capacity)
     : workers_(workers), request_(request), link_(link), cpuTimes_(threads) {
   const bool splits =
       workers.settings.stealing == Stealing::Halves && std::ranges::count(team, true, &Worker::isDevice) == 1;
   parts_ = splits ? 2 : 1;
   for (size_t worker = 0; worker < team.size(); ++worker)
-    if (team[worker].isDevice())
-      fits_ = fits_ && enlist(worker, workers.devices[team[worker].device], capacity);
+    if (team[worker].isDevice()) fits_ = fits_ && enlist(worker, team[worker].device, capacity);
   if (fits_) openPools(threads);
 }
 
 /// Where memory is short, fewer groups run.
-bool StealingExecutor::enlist(size_t worker, Accelerator& device, Index capacity) {
+bool StealAttempt::enlist(size_t worker, size_t number, Index capacity) {
+  Accelerator& device = workers_.devices[number];
   const ThreadGrid resident = device.prepare(*request_.kernel).resident;
-  DomainShape shape{ceilDiv(std::min(resident.groupCount(), Execution::mostGroups(request_)), parts_), 0,
+  DomainShape shape{ceilDiv(std::min(resident.groupCount(), mostGroups(request_)), parts_), 0,
                     request_.kernel->task_words};
   const Index limit = workers_.queueBytes();
   const Index ample = std::min(kFirstDeviceBytes, limit / 2) / (parts_ * shape.groups * shape.taskBytes());
   shape.capacity =
       std::max({capacity, Index{4 * XMP_QUEUE_TASKS}, floorToPower(std::min(ample, kFirstDeviceCapacity))});
   const Index poolBytes = TaskPool::bytesFor(XMP_MOST_DOMAINS, shape.words);
+  DeviceHeap& heap = workers_.memory.residency.pool.heaps[number];
+  DeviceHeap::Scratch room;
   while (shape.groups > 0 && (shape.capacity > 1L << 31 || parts_ * shape.bytes() > limit ||
-                              !device.reserveQueueRoom((parts_ * shape.bytes()) + poolBytes)))
+                              !(room = heap.borrow((parts_ * shape.bytes()) + poolBytes))))
     shape.groups /= 2;
   if (shape.groups == 0) return false;
-  members_.push_back({worker, &device, shape, resident.threads[0]});
+  members_.push_back({worker, number, &device, std::move(room), shape, resident.threads[0]});
   return true;
 }
 
-void StealingExecutor::openPools(int threads) {
+void StealAttempt::openPools(int threads) {
   const Index words = request_.kernel->task_words;
   const Iterations iterations(request_);
   const bool areApart = link_.kind == Link::Kind::ThroughHost;
@@ -106,51 +109,56 @@ void StealingExecutor::openPools(int threads) {
   }
 }
 
-Index StealingExecutor::capacity() const {
+Index StealAttempt::capacity() const {
   Index least = XMP_RT_FAR;
   for (const Member& member : members_) least = std::min(least, member.shape.capacity);
   return least;
 }
 
 /// A pool in a device's memory follows that device's domains.
-void StealingExecutor::copyPools(bool toDevices, Call& call) {
+void StealAttempt::copyPools(bool toDevices) {
   for (size_t pool = 0; link_.kind != Link::Kind::Mapped && pool < pools_.size(); ++pool) {
     const Member& owner = members_[pool];
     const DeviceAddress there = owner.addressOf(owner.domains.size());
-    call.events.push_back(toDevices ? owner.device->upload("tasks", pools_[pool].bytes(), there, {})
-                                    : owner.device->download("tasks", there, pools_[pool].bytes(), nullptr));
+    const Pattern here = patternOf(pools_[pool].bytes());
+    underWay_.push_back(toDevices ? graph_.upload(owner.number, "tasks", {here, there})
+                                  : graph_.download(owner.number, "tasks", {there, here}));
   }
-  waitFor(std::exchange(call.events, {}));
+  graph_.wait(std::exchange(underWay_, {}));
 }
 
-void StealingExecutor::start(Member& member, Execution& execution, const Share& share, Call& call) {
-  KernelCall launch = execution.callFor(member.worker, share);
+void StealAttempt::start(Member& member, Execution& execution, const Share& share) {
+  Task task = execution.planner.kernelFor(member.number, share);
+  if (execution.updates) execution.updates->redirect(member.worker, task);
+  // Kernels share a pool as they run, so only its own device lists it.
+  task.accesses.push_back(TaskAccess::on(member.number, member.room.address(), member.room.bytes(), true));
+  auto& launch = std::get<KernelCall>(task.command);
   launch.grid = {{member.threads, 1}, {member.shape.groups * parts_, 1}};
   launch.domains = member.addressOf(0);
   launch.pool = members_[member.pool].addressOf(member.domains.size());
   if (link_.kind == Link::Kind::Mapped) launch.mappedPool = pointerTo(pools_[0].bytes().begin);
   for (size_t domain = 0; domain < member.domains.size(); ++domain)
-    member.device->upload("tasks", member.domains[domain].headBytes(), member.addressOf(domain), {});
-  const size_t number = execution.team[member.worker].device;
-  member.device->run(*call.site, std::move(launch), execution.deviceResults(),
-                     [&member, number, site = call.site](const Accelerator::Timing& timing) {
-                       member.seconds += member.lastSeconds = timing.end - timing.start;
-                       member.finished = timing.end;
-                       Trace::get().add({Trace::deviceTrack(number), "loop", site->file, site->line, "launch",
-                                         ++member.launches, timing.start, timing.end});
-                     });
+    graph_.upload(member.number, "tasks",
+                  {patternOf(member.domains[domain].headBytes()), member.addressOf(domain)});
+  task.done = [&member, site = &execution.site](const Timing& timing) {
+    member.seconds += member.lastSeconds = timing.end - timing.start;
+    member.finished = timing.end;
+    Trace::get().add({Trace::deviceTrack(member.number), "loop", site->file, site->line, "launch",
+                      ++member.launches, timing.start, timing.end});
+  };
+  graph_.add(std::move(task));
   for (size_t domain = 0; domain < member.domains.size(); ++domain)
-    call.events.push_back(member.device->download("tasks", member.addressOf(domain),
-                                                  member.domains[domain].headBytes(), nullptr));
+    underWay_.push_back(graph_.download(
+        member.number, "tasks", {member.addressOf(domain), patternOf(member.domains[domain].headBytes())}));
 }
 
-bool StealingExecutor::hasWork(const Member& member) const {
+bool StealAttempt::hasWork(const Member& member) const {
   return member.domains.front().head().busy > 0 || pools_[member.pool].queued(0) > 0;
 }
 
-bool StealingExecutor::hasOverflowed() const { return std::ranges::any_of(pools_, &TaskPool::hasOverflowed); }
+bool StealAttempt::hasOverflowed() const { return std::ranges::any_of(pools_, &TaskPool::hasOverflowed); }
 
-void StealingExecutor::runThroughHost(Execution& execution, const Share& share, Call& call) {
+void StealAttempt::runThroughHost(Execution& execution, const Share& share) {
   double seconds = kSecondsBetweenPauses;
   for (Member& member : members_) {
     member.domains.front().head().rounds = 1;
@@ -166,7 +174,7 @@ void StealingExecutor::runThroughHost(Execution& execution, const Share& share, 
       ++member.loans;
     }
     for (TaskPool& pool : pools_) pool.reopen();
-    copyPools(true, call);
+    copyPools(true);
     for (Member& member : members_) {
       xmp_domain& domain = member.domains.front().head();
       if (!hasWork(member)) continue;
@@ -174,32 +182,34 @@ void StealingExecutor::runThroughHost(Execution& execution, const Share& share, 
         domain.rounds = std::clamp<Index>(static_cast<Index>(domain.rounds * seconds / member.lastSeconds), 1,
                                           4 * domain.rounds);
       domain.state = XMP_RUNNING;
-      start(member, execution, share, call);
+      start(member, execution, share);
     }
-    copyPools(false, call);
+    copyPools(false);
   }
 }
 
-bool StealingExecutor::run(Execution& execution, const Share& share, Call& call) {
+bool StealAttempt::run(Execution& execution, const Share& share) {
   if (link_.kind == Link::Kind::ThroughHost) {
-    runThroughHost(execution, share, call);
+    runThroughHost(execution, share);
     return !hasOverflowed();
   }
-  copyPools(true, call);
-  for (Member& member : members_) start(member, execution, share, call);
+  copyPools(true);
+  for (Member& member : members_) start(member, execution, share);
+  const auto compute = [&](int worker) {
+    const std::array<Index, 3> seat{cpus_->headBytes().begin, pools_[0].bytes().begin, worker};
+    const double started = now();
+    execution.invoke(worker, share.tile, worker, seat);
+    cpuTimes_[worker] = {started, now()};
+  };
   if (cpus_)
-    workers_.cpus->run(static_cast<int>(cpuTimes_.size()), [&](int worker) {
-      const std::array<Index, 3> seat{cpus_->headBytes().begin, pools_[0].bytes().begin, worker};
-      const double started = now();
-      execution.invoke(worker, share.tile, worker, seat);
-      cpuTimes_[worker] = {started, now()};
-    });
-  waitFor(call.events);
-  copyPools(false, call);
+    graph_.run({HostTask::Kind::Share, {}, members_.empty() ? nullptr : &execution.site},
+               [&] { workers_.cpus->run(static_cast<int>(cpuTimes_.size()), compute); });
+  graph_.wait(std::exchange(underWay_, {}));
+  copyPools(false);
   return !hasOverflowed();
 }
 
-void StealingExecutor::account(Call& call) const {
+void StealAttempt::account(Call& call) const {
   const auto add = [&](size_t worker, const WorkerName& name, const WorkerTotals& totals) {
     call.workers[name] += totals;
     call.iterations[worker] += totals.iterations;
@@ -231,43 +241,46 @@ bool roundsByOrder(const xmp_rt_launch& request) {
          std::ranges::any_of(std::span(request.kernel->update_list, request.kernel->updates), kRoundsByOrder);
 }
 
-bool steal(Workers& workers, const xmp_rt_launch& request, const Workload& workload,
-           FootprintAnalysis& footprints, const Share& whole, Link link, const std::shared_ptr<Call>& call) {
+StealOutcome steal(Workers& workers, const xmp_rt_launch& request, const Workload& workload,
+                   FootprintAnalysis& footprints, const Share& whole, Link link,
+                   const std::shared_ptr<Call>& call) {
   LoopState& state = *call->state;
   const Team& team = state.balancer.team();
   const bool offloads = team.back().isDevice();
   const int threads = stealingThreads(workers, request, team);
   Residency& residency = workers.memory.residency;
-  footprints.setUpdatesAside();
+  footprints.setUpdatesAside(true);
   Share share = request.kernel->updates > 0 ? footprints.shareOf(whole.tile) : whole;
   // A memory overwrites only what its own iterations do.
   for (Run& run : share.footprint) run.use = run.written() ? XMP_RT_WRITE : XMP_RT_READ;
   Footprint atHome = share.footprint;
   if (threads == 0) std::erase_if(atHome, [](const Run& run) { return !run.written(); });
   workers.memory.shadows.finish();
-  Events transfers;
-  residency.bringHome(atHome, transfers);
-  waitFor(transfers);
+  residency.bringHome(atHome);
+  residency.graph.releaseHost();
   Merge merge(workers, request, offloads ? share.footprint : Footprint());
 
   // A device cannot allocate, so one whose stack overflows starts again with a larger one.
   while (true) {
-    StealingExecutor executor(workers, request, team, link, threads, state.stackCapacity);
-    if (!executor.fits()) return false;
     Execution execution(workers, request, workload, footprints, call);
     if (request.kernel->updates > 0) execution.updates.emplace(workers, request, whole.footprint, team);
     for (const Worker& worker : team)
-      if (worker.isDevice()) residency.bringTo(worker.device, share.footprint, transfers);
-    if (!merge.isEmpty()) waitFor(transfers);
-    const bool isDone = executor.run(execution, share, *call);
+      if (worker.isDevice() && !execution.place(worker.device, share, LaunchPlanner::Holding::Everything))
+        return StealOutcome::ArraysUnfit;
+    StealAttempt attempt(workers, request, team, link, threads, state.stackCapacity);
+    if (!attempt.fits()) return StealOutcome::TasksUnfit;
+    for (const Worker& worker : team)
+      if (worker.isDevice()) residency.bringTo(worker.device, share.footprint);
+    if (!merge.isEmpty()) residency.graph.releaseHost();
+    const bool isDone = attempt.run(execution, share);
     residency.markWritten(kHost, share.footprint);
     if (isDone) {
       for (const Worker& worker : team)
         if (worker.isDevice()) merge.takeFrom(worker.device);
       for (int thread = 0; thread < threads; ++thread) execution.combineFrom(thread);
       execution.finish();
-      executor.account(*call);
-      return true;
+      attempt.account(*call);
+      return StealOutcome::Done;
     }
     if (!offloads)
       fail(call->site,
@@ -275,7 +288,7 @@ bool steal(Workers& workers, const xmp_rt_launch& request, const Workload& workl
            "XMP_QUEUE_MEMORY allows them {} MB",
            workers.queueBytes() >> 20);
     merge.undo();
-    state.stackCapacity = kStackGrowth * executor.capacity();
+    state.stackCapacity = kStackGrowth * attempt.capacity();
   }
 }
 

@@ -1,0 +1,144 @@
+#include "graph/task_graph.h"
+
+#include "layout/footprint.h"
+
+namespace xmp {
+namespace {
+
+/// A stream's later events imply its earlier ones. Returns whether this one was not yet implied.
+bool include(Events& events, Event event) {
+  const auto found = std::ranges::find(events, event.streamIndex(), &Event::streamIndex);
+  if (found != events.end() && found->number >= event.number) return false;
+  (found != events.end() ? *found : events.emplace_back()) = event;
+  return true;
+}
+
+/// Lists what a command uses.
+struct AccessesOf {
+  size_t device;
+  std::vector<TaskAccess>& list;
+
+  void operator()(const KernelCall& call) const {
+    if (!call.results.empty()) list.push_back({call.results, true});
+  }
+  void operator()(const Upload& upload) const {
+    if (!upload.isSnapshot) list.push_back({hullOf(upload.from)});
+    list.push_back(TaskAccess::on(device, upload.to, bytesOf(upload.from), true));
+  }
+  void operator()(const Download& download) const {
+    list = {TaskAccess::on(device, download.from, bytesOf(download.to), false), {hullOf(download.to), true}};
+  }
+  void operator()(const PeerCopy& copy) const {
+    list = {TaskAccess::on(copy.peer, copy.from, copy.bytes, false),
+            TaskAccess::on(device, copy.to, copy.bytes, true)};
+  }
+  void operator()(const BlockCopies& copies) const {
+    TaskAccess read{{}, false, static_cast<int>(device), copies.front().from};
+    TaskAccess written{{}, true, static_cast<int>(device), copies.front().to};
+    for (const BlockCopy& copy : copies) {
+      read.bytes = read.bytes.hull(copy.source.hull());
+      written.bytes = written.bytes.hull(copy.target.hull());
+    }
+    list = {read, written};
+  }
+  void operator()(const Free& free) const {
+    list = {TaskAccess::on(device, {free.buffer}, free.bytes, true)};
+  }
+  void operator()(const Pinning& pinning) const { list = {{pinning.bytes, pinning.isUndone}}; }
+};
+
+}  // namespace
+
+TaskGraph::Uses& TaskGraph::usesOf(const TaskAccess& access) {
+  return access.device < 0 ? onHost_ : inBuffers_[{access.device, access.buffer}];
+}
+
+Interval TaskGraph::extentOf(const TaskAccess& access) const {
+  return access.device < 0 || machine.traits[access.device].sharesBuffers ? access.bytes : kAnywhere;
+}
+
+void TaskGraph::addDependences(std::span<const TaskAccess> accesses, Events& after) {
+  for (const TaskAccess& access : accesses) {
+    const Interval bytes = extentOf(access);
+    for (const Use& use : usesOf(access))
+      if ((use.writes || access.writes) && use.bytes.overlaps(bytes)) include(after, use.event);
+  }
+}
+
+void TaskGraph::remember(const TaskAccess& access, Event event) {
+  const Interval bytes = extentOf(access);
+  Uses& uses = usesOf(access);
+  std::erase_if(uses, [&](const Use& use) {
+    const bool isImplied = access.writes || (!use.writes && use.event.streamIndex() == event.streamIndex());
+    return (isImplied && bytes.contains(use.bytes)) || (access.device >= 0 && machine.isDone(use.event));
+  });
+  uses.push_back({bytes, access.writes, event});
+}
+
+Event TaskGraph::add(Task task) {
+  std::visit(AccessesOf{task.device, task.accesses}, task.command);
+  addDependences(task.accesses, task.after);
+  const bool frees = std::holds_alternative<Free>(task.command);
+  accesses_ = task.accesses;
+  const Event event = machine.submit(std::move(task));
+  include(latest_, event);
+  if (frees) {
+    inBuffers_.erase({accesses_.front().device, accesses_.front().buffer});
+    return event;
+  }
+  constexpr size_t kManyUses = 64;
+  if (onHost_.size() >= kManyUses)
+    std::erase_if(onHost_, [this](const Use& use) { return machine.isDone(use.event); });
+  for (const TaskAccess& access : accesses_) remember(access, event);
+  return event;
+}
+
+Event TaskGraph::upload(size_t device, const char* name, Upload command, Events after) {
+  return add({device, Stream::Uploads, std::move(command), name, {}, std::move(after)});
+}
+
+Event TaskGraph::download(size_t device, const char* name, Download command, Events after) {
+  return add({device, Stream::Downloads, std::move(command), name, {}, std::move(after)});
+}
+
+Event TaskGraph::move(size_t device, DeviceAddress from, DeviceAddress to, Index bytes) {
+  return add({device, Stream::Kernels,
+              BlockCopies{{from.buffer, to.buffer, {from.offset, bytes}, {to.offset, bytes}}}});
+}
+
+HostTask TaskGraph::plan(HostTask task) {
+  addDependences(task.accesses, task.after);
+  bool isNew = false;
+  for (const Event event : task.after) isNew |= include(awaited_, event);
+  waits_ += isNew ? 1 : 0;
+  return task;
+}
+
+void TaskGraph::acquire(Interval bytes, bool writes) {
+  const TaskAccess access{bytes, writes};
+  if (!onHost_.empty()) run({HostTask::Kind::Acquire, {&access, 1}}, [] {});
+}
+
+void TaskGraph::wait(const Events& events) {
+  HostTask task;
+  for (const Event event : events) include(task.after, event);
+  if (!events.empty()) run(std::move(task), [] {});
+}
+
+void TaskGraph::releaseHost() {
+  acquire(kAnywhere, true);
+  onHost_.clear();
+}
+
+void TaskGraph::waitForAll() {
+  wait(latest_);
+  onHost_.clear();
+}
+
+bool TaskGraph::isArriving(Interval bytes) const {
+  return std::ranges::any_of(onHost_, [&](const Use& use) {
+    return use.writes && use.bytes.overlaps(bytes) && !machine.isDone(use.event);
+  });
+}
+
+}  // namespace xmp

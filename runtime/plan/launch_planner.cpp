@@ -1,0 +1,161 @@
+#include "plan/launch_planner.h"
+
+#include "plan/interior.h"
+#include "plan/results.h"
+
+namespace xmp {
+namespace {
+
+std::vector<TaskAccess> hostAccessesOf(const Footprint& footprint) {
+  std::vector<TaskAccess> accesses;
+  accesses.reserve(footprint.size());
+  for (const Run& run : footprint) accesses.push_back({run.bytes, run.written()});
+  return accesses;
+}
+
+}  // namespace
+
+bool LaunchPlanner::place(size_t device, const Share& reach, Holding holding, Index residentGroups) {
+  Placement& placement = placements_[device] = {residentGroups};
+  if (request_.kernel->reductions > 0) {
+    placement.results = borrowRoom(residency_, device, mostGroups(request_) * recordBytes(request_));
+    if (!placement.results) return false;
+  }
+  if (makeRoom(residency_, device, needsOf(residency_, reach.footprint), holding == Holding::Chunks))
+    return true;
+  if (holding != Holding::Everything) placement.windows = makeWindows(residency_, footprints_, device, reach);
+  return !placement.windows.empty();
+}
+
+bool LaunchPlanner::usesWindows() const {
+  return std::ranges::any_of(placements_, [](const auto& each) { return !each.second.windows.empty(); });
+}
+
+Task LaunchPlanner::kernelFor(size_t device, const Share& share) {
+  const xmp_rt_kernel& kernel = *request_.kernel;
+  const Placement& placement = placements_.at(device);
+  const Arguments arguments(request_, share.tile);
+  KernelCall call{
+      &site_,
+      &kernel,
+      {},
+      std::vector<DeviceAddress>(kernel.arrays),
+      arguments.indices(),
+      planThreadGrid(share.across, share.down, kernel.group_threads,
+                     inWholeWaves(mostGroups(request_), placement.residentGroups), kernel.group_width)};
+  call.values.reserve(kernel.values);
+  for (int value = 0; value < kernel.values; ++value)
+    call.values.emplace_back(static_cast<const char*>(arguments.get()[value]), kernel.value_bytes[value]);
+  std::vector<TaskAccess> accesses;
+  accesses.reserve(share.footprint.size() + 2);
+  for (const Run& run : share.footprint) {
+    const Storage& storage = *residency_.find(run.bytes.begin);
+    call.pointers[run.array] = storage.on(device, addressesOf(request_.arrays[run.array].data, 0).begin);
+    accesses.push_back(
+        TaskAccess::on(device, storage.on(device, run.bytes.begin), run.bytes.size(), run.written()));
+  }
+  for (int reduction = 0; reduction < kernel.reductions; ++reduction)
+    call.pointers.push_back(placement.results.address() + resultOffset(request_, reduction));
+  if (kernel.reductions > 0) {
+    const Index bytes = recordBytes(request_);
+    call.results = addressesOf(records_.emplace_back(ceilDiv(bytes, sizeof(std::max_align_t))).data(), bytes);
+    accesses.push_back(TaskAccess::on(device, placement.results.address(), placement.results.bytes(), true));
+  }
+  return {device, Stream::Kernels, std::move(call), "", std::move(accesses)};
+}
+
+void LaunchPlanner::addKernel(size_t device, const Share& share) {
+  Task task = kernelFor(device, share);
+  client_.amend(task, share);
+  residency_.markWritten(memoryOf(device), share.footprint);
+  placements_.at(device).lastKernel = residency_.graph.add(std::move(task));
+}
+
+void LaunchPlanner::addChunk(size_t device, const Share& chunk) {
+  const auto fetchAndRun = [&](const Share& share) {
+    residency_.bringTo(device, share.footprint);
+    addKernel(device, share);
+  };
+  const std::vector<StreamedWindow>& windows = placements_.at(device).windows;
+  if (windows.empty()) return fetchAndRun(chunk);
+  for (const auto& [iterations, needs] : windows) {
+    if (!iterations.overlaps(chunk.tile.iterations)) continue;
+    for (const Need& need : needs) need.storage->slide(device, need.bytes);
+    fetchAndRun(footprints_.shareOf({iterations.intersect(chunk.tile.iterations), chunk.tile.windows}));
+  }
+}
+
+HostTask LaunchPlanner::planChunk(const Share& chunk, std::vector<TaskAccess>& accesses) {
+  residency_.bringHome(chunk.footprint);
+  residency_.markWritten(kHost, chunk.footprint);
+  accesses = hostAccessesOf(chunk.footprint);
+  return residency_.graph.plan({HostTask::Kind::Share, accesses});
+}
+
+std::vector<Share> LaunchPlanner::piecesOf(size_t device, const Share& share) const {
+  if (bytesIn(share.footprint) < residency_.graph.machine.traits[device].leastOverlappedBytes) return {};
+  const std::optional<Interval> interior = heldInterior(footprints_, residency_, share, memoryOf(device));
+  if (!interior || *interior == share.tile.iterations) return {};
+  std::vector<Share> pieces{footprints_.shareOf({*interior, share.tile.windows})};
+  for (const Interval edge : subtract(share.tile.iterations, {*interior}))
+    pieces.push_back(footprints_.shareOf({edge, share.tile.windows}));
+  return pieces;
+}
+
+void LaunchPlanner::computeOnCpus(const Division& division, Interval iterations) {
+  if (iterations.empty()) return;
+  const Share& all = division.cpu;
+  const std::vector<TaskAccess> accesses = hostAccessesOf(
+      iterations == all.tile.iterations ? all.footprint
+                                        : footprints_.shareOf({iterations, all.tile.windows}).footprint);
+  residency_.graph.run({HostTask::Kind::Share, accesses, division.devices.empty() ? nullptr : &site_},
+                       [&] { client_.compute(division.cpuTiles, iterations); });
+}
+
+void LaunchPlanner::add(const Division& division) {
+  const auto isWhole = [this](const Division::DeviceShare& each) {
+    return placements_.at(each.device).windows.empty();
+  };
+  std::map<size_t, std::vector<Share>> pieces;  // By device.
+  for (const auto& [device, share] : division.devices | std::views::filter(isWhole))
+    if (std::vector<Share> own = piecesOf(device, share); !own.empty()) pieces[device] = std::move(own);
+  const Interval all = division.cpu.tile.iterations;
+  const Interval early =
+      pieces.empty() ? all : heldInterior(footprints_, residency_, division.cpu, kHost).value_or(all);
+
+  // Footprints are only bounds. A copy that was planned after a kernel might wait for it, for bytes that it
+  // leaves alone.
+  residency_.bringHome(division.cpu.footprint);
+  for (const auto& [device, share] : division.devices | std::views::filter(isWhole))
+    residency_.bringTo(device, share.footprint);
+  for (const auto& [device, share] : division.devices | std::views::filter(isWhole)) {
+    const auto found = pieces.find(device);
+    for (const Share& piece :
+         found != pieces.end() ? std::span<const Share>(found->second) : std::span(&share, 1))
+      addKernel(device, piece);
+  }
+  for (const Division::DeviceShare& each : division.devices)
+    if (!isWhole(each)) addChunk(each.device, each.share);
+  residency_.markWritten(kHost, division.cpu.footprint);
+  computeOnCpus(division, early);
+  if (early != all)
+    for (const Interval edge : subtract(all, {early})) computeOnCpus(division, edge);
+}
+
+Events LaunchPlanner::lastKernels() const {
+  Events events;
+  for (const auto& [device, placement] : placements_)
+    if (placement.lastKernel.number > 0) events.push_back(placement.lastKernel);
+  return events;
+}
+
+void LaunchPlanner::fold() {
+  if (records_.empty()) return;
+  std::vector<TaskAccess> accesses;
+  for (const auto& record : records_) accesses.push_back({addressesOf(record.data(), recordBytes(request_))});
+  residency_.graph.run({HostTask::Kind::Fold, accesses}, [this] {
+    for (const auto& record : records_) combineRecord(request_, record.data());
+  });
+}
+
+}  // namespace xmp
