@@ -11,8 +11,8 @@ using enum Stmt::Kind;
 
 class FormulaFinder {
  public:
-  FormulaFinder(const Variable* variable, const Variables& watched)
-      : variable_(variable), watched_(watched) {}
+  FormulaFinder(const Variable* variable, const Variables& watched, std::deque<Variable>& standIns)
+      : variable_(variable), watched_(watched), standIns_(standIns) {}
 
   void walk(const Block& block) {
     for (const Stmt& statement : block) {
@@ -46,10 +46,12 @@ class FormulaFinder {
   void hold(const Expr& target, const Expr& value) {
     constexpr int kMostNodes = 200;
     int nodes = 0;
-    if (anyNode(value, [&](const Node&) { return ++nodes > kMostNodes; })) {
-      held_.erase(target->variable);
-    } else {
+    if (!anyNode(value, [&](const Node&) { return ++nodes > kMostNodes; })) {
       held_[target->variable] = {target, value};
+    } else if (watched_.contains(target->variable) && !dependsOn(value, watched_)) {
+      held_[target->variable] = {target, ref(&standIns_.emplace_back(*target->variable))};
+    } else {
+      held_.erase(target->variable);
     }
   }
 
@@ -100,14 +102,16 @@ class FormulaFinder {
 
   const Variable* variable_;
   const Variables& watched_;
+  std::deque<Variable>& standIns_;
   Held held_;
   std::vector<Guard> guards_;
 };
 
 }  // namespace
 
-std::vector<Formula> formulasOf(const Block& body, const Variable* variable, const Variables& watched) {
-  FormulaFinder finder(variable, watched);
+std::vector<Formula> formulasOf(const Block& body, const Variable* variable, const Variables& watched,
+                                std::deque<Variable>& standIns) {
+  FormulaFinder finder(variable, watched, standIns);
   finder.walk(body);
   return std::move(finder.found);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "ir/walk.h"
 
 namespace xmp::ir {
@@ -18,7 +20,10 @@ struct Formula {
 };
 
 /// The assignments to a variable. A Local that an inner loop changes has no formula there, so those of
-/// `watched` count as assigned where such a loop starts, and at the end of its body.
-std::vector<Formula> formulasOf(const Block& body, const Variable* variable, const Variables& watched);
+/// `watched` count as assigned where such a loop starts, and at the end of its body. Where the formula of one
+/// of those grows too long but has nothing to do with the others, a new Local of its name, from `standIns`,
+/// takes its place.
+std::vector<Formula> formulasOf(const Block& body, const Variable* variable, const Variables& watched,
+                                std::deque<Variable>& standIns);
 
 }  // namespace xmp::ir

@@ -71,6 +71,9 @@ class ReductionCheck {
       return;
     }
     if (allowsTests() || (target != variable_ && !use)) return;
+    // A product with 0 has been folded, and leaves 0 in any order.
+    if (variable_->op == XMP_RT_PRODUCT && variable_->type.isInteger() && constantOf(statement.value) == 0)
+      return;
     if (!isUpdate(statement.value, statement.target))
       throw target != variable_ ? misread(use) : wrongOperator(*variable_, statement.where);
   }

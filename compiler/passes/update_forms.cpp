@@ -76,7 +76,7 @@ class FormCheck {
   }
 
   void run() {
-    for (const Formula& formula : formulasOf(kernel_.body, &reduction_, carriers_)) {
+    for (const Formula& formula : formulasOf(kernel_.body, &reduction_, carriers_, standIns_)) {
       formula_ = formula;
       if (formula.target->variable != &reduction_ && (!carries(formula.value) || isPosition(formula.value)))
         continue;
@@ -304,6 +304,7 @@ class FormCheck {
   const Variables& carriers_;
   bool isExtreme_ = false, isLogical_ = false;
   bool rises_ = false;  ///< Updates can only raise the value.
+  std::deque<Variable> standIns_;
   Formula formula_;
   std::optional<Location> needsToBeAlone_;  ///< An assignment of a constant that other updates could pass.
   bool hasOthers_ = false;

@@ -19,6 +19,12 @@ static int larger(int a, int b) {
 }
 static void count(int by) { calls += by; }
 
+static inline unsigned short mixed(unsigned long wide, signed char by) {
+  if (by < 0) return wide >> 20;
+  wide ^= wide >> 7;
+  return wide + by;
+}
+
 int main(void) {
   int highest = -7, lowest = 1000, other = 0, counts[2][5] = {{1}}, part[8] = {1, 2, 3, 4, 5, 6, 7, 8};
   unsigned all = ~4u, some = 1u << 20, odd = 9;
@@ -69,10 +75,20 @@ int main(void) {
 #pragma xmp device loop on t[i] reduction(+:untouched)
   for (int i = 5; i < 5; i++) untouched++;
 
+  /* A factor that is folded to 0, and a term whose formula is too long to follow. */
+  int vanishing = 3, least = 77777;
+#pragma xmp device loop on t[i] reduction(*:vanishing) reduction(min:least)
+  for (int i = 0; i < N; i++) {
+    vanishing = vanishing * (v[i] * (signed char)256);
+    const int x = mixed(v[i] + 1000, i), y = mixed(x, x);
+    if (mixed(mixed(y, x), y) + 1 < least) least = mixed(mixed(y, x), y) + 1;
+  }
+
 #pragma xmp task on p[0]
   {
     printf("%d %d %d %.1f %.2f %u %u %u %d %d\n", highest, lowest, other, negative, smallest, all, some, odd, wraps, down);
     printf("%d %d %.10e %ld %.10Le %.1f %.1f %d\n", any, every, product, calls, precise, creal(wave), cimag(wave), untouched);
+    printf("%d %d\n", vanishing, least);
     for (int k = 0; k < 10; k++) printf("%d %d\n", counts[k / 5][k % 5], part[k % 8]);
   }
   return 0;
