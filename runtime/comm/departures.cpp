@@ -32,6 +32,7 @@ struct Contacts {
   unsigned tests = 0;
   bool isExiting = false;
   MPI_Comm collectives = MPI_COMM_NULL;  ///< Its tags tell a sender's line, and whether it is exiting.
+  MPI_Comm data = MPI_COMM_NULL;         ///< So do these.
 };
 Contacts* contacts = nullptr;
 
@@ -60,8 +61,9 @@ void takeReminder(bool judges) {
          fmt::format("rank {} waits here for rank {}, which has exited", status.MPI_SOURCE, world::rank()));
 }
 
-bool testAll(std::span<MPI_Request> requests, std::span<const int> peers, double& since,
-             MPI_Status* statuses) {
+}  // namespace
+
+bool test(std::span<MPI_Request> requests, std::span<const int> peers, double& since, MPI_Status* statuses) {
   constexpr unsigned kTestsPerLook = 64;
   constexpr double kPatience = 2;
   int done = 0;
@@ -75,20 +77,33 @@ bool testAll(std::span<MPI_Request> requests, std::span<const int> peers, double
   return false;
 }
 
-}  // namespace
-
 void start(std::function<const xmp_rt_site*()> whileWaiting) {
   contacts = new Contacts{std::move(whileWaiting)};
   MPI_Comm_dup(world::communicator(), &contacts->collectives);
   MPI_Comm_set_errhandler(contacts->collectives, MPI_ERRORS_RETURN);
+  MPI_Comm_dup(NodeSet::everyone().communicator(), &contacts->data);
+}
+
+MPI_Comm dataCommunicator() { return contacts->data; }
+
+Place here() {
+  constexpr int kLines = 16384;  // MPI promises tags up to 32767.
+  const xmp_rt_site* site = contacts->whileWaiting();
+  return {site, (site != nullptr ? site->line % kLines * 2 : 0) + (contacts->isExiting ? 1 : 0)};
+}
+
+void requireMatch(Place own, int peer, int theirs) {
+  if (theirs % 2 == own.tag % 2 || theirs / 2 == own.tag / 2) return;
+  if (own.tag % 2 != 0)
+    fail(own.site, "rank {} runs this as it exits, while rank {} goes on", world::rank(), peer);
+  fail(own.site, "rank {} waits here for rank {}, which is exiting", world::rank(), peer);
 }
 
 void beginExit() { contacts->isExiting = true; }
 
 void exchange(int to, std::span<const char> sent, int from, std::span<char> received) {
-  constexpr int kLines = 16384;  // MPI promises tags up to 32767.
-  const xmp_rt_site* site = contacts->whileWaiting();
-  const int tag = (site != nullptr ? site->line % kLines * 2 : 0) + (contacts->isExiting ? 1 : 0);
+  const Place place = here();
+  const xmp_rt_site* site = place.site;
   std::array<MPI_Request, 2> requests{};
   std::array<int, 2> peers{};
   size_t posted = 0;
@@ -100,15 +115,12 @@ void exchange(int to, std::span<const char> sent, int from, std::span<char> rece
       fail(site, "rank {} cannot reach rank {}", world::rank(), peer);
   };
   post(from, received, MPI_ANY_TAG, MPI_Irecv);
-  post(to, sent, tag, MPI_Isend);
+  post(to, sent, place.tag, MPI_Isend);
   std::array<MPI_Status, 2> statuses{};
   for (double since = 0;
-       !testAll(std::span(requests).first(posted), std::span(peers).first(posted), since, statuses.data());) {
+       !test(std::span(requests).first(posted), std::span(peers).first(posted), since, statuses.data());) {
   }
-  if (const int theirs = statuses[0].MPI_TAG; from >= 0 && theirs % 2 != tag % 2 && theirs / 2 != tag / 2)
-    fail(site, contacts->isExiting
-                   ? fmt::format("rank {} runs this as it exits, while rank {} goes on", world::rank(), from)
-                   : fmt::format("rank {} waits here for rank {}, which is exiting", world::rank(), from));
+  if (from >= 0) requireMatch(place, from, statuses[0].MPI_TAG);
   for (size_t each = 0; each < posted; ++each)
     if (statuses[each].MPI_ERROR != MPI_SUCCESS)
       fail(site,
@@ -118,10 +130,6 @@ void exchange(int to, std::span<const char> sent, int from, std::span<char> rece
 }
 
 void count(int peer) { ++contacts->counts[peer]; }
-
-bool test(std::span<MPI_Request> requests, std::span<const int> peers, double& since) {
-  return testAll(requests, peers, since, MPI_STATUSES_IGNORE);
-}
 
 void wait(std::span<MPI_Request> requests, std::span<const int> peers) {
   for (double since = 0; !test(requests, peers, since);) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "comm/combiner.h"
+#include "comm/departures.h"
 #include "comm/node_set.h"
 #include "comm/world.h"
 #include "graph/machine.h"
@@ -28,8 +29,11 @@ class Requests final : public Messenger {
   void involveNeighbours(const NodeSet& nodes);
 
   std::vector<MPI_Request> requests_;
+  std::vector<MPI_Status> statuses_;
+  std::vector<size_t> receives_;  ///< Among the requests.
   std::vector<int> peers_;
-  double since_ = 0;  ///< For departures::test().
+  departures::Place place_;  ///< Where the first was posted.
+  double since_ = 0;         ///< For departures::test().
 };
 
 /// Collective. Sends a list to each node, and returns the list from each, by position among the nodes.

@@ -1,5 +1,5 @@
 // However the ranks come to fail, the job ends with one message.
-// RUN: xmpcc --no-cuda %s -o %t
+// RUN: xmpcc --no-cuda -Wno-xmp-ownership %s -o %t
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +27,10 @@ static void *outlive(void *first) {
 static void summarise(void) {
   double longest = 1000;
 #pragma xmp reduction (max:longest)
+}
+
+static void refresh(void) {
+#pragma xmp reflect (a)
 }
 
 int main(int argc, char **argv) {
@@ -62,9 +66,14 @@ int main(int argc, char **argv) {
 // An exit handler's directive is not taken for the one that the others are in, but is for itself.
 // RUN: not %mpirun 3 %t -1 2>&1 | %diagnostics --check-prefix=HANDLER %s
 // RUN: not %mpirun 3 %t -2 2>&1 | %diagnostics --check-prefix=HANDLER %s
+// RUN: not %mpirun 2 %t -4 2>&1 | %diagnostics --check-prefix=HANDLER %s
 // RUN: %mpirun 3 %t -3 2>&1 | count 0
 // HANDLER: failures.c:{{[0-9]+}}: error: rank {{.*(which is exiting|as it exits)}}
-  if (which < 0 && rank == 1) atexit(summarise), exit(0);
+  if (which < 0 && rank == 1) atexit(which == -4 ? refresh : summarise), exit(0);
+  if (which == -4) {
+#pragma xmp reflect (a)
+    fprintf(stderr, "error: %g came\n", a[rank + 50]);
+  }
   if (which == -1) {
 #pragma xmp bcast (one) from p[1]
     fprintf(stderr, "error: %g came\n", one[0]);
