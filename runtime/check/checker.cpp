@@ -45,7 +45,7 @@ Checker::Checker(Workers& workers, ExecutingSet& executing) : workers_(workers),
     if (!isMovingData_ && !isLaunching()) promises.acquire(bytes, use);
   };
   workers.noteResidency();
-  blocks::isChecking = true;
+  blocks::isNeeded = true;
 }
 
 void Checker::note(const Access& access, bool isDistributed) {

@@ -106,11 +106,12 @@ Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes) {
   // A pointer may also stand just past its object, where another starts.
   const bool isAmbiguous =
       used.begin < object.begin && pointer == object.begin && !objectAround(pointer - 1, lifetimes).empty();
-  // Or outside it, and so perhaps in another, so that subscripts need not count from 0. Subscripts that only
-  // graze an object tell of that.
+  // Or outside it, and so perhaps in another, so that subscripts need not count from 0. So an object bounds
+  // subscripts that leave it only if the pointer is its start, and they do more than graze it.
   const Index shared = object.intersect(used).size();
-  const bool isGrazed = 2 * shared <= used.size() && (pointer != object.begin || 2 * shared <= object.size());
-  if (object.overlaps(used) && !isAmbiguous && !isGrazed) return {object, true};
+  const bool isOwn =
+      pointer == object.begin && !isAmbiguous && 2 * shared > std::min(used.size(), object.size());
+  if (object.overlaps(used) && (isOwn || object.contains(used))) return {object, true};
   if (objectAround(used.begin, lifetimes).contains(used)) return {used, true};
   if (lifetimes.replicatedAround(used.begin).contains(used)) return {used, true};
   for (const Index address : {pointer, used.begin, used.end - 1})

@@ -81,4 +81,7 @@ int main(void) {
   pages = aligned_alloc(sizeof local, 2 * sizeof local);
   mprotect(pages + sizeof local, sizeof local, PROT_NONE);
   check("before its block's guard page", (double *)pages, 0);
+  static double pool[2 * kFew] __attribute__((aligned(sizeof local)));
+  mprotect(pool + kFew, sizeof local, PROT_NONE);
+  check("before its pool's guard page", pool, 0);
 }

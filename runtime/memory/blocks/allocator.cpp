@@ -61,12 +61,9 @@ void* interposedRealloc(void* block, size_t bytes) {
   return moved;
 }
 
-// A block that holds a guard page is no longer memory that can all be read and written.
 int interposedMprotect(void* pages, size_t bytes, int protection) {
   if ((protection & PROT_WRITE) == 0)
-    if (const xmp::Interval block = xmp::blocks::allocatedAround(reinterpret_cast<xmp::Index>(pages));
-        !block.empty())
-      xmp::blocks::forget(block.begin);
+    xmp::blocks::noteGuard(xmp::addressesOf(pages, static_cast<xmp::Index>(bytes)));
   return XMP_NEXT(mprotect)(pages, bytes, protection);
 }
 }

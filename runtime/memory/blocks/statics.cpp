@@ -2,15 +2,34 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <mutex>
+#include <set>
 #include <vector>
 
 #include "memory/blocks/blocks.h"
 
 namespace xmp::blocks {
 namespace {
+
+/// The pages of static data that the program has protected.
+struct Guards {
+  std::mutex mutex;
+  std::set<std::pair<Index, Index>> pages;
+};
+Guards& guards() {
+  static auto& all = *new Guards;  // Outlives exit handlers.
+  return all;
+}
+
+bool holdsGuard(Interval bytes) {
+  const std::lock_guard lock(guards().mutex);
+  return std::ranges::any_of(guards().pages,
+                             [&](const auto& each) { return bytes.overlaps({each.first, each.second}); });
+}
 
 /// Empty if the file is too short.
 template <class Entry>
@@ -46,6 +65,14 @@ Ends variablesOf(const char* path, const void* loadedHeader) {
 
 }  // namespace
 
+void noteGuard(Interval pages) {
+  if (const Interval block = allocatedAround(pages.begin); !block.empty()) return forget(block.begin);
+  dl_find_object found{};
+  if (_dl_find_object(pointerTo(pages.begin), &found) != 0) return;
+  const std::lock_guard lock(guards().mutex);
+  guards().pages.emplace(pages.begin, pages.end);
+}
+
 Interval staticAround(Index address) {
   dl_find_object found{};
   if (_dl_find_object(pointerTo(address), &found) != 0) return {};
@@ -57,7 +84,8 @@ Interval staticAround(Index address) {
   if (isNew)
     entry->second = variablesOf(*module.l_name != 0 ? module.l_name : "/proc/self/exe", found.dlfo_map_start);
   const auto base = static_cast<Index>(module.l_addr);
-  return around(entry->second, address - base).shift(base);
+  const Interval variable = around(entry->second, address - base).shift(base);
+  return holdsGuard(variable) ? Interval() : variable;
 }
 
 }  // namespace xmp::blocks
