@@ -38,8 +38,8 @@ class Side {
       axes.push_back(
           fmt::format("{{{0}_{1}.count, {0}_{1}.step * (long)sizeof({2}[0])}}", name_, axis, array));
     }
-    return code + fmt::format("const xmp_rt_lattice {} = {{{}, (long)&{}, {}, {{{}}}}}; ", name_,
-                              isRemote() ? imageText(text_, *coindex_) : "{0, 0}",
+    return code + fmt::format("__extension__ const xmp_rt_lattice {} = {{{}, (long)&{}, {}, {{{}}}}}; ",
+                              name_, isRemote() ? imageText(text_, *coindex_) : "{0, 0}",
                               upTo(section.tokens.end, true), rank(),
                               axes.empty() ? "{0, 0}" : fmt::format("{}", fmt::join(axes, ", ")));
   }
@@ -61,10 +61,10 @@ class Side {
       count += fmt::format(" * {}_{}.count", name_, axis);
     }
     return fmt::format(
-        "typedef __typeof__({1}) {0}_element; typedef {0}_element {0}_row{2}; "
+        "typedef __typeof__({1}) {0}_element; __extension__ typedef {0}_element {0}_row{2}; "
         "{0}_row *{0}_copy = ({0}_row *)xmp_rt_temporary(__FILE__, __LINE__, {3} * "
         "(long)sizeof({0}_element)); "
-        "const xmp_rt_lattice {0}_here = {{{{0, 0}}, (long){0}_copy, 1, {{{{{3}, "
+        "__extension__ const xmp_rt_lattice {0}_here = {{{{0, 0}}, (long){0}_copy, 1, {{{{{3}, "
         "(long)sizeof({0}_element)}}}}}}; ",
         name_, element(), rows, count);
   }

@@ -44,7 +44,7 @@ class SectionLoops {
     // A single value is evaluated once, and only by a node that has a use for it.
     if (assignment_.sections.size() == 1 && op == "=")
       return fmt::format(
-          "{}{{ __typeof__({}) xmp__value[1] = {{{}}}; {}}} }} while (0);", start, left,
+          "{}{{ __extension__ __typeof__({}) xmp__value[1] = {{{}}}; {}}} }} while (0);", start, left,
           text_.isCxx ? "" : "0",
           each(fmt::format("if (!xmp__k++) xmp__value[0] = {}; {} = xmp__value[0];", right, left)));
     return fmt::format(

@@ -131,8 +131,12 @@ Code declare(Code type, Code declarator, Code value, const Traits& traits) {
   using enum Traits::Linkage;
   const auto wordIf = [](bool holds, const char* text) { return holds ? word(text) : Code(); };
   const bool isPointer = type->kind == Kind::Words;
+  // C89 wants constants in braces and in brackets.
+  const bool isExtension =
+      traits.linkage == None && ((value && value->kind == Kind::Braces) || declarator->kind == Kind::Index);
   const Code declared =
-      words({attribute({wordIf(traits.linkage == Weak, "weak"),
+      words({wordIf(isExtension, "__extension__"),
+             attribute({wordIf(traits.linkage == Weak, "weak"),
                         traits.cleanup ? call(word("cleanup"), {traits.cleanup}) : Code(),
                         wordIf(traits.mayBeUnused, "unused")}),
              wordIf(traits.linkage == Static, "static"), wordIf(traits.linkage == Extern, "extern"),

@@ -65,6 +65,9 @@ std::string Editor::render() {
   // What is left of a distributed array's declaration only carries its type.
   printer.addToPrologue(
       line("#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wunneeded-internal-declaration\"\n#endif"));
+  // A directive becomes statements and declarations, wherever it stands.
+  if (!program_.isCxx)
+    printer.addToPrologue(line("#pragma GCC diagnostic ignored \"-Wdeclaration-after-statement\""));
   for (const auto& [function, entry] : entries_)
     within(function, [&, body = llvm::cast<clang::CompoundStmt>(function->getBody()), &text = entry] {
       source.replace(body->getLBracLoc(), "{" + text + " {");

@@ -97,9 +97,9 @@ std::pair<std::string, int> Printer::expression(const Node& node, const std::str
     case Index: return {first + "[" + part(1, kAnything) + "]", kPostfix};
     case Braces: return {"{" + listed(node.operands, newLine) + "}", kPostfix};
     case List:
-      return {fmt::format(fmt::runtime(isCxx_ ? "xmp_rt_list<{}>({})" : "({} const[]){}"), first,
+      return {fmt::format(fmt::runtime(isCxx_ ? "xmp_rt_list<{}>({})" : "__extension__({} const[]){}"), first,
                           part(1, kAnything)),
-              kPostfix};
+              isCxx_ ? kPostfix : kPrefix};
     case BlockValue: return {"__extension__(" + part(0, kAnything) + ")", kPrefix};
     default: throw std::logic_error("a statement stands in an expression");
   }

@@ -2,6 +2,7 @@
 RUN: gcc %s -lm -o %t.serial && %t.serial > %t.expected
 RUN: for standard in gnu89 c99 c23; do \
 RUN:   xmpcc --no-cuda -std=$standard -Wall -Wextra -Werror %s -o %t && %mpirun 2 %t | diff - %t.expected || exit; done
+RUN: xmpcc --no-cuda -std=gnu89 -pedantic -Werror -c %s -o %t.o
 RUN: for standard in c++11 c++20; do \
 RUN:   xmpc++ --no-cuda -std=$standard -Wall -Wextra -Werror %s -o %t && %mpirun 2 %t | diff - %t.expected || exit; done
 */

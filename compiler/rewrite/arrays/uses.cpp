@@ -220,7 +220,9 @@ class Uses {
                             : as<void*>(binary(ir::Op::Sub, as<char*>(shape), descriptor[MEMBER(skipped)]));
     if (program_.isCxx && rank > 1)
       return call(instance("xmp_rt_view", {element, Int(rank)}), {origin, descriptor});
-    return cast(words({element, withStoredRows(prefix("*", {}), array, descriptor)}), origin);
+    const Code rows = cast(words({element, withStoredRows(prefix("*", {}), array, descriptor)}), origin);
+    // C89 has no arrays of variable length.
+    return rank > 1 ? prefix("__extension__ ", rows) : rows;
   }
 
   void check(const DistributedArray& array, const Subscripted& use, const clang::Stmt* parent) {
