@@ -2,6 +2,9 @@
 
 #include <llvm/ADT/MapVector.h>
 
+#include "analysis/allocations.h"
+#include "analysis/temporaries.h"
+
 namespace xmp {
 namespace {
 
@@ -59,11 +62,16 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
     const clang::Expr* read = liveness_.readAfter(placed.function, nest.front().statement, variable);
     if (read == nullptr) continue;
     if (!variable->getType().getNonReferenceType()->isArithmeticType()) {
-      // Each node may well have a block or a file of its own.
-      const auto mayAllocate = [](const clang::Stmt* each) {
+      if (directive.kind != Directive::Kind::DeviceLoop) continue;
+      // Each node may well have a block or a file of its own. What another call gives, the runtime passes on.
+      const auto isCall = [](const clang::Stmt* each) {
         return isa<clang::CallExpr, clang::CXXNewExpr>(each);
       };
-      if (directive.kind != Directive::Kind::DeviceLoop || contains(assignment, mayAllocate)) continue;
+      const auto* store = dyn_cast<clang::BinaryOperator>(assignment);
+      if (store != nullptr && (isAllocation(program_.context, store->getRHS()) ||
+                               (variable->getType()->isPointerType() && contains(store, isCall) &&
+                                Temporaries(program_, mapping_, placed, nest).isTemporary(variable))))
+        continue;
       throw UserError{at(assignment),
                       fmt::format("each node's '{}' will hold only what its own iterations left; list it in "
                                   "'private' if the value does not matter",

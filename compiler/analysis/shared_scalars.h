@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/liveness.h"
+#include "sema/mapping.h"
 #include "sema/nest.h"
 
 namespace xmp {
@@ -10,12 +11,13 @@ namespace xmp {
 /// hand.
 class SharedScalars {
  public:
-  SharedScalars(const Program& program, Reporter& reporter, Liveness& liveness)
-      : program_(program), reporter_(reporter), liveness_(liveness) {}
+  SharedScalars(const Program& program, const Mapping& mapping, Reporter& reporter, Liveness& liveness)
+      : program_(program), mapping_(mapping), reporter_(reporter), liveness_(liveness) {}
   void check(const Placed& placed, const std::vector<NestLoop>& nest);
 
  private:
   const Program& program_;
+  const Mapping& mapping_;
   Reporter& reporter_;
   Liveness& liveness_;
   std::optional<bool> communicatesByHand_;

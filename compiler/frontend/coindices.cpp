@@ -71,7 +71,7 @@ std::string imageText(const TokenText& text, const Coindex& coindex) {
   std::string call = fmt::format("xmp_rt_image_of(__FILE__, __LINE__, (long)&{}, {}",
                                  text.of(variableOf(text, coindex.object)), coindex.cosubscripts.size());
   for (const TokenRange cosubscript : coindex.cosubscripts)
-    call += fmt::format(", (long)(({}) | 0)", text.of(cosubscript));
+    call += fmt::format(", (long)({})", text.of(cosubscript));
   return call + ")";
 }
 

@@ -66,4 +66,18 @@ Code codeOf(const Placed& placed, const construct::Lock& lock) {
                 setting(lock.acquired, acquired)});
 }
 
+void checkCosubscripts(const clang::CallExpr* call) {
+  constexpr int kOtherArguments = 4;
+  if (identifierOf(calleeOf(call)) != "xmp_rt_image_of") return;
+  for (const clang::Expr* argument : llvm::drop_begin(call->arguments(), kOtherArguments)) {
+    const auto* converted = dyn_cast<clang::CStyleCastExpr>(argument->IgnoreImplicit());
+    const clang::Expr* cosubscript = converted != nullptr ? converted->getSubExprAsWritten() : argument;
+    // A class may convert to one.
+    if (const clang::QualType type = cosubscript->getType();
+        !type->isIntegralOrEnumerationType() && !type->isRecordType())
+      throw UserError{at(cosubscript), fmt::format("a cosubscript must be an integer, but this is a '{}'",
+                                                   type.getAsString())};
+  }
+}
+
 }  // namespace xmp

@@ -25,6 +25,14 @@ Typed<xmp_rt_subscript> subscriptOf(const Placed& placed, const NodeReference& n
       nodes.parenthesised ? kAbsent : integerOr(triplet.second, kAbsent), integerOr(triplet.step, kAbsent));
 }
 
+/// A section's length, which stops the run if it is negative or reaches outside an array of `extent` rows.
+Long checkedLengthOf(const Placed& placed, const Storage& storage, const Long& length, const Long& extent) {
+  if (!storage.isBounded) return length;
+  const Site site = siteOf(placed);
+  return RT(xmp_rt_array_triplet)(site[MEMBER(file)], site[MEMBER(line)], *storage.isBounded ? extent : -1,
+                                  integerOr(storage.section.value().first, 0), length, 1)[MEMBER(count)];
+}
+
 /// The rows of a section that this node stores.
 Stretch distributedStretchOf(const Placed& placed, const Storage& storage) {
   const Descriptor array = boundDescriptorOf(*storage.array, valueOf(storage.object), placed);
@@ -36,8 +44,10 @@ Stretch distributedStretchOf(const Placed& placed, const Storage& storage) {
     return RT(xmp_rt_max)(0, RT(xmp_rt_min)(row - array[MEMBER(lower)][0], stored)) * (bytes / stored);
   };
   const Long start = integerOr(rows.first, 0);
-  return {Pointer(binary(ir::Op::Add, as<char*>(array[MEMBER(data)]), edge(start))),
-          (rows.second ? edge(start + integerOf(*rows.second)) : bytes) - edge(start)};
+  return {
+      Pointer(binary(ir::Op::Add, as<char*>(array[MEMBER(data)]), edge(start))),
+      (rows.second ? edge(start + checkedLengthOf(placed, storage, integerOf(*rows.second), -1)) : bytes) -
+          edge(start)};
 }
 
 }  // namespace
@@ -76,7 +86,9 @@ Stretch stretchOf(const Placed& placed, const Storage& storage) {
                                                   : Long(storage.rows.value_or(0));
   const Code origin = storage.isContainer ? dataOf(name) : name;
   return {Pointer(binary(ir::Op::Add, origin, start)),
-          storage.hasSize() ? integerOr(section.second, all - start) * sizeOf(firstElement(name, 1)) : -1,
+          storage.hasSize() ? checkedLengthOf(placed, storage, integerOr(section.second, all - start), all) *
+                                  sizeOf(firstElement(name, 1))
+                            : -1,
           storage.section ? Pointer(origin) : nullptr};
 }
 

@@ -30,6 +30,7 @@ void declareImplicitRoutines(const Program& program, Editor& editor) {
 void placeRoutineCalls(Editor& editor, const clang::FunctionDecl* function) {
   forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
     const llvm::StringRef name = identifierOf(calleeOf(call));
+    editor.within(function, [&] { checkCosubscripts(call); });
     if (name.starts_with("xmp_sync_")) declareSignals(editor);
     const bool isCollective =
         name.starts_with("xmp_sync_") || (name.starts_with("xmp_f") && name.ends_with("_all"));
@@ -62,11 +63,12 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   if (reporter.failed()) return {};
   Editor editor(program, parsed);
   declareImplicitRoutines(program, editor);
+  const Placed* firstLate = firstLateDeclaration(program, mapping);
+  guardWaitingArrays(program, mapping, firstLate, editor);
   rewriteUses(program, mapping, editor, reporter, options.check);
   editor.source.settle();
   for (const clang::FunctionDecl* function : program.functions)
     editor.within(function, [&] { placeRoutineCalls(editor, function); });
-  const Placed* firstLate = firstLateDeclaration(program, mapping);
   rewriteDeclarations(program, mapping, firstLate, editor);
   for (const Placed& placed : program.directives)
     if (!placed.directive.isDeclarative() && !placed.directive.isLoop())

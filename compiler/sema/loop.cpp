@@ -109,7 +109,7 @@ Loop loopOf(const Program& program, const Mapping& mapping, const OwnershipFacts
   for (const ReductionItem& reduction : placed.directive.reductions)
     loop.reductions.push_back(loopReductionOf(program, mapping, placed, reduction));
   std::ranges::stable_partition(loop.reductions, [](const Reduced& each) { return each.locations.empty(); });
-  checkOwnership(program, reporter, mapping, placed, loop.nest, facts);
+  loop.sharedTargets = checkOwnership(program, reporter, mapping, placed, loop.nest, facts);
   if (!loop.isOnDevices()) return loop;
   checkClauses(placed, loop.nest);
   checkStealing(program, reporter, placed);

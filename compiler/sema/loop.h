@@ -16,6 +16,7 @@ struct Loop {
   std::vector<NestLoop> nest;
   std::optional<NodeReference> on{};
   std::vector<Reduction> reductions{};  ///< Those with locations come last.
+  SharedTargets sharedTargets{};
 
   bool isOnDevices() const { return placed.directive.kind == Directive::Kind::DeviceLoop; }
   size_t plainReductions() const {

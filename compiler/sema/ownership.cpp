@@ -18,7 +18,7 @@ class OwnershipCheck {
         space_(mapping.resolve(placed, on_)),
         nest_(nest) {}
 
-  void run() {
+  SharedTargets run() {
     const clang::Stmt* body = nest_.back().statement->getBody();
     std::set<const clang::Expr*> written;
     std::set<const clang::Expr*> unevaluated;
@@ -50,6 +50,7 @@ class OwnershipCheck {
         checkUnaligned(use);
       }
     });
+    return sharedTargets_;
   }
 
  private:
@@ -193,11 +194,12 @@ class OwnershipCheck {
         (program_.has(Directive::Kind::Atomic) && program_.isReducedApart(variable)) ||
         !warned_.insert(variable).second)
       return;
-    reporter_.warn(
-        Warning::UnalignedWrite,
-        {at(use.base),
-         fmt::format("'{}' is not aligned, so each node writes only its own iterations' part of its copy",
-                     nameOf(variable))});
+    const UserError warning{
+        at(use.base),
+        fmt::format("'{}' is not aligned, so each node writes only its own iterations' part of its copy",
+                    nameOf(variable))};
+    follows(use) ? reporter_.warn(Warning::UnalignedWrite, warning)
+                 : void(sharedTargets_.emplace_back(variable, warning));
   }
 
   const OwnershipFacts& facts_;
@@ -209,6 +211,7 @@ class OwnershipCheck {
   const Space& space_;
   const std::vector<NestLoop>& nest_;
   std::set<const clang::ValueDecl*> warned_;
+  SharedTargets sharedTargets_;
 };
 
 }  // namespace
@@ -249,9 +252,11 @@ OwnershipFacts::OwnershipFacts(const Program& program, const Mapping& mapping) {
     });
 }
 
-void checkOwnership(const Program& program, Reporter& reporter, const Mapping& mapping, const Placed& placed,
-                    const std::vector<NestLoop>& nest, const OwnershipFacts& facts) {
-  if (placed.directive.on) OwnershipCheck(program, reporter, mapping, placed, nest, facts).run();
+SharedTargets checkOwnership(const Program& program, Reporter& reporter, const Mapping& mapping,
+                             const Placed& placed, const std::vector<NestLoop>& nest,
+                             const OwnershipFacts& facts) {
+  return placed.directive.on ? OwnershipCheck(program, reporter, mapping, placed, nest, facts).run()
+                             : SharedTargets();
 }
 
 }  // namespace xmp

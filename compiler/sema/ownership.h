@@ -16,8 +16,13 @@ struct OwnershipFacts {
   std::map<const clang::ValueDecl*, const DistributedArray*> carriers;
 };
 
+/// The pointers through which all of a device loop's iterations write to one place, each with the warning
+/// that is due unless the nodes exchange what they wrote.
+using SharedTargets = std::vector<std::pair<const clang::VarDecl*, UserError>>;
+
 /// Reports the uses of arrays under a loop's `on` that plainly reach what the node does not hold.
-void checkOwnership(const Program& program, Reporter& reporter, const Mapping& mapping, const Placed& placed,
-                    const std::vector<NestLoop>& nest, const OwnershipFacts& facts);
+SharedTargets checkOwnership(const Program& program, Reporter& reporter, const Mapping& mapping,
+                             const Placed& placed, const std::vector<NestLoop>& nest,
+                             const OwnershipFacts& facts);
 
 }  // namespace xmp

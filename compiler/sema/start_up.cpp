@@ -1,5 +1,7 @@
 #include "sema/start_up.h"
 
+#include "frontend/standard_types.h"
+
 namespace xmp {
 namespace {
 
@@ -13,6 +15,20 @@ bool runsCodeAtStart(const Program& program) {
          });
 }
 
+/// Whether it is a number of this C file's own that only ever has its first value.
+bool isNeverSet(const Program& program, const clang::VarDecl* variable) {
+  const auto maySet = [&](const clang::Stmt* code) {
+    return contains(code, [&](const clang::Stmt* each) {
+      return variableOf(assignedBy(each)) == variable || variableOf(addressTakenBy(each)) == variable ||
+             (isa<clang::AsmStmt>(each) && mentions(each, variable));
+    });
+  };
+  return !program.isCxx && !variable->isExternallyVisible() && variable->getType()->isArithmeticType() &&
+         llvm::none_of(program.initialisers, maySet) &&
+         llvm::none_of(program.functions,
+                       [&](const clang::FunctionDecl* each) { return maySet(each->getBody()); });
+}
+
 bool needsConstructors(const Program& program, const clang::Expr* operand) {
   return !operand->isEvaluatable(program.context) && contains(operand, [&](const clang::Stmt* each) {
     if (isa<clang::CallExpr>(each))
@@ -22,7 +38,7 @@ bool needsConstructors(const Program& program, const clang::Expr* operand) {
     const clang::VarDecl* initialised = variable->getInitializingDeclaration();
     return initialised == nullptr || !initialised->hasInit() || !initialised->hasConstantInitialization() ||
            ((!variable->getType().isConstant(program.context) || variable->getType()->isPointerType()) &&
-            runsCodeAtStart(program));
+            runsCodeAtStart(program) && !isNeverSet(program, variable));
   });
 }
 

@@ -13,11 +13,15 @@ void requireWhole(const Placed& placed, const Subscript& section, std::optional<
 }
 
 /// A member of one element may stand for a longer array at the end of its struct.
-void requireWithinArray(const Storage& storage, const std::string& name) {
+bool hasOwnExtent(const Storage& storage) {
   const clang::Expr* object = storage.object.expr;
-  if (!storage.section || !storage.rows || !object->getType()->isConstantArrayType() ||
-      (isa<clang::MemberExpr>(object) && *storage.rows <= 1))
-    return;
+  if (storage.array != nullptr) return false;
+  return storage.isContainer || object->getType()->isVariableArrayType() ||
+         (object->getType()->isConstantArrayType() && (!isa<clang::MemberExpr>(object) || storage.rows > 1));
+}
+
+void requireWithinArray(const Storage& storage, const std::string& name) {
+  if (!storage.section || !storage.rows || !hasOwnExtent(storage)) return;
   const auto valueOf = [](const std::optional<Operand>& part) {
     return part ? part->constant.value_or(0) : 0;
   };
@@ -89,6 +93,7 @@ Storage writtenStorageOf(const Mapping& mapping, const Placed& placed, const Ite
   Storage storage = storageOf(mapping, placed, item);
   if (!storage.hasSize()) throw unknownLength(where, item.object.text());
   requireWithinArray(storage, item.object.text());
+  if (storage.section) storage.isBounded = hasOwnExtent(storage);
   if (!storage.element.isTriviallyCopyableType(placed.context))
     throw UserError{where, fmt::format("'{}' cannot be copied as bytes", item.object.text())};
   if (storage.element.isConstQualified())

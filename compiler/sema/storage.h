@@ -19,6 +19,8 @@ struct Storage {
   bool isMeasured = false;
   const clang::Expr* writtenRows = nullptr;
   bool isContainer = false;
+  /// For a section that the run must check: whether it must also lie within the first dimension's extent.
+  std::optional<bool> isBounded{};
 
   bool isScalar() const { return rank == 0; }
   bool hasSize() const {

@@ -148,6 +148,8 @@ void xmp_rt_align(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_arr
                   const xmp_rt_space* with, xmp_rt_index element_bytes, int rank,
                   const xmp_rt_alignment* axes);
 void xmp_rt_not_aligned(const xmp_rt_label* label) __attribute__((__noreturn__));
+/* A constructor has called a function that uses an array whose directives wait for constructors. */
+void xmp_rt_used_early(const xmp_rt_site* site, const xmp_rt_label* label) __attribute__((__noreturn__));
 /* For a file-scope array that a function aligns. */
 static __inline__ xmp_rt_array* xmp_rt_aligned(const xmp_rt_label* label, xmp_rt_array* array) {
   if (!array) xmp_rt_not_aligned(label);
@@ -267,13 +269,29 @@ int xmp_rt_loop_agrees(int holds);
 /* The iterations may assign a value to this reduction that its operator would not give. Such a value then
    wins. Returns 1. */
 int xmp_rt_loop_may_assign(int reduction);
-/* For a loop that runs as host code: at its end, each byte of a watched variable gets the value that the last
+
+/* Memory that a loop's iterations write before they read it. */
+typedef struct {
+  xmp_rt_index address, bytes; /* Negative: unknown. */
+  const xmp_rt_label* label;
+  xmp_rt_index stride; /* Each element of this size holds pointers at these offsets. */
+  int pointer_count;
+  const xmp_rt_index* pointers;
+} xmp_rt_scratch;
+/* For a loop that runs as host code: at its end, each byte of its scratch gets the value that the last
    iteration to write it gave it, on whichever node. The second starts an iteration, whose `count` numbers
-   order it among the others. The third tells of a write that may change nothing, and any thread may call it
-   at any time. `is_noted`: it is called for each write that the compiler sees. */
-void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int is_noted, int count);
+   order it among the others. */
+void xmp_rt_loop_follow(int count);
 void xmp_rt_loop_iteration(const xmp_rt_index* numbers);
-void xmp_rt_loop_wrote(xmp_rt_index address, xmp_rt_index bytes);
+/* Before the iterations, for a variable. `is_noted`: each write that the compiler sees is told of. */
+void xmp_rt_loop_watch(const xmp_rt_scratch* variable, int is_noted);
+/* After them, for what has been written through a pointer. */
+void xmp_rt_loop_share(const xmp_rt_scratch* pointee);
+/* Tells of a write through the pointer `base`, or, if that is 0, of one that may leave a watched variable
+   unchanged. Any thread may call it at any time. */
+void xmp_rt_loop_wrote(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_index base);
+/* Before main, in a file that shares memory of unknown size. */
+void xmp_rt_need_blocks(void);
 
 enum { XMP_RT_EXPAND, XMP_RT_MARGIN, XMP_RT_PEEL_AND_WAIT };
 

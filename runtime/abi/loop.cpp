@@ -1,6 +1,7 @@
 // The `loop` directive.
 #include "abi/process.h"
 #include "base/reduction.h"
+#include "memory/blocks/blocks.h"
 
 using namespace xmp;
 
@@ -51,11 +52,27 @@ int xmp_rt_loop_may_assign(int reduction) {
   return 1;
 }
 
-void xmp_rt_loop_watch(xmp_rt_index address, xmp_rt_index bytes, int is_noted, int count) {
+void xmp_rt_loop_follow(int count) {
   Loop& loop = innermost();
-  if (!loop.isOnMainThread) return;
-  if (!loop.lastWriters) loop.lastWriters.emplace(Process::get().workers.memory, count);
-  loop.lastWriters->watch({address, address + bytes}, is_noted != 0);
+  if (loop.isOnMainThread && loop.executing->size() > 1 && !loop.lastWriters)
+    loop.lastWriters.emplace(loop.site, Process::get().workers.memory, count);
+}
+
+void xmp_rt_loop_watch(const xmp_rt_scratch* variable, int is_noted) {
+  if (auto& writers = innermost().lastWriters) writers->watch(*variable, is_noted != 0);
+}
+
+void xmp_rt_loop_share(const xmp_rt_scratch* pointee) {
+  auto& writers = innermost().lastWriters;
+  if (!writers) return;
+  xmp_rt_scratch shared = *pointee;
+  // Each node has other elements there.
+  if (Process::get().arrays.holds(shared.address)) shared.bytes = 0;
+  writers->share(shared);
+}
+
+void xmp_rt_need_blocks() {
+  if (blocks::isActive()) blocks::isNeeded = true;
 }
 
 void xmp_rt_loop_iteration(const xmp_rt_index* numbers) {
@@ -63,9 +80,9 @@ void xmp_rt_loop_iteration(const xmp_rt_index* numbers) {
     innermost().lastWriters->startIteration(numbers);
 }
 
-void xmp_rt_loop_wrote(xmp_rt_index address, xmp_rt_index bytes) {
+void xmp_rt_loop_wrote(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_index base) {
   for (Loop& loop : Process::openLoops())
-    if (loop.lastWriters) loop.lastWriters->noteWrite({address, address + bytes});
+    if (loop.lastWriters) loop.lastWriters->noteWrite({address, address + bytes}, base);
 }
 
 void xmp_rt_loop_reshape(int kind, int count, const xmp_rt_widening* axes, xmp_rt_index async) {

@@ -39,6 +39,13 @@ void xmp_rt_not_aligned(const xmp_rt_label* label) {
   fail(&label->site, "'{}' is used before a function has aligned it", label->name);
 }
 
+void xmp_rt_used_early(const xmp_rt_site* site, const xmp_rt_label* label) {
+  fail(site,
+       "a constructor runs this code, but the directives of '{}' wait for the file's constructors to give it "
+       "a shape",
+       label->name);
+}
+
 void xmp_rt_align_pointer(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_array** home,
                           const xmp_rt_space* with, xmp_rt_index element_bytes, int rank,
                           const xmp_rt_alignment* axes) {

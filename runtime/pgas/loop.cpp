@@ -77,8 +77,7 @@ std::vector<char> valueOf(const xmp_rt_reduction& reduction) {
 
 unsigned Loop::place(const xmp_rt_reference& reference) {
   on = reference;
-  if (on.space == nullptr)
-    fail(site, "a constructor runs this loop before the file's variables have given its template a shape");
+  requireDeclared(site, on.space);
   requireFixed(site, *on.space);
   const bool takesPart = ownsFixedSubscripts(*this);
   for (int axis = 0; axis < std::ssize(on.space->axes); ++axis) {

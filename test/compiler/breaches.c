@@ -22,8 +22,11 @@ double f(void) {
   for (int i = 0; i < 100; i++) {
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: each node's 'best' will hold only what its own iterations left
     if (printf("%d", i) > 1) best = &lowest;
+  }
+#pragma xmp device loop on t[i]
+  for (int i = 0; i < 100; i++) {
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'scratch' is not aligned, so each node writes only
-    scratch[0] = i;
+    scratch[0] += printf("%d", i);
   }
   flag = best != 0;
 #pragma xmp device loop on t[i] reduction(max:lowest)

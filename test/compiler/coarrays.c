@@ -34,6 +34,8 @@ void f(void) {
   f(), (void)a:[1];
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a pointer in a coarray means nothing on another image
   plain[0] = list:[1].next[0];
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a cosubscript must be an integer, but this is a 'double'
+  plain[0] = a[0]:[0.5];
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: only a variable at file scope can be a coarray
   int local:[*];
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected a coarray of the type 'xmp_lock_t'

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <vector>
+
 #pragma xmp nodes p[*]
 #pragma xmp template t[30]
 #pragma xmp distribute t[block] onto p
@@ -19,13 +21,39 @@ T last(T start) {
   return pair[1];
 }
 
+// Its instantiations differ only in a function, so it has no kernel.
+template <int (*term)(int)>
+int lastTerm() {
+  int kept[1] = {};
+#pragma xmp device loop on t[i]
+  for (int i = 0; i < 30; i++) kept[0] = term(i);
+  return kept[0];
+}
+static int twice(int i) { return 2 * i; }
+static int thrice(int i) { return 3 * i; }
+
+class Solver {
+ public:
+  double sweep() {
+#pragma xmp device loop on t[i]
+    for (int i = 0; i < 30; i++)
+      for (int m = 0; m < 4; m++) work_[m] = i * m + atoi("1");
+    return work_[3];
+  }
+
+ private:
+  std::vector<double> work_ = std::vector<double>(4);
+};
+
 int main() {
   char text[64];
   const double real = last(0.5);
   const int whole = last(100);
-  // A pointer means nothing on another node, so it must stay where it is.
+  // A pointer into the stack has no counterpart on another node, but is not null.
   const char *end = last<const char *>(text);
-  // CHECK: 30.5 130 1
+  const int two = lastTerm<twice>(), three = lastTerm<thrice>();
+  const double swept = Solver().sweep();
+  // CHECK: 30.5 130 1 58 87 88
 #pragma xmp task on p[0]
-  printf("%.1f %d %d\n", real, whole, end > text && end < text + 64);
+  printf("%.1f %d %d %d %d %g\n", real, whole, end != nullptr, two, three, swept);
 }

@@ -191,6 +191,27 @@ Code aliasOf(const DistributedArray& array) {
                  {.mayBeUnused = true});
 }
 
+void guardWaitingArrays(const Program& program, const Mapping& mapping, const Placed* firstLate,
+                        Editor& editor) {
+  // A function may call xmp_init before it uses them.
+  if (firstLate == nullptr || isReferenced(program.context, "xmp_init")) return;
+  for (const clang::FunctionDecl* function : program.functions) {
+    if (function->isMain() || !isEditable(function)) continue;
+    llvm::MapVector<const DistributedArray*, Location> used;
+    forEach<clang::Expr>(function->getBody(), [&](const clang::Expr* each) {
+      const DistributedArray* array = mapping.find(each);
+      if (array != nullptr && array->scope == nullptr &&
+          (array->completion().function != nullptr || !isEarly(array->completion(), firstLate)))
+        used.insert({array, at(each)});
+    });
+    for (const auto& [array, where] : used)
+      editor.atEntry(function,
+                     ifThen(prefix("!", variableOf(*array)),
+                            RT(xmp_rt_used_early)(pointerToTemporary(placeOf(program.context, where)),
+                                                  labelOf(array->declaration))));
+  }
+}
+
 void rewriteDeclarations(const Program& program, const Mapping& mapping, const Placed* firstLate,
                          Editor& editor) {
   std::map<const Placed*, Codes> allocations;

@@ -23,4 +23,9 @@ host::Code withStoredRows(host::Code declarator, const DistributedArray& array,
 /// Whether an initialiser gives only zeros.
 bool isAllZero(const clang::ASTContext& context, const clang::Expr* init);
 
+/// Makes a function stop the run if a constructor calls it before the directives of an array that it uses
+/// have taken effect. This must precede the other edits at the function's entry.
+void guardWaitingArrays(const Program& program, const Mapping& mapping, const Placed* firstLate,
+                        host::Editor& editor);
+
 }  // namespace xmp

@@ -150,23 +150,22 @@ class Telling {
 
 }  // namespace
 
-Code instanceTest(const Program& program, const Placed& placed, Editor& editor, std::set<long>& tags) {
+InstanceTest instanceTest(const Program& program, const Placed& placed, Editor& editor,
+                          std::set<long>& tags) {
   if (!placed.isShared) return {};
   const clang::FunctionDecl* function = placed.function;
   const Telling telling(program);
   const Features own = telling.featuresOf(function);
   std::set<Code> features;
+  bool isExact = true;
   for (const clang::FunctionDecl* other : program.instancesOf(function)) {
     if (other == function) continue;
     const Features theirs = telling.featuresOf(other);
     const auto differing = llvm::find_if(own, [&](const auto& each) {
       return !theirs.contains(each.first) || theirs.at(each.first).value != each.second.value;
     });
-    if (differing == own.end())
-      throw NotAKernel{placed.directive.where,
-                       "this template's instantiations differ only in local types, or in arguments that are "
-                       "neither types nor integers"};
-    features.insert(differing->first);
+    isExact &= differing != own.end();
+    if (differing != own.end()) features.insert(differing->first);
   }
   // Another file's instantiation has its own copy of the text, so only those of this file need telling apart.
   Codes tests;
@@ -174,7 +173,7 @@ Code instanceTest(const Program& program, const Placed& placed, Editor& editor, 
     telling.tag(own.at(feature), editor, tags);
     tests.push_back(test(ir::Op::Eq, feature, Long(own.at(feature).value)));
   }
-  return all(tests);
+  return {all(tests), isExact};
 }
 
 }  // namespace xmp

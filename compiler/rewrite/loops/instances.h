@@ -4,10 +4,14 @@
 
 namespace xmp {
 
-/// A condition, for a function's text, that holds in just this one of its instantiations. Null if there is
-/// only one. Throws NotAKernel if we cannot tell them apart. `tags` are those that types have been given so
-/// far.
-host::Code instanceTest(const Program& program, const Placed& placed, host::Editor& editor,
-                        std::set<long>& tags);
+struct InstanceTest {
+  host::Code condition;  ///< Null if it would always hold.
+  bool isExact = true;   ///< Otherwise it also holds in some that we cannot tell from this one.
+};
+
+/// A condition, for a function's text, that holds in just this one of its instantiations. `tags` are those
+/// that types have been given so far.
+InstanceTest instanceTest(const Program& program, const Placed& placed, host::Editor& editor,
+                          std::set<long>& tags);
 
 }  // namespace xmp

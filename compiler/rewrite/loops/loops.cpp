@@ -36,7 +36,12 @@ class LoopRewriter {
   /// If that fails, the loop runs as host code, with a warning.
   void makeKernel(std::set<long>& tags) try {
     if (!loop_.isOnDevices()) return;
-    instanceTest_ = instanceTest(program_, placed_, editor_, tags);
+    const InstanceTest telling = instanceTest(program_, placed_, editor_, tags);
+    instanceTest_ = telling.condition;
+    if (!telling.isExact)
+      throw NotAKernel{directive_.where,
+                       "this template's instantiations differ only in local types, or in arguments that are "
+                       "neither types nor integers"};
     kernel_ = buildKernel(program_, mapping_, reporter_, loop_, options_);
     assumptions_ = assumptionsOf(program_, loop_, *kernel_, reductions_.list, editor_);
     guards_.emplace(loop_, *kernel_, reductions_.list);
@@ -91,12 +96,19 @@ class LoopRewriter {
         body.push_back(declare(windowOf(placed_, loop.axis), RT(xmp_rt_loop_window)(loop.axis), kConstant));
     LastWriters writers;
     if (!kernel_ || placed_.isShared || options_.check || (directive_.on && mayFallBack())) {
-      if (loop_.isOnDevices() && directive_.on && (!kernel_ || options_.check || mayFallBack()) &&
-          (!placed_.isShared || instanceTest_))
+      if (loop_.isOnDevices() && directive_.on && (!kernel_ || options_.check || mayFallBack()))
         writers =
             followLastWriters(program_, mapping_, loop_, kernel_ ? &*kernel_ : nullptr, options_, editor_);
       runAsHostCode(body);
     }
+    for (const auto& [pointer, warning] : loop_.sharedTargets)
+      if (!writers.scratch.contains(pointer)) reporter_.warn(Warning::UnalignedWrite, warning);
+    // A node may have any number of boxes.
+    if (directive_.reshaping && !kernel_ && !placed_.isShared) {
+      llvm::append_range(opening, std::exchange(writers.before, {}));
+      closing.insert(closing.begin(), sequence(std::exchange(writers.after, {})));
+    }
+    llvm::append_range(writers.after, writers.counters);
     body.push_back(hole());
     editor_.replaceDirective(
         placed_, block({sequence(opening), directive_.reshaping ? inBoxes(sequence(body)) : sequence(body),
@@ -315,7 +327,7 @@ RewrittenLoops rewriteLoops(const Program& program, const Mapping& mapping, Edit
         loops.push_back(std::move(loop));
       });
   Liveness liveness(program);
-  SharedScalars shared(program, reporter, liveness);
+  SharedScalars shared(program, mapping, reporter, liveness);
   for (const auto& loop : loops) loop->declarePrivates(liveness);
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->rewrite(liveness, shared); });
   const Escapes escapes(program);

@@ -115,6 +115,7 @@ void planLastValues(const Program& program, const Placed& placed, const std::vec
       continue;
     }
     if (variable->getType()->isPointerType() || placed.directive.reshaping ||
+        (placed.directive.on && holdsPointers(program.context, variable->getType())) ||
         std::ranges::count(nest, variable, &NestLoop::index) > 0)
       throw NotAKernel{
           placed.directive.where,

@@ -150,6 +150,11 @@ Array* Arrays::at(Index address) const {
   return found != allocated_.end() ? found->second : nullptr;
 }
 
+bool Arrays::holds(Index address) const {
+  const auto next = allocated_.upper_bound(address);
+  return next != allocated_.begin() && std::prev(next)->second->addresses().contains(address);
+}
+
 const Array* Arrays::overrunAt(Index address) const {
   const auto next = allocated_.upper_bound(address);
   for (const auto each : {next, next != allocated_.begin() ? std::prev(next) : next}) {
@@ -175,6 +180,7 @@ void Arrays::forgetIn(Interval bytes) {
 
 void Arrays::align(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_array** home,
                    const xmp_rt_space* with, Index elementBytes, std::span<const xmp_rt_alignment> axes) {
+  requireDeclared(site, with);
   requireFixed(site, *with);
   ArrayLayout layout = layoutOf(site, *with, axes);
   requireWithinTemplate(site, layout);
@@ -194,6 +200,7 @@ void Arrays::align(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_ar
 
 Array* Arrays::makeView(const xmp_rt_site* site, const xmp_rt_label* label, const xmp_rt_space* with,
                         Index elementBytes, std::span<const xmp_rt_alignment> axes) {
+  requireDeclared(site, with);
   auto* view = new Array(descriptors_, site, label, with, layoutOf(site, *with, axes), elementBytes);
   view->isView = true;
   view->hasExtent = axes[0].extent != XMP_RT_ABSENT;

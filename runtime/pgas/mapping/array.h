@@ -70,7 +70,9 @@ class Arrays {
   const Array* argument(void* descriptor);
   /// The array that the runtime has allocated at an address, or null.
   Array* at(Index address) const;
-  /// The same if it has the view's rank, and else the view.
+  /// Whether an address lies in one of those.
+  bool holds(Index address) const;
+  /// As at() if it has the view's rank, and else the view.
   const Array& seenThrough(const Array& view, Index address) const;
   /// As at(), if the view has its element type. The two must then be mapped alike.
   Array* allocationAt(const xmp_rt_site* site, const Array& view, Index address);

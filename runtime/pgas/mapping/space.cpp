@@ -14,6 +14,19 @@ const NodeSet& membersOf(const xmp_rt_space& nodes) {
   return NodeSet::of(ownersOf(nodes, all, world::rank()));
 }
 
+void requireDeclared(const xmp_rt_site* site, const xmp_rt_space* space) {
+  if (space == nullptr)
+    fail(site,
+         "a constructor runs this directive, but its nodes or its template wait for the file's constructors "
+         "to "
+         "give them a shape");
+}
+
+bool namesExecutingSet(const xmp_rt_site* site, const xmp_rt_reference& reference) {
+  if (reference.subscripts[0].kind != XMP_RT_OWN) requireDeclared(site, reference.space);
+  return reference.space == nullptr;
+}
+
 void requireFixed(const xmp_rt_site* site, const xmp_rt_space& space) {
   if (!space.isFixed)
     fail(site, "the template is used before a 'template_fix' has given it a shape and a distribution");
@@ -50,7 +63,7 @@ Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, in
 
 const NodeSet& nodesOf(const xmp_rt_site* site, const xmp_rt_reference* reference, const NodeSet& executing) {
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no set is temporary.
-  if (reference == nullptr || reference->space == nullptr) return executing;
+  if (reference == nullptr || namesExecutingSet(site, *reference)) return executing;
   const std::vector<int> ranks = ownersOf(*reference->space, sectionsOf(site, *reference), world::rank());
   for (const int rank : ranks)
     if (executing.positionOf(rank) < 0)
@@ -148,7 +161,7 @@ xmp_rt_space* makeNodes(const xmp_rt_site* site, std::span<const Index> extents,
   const std::vector<std::optional<Index>> shape = shapeOf(site, extents, settings.nodeSizes);
   auto* nodes = new xmp_rt_space(descriptors);
   nodes->isNodes = nodes->hasBounds = nodes->isFixed = true;
-  nodes->isExecutingSet = from != nullptr && from->space == nullptr;
+  nodes->isExecutingSet = from != nullptr && namesExecutingSet(site, *from);
   std::vector<int> ranks = (nodes->isExecutingSet ? executing : NodeSet::everyone()).ranks();
   if (from != nullptr && from->space != nullptr) {
     nodes->nodes = from->space;
@@ -183,6 +196,8 @@ xmp_rt_space* makeTemplate(int rank, const Index* bounds, Descriptors& descripto
 
 void distributeTemplate(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_format* formats,
                         const xmp_rt_space* nodes) {
+  requireDeclared(site, target);
+  requireDeclared(site, nodes);
   target->nodes = nodes;
   target->formats.assign(formats, formats + target->axes.size());
   fix(site, *target);
@@ -190,6 +205,7 @@ void distributeTemplate(const xmp_rt_site* site, xmp_rt_space* target, const xmp
 
 void fixTemplate(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_format* formats,
                  const Index* bounds) {
+  requireDeclared(site, target);
   const std::optional<Template> before = target->isFixed ? std::optional<Template>(*target) : std::nullopt;
   for (size_t axis = 0; formats != nullptr && axis < target->axes.size(); ++axis) {
     xmp_rt_format& format = target->formats[axis];

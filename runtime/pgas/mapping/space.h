@@ -65,6 +65,9 @@ void fixTemplate(const xmp_rt_site* site, xmp_rt_space* target, const xmp_rt_for
 
 /// Stops the run if a template is not fixed yet.
 void requireFixed(const xmp_rt_site* site, const xmp_rt_space& space);
+/// A file's nodes and templates are null until its directives have taken effect.
+void requireDeclared(const xmp_rt_site* site, const xmp_rt_space* space);
+bool namesExecutingSet(const xmp_rt_site* site, const xmp_rt_reference& reference);
 
 /// The indices that a subscript other than a loop's selects. Stops the run if they are out of range.
 Section sectionOf(const xmp_rt_site* site, const xmp_rt_reference& reference, int axis);
