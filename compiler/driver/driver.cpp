@@ -69,6 +69,12 @@ class Compilation {
          .check = options_.check,
          .isWholeProgram = isWholeProgram(options_),
          .hostIsClang = llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang"),
+         .hasCommonSymbols = llvm::is_contained(options_.hostFlags, "-fcommon"),
+         .sanitizesAddresses = llvm::any_of(options_.hostFlags,
+                                            [](llvm::StringRef flag) {
+                                              return flag.starts_with("-fsanitize=") &&
+                                                     flag.contains("address");
+                                            }),
          .parsing = {.source = file_,
                      .flags = joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())}),
                      .warnings = options_.warnings,

@@ -1,30 +1,9 @@
 #include "rewrite/local_view.h"
-#include "rewrite/arrays/declarations.h"
+#include "rewrite/own_pages.h"
 
 namespace xmp {
-namespace {
 
 using namespace host;
-
-/// False if this file has no definition that can take them.
-bool giveOwnPages(Editor& editor, const clang::VarDecl* variable) {
-  const clang::VarDecl* defined =
-      variable->getDefinition() != nullptr ? variable->getDefinition() : variable->getActingDefinition();
-  if (defined == nullptr || defined->isInline() || defined->hasAttr<clang::SectionAttr>() ||
-      defined->hasAttr<clang::AsmLabelAttr>() ||
-      variable->getASTContext().getBaseElementType(defined->getType()).isConstQualified())
-    return false;
-  const clang::SourceLocation end = defined->DeclaratorDecl::getSourceRange().getEnd();
-  if (end.isMacroID()) return false;
-  const char* kind = defined->getInit() == nullptr || isAllZero(variable->getASTContext(), defined->getInit())
-                         ? "bss"
-                         : "data";
-  editor.source.around(end, "", fmt::format(" XMP_RT_OWN_PAGES({})", kind));
-  editor.printer.addToPrologue(line(fmt::format("XMP_RT_END_PAGES({})", kind)));
-  return true;
-}
-
-}  // namespace
 
 Code coarrayCodeOf(const Construct& construct, const construct::Coarrays& coarrays, Editor& editor) {
   const Placed& placed = construct.placed;

@@ -5,6 +5,7 @@
 #include "rewrite/captures.h"
 #include "rewrite/constructs.h"
 #include "rewrite/local_view.h"
+#include "rewrite/own_pages.h"
 #include "sema/start_up.h"
 
 namespace xmp {
@@ -78,6 +79,7 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   const RewrittenLoops loops = rewriteLoops(program, mapping, editor, reporter, options);
   if (reporter.failed()) return {};
   rewriteCaptures(program, mapping, loops.closures, editor);
+  giveArraysOwnPages(program, mapping, loops, options, editor);
   insertAcquires(program, mapping, loops, editor, reporter);
 
   Translation translation;

@@ -11,9 +11,11 @@ struct TranslationOptions {
   bool withOpenCl = false;
   bool printIr = false;
   bool verifyIr = false;
-  bool check = false;           ///< The program checks itself as it runs.
-  bool isWholeProgram = false;  ///< No other code is linked that could name what this source defines.
-  bool hostIsClang = false;     ///< Otherwise gcc, which evaluates arguments in another order.
+  bool check = false;             ///< The program checks itself as it runs.
+  bool isWholeProgram = false;    ///< No other code is linked that could name what this source defines.
+  bool hostIsClang = false;       ///< Otherwise gcc, which evaluates arguments in another order.
+  bool hasCommonSymbols = false;  ///< Several files may have tentative definitions of one variable.
+  bool sanitizesAddresses = false;
   ParseOptions parsing;
 };
 

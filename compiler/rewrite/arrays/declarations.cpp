@@ -165,9 +165,17 @@ bool isAllZero(const clang::ASTContext& context, const clang::Expr* init) {
       return each == nullptr || isAllZero(context, llvm::cast<clang::Expr>(each));
     });
   if (const auto* made = dyn_cast<clang::CXXConstructExpr>(init)) return constructsZeros(context, made);
+  if (const auto* text = dyn_cast<clang::StringLiteral>(init); text != nullptr)
+    return text->getBytes().find_first_not_of('\0') == llvm::StringRef::npos;
+  if (isa<clang::ImplicitValueInitExpr>(init)) return true;
+  clang::Expr::EvalResult known;
   bool value = true;
-  return isa<clang::ImplicitValueInitExpr>(init) ||
-         (init->EvaluateAsBooleanCondition(value, context) && !value);
+  if (!init->EvaluateAsBooleanCondition(value, context) || value || !init->EvaluateAsRValue(known, context))
+    return false;
+  // A negative zero has a bit set.
+  if (known.Val.isComplexFloat())
+    return known.Val.getComplexFloatReal().isPosZero() && known.Val.getComplexFloatImag().isPosZero();
+  return !known.Val.isFloat() || known.Val.getFloat().isPosZero();
 }
 
 bool isAliased(const DistributedArray& array) {
