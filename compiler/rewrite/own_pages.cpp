@@ -58,10 +58,10 @@ bool listsData(const clang::ASTContext& context, const clang::Expr* init) {
          !isAllZero(context, init);
 }
 
-void putInPagedSection(host::Editor& editor, clang::SourceLocation end, bool isZero) {
-  const char* kind = isZero ? "bss" : "data";
-  editor.source.around(end, "", fmt::format(" XMP_RT_OWN_PAGES({})", kind));
-  editor.printer.addToPrologue(host::line(fmt::format("XMP_RT_END_PAGES({})", kind)));
+void putOnOwnPages(host::Editor& editor, const clang::VarDecl* defined, long offset) {
+  const std::string section = fmt::format("{}, {}", startsAsZeros(defined) ? "bss" : "data", at(defined));
+  editor.source.around(declaratorEndOf(defined), "", fmt::format(" XMP_RT_OWN_PAGES({})", section));
+  editor.printer.addToPrologue(host::line(fmt::format("XMP_RT_PAGES({}, {})", section, offset)));
 }
 
 /// Whether the linker takes it as the variable's only definition, and the user has said nothing of its place.
@@ -118,37 +118,42 @@ bool isCoarray(const Program& program, const clang::VarDecl* variable) {
 bool giveOwnPages(host::Editor& editor, const clang::VarDecl* coarray) {
   const clang::VarDecl* defined = definitionOf(coarray);
   if (defined == nullptr || declaratorEndOf(defined).isInvalid()) return false;
-  putInPagedSection(editor, declaratorEndOf(defined), startsAsZeros(defined));
+  putOnOwnPages(editor, defined, 0);
   return true;
 }
 
 void giveArraysOwnPages(const Program& program, const Mapping& mapping, const RewrittenLoops& loops,
                         const TranslationOptions& options, host::Editor& editor) {
   constexpr long kFewestBytes = 8192;
-  // AddressSanitizer would no longer put its guards around them.
-  if (options.sanitizesAddresses || program.directives.empty() ||
-      (options.isWholeProgram && loops.kernels.empty()))
+  constexpr long kPageBytes = 4096;
+  // Arrays that all started on a page would compete for the same sets of the cache.
+  constexpr long kStaggerBytes = 9L * 64;
+  // AddressSanitizer would no longer put its guards around them. And OpenMP's pragmas are not read here, so
+  // with that word any variable may be thread-local.
+  if (options.sanitizesAddresses || editor.source.hasIdentifier("threadprivate") ||
+      program.directives.empty() || (options.isWholeProgram && loops.kernels.empty()))
     return;
+  // Clang runs some constructors while it compiles, and what they store cannot go in a section of zeros.
+  const bool zerosMayChange =
+      options.hostIsClang &&
+      (program.isCxx || llvm::any_of(program.functions, [](const clang::FunctionDecl* each) {
+         return each->hasAttr<clang::ConstructorAttr>();
+       }));
   const Escapes escapes(program);
-  // Clang does not read OpenMP's pragmas here, so any variable may be thread-local.
-  const bool mayBeThreadLocal = editor.source.hasIdentifier("threadprivate");
+  long offset = 0;
   for (const clang::VarDecl* defined : staticAggregatesOf(program)) {
     const clang::VarDecl* variable = defined->getCanonicalDecl();
     const bool isReached = loops.inKernels.contains(variable) || escapes.has(variable) ||
                            (variable->isExternallyVisible() && !options.isWholeProgram);
     if (!isReached || bytesOf(program.context, defined->getType()) < kFewestBytes ||
         mapping.firstOf(variable) != nullptr || isCoarray(program, variable) ||
-        !isOrdinaryDefinition(defined, options))
+        !isOrdinaryDefinition(defined, options) || declaratorEndOf(defined).isInvalid())
       continue;
-    const clang::SourceLocation end = declaratorEndOf(defined);
-    if (end.isInvalid()) continue;
-    // Clang runs some constructors while it compiles, and what they store cannot go in a section of zeros.
-    const bool isZero = startsAsZeros(defined) && !options.hostIsClang;
-    if (!mayBeThreadLocal &&
-        (isZero || (defined->hasInit() && listsData(program.context, defined->getInit()))))
-      putInPagedSection(editor, end, isZero);
-    else
-      editor.source.around(end, "", " __attribute__((__aligned__(4096)))");
+    if (startsAsZeros(defined) ? zerosMayChange
+                               : !defined->hasInit() || !listsData(program.context, defined->getInit()))
+      continue;
+    putOnOwnPages(editor, defined, offset);
+    offset = (offset + kStaggerBytes) % kPageBytes;
   }
 }
 

@@ -2,17 +2,21 @@
 #ifndef XMPDEV_LOCAL_VIEW_H
 #define XMPDEV_LOCAL_VIEW_H
 
-/* Gives a coarray's definition pages of its own, which the nodes of a host can share. `kind` is bss or data,
-   and the second must follow once for each. Under another code model, large data has sections of its own. */
+/* Give a definition pages of its own, in a section of its own. `kind` is bss or data. The second must come
+   first, starts the variable `offset` bytes into its page, and makes a symbol that spans the pages. Under
+   another code model, large data has other sections. */
 #ifdef __code_model_small__
 #define XMP_RT_HAS_OWN_PAGES 1
-#define XMP_RT_OWN_PAGES(kind) __attribute__((__aligned__(4096), __section__("." #kind ".xmp_coarrays")))
-#define XMP_RT_END_PAGES(kind) \
-  __asm__(".pushsection ." #kind ".xmp_coarrays\n.subsection 1\n.balign 4096\n.popsection");
+#define XMP_RT_OWN_PAGES(kind, number) \
+  __attribute__((__aligned__(64), __section__("." #kind ".xmp_pages." #number)))
+#define XMP_RT_PAGES(kind, number, offset) XMP_RT_PAGES_NAMED("." #kind ".", "xmp_pages." #number, #offset)
+#define XMP_RT_PAGES_NAMED(kind, name, offset)                                              \
+  __asm__(".pushsection " kind name "\n.type " name ", STT_OBJECT\n" name ":\n.org " offset \
+          "\n.subsection 1\n.balign 4096\n.L" name ":\n.size " name ", .L" name " - " name "\n.popsection");
 #else
 #define XMP_RT_HAS_OWN_PAGES 0
-#define XMP_RT_OWN_PAGES(kind)
-#define XMP_RT_END_PAGES(kind)
+#define XMP_RT_OWN_PAGES(kind, number)
+#define XMP_RT_PAGES(kind, number, offset)
 #endif
 
 /* Collective, before main. `extents` are those of the codimensions before the last. Several files may declare
