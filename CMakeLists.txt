@@ -32,13 +32,9 @@ if(STARPU_HAS_CUDA)
   find_library(XMP_CUDART ${XMP_CUDART_NAME} HINTS ${STARPU_LIBRARY_DIRS} ${CUDAToolkit_LIBRARY_DIR} NO_CACHE REQUIRED)
 endif()
 
-# A program's calls of some MPI routines go through runtime/linked. The linker would wrap the runtime's own calls too,
+# A program's calls of the routines that start and end MPI go through runtime/linked. The linker would wrap the runtime's own calls too,
 # though only to look for them.
-set(requests ${PROJECT_SOURCE_DIR}/include/xmpdev/requests.def)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${requests})
-file(STRINGS ${requests} wrapped REGEX "^XMP_MPI")
-list(TRANSFORM wrapped REPLACE "XMP_MPI\\((.*)\\)" "\\1")
-string(JOIN ",--wrap=MPI_" XMP_LINKER_FLAGS -Wl,--allow-shlib-undefined Init Init_thread Finalize Finalized ${wrapped})
+string(JOIN ",--wrap=MPI_" XMP_LINKER_FLAGS -Wl,--allow-shlib-undefined Init Init_thread Finalize Finalized)
 
 # xmpcc finds its headers and the runtime relative to itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)

@@ -39,7 +39,7 @@ add_custom_command(OUTPUT yardstick.o
   COMMAND xmpcc -O2 -fPIC -Wall -Wextra -Werror -c ${CMAKE_CURRENT_SOURCE_DIR}/linked/yardstick.c -o yardstick.o
   DEPENDS xmpcc linked/yardstick.c VERBATIM)
 add_library(xmpdev_linked STATIC ${CMAKE_CURRENT_BINARY_DIR}/yardstick.o
-  linked/get_mpi_comm.c linked/mpi_init_thread.c linked/mpi_lifetime.c linked/mpi_requests.c linked/xmp_init.c)
+  linked/get_mpi_comm.c linked/mpi_init_thread.c linked/mpi_lifetime.c linked/xmp_init.c)
 target_include_directories(xmpdev_linked PRIVATE . ${PROJECT_SOURCE_DIR}/include/xmpdev)
 target_link_libraries(xmpdev_linked PRIVATE MPI::MPI_C)
 # The linker must be able to take each of its objects alone.

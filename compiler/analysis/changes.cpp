@@ -104,8 +104,8 @@ void Escapes::visit(const clang::Stmt* statement, bool isContained) {
     // A result such as that of strchr points into an argument.
     const std::optional<LibraryCall> library = libraryCallOf(program_.context, call);
     isContained =
-        isMarker(call) || (library && !library->acquiresForItself &&
-                           (!call->getType()->isPointerType() || identifierOf(calleeOf(call)) == "memset"));
+        isMarker(call) ||
+        (library && (!call->getType()->isPointerType() || identifierOf(calleeOf(call)) == "memset"));
   } else {
     isContained = isa<clang::ArraySubscriptExpr>(statement) ||
                   (isContained && isa<clang::CastExpr, clang::ParenExpr>(statement));
@@ -154,7 +154,7 @@ void Changes::visitCall(const clang::Expr* call) {
   if (containerCallOf(call)) return;
   if (isTrivialCall(call))
     return Arguments(call).object != nullptr ? write(Arguments(call).object, false) : void();
-  if (const auto library = libraryCallOf(program_.context, call); library && !library->acquiresForItself) {
+  if (const auto library = libraryCallOf(program_.context, call)) {
     for (const clang::Expr* object : library->objects)
       if (!object->getType().isConstQualified() &&
           (object->getType()->isScalarType() || !isInert(object->getType())))

@@ -21,20 +21,8 @@ const Names kKeepers{"brk",           "fmemopen", "fork",   "initstate", "open_m
                      "reallocarray",  "sbrk",     "setbuf", "setbuffer", "setstate",       "setvbuf",
                      "strtok",        "syscall",  "vfork",  "xmp_exit",  "xmp_finalize",   "xmp_finalize_mpi",
                      "xmp_test_async"};
-/// MPI's are blocking, so they are done with their buffers when they return.
-const Names kMpi{"MPI_Abort",     "MPI_Allgather", "MPI_Allgatherv", "MPI_Allreduce", "MPI_Alltoall",
-                 "MPI_Alltoallv", "MPI_Barrier",   "MPI_Bcast",      "MPI_Comm_rank", "MPI_Comm_size",
-                 "MPI_Exscan",    "MPI_Gather",    "MPI_Gatherv",    "MPI_Recv",      "MPI_Reduce",
-                 "MPI_Scan",      "MPI_Scatter",   "MPI_Scatterv",   "MPI_Send",      "MPI_Sendrecv",
-                 "MPI_Wtick",     "MPI_Wtime"};
-/// These tell the runtime of their buffers themselves.
-bool isFollowedMpi(llvm::StringRef name) {
-  static const Names kAfterPrefix{
-#define XMP_MPI(name) #name,
-#include "requests.def"
-  };
-  return name.consume_front("MPI_") && kAfterPrefix.contains(name);
-}
+/// Those of MPI's routines that are given no buffer.
+const Names kMpi{"MPI_Abort", "MPI_Barrier", "MPI_Comm_rank", "MPI_Comm_size", "MPI_Wtick", "MPI_Wtime"};
 const Names kClocks{"__builtin_ia32_rdtsc",
                     "__builtin_ia32_rdtscp",
                     "__builtin_readcyclecounter",
@@ -79,13 +67,7 @@ bool isKnown(const clang::SourceManager& sources, const clang::FunctionDecl* fun
   if (function->getBuiltinID() != 0 || function->hasAttr<clang::ConstAttr>()) return true;
   const clang::SourceLocation declared = sources.getExpansionLoc(function->getCanonicalDecl()->getLocation());
   return sources.isInSystemHeader(declared) &&
-         (kMpi.contains(name) || isFollowedMpi(name) ||
-          kHeaders.contains(llvm::sys::path::filename(sources.getFilename(declared))));
-}
-
-/// Whether the file gives some stream its own memory to read or write.
-bool hasStreamsInMemory(const clang::ASTContext& context) {
-  return isReferenced(context, "fmemopen") || isReferenced(context, "open_memstream");
+         (kMpi.contains(name) || kHeaders.contains(llvm::sys::path::filename(sources.getFilename(declared))));
 }
 
 /// A stream, or one of MPI's handles.
@@ -104,7 +86,6 @@ bool isManipulator(const clang::Expr* argument) {
 std::optional<LibraryCall> inertCallOf(const clang::FunctionDecl* callee, const clang::Expr* call) {
   const Arguments arguments(call);
   const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
-  const auto* method = dyn_cast<clang::CXXMethodDecl>(callee);
   const bool swaps = identifierOf(callee) == "swap";
   LibraryCall result;
   result.waits = identifierOf(callee) == "now";
@@ -116,14 +97,12 @@ std::optional<LibraryCall> inertCallOf(const clang::FunctionDecl* callee, const 
   if (made != nullptr && !isInert(made->getType()) &&
       !isInert(containerOf(made->getType()).value_or(Container{{}, made->getType(), {}}).element))
     return std::nullopt;
-  // A loop may have read its characters.
-  if (arguments.object != nullptr && standardName(arguments.object->getType()) == "basic_string" &&
-      !method->isConst())
-    return std::nullopt;
   std::vector<const clang::Expr*> all = arguments.values;
   if (arguments.object != nullptr) all.push_back(arguments.object);
   for (const clang::Expr* argument : all) {
     const clang::QualType type = argument->getType();
+    // A loop may use its characters.
+    if (standardName(type) == "basic_string") return std::nullopt;
     const bool isText =
         (type->isPointerType() || type->isArrayType()) && type->getPointeeOrArrayElementType()->isCharType();
     if (isManipulator(argument) || (isText && isa<clang::StringLiteral>(argument->IgnoreParenImpCasts())))
@@ -140,15 +119,6 @@ std::optional<LibraryCall> inertCallOf(const clang::FunctionDecl* callee, const 
 }
 
 }  // namespace
-
-bool startsUnfollowedRequest(const clang::CallExpr* call) {
-  const clang::FunctionDecl* callee = calleeOf(call);
-  const llvm::StringRef name = identifierOf(callee);
-  if (!name.starts_with("MPI_") || isFollowedMpi(name)) return false;
-  return llvm::any_of(callee->parameters(),
-                      [](const clang::ParmVarDecl* each) { return each->getType()->isVoidPointerType(); }) &&
-         callee->parameters().back()->getType().getAsString() == "MPI_Request *";
-}
 
 std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const clang::Expr* expr) {
   const auto* made = dyn_cast<clang::CXXConstructExpr>(expr);
@@ -168,8 +138,7 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
     return isLibrary ? inertCallOf(callee, expr) : std::nullopt;
   }
   LibraryCall result;
-  result.acquiresForItself = isFollowedMpi(name);
-  result.waits = kClocks.contains(name) || kMpi.contains(name) || name == "MPI_Ssend";
+  result.waits = kClocks.contains(name) || kMpi.contains(name);
   name.consume_front("__builtin_");
   result.releases = name == "free" || name == "realloc";
   for (const auto& [position, argument] : llvm::enumerate(call->arguments())) {
@@ -184,17 +153,7 @@ std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const
       if (name != "qsort" || result.comparison == nullptr) return std::nullopt;
       continue;
     }
-    if (result.acquiresForItself && !pointee->isIntegerType() &&
-        !(isHandle(context, pointee) && identifierOf(pointee->getAsRecordDecl()) == "ompi_op_t"))
-      continue;
-    if (isHandle(context, pointee)) {
-      if (!pointee->isIncompleteType() && hasStreamsInMemory(context)) return std::nullopt;
-      // A derived datatype may reach any address, and an operator may be the program's own.
-      const llvm::StringRef handle = identifierOf(pointee->getAsRecordDecl());
-      if ((handle == "ompi_datatype_t" || handle == "ompi_op_t") && !argument->isEvaluatable(context))
-        return std::nullopt;
-      continue;
-    }
+    if (isHandle(context, pointee)) continue;
     if (holdsPointers(context, pointee) && !name.starts_with("strto") && name != "posix_memalign" &&
         !name.starts_with("va_"))
       return std::nullopt;

@@ -19,13 +19,9 @@ struct LibraryCall {
   bool waits = false;                               ///< It reads a clock or meets other nodes.
   bool releases = false;                            ///< It is `free` or `realloc`.
   bool returnsOwnMemory = false;
-  bool acquiresForItself = false;  ///< If the main thread makes it, so `uses` lacks its buffers.
 };
 
 /// Absent for any other call or construction.
 std::optional<LibraryCall> libraryCallOf(const clang::ASTContext& context, const clang::Expr* call);
-
-/// Whether it is a non-blocking MPI routine whose buffers the runtime does not hear of.
-bool startsUnfollowedRequest(const clang::CallExpr* call);
 
 }  // namespace xmp

@@ -149,9 +149,9 @@ struct ConstructCode {
          hole()});
   }
 
+  /// What the host writes is noticed in any case, so `in` does nothing.
   Code operator()(const construct::ReplicateSync& sync) const {
     Codes code;
-    for (const Storage& item : sync.in) code.push_back(RT(xmp_rt_sync_in)(temporary(memoryOf(item))));
     for (const Storage& item : sync.out) code.push_back(RT(xmp_rt_sync_out)(temporary(memoryOf(item))));
     return block(code);
   }

@@ -586,19 +586,15 @@ static __inline__ xmp_rt_range xmp_rt_between(xmp_rt_index low, xmp_rt_index hig
 #define XMP_RT_ANY xmp_rt_between(-XMP_RT_FAR, XMP_RT_FAR)
 
 /* Host code is about to use the bytes at these offsets from an array's origin, an object's start or a
-   pointer. Unbounded offsets from a pointer stand for what it points into, and for all that is not
-   replicated. With unbounded offsets, an overwrite counts as a write. Addresses are integers, or compilers
-   would warn that memory is read before it is set. */
+   pointer. Unbounded offsets are as for xmp_rt_host_any, within the array or the object if there is one.
+   Addresses are integers, or compilers would warn that memory is read before it is set. */
 void xmp_rt_host_array(const xmp_rt_array* array, xmp_rt_range offsets, xmp_rt_use use);
 void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range offsets, xmp_rt_use use);
 void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use use);
 void xmp_rt_host_string(xmp_rt_index address);
-/* It may use all of a block from malloc, which any thread has reported. */
-void xmp_rt_host_block(xmp_rt_index address, xmp_rt_use use);
-void xmp_rt_note_block(xmp_rt_index address);
-/* It may use any data that is not replicated, or any at all. Both wait too. */
+/* It may use any data. What can be protected stays where it is, until a fault fetches it, and the rest comes
+ * home. */
 void xmp_rt_host_any(int write);
-void xmp_rt_host_all(int write);
 /* It reads a clock or meets other nodes, so loops and reflects must have ended. */
 void xmp_rt_wait(void);
 /* These bytes are about to be freed, unless they are `kept` for another owner. */
@@ -607,13 +603,12 @@ void xmp_rt_release(xmp_rt_index address, xmp_rt_index bytes, int kept);
 void xmp_rt_free(void* pointer);
 void* xmp_rt_realloc(void* pointer, unsigned long bytes);
 
-/* What a function that runs device loops must bring back when it returns. Its caller says so before the call.
- */
-enum { XMP_RT_RETURN_UNREPLICATED, XMP_RT_RETURN_NOTHING, XMP_RT_RETURN_ALL };
-void xmp_rt_expect(int returned);
+/* Before a call of a function that runs device loops: whether the caller acquires what it uses afterwards. If
+ * not, the function ends with xmp_rt_host_any. */
+void xmp_rt_expect(int acquires);
 
 typedef struct {
-  int returned, locals;
+  int caller_acquires, locals;
   xmp_rt_index outer_stack;
 } xmp_rt_frame;
 /* `frame` is the function's frame address. Here and below, the end takes the address of the result. */
@@ -632,12 +627,11 @@ typedef struct {
   const volatile void* origin; /* Where its subscripts count from, which may lie outside it. */
 } xmp_rt_replica;
 
-/* Regions nest. */
+/* A hint, which gives the extents of pointers. Regions nest. */
 int xmp_rt_replicate_begin(int count, const xmp_rt_replica* items);
 void xmp_rt_replicate_end(const int* count);
 /* Replicates the item until it is freed. */
 void xmp_rt_allocate(xmp_rt_replica item);
-void xmp_rt_sync_in(xmp_rt_memory item);
 void xmp_rt_sync_out(xmp_rt_memory item);
 /* `host_data`. Returns the first item's number, and the others follow it. `uses` has one for each. */
 int xmp_rt_host_data_begin(const xmp_rt_site* site, int count, const xmp_rt_memory* items,

@@ -46,7 +46,7 @@ void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
     return process.checker->replay().launch(*site, *launch);
   Process::lockedAt(site)->workers.fusion.launch(*site, *launch, false);
   // The probes of other files read the host's copy.
-  if (process.checker) xmp_rt_host_all(1);
+  if (process.checker) xmp_rt_host_any(1);
 }
 
 void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) {
@@ -76,7 +76,7 @@ int xmp_rt_fall_back(const xmp_rt_site* site, int needs_one_node, const char* re
   if (Process::at(site).workers.started().settings.fallbackIsError)
     fail(site, "this loop cannot run in parallel: {}", reason);
   warn(site, fmt::format("this loop runs in order on one thread: {}", reason));
-  xmp_rt_host_all(1);
+  xmp_rt_host_any(1);
   return 0;
 }
 
@@ -115,5 +115,6 @@ void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, doubl
   if (workers->settings.fallbackIsError && !workers->devices.empty() &&
       workers->settings.deviceRatio != 0.0 && !Process::get().checker)
     fail(site, "this loop cannot use a device: it runs in order, as xmpcc has warned");
+  const std::lock_guard working(workers->memory.gate);
   workers->calls.addInOrder(*site, iterations, started);
 }

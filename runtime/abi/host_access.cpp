@@ -2,7 +2,6 @@
 #include <malloc.h>
 
 #include <cstring>
-#include <unordered_map>
 
 #include "abi/process.h"
 #include "footprint.hpp"
@@ -11,37 +10,31 @@ using namespace xmp;
 
 namespace {
 
-/// Anything but a read is a write.
-xmp_rt_use useOf(int write) { return write != 0 ? XMP_RT_WRITE : XMP_RT_READ; }
-
 Interval bytesAt(Index origin, xmp_rt_range offsets) {
   return Range(offsets.low, offsets.high).bounded() ? Interval{offsets.low, offsets.high + 1}.shift(origin)
                                                     : kAnywhere;
 }
 
 void acquire(Interval bytes, xmp_rt_use use) {
-  if (Workers* workers = Process::mainWorkers()) workers->memory.acquire(bytes, use);
+  const auto work = [&] { Process::get().workers.memory.acquire(bytes, use); };
+  if (Workers* workers = Process::mainWorkers()) workers->forHostCode({}, std::cref(work));
 }
 
 void acquirePart(Interval object, Interval part, xmp_rt_use use) {
-  acquire(object.intersect(part), part == kAnywhere ? useOf(use) : use);
+  Workers* workers = Process::mainWorkers();
+  if (part != kAnywhere) return acquire(object.intersect(part), use);
+  if (workers == nullptr) return;
+  // Faults can tell which of its bytes are used.
+  workers->forHostCode({}, [&] {
+    workers->memory.shadows.finish(object);
+    workers->memory.residency.handOver(use != XMP_RT_READ, object);
+  });
 }
 
 /// The bytes of a block from malloc.
 Interval blockOf(void* pointer) {
   return pointer == nullptr ? Interval{}
                             : addressesOf(pointer, static_cast<Index>(malloc_usable_size(pointer)));
-}
-
-/// The latest reported size of the block at each address.
-struct Blocks {
-  std::mutex mutex;
-  std::unordered_map<Index, Interval> byAddress;
-};
-
-Blocks& reportedBlocks() {
-  static auto& known = *new Blocks;  // Outlives the program's exit handlers.
-  return known;
 }
 
 }  // namespace
@@ -61,28 +54,15 @@ void xmp_rt_host_object(xmp_rt_index address, xmp_rt_index bytes, xmp_rt_range o
 }
 
 void xmp_rt_host_pointer(xmp_rt_index address, xmp_rt_range offsets, xmp_rt_use use) {
-  const Workers* workers = Process::mainWorkers();
-  if (workers == nullptr || address == 0) return;
-  if (bytesAt(address, offsets) != kAnywhere) return acquire(bytesAt(address, offsets), use);
-  // It may point just past its object.
-  const Lifetimes& lifetimes = workers->memory.residency.lifetimes;
-  acquire(lifetimes.replicatedThrough(address).hull(lifetimes.replicatedAround(address - 1)), useOf(use));
-  xmp_rt_host_any(use != XMP_RT_READ ? 1 : 0);
-}
-
-void xmp_rt_note_block(xmp_rt_index address) {
-  const std::scoped_lock lock(reportedBlocks().mutex);
-  reportedBlocks().byAddress[address] = blockOf(pointerTo(address));
-}
-
-void xmp_rt_host_block(xmp_rt_index address, xmp_rt_use use) {
-  const std::scoped_lock lock(reportedBlocks().mutex);
-  acquire(reportedBlocks().byAddress[address], use);
+  const Interval bytes = bytesAt(address, offsets);
+  if (address != 0) bytes != kAnywhere ? acquire(bytes, use) : xmp_rt_host_any(use != XMP_RT_READ ? 1 : 0);
 }
 
 void xmp_rt_host_string(xmp_rt_index address) {
   Workers* workers = Process::mainWorkers();
-  while (workers != nullptr && address != 0) {
+  if (workers == nullptr) return;
+  const std::lock_guard working(workers->memory.gate);
+  while (address != 0) {
     const Index resident = workers->memory.residency.nextResident(address);
     if (resident == XMP_RT_FAR || std::memchr(pointerTo(address), 0, resident - address) != nullptr) return;
     const Interval rest{resident, workers->memory.residency.find(resident)->span().end};
@@ -93,16 +73,16 @@ void xmp_rt_host_string(xmp_rt_index address) {
 }
 
 void xmp_rt_host_any(int write) {
-  if (Process::mainWorkers() == nullptr) return;
+  Workers* workers = Process::mainWorkers();
+  if (workers == nullptr) return;
   const Process::Locked process = Process::lockedAt(nullptr);
-  process->workers.memory.shadows.finish();
-  process->workers.memory.residency.acquireUnreplicated(write != 0);
-  xmp_rt_wait();
-}
-
-void xmp_rt_host_all(int write) {
-  acquire(kAnywhere, useOf(write));
-  xmp_rt_host_any(write);
+  workers->forHostCode({}, [&] {
+    workers->memory.shadows.finish();
+    process->collectives.yieldExposed();
+    workers->memory.residency.handOver(write != 0);
+    // With protection, the clocks wait by themselves.
+    if (!workers->memory.residency.protection.isOn) workers->calls.waitForAll();
+  });
 }
 
 void xmp_rt_wait() {

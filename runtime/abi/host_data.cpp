@@ -60,6 +60,7 @@ int xmp_cuda_device() {
 int xmp_rt_host_data_begin(const xmp_rt_site* site, int count, const xmp_rt_memory* items,
                            const xmp_rt_use* uses) {
   Workers& workers = Process::at(site).workers;
+  const std::lock_guard working(workers.memory.gate);
   const auto first = static_cast<int>(loans().size());
   const std::optional<size_t> device = borrowerOf(workers);
   std::vector<Residency::Object> objects;
@@ -80,6 +81,7 @@ int xmp_rt_host_data_begin(const xmp_rt_site* site, int count, const xmp_rt_memo
 
 void xmp_rt_host_data_end(const int* first) {
   Workers& workers = Process::get().workers;
+  const std::lock_guard working(workers.memory.gate);
   Residency& residency = workers.memory.residency;
   const std::vector<Loan> ended(loans().begin() + *first, loans().end());
   loans().resize(*first);
@@ -92,6 +94,7 @@ void xmp_rt_host_data_end(const int* first) {
     residency.markWritten(memoryOf(*device), {{loan.bytes, 0, loan.use}});
     if (!residency.lifetimes.mayStayOnDevices(loan.bytes, false)) residency.acquire(loan.bytes, XMP_RT_WRITE);
   }
+  if (residency.pool.isWatched) residency.handOver(true);
   workers.noteResidency();
 }
 

@@ -5,17 +5,19 @@ using namespace xmp;
 
 static Lifetimes& lifetimesOf(Workers* workers) { return workers->memory.residency.lifetimes; }
 
-void xmp_rt_expect(int returned) {
-  if (Process::mainWorkers() != nullptr) Process::get().returned = returned;
+void xmp_rt_expect(int acquires) {
+  if (Process::mainWorkers() != nullptr) Process::get().callerAcquires = acquires != 0;
 }
 
 xmp_rt_frame xmp_rt_function_begin(xmp_rt_index frame) {
   Workers* workers = Process::mainWorkers();
   if (workers == nullptr) return {};
-  Index& outerStack = lifetimesOf(workers).outerStack;
-  const xmp_rt_frame entered{Process::get().returned, lifetimesOf(workers).localCount(), outerStack};
-  if (entered.returned == XMP_RT_RETURN_UNREPLICATED) lifetimesOf(workers).distrustBelow(frame);
-  if (entered.returned != XMP_RT_RETURN_NOTHING) outerStack = frame;
+  Lifetimes& lifetimes = lifetimesOf(workers);
+  const xmp_rt_frame entered{Process::get().callerAcquires ? 1 : 0, lifetimes.localCount(),
+                             lifetimes.outerStack};
+  if (entered.caller_acquires != 0) return entered;
+  lifetimes.distrustBelow(frame);
+  lifetimes.outerStack = frame;
   return entered;
 }
 
@@ -24,9 +26,8 @@ void xmp_rt_function_end(const xmp_rt_frame* frame) {
   if (workers == nullptr) return;
   lifetimesOf(workers).outerStack = frame->outer_stack;
   lifetimesOf(workers).dropLocalsFrom(frame->locals);
-  if (frame->returned == XMP_RT_RETURN_UNREPLICATED) XMP_RT_HOST(xmp_rt_host_any(1));
-  if (frame->returned == XMP_RT_RETURN_ALL) XMP_RT_HOST(xmp_rt_host_all(1));
-  xmp_rt_expect(frame->returned);
+  if (frame->caller_acquires == 0) XMP_RT_HOST(xmp_rt_host_any(1));
+  xmp_rt_expect(frame->caller_acquires);
 }
 
 int xmp_rt_local_begin(xmp_rt_index address, xmp_rt_index bytes, const xmp_rt_label* label) {
@@ -48,44 +49,34 @@ void xmp_rt_landed(xmp_rt_index frame) {
 }
 
 void xmp_rt_before_cleanup(const int* /*unused*/) {
-  XMP_RT_HOST(xmp_rt_host_all(1));
-  xmp_rt_expect(XMP_RT_RETURN_UNREPLICATED);
+  XMP_RT_HOST(xmp_rt_host_any(1));
+  xmp_rt_expect(0);
 }
 
 int xmp_rt_replicate_begin(int count, const xmp_rt_replica* items) {
   Workers* workers = Process::mainWorkers();
   if (workers == nullptr) return 0;
-  for (const auto& [item, origin] : std::span(items, count)) {
-    const Interval bytes = lifetimesOf(workers).bytesOf(item);
-    // Unseen code may read the host's copy as it was at the start.
-    workers->memory.acquire(bytes, XMP_RT_READ);
-    lifetimesOf(workers).beginReplicating({bytes, addressesOf(origin, 0).begin});
-  }
+  const std::lock_guard working(workers->memory.gate);
+  for (const auto& [item, origin] : std::span(items, count))
+    lifetimesOf(workers).beginReplicating({lifetimesOf(workers).bytesOf(item), addressesOf(origin, 0).begin});
   return count;
 }
 
 void xmp_rt_replicate_end(const int* count) {
   for (int item = 0; item < *count; ++item) {
     Workers& workers = Process::get().workers;
+    const std::lock_guard working(workers.memory.gate);
     const Interval bytes = lifetimesOf(&workers).endReplicating();
-    const bool isLast = lifetimesOf(&workers).replicatedAround(bytes.begin).empty();
-    if (!lifetimesOf(&workers).mayStayOnDevices(bytes, true) || (Process::get().checker && isLast))
-      workers.memory.acquire(bytes, XMP_RT_WRITE);
+    if (!lifetimesOf(&workers).mayStayOnDevices(bytes, true)) workers.memory.acquire(bytes, XMP_RT_WRITE);
   }
 }
 
 void xmp_rt_allocate(xmp_rt_replica item) {
   Workers* workers = Process::mainWorkers();
   if (workers == nullptr) return;
-  const Interval bytes = lifetimesOf(workers).bytesOf(item.memory);
-  if (!lifetimesOf(workers).replicatedAround(bytes.begin).contains(bytes))
-    workers->memory.acquire(bytes, XMP_RT_READ);
-  lifetimesOf(workers).allocate({bytes, addressesOf(item.origin, 0).begin});
-}
-
-void xmp_rt_sync_in(xmp_rt_memory item) {
-  if (Workers* workers = Process::mainWorkers())
-    workers->memory.residency.trustHost(lifetimesOf(workers).bytesOf(item));
+  const std::lock_guard working(workers->memory.gate);
+  lifetimesOf(workers).allocate(
+      {lifetimesOf(workers).bytesOf(item.memory), addressesOf(item.origin, 0).begin});
 }
 
 void xmp_rt_sync_out(xmp_rt_memory item) {

@@ -43,7 +43,7 @@ int xmp_rt_loop_agrees(int holds) {
   const Loop& loop = innermost();
   Process::lockedAt(loop.site)->collectives.reduce(loop.site, *loop.executing,
                                                    reductionOf(&holds, 1, XMP_RT_I32, XMP_RT_MIN));
-  if (holds == 0) xmp_rt_host_all(1);
+  if (holds == 0) xmp_rt_host_any(1);
   return holds;
 }
 

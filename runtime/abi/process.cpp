@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "abi/interposed/interposing.h"
 #include "abi/linked.h"
 #include "base/floating_point.h"
 #include "base/messages.h"
@@ -69,7 +70,10 @@ void explainLackOfMemory(const Collectives& collectives) {
 }  // namespace
 
 Process::Process(MPI_Comm nodes) {
+  const InsideRuntime inside;
   hasStarted_ = true;
+  workers.memory.residency.pool.isWatched = interposed::isProgramWatching;
+  workers.onDevicesStarted = [this] { interposed::startProtecting(workers); };
   world::start(nodes, &xmp_rt_calls_init_thread != nullptr);
   departures::start([this] {
     workers.memory.gate.giveWay();
@@ -84,34 +88,45 @@ Process::Process(MPI_Comm nodes) {
   if (&xmp_rt_is_one_sided != nullptr && world::size() > 1) collectives.regions.emplace();
   if (&xmp_rt_is_checked != nullptr) checker.emplace(workers, executing);
   // The first node writes the file, so it decides. The nodes' times count from a moment that they share.
-  bool traces = !settings.tracePath.empty();
-  NodeSet::everyone().broadcast(&traces, sizeof traces, 0);
+  std::array wanted{!settings.tracePath.empty(), settings.reportTable || !settings.reportPath.empty()};
+  NodeSet::everyone().broadcast(wanted.data(), sizeof wanted, 0);
+  const bool traces = wanted[0];
+  workers.isReported = wanted[1];
   if (traces) NodeSet::everyone().barrier();
   if (traces) Trace::get().begin(now());
   if (world::rank() == 0) settleOutputPaths(settings);
+  prepareForExit();
+  prepareForFork();
+  // A daemon that cannot be reached should end the run now, and not after its input has been read.
+  if (!settings.remoteDevices.empty()) workers.started();
+}
+
+void Process::prepareForExit() {
   // `exit` destroys a thread's own objects before it calls any of the program's exit handlers.
   static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {
     // The checker compares the ranks' places itself, and names both.
     if (!checker) departures::beginExit();
     workers.beginExit();
     if (world::isForked() || (workers.memory.gate.isAtWork() && !workers.settleForExit())) return;
-    workers.memory.residency.acquireUnreplicated(true);
-    workers.calls.waitForAll();
+    workers.forHostCode({}, [this] { workers.memory.residency.handOver(true); });
+    workers.waitForLoops();
   });
   on_exit([](int status, void*) { exitStatus = status; }, nullptr);
   exitAfterLastThread();
+}
+
+void Process::prepareForFork() {
   pthread_atfork(
       [] {
-        if (mainWorkers() != nullptr) get().workers.beforeFork();
+        if (!thisThread.isRuntimes) get().workers.beforeFork(isMainThread());
         get().images.sharedPages.beforeFork();
       },
       [] { get().images.sharedPages.inParentOfFork(); },
       [] {
+        interposed::protecting = nullptr;
         get().workers.inChildOfFork();
         get().images.sharedPages.inChildOfFork();
       });
-  // A daemon that cannot be reached should end the run now, and not after its input has been read.
-  if (!settings.remoteDevices.empty()) workers.started();
 }
 
 Process& Process::at(const xmp_rt_site* site) {

@@ -31,6 +31,7 @@ class Process {
   static Locked lockedAt(const xmp_rt_site* site) { return {at(site)}; }
   /// Null before the start, and on other threads: the main one acquires for them.
   static Workers* mainWorkers();
+  static bool isMainThread() { return mainWorkers() != nullptr; }
   /// The calling thread's, outermost first.
   static std::vector<Loop>& openLoops() {
     static thread_local auto& loops = *new std::vector<Loop>;  // Outlives the program's exit handlers.
@@ -67,10 +68,12 @@ class Process {
   Images images{workers.memory, executing, collectives};
   const xmp_rt_site* caller = nullptr;
   std::set<const xmp_rt_site*> profiled;
-  int returned = XMP_RT_RETURN_UNREPLICATED;  ///< What the next function called must bring back.
+  bool callerAcquires = false;  ///< After the next function that it calls.
 
  private:
   explicit Process(MPI_Comm nodes);
+  void prepareForExit();
+  static void prepareForFork();
 
   static inline bool hasStarted_ = false;
   std::thread::id mainThread_ = std::this_thread::get_id();

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/closed_pages.h"
+
 namespace xmp {
 namespace {
 
@@ -54,20 +56,22 @@ std::string Commands::start(Job& job, KernelCall& call) {
 }
 
 std::string Commands::start(Job& job, const Upload& upload) {
-  const Index bytes = bytesOf(upload.from);
-  char* source = upload.isSnapshot ? job.pageable.data() : pointerTo(upload.from.front().begin);
-  if (bytes <= kMostStagedBytes || !isContiguous(upload.from))
-    if (char* staged = stage(job, bytes); staged != source)
-      source = static_cast<char*>(std::memcpy(staged, source, bytes));
+  const Index bytes = upload.from.size();
+  char* source = upload.isSnapshot ? job.pageable.data() : pointerTo(upload.from.begin);
+  if (upload.isClosed) {
+    closed_pages::read(upload.from, source = stage(job, bytes));
+  } else if (bytes <= kMostStagedBytes) {
+    char* const staged = stage(job, bytes);
+    if (staged != source) source = static_cast<char*>(std::memcpy(staged, source, bytes));
+  }
   return driver_.transfer(job.task.stream, {source, upload.to, bytes, true});
 }
 
 std::string Commands::start(Job& job, const Download& download) {
-  const Index bytes = bytesOf(download.to);
-  const bool isDirect = bytes > kMostStagedBytes && isContiguous(download.to);
-  return driver_.transfer(
-      job.task.stream,
-      {isDirect ? pointerTo(download.to.front().begin) : stage(job, bytes), download.from, bytes, false});
+  const Index bytes = download.to.size();
+  const bool isDirect = bytes > kMostStagedBytes && !download.isClosed;
+  return driver_.transfer(job.task.stream, {isDirect ? pointerTo(download.to.begin) : stage(job, bytes),
+                                            download.from, bytes, false});
 }
 
 std::string Commands::start(Job& job, const PeerCopy& copy) {
@@ -93,7 +97,9 @@ void Commands::finish(Job& job) {
   if (staged == nullptr) return;
   if (const auto* call = std::get_if<KernelCall>(&job.task.command))
     std::memcpy(pointerTo(call->results.begin), staged, call->results.size());
-  if (const auto* download = std::get_if<Download>(&job.task.command)) unpack(download->to, staged);
+  if (const auto* download = std::get_if<Download>(&job.task.command))
+    download->isClosed ? closed_pages::write(staged, download->to)
+                       : void(std::memcpy(pointerTo(download->to.begin), staged, download->to.size()));
   if (!job.staging.empty()) spareStaging_[job.staging.size()].push_back(job.staging.data());
 }
 

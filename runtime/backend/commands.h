@@ -6,7 +6,7 @@
 
 namespace xmp {
 
-/// Gives a driver the commands of tasks. Small transfers, and those that are packed, pass through page-locked
+/// Gives a driver the commands of tasks. Small transfers pass through page-locked
 /// buffers, so that starting them never waits. Only for the device's own thread.
 class Commands {
  public:

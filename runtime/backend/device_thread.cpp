@@ -14,8 +14,8 @@ namespace {
 constexpr double kBusSecondsPerByte = 1e-10, kNetworkSecondsPerByte = 1e-9;
 
 Index bytesMovedBy(const Task& task) {
-  if (const auto* upload = std::get_if<Upload>(&task.command)) return bytesOf(upload->from);
-  if (const auto* download = std::get_if<Download>(&task.command)) return bytesOf(download->to);
+  if (const auto* upload = std::get_if<Upload>(&task.command)) return upload->from.size();
+  if (const auto* download = std::get_if<Download>(&task.command)) return download->to.size();
   const auto* copy = std::get_if<PeerCopy>(&task.command);
   return copy != nullptr ? copy->bytes : 0;
 }
@@ -45,10 +45,8 @@ void DeviceThread::start(std::vector<int> numbers) {
 
 Event DeviceThread::submit(Task task) {
   std::vector<char> snapshot;
-  if (const auto* upload = std::get_if<Upload>(&task.command); upload != nullptr && upload->isSnapshot) {
-    snapshot.resize(bytesOf(upload->from));
-    pack(upload->from, snapshot.data());
-  }
+  if (const auto* upload = std::get_if<Upload>(&task.command); upload != nullptr && upload->isSnapshot)
+    snapshot.assign(pointerTo(upload->from.begin), pointerTo(upload->from.end));
   std::unique_lock lock(mailMutex_);
   const Event event{static_cast<int>(number_), task.stream, ++submitted_[static_cast<int>(task.stream)]};
   newJobs_.push_back({std::move(task), event, ++serials_, std::move(snapshot)});
@@ -145,6 +143,9 @@ bool DeviceThread::readMail() {
 }
 
 bool DeviceThread::mayStart(const Job& job) const {
+  // Each may hold a pinned buffer.
+  constexpr size_t kMostRunning = 16;
+  if (streams_[static_cast<int>(job.task.stream)].running.size() == kMostRunning) return false;
   if (worker_ && std::holds_alternative<KernelCall>(job.task.command) && worker_->isFull()) return false;
   return std::ranges::all_of(job.task.after, [&](Event event) {
     return progress_.isDone(event) ||

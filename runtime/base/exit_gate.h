@@ -7,15 +7,17 @@
 #include <thread>
 
 #include "base/clock.h"
+#include "base/inside_runtime.h"
 
 namespace xmp {
 
 /// Keeps `exit` from tearing down what the main thread is working on. Another thread may call it at any time,
-/// and so may a signal's handler.
+/// and so may a signal's handler. It also keeps out the threads that fault on an array meanwhile.
 class ExitGate {
  public:
   /// Around the work. They nest. Once another thread is exiting, lock() never returns.
   void lock() {
+    InsideRuntime::enter();
     mutex_.lock();
     const std::thread::id exiting = exiting_.load(std::memory_order_relaxed);
     if (depth_ == 0 && exiting != std::thread::id() && exiting != std::this_thread::get_id())
@@ -25,6 +27,13 @@ class ExitGate {
   void unlock() {
     --depth_;
     mutex_.unlock();
+    InsideRuntime::leave();
+  }
+  /// For work on behalf of host code, which goes on even while a thread is exiting.
+  void lockForHostCode() {
+    InsideRuntime::enter();
+    mutex_.lock();
+    ++depth_;
   }
 
   /// For the main thread.
@@ -33,6 +42,14 @@ class ExitGate {
   /// exiting for a while, this never returns, and the work counts as interrupted.
   void giveWay() {
     constexpr double kPatience = 0.5;
+    // Nor must such a wait keep the program from being interrupted.
+    if (!thisThread.hasDeferred) deferredSince_ = 0;
+    if (thisThread.hasDeferred && deferredSince_ == 0) deferredSince_ = now();
+    if (thisThread.hasDeferred && now() > deferredSince_ + kPatience) {
+      thisThread.isImpatient = true;
+      thisThread.deliverDeferred();
+      thisThread.isImpatient = false;
+    }
     const std::thread::id exiting = exiting_;
     if (exiting == std::thread::id() || exiting == std::this_thread::get_id() ||
         now() < closedAt_ + kPatience)
@@ -54,6 +71,7 @@ class ExitGate {
   std::atomic<int> depth_ = 0;
   std::atomic<std::thread::id> exiting_;
   std::atomic<double> closedAt_ = 0;
+  double deferredSince_ = 0;
 };
 
 }  // namespace xmp

@@ -116,6 +116,8 @@ constexpr std::array kVariables{
              [](string_view text, Settings& settings) { return readSwitch(text, settings.keepsHistory); }},
     Variable{"XMP_PIN", "0 or 1",
              [](string_view text, Settings& settings) { return readSwitch(text, settings.pinsThreads); }},
+    Variable{"XMP_PROTECT", "0 or 1",
+             [](string_view text, Settings& settings) { return readSwitch(text, settings.protectsPages); }},
     Variable{"XMP_STEAL", "auto, host or halves",
              [](string_view text, Settings& settings) {
                if (text == "host") settings.stealing = Stealing::ThroughHost;

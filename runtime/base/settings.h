@@ -48,6 +48,7 @@ struct Settings {
   bool isReproducible = false;
   bool keepsHistory = true;
   bool pinsThreads = true;
+  bool protectsPages = true;
   bool verbose = false;
   bool reportTable = false;
   std::string reportPath;

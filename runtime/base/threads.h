@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 
+#include "base/inside_runtime.h"
 #include "base/interval.h"
 
 /// The runtime's threads, with those of the libraries that it starts, as against the program's own.
@@ -38,6 +39,7 @@ class SignalsHeld {
   SignalsHeld(SignalsHeld&&) = delete;
 
  private:
+  InsideRuntime inside_;
   sigset_t before_{};
   std::set<pid_t> earlier_ = allThreads();
 };

@@ -41,10 +41,6 @@ void requireLockstep(const xmp_rt_site* site, const std::string& place, size_t a
 }  // namespace
 
 Checker::Checker(Workers& workers, ExecutingSet& executing) : workers_(workers), executing_(executing) {
-  workers.memory.residency.observer = [this](Interval bytes, xmp_rt_use use) {
-    if (!isMovingData_ && !isLaunching()) promises.acquire(bytes, use);
-  };
-  workers.noteResidency();
   blocks::isNeeded = true;
 }
 
@@ -55,11 +51,6 @@ void Checker::note(const Access& access, bool isDistributed) {
   // If a test at launch has failed, the loop runs as host code in its first turn.
   Replay* replay =
       !loops_.empty() && loops_.back().replay && !isLaunching() ? &*loops_.back().replay : nullptr;
-  if (!workers_.memory.residency.lifetimes.replicatedAround(access.bytes.begin).empty()) {
-    if (replay == nullptr) promises.noteOnHost(access);
-    if (replay != nullptr && replay->isForDevices()) promises.noteInLoop(access);
-    if (replay != nullptr && !replay->isForDevices()) promises.acquire(access.bytes, XMP_RT_OVERWRITE);
-  }
   if (replay != nullptr) replay->note(access, isDistributed);
   // Any other loop runs in order on each node, so it may add to an element many times.
   if (replay != nullptr ? replay->mayBeRacedFor(access)
@@ -75,22 +66,14 @@ bool Checker::nextTurn() {
     loop.replay.emplace(workers_);
     return true;
   }
-  const bool wasFirstTurn = loop.replay->isFirstTurn();
-  isMovingData_ = true;
-  const bool goesOn = loop.replay->advance(loop.races, dropped_);
-  isMovingData_ = false;
-  if (wasFirstTurn) promises.beginLoop(loop.replay->footprint());
-  if (goesOn) return true;
-  promises.endLoop(loop.replay->footprint());
+  if (loop.replay->advance(loop.races, dropped_)) return true;
   loop.replay.reset();
   loop.races = {};
   return false;
 }
 
 void Checker::tick(const std::string& place, bool startsLoop) {
-  isMovingData_ = true;
   workers_.memory.residency.acquire(kAnywhere, XMP_RT_READ);
-  isMovingData_ = false;
   shadows.tick(std::hash<std::string>()(place), startsLoop);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "check/promises.h"
 #include "check/replay.h"
 #include "check/stale_shadows.h"
 #include "comm/executing_set.h"
@@ -31,7 +30,6 @@ class Checker {
   void finish();
 
   StaleShadows shadows;
-  Promises promises;
 
  private:
   struct Loop {
@@ -47,7 +45,6 @@ class Checker {
   ExecutingSet& executing_;
   std::deque<Loop> loops_;
   DroppedValues dropped_;
-  bool isMovingData_ = false;  ///< For the checks' own needs, which the program has not asked for.
 };
 
 }  // namespace xmp

@@ -98,7 +98,13 @@ class ChunkFeeder : public std::enable_shared_from_this<ChunkFeeder> {
       execution_.noteFetchHome(share.footprint);
       const HostTask task = execution_.planner.planChunk(share, accesses);
       lock.unlock();
-      residency_.graph.machine.run(task, [&] { execution_.computeTile(worker, tile); });
+      residency_.graph.machine.run(task, [&] {
+        if (residency_.protection.isAnyLowered()) {
+          const std::scoped_lock opening(mutex_);
+          residency_.open(share.footprint);
+        }
+        execution_.computeTile(worker, tile);
+      });
       lock.lock();
       // Independent iterations can share a row, as in a red-black sweep, and a device may have copied it
       // meanwhile.

@@ -213,6 +213,7 @@ bool Fusion::runBoth(const KeptLaunch& first, const xmp_rt_site& site, const xmp
   for (Index block = 0; block < blocks; ++block)
     if (!pair.tileOf(1, {block, block + 1}).iterations.empty()) executions[1].combineFrom(block);
   for (auto& call : calls) workers_.calls.add(std::move(call));
+  if (workers_.memory.residency.pool.isWatched) workers_.memory.residency.handOver(true);
   workers_.noteResidency();
   return true;
 }

@@ -51,11 +51,12 @@ class Launch {
     workers_.memory.graph.releaseHost();
     for (const auto& [bytes, before] : reached_)
       if (Storage* storage = residency_.find(bytes.begin)) storage->mergeHome(bytes, before.data());
-    if (!whole_) return;
-    for (const Residency::Object& object : footprints_.objectsOf(whole_->footprint))
-      if (hasOffloaded_ &&
-          (object.mayHoldOthers || !residency_.lifetimes.mayStayOnDevices(object.span, object.isWhole)))
-        residency_.acquire(object.span, XMP_RT_WRITE);
+    if (residency_.pool.isWatched && !whole_) residency_.handOver(true);
+    if (!whole_ || !usesDevices_) return;
+    if (hasOffloaded_)
+      for (const Residency::Object& object : footprints_.objectsOf(whole_->footprint))
+        if (!mayStayOnDevices(object)) residency_.acquire(object.span, XMP_RT_WRITE);
+    residency_.protectAfterLaunch(whole_->footprint, onCpus_);
   }
 
  private:
@@ -92,6 +93,12 @@ class Launch {
            (request_.kernel->adds_in_any_order != 0 || (steals() && roundsByOrder(request_)) ||
             std::ranges::any_of(std::span(request_.kernel->update_list, request_.kernel->updates),
                                 kRoundsByOrder));
+  }
+
+  bool mayStayOnDevices(const Residency::Object& object) const {
+    const Storage* storage = residency_.find(object.span.begin);
+    return !object.mayHoldOthers && residency_.lifetimes.mayStayOnDevices(object.span, object.isWhole) &&
+           (storage == nullptr || storage->home.kind != Home::Kind::Unruly);
   }
 
   /// Makes shares follow the count of a sparse matrix's entries.
@@ -250,6 +257,7 @@ class Launch {
     call_->observation.isSettled = chosen.isSettled;
     chosen.isChunked ? runChunked(execution, chosen) : runAroundShadows(execution, chosen, division);
     execution.finish();
+    onCpus_ = std::move(division.cpu.footprint);
     return true;
   }
 
@@ -329,6 +337,7 @@ class Launch {
   std::vector<std::pair<Interval, std::vector<char>>> reached_;  ///< With their values before the loop.
   bool usesDevices_ = false;                                     ///< It may run on them, or they hold data.
   bool hasOffloaded_ = false;
+  Footprint onCpus_;
 };
 
 }  // namespace

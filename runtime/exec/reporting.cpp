@@ -40,6 +40,7 @@ void settleOutputPaths(Settings& settings) {
 
 void writeReport(const Workers& workers, const std::set<const xmp_rt_site*>& profiled) {
   Report mine;
+  mine.hostCode = workers.blame.totals();
   mine.waits = workers.memory.graph.waits();
   for (const auto& [site, totals] : workers.calls.totals()) mine.loops[{site->file, site->line}] += totals;
   for (const auto& [label, traffic] : workers.memory.traffic)

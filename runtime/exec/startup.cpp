@@ -89,6 +89,7 @@ void Workers::startDevices() {
     executor.start(settings);
   }
   pinThreads();
+  onDevicesStarted();
   leaveGpusAtExit();
 }
 
@@ -152,7 +153,7 @@ bool Workers::offersDevices(const xmp_rt_site& site, const xmp_rt_launch& reques
 
 void Workers::finish(bool isOrderly) {
   constexpr double kLeastGain = 0.02;
-  calls.waitForAll();
+  waitForLoops();
   executor.drain();
   executor.printStatistics();
   if (!isOrderly || !history_) return;

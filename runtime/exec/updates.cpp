@@ -105,8 +105,7 @@ void Updates::redirect(size_t worker, Task& kernel) {
     std::vector<char> seed(std::min(bytes, kSeedBytes));
     clear(elementsAt(seed.data(), std::ssize(seed), target));
     workers_.memory.traffic[array.label].toDevices += std::ssize(seed);
-    graph.upload(kernel.device, array.label->name,
-                 {patternOf(addressesOf(seed.data(), std::ssize(seed))), start, true});
+    graph.upload(kernel.device, array.label->name, {addressesOf(seed.data(), std::ssize(seed)), start, true});
     for (Index done = kSeedBytes; done < bytes; done *= 2)
       graph.move(kernel.device, start, start + done, std::min(done, bytes - done));
   }
@@ -123,7 +122,7 @@ void Updates::fold() {
       const xmp_rt_label* label = request_.arrays[target.update.array].label;
       rooms.push_back({addressesOf(roomOf(worker, target), target.bytes.size())});
       graph.download(team_[worker].device, label->name,
-                     {deviceRooms_.at(worker).address() + target.offset, patternOf(rooms.back().bytes)});
+                     {deviceRooms_.at(worker).address() + target.offset, rooms.back().bytes});
       workers_.memory.traffic[label].fromDevices += target.bytes.size();
     }
   }

@@ -1,8 +1,11 @@
 #include "exec/workers.h"
 
+#include <execinfo.h>
+
 #include <cstdlib>
 #include <utility>
 
+#include "base/floating_point.h"
 #include "comm/world.h"
 
 namespace xmp {
@@ -50,6 +53,30 @@ void Workers::wait() {
   noteResidency();
 }
 
+void Workers::waitForLoops() {
+  forHostCode({}, [this] { calls.waitForAll(); });
+}
+
+void Workers::forHostCode(const Callers& callers, const std::function<void()>& work) {
+  const WithoutTraps quiet;
+  memory.gate.lockForHostCode();
+  const std::lock_guard working(memory.gate, std::adopt_lock);
+  if (hasLostData_) return;
+  const HostTraffic& moved = memory.residency.pool.moved;
+  const HostTraffic before = moved;
+  work();
+  if (moved.fetched != before.fetched || moved.outdated != before.outdated)
+    blame.add(callers.front() != nullptr ? callers : this->callers(),
+              {moved.fetched - before.fetched, moved.outdated - before.outdated});
+  noteResidency();
+}
+
+Callers Workers::callers() const {
+  Callers found{};
+  if (isReported) backtrace(found.data(), found.size());
+  return found;
+}
+
 void Workers::leaveGpusAtExit() {
   const auto isLocalGpu = [](const Accelerator& each) {
     return !each.device().isCpu && !each.device().isRemote;
@@ -64,25 +91,29 @@ void Workers::leaveGpusAtExit() {
 
 bool Workers::settleForExit() {
   if (memory.gate.close()) return true;
-  hasLeftDevices_ = true;
+  hasLeftDevices_ = hasLostData_ = true;
   xmp_rt_device_resident = 0;
+  memory.residency.protection.raise(kAnywhere, Protection::Open);
   for (Accelerator& device : devices) device.thread.halt();
   return false;
 }
 
 void Workers::leaveDevices() {
   if (!settleForExit() || std::exchange(hasLeftDevices_, true)) return;
+  const std::lock_guard working(memory.gate);
   calls.waitForAll();
   memory.residency.evictAll();
   executor.drain();
   noteResidency();
 }
 
-void Workers::beforeFork() {
+void Workers::beforeFork(bool isMainThread) {
   if (xmp_rt_device_resident == 0) return;
-  wait();
-  memory.residency.acquire(kAnywhere, XMP_RT_READ);
-  memory.graph.waitForAll();
+  if (isMainThread) wait();
+  forHostCode({}, [this] {
+    memory.residency.acquire(kAnywhere, XMP_RT_READ);
+    memory.graph.waitForAll();
+  });
 }
 
 void Workers::inChildOfFork() {
@@ -92,10 +123,8 @@ void Workers::inChildOfFork() {
 }
 
 void Workers::noteResidency() const {
-  xmp_rt_device_resident = !calls.isIdle() || !memory.shadows.pending().empty() ||
-                                   memory.residency.isDeviceResident() || memory.residency.observer
-                               ? 1
-                               : 0;
+  xmp_rt_device_resident =
+      !calls.isIdle() || !memory.shadows.pending().empty() || memory.residency.isDeviceResident() ? 1 : 0;
 }
 
 }  // namespace xmp

@@ -3,6 +3,7 @@
 #include "backend/cpu_pool.h"
 #include "backend/executor.h"
 #include "base/settings.h"
+#include "exec/blame.h"
 #include "exec/call_log.h"
 #include "exec/fusion.h"
 #include "exec/history.h"
@@ -39,6 +40,11 @@ class Workers {
 
   /// Waits for the loops and the reflects that are under way.
   void wait();
+  void waitForLoops();
+  /// Does some work on memory for host code, on any thread, and charges what it moves to the callers.
+  void forHostCode(const Callers& callers, const std::function<void()>& work);
+  /// The calling thread's, if a report is wanted.
+  Callers callers() const;
   /// A GPU's driver, and each file's kernels, shut down in exit handlers of their own. Call this after they
   /// have registered those. Just before these run, all data comes home, and from then on loops use no device.
   void leaveGpusAtExit();
@@ -49,9 +55,10 @@ class Workers {
   /// After that, if it succeeded. An `isOrderly` run leaves its verdict on the devices for the next.
   void finish(bool isOrderly);
   /// A child of `fork` has no device and no thread but its own, so its data must be home first.
-  void beforeFork();
+  void beforeFork(bool isMainThread);
   void inChildOfFork();
   bool hasLeftDevices() const { return hasLeftDevices_; }
+  bool hasLostData() const { return hasLostData_; }
   /// Updates xmp_rt_device_resident.
   void noteResidency() const;
 
@@ -66,6 +73,9 @@ class Workers {
   Coherence memory{executor};
   CallLog calls{devices, memory.graph, trial_};
   Fusion fusion{*this};
+  Blame blame;
+  std::function<void()> onDevicesStarted = [] {};
+  bool isReported = false;  ///< Some node has been asked for a report.
 
  private:
   void startCpus();
@@ -84,6 +94,7 @@ class Workers {
   std::optional<History> history_;
   bool hasFoundDevices_ = false;
   bool hasLeftDevices_ = false;
+  std::atomic<bool> hasLostData_ = false;
   bool wereDevicesDemanded_ = false;
   int spareThreads_ = 0;
   Index queueBytes_ = 0;

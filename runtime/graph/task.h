@@ -68,16 +68,17 @@ struct KernelCall {
 /// A sum of the seconds that downloads take.
 using Meter = std::atomic<double>;
 
-/// The bytes lie packed on the device.
 struct Upload {
-  Pattern from;
+  Interval from;
   DeviceAddress to;
   bool isSnapshot = false;  ///< The bytes are taken as the task is submitted, so nobody need wait for it.
+  bool isClosed = false;    ///< The host's pages may be protected, and must stay so.
 };
 struct Download {
   DeviceAddress from;
-  Pattern to;
+  Interval to;
   Meter* meter = nullptr;
+  bool isClosed = false;  ///< As for an Upload.
 };
 /// From another device, past the host.
 struct PeerCopy {

@@ -22,11 +22,11 @@ struct AccessesOf {
     if (!call.results.empty()) list.push_back({call.results, true});
   }
   void operator()(const Upload& upload) const {
-    if (!upload.isSnapshot) list.push_back({hullOf(upload.from)});
-    list.push_back(TaskAccess::on(device, upload.to, bytesOf(upload.from), true));
+    if (!upload.isSnapshot) list.push_back({upload.from});
+    list.push_back(TaskAccess::on(device, upload.to, upload.from.size(), true));
   }
   void operator()(const Download& download) const {
-    list = {TaskAccess::on(device, download.from, bytesOf(download.to), false), {hullOf(download.to), true}};
+    list = {TaskAccess::on(device, download.from, download.to.size(), false), {download.to, true}};
   }
   void operator()(const PeerCopy& copy) const {
     list = {TaskAccess::on(copy.peer, copy.from, copy.bytes, false),

@@ -14,6 +14,11 @@ std::vector<Copies::Stretch> Copies::of(Interval bytes) const {
   return stretches;
 }
 
+Interval Copies::stretchAround(Index address) const {
+  const auto next = holdersFrom_.upper_bound(address);
+  return {std::prev(next)->first, next == holdersFrom_.end() ? span_.end : next->first};
+}
+
 void Copies::change(Interval bytes, Memories kept, Memories added) {
   bytes = bytes.intersect(span_);
   if (allOf(bytes, [=](Memories holders) { return ((holders & kept) | added) == holders; })) return;

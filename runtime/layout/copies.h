@@ -11,8 +11,6 @@ namespace xmp {
 using Memories = unsigned;
 inline constexpr Memories kHost = 1;
 inline constexpr Memories kDevices = 0x7ffffffe;
-/// Not a memory. It marks bytes that unseen host code may have changed since a device last wrote them.
-inline constexpr Memories kExposed = 1U << 31;
 constexpr Memories memoryOf(size_t device) { return 2U << device; }
 constexpr size_t firstDeviceOf(Memories memories) { return std::countr_zero(memories & kDevices) - 1; }
 
@@ -28,9 +26,14 @@ class Copies {
 
   /// The part of `bytes` that is in the range, cut wherever its holders change.
   std::vector<Stretch> of(Interval bytes) const;
+  /// The longest stretch with the same holders as an address in the range.
+  Interval stretchAround(Index address) const;
   /// Whether each of those bytes has one of these memories among its holders.
   bool areIn(Memories memories, Interval bytes) const {
     return allOf(bytes, [=](Memories holders) { return (holders & memories) != 0; });
+  }
+  bool areOnlyIn(Memories memories, Interval bytes) const {
+    return allOf(bytes, [=](Memories holders) { return holders == memories; });
   }
   /// Keeps those holders of `bytes` that are in `kept`, and adds `added`.
   void change(Interval bytes, Memories kept, Memories added);

@@ -141,6 +141,7 @@ void Storage::absorb(std::span<Storage* const> parts) {
     part->unpin();
   }
   noteState();
+  setLoose(isResident_);
 }
 
 }  // namespace xmp

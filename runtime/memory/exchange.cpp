@@ -14,9 +14,8 @@ Index roomFor(const Pattern& pattern) {
 }
 
 void addTo(Residency& residency, const Pattern& pattern, std::span<char> terms, xmp_rt_type type) {
-  residency.read(pattern);
   std::vector<char> sums(terms.size());
-  pack(pattern, sums.data());
+  residency.read(pattern, sums.data());
   combine(reductionOf(sums.data(), std::ssize(sums) / sizeOf(type), type, XMP_RT_SUM), terms.data());
   residency.write(pattern, sums.data());
 }
@@ -25,6 +24,13 @@ void addTo(Residency& residency, const Pattern& pattern, std::span<char> terms, 
 Memories holdersAround(const Residency& residency, const Pattern& pattern) {
   const Storage* storage = residency.residentAround(pattern);
   return storage != nullptr ? storage->holdersOf(hullOf(pattern)) : kHost;
+}
+
+/// The devices that are likely to read a message next: those that have read the last one, unless the host has
+/// had to fetch that.
+Memories readersOf(const Residency& residency, const Exchange::Message& received) {
+  const Memories holders = holdersAround(residency, received.pattern);
+  return received.wentToDevice && (holders & kHost) != 0 ? 0 : holders & kDevices;
 }
 
 }  // namespace
@@ -67,14 +73,12 @@ void Exchange::routeThroughDevice(Residency& residency) {
     message.deviceOffset = std::exchange(bytes, bytes + roomFor(message.pattern));
     if (message.otherEnd != nullptr) message.otherEnd->deviceOffset = message.deviceOffset;
   };
-  // A device that holds a place that is received into has read it, and is likely to read it again.
   for (Message& message : sends_)
     if (const Memories holders = holdersAround(residency, message.pattern); (holders & kHost) == 0)
-      offer(message, message.otherEnd != nullptr
-                         ? holders & holdersAround(residency, message.otherEnd->pattern)
-                         : holders);
+      offer(message,
+            message.otherEnd != nullptr ? holders & readersOf(residency, *message.otherEnd) : holders);
   for (Message& message : receives_)
-    if (message.peer != rank_) offer(message, holdersAround(residency, message.pattern));
+    if (message.peer != rank_) offer(message, readersOf(residency, message));
   if (bytes > 0) deviceRoom_ = residency.pool.heaps[device_].borrow(bytes);
   for (std::vector<Message>* messages : {&sends_, &receives_})
     for (Message& message : *messages)
@@ -91,7 +95,8 @@ std::span<char> Exchange::placeOf(const Message& message) const {
 TaskAccess Exchange::accessOf(const Message& message, bool writes) const {
   const Index bytes = bytesOf(message.pattern);
   if (message.deviceOffset >= 0) return TaskAccess::on(device_, placeOnDevice(message), bytes, writes);
-  return {writes ? addressesOf(placeOf(message).data(), bytes) : hullOf(message.pattern), writes};
+  return {writes || message.isPacked ? addressesOf(placeOf(message).data(), bytes) : hullOf(message.pattern),
+          writes};
 }
 
 void Exchange::postReceives(Residency& residency) {
@@ -111,11 +116,13 @@ void Exchange::postReceives(Residency& residency) {
 void Exchange::send(Residency& residency, const Message& message) {
   const bool isOwn = message.otherEnd != nullptr;
   if (isOwn && message.deviceOffset >= 0) return;
+  const bool isOnHost = message.deviceOffset < 0 && !message.isPacked;
+  if (isOnHost) residency.acquire(hullOf(message.pattern), XMP_RT_READ);
   const TaskAccess access = accessOf(message, false);
   residency.graph.run({HostTask::Kind::Send, {&access, 1}}, [&] {
     if (isOwn && message.otherEnd->source != nullptr) return;
     const std::span bytes = placeOf(message);
-    if (message.deviceOffset < 0 && (isOwn || message.offset >= 0)) pack(message.pattern, bytes.data());
+    if (isOnHost && (isOwn || message.offset >= 0)) pack(message.pattern, bytes.data());
     reverseAxes(bytes, message.shape, manner_.reversedAxes);
     if (!isOwn) messenger_->send(message.peer, bytes);
   });
@@ -135,8 +142,13 @@ Index Exchange::start(Residency& residency, std::vector<char>& room) {
     if (message.deviceOffset >= 0)
       residency.find(message.pattern.front().begin)->pack(device_, message.pattern, placeOnDevice(message));
   if (!sendsFirst) postReceives(residency);
-  for (const Message& message : sends_)
-    if (message.deviceOffset < 0) residency.beginRead(message.pattern);
+  for (Message& message : sends_) {
+    if (message.deviceOffset >= 0 || !residency.isDeviceResident()) continue;
+    const bool hasRoom =
+        message.otherEnd != nullptr ? message.otherEnd->source == nullptr : message.offset >= 0;
+    message.isPacked = hasRoom && residency.beginPacking(message.pattern, placeOf(message).data());
+    if (!message.isPacked) residency.bringHome({{hullOf(message.pattern)}});
+  }
   // The other nodes' messages travel while this one packs its own.
   for (const bool isOwn : {false, true})
     for (const Message& message : sends_)
@@ -151,9 +163,26 @@ void Exchange::unpackOnDevice(Residency& residency, const Message& message) {
         ->unpack(device_, placeOnDevice(message), message.pattern);
   // Its place has left the device meanwhile.
   std::vector<char> bytes(bytesOf(message.pattern));
-  const Pattern target = patternOf(addressesOf(bytes.data(), std::ssize(bytes)));
+  const Interval target = addressesOf(bytes.data(), std::ssize(bytes));
   residency.graph.wait({residency.graph.download(device_, "message", {placeOnDevice(message), target})});
   residency.write(message.pattern, bytes.data());
+}
+
+bool Exchange::deliver(Residency& residency, const Message& message) {
+  constexpr Index kMostPassedOnBytes = 1 << 20;
+  const char* bytes = message.source != nullptr ? message.source : placeOf(message).data();
+  const Memories readers = residency.isDeviceResident() && isContiguous(message.pattern) &&
+                                   bytesOf(message.pattern) <= kMostPassedOnBytes
+                               ? readersOf(residency, message)
+                               : 0;
+  if (readers == 0) {
+    residency.write(message.pattern, bytes);
+    return false;
+  }
+  // The host's pages then need not be opened.
+  Storage& storage = *residency.find(message.pattern.front().begin);
+  storage.markWritten(memoryOf(firstDeviceOf(readers)), hullOf(message.pattern));
+  return storage.scatter(message.pattern, bytes);
 }
 
 Index Exchange::finish(Residency& residency) {
@@ -165,14 +194,18 @@ Index Exchange::finish(Residency& residency) {
     fillWithFirst(bytes, manner_.fillingBytes);
     if (message.deviceOffset >= 0) {
       unpackOnDevice(residency, message);
+      message.wentToDevice = true;
     } else if (manner_.sum) {
       addTo(residency, message.pattern, bytes, *manner_.sum);
     } else if (message.offset >= 0) {
-      residency.write(message.pattern, message.source != nullptr ? message.source : bytes.data());
+      message.wentToDevice = deliver(residency, message);
     }
     message.deviceOffset = -1;
   }
-  for (Message& message : sends_) message.deviceOffset = -1;
+  for (Message& message : sends_) {
+    message.deviceOffset = -1;
+    message.isPacked = false;
+  }
   deviceRoom_ = {};
   return received;
 }

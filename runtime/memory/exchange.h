@@ -16,7 +16,9 @@ class Exchange {
     Pattern pattern;
     std::vector<Index> shape{};  ///< Of one that is sent reversed.
     Index offset = -1;           ///< In the room. Negative: it travels in place.
-    Index deviceOffset = -1;  ///< In the device's room, for this run. Negative: it passes through the host.
+    Index deviceOffset = -1;    ///< In the device's room, for this run. Negative: it passes through the host.
+    bool isPacked = false;      ///< For this run: its place is being filled.
+    bool wentToDevice = false;  ///< In the last run, and not to the host.
     const char* source = nullptr;  ///< Of one from this node itself that needs no packing.
     Message* otherEnd = nullptr;   ///< The other end of a message to this node itself.
   };
@@ -50,6 +52,8 @@ class Exchange {
   TaskAccess accessOf(const Message& message, bool writes) const;
   void postReceives(Residency& residency);
   void send(Residency& residency, const Message& message);
+  /// Of a message that has arrived on the host. Returns whether only a device gets it.
+  bool deliver(Residency& residency, const Message& message);
   void unpackOnDevice(Residency& residency, const Message& message);
 
   int rank_;

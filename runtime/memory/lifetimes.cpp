@@ -101,7 +101,15 @@ bool Lifetimes::mayStayOnDevices(Interval bytes, bool isWhole) const {
   return !isOnStack(bytes) || bytes.begin >= outerStack || replicatedAround(bytes.begin).contains(bytes);
 }
 
-Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes) {
+Interval extentOf(Index pointer, const Lifetimes& lifetimes) {
+  const Interval hinted = lifetimes.replicatedThrough(pointer);
+  const Interval object = objectAround(hinted.empty() ? pointer : hinted.begin, lifetimes);
+  if (!hinted.empty()) return object.empty() ? hinted : object;
+  // Any other pointer may stand outside the object that its subscripts lead to.
+  return pointer == object.begin && objectAround(pointer - 1, lifetimes).empty() ? object : Interval();
+}
+
+Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes, const Protection& protection) {
   const Interval object = objectAround(pointer, lifetimes);
   // A pointer may also stand just past its object, where another starts.
   const bool isAmbiguous =
@@ -115,7 +123,8 @@ Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes) {
   if (objectAround(used.begin, lifetimes).contains(used)) return {used, true};
   if (lifetimes.replicatedAround(used.begin).contains(used)) return {used, true};
   for (const Index address : {pointer, used.begin, used.end - 1})
-    if (const Interval pages = blocks::readableAround(address); pages.overlaps(used)) return {pages};
+    if (const Interval pages = protection.readableAround(address); pages.overlaps(used))
+      return {pages};
   return {};
 }
 

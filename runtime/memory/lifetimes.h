@@ -1,12 +1,12 @@
 #pragma once
 
 #include "abi.h"
-#include "base/interval.h"
+#include "memory/protection.h"
 
 namespace xmp {
 
-/// What the program has promised of its memory: what is replicated, and which stack arrays report their
-/// end.
+/// What the program has told of its memory: the extents that `replicate` gives, and which stack arrays report
+/// their end.
 class Lifetimes {
  public:
   struct Replica {
@@ -22,7 +22,7 @@ class Lifetimes {
   /// Returns what the innermost region replicated.
   Interval endReplicating();
   void allocate(Replica replica);
-  /// The object is gone, and so is any promise about it.
+  /// The object is gone, and so is any hint about it.
   void forget(Interval bytes);
   std::vector<Interval> replicated() const;
   /// The hull of the replicated ranges that hold an address. Empty if none does.
@@ -70,6 +70,8 @@ struct Reach {
 };
 
 /// `used` bounds the addresses that the loop's subscripts give. A test on data may skip any of them.
-Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes);
+Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes, const Protection& protection);
+/// The same where the subscripts have no bound. Empty if nothing tells.
+Interval extentOf(Index pointer, const Lifetimes& lifetimes);
 
 }  // namespace xmp

@@ -24,8 +24,11 @@ class Pages {
     const auto address = reinterpret_cast<Index>(start_);
     data_ = static_cast<char*>(start_) + ((ceilDiv(address, unit) * unit) - address) + skew;
     blocks::note(addressesOf(data_, bytes));
+    blocks::noteOwnPages(addressesOf(data_, 0).begin, true);
   }
   ~Pages() {
+    blocks::announceEnd(addressesOf(data_, 0).begin, false);
+    blocks::noteOwnPages(addressesOf(data_, 0).begin, false);
     blocks::forget(addressesOf(data_, 0).begin);
     munmap(start_, bytes_);
   }

@@ -2,18 +2,12 @@
 
 #include <tuple>
 
+#include "memory/blocks/blocks.h"
+
 int xmp_rt_device_resident = 0;
 
 namespace xmp {
 namespace {
-
-/// `storages` are by the end of their spans. `visit` may take its storage out of them.
-template <class Storages, class Visit>
-void forEachIn(const Storages& storages, Interval bytes, Visit visit) {
-  for (auto at = storages.upper_bound(bytes.begin);
-       at != storages.end() && at->second->span().overlaps(bytes);)
-    visit(*(at++)->second);
-}
 
 /// Objects that overlap must end up in one storage, even if none of it is resident yet.
 std::vector<Residency::Object> mergeOverlapping(std::vector<Residency::Object> sorted) {
@@ -78,9 +72,19 @@ void Residency::cover(std::vector<Object> objects) {
   } while (!std::ranges::all_of(merged, isCovered));
 }
 
+/// The storage of a larger block that has been freed could not be protected.
+bool Residency::hasOutlived(const Storage& storage, Interval object) const {
+  if (storage.isResident() || storage.isPermanent() || storage.span() == object || isLent(storage))
+    return false;
+  const Interval block = blocks::allocatedAround(object.begin);
+  return block.contains(object) && !block.contains(storage.span());
+}
+
 void Residency::coverOne(const Object& object) {
   Storage* storage = find(object.span.begin);
-  if (storage == nullptr || !storage->span().contains(object.span)) {
+  const bool isNew =
+      storage == nullptr || !storage->span().contains(object.span) || hasOutlived(*storage, object.span);
+  if (isNew) {
     remove(object.span, true);
     Interval whole = object.span;
     std::vector<Storage*> parts;
@@ -93,6 +97,9 @@ void Residency::coverOne(const Object& object) {
     for (const Storage* part : parts) storages_.erase(part->span().end);
     storage = (storages_[whole.end] = std::move(made)).get();
   }
+  if (isNew || (!storage->isResident() && !storage->isPermanent()))
+    storage->home = homeOf(storage->span(), object.isWhole && storage->span() == object.span, lifetimes);
+  storage->faultedBytes = 0;
   if (object.isWhole || (!storage->isResident() && !storage->isPermanent())) {
     const bool isOnStack = lifetimes.isOnStack(object.span);
     const xmp_rt_label* local = isOnStack ? lifetimes.labelOfLocal(object.span.begin) : nullptr;
@@ -112,12 +119,6 @@ bool Residency::isIn(Memories memories, const Footprint& footprint) const {
   });
 }
 
-void Residency::bringHome(const Footprint& footprint) {
-  for (const Run& run : footprint)
-    if (run.use != XMP_RT_OVERWRITE)
-      forEachIn(pool.active, run.bytes, [&](Storage& storage) { storage.bringHome(run.bytes); });
-}
-
 void Residency::bringTo(size_t device, const Footprint& footprint) {
   for (const Run& run : footprint)
     if (run.use != XMP_RT_OVERWRITE) find(run.bytes.begin)->bringTo(device, run.bytes);
@@ -129,38 +130,17 @@ void Residency::markWritten(Memories memory, const Footprint& footprint) {
       forEachIn(storages_, run.bytes, [&](Storage& storage) { storage.markWritten(memory, run.bytes); });
 }
 
-void Residency::acquire(Interval bytes, xmp_rt_use use) {
-  if (observer) observer(bytes, use);
-  if (lent.empty()) return acquireAll(bytes, use);
-  for (const Interval part : subtract(bytes, lent)) acquireAll(part, use);
-}
-
-void Residency::acquireAll(Interval bytes, xmp_rt_use use) {
-  forEachIn(pool.active, bytes, [&](Storage& storage) {
-    if (use != XMP_RT_OVERWRITE) storage.bringHome(bytes);
-    if (use != XMP_RT_READ) storage.markWritten(kHost, bytes);
-  });
-  graph.acquire(bytes, use != XMP_RT_READ);
-}
-
-void Residency::acquireUnreplicated(bool write) {
-  const std::vector<Interval> loose = subtract(kAnywhere, lifetimes.replicated());
-  for (const Interval part : loose) acquire(part, write ? XMP_RT_WRITE : XMP_RT_READ);
-  if (!write) return;
-  forEachIn(pool.active, kAnywhere, [](Storage& storage) { storage.expose(); });
-  for (const Interval part : loose)
-    forEachIn(pool.active, part, [](Storage& storage) {
-      if (!storage.isPermanent()) storage.unpin();
-    });
-}
-
 void Residency::discard(Interval bytes) {
+  const std::lock_guard working(gate);
+  const HostTraffic before = pool.moved;
   acquire(bytes, XMP_RT_OVERWRITE);
   forEachIn(storages_, bytes, [](Storage& storage) { storage.unpin(); });
   lifetimes.forget(bytes);
+  pool.moved = before;
 }
 
 void Residency::release(Interval bytes) {
+  const std::lock_guard working(gate);
   discard(bytes);
   remove(bytes, false);
 }
@@ -168,17 +148,16 @@ void Residency::release(Interval bytes) {
 void Residency::evictAll() {
   lent.clear();
   remove(kAnywhere, false);
+  protection.raise(kAnywhere, Protection::Open);
 }
 
 void Residency::abandonAll() {
   for (auto& [end, storage] : storages_) std::ignore = storage.release();
   storages_.clear();
   pool.active.clear();
-}
-
-void Residency::trustHost(Interval bytes) {
-  if (observer) observer(bytes, XMP_RT_OVERWRITE);
-  forEachIn(pool.active, bytes, [&](Storage& storage) { storage.trustHost(bytes); });
+  pool.loose.clear();
+  protection.raise(kAnywhere, Protection::Open);
+  protection.isOn = false;
 }
 
 Storage* Residency::residentAround(const Pattern& pattern) const {
@@ -187,20 +166,33 @@ Storage* Residency::residentAround(const Pattern& pattern) const {
                                                                                                   : nullptr;
 }
 
-void Residency::beginRead(const Pattern& pattern) {
-  if (!isDeviceResident()) return;
-  Storage* packer = isContiguous(pattern) ? nullptr : residentAround(pattern);
-  if (packer == nullptr || !packer->gather(pattern)) bringHome({{hullOf(pattern)}});
+void Residency::openHeld(const Storage& storage, const Pattern& pattern, xmp_rt_use use) {
+  for (const auto& [bytes, holders] : storage.stretchesOf(hullOf(pattern))) {
+    if ((holders & kHost) == 0) continue;
+    if (pool.isWatched) acquire(bytes, use);
+    graph.acquire(bytes, use != XMP_RT_READ);
+    pool.raise(pagesAround(bytes), Protection::levelFor(use));
+  }
 }
 
-void Residency::read(const Pattern& pattern) {
-  beginRead(pattern);
-  graph.acquire(hullOf(pattern), false);
+bool Residency::beginPacking(const Pattern& pattern, char* packed) {
+  constexpr Index kMostContiguousBytes = 1 << 20;
+  Storage* storage =
+      isContiguous(pattern) && bytesOf(pattern) > kMostContiguousBytes ? nullptr : residentAround(pattern);
+  if (storage != nullptr) openHeld(*storage, pattern, XMP_RT_READ);
+  return storage != nullptr && storage->gather(pattern, packed);
+}
+
+void Residency::read(const Pattern& pattern, char* packed) {
+  if (beginPacking(pattern, packed)) return graph.acquire(addressesOf(packed, bytesOf(pattern)), false);
+  acquire(hullOf(pattern), XMP_RT_READ);
+  pack(pattern, packed);
 }
 
 void Residency::write(const Pattern& pattern, const char* packed) {
-  Storage* packer = isContiguous(pattern) ? nullptr : residentAround(pattern);
-  if (packer != nullptr && packer->scatter(pattern, packed)) return;
+  Storage* storage = isContiguous(pattern) ? nullptr : residentAround(pattern);
+  if (storage != nullptr) openHeld(*storage, pattern, XMP_RT_WRITE);
+  if (storage != nullptr && storage->scatter(pattern, packed)) return;
   const Interval hull = hullOf(pattern);
   acquire(hull, bytesOf(pattern) == hull.size() ? XMP_RT_OVERWRITE : XMP_RT_WRITE);
   unpack(pattern, packed);

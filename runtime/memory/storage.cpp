@@ -9,8 +9,18 @@ namespace {
 /// An upload up to this size takes a snapshot of its bytes.
 constexpr Index kMostCopiedBytes = 1 << 17;
 constexpr Index kLeastPinnedBytes = 1 << 20;
+/// Filling closed pages takes an extra copy, and opening them takes two changes of protection.
+constexpr Index kMostFilledBytes = 1 << 16;
+constexpr Index kClosedPieceBytes = 1 << 20;
 
 }  // namespace
+
+void StoragePool::raise(Interval pages, Protection::Level level) {
+  for (const Interval part : protection.below(pages, level)) {
+    forEachIn(active, part, [](Storage& storage) { storage.setLoose(true); });
+    protection.raise(part, level);
+  }
+}
 
 Storage::Storage(Interval span, StoragePool& pool)
     : span_(span), pool_(pool), deviceCopies_(pool.heaps.size()), copies_(span) {}
@@ -25,9 +35,16 @@ void Storage::noteState() {
   isResident_ = copies_.isAnyOnDevice();
   if (!isResident_) scans.clear();
   const bool isActive = isResident_ || (pinner_ && !isPermanent_);
+  if (!isActive) setLoose(false);
   if (std::exchange(isActive_, isActive) == isActive) return;
   if (isActive) pool_.active[span_.end] = this;
   if (!isActive) pool_.active.erase(span_.end);
+}
+
+void Storage::setLoose(bool isLoose) {
+  if (std::exchange(isLoose_, isLoose) == isLoose) return;
+  if (isLoose) pool_.loose[span_.end] = this;
+  if (!isLoose) pool_.loose.erase(span_.end);
 }
 
 void Storage::setPermanent(bool isPermanent) {
@@ -56,7 +73,11 @@ void Storage::unpin() {
 }
 
 std::vector<Interval> Storage::piecesOf(Interval bytes, size_t device) {
-  if (!pinner_ && pool_.graph.machine.traits[device].wantsPinning && pinnable_.size() >= kLeastPinnedBytes) {
+  if (!pinner_ && pool_.graph.machine.traits[device].wantsPinning && pinnable_.size() >= kLeastPinnedBytes &&
+      (!pool_.isWatched || pool_.protection.allows(pinnable_, Protection::Open))) {
+    // Only pages that can be written can be pinned.
+    pool_.raise(pinnable_, Protection::Open);
+    setLoose(true);
     pinner_ = device;
     pinning_ = {pool_.graph.add({device, Stream::Housekeeping, Pinning{pinnable_}})};
     noteState();
@@ -68,9 +89,28 @@ std::vector<Interval> Storage::piecesOf(Interval bytes, size_t device) {
 }
 
 void Storage::download(size_t device, Interval bytes) {
-  for (const Interval piece : piecesOf(bytes, device))
-    pool_.graph.download(device, label->name, {on(device, piece.begin), patternOf(piece), meter()}, pinning_);
+  std::vector<Interval> pieces = piecesOf(bytes, device);
+  if (!pool_.isWatched && bytes.size() > kMostFilledBytes) pool_.raise(pagesAround(bytes), Protection::Open);
+  const bool isClosed = !pool_.protection.below(bytes, Protection::Open).empty();
+  if (isClosed) pieces.clear();
+  for (Index begin = bytes.begin; isClosed && begin < bytes.end; begin += kClosedPieceBytes)
+    pieces.push_back(bytes.intersect({begin, begin + kClosedPieceBytes}));
+  for (const Interval piece : pieces)
+    pool_.graph.download(device, label->name, {on(device, piece.begin), piece, meter(), isClosed}, pinning_);
   copies_.change(bytes, ~Memories{0}, kHost);
+  pool_.moved.fetched += bytes.size();
+}
+
+void Storage::upload(size_t device, Interval bytes) {
+  TaskGraph& graph = pool_.graph;
+  const bool isSnapshot = bytes.size() <= kMostCopiedBytes && !graph.isArriving(bytes);
+  for (const Interval piece : isSnapshot ? std::vector{bytes} : piecesOf(bytes, device)) {
+    const std::vector<Interval> closed = pool_.protection.below(piece, Protection::Readable);
+    for (const Interval part : subtract(piece, closed))
+      graph.upload(device, label->name, {part, on(device, part.begin), isSnapshot}, pinning_);
+    for (const Interval part : closed)
+      graph.upload(device, label->name, {part, on(device, part.begin), false, true});
+  }
 }
 
 void Storage::bringHome(Interval bytes) {
@@ -86,13 +126,13 @@ std::vector<char> Storage::snapshotTo(Memories devices, Interval bytes) {
   std::vector<char> snapshot(pointerTo(bytes.begin), pointerTo(bytes.end));
   for (size_t device = 0; device < deviceCopies_.size(); ++device) {
     if ((devices & memoryOf(device)) == 0) continue;
-    pool_.graph.upload(
-        device, label->name,
-        {patternOf(addressesOf(snapshot.data(), bytes.size())), on(device, bytes.begin), true});
+    pool_.graph.upload(device, label->name,
+                       {addressesOf(snapshot.data(), bytes.size()), on(device, bytes.begin), true});
     traffic->toDevices += bytes.size();
   }
   copies_.change(bytes, 0, kHost | devices);
   noteState();
+  setLoose(true);
   return snapshot;
 }
 
@@ -101,7 +141,7 @@ void Storage::mergeHome(Interval bytes, const char* before) {
     if ((holders & kHost) != 0) continue;
     const size_t device = firstDeviceOf(holders);
     std::vector<char> after(stretch.size());
-    const Pattern target = patternOf(addressesOf(after.data(), stretch.size()));
+    const Interval target = addressesOf(after.data(), stretch.size());
     pool_.graph.wait(
         {pool_.graph.download(device, label->name, {on(device, stretch.begin), target, meter()})});
     traffic->fromDevices += stretch.size();
@@ -125,37 +165,46 @@ void Storage::bringTo(size_t device, Interval bytes) {
                  label->name});
     } else {
       if (!isOnHost) download(firstDeviceOf(holders), stretch);
-      const bool isSnapshot = stretch.size() <= kMostCopiedBytes && !graph.isArriving(stretch);
-      for (const Interval piece : isSnapshot ? std::vector{stretch} : piecesOf(stretch, device))
-        graph.upload(device, label->name, {patternOf(piece), on(device, piece.begin), isSnapshot}, pinning_);
+      upload(device, stretch);
     }
     copies_.change(stretch, ~Memories{0}, memoryOf(device));
     if (!isResident_) noteState();
+    setLoose(true);
   }
 }
 
 void Storage::markWritten(Memories memory, Interval bytes) {
   scans.clear();
   if (memory == kHost && !isResident_) return;
+  if (memory == kHost && !copies_.areOnlyIn(kHost, bytes))
+    for (const auto& [stretch, holders] : copies_.of(bytes))
+      pool_.moved.outdated += holders != kHost ? stretch.size() : 0;
   copies_.change(bytes, 0, memory);
   if (memory == kHost || !isResident_) noteState();
+  if (memory != kHost && isResident_) setLoose(true);
 }
 
-std::optional<std::vector<Storage::Parcel>> Storage::parcelsOf(const Pattern& pattern,
-                                                               Memories (*choose)(Memories holders)) {
-  const std::vector<Copies::Stretch> stretches = copies_.of(hullOf(pattern));
+std::vector<Storage::Parcel> Storage::parcelsOf(const Pattern& pattern) const {
   std::vector<Parcel> parcels;
-  for (size_t device = 0; device < deviceCopies_.size(); ++device) {
-    Pattern part;
-    for (const auto& [bytes, holders] : stretches)
-      if ((choose(holders) & memoryOf(device)) != 0)
-        std::ranges::copy(clip(pattern, bytes), std::back_inserter(part));
-    if (part.empty()) continue;
-    DeviceHeap::Scratch room = pool_.heaps[device].borrow(bytesOf(part));
-    if (!room) return std::nullopt;
-    parcels.push_back({device, std::move(part), std::move(room)});
-  }
+  Index offset = 0;
+  for (const auto& [bytes, holders] : copies_.of(hullOf(pattern)))
+    if (Pattern part = clip(pattern, bytes); !part.empty()) {
+      const Index start = std::exchange(offset, offset + bytesOf(part));
+      parcels.push_back({std::move(part), holders, start});
+    }
   return parcels;
+}
+
+std::optional<std::map<size_t, DeviceHeap::Scratch>> Storage::roomsFor(std::span<const Parcel> parcels) {
+  std::map<size_t, DeviceHeap::Scratch> rooms;
+  for (size_t device = 0; device < deviceCopies_.size(); ++device) {
+    Index bytes = 0;
+    for (const Parcel& parcel : parcels)
+      if ((parcel.holders & memoryOf(device)) != 0 && !isContiguous(parcel.pattern))
+        bytes = std::max(bytes, bytesOf(parcel.pattern));
+    if (bytes > 0 && !(rooms[device] = pool_.heaps[device].borrow(bytes))) return std::nullopt;
+  }
+  return rooms;
 }
 
 void Storage::copyPacked(size_t device, const Pattern& pattern, DeviceAddress packed, bool packs) {
@@ -179,42 +228,42 @@ void Storage::unpack(size_t device, DeviceAddress packed, const Pattern& pattern
   markWritten(memoryOf(device), hullOf(pattern));
 }
 
-bool Storage::gather(const Pattern& pattern) {
-  const auto parcels = parcelsOf(pattern, [](Memories holders) {
-    return (holders & kHost) != 0 ? 0 : memoryOf(firstDeviceOf(holders));
-  });
-  if (!parcels) return false;
-  for (const auto& [device, part, room] : *parcels) {
-    pack(device, part, room.address());
-    pool_.graph.download(device, label->name, {room.address(), part, meter()});
+bool Storage::gather(const Pattern& pattern, char* packed) {
+  const std::vector<Parcel> parcels = parcelsOf(pattern);
+  const auto rooms = roomsFor(parcels);
+  if (!rooms) return false;
+  for (const auto& [part, holders, offset] : parcels) {
+    if ((holders & kHost) != 0) {
+      xmp::pack(part, packed + offset);
+      continue;
+    }
+    const size_t device = firstDeviceOf(holders);
+    const DeviceAddress source =
+        isContiguous(part) ? on(device, part.front().begin) : rooms->at(device).address();
+    if (!isContiguous(part)) pack(device, part, source);
+    pool_.graph.download(device, label->name, {source, addressesOf(packed + offset, bytesOf(part)), meter()});
     traffic->fromDevices += bytesOf(part);
   }
   return true;
 }
 
 bool Storage::scatter(const Pattern& pattern, const char* packed) {
-  const auto parcels = parcelsOf(pattern, [](Memories holders) { return holders; });
-  if (!parcels) return false;
+  const std::vector<Parcel> parcels = parcelsOf(pattern);
+  const auto rooms = roomsFor(parcels);
+  if (!rooms) return false;
   scans.clear();
-  pool_.graph.acquire(hullOf(pattern), true);
-  xmp::unpack(pattern, packed);
-  for (const auto& [device, part, room] : *parcels) {
-    pool_.graph.upload(device, label->name, {part, room.address(), true});
-    copyPacked(device, part, room.address(), false);
-    traffic->toDevices += bytesOf(part);
+  for (const auto& [part, holders, offset] : parcels) {
+    if ((holders & kHost) != 0) xmp::unpack(part, packed + offset);
+    for (size_t device = 0; device < deviceCopies_.size(); ++device) {
+      if ((holders & memoryOf(device)) == 0) continue;
+      const DeviceAddress target =
+          isContiguous(part) ? on(device, part.front().begin) : rooms->at(device).address();
+      pool_.graph.upload(device, label->name, {addressesOf(packed + offset, bytesOf(part)), target, true});
+      if (!isContiguous(part)) copyPacked(device, part, target, false);
+      traffic->toDevices += bytesOf(part);
+    }
   }
   return true;
-}
-
-void Storage::expose() {
-  for (const auto& [bytes, holders] : copies_.of(span_))
-    if ((holders & kDevices) != 0) copies_.change(bytes, ~Memories{0}, kExposed);
-}
-
-void Storage::trustHost(Interval bytes) {
-  scans.clear();
-  for (const auto& [stretch, holders] : copies_.of(bytes))
-    if ((holders & kExposed) != 0) markWritten(kHost, stretch);
 }
 
 }  // namespace xmp

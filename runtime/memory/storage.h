@@ -5,6 +5,7 @@
 
 #include "base/report/report.h"
 #include "memory/device_heap.h"
+#include "memory/home.h"
 
 namespace xmp {
 
@@ -31,7 +32,24 @@ struct StoragePool {
   /// Those that host code must reckon with, by the end of their spans: they are resident, or pinned until
   /// further notice.
   std::map<Index, Storage*> active{};
+  /// Those that unseen code could not safely use as they are: pages may be too open, or bytes that cannot be
+  /// protected may be on devices.
+  std::map<Index, Storage*> loose{};
+  Protection protection{};
+  bool isWatched = false;  ///< Another thread, or a signal's handler, may use any array at any time.
+  HostTraffic moved{};     ///< All that has come home, and all that the host has outdated.
+
+  /// As Protection::raise(), and notes whose pages they are.
+  void raise(Interval pages, Protection::Level level);
 };
+
+/// `storages` are by the end of their spans. `visit` may take its storage out of them.
+template <class Storages, class Visit>
+void forEachIn(const Storages& storages, Interval bytes, Visit visit) {
+  for (auto at = storages.upper_bound(bytes.begin);
+       at != storages.end() && at->second->span().overlaps(bytes);)
+    visit(*(at++)->second);
+}
 
 /// A range of host memory, with a contiguous copy of some part of it on each device that has used it. Methods
 /// add tasks to the graph, and note their outcome at once.
@@ -49,6 +67,9 @@ class Storage {
   Memories holdersOf(Interval bytes) const;
   /// Whether each of the bytes has one of these among its holders.
   bool isIn(Memories memories, Interval bytes) const { return copies_.areIn(memories, bytes); }
+
+  std::vector<Copies::Stretch> stretchesOf(Interval bytes) const { return copies_.of(bytes); }
+  void setLoose(bool isLoose);
 
   // The device copies. Those that return a bool return false if the device has no room.
 
@@ -79,18 +100,14 @@ class Storage {
   /// Makes one memory's copy the only one.
   void markWritten(Memories memory, Interval bytes);
 
-  /// Brings home just these bytes. The host's copy still counts as stale around and among them.
-  bool gather(const Pattern& pattern);
-  /// Gives a pattern these values in the host's memory, and on every device that holds it.
+  /// Packs a pattern's newest values into host memory, and changes no holder. Those that the host holds must
+  /// be readable, and the rest arrive by downloads.
+  bool gather(const Pattern& pattern, char* packed);
+  /// Gives a pattern these values in every memory that holds it. What the host holds must be writable.
   bool scatter(const Pattern& pattern, const char* packed);
   /// Copies between a pattern and consecutive bytes, within a device.
   void pack(size_t device, const Pattern& pattern, DeviceAddress packed);
   void unpack(size_t device, DeviceAddress packed, const Pattern& pattern);
-
-  /// Notes that host code which the compiler could not follow is about to run.
-  void expose();
-  /// Takes the host's copy as the newest wherever such code can have changed it.
-  void trustHost(Interval bytes);
 
   /// Lets a GPU's transfers pin these addresses, which must stay mapped until unpin().
   void allowPinning(Interval bytes);
@@ -101,6 +118,8 @@ class Storage {
 
   const xmp_rt_label* label = nullptr;
   Traffic* traffic = nullptr;
+  Home home;
+  Index faultedBytes = 0;           ///< What faults have opened since a loop last used it.
   DownloadCosts* writer = nullptr;  ///< Of the last loop to write it.
   /// The least and the greatest of the integers in some bytes at some stride. Emptied by any write.
   std::map<std::array<Index, 3>, xmp_rt_range> scans;
@@ -114,11 +133,11 @@ class Storage {
     Interval wanted;        ///< What fixed shares have asked for.
     int holdsToReview = 0;  ///< Of a provisional one.
   };
-  /// A device's part of a pattern, and room to pack it.
+  /// A part of a pattern with the same holders, and where it starts once the pattern is packed.
   struct Parcel {
-    size_t device = 0;
     Pattern pattern;
-    DeviceHeap::Scratch room{};
+    Memories holders = 0;
+    Index offset = 0;
   };
 
   bool grow(size_t device, Interval bytes);
@@ -134,15 +153,17 @@ class Storage {
   std::vector<Interval> piecesOf(Interval bytes, size_t device);
   void download(size_t device, Interval bytes);
   Meter* meter() const { return writer != nullptr ? &writer->downloadSeconds : nullptr; }
-  /// One for each device that a test of the holders names. Absent if one has no room.
-  std::optional<std::vector<Parcel>> parcelsOf(const Pattern& pattern, Memories (*choose)(Memories holders));
+  std::vector<Parcel> parcelsOf(const Pattern& pattern) const;
+  /// Room on each device that holds some strided parcel. Absent if one has none.
+  std::optional<std::map<size_t, DeviceHeap::Scratch>> roomsFor(std::span<const Parcel> parcels);
+  void upload(size_t device, Interval bytes);
   void copyPacked(size_t device, const Pattern& pattern, DeviceAddress packed, bool packs);
 
   Interval span_;
   StoragePool& pool_;
   std::vector<DeviceCopy> deviceCopies_;
   Copies copies_;
-  bool isResident_ = false, isPermanent_ = false, isActive_ = false;
+  bool isResident_ = false, isPermanent_ = false, isActive_ = false, isLoose_ = false;
   Interval pinnable_;
   std::optional<size_t> pinner_;
   Events pinning_;  ///< Transfers follow it.

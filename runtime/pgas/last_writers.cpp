@@ -105,9 +105,9 @@ Interval LastWriters::roomOf(Watched& scratch) const {
   Index written = scratch.recorded.begin;
   while (written < scratch.recorded.end && recordOf(scratch, written).front() == XMP_RT_ABSENT) ++written;
   const Index inside = scratch.origin + (written < scratch.recorded.end ? written : 0);
-  for (const auto around : {blocks::allocatedAround, blocks::staticAround, blocks::readableAround})
+  for (const auto around : {blocks::allocatedAround, blocks::staticAround})
     if (const Interval object = around(inside); !object.empty()) return object.shift(-scratch.origin);
-  return {};
+  return memory_.residency.protection.readableAround(inside).shift(-scratch.origin);
 }
 
 std::vector<Index> LastWriters::pointersIn(const Watched& scratch, Interval room) {

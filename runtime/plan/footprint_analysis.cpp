@@ -80,7 +80,8 @@ xmp_rt_range FootprintAnalysis::scan(int array, xmp_rt_range offsets, Index stri
   const bool keeps = storage != nullptr && storage->isResident() && storage->span().contains(bytes);
   const std::array key{bytes.begin, bytes.end, stride};
   if (keeps && storage->scans.contains(key)) return storage->scans[key];
-  if (object == kAnywhere && !reachOf(pointer, bytes, residency_.lifetimes).bytes.contains(bytes))
+  if (object == kAnywhere &&
+      !reachOf(pointer, bytes, residency_.lifetimes, residency_.protection).bytes.contains(bytes))
     return kAnything;
   residency_.acquire(bytes, XMP_RT_READ);
   const xmp_rt_range range = extremesOf(starts, stride, type);
@@ -126,9 +127,10 @@ Share FootprintAnalysis::shareOf(Tile tile) const {
 
 void FootprintAnalysis::cutDown(Footprint& footprint) const {
   for (Run& run : footprint) {
-    const Interval replicated =
-        isBounded(run) ? Interval() : residency_.lifetimes.replicatedThrough(bounds_[run.array].pointer);
-    if (!replicated.empty()) run.bytes = run.bytes.intersect(replicated);
+    const Interval extent = isBounded(run) || !readsBounds_
+                                ? Interval()
+                                : extentOf(bounds_[run.array].pointer, residency_.lifetimes);
+    if (!extent.empty()) run.bytes = run.bytes.intersect(extent);
     run.bytes = run.bytes.intersect(reaches_[run.array].bytes);
   }
   std::erase_if(footprint, [](const Run& run) { return run.bytes.empty(); });
@@ -145,7 +147,8 @@ void FootprintAnalysis::confine(Share& whole) {
     for (const xmp_rt_touch& touch : whole.ends)
       if (touch.array == array)
         exact = exact.hull(Interval{touch.begin, touch.end}.shift(bounds_[array].pointer));
-    reaches_[array] = exact.empty() ? reachOf(bounds_[array].pointer, used.bytes, residency_.lifetimes)
+    reaches_[array] = exact.empty() ? reachOf(bounds_[array].pointer, used.bytes, residency_.lifetimes,
+                                              residency_.protection)
                                     : Reach{exact, true};
   }
   cutDown(whole.footprint);

@@ -4,16 +4,6 @@
 #include "plan/results.h"
 
 namespace xmp {
-namespace {
-
-std::vector<TaskAccess> hostAccessesOf(const Footprint& footprint) {
-  std::vector<TaskAccess> accesses;
-  accesses.reserve(footprint.size());
-  for (const Run& run : footprint) accesses.push_back({run.bytes, run.written()});
-  return accesses;
-}
-
-}  // namespace
 
 bool LaunchPlanner::place(size_t device, const Share& reach, Holding holding, Index residentGroups) {
   Placement& placement = placements_[device] = {residentGroups};
@@ -88,7 +78,7 @@ void LaunchPlanner::addChunk(size_t device, const Share& chunk) {
 HostTask LaunchPlanner::planChunk(const Share& chunk, std::vector<TaskAccess>& accesses) {
   residency_.bringHome(chunk.footprint);
   residency_.markWritten(kHost, chunk.footprint);
-  accesses = hostAccessesOf(chunk.footprint);
+  accesses = residency_.hostAccessesOf(chunk.footprint);
   return residency_.graph.plan({HostTask::Kind::Share, accesses});
 }
 
@@ -105,11 +95,14 @@ std::vector<Share> LaunchPlanner::piecesOf(size_t device, const Share& share) co
 void LaunchPlanner::computeOnCpus(const Division& division, Interval iterations) {
   if (iterations.empty()) return;
   const Share& all = division.cpu;
-  const std::vector<TaskAccess> accesses = hostAccessesOf(
-      iterations == all.tile.iterations ? all.footprint
-                                        : footprints_.shareOf({iterations, all.tile.windows}).footprint);
-  residency_.graph.run({HostTask::Kind::Share, accesses, division.devices.empty() ? nullptr : &site_},
-                       [&] { client_.compute(division.cpuTiles, iterations); });
+  const bool isAll = iterations == all.tile.iterations;
+  const Footprint part = isAll ? Footprint() : footprints_.shareOf({iterations, all.tile.windows}).footprint;
+  const Footprint& footprint = isAll ? all.footprint : part;
+  const std::vector<TaskAccess> accesses = residency_.hostAccessesOf(footprint);
+  residency_.graph.run({HostTask::Kind::Share, accesses, division.devices.empty() ? nullptr : &site_}, [&] {
+    residency_.open(footprint);
+    client_.compute(division.cpuTiles, iterations);
+  });
 }
 
 void LaunchPlanner::add(const Division& division) {

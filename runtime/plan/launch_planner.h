@@ -38,8 +38,8 @@ class LaunchPlanner {
   void add(const Division& division);
   /// Plans one chunk of a device, without waiting for anything.
   void addChunk(size_t device, const Share& chunk);
-  /// The same for a CPU worker, which must then have the machine run the task. `accesses` is room for the
-  /// task's.
+  /// The same for a CPU worker, which must then have the machine run the task, and in it open the footprint.
+  /// `accesses` is room for the task's.
   HostTask planChunk(const Share& chunk, std::vector<TaskAccess>& accesses);
   /// A kernel for a share whose data is on its way to the device. The caller adds it.
   Task kernelFor(size_t device, const Share& share);

@@ -41,10 +41,8 @@ class InventedMachine final : public Machine {
     Node node{{}, {}, event, nodesOf(task.after)};
     if (!stream.empty()) node.after.push_back(stream.back());
     if (const auto* upload = std::get_if<Upload>(&task.command);
-        upload != nullptr && upload->isSnapshot && runKernel) {
-      node.snapshot.resize(bytesOf(upload->from));
-      pack(upload->from, node.snapshot.data());
-    }
+        upload != nullptr && upload->isSnapshot && runKernel)
+      node.snapshot.assign(pointerTo(upload->from.begin), pointerTo(upload->from.end));
     node.task = std::move(task);
     stream.push_back(nodes.size());
     nodes.push_back(std::move(node));
@@ -137,9 +135,10 @@ class InventedMachine final : public Machine {
   void carryOut(const Node& node) {
     if (const auto* call = node.as<KernelCall>()) runKernel(*call);
     if (const auto* upload = node.as<Upload>())
-      upload->isSnapshot ? void(std::ranges::copy(node.snapshot, at(upload->to)))
-                         : pack(upload->from, at(upload->to));
-    if (const auto* download = node.as<Download>()) unpack(download->to, at(download->from));
+      std::memcpy(at(upload->to), upload->isSnapshot ? node.snapshot.data() : pointerTo(upload->from.begin),
+                  upload->from.size());
+    if (const auto* download = node.as<Download>())
+      std::memcpy(pointerTo(download->to.begin), at(download->from), download->to.size());
     if (const auto* copy = node.as<PeerCopy>()) std::memcpy(at(copy->to), at(copy->from), copy->bytes);
     const auto* copies = node.as<BlockCopies>();
     for (auto [from, to, source, target] : copies != nullptr ? *copies : BlockCopies()) {

@@ -25,18 +25,6 @@ AcquireCalls::Sight AcquireCalls::sightOf(const clang::VarDecl* variable) const 
   return isSized && (variable->isFileVarDecl() || isOwn) ? Sight::Named : Sight::Hidden;
 }
 
-bool AcquireCalls::isSet(const clang::VarDecl* pointer) const {
-  return !pointer->isLocalVarDecl() || pointer->isStaticLocal() || pointer->hasInit() ||
-         contains(function_->getBody(), [&](const clang::Stmt* each) {
-           return isa<clang::DeclRefExpr>(each) && variableOf(each) == pointer &&
-                  isBefore(program_.context, at(each), where_);
-         });
-}
-
-bool AcquireCalls::isWithinBlock(const Region& region) const {
-  return region.kind == Kind::Pointer && region.offsets.isAny() && file_.heap.has(region.variable);
-}
-
 llvm::SetVector<const clang::VarDecl*> AcquireCalls::offloaded() const {
   llvm::SetVector<const clang::VarDecl*> arrays;
   for (const clang::VarDecl* variable : inKernels_)
@@ -55,10 +43,6 @@ std::string AcquireCalls::callFor(const Effects::Use& use) {
   const auto& [kind, variable, pointer, offsets] = use.region;
   if (use.isString) return fmt::format("xmp_rt_host_string((long){})", pointer);
   const char* how = use.isOverwrite ? "OVERWRITE" : use.write ? "WRITE" : "READ";
-  if (isWithinBlock(use.region)) {
-    file_.heap.track(variable);
-    return fmt::format("xmp_rt_host_block((long){}, XMP_RT_{})", pointer, use.write ? "WRITE" : "READ");
-  }
   if (kind == Kind::Pointer)
     return fmt::format("xmp_rt_host_pointer((long){}, {}, XMP_RT_{})", pointer, offsets.text(), how);
   if (const DistributedArray* array = file_.mapping.owned(variable))
@@ -74,14 +58,13 @@ void AcquireCalls::remark(const Effects::Use& use) {
   const Region& region = use.region;
   if (use.isString) return;
   const std::string name = region.kind == Kind::Pointer ? region.pointer : nameOf(region.variable);
-  if (region.kind == Kind::Pointer && region.offsets.isAny() && !isWithinBlock(region))
+  if (region.offsets.isAny())
     return remark(
-        {use.where, fmt::format("'{}' has no known extent and may reach any data", name), use.write}, false);
+        {use.where, fmt::format("the subscripts of '{}' are not known beforehand", name), use.write});
   const clang::VarDecl* variable = region.variable;
   const bool mayBeAnAlias =
       region.kind == Kind::Pointer
-          ? variable == nullptr ||
-                (!file_.heap.has(variable) && !variable->getType()->getPointeeType()->isRecordType())
+          ? variable == nullptr || !variable->getType()->getPointeeType()->isRecordType()
           : file_.escapes.has(variable) && llvm::any_of(inKernels_, [](const clang::VarDecl* each) {
               return each->getType()->isPointerType();
             });
@@ -99,16 +82,10 @@ void AcquireCalls::remark(const Effects::Use& use) {
   if (remarked_.insert(message).second) file_.reporter.remark({use.where, message});
 }
 
-void AcquireCalls::remark(const Effects::Unknown& unknown, bool loadsPointer) {
-  std::vector<std::string> items;
-  for (const clang::VarDecl* array : offloaded())
-    items.push_back(nameOf(array) + (array->getType()->isPointerType() ? "[0:n]" : ""));
-  const std::string message = fmt::format(
-      "{}, so {} comes back from devices; {}'device replicate ({})' around the enclosing loop keeps there "
-      "what it does not touch",
-      unknown.what, loadsPointer ? "everything" : "all that is not replicated",
-      loadsPointer ? "once an earlier statement loads the pointer into a variable, " : "",
-      items.empty() ? "..." : fmt::format("{}", fmt::join(items, ", ")));
+void AcquireCalls::remark(const Effects::Unknown& unknown) {
+  const std::string message =
+      unknown.what +
+      ", so pages come back from devices as they are touched, and small or local arrays beforehand";
   if (remarked_.insert(message).second) file_.reporter.remark({unknown.where, message});
 }
 
@@ -141,23 +118,11 @@ std::string AcquireCalls::textOf(const Effects& effects, Location where, bool wi
 
   if (!unknowns.empty()) {
     const bool write = llvm::any_of(unknowns, std::mem_fn(&Effects::Unknown::write));
-    // Replicated data is spared, unless the code may be handed a pointer to it.
-    for (const clang::VarDecl* lead : effects.leads) {
-      if (!lead->getType()->isPointerType()) {
-        add({{Kind::Object, lead}, write});
-      } else if (sightOf(lead) == Sight::Named && isSet(lead)) {
-        add({{Kind::Pointer, lead,
-              file_.editor.printer.operand(
-                  host::memoryOf(lead, program_.pointIn(function_, where_)).address)},
-             write});
-      }
-    }
-    calls.push_back(fmt::format("xmp_rt_host_{}({:d})", effects.loadsPointer ? "all" : "any", write));
+    calls.push_back(fmt::format("xmp_rt_host_any({:d})", write));
     for (const Effects::Unknown& unknown : unknowns)
-      if (withRemarks) remark(unknown, effects.loadsPointer);
-  } else if (effects.waits) {
-    calls.emplace_back("xmp_rt_wait()");
+      if (withRemarks) remark(unknown);
   }
+  if (effects.waits) calls.emplace_back("xmp_rt_wait()");
   return calls.empty() ? "" : fmt::format("XMP_RT_HOST({})", fmt::join(calls, ", "));
 }
 

@@ -25,15 +25,11 @@ class AcquireCalls {
  private:
   enum class Sight { Irrelevant, Named, Hidden };
   Sight sightOf(const clang::VarDecl* variable) const;
-  /// False for a pointer that the text so far has only declared.
-  bool isSet(const clang::VarDecl* pointer) const;
-  /// Whether it is anywhere in a block whose extent the runtime can know.
-  bool isWithinBlock(const Region& region) const;
   /// The arrays and pointers that this function gives to device loops.
   llvm::SetVector<const clang::VarDecl*> offloaded() const;
   std::string callFor(const Effects::Use& use);
   void remark(const Effects::Use& use);
-  void remark(const Effects::Unknown& unknown, bool loadsPointer);
+  void remark(const Effects::Unknown& unknown);
 
   const FileFacts& file_;
   const Program& program_;

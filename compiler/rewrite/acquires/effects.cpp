@@ -9,6 +9,24 @@ namespace {
 
 using Kind = Region::Kind;
 
+/// The types that a statement spells out itself.
+std::vector<clang::QualType> typesWrittenIn(const clang::Stmt* statement) {
+  if (const auto* cast = dyn_cast<clang::ExplicitCastExpr>(statement)) return {cast->getTypeAsWritten()};
+  if (isa<clang::CompoundLiteralExpr, clang::VAArgExpr>(statement))
+    return {llvm::cast<clang::Expr>(statement)->getType()};
+  if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(statement);
+      size != nullptr && size->isArgumentType())
+    return {size->getArgumentType()};
+  std::vector<clang::QualType> types;
+  if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement))
+    for (const clang::Decl* each : declarations->decls()) {
+      if (const auto* variable = dyn_cast<clang::VarDecl>(each)) types.push_back(variable->getType());
+      if (const auto* alias = dyn_cast<clang::TypedefNameDecl>(each))
+        types.push_back(alias->getUnderlyingType());
+    }
+  return types;
+}
+
 class Scan {
  public:
   Scan(const FileFacts& file, const Statements& code, const clang::FunctionDecl* function, Location where)
@@ -32,8 +50,11 @@ class Scan {
 
   void visit(const clang::Stmt* statement) {
     if (statement == nullptr) return;
+    if (file_.program.followsOpenMp(statement))
+      effects_.unknowns.push_back({at(statement), "an OpenMP clause may touch any data", true});
+    for (const clang::QualType type : typesWrittenIn(statement)) visitSizes(type);
     if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(statement);
-        size != nullptr && !size->isArgumentType())
+        size != nullptr && !size->isArgumentType() && !size->getTypeOfArgument()->isVariablyModifiedType())
       return;
     if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) return visitLoop(loop);
     if (const auto* loop = dyn_cast<clang::CXXForRangeStmt>(statement); loop != nullptr && visitRange(loop))
@@ -41,7 +62,7 @@ class Scan {
     if (isMarker(statement)) return visitMarker(llvm::cast<clang::CallExpr>(statement));
     if (file_.program.isCxx) visitCxx(statement);
     if (endsLoudly(statement)) {
-      effects_.callsUnseen = effects_.loadsPointer = true;
+      effects_.callsUnseen = true;
       effects_.unknowns.push_back({at(statement),
                                    isa<clang::CXXDeleteExpr>(statement)
                                        ? "this may free any data"
@@ -56,16 +77,8 @@ class Scan {
 
     if (const clang::Expr* target = assignedBy(statement)) access(target, true);
     if (const auto* cast = dyn_cast<clang::CastExpr>(statement);
-        cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue) {
+        cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue)
       readEach(cast->getSubExpr());
-      noteLead(cast->getSubExpr());
-    }
-    if (const auto* unary = dyn_cast<clang::UnaryOperator>(statement);
-        unary != nullptr && unary->isIncrementDecrementOp())
-      noteLead(unary->getSubExpr());
-    if (const auto* name = dyn_cast<clang::DeclRefExpr>(statement);
-        variableOf(name) != nullptr && isAggregate(variableOf(name)))
-      effects_.leads.insert(variableOf(name));
     if (isa<clang::CallExpr, clang::CXXConstructExpr>(statement))
       visitCall(llvm::cast<clang::Expr>(statement));
     if (isa<clang::AsmStmt, clang::AtomicExpr>(statement))
@@ -73,6 +86,19 @@ class Scan {
   }
 
  private:
+  /// The lengths in a variably modified type are evaluated where it is written.
+  void visitSizes(clang::QualType type) {
+    for (type = type.IgnoreParens(); type->isVariablyModifiedType() && !isa<clang::TypedefType>(type);
+         type = type.IgnoreParens()) {
+      if (const auto* of = dyn_cast<clang::TypeOfExprType>(type)) return visit(of->getUnderlyingExpr());
+      const clang::ArrayType* array = context_.getAsArrayType(type);
+      if (const auto* variable = llvm::dyn_cast_or_null<clang::VariableArrayType>(array))
+        visit(variable->getSizeExpr());
+      if (array == nullptr && !type->isPointerType()) return;
+      type = array != nullptr ? array->getElementType() : type->getPointeeType();
+    }
+  }
+
   /// The runtime sees to a directive's arrays. Host code reads the other operands, and may write them.
   void visitMarker(const clang::CallExpr* marker) {
     const bool writes =
@@ -87,12 +113,6 @@ class Scan {
 
   void visitCxx(const clang::Stmt* statement) {
     const auto* expr = dyn_cast<clang::Expr>(statement);
-    const clang::ValueDecl* named =
-        expr != nullptr && isa<clang::DeclRefExpr, clang::MemberExpr>(expr) ? declarationOf(expr) : nullptr;
-    const bool leadsOn = named != nullptr && !isInert(expr->getType()) && !isa<clang::FunctionDecl>(named) &&
-                         (named->getType()->isReferenceType() || isCaptured(expr) ||
-                          (expr->getType()->isRecordType() && holdsPointers(context_, expr->getType())));
-    effects_.loadsPointer |= leadsOn || isa<clang::CXXThisExpr>(statement);
     // A temporary may be gone before what a launcher has done to it is downloaded.
     effects_.callsUnseen |= isa<clang::CXXBindTemporaryExpr>(statement) && !isInert(expr->getType());
     const auto* made = dyn_cast<clang::CXXNewExpr>(statement);
@@ -165,17 +185,9 @@ class Scan {
     visit(loop->getInc());
   }
 
-  void noteLead(const clang::Expr* lvalue) {
-    const clang::QualType type = lvalue->getType();
-    if (!type->isPointerType() || type->isFunctionPointerType()) return;
-    if (const clang::VarDecl* variable = variableOf(lvalue)) {
-      effects_.leads.insert(variable);
-    } else {
-      effects_.loadsPointer |= locator_.lvalue(lvalue).kind != Kind::Library;
-    }
-  }
-
   void access(const clang::Expr* lvalue, bool write) {
+    if (lvalue->getType()->isAtomicType() || lvalue->getType().isVolatileQualified())
+      effects_.unknowns.push_back({at(lvalue), "this may tell another thread to touch any data", true});
     use(locator_.lvalue(lvalue), locator_.sizeOf(lvalue), write, lvalue);
   }
 
@@ -229,9 +241,7 @@ class Scan {
         use(locator_.pointer(arguments.object), {}, true, call);
       return;
     }
-    if (const auto library = libraryCallOf(context_, call))
-      return library->acquiresForItself && changes_.isConcurrent() ? visitUnseen(call, calleeOf(call))
-                                                                   : visitLibraryCall(call, *library);
+    if (const auto library = libraryCallOf(context_, call)) return visitLibraryCall(call, *library);
     const clang::FunctionDecl* target = visibleTarget(context_, call);
     // What a constructor or a destructor does around its body has no acquires.
     if (llvm::isa_and_nonnull<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(target) &&
@@ -245,12 +255,6 @@ class Scan {
 
   void visitUnseen(const clang::Expr* call, const clang::FunctionDecl* callee) {
     effects_.callsUnseen = true;
-    // A derived datatype leads from a buffer to any address.
-    effects_.loadsPointer |=
-        identifierOf(callee).starts_with("MPI_") &&
-        llvm::any_of(Arguments(call).values, [&](const clang::Expr* each) {
-          return each->getType().getAsString() == "MPI_Datatype" && !each->isEvaluatable(context_);
-        });
     effects_.unknowns.push_back({at(call),
                                  callee == nullptr
                                      ? "a call through a pointer may touch any data"

@@ -3,7 +3,6 @@
 #include <llvm/ADT/SetVector.h>
 
 #include "host/editor.h"
-#include "rewrite/acquires/heap_pointers.h"
 #include "rewrite/acquires/locator.h"
 
 namespace xmp {
@@ -25,9 +24,6 @@ struct Effects {
   };
   std::vector<Use> uses;  ///< Whatever is read to locate a use comes before it.
   std::vector<Unknown> unknowns;
-  /// Arrays, structs and pointers that it may make a pointer of.
-  llvm::SetVector<const clang::VarDecl*> leads;
-  bool loadsPointer = false;  ///< From memory, so that `leads` do not tell where its pointers go.
   bool callsUnseen = false;
   bool waits = false;
   std::vector<const clang::CallExpr*> acquiringCalls;
@@ -41,7 +37,6 @@ struct FileFacts {
   host::Editor& editor;
   Reporter& reporter;
   Escapes escapes{program};
-  mutable HeapPointers heap{program, editor.source};
   Functions acquiring{};  ///< Those that acquire for themselves, by canonical declaration.
 };
 

@@ -36,7 +36,6 @@ AcquiringFunctions::AcquiringFunctions(const Program& program, const RewrittenLo
       pointedTo_.insert(function->getCanonicalDecl());
   }
   findChoosers();
-  findExposed();
 }
 
 bool AcquiringFunctions::isLauncher(const clang::FunctionDecl* function) const {
@@ -110,30 +109,6 @@ void AcquiringFunctions::findChoosers() {
         choosers.insert(canonical);
     }
   }
-}
-
-void AcquiringFunctions::findExposed() {
-  for (const Placed& placed : program_.directives) {
-    if (placed.directive.kind != Directive::Kind::Allocate) continue;
-    for (const Item& item : placed.directive.items) {
-      const clang::VarDecl* variable = variableOf(placed[item.object]);
-      for (const clang::FunctionDecl* function : program_.functions)
-        if (variable != nullptr && !variable->hasLocalStorage() && isEditable(function) &&
-            mentions(function->getBody(), variable))
-          exposed.insert(function->getCanonicalDecl());
-    }
-  }
-  // The callers acquire for a static function whose address is never taken.
-  for (size_t known = -1; known != exposed.size();) {
-    known = exposed.size();
-    for (const clang::FunctionDecl* function : program_.functions)
-      if (isEditable(function) &&
-          contains(function->getBody(), [&](const Stmt* each) { return exposed.contains(calleeOf(each)); }))
-        exposed.insert(function->getCanonicalDecl());
-  }
-  std::erase_if(exposed, [&](const clang::FunctionDecl* function) {
-    return !function->isExternallyVisible() && !pointedTo_.contains(function);
-  });
 }
 
 }  // namespace xmp

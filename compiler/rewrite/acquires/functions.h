@@ -19,14 +19,11 @@ class AcquiringFunctions {
   Functions launchers;
   /// These use data only on some calls, and no host loop calls them. So they acquire for themselves.
   Functions choosers;
-  /// These name data that `device allocate` keeps on devices, and unseen code may call them.
-  Functions exposed;
 
  private:
   bool isLauncher(const clang::FunctionDecl* function) const;
   void findPointedTo(const clang::Stmt* statement);
   void findChoosers();
-  void findExposed();
 
   const Program& program_;
   const RewrittenLoops& loops_;

@@ -17,8 +17,7 @@ void Insertions::finish() {
     const bool agree =
         shared.calls.size() == program_.instancesOf(function).size() &&
         llvm::all_of(shared.calls, [&first = calls](const auto& each) { return each.second == first; });
-    const std::string text =
-        agree ? calls : "XMP_RT_HOST(xmp_rt_host_all(1)), xmp_rt_expect(XMP_RT_RETURN_ALL)";
+    const std::string text = agree ? calls : "XMP_RT_HOST(xmp_rt_host_any(1)), xmp_rt_expect(0)";
     editor_.within(nullptr, [&, statement = shared.statement, form = std::get<Form>(place)] {
       insert(statement, form, text);
     });

@@ -257,8 +257,10 @@ Region Locator::pointer(const clang::Expr* expr) {
     if (cast->getCastKind() == clang::CK_ArrayToPointerDecay) return lvalue(operand);
     if (cast->getCastKind() == clang::CK_LValueToRValue) return load(operand).pointer;
     if (operand->getType()->isPointerType()) return pointer(operand).moved(baseOffset(cast));
-    return {operand->isEvaluatable(program_.context) || operand->getType()->isFunctionType() ? Kind::Harmless
-                                                                                             : Kind::Unknown};
+    return {operand->isIntegerConstantExpr(program_.context) || operand->getType()->isNullPtrType() ||
+                    operand->getType()->isFunctionType()
+                ? Kind::Harmless
+                : Kind::Unknown};
   }
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expr)) {
     if (unary->getOpcode() == clang::UO_AddrOf) return lvalue(unary->getSubExpr());
@@ -325,14 +327,7 @@ Region Locator::element(const clang::ArraySubscriptExpr* element) {
   if (const DistributedArray* array = mapping_.find(use.base);
       array != nullptr && use.subscripts.size() <= array->axes.size())
     return distributedElement(*array, use);
-  const HostRange size = sizeOf(element);
-  HostRange bytes = integer(element->getIdx()).with('*', size);
-  // An unknown subscript lies within its dimension, unless that is a struct's last and may be longer than it
-  // says.
-  const clang::Expr* row = element->getBase()->IgnoreParenImpCasts();
-  if (bytes.isAny() && row->getType()->isArrayType() && !isFlexible(program_.context, row))
-    bytes = HostRange(0).with('~', sizeOf(row).with('-', size));
-  return pointer(element->getBase()).moved(bytes);
+  return pointer(element->getBase()).moved(integer(element->getIdx()).with('*', sizeOf(element)));
 }
 
 Region Locator::lvalue(const clang::Expr* expr) {

@@ -97,9 +97,9 @@ class Placement {
     if (statement == nullptr) return;
     const bool launches = functions_.launches(statement);
     const bool repeats = isLoop(statement);
-    // Other threads cannot acquire, so the host gets all data before they start.
+    // Other threads cannot acquire, so they count as code that is not followed.
     if (launches && !isConcurrent_ && program_.followsOpenMp(statement))
-      insertBefore(statement, "XMP_RT_HOST(xmp_rt_host_all(1))", inBlock);
+      insertBefore(statement, "XMP_RT_HOST(xmp_rt_host_any(1))", inBlock);
     if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end()) {
       acquireBefore(statement, launch->second, inBlock);
       if (mayLand_) insertBefore(statement, kLanded, inBlock);
@@ -206,14 +206,14 @@ class Placement {
     std::erase_if(launching, [&](const clang::CallExpr* call) {
       return !functions_.launches(call) && !effects.acquiresInCallee;
     });
-    std::string expected = effects.callsUnseen ? "UNREPLICATED" : "";
+    std::string expected = effects.callsUnseen ? "0" : "";
     if (!launching.empty()) {
       const bool isPlain = !effects.callsUnseen && !effects.acquiresInCallee && !isConcurrent_;
-      expected = isPlain && (uses.empty() || repeatAfter(launching, code, uses)) ? "NOTHING" : "ALL";
+      expected = isPlain && (uses.empty() || repeatAfter(launching, code, uses)) ? "1" : "0";
     }
     if (mayLand_ && !launching.empty()) uses += (uses.empty() ? "" : ", ") + std::string(kLanded);
     if (expected.empty()) return uses;
-    return fmt::format("{}{}xmp_rt_expect(XMP_RT_RETURN_{})", uses, uses.empty() ? "" : ", ", expected);
+    return fmt::format("{}{}xmp_rt_expect({})", uses, uses.empty() ? "" : ", ", expected);
   }
 
   /// A launcher that is called in the midst of other accesses may leave their data on devices again. False if
@@ -269,24 +269,12 @@ void replaceReleases(const Program& program, Source& source, const clang::Functi
   });
 }
 
-void warnOfRequests(Reporter& reporter, const clang::FunctionDecl* function) {
-  forEach<clang::CallExpr>(function->getBody(), [&](const clang::CallExpr* call) {
-    if (startsUnfollowedRequest(call))
-      reporter.warn(
-          Warning::MpiRequest,
-          {at(call),
-           fmt::format(
-               "the runtime does not follow '{}', so no device loop may use its arrays until it completes",
-               nameOf(calleeOf(call)))});
-  });
-}
-
 }  // namespace
 
 void insertAcquires(const Program& program, const Mapping& mapping, const RewrittenLoops& loops,
                     host::Editor& editor, Reporter& reporter) {
   const AcquiringFunctions functions(program, loops);
-  const bool acquires = !functions.launchers.empty() || !functions.exposed.empty();
+  const bool acquires = !functions.launchers.empty();
   if (acquires || !llvm::all_of(mapping.arrays(), std::mem_fn(&DistributedArray::isOwned)))
     for (const clang::FunctionDecl* function : program.functions)
       editor.within(function, [&] { replaceReleases(program, editor.source, function); });
@@ -296,7 +284,6 @@ void insertAcquires(const Program& program, const Mapping& mapping, const Rewrit
   file.acquiring = functions.launchers;
   file.acquiring.insert(functions.choosers.begin(), functions.choosers.end());
   for (const clang::FunctionDecl* function : program.functions) {
-    warnOfRequests(reporter, function);
     const clang::FunctionDecl* canonical = function->getCanonicalDecl();
     if (functions.launchers.contains(canonical) && !isa<clang::CompoundStmt>(function->getBody())) {
       reporter.attempt([&] {
@@ -309,7 +296,7 @@ void insertAcquires(const Program& program, const Mapping& mapping, const Rewrit
           function,
           host::declare(host::own<xmp_rt_frame>("frame"), RT(xmp_rt_function_begin)(host::frameAddress()),
                         {.isConst = true, .mayBeUnused = true, .cleanup = RT(xmp_rt_function_end)}));
-    if (file.acquiring.contains(canonical) || functions.exposed.contains(canonical))
+    if (file.acquiring.contains(canonical))
       editor.within(function, [&] { Placement(file, functions, loops, insertions, function).run(); });
   }
   insertions.finish();

@@ -32,7 +32,7 @@ class Launch {
                               : (operands_.mayWait ? RT(xmp_rt_run_later) : RT(xmp_rt_run))(site, launch);
     return sequence({sequence(declarations_), sequence(before_), run,
                      isTested ? ifThen(kHasRun, block(after_)) : sequence(after_),
-                     placed_.isConcurrent ? RT(xmp_rt_host_all)(1) : Code()});
+                     placed_.isConcurrent ? RT(xmp_rt_host_any)(1) : Code()});
   }
 
  private:

@@ -263,7 +263,7 @@ class LoopRewriter {
       before.insert(before.end(), {declare(trips), declare(started)});
       // The acquires before a loop that several instantiations share may be those of a launch.
       const Code start =
-          comma({placed_.isShared ? call(word("XMP_RT_HOST"), {RT(xmp_rt_host_all)(1)}) : Code(),
+          comma({placed_.isShared ? call(word("XMP_RT_HOST"), {RT(xmp_rt_host_any)(1)}) : Code(),
                  assign(trips, hasOuterBounds(placed_, outer_) ? RT(xmp_rt_trips)(first, last, step) : 0),
                  assign(started, RT(xmp_rt_now)())});
       editor_.wrap(

@@ -9,7 +9,8 @@ namespace xmp {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTotals, iterations, tasks, steals, stealsAcross, launches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, cuda, opencl, stealing, workers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, toDevices, fromDevices, betweenDevices, mpi)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, loops, arrays, waits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostTraffic, fetched, outdated)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, loops, arrays, hostCode, waits)
 
 namespace {
 
@@ -18,9 +19,19 @@ Report sum(const std::vector<Report>& ranks) {
   for (const Report& rank : ranks) {
     for (const auto& [place, loop] : rank.loops) total.loops[place] += loop;
     for (const auto& [place, traffic] : rank.arrays) total.arrays[place] += traffic;
+    for (const auto& [function, traffic] : rank.hostCode) total.hostCode[function] += traffic;
     total.waits += rank.waits;
   }
   return total;
+}
+
+std::vector<std::pair<std::string, HostTraffic>> costliestHostCode(const Report& report) {
+  constexpr size_t kMostListed = 10;
+  std::vector<std::pair<std::string, HostTraffic>> list(report.hostCode.begin(), report.hostCode.end());
+  std::ranges::stable_sort(list, std::greater(),
+                           [](const auto& each) { return each.second.fetched + each.second.outdated; });
+  list.resize(std::min(list.size(), kMostListed));
+  return list;
 }
 
 std::string spelled(const WorkerName& name) {
@@ -84,6 +95,10 @@ std::string formatJson(const std::vector<Report>& ranks) {
                         {"from_devices", traffic.fromDevices},
                         {"between_devices", traffic.betweenDevices},
                         {"mpi", traffic.mpi}}}});
+  Json hostCode = Json::array();
+  for (const auto& [function, traffic] : costliestHostCode(total))
+    hostCode.push_back(
+        {{"function", function}, {"fetched", traffic.fetched}, {"outdated", traffic.outdated}});
   Json loops = Json::array();
   for (const auto& [place, loop] : total.loops) {
     loops.push_back({{"file", place.first},
@@ -100,8 +115,12 @@ std::string formatJson(const std::vector<Report>& ranks) {
                                          {"steals_across", each.stealsAcross},
                                          {"launches", each.launches}});
   }
-  return Json{{"ranks", ranks.size()}, {"loops", loops}, {"arrays", arrays}, {"waits", total.waits}}.dump(
-             2, ' ', false, Json::error_handler_t::replace) +
+  return Json{{"ranks", ranks.size()},
+              {"loops", loops},
+              {"arrays", arrays},
+              {"host_code", hostCode},
+              {"waits", total.waits}}
+             .dump(2, ' ', false, Json::error_handler_t::replace) +
          "\n";
 }
 
@@ -128,6 +147,11 @@ std::string formatTable(const std::vector<Report>& ranks) {
     table += fmt::format("{:>15} {:>15} {:>15} {:>15}  {} ({}:{})\n", traffic.toDevices, traffic.fromDevices,
                          traffic.betweenDevices, traffic.mpi, std::get<2>(place), std::get<0>(place),
                          std::get<1>(place));
+  if (!all.arrays.empty() && !all.hostCode.empty()) {
+    table += fmt::format("\n{:>15} {:>15}  {}\n", "fetched", "outdated", "bytes, by host code in");
+    for (const auto& [function, traffic] : costliestHostCode(all))
+      table += fmt::format("{:>15} {:>15}  {}\n", traffic.fetched, traffic.outdated, function);
+  }
   if (!all.arrays.empty() && all.waits > 0)
     table += fmt::format("\nwaits of the host for devices: {}\n", all.waits);
   return table;

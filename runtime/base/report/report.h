@@ -51,9 +51,21 @@ struct Traffic {
 };
 using TrafficByArray = std::map<const xmp_rt_label*, Traffic>;
 
+/// What host code has cost, in bytes: those that it fetched from devices, and those of their copies that it
+/// outdated.
+struct HostTraffic {
+  Index fetched = 0;
+  Index outdated = 0;
+
+  HostTraffic& operator+=(const HostTraffic& other) {
+    return *this = {fetched + other.fetched, outdated + other.outdated};
+  }
+};
+
 struct Report {
   std::map<std::pair<std::string, int>, LoopTotals> loops;              ///< By file and line.
   std::map<std::tuple<std::string, int, std::string>, Traffic> arrays;  ///< By file, line and name.
+  std::map<std::string, HostTraffic> hostCode;                          ///< By function.
   Index waits = 0;                                                      ///< Of the host, for devices.
 };
 

@@ -120,7 +120,7 @@ void StealAttempt::copyPools(bool toDevices) {
   for (size_t pool = 0; link_.kind != Link::Kind::Mapped && pool < pools_.size(); ++pool) {
     const Member& owner = members_[pool];
     const DeviceAddress there = owner.addressOf(owner.domains.size());
-    const Pattern here = patternOf(pools_[pool].bytes());
+    const Interval here = pools_[pool].bytes();
     underWay_.push_back(toDevices ? graph_.upload(owner.number, "tasks", {here, there})
                                   : graph_.download(owner.number, "tasks", {there, here}));
   }
@@ -138,8 +138,7 @@ void StealAttempt::start(Member& member, Execution& execution, const Share& shar
   launch.pool = members_[member.pool].addressOf(member.domains.size());
   if (link_.kind == Link::Kind::Mapped) launch.mappedPool = pointerTo(pools_[0].bytes().begin);
   for (size_t domain = 0; domain < member.domains.size(); ++domain)
-    graph_.upload(member.number, "tasks",
-                  {patternOf(member.domains[domain].headBytes()), member.addressOf(domain)});
+    graph_.upload(member.number, "tasks", {member.domains[domain].headBytes(), member.addressOf(domain)});
   task.done = [&member, site = &execution.site](const Timing& timing) {
     member.seconds += member.lastSeconds = timing.end - timing.start;
     member.finished = timing.end;
@@ -148,8 +147,8 @@ void StealAttempt::start(Member& member, Execution& execution, const Share& shar
   };
   graph_.add(std::move(task));
   for (size_t domain = 0; domain < member.domains.size(); ++domain)
-    underWay_.push_back(graph_.download(
-        member.number, "tasks", {member.addressOf(domain), patternOf(member.domains[domain].headBytes())}));
+    underWay_.push_back(graph_.download(member.number, "tasks",
+                                        {member.addressOf(domain), member.domains[domain].headBytes()}));
 }
 
 bool StealAttempt::hasWork(const Member& member) const {
@@ -258,6 +257,7 @@ StealOutcome steal(Workers& workers, const xmp_rt_launch& request, const Workloa
   workers.memory.shadows.finish();
   residency.bringHome(atHome);
   residency.graph.releaseHost();
+  residency.open(atHome);
   Merge merge(workers, request, offloads ? share.footprint : Footprint());
 
   // A device cannot allocate, so one whose stack overflows starts again with a larger one.

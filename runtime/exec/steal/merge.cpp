@@ -22,7 +22,7 @@ void Merge::takeFrom(size_t device) {
     TaskGraph& graph = workers_.memory.graph;
     graph.wait({graph.download(device, label->name,
                                {workers_.memory.residency.find(hull.begin)->on(device, hull.begin),
-                                patternOf(addressesOf(after.data(), hull.size()))})});
+                                addressesOf(after.data(), hull.size())})});
     workers_.memory.traffic[label].fromDevices += hull.size();
     for (const Interval run : written.runs)
       takeChanges(&written.before[run.begin - hull.begin], &after[run.begin - hull.begin], run);

@@ -5,7 +5,9 @@
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <set>
 
+#include "base/inside_runtime.h"
 #include "memory/blocks/blocks.h"
 
 namespace xmp::blocks {
@@ -21,12 +23,61 @@ constexpr unsigned char kLarge = 255;
 constexpr Index kRegion = Index{1} << 28;
 constinit std::array<std::atomic<Mark*>, (Index{1} << 47) / kRegion> regions{};
 
-constinit std::mutex largeMutex;
+/// A signal's handler that faulted while this is held would wait for itself.
+class LargeMutex {
+ public:
+  void lock() {
+    InsideRuntime::enter();
+    mutex_.lock();
+  }
+  void unlock() {
+    mutex_.unlock();
+    InsideRuntime::leave();
+  }
+
+ private:
+  std::mutex mutex_;
+};
+constinit LargeMutex largeMutex;
 /// The map's own nodes are small, so allocating them takes no lock.
 Ends& largeBlocks() {
   static auto& ends = *new Ends;  // Outlives the program's exit handlers.
   return ends;
 }
+
+/// Blocks that have some property, by their starts. The same mutex guards them. Most that lack it need no
+/// lock to tell.
+class BlockSet {
+ public:
+  void insert(Index begin) {
+    const std::lock_guard lock(largeMutex);
+    if (begins_ == nullptr) begins_ = new std::set<Index>;
+    if (begins_->insert(begin).second) ++countFor(begin);
+  }
+  bool contains(Index begin) {
+    if (countFor(begin).load(std::memory_order_relaxed) == 0) return false;
+    const std::lock_guard lock(largeMutex);
+    return begins_->contains(begin);
+  }
+  bool erase(Index begin) {
+    if (!contains(begin)) return false;
+    // Freeing the node leads here again.
+    std::set<Index>::node_type node;
+    const std::lock_guard lock(largeMutex);
+    node = begins_->extract(begin);
+    if (node) --countFor(begin);
+    return !node.empty();
+  }
+
+ private:
+  std::atomic<int>& countFor(Index begin) {
+    return counts_[static_cast<size_t>(begin) * 0x9e3779b97f4a7c15U >> 50];
+  }
+
+  std::array<std::atomic<int>, 1 << 14> counts_{};
+  std::set<Index>* begins_ = nullptr;
+};
+constinit BlockSet watched, withOwnPages;
 
 [[gnu::constructor]] void holdAcrossFork() {
   const auto unlock = [] { largeMutex.unlock(); };
@@ -68,14 +119,28 @@ void note(Interval block) {
   ends[block.begin] = block.end;
 }
 
+void noteOwnPages(Index begin, bool hasThem) {
+  hasThem ? withOwnPages.insert(begin) : void(withOwnPages.erase(begin));
+}
+bool hasOwnPages(Index begin) { return withOwnPages.contains(begin); }
+
+void watch(Index begin) { watched.insert(begin); }
+
+void announceEnd(Index begin, bool isKept) {
+  if (const auto hook = onEnd.load(std::memory_order_relaxed); hook != nullptr && watched.erase(begin))
+    hook(allocatedAround(begin), isKept);
+}
+
 void forget(Index begin) {
   Mark* mark = isActive() && begin % kGranule == 0 ? markAt(begin) : nullptr;
   if (mark == nullptr) return;
   const bool wasLarge = mark->load(std::memory_order_relaxed) == kLarge;
   mark->store(0, std::memory_order_relaxed);
   if (!wasLarge) return;
+  // Freeing the node leads here again.
+  Ends::node_type node;
   const std::lock_guard lock(largeMutex);
-  largeBlocks().erase(begin);
+  node = largeBlocks().extract(begin);
 }
 
 Interval allocatedAround(Index address) {

@@ -1,80 +1,124 @@
-// Stands before the process's allocator, and notes each of its blocks.
-//
-// The names are exported only under the C library's versions, and not as defaults. So the loader binds calls
-// to them, but the linker does not take the runtime for a library that every program needs.
-#include <dlfcn.h>
+// Stands before the process's allocator, and notes each of its blocks. While devices may be used, a large
+// block gets whole pages, so that those can be protected.
 #include <malloc.h>
 #include <sys/mman.h>
 
-#include <atomic>
 #include <cstdlib>
+#include <cstring>
 
+#include "base/inside_runtime.h"
 #include "memory/blocks/blocks.h"
+#include "memory/blocks/next.h"
 
+namespace xmp::blocks {
 namespace {
 
-/// The definition that follows ours. It is needed before any constructor has run.
-#define XMP_NEXT(name)                                                                   \
-  [] {                                                                                   \
-    static constinit std::atomic<void*> next = nullptr;                                  \
-    if (next.load(std::memory_order_relaxed) == nullptr) next = dlsym(RTLD_NEXT, #name); \
-    return reinterpret_cast<decltype(&::name)>(next.load(std::memory_order_relaxed));    \
-  }()
+constexpr size_t kPage = 4096;
+
+bool deservesPages(size_t bytes) {
+  return bytes >= 2 * kPage && bytes < size_t{1} << 48 && isNoting.load(std::memory_order_relaxed) &&
+         !thisThread.isInRuntime();
+}
+
+void* allocatePages(size_t alignment, size_t bytes) {
+  const InsideRuntime inside;
+  return XMP_NEXT(memalign)(std::max(alignment, kPage), (bytes + kPage - 1) / kPage * kPage);
+}
 
 void* noted(void* block) {
-  if (block != nullptr && xmp::blocks::isActive())
-    xmp::blocks::note(xmp::addressesOf(block, static_cast<xmp::Index>(malloc_usable_size(block))));
+  if (block != nullptr) note(addressesOf(block, static_cast<Index>(malloc_usable_size(block))));
   return block;
 }
 
-void forget(void* block) { xmp::blocks::forget(reinterpret_cast<xmp::Index>(block)); }
+/// `plain` calls the next allocator. A signal's handler must not fault while that holds its locks.
+template <class Plain>
+void* allocate(size_t alignment, size_t bytes, Plain plain) {
+  if (!isActive()) return plain();
+  if (deservesPages(bytes) && (alignment & (alignment - 1)) == 0)
+    return noted(allocatePages(alignment, bytes));
+  const InsideRuntime inside;
+  return noted(plain());
+}
+
+/// Leaves large ones untouched, as `calloc` does.
+void clearPages(void* block, size_t bytes) {
+  constexpr size_t kLeastDropped = 1 << 20;
+  const InsideRuntime inside;
+  if (bytes < kLeastDropped || madvise(block, bytes, MADV_DONTNEED) != 0) std::memset(block, 0, bytes);
+}
+
+/// Once a block is freed, another thread may be given its address.
+void end(void* block, bool isKept) {
+  announceEnd(addressesOf(block, 0).begin, isKept);
+  forget(addressesOf(block, 0).begin);
+}
 
 }  // namespace
 
 extern "C" {
 
-void* interposedMalloc(size_t bytes) { return noted(XMP_NEXT(malloc)(bytes)); }
-void* interposedCalloc(size_t count, size_t bytes) { return noted(XMP_NEXT(calloc)(count, bytes)); }
+void* interposedMalloc(size_t bytes) {
+  return allocate(0, bytes, [=] { return XMP_NEXT(malloc)(bytes); });
+}
 void* interposedMemalign(size_t alignment, size_t bytes) {
-  return noted(XMP_NEXT(memalign)(alignment, bytes));
+  return allocate(alignment, bytes, [=] { return XMP_NEXT(memalign)(alignment, bytes); });
 }
 void* interposedAlignedAlloc(size_t alignment, size_t bytes) {
-  return noted(XMP_NEXT(aligned_alloc)(alignment, bytes));
+  return allocate(alignment, bytes, [=] { return XMP_NEXT(aligned_alloc)(alignment, bytes); });
 }
 
-int interposedPosixMemalign(void** block, size_t alignment, size_t bytes) {
-  const int error = XMP_NEXT(posix_memalign)(block, alignment, bytes);
-  if (error == 0) noted(*block);
-  return error;
+void* interposedCalloc(size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || !deservesPages(bytes))
+    return allocate(0, 0, [=] { return XMP_NEXT(calloc)(count, size); });
+  void* block = allocatePages(0, bytes);
+  if (block != nullptr) clearPages(block, bytes);
+  return noted(block);
 }
 
-// Once a block is freed, another thread may be given its address.
+int interposedPosixMemalign(void** result, size_t alignment, size_t bytes) {
+  int error = ENOMEM;
+  void* block = allocate(alignment, alignment >= sizeof(void*) ? bytes : 0, [&] {
+    void* made = nullptr;
+    error = XMP_NEXT(posix_memalign)(&made, alignment, bytes);
+    return made;
+  });
+  if (block == nullptr && error != 0) return error;
+  *result = block;
+  return 0;
+}
+
 void interposedFree(void* block) {
-  forget(block);
+  if (!isActive()) return XMP_NEXT(free)(block);
+  const InsideRuntime inside;
+  end(block, false);
   XMP_NEXT(free)(block);
 }
 
 void* interposedRealloc(void* block, size_t bytes) {
-  forget(block);
+  if (!isActive()) return XMP_NEXT(realloc)(block, bytes);
+  if (block == nullptr) return interposedMalloc(bytes);
+  const InsideRuntime inside;
+  end(block, true);
   void* moved = XMP_NEXT(realloc)(block, bytes);
   noted(moved == nullptr && bytes != 0 ? block : moved);
   return moved;
 }
 
 int interposedMprotect(void* pages, size_t bytes, int protection) {
-  if ((protection & PROT_WRITE) == 0)
-    xmp::blocks::noteGuard(xmp::addressesOf(pages, static_cast<xmp::Index>(bytes)));
+  if (!thisThread.isInRuntime() && protection != (PROT_READ | PROT_WRITE))
+    noteGuard(addressesOf(pages, static_cast<Index>(bytes)));
   return XMP_NEXT(mprotect)(pages, bytes, protection);
 }
 }
 
-__asm__(R"(
-  .symver interposedMalloc, malloc@GLIBC_2.2.5
-  .symver interposedCalloc, calloc@GLIBC_2.2.5
-  .symver interposedMemalign, memalign@GLIBC_2.2.5
-  .symver interposedAlignedAlloc, aligned_alloc@GLIBC_2.16
-  .symver interposedPosixMemalign, posix_memalign@GLIBC_2.2.5
-  .symver interposedFree, free@GLIBC_2.2.5
-  .symver interposedRealloc, realloc@GLIBC_2.2.5
-  .symver interposedMprotect, mprotect@GLIBC_2.2.5
-)");
+XMP_INTERPOSE(interposedMalloc, malloc, "2.2.5")
+XMP_INTERPOSE(interposedCalloc, calloc, "2.2.5")
+XMP_INTERPOSE(interposedMemalign, memalign, "2.2.5")
+XMP_INTERPOSE(interposedAlignedAlloc, aligned_alloc, "2.16")
+XMP_INTERPOSE(interposedPosixMemalign, posix_memalign, "2.2.5")
+XMP_INTERPOSE(interposedFree, free, "2.2.5")
+XMP_INTERPOSE(interposedRealloc, realloc, "2.2.5")
+XMP_INTERPOSE(interposedMprotect, mprotect, "2.2.5")
+
+}  // namespace xmp::blocks

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
+#include <optional>
+#include <string>
 
 #include "base/interval.h"
 
@@ -12,14 +15,40 @@ namespace xmp::blocks {
 /// The live block from `malloc` and its kin, or from note(). No block is known if another allocator comes
 /// before the runtime's, as a sanitizer's does, or if the runtime was loaded by `dlopen`.
 Interval allocatedAround(Index address);
-/// The static variable, if its file has a symbol table and it holds no guard page. Not thread-safe.
+/// The static variable, if its file has a symbol table and it holds no guard page.
 Interval staticAround(Index address);
-/// The readable pages without a gap. It takes some system calls.
-Interval readableAround(Index address);
+/// Whether some static variable overlaps these bytes, which are of one file with a symbol table.
+bool holdsStatics(Interval bytes);
+/// Absent unless the bytes are a loaded file's. False if they are constants.
+std::optional<bool> isWritableStatic(Interval bytes);
+/// All that a pointer may lead to, if that could be protected: its block, its variable, or else all of its
+/// file.
+Interval objectAround(Index address);
+/// The function's symbol, if its file has a symbol table.
+std::string functionAround(Index address);
+
+struct Mapping {
+  Interval bytes;
+  bool isShared = false;
+};
+/// It takes some system calls, as does the next.
+Mapping mappingAround(Index address);
+/// The readable pages without a gap.
+/// `isOnlyClosed` tells of unreadable pages whether the runtime has made them so.
+Interval readableAround(Index address, const std::function<bool(Interval)>& isOnlyClosed);
 
 /// The start and the end of a block's life. Any thread may call them, even from within `malloc`.
 void note(Interval block);
 void forget(Index begin);
+/// Of a block that has been noted: whether nothing else lies in its first and last pages.
+void noteOwnPages(Index begin, bool hasThem);
+bool hasOwnPages(Index begin);
+
+/// Has `onEnd` called for this block before it is freed, or, if its bytes are `kept`, moved or guarded.
+void watch(Index begin);
+inline constinit std::atomic<void (*)(Interval block, bool isKept)> onEnd = nullptr;
+void announceEnd(Index begin, bool isKept);
+
 /// These pages can no longer be written, so what holds them is no longer memory that can all be used.
 void noteGuard(Interval pages);
 /// Cleared for good in a process that has no device, and so needs no bounds.

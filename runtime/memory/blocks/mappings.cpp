@@ -1,26 +1,48 @@
-// Which pages can be read.
+// What the kernel says of the process's pages.
+#include <array>
 #include <cstdio>
 #include <fstream>
 
 #include "memory/blocks/blocks.h"
 
 namespace xmp::blocks {
+namespace {
 
-Interval readableAround(Index address) {
+/// Calls `visit` with each mapping's addresses and permissions, in ascending order, until it returns true.
+template <class Visit>
+void findMapping(Visit visit) {
   std::ifstream mappings("/proc/self/maps");
-  Interval stretch;
   for (std::string line; std::getline(mappings, line);) {
     size_t begin = 0;
     size_t end = 0;
-    char permission = '-';
-    std::sscanf(line.c_str(), "%zx-%zx %c", &begin, &end, &permission);
-    if (permission != 'r') continue;
-    if (static_cast<Index>(begin) != stretch.end) {
-      if (stretch.contains(address)) break;
-      stretch.begin = static_cast<Index>(begin);
-    }
-    stretch.end = static_cast<Index>(end);
+    std::array<char, 4> permissions{};
+    std::sscanf(line.c_str(), "%zx-%zx %4c", &begin, &end, permissions.data());
+    if (visit(Interval{static_cast<Index>(begin), static_cast<Index>(end)}, permissions)) return;
   }
+}
+
+}  // namespace
+
+Mapping mappingAround(Index address) {
+  Mapping found;
+  findMapping([&](Interval bytes, const std::array<char, 4>& permissions) {
+    if (bytes.contains(address)) found = {bytes, permissions.back() == 's'};
+    return address < bytes.end;
+  });
+  return found;
+}
+
+Interval readableAround(Index address, const std::function<bool(Interval)>& isOnlyClosed) {
+  Interval stretch;
+  findMapping([&](Interval bytes, const std::array<char, 4>& permissions) {
+    if (permissions.front() != 'r' && !isOnlyClosed(bytes)) return false;
+    if (bytes.begin != stretch.end) {
+      if (stretch.contains(address)) return true;
+      stretch.begin = bytes.begin;
+    }
+    stretch.end = bytes.end;
+    return false;
+  });
   return stretch.contains(address) ? stretch : Interval();
 }
 

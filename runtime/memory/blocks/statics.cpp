@@ -8,8 +8,10 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <span>
 #include <vector>
 
+#include "base/inside_runtime.h"
 #include "memory/blocks/blocks.h"
 
 namespace xmp::blocks {
@@ -40,52 +42,124 @@ std::vector<Entry> entriesAt(std::ifstream& file, size_t offset, size_t count) {
   return file ? entries : std::vector<Entry>();
 }
 
-/// The variables' offsets in their loaded file. Those that overlap count as one.
-Ends variablesOf(const char* path, const void* loadedHeader) {
+/// Offsets in a loaded file.
+struct Symbols {
+  Ends variables;                          ///< Those that overlap count as one.
+  std::map<Index, std::string> functions;  ///< By their starts.
+};
+
+Symbols readSymbols(const char* path, const void* loadedHeader, bool wantsFunctions) {
   std::ifstream file(path, std::ios::binary);
   const auto headers = entriesAt<ElfW(Ehdr)>(file, 0, 1);
   // The file may have been replaced since it was loaded.
   if (headers.empty() || std::memcmp(headers.data(), loadedHeader, sizeof headers[0]) != 0) return {};
+  Symbols symbols;
   std::multimap<Index, Index> all;
-  for (const auto& section : entriesAt<ElfW(Shdr)>(file, headers[0].e_shoff, headers[0].e_shnum))
-    if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
-      for (const auto& symbol :
-           entriesAt<ElfW(Sym)>(file, section.sh_offset, section.sh_size / sizeof(ElfW(Sym))))
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_shndx != SHN_UNDEF &&
-            symbol.st_size != 0)
-          all.emplace(symbol.st_value, symbol.st_value + symbol.st_size);
-  Ends ends;
+  const auto sections = entriesAt<ElfW(Shdr)>(file, headers[0].e_shoff, headers[0].e_shnum);
+  for (const auto& section : sections) {
+    if (section.sh_type != SHT_SYMTAB && section.sh_type != SHT_DYNSYM) continue;
+    const auto& strings = sections.at(section.sh_link);
+    const std::vector<char> names =
+        entriesAt<char>(file, strings.sh_offset, wantsFunctions ? strings.sh_size : 0);
+    for (const auto& symbol :
+         entriesAt<ElfW(Sym)>(file, section.sh_offset, section.sh_size / sizeof(ElfW(Sym)))) {
+      if (symbol.st_shndx == SHN_UNDEF || symbol.st_size == 0) continue;
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT)
+        all.emplace(symbol.st_value, symbol.st_value + symbol.st_size);
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && section.sh_type == SHT_SYMTAB &&
+          symbol.st_name < names.size())
+        symbols.functions.emplace(symbol.st_value, &names[symbol.st_name]);
+    }
+  }
+  Ends& ends = symbols.variables;
   for (const auto& [begin, end] : all) {
     const bool isApart = ends.empty() || ends.rbegin()->second <= begin;
     Index& last = isApart ? ends[begin] : ends.rbegin()->second;
     last = std::max(last, end);
   }
-  return ends;
+  return symbols;
 }
+
+/// The loaded file that holds an address.
+struct Module {
+  explicit Module(Index address) : isFound(_dl_find_object(pointerTo(address), &found) == 0) {}
+
+  Index base() const { return static_cast<Index>(found.dlfo_link_map->l_addr); }
+  const Symbols& symbols(bool withFunctions = false) const {
+    // By the file's header, which another library that is loaded in its place does not share.
+    static auto& known = *new std::map<std::pair<std::string, bool>, Symbols>;  // Outlives exit handlers.
+    const char* path = found.dlfo_link_map->l_name;
+    const InsideRuntime inside;
+    const std::lock_guard lock(guards().mutex);
+    const auto [entry, isNew] = known.try_emplace(
+        {path + std::string(static_cast<char*>(found.dlfo_map_start), sizeof(ElfW(Ehdr))), withFunctions});
+    if (isNew)
+      entry->second = readSymbols(*path != 0 ? path : "/proc/self/exe", found.dlfo_map_start, withFunctions);
+    return entry->second;
+  }
+
+  dl_find_object found{};
+  bool isFound;
+};
 
 }  // namespace
 
 void noteGuard(Interval pages) {
-  if (const Interval block = allocatedAround(pages.begin); !block.empty()) return forget(block.begin);
-  dl_find_object found{};
-  if (_dl_find_object(pointerTo(pages.begin), &found) != 0) return;
+  if (const Interval block = allocatedAround(pages.begin); !block.empty()) {
+    announceEnd(block.begin, true);
+    return forget(block.begin);
+  }
+  if (!Module(pages.begin).isFound) return;
+  if (const auto hook = onEnd.load()) hook(objectAround(pages.begin).hull(pages), true);
   const std::lock_guard lock(guards().mutex);
   guards().pages.emplace(pages.begin, pages.end);
 }
 
 Interval staticAround(Index address) {
-  dl_find_object found{};
-  if (_dl_find_object(pointerTo(address), &found) != 0) return {};
-  const link_map& module = *found.dlfo_link_map;
-  // By the file's header, which another library that is loaded in its place does not share.
-  static auto& known = *new std::map<std::string, Ends>;  // Outlives exit handlers.
-  const auto [entry, isNew] = known.try_emplace(
-      module.l_name + std::string(static_cast<char*>(found.dlfo_map_start), sizeof(ElfW(Ehdr))));
-  if (isNew)
-    entry->second = variablesOf(*module.l_name != 0 ? module.l_name : "/proc/self/exe", found.dlfo_map_start);
-  const auto base = static_cast<Index>(module.l_addr);
-  const Interval variable = around(entry->second, address - base).shift(base);
+  const Module module(address);
+  if (!module.isFound) return {};
+  const Interval variable = around(module.symbols().variables, address - module.base()).shift(module.base());
   return holdsGuard(variable) ? Interval() : variable;
+}
+
+bool holdsStatics(Interval bytes) {
+  if (bytes.empty()) return false;
+  const Module module(bytes.begin - 1);
+  const Ends& variables = module.symbols().variables;
+  const auto next = variables.lower_bound(bytes.begin - module.base());
+  return next != variables.end() && next->first < bytes.end - module.base();
+}
+
+std::optional<bool> isWritableStatic(Interval bytes) {
+  const Module module(bytes.begin);
+  if (!module.isFound || holdsGuard(bytes)) return std::nullopt;
+  const auto* header = static_cast<const ElfW(Ehdr)*>(module.found.dlfo_map_start);
+  const auto* first =
+      std::bit_cast<const ElfW(Phdr)*>(addressesOf(header, 0).begin + static_cast<Index>(header->e_phoff));
+  std::optional<bool> isWritable;
+  for (const auto& segment : std::span(first, header->e_phnum)) {
+    const Interval own = Interval{0, static_cast<Index>(segment.p_memsz)}.shift(
+        module.base() + static_cast<Index>(segment.p_vaddr));
+    if (segment.p_type == PT_GNU_RELRO && own.contains(bytes)) return false;
+    if (segment.p_type == PT_LOAD && own.contains(bytes)) isWritable = (segment.p_flags & PF_W) != 0;
+  }
+  return isWritable;
+}
+
+Interval objectAround(Index address) {
+  if (const Interval block = allocatedAround(address); !block.empty()) return block;
+  const Module module(address);
+  const Interval variable = staticAround(address);
+  if (!module.isFound || !variable.empty()) return variable;
+  return {addressesOf(module.found.dlfo_map_start, 0).begin, addressesOf(module.found.dlfo_map_end, 0).begin};
+}
+
+std::string functionAround(Index address) {
+  const Module module(address);
+  if (!module.isFound) return "";
+  const auto& functions = module.symbols(true).functions;
+  const auto next = functions.upper_bound(address - module.base());
+  return next != functions.begin() ? std::prev(next)->second : "";
 }
 
 }  // namespace xmp::blocks

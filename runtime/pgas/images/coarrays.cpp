@@ -30,7 +30,8 @@ void Images::declare(const xmp_rt_site* site, const Coarray& declared, bool hasO
   coarray.window.emplace(coarray.bytes);
   if (!isNew) return;
   windows_.push_back(&*coarray.window);
-  memory_.reachedByOthers.push_back(coarray.bytes);
+  const std::lock_guard working(memory_.gate);
+  memory_.share(&coarray, coarray.bytes);
 }
 
 xmp_rt_image Images::imageOf(const xmp_rt_site& site, Index address, int count, va_list cosubscripts) {

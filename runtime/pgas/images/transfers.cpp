@@ -55,9 +55,9 @@ class Lattice {
   }
 
   void read(std::span<char> packed) const {
-    if (isOwn(image_)) memory_.residency.read(pattern_);
-    distance_ ? pack(pattern_, packed.data())
-              : coarrayOf(image_)->windowFor(site_).get(image_.rank, pattern_, packed.data());
+    isOwn(image_) ? memory_.residency.read(pattern_, packed.data())
+    : distance_   ? pack(pattern_, packed.data())
+                  : coarrayOf(image_)->windowFor(site_).get(image_.rank, pattern_, packed.data());
     reverseAxes(packed, shape_, reversed_);
   }
 

@@ -55,14 +55,19 @@ void Arrays::enrol(Array& array) {
   allocated_[bytes.begin] = &array;
   const xmp_rt_label& label = *array.label;
   if (checker_) checker_->shadows.track(label, array.layout, array.elementBytes, array.addresses());
-  if (auto& regions = collectives_.regions)
-    array.key = regions->expose(
-        std::hash<std::string>()(fmt::format("{}:{}:{}", label.site.file, label.site.line, label.name)),
-        array.addresses());
+  auto& regions = collectives_.regions;
+  if (!regions) return;
+  const std::lock_guard working(workers_.memory.gate);
+  workers_.memory.residency.expose(&array, array.addresses(), XMP_RT_WRITE);
+  array.key = regions->expose(
+      std::hash<std::string>()(fmt::format("{}:{}:{}", label.site.file, label.site.line, label.name)),
+      array.addresses());
 }
 
 void Arrays::retire(Array* array) {
+  const std::lock_guard working(workers_.memory.gate);
   quiesce(*array);
+  workers_.memory.residency.exposed.erase(array);
   allocated_.erase(array->addresses().begin);
   if (auto& regions = collectives_.regions) regions->withdraw(array->key);
   if (checker_) checker_->shadows.forget(array->addresses());

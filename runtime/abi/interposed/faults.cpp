@@ -1,0 +1,148 @@
+// Host code has touched a page whose newest bytes are on a device, or that a device has a copy of.
+#include <execinfo.h>
+#include <semaphore.h>
+#include <ucontext.h>
+
+#include <fstream>
+
+#include "abi/interposed/interposing.h"
+#include "base/closed_pages.h"
+#include "base/threads.h"
+#include "memory/blocks/blocks.h"
+
+namespace xmp::interposed {
+namespace {
+
+/// It lies on the stack of the thread that waits for it, which may be too small for the runtime's own work.
+struct Fault {
+  Index address = 0;
+  xmp_rt_use use = XMP_RT_READ;
+  Callers callers{};
+  sem_t served{};
+  Fault* next = nullptr;
+};
+
+constinit std::atomic<Fault*> waitingFaults = nullptr;
+sem_t faultPosted;
+
+void await(sem_t& semaphore) {
+  while (sem_wait(&semaphore) != 0) {
+  }
+}
+
+[[noreturn]] void serveFaults(Workers& workers) {
+  while (true) {
+    await(faultPosted);
+    for (Fault* fault = waitingFaults.exchange(nullptr); fault != nullptr;) {
+      workers.forHostCode(fault->callers,
+                          [&] { workers.memory.residency.serveFault(fault->address, fault->use); });
+      sem_post(&std::exchange(fault, fault->next)->served);
+    }
+  }
+}
+
+/// False if the fault is the program's own.
+bool serve(Workers& workers, Index address, const ucontext_t& context) {
+  constexpr long kWrites = 2;
+  constexpr long kExecutes = 16;
+  const long cause = context.uc_mcontext.gregs[REG_ERR];
+  const xmp_rt_use use = (cause & kWrites) != 0 ? XMP_RT_WRITE : XMP_RT_READ;
+  Protection& protection = workers.memory.residency.protection;
+  if ((cause & kExecutes) != 0) return false;
+  if (protection.allows({address, address + 1}, Protection::levelFor(use))) {
+    // Another thread may have opened the page just now.
+    [[gnu::tls_model("initial-exec")]] static constinit thread_local long retried = -1;
+    return std::exchange(retried, protection.generation()) != retried;
+  }
+  if (thisThread.isInRuntime()) {
+    protection.openInPassing(address);
+    return true;
+  }
+  Fault fault{address, use, workers.callers()};
+  sem_init(&fault.served, 0, 0);
+  // A handler that left by `longjmp` would take the fault with it.
+  const InsideRuntime inside;
+  for (fault.next = waitingFaults; !waitingFaults.compare_exchange_weak(fault.next, &fault);) {
+  }
+  sem_post(&faultPosted);
+  await(fault.served);
+  return true;
+}
+
+void onFault(int /*number*/, siginfo_t* info, void* context) {
+  const int error = errno;
+  Workers* workers = protecting;
+  const bool isServed =
+      workers != nullptr && info->si_code == SEGV_ACCERR &&
+      serve(*workers, addressesOf(info->si_addr, 0).begin, *static_cast<ucontext_t*>(context));
+  errno = error;
+  if (!isServed) passFaultOn(info, context);
+}
+
+/// A debugger would stop at every fault.
+bool isDebugged() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "TracerPid:") {
+  }
+  return status >> word && word != "0";
+}
+
+bool isAllocatorInterposed() {
+  const std::unique_ptr<void, decltype(&std::free)> block(std::malloc(1), std::free);
+  return !blocks::allocatedAround(addressesOf(block.get(), 0).begin).empty();
+}
+
+/// A block that has been on a device is about to be freed or moved.
+void onBlockEnd(Interval block, bool isKept) {
+  Workers& workers = Process::get().workers;
+  if (world::isForked() || workers.hasLostData()) return;
+  workers.forHostCode({}, [&] {
+    if (isKept) workers.memory.residency.acquire(block, XMP_RT_READ);
+    workers.memory.residency.discard(block);
+  });
+}
+
+}  // namespace
+
+void acquireForCall(Workers& workers, Interval bytes, xmp_rt_use use) {
+  Residency& residency = workers.memory.residency;
+  if (!residency.protection.isAnyLowered() || residency.protection.allows(bytes, Protection::levelFor(use)))
+    return;
+  const int error = errno;
+  workers.forHostCode(workers.callers(), [&] { residency.acquireUnseen(bytes, use); });
+  errno = error;
+}
+
+void acquireObject(Workers& workers, Index pointer, xmp_rt_use use) {
+  Residency& residency = workers.memory.residency;
+  if (!residency.protection.isAnyLowered()) return;
+  const InsideRuntime inside;
+  acquireForCall(workers, blocks::objectAround(pointer).hull({pointer, pointer + 1}), use);
+}
+
+void noteWatching() {
+  if (thisThread.isInRuntime() || isProgramWatching.exchange(true) || !Process::hasStarted()) return;
+  Workers& workers = Process::get().workers;
+  if (!world::isForked()) workers.forHostCode({}, [&] { workers.memory.residency.beginWatching(); });
+}
+
+void startProtecting(Workers& workers) {
+  if (!isAllocatorInterposed()) return;
+  blocks::onEnd = onBlockEnd;
+  if (!workers.settings.protectsPages || Process::get().checker || getpagesize() != kPageBytes ||
+      isDebugged() || !isMpiInterposed() || !closed_pages::areReachable())
+    return;
+  sem_init(&faultPosted, 0, 0);
+  {
+    const SignalsHeld held;
+    std::thread(serveFaults, std::ref(workers)).detach();
+  }
+  // The first use of the unwinder loads it.
+  workers.callers();
+  catchFaults(onFault);
+  workers.memory.residency.protection.isOn = true;
+  protecting = &workers;
+}
+
+}  // namespace xmp::interposed

@@ -1,0 +1,21 @@
+// For functions that stand before a library's own.
+//
+// Their names are exported only under the library's versions, and not as defaults. So the loader binds calls
+// to them, but the linker does not take the runtime for a library that every program needs.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <atomic>
+
+/// The definition that follows ours, as a pointer of some type. It is needed before any constructor has run.
+#define XMP_NEXT_AS(Type, name)                                                          \
+  [] {                                                                                   \
+    static constinit std::atomic<void*> next = nullptr;                                  \
+    if (next.load(std::memory_order_relaxed) == nullptr) next = dlsym(RTLD_NEXT, #name); \
+    return reinterpret_cast<Type>(next.load(std::memory_order_relaxed));                 \
+  }()
+#define XMP_NEXT(name) XMP_NEXT_AS(decltype(&::name), name)
+
+/// Exports a function with C linkage in place of the C library's of that name and version.
+#define XMP_INTERPOSE(own, name, version) __asm__(".symver " #own ", " #name "@GLIBC_" version);
