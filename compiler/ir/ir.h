@@ -183,6 +183,7 @@ struct DeclaredLoop {
   /// Set if iterations whose indices differ by this much would use one element of `conflicting`.
   std::optional<long> distance{};
   const Variable* conflicting = nullptr;
+  bool mayBeShared = false;  ///< It is an inner one, and a launch could divide it in place of the outermost.
 };
 
 /// Memory that repeats each write to a private variable, for the host to find the serial program's last. The
@@ -201,13 +202,14 @@ struct GuardedUse {
 
 /// A device loop. It owns the variables and records that its blocks, and its schedules', point to.
 struct Kernel {
-  /// Its body is one independent For from `first` to `end`.
+  /// Its body is one independent For. The shared loop, which workers divide, runs from `first` to `end`.
   Block body;
   Variable* first = nullptr;
   Variable* end = nullptr;
   /// If this is a Value, the outermost For counts from the serial loop's first index, which it holds.
   Variable* base = nullptr;
   std::vector<DeclaredLoop> nest;  ///< Outermost first.
+  size_t sharedDepth = 0;          ///< The shared loop's place in the nest.
   std::vector<LastValue> lastValues;
   Expr lastIndex;                          ///< With those: the outermost index of this node's last iteration.
   bool isDivided = false;                  ///< Among nodes.
@@ -229,6 +231,9 @@ struct Kernel {
   std::vector<const Record*> tasks;  ///< By kind, from 1.
 
   bool steals() const { return taskKind != nullptr; }
+  const Variable* sharedIndex() const {
+    return sharedDepth == 0 ? body.front().variable : nest[sharedDepth].index;
+  }
   bool isTask(const Stmt& statement) const;
 
   Variable* add(Variable variable) { return &variables.emplace_back(std::move(variable)); }

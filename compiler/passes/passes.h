@@ -39,6 +39,10 @@ void guardLastValues(Kernel& kernel);
 /// Gives each For bounds that compare as signed numbers and lie far from overflow.
 void normaliseLoops(Kernel& kernel);
 
+/// Where a nest starts with short loops, as over the fields of a grid, has workers divide the long one inside
+/// them. The loops keep their order. Comes after normaliseLoops.
+void chooseSharedLoop(Kernel& kernel);
+
 /// Spells signed arithmetic as unsigned, which wraps in every dialect. `spares` may exempt an operation.
 void wrapSignedArithmetic(Block& block, const std::function<bool(const Node&)>& spares);
 

@@ -4,6 +4,9 @@
 
 namespace xmp::ir {
 
+/// A kernel would compute a long formula again at each use. A footprint function runs once for a whole share.
+inline constexpr int kMostFootprintNodes = 200;
+
 /// As the pass propagateIndices, for formulas of up to so many nodes.
 void propagateFormulas(Block& body, int mostNodes);
 

@@ -37,6 +37,7 @@ constexpr std::array kAnalysis{
     Pass{"unwrap-subscripts", unwrapSubscripts},
     Pass{"guard-sections", guardSections},
     Pass{"normalise-loops", normaliseLoops},
+    Pass{"choose-shared-loop", chooseSharedLoop},
     Pass{"add-partials", addPartials},
 };
 
@@ -107,7 +108,7 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   run(kAnalysis);
   compiled.footprint = makeFootprintFunction(*kernel);
   observe("footprint", compiled.footprint.body);
-  compiled.rowStart = findRowStart(kernel->body);
+  if (kernel->sharedDepth == 0) compiled.rowStart = findRowStart(kernel->body);
   compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
   const auto addForm = [&](const char* suffix, bool mayOverlap) {
     kernel->mayOverlap = mayOverlap;

@@ -130,6 +130,48 @@ inline void expectWithin(xmp_rt_footprint* footprint, int array, Range values, l
   if (!values.empty() && (values.low < lowest || values.high > highest)) footprint->count = array + 1;
 }
 
+/// `count` copies of the range `first`, `stride` apart.
+struct Runs {
+  explicit Runs(Range values) : first(values) {}
+
+  /// Adds `times * pitch` to each value.
+  Runs& repeat(Range times, long pitch) {
+    const Range offsets = times * pitch;
+    if (offsets.empty() || !offsets.bounded() || offsets.low == offsets.high) {
+      first = first + offsets;
+      return *this;
+    }
+    first = first + offsets.low;
+    const Level added{times.high - times.low + 1, pitch < 0 ? -pitch : pitch};
+    const Level outer = count > 1 && stride >= added.stride ? Level{count, stride} : added;
+    const Level inner = count > 1 && stride >= added.stride ? added : Level{count, stride};
+    count = outer.count;
+    stride = outer.stride;
+    if (inner.count == 1) return *this;
+    // Two levels make one if the inner divides the outer. Otherwise each run takes in the inner level.
+    const long joined = inner.count + ((outer.count - 1) * (outer.stride / inner.stride));
+    const bool hasGaps = inner.stride > first.high - first.low + 1;
+    if (hasGaps && outer.stride % inner.stride == 0 && joined <= kMostKeptApart) {
+      count = joined;
+      stride = inner.stride;
+    } else {
+      first = first + (Range(0, inner.count - 1) * inner.stride);
+    }
+    return *this;
+  }
+  Range hull() const { return first + (Range(0, count - 1) * stride); }
+
+  /// The runtime takes more runs than this as one.
+  static constexpr long kMostKeptApart = 32;
+  Range first;
+  long count = 1, stride = 0;
+
+ private:
+  struct Level {
+    long count, stride;
+  };
+};
+
 /// Collects one array reference, subscript by subscript, into runs of bytes. The subscript that follows
 /// the shared loop's index is the cut; those before it tell the runs apart, and those after it are taken
 /// whole.
@@ -140,31 +182,40 @@ class Touch {
 
   Touch& before(Range subscript, long stride) {
     note(subscript);
-    if (touch_.runs == 1 && !subscript.empty() && (subscript * stride).bounded()) {
-      touch_.runs = subscript.high - subscript.low + 1;
-      touch_.stride = stride;
-      subscript = subscript.low;
-    }
-    bytes_ = bytes_ + (subscript * stride);
+    bytes_.repeat(subscript, stride);
     return *this;
   }
   Touch& cut(Range subscript, long stride) {
     note(subscript);
-    bytes_ = bytes_ + (subscript * stride) + Range(0, stride - 1);
+    bytes_.first = bytes_.first + (subscript * stride) + Range(0, stride - 1);
+    return *this;
+  }
+  /// For a flat subscript whose formula gives `runs`. They count only if they lie within its range, which may
+  /// know more. If it `mayWrap`, the formula holds only in the low 32 bits.
+  Touch& cut(Range subscript, long stride, const Runs& runs, bool mayWrap) {
+    if (!(subscript * stride).bounded() || runs.first.empty() ||
+        !liesWithin(runs.hull(), subscript.low, subscript.high) ||
+        (mayWrap && subscript.high - subscript.low >= 1L << 32) ||
+        runs.stride <= runs.first.high - runs.first.low + 1)
+      return cut(subscript, stride);
+    note(subscript);
+    bytes_.first = bytes_.first + (runs.first * stride) + Range(0, stride - 1);
+    bytes_.repeat({0, runs.count - 1}, runs.stride * stride);
     return *this;
   }
   Touch& after(Range subscript, long stride, long extent) {
     note(subscript);
     const Range spill(xmp_rt_min(subscript.low, 0), xmp_rt_max(subscript.high - (extent - 1), 0));
-    bytes_ = bytes_ + ((subscript.empty() || !subscript.bounded() ? subscript : spill) * stride);
+    bytes_.first = bytes_.first + ((subscript.empty() || !subscript.bounded() ? subscript : spill) * stride);
     return *this;
   }
   void addTo(xmp_rt_footprint* footprint) const {
-    if (bytes_.empty()) return;
+    if (bytes_.first.empty()) return;
     xmp_rt_touch& added = footprint->touches[footprint->count++] = touch_;
-    added.begin = bytes_.low;
-    added.end = bytes_.high + 1;
-    if (!bytes_.bounded()) added.runs = 1;
+    added.begin = bytes_.first.low;
+    added.end = bytes_.first.high + 1;
+    added.runs = bytes_.first.bounded() ? bytes_.count : 1;
+    added.stride = bytes_.stride;
   }
 
  private:
@@ -173,7 +224,7 @@ class Touch {
   }
 
   xmp_rt_touch touch_;
-  Range bytes_;
+  Runs bytes_;
 };
 
 /// Collects the bytes that a nest of loops is certain to write. It adds them only if they make one run, or

@@ -23,6 +23,11 @@ class Stencils(unittest.TestCase):
     def test_advection_moves_only_seams_and_halos(self):
         self.check("advection", 96, advection_bytes, (2, 4))
 
+    def test_fields_that_lie_one_after_another_move_only_their_seams(self):
+        """A row of each of the four fields crosses the seam both ways."""
+        short, long = (launch(built(HERE / "fields.c"), "hybrid", 1, [steps]) for steps in ("4", "10"))
+        self.assertEqual(bytes_per_step(short, long, 6), 2 * 4 * 30 * 8)
+
 
 class Codes(unittest.TestCase):
     def test_lattice_boltzmann_moves_only_seams_and_halos(self):

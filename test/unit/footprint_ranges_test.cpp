@@ -67,6 +67,36 @@ TEST(FootprintRanges, AnOverwriteNamesExactlyTheBytesThatTheLoopsWrite) {
   EXPECT_GT(found, 1000);
 }
 
+TEST(FootprintRanges, TheRunsOfAFlatSubscriptHoldEveryElement) {
+  Random random;
+  int apart = 0;
+  for (int round = 0; round < 3000; ++round) {
+    Range whole(0, random.between(0, 3));
+    Runs runs(whole);
+    std::set<long> elements;
+    for (long element = 0; element <= whole.high; ++element) elements.insert(element);
+    for (int loop = random.between(1, 3); loop > 0; --loop) {
+      const long low = random.between(-2, 2);
+      const Range times(low, low + random.between(0, 3));
+      const long pitch = 4 * random.between(-6, 6);
+      runs.repeat(times, pitch);
+      whole = whole + (times * pitch);
+      for (const long element : std::exchange(elements, {}))
+        for (long time = times.low; time <= times.high; ++time) elements.insert(element + (time * pitch));
+    }
+    xmp_rt_touch touch{};
+    xmp_rt_footprint footprint{&touch, 0, 0, 0, nullptr, nullptr};
+    Touch(0, false, 0).cut(whole, 1, runs, false).addTo(&footprint);
+    apart += touch.runs > 1 ? 1 : 0;
+    for (long run = 0; run < touch.runs; ++run)
+      for (long byte = touch.begin; byte < touch.end; ++byte) elements.erase(byte + (run * touch.stride));
+    ASSERT_TRUE(elements.empty());
+    ASSERT_EQ(touch.begin, whole.low);
+    ASSERT_EQ(touch.end + ((touch.runs - 1) * touch.stride), whole.high + 1);
+  }
+  EXPECT_GT(apart, 1000);
+}
+
 TEST(FootprintRanges, AStencilRowIsTakenWhole) {
   xmp_rt_touch touch{};
   xmp_rt_footprint footprint{&touch, 0, 0, 0, nullptr, nullptr};

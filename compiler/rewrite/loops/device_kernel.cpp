@@ -1,6 +1,7 @@
 #include "rewrite/loops/device_kernel.h"
 #include "codegen/sources.h"
 #include "ir/verify.h"
+#include "rewrite/loops/narrowing.h"
 #include "rewrite/loops/private_copies.h"
 #include "support/text.h"
 
@@ -16,6 +17,9 @@ void explain(const Program& program, Reporter& reporter, const Placed& placed, c
   std::vector<std::string> names;
   for (const clang::VarDecl* variable : privatisedBy(kernel)) names.push_back("'" + nameOf(variable) + "'");
   if (!names.empty()) reporter.remark({where, fmt::format("privatised: {}", fmt::join(names, ", "))});
+  if (const ir::Kernel& code = kernel.code(); code.sharedDepth > 0)
+    reporter.remark({where, fmt::format("workers divide the loop over '{}', since that over '{}' is short",
+                                        code.sharedIndex()->name, code.nest.front().index->name)});
   reporter.remark({where, "on CPU workers: " + form.cpu.summary});
   if (!form.gpu) return;
   reporter.remark({where, "on devices: " + form.gpu->summary});
@@ -36,6 +40,18 @@ void explain(const Program& program, Reporter& reporter, const Placed& placed, c
                                          pointer->name)};
     isCertain ? reporter.warn(Warning::Extent, advice) : reporter.remark(advice);
   }
+}
+
+/// Nodes, costs, chunks, locations and last values all go by the outermost index.
+void markSharableLoops(const Loop& loop, DeviceKernel& kernel) {
+  const Directive& directive = loop.placed.directive;
+  if (directive.on || directive.byTasks || directive.cost || directive.chunk ||
+      !kernel.choices.kept.empty() || loop.plainReductions() < loop.reductions.size())
+    return;
+  const Counters counters(loop.placed, loop.nest, kernel.lowered.stores);
+  for (const auto& [each, declared] : llvm::drop_begin(llvm::zip(loop.nest, kernel.lowered.kernel->nest)))
+    declared.mayBeShared = each.constantStep && each.statement->getForLoc().isFileID() &&
+                           counters.hasHostBounds(each) && hasOuterBounds(loop.placed, each);
 }
 
 /// File and line, for a comment.
@@ -69,6 +85,7 @@ DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporte
     kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
     if (resolveAliases(program, placed, loop.nest, kernel.lowered, kernel.choices))
       kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
+    markSharableLoops(loop, kernel);
     kernel.compiled =
         ir::compileKernel(std::move(kernel.lowered.kernel), observe, placed.directive.onCpuOnly);
   };

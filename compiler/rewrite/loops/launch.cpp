@@ -1,6 +1,6 @@
-#include "rewrite/loops/launch.h"
 #include "codegen/sources.h"
 #include "ir/build.h"
+#include "rewrite/loops/launch.h"
 #include "rewrite/operands.h"
 
 namespace xmp {
@@ -42,8 +42,8 @@ class Launch {
     const auto isInt = [&](clang::QualType type) {
       return placed_.context.hasSameUnqualifiedType(type, placed_.context.IntTy);
     };
-    if (placed_.directive.on || (isInt(outer_.index->getType()) && isInt(outer_.bound->getType()))) return;
-    const Count count = countOf(placed_.context, outer_);
+    if (placed_.directive.on || (isInt(shared_.index->getType()) && isInt(shared_.bound->getType()))) return;
+    const Count count = countOf(placed_.context, shared_);
     const Long trips = own<long>("trips");
     const ir::Variable* base = kernel_.code().base;
     declarations_ = {declare(launch::kBase, as<long>(count.from), {.isConst = true, .mayBeUnused = true}),
@@ -65,7 +65,7 @@ class Launch {
                                               iterations_.to, iterations_.step),
                   kConstant));
       after_.push_back(RT(xmp_rt_candidates_end)(candidates, host::select(ascends_, 1, -1),
-                                                 outer_.isCyclic ? address(cycle_) : nullptr));
+                                                 shared_.isCyclic ? address(cycle_) : nullptr));
       keepsIterationsWhole_ = true;
     }
   }
@@ -133,10 +133,10 @@ class Launch {
          declare(count, RT(xmp_rt_trips)(first, iterations_.to, iterations_.step), kConstant),
          declare(costs_, RT(xmp_rt_costs)(count), kConstant), declare(at)});
     const Long index =
-        outer_.isCyclic ? RT(xmp_rt_global)(cycle_, first + at) : first + (at * iterations_.step);
+        shared_.isCyclic ? RT(xmp_rt_global)(cycle_, first + at) : first + (at * iterations_.step);
     before_.push_back(forLoop(
         assign(at, Long(0)), test(ir::Op::Lt, at, count), prefix("++", at),
-        block({declare(Long(word(nameOf(outer_.index))), index, {.isConst = true, .mayBeUnused = true}),
+        block({declare(Long(word(nameOf(shared_.index))), index, {.isConst = true, .mayBeUnused = true}),
                assign(subscript(costs_, at), as<double>(written(costOf(placed_))))})));
   }
 
@@ -197,9 +197,9 @@ class Launch {
   const Placed& placed_;
   const DeviceKernel& kernel_;
   const LaunchOperands& operands_;
-  const NestLoop& outer_ = loop_.nest.front();
-  const Int ascends_ = test(ir::Op::Gt, boundsOf(placed_, outer_).step, Long(0));
-  const Typed<xmp_rt_cycle> cycle_ = windowOf(placed_, outer_.axis)[MEMBER(cycle)];
+  const NestLoop& shared_ = loop_.nest[kernel_.code().sharedDepth];
+  const Int ascends_ = test(ir::Op::Gt, boundsOf(placed_, shared_).step, Long(0));
+  const Typed<xmp_rt_cycle> cycle_ = windowOf(placed_, shared_.axis)[MEMBER(cycle)];
   host::Bounds iterations_;
   ReductionList reductions_;
   Typed<double*> costs_ = nullptr;

@@ -134,13 +134,15 @@ class LoopRewriter {
     if (!kernel_) return;
     auto& evaluated = result.launches[outer_.statement] = {placed_.marker};
     Codes statements{options_.check ? watchOf(loop_, *kernel_, reductions_.list) : Code()};
+    const NestLoop& shared = nest_[kernel_->code().sharedDepth];
     for (const NestLoop& loop : nest_) {
-      if (&loop != &outer_ && (loop.axis < 0 || !hasOuterBounds(placed_, loop))) continue;
+      if (&loop != &shared && (loop.axis < 0 || !hasOuterBounds(placed_, loop))) continue;
       evaluated.insert(evaluated.end(), {loop.from, loop.bound, loop.step});
-      if (&loop != &outer_) statements.push_back(as<void>(ownBoundsOf(placed_, loop).from));
+      if (&loop != &shared) statements.push_back(as<void>(ownBoundsOf(placed_, loop).from));
     }
-    statements.push_back(launchOf(
-        loop_, *kernel_, {ownIterationsOf(loop_), guards_->reductions, mayWait_, options_.check}, editor_));
+    statements.push_back(
+        launchOf(loop_, *kernel_,
+                 {ownIterationsOf(placed_, shared), guards_->reductions, mayWait_, options_.check}, editor_));
     llvm::append_range(statements, guards_->after);
     editor_.wrap(
         outer_.statement,
@@ -257,7 +259,7 @@ class LoopRewriter {
 
   void runAsHostCode(Codes& before) {
     if (loop_.isOnDevices() || directive_.profile) {
-      const auto [first, last, step] = ownIterationsOf(loop_);
+      const auto [first, last, step] = ownIterationsOf(placed_, outer_);
       const Long trips = name<long>("trips_in_order");
       const auto started = name<double>("started");
       before.insert(before.end(), {declare(trips), declare(started)});

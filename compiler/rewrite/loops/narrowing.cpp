@@ -61,12 +61,11 @@ host::Bounds ownBoundsOf(const Placed& placed, const NestLoop& loop) {
       step};
 }
 
-host::Bounds ownIterationsOf(const Loop& loop) {
-  const NestLoop& outer = loop.nest.front();
-  auto [first, last, step] = ownBoundsOf(loop.placed, outer);
-  if (!outer.isCyclic) return {first, last, step};
-  if (outer.descending) std::swap(first, last);
-  const auto cycle = windowOf(loop.placed, outer.axis)[MEMBER(cycle)];
+host::Bounds ownIterationsOf(const Placed& placed, const NestLoop& loop) {
+  auto [first, last, step] = ownBoundsOf(placed, loop);
+  if (!loop.isCyclic) return {first, last, step};
+  if (loop.descending) std::swap(first, last);
+  const auto cycle = windowOf(placed, loop.axis)[MEMBER(cycle)];
   return {RT(xmp_rt_own)(cycle, first), RT(xmp_rt_own)(cycle, last + 1) - 1, 1};
 }
 

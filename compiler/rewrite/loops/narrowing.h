@@ -8,9 +8,9 @@ namespace xmp {
 
 /// This node's first and last values of an index.
 host::Bounds ownBoundsOf(const Placed& placed, const NestLoop& loop);
-/// The values of the outermost index that this node runs, or, in a cyclic dimension, their numbers among its
+/// The values of an index that this node runs, or, in a cyclic dimension, their numbers among its
 /// own.
-host::Bounds ownIterationsOf(const Loop& loop);
+host::Bounds ownIterationsOf(const Placed& placed, const NestLoop& loop);
 /// Whether the bounds mean the same at the directive as they do at the loop.
 bool hasOuterBounds(const Placed& placed, const NestLoop& loop);
 

@@ -145,7 +145,6 @@ class CpuScheduler {
 
   void vectorise(CpuSchedule& schedule) {
     if (!kernel_.mayOverlap) moveContiguousInward(nestOf(body_));
-    const Variable* outermost = kernel_.body.front().variable;
 
     body_ = tuned(body_);
     if (choices_.empty()) return;
@@ -154,7 +153,8 @@ class CpuScheduler {
     std::vector<std::string> names;
     for (const auto& [index, shape, waits] : choices_) {
       names.push_back("'" + index->name + "'");
-      if (index == outermost) schedule.grain = shape.vectors * kWidestVectorBytes / schedule.laneBytes;
+      if (index == kernel_.sharedIndex())
+        schedule.grain = shape.vectors * kWidestVectorBytes / schedule.laneBytes;
     }
     const int height = choices_.front().shape.height;
     schedule.summary = fmt::format("Iterations over {} run in SIMD lanes{}.", fmt::join(names, " and "),

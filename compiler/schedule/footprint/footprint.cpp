@@ -5,6 +5,7 @@
 #include "ir/coverage.h"
 #include "passes/passes.h"
 #include "passes/propagate_indices.h"
+#include "schedule/footprint/field_runs.h"
 #include "schedule/footprint/overwrites.h"
 #include "schedule/footprint/stored_bounds.h"
 #include "schedule/footprint/value_ranges.h"
@@ -18,7 +19,7 @@ class FootprintBuilder {
   explicit FootprintBuilder(Kernel& kernel) : kernel_(kernel), arrays_(kernel.withRole(Role::Memory)) {}
 
   FootprintFunction run(const Block& body) {
-    moving_.insert(body.front().variable);
+    moving_.insert(kernel_.sharedIndex());
     for (const Variable* array : arrays_)
       if (!exposedRead(body, array)) readsOwnWrites_.insert(array);
     const StoredBounds bounds = findStoredBounds(body);
@@ -193,6 +194,12 @@ class FootprintBuilder {
           std::ranges::none_of(endless_, isListed))
         endless_.emplace_back(reference.variable, reference.where);
       if (step->extent && !reference.viaPointer) range = intrinsic(Op::Within, kRange, {range, step->extent});
+      if (const Expr runs = step == cut ? fieldRunsOf(step->subscript, moving_, known) : nullptr) {
+        call = intrinsic(
+            Op::CutRuns, kRange,
+            {call, range, step->stride, runs, constant(kTruth, mayWrapEarly(step->subscript) ? 1 : 0)});
+        continue;
+      }
       call = step > cut ? intrinsic(Op::After, kRange, {call, range, step->stride, step->extent})
                         : intrinsic(step == cut ? Op::Cut : Op::Before, kRange, {call, range, step->stride});
     }
@@ -211,11 +218,8 @@ class FootprintBuilder {
 }  // namespace
 
 FootprintFunction makeFootprintFunction(Kernel& kernel) {
-  // A kernel would compute a long formula again at each use. A footprint function runs once for a whole
-  // share.
-  constexpr int kMostNodes = 200;
   Block body = kernel.body;
-  propagateFormulas(body, kMostNodes);
+  propagateFormulas(body, kMostFootprintNodes);
   if (!kernel.wraps) return FootprintBuilder(kernel).run(body);
   // Sums and products of indices and extents stay in range. A large factor or term is there to wrap, as in a
   // hash.
