@@ -1,5 +1,6 @@
 #include "host/values.h"
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
 #include "support/reductions.h"
 
 namespace xmp::host {
@@ -86,11 +87,14 @@ Site siteOf(const Placed& placed) {
   return address(requiring(name, declare(name, placeOf(placed.context, where), kFileConstant)));
 }
 
-Label labelOf(const clang::NamedDecl* declaration) {
-  const auto name = own<xmp_rt_label>("label_" + identifierOf(declaration).str(), at(declaration));
-  const auto label =
-      record<xmp_rt_label>(MEMBER(name) = literal(nameOf(declaration)),
-                           MEMBER(site) = placeOf(declaration->getASTContext(), at(declaration)));
+Label labelOf(const clang::NamedDecl* declaration) { return labelOf(declaration, nameOf(declaration)); }
+
+Label labelOf(const clang::NamedDecl* declaration, const std::string& path) {
+  std::string stem = "label_" + identifierOf(declaration).str();
+  if (path != nameOf(declaration)) stem += fmt::format("_{:08x}", llvm::xxh3_64bits(path) >> 32);
+  const auto name = own<xmp_rt_label>(stem, at(declaration));
+  const auto label = record<xmp_rt_label>(
+      MEMBER(name) = literal(path), MEMBER(site) = placeOf(declaration->getASTContext(), at(declaration)));
   return address(requiring(name, declare(name, label, kFileConstant)));
 }
 

@@ -50,6 +50,8 @@ inline Code dataOf(const Code& container) { return call(member(container, "data"
 Typed<xmp_rt_site> placeOf(const clang::ASTContext& context, Location where);
 Site siteOf(const Placed& placed);
 Label labelOf(const clang::NamedDecl* declaration);
+/// For a member, which `path` tells from the same member of other objects.
+Label labelOf(const clang::NamedDecl* declaration, const std::string& path);
 Typed<xmp_rt_type> enumerator(xmp_rt_type type);
 Typed<xmp_rt_operator> enumerator(xmp_rt_operator op);
 

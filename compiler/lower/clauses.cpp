@@ -164,7 +164,7 @@ ir::Block NestLowering::withCandidates(const ir::Stmt& header, const std::functi
         objects_.store(own, refTo(body_.place(placed_[item.object]), where), where);
         rebind(item, own);
         const Place column = inputs_.outerArray(
-            declaration, type,
+            declaration, Path(declaration), type,
             RT(xmp_rt_candidates_column)(host::launch::candidates(candidateTables), number), {}, where);
         inputs_.result.bindings[column.variable].isRuntimes = true;
         votes.push_back(ir::assign(refTo(objects_.advance(column, ir::ref(header.variable), where), where),

@@ -5,8 +5,8 @@ namespace xmp {
 using ir::index;
 using ir::Role;
 
-Place Inputs::outerArray(const clang::NamedDecl* named, clang::QualType element, const host::Long& address,
-                         const host::Long& bytes, Location where) {
+Place Inputs::outerArray(const clang::NamedDecl* named, const Path& path, clang::QualType element,
+                         const host::Long& address, const host::Long& bytes, Location where) {
   element = plainType(context_, element);
   ir::Variable made{identifierOf(named).str(),
                     types_.typeOf(context_.getBaseElementType(element), where),
@@ -20,7 +20,8 @@ Place Inputs::outerArray(const clang::NamedDecl* named, clang::QualType element,
   }
   made.isBool = context_.getBaseElementType(element)->isBooleanType();
   ir::Variable* variable = kernel_.add(std::move(made));
-  result.bindings[variable] = {.address = address, .bytes = bytes, .named = named};
+  result.bindings[variable] = {
+      .address = address, .bytes = bytes, .named = named, .label = path.label(named)};
   return Place{variable}.element(ir::index(0));
 }
 

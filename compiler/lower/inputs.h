@@ -2,6 +2,7 @@
 
 #include "lower/builder.h"
 #include "lower/lower.h"
+#include "lower/path.h"
 #include "lower/types.h"
 
 namespace xmp {
@@ -14,8 +15,8 @@ class Inputs {
 
   ir::Expr hostValue(const std::string& name, host::Long value);
   ir::Variable* capture(const clang::VarDecl* variable, Location where);
-  Place outerArray(const clang::NamedDecl* named, clang::QualType element, const host::Long& address,
-                   const host::Long& bytes, Location where);
+  Place outerArray(const clang::NamedDecl* named, const Path& path, clang::QualType element,
+                   const host::Long& address, const host::Long& bytes, Location where);
 
   LoweredLoop result;
   std::map<const clang::VarDecl*, ir::Variable*> variables;  ///< Indices, and plain ones from outside.

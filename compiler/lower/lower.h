@@ -12,6 +12,7 @@ struct Binding {
   host::Long address{};                      ///< the address of a part of some object,
   host::Long bytes{};                        ///< with its size if it is Memory and that is known,
   const clang::NamedDecl* named = nullptr;   ///< and the member or variable that names it.
+  host::Label label{};                       ///< For the report, if that is not simply the name of `named`.
   host::Descriptor array{};                  ///< Of a distributed array.
   bool startsWindow =
       false;  ///< The value is the node's first index of an inner loop, and the next argument its last.

@@ -29,8 +29,8 @@ Place Objects::make(const clang::NamedDecl* named, const std::string& name, clan
   return {.object = &object};
 }
 
-Place Objects::outer(const clang::NamedDecl* named, clang::QualType type, const host::Long& address,
-                     Location where) {
+Place Objects::outer(const clang::NamedDecl* named, const Path& path, clang::QualType type,
+                     const host::Long& address, Location where) {
   const clang::QualType plain = plainType(context_, type);
   const auto [known, isNew] = outerParts_.try_emplace({address, plain.getCanonicalType().getTypePtr()});
   Place& part = known->second;
@@ -39,7 +39,7 @@ Place Objects::outer(const clang::NamedDecl* named, clang::QualType type, const 
       plain->isIncompleteType() || plain->isVariablyModifiedType())
     throw NotAKernel{where, fmt::format("a kernel cannot use the type '{}' here", type.getAsString())};
   if (leadsElsewhere(plain) || plain->isRecordType())
-    return part = {.object = &all_.emplace_back(Object{plain, named, address})};
+    return part = {.object = &all_.emplace_back(Object{plain, named, address, path})};
 
   const clang::QualType element = context_.getBaseElementType(plain);
   ir::Variable made{identifierOf(named).str(), types_.typeOf(element, where),
@@ -50,7 +50,7 @@ Place Objects::outer(const clang::NamedDecl* named, clang::QualType type, const 
   made.isBool = element->isBooleanType();
   part = {kernel_.add(std::move(made))};
   inputs_.result.bindings[part.variable] = {
-      .address = address, .bytes = bytesOf(context_, plain), .named = named};
+      .address = address, .bytes = bytesOf(context_, plain), .named = named, .label = path.label(named)};
   return part;
 }
 
@@ -70,7 +70,7 @@ Place Objects::variablePlace(const clang::VarDecl* variable, Location where) {
     throw NotAKernel{
         where, fmt::format("'{}' is thread-local or declared 'static' inside a function", nameOf(variable))};
   inputs_.result.roots.push_back(variable);
-  return places[variable] = outer(variable, type.getNonReferenceType(),
+  return places[variable] = outer(variable, Path(variable), type.getNonReferenceType(),
                                   host::as<long>(host::addressOf(variable, placed_.point())), where);
 }
 
@@ -99,7 +99,7 @@ std::optional<Place> Objects::captured(const clang::ValueDecl* variable, Locatio
   const bool isOuter = static_cast<bool>(holder.object->address);
   if (isOuter && isShared && closure->getDeclContext() == placed_.function) {
     if (variable == nullptr)
-      return outer(method, field->getType()->getPointeeType(), host::as<long>(host::word("this")), where);
+      return outer(method, {}, field->getType()->getPointeeType(), host::as<long>(host::word("this")), where);
     const auto* own = dyn_cast<clang::VarDecl>(variable);
     if (own != nullptr && !own->isInitCapture() && llvm::none_of(placed_.function->decls(), hides))
       return variablePlace(own, where);
@@ -107,8 +107,9 @@ std::optional<Place> Objects::captured(const clang::ValueDecl* variable, Locatio
   if (isOuter) {
     inputs_.result.closures.insert(closure);
     if (!holder.object->members.contains(field))
-      holder.object->members[field] = outer(variable != nullptr ? variable : method, field->getType(),
-                                            addressOfMember(*holder.object, field, where), where);
+      holder.object->members[field] =
+          outer(variable != nullptr ? variable : method, variable != nullptr ? Path(variable) : Path(),
+                field->getType(), addressOfMember(*holder.object, field, where), where);
   }
   const Place part = member(holder, field, where);
   return variable == nullptr && isShared ? load(part, where) : part;
@@ -119,7 +120,7 @@ Place Objects::self(Location where) {
   if (!builder_.calls.empty()) return builder_.calls.back().object.value();
   const clang::DeclContext* scope = placed_.function->getParent();
   while (!scope->isRecord() || llvm::cast<clang::RecordDecl>(scope)->isLambda()) scope = scope->getParent();
-  return outer(placed_.function, context_.getRecordType(llvm::cast<clang::RecordDecl>(scope)),
+  return outer(placed_.function, {}, context_.getRecordType(llvm::cast<clang::RecordDecl>(scope)),
                host::as<long>(host::word("this")), where);
 }
 
@@ -148,11 +149,12 @@ Place Objects::member(const Place& holder, const clang::FieldDecl* field, Locati
   if (!object.members.contains(field)) {
     if (!object.address) throw NotAKernel{where, "a kernel cannot hold this object"};
     // A container's insides go by its own name.
-    const bool isInternal = !standardName(parent).empty() && identifierOf(field).starts_with("_M_");
+    const bool isInternal = isLibraryInternal(field);
     if (field->getParent()->isLambda())
       inputs_.result.closures.insert(llvm::cast<clang::CXXRecordDecl>(field->getParent()));
-    const Place part = object.members[field] = outer(isInternal ? object.named : field, field->getType(),
-                                                     addressOfMember(object, field, where), where);
+    const Place part = object.members[field] =
+        outer(isInternal ? object.named : field, object.path.member(object.type, field), field->getType(),
+              addressOfMember(object, field, where), where);
     if (isInternal && part.object != nullptr && field->getType()->isPointerType())
       sizeElements(holder, field, where);
   }
@@ -199,7 +201,7 @@ Place Objects::asDerived(const Place& base, clang::QualType derived, Location wh
   const std::optional<long> offset =
       offsetOfBase(context_, derived->getAsRecordDecl(), base.object->type->getAsRecordDecl());
   if (!offset) throw NotAKernel{where, "a kernel cannot hold this cast"};
-  return outer(base.object->named, derived, base.object->address - *offset, where);
+  return outer(base.object->named, base.object->path, derived, base.object->address - *offset, where);
 }
 
 ir::Variable* Objects::local(const std::string& name, clang::QualType type, Location where) {

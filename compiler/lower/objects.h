@@ -22,7 +22,8 @@ class Objects {
   ir::Variable* local(const std::string& name, clang::QualType type, Location where);
   /// A new object of the kernel's own.
   Place make(const clang::NamedDecl* named, const std::string& name, clang::QualType type, Location where);
-  Place outer(const clang::NamedDecl* named, clang::QualType type, const host::Long& address, Location where);
+  Place outer(const clang::NamedDecl* named, const Path& path, clang::QualType type,
+              const host::Long& address, Location where);
   Place variablePlace(const clang::VarDecl* variable, Location where);
   std::optional<Place> captured(const clang::ValueDecl* variable, Location where);
   Place self(Location where);

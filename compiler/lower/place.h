@@ -3,6 +3,7 @@
 #include "frontend/standard_types.h"
 #include "host/code.h"
 #include "ir/build.h"
+#include "lower/path.h"
 
 namespace xmp {
 
@@ -33,6 +34,7 @@ struct Object {
   clang::QualType type;
   const clang::NamedDecl* named = nullptr;
   host::Long address{};  ///< Null if the object is the kernel's own.
+  Path path{};           ///< Of one that has an address.
   std::map<const clang::FieldDecl*, Place> members{};
   const clang::VarDecl* pointerVariable = nullptr;  ///< If it is just that.
   host::Long bytes{};                               ///< Of what a pointer points to, if that is known.

@@ -12,8 +12,8 @@ Place Objects::pointerVariable(const clang::VarDecl* variable, Location where) {
   if (!types_.isInPieces(target) && !(target->isRecordType() && listedRoots.contains(variable)))
     return Place{inputs_.capture(variable, where)}.element(index(0));
   followed_.insert(variable);
-  return outer(variable, target, RT(xmp_rt_load)(host::as<long>(host::addressOf(variable, placed_.point()))),
-               where);
+  return outer(variable, Path(variable).pointee(), target,
+               RT(xmp_rt_load)(host::as<long>(host::addressOf(variable, placed_.point()))), where);
 }
 
 Place Objects::assignPointer(const clang::VarDecl* variable, const Place& target, Location where) {
@@ -60,7 +60,7 @@ Place Objects::advance(Place from, const ir::Expr& distance, Location where) {
   if (ir::constantOf(distance) == 0) return from;
   if (Object* first = from.object; first != nullptr && first->address && first->type->isRecordType()) {
     if (!first->asArray)
-      first->asArray = inputs_.outerArray(first->named, first->type, first->address, {}, where);
+      first->asArray = inputs_.outerArray(first->named, first->path, first->type, first->address, {}, where);
     from = *first->asArray;
   }
   if (!from.isElement)
@@ -82,9 +82,10 @@ Place Objects::load(const Place& holder, Location where) {
       (!object->bytes &&
        (types_.isInPieces(target) ||
         (target->isRecordType() && listedRoots.contains(dyn_cast<clang::ValueDecl>(object->named)))));
-  object->target = isSingle ? outer(object->named, target, RT(xmp_rt_load)(object->address), where)
-                            : inputs_.outerArray(object->named, target, RT(xmp_rt_load)(object->address),
-                                                 object->bytes, where);
+  const Path path = object->type->isReferenceType() ? object->path : object->path.pointee();
+  object->target = isSingle ? outer(object->named, path, target, RT(xmp_rt_load)(object->address), where)
+                            : inputs_.outerArray(object->named, path, target,
+                                                 RT(xmp_rt_load)(object->address), object->bytes, where);
   return *object->target;
 }
 

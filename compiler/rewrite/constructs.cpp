@@ -1,4 +1,5 @@
 #include "rewrite/constructs.h"
+#include "frontend/standard_types.h"
 #include "rewrite/gmove.h"
 #include "rewrite/host_data.h"
 #include "rewrite/local_view.h"
@@ -10,6 +11,17 @@ namespace xmp {
 namespace {
 
 using namespace host;
+
+/// Whether an item is a function's own variable, or lies within one.
+bool endsWithBlock(const clang::ASTContext& context, const Storage& item) {
+  const clang::Expr* root = Subscripted(item.object.expr).base;
+  if (const clang::VarDecl* variable = variableOf(root)) return variable->hasLocalStorage();
+  if (!item.isScalar() && !plainType(context, item.type)->isArrayType()) return false;
+  for (root = item.object.expr->IgnoreParenImpCasts(); takenFrom(root) != nullptr; root = takenFrom(root))
+    if (takenFrom(root)->getType()->isPointerType()) return false;
+  const clang::VarDecl* variable = variableOf(root);
+  return variable != nullptr && variable->hasLocalStorage() && !variable->getType()->isReferenceType();
+}
 
 /// Gives the code for each kind of construct.
 struct ConstructCode {
@@ -123,11 +135,11 @@ struct ConstructCode {
                   hole()});
   }
 
-  /// A function's own variable is replicated until its block ends, and any other for good.
+  /// Anything that does not end with its block is replicated until it is freed.
   Code operator()(const construct::Allocate& allocate) const {
     Codes code;
     for (const Storage& item : allocate.items)
-      code.push_back(variableOf(Subscripted(item.object.expr).base)->hasLocalStorage()
+      code.push_back(endsWithBlock(placed.context, item)
                          ? guard(own<int>("allocate", item.object.where),
                                  RT(xmp_rt_replicate_begin)(1, pointerToTemporary(replicaOf(item))),
                                  RT(xmp_rt_replicate_end))

@@ -93,8 +93,14 @@ Stretch stretchOf(const Placed& placed, const Storage& storage) {
 }
 
 Label labelOf(const Storage& storage) {
-  const clang::ValueDecl* named = declarationOf(Subscripted(storage.object.expr).base);
-  return storage.isScalar() || named == nullptr ? nullptr : host::labelOf(named);
+  const clang::Expr* base = Subscripted(storage.object.expr).base;
+  const clang::ValueDecl* named = declarationOf(base);
+  if (storage.isScalar() || named == nullptr) return nullptr;
+  if (!isa<clang::FieldDecl>(named) || storage.array != nullptr) return host::labelOf(named);
+  std::string path;
+  llvm::raw_string_ostream stream(path);
+  base->printPretty(stream, nullptr, named->getASTContext().getPrintingPolicy());
+  return host::labelOf(named, path.starts_with("this->") ? path.substr(path.find('>') + 1) : path);
 }
 
 Typed<xmp_rt_memory> memoryRecord(const Pointer& address, const Long& bytes, const Label& label,

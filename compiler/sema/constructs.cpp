@@ -144,11 +144,8 @@ class ConstructCheck {
 
   construct::Allocate allocate() const {
     construct::Allocate result{{itemsOf(directive_.items)}};
-    for (const Storage& item : result.items) {
+    for (const Storage& item : result.items)
       if (!item.hasSize()) throw unknownLength(item.object.where, item.object.text);
-      if (variableOf(Subscripted(item.object.expr).base) == nullptr)
-        throw unsupported(item.object.where, "a struct's member in 'device allocate'");
-    }
     return result;
   }
 

@@ -195,7 +195,7 @@ Place BodyLowering::named(const clang::Expr* name) {
   if (const auto* binding = dyn_cast<clang::BindingDecl>(declaration)) {
     if (builder_.calls.empty() && !isWithin(placed_.context, at(binding), placed_.body)) {
       return objects_.outer(
-          binding, name->getType(),
+          binding, Path(binding), name->getType(),
           host::as<long>(host::call(host::word("__builtin_addressof"), {host::word(nameOf(binding))})),
           at(name));
     }

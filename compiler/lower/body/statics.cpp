@@ -55,7 +55,7 @@ bool BodyLowering::bindStatic(const clang::VarDecl* variable, const clang::Stmt*
   if (std::ranges::count(inputs_.result.lateConstants, variable, &LateConstant::variable) == 0)
     inputs_.result.lateConstants.push_back({variable, declaration, pointer});
   objects_.places[variable] =
-      objects_.outer(variable, variable->getType(), host::as<long>(pointer), at(variable));
+      objects_.outer(variable, Path(variable), variable->getType(), host::as<long>(pointer), at(variable));
   return true;
 }
 

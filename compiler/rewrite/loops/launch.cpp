@@ -1,6 +1,6 @@
+#include "rewrite/loops/launch.h"
 #include "codegen/sources.h"
 #include "ir/build.h"
-#include "rewrite/loops/launch.h"
 #include "rewrite/operands.h"
 
 namespace xmp {
@@ -156,7 +156,7 @@ class Launch {
                           binding.variable == nullptr);
     if (binding.variable == nullptr)
       return memoryRecord(startOf(placed_, binding), binding.bytes ? binding.bytes : -1,
-                          host::labelOf(binding.named), true);
+                          binding.label ? binding.label : host::labelOf(binding.named), true);
     return memoryRecord(startOf(placed_, binding), memoryOf(binding.variable, placed_.point()).bytes,
                         host::labelOf(binding.variable));
   }
