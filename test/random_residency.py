@@ -1,7 +1,8 @@
 """Write a seeded random program in which host code and device loops take turns: random_residency.py SEED FOLDER
 
 The arrays are global, static, local, parameters and malloc'd, and host code reaches them by name, through pointers,
-in callees, in libc and in another file. All arithmetic is unsigned, so the serial answer is exact.
+in callees, in libc, in system calls, in threads and in another file, which has a loop of its own.
+In odd seeds they span pages, and every third seed has threads. All arithmetic is unsigned, so the serial answer is exact.
 """
 
 import random
@@ -11,12 +12,39 @@ from pathlib import Path
 FUNCTIONS = 6
 STATEMENTS = 14
 
-OTHER_FILE = """unsigned *kept;
+OTHER_FILE = """#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+unsigned *kept;
 extern unsigned global[];
 void keep(unsigned *array) { kept = array; }
 unsigned use_kept(int at) { return kept[at] += 5; }
 unsigned use_global(int at) { return global[at] ^= 9; }
 unsigned use(unsigned *array, int at) { return array[at] *= 3; }
+unsigned sweep(unsigned *array, int from, int end, int step) {
+  unsigned sum = 0;
+  for (int i = from; i != end; i += step) sum = sum * 5 + array[i]++;
+  return sum;
+}
+void elsewhere(unsigned *array, int count, double ratio) {
+#pragma xmp device loop ratio(ratio)
+  for (int i = 0; i < count; i++) array[i] = array[i] * 7 + i;
+}
+unsigned through_file(unsigned *to, const unsigned *from, int count, int is_buffered) {
+  FILE *file = tmpfile();
+  long moved = is_buffered ? (long)fwrite(from, 4, count, file) * 4 : write(fileno(file), from, 4 * count);
+  rewind(file);
+  moved += is_buffered ? (long)fread(to, 4, count, file) * 4 : pread(fileno(file), to, 4 * count, 0);
+  fclose(file);
+  return moved;
+}
+static void *touch(void *element) { return *(unsigned *)element += 11, element; }
+void in_threads(unsigned *one, unsigned *another) {
+  pthread_t threads[2];
+  pthread_create(&threads[0], NULL, touch, one);
+  pthread_create(&threads[1], NULL, touch, another);
+  for (int each = 0; each < 2; each++) pthread_join(threads[each], NULL);
+}
 """
 
 PRELUDE = """#include <stdio.h>
@@ -29,6 +57,9 @@ static struct holder {{ int n; unsigned *data, own[N]; }} holder;
 int length = N;
 void keep(unsigned *array);
 unsigned use_kept(int at), use_global(int at), use(unsigned *array, int at);
+unsigned sweep(unsigned *array, int from, int end, int step);
+unsigned through_file(unsigned *to, const unsigned *from, int count, int is_buffered);
+void elsewhere(unsigned *array, int count, double ratio), in_threads(unsigned *one, unsigned *another);
 
 static unsigned blend(int n, unsigned *to, const unsigned *from, double ratio) {{
   unsigned sum = 0;
@@ -70,8 +101,8 @@ static void renew(void) {{
 
 
 class Writer:
-    def __init__(self, rng, size):
-        self.rng, self.size = rng, size
+    def __init__(self, rng, size, has_threads):
+        self.rng, self.size, self.has_threads = rng, size, has_threads
 
     def ratio(self):
         return self.rng.choice(["0", "0.3", "0.5", "0.8", "1", "1", "step / 2.0", "0.9 - step * 0.4"])
@@ -95,6 +126,7 @@ class Writer:
                 f"{{ unsigned inner[N] = {{0}}; blend(N, inner, {a}, {self.ratio()}); seen += inner[{high}]; }}",
                 f"{{ unsigned inner[N]; fill(inner, 0, N, step, {self.ratio()}); }}",
                 "{ unsigned one = seen; fill(&one, 0, 1, one + 2, 1); seen += one; }",
+                f"elsewhere({a} + {low}, {high - low}, {self.ratio()});",
                 f"holder.data = {a}; through(&holder);",
             ]
         )
@@ -126,6 +158,10 @@ class Writer:
                 f"memset({a} + {low}, step, {high - low} * sizeof(unsigned));",
                 f"qsort({a}, {high}, sizeof(unsigned), ascending);",
                 f"seen += use({a}, {high});",
+                f"seen += sweep({a}, {low}, {high}, 1);",
+                f"seen += sweep({a}, {high}, {low}, -1);",
+                f"seen += through_file({a} + {low}, {b}, {high - low}, step % 2);",
+                f"in_threads({a} + {low}, {b} + {high});" if self.has_threads else f"use({a}, {low});",
                 f"seen += use_global({high});",
                 f"keep({a}); blend(N, {a}, {b}, {self.ratio()}); seen += use_kept({high});",
                 "{ unsigned *swap = heap; heap = other; other = swap; }",
@@ -157,8 +193,8 @@ static void part{number}(unsigned *given) {{
 
 def program(seed):
     rng = random.Random(seed)
-    size = rng.randrange(40, 90)
-    writer = Writer(rng, size)
+    size = rng.randrange(2100, 9000) if seed % 2 else rng.randrange(40, 90)
+    writer = Writer(rng, size, seed % 3 == 0)
     functions = "".join(writer.function(number) for number in range(FUNCTIONS))
     calls = "".join(
         rng.choice([f"  part{number}(mine);\n", f"  pointer = part{number}, pointer(mine);\n"])

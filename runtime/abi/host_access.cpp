@@ -5,6 +5,7 @@
 
 #include "abi/process.h"
 #include "footprint.hpp"
+#include "memory/blocks/blocks.h"
 
 using namespace xmp;
 
@@ -33,8 +34,10 @@ void acquirePart(Interval object, Interval part, xmp_rt_use use) {
 
 /// The bytes of a block from malloc.
 Interval blockOf(void* pointer) {
-  return pointer == nullptr ? Interval{}
-                            : addressesOf(pointer, static_cast<Index>(malloc_usable_size(pointer)));
+  if (pointer == nullptr) return {};
+  // The allocator's own answer may lie on a closed page.
+  const Interval noted = blocks::allocatedAround(addressesOf(pointer, 0).begin);
+  return noted.empty() ? addressesOf(pointer, static_cast<Index>(malloc_usable_size(pointer))) : noted;
 }
 
 }  // namespace

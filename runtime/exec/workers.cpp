@@ -113,6 +113,7 @@ void Workers::beforeFork(bool isMainThread) {
   forHostCode({}, [this] {
     memory.residency.acquire(kAnywhere, XMP_RT_READ);
     memory.graph.waitForAll();
+    memory.residency.handOver(true);
   });
 }
 

@@ -60,6 +60,11 @@ void Residency::expose(const void* user, Interval bytes, xmp_rt_use use) {
   handOver(true);
 }
 
+void Residency::giveToStream(Interval bytes) {
+  if (std::ranges::count(streamed_, bytes) == 0) streamed_.push_back(bytes);
+  expose(pointerTo(bytes.begin), bytes, XMP_RT_WRITE);
+}
+
 void Residency::beginWatching() {
   pool.isWatched = true;
   handOver(true);
@@ -91,6 +96,7 @@ std::vector<Interval> Residency::protect(const Storage& storage, const std::vect
 
 void Residency::protectAfterLaunch(const Footprint& all, const Footprint& onCpus) {
   if (pool.isWatched) return handOver(true);
+  for (const Interval bytes : streamed_) handOver(true, bytes);
   if (!protection.isOn) return;
   protection.restore();
   std::vector<Interval> spared;

@@ -20,10 +20,8 @@ Home homeOf(Interval bytes, bool isWhole, const Lifetimes& lifetimes) {
     if (variable.contains(here)) return {Home::Kind::Unruly};
     if (!variable.contains(bytes))
       return {Home::Kind::Plain, isWhole ? pagesWithin(bytes) : Interval(), true};
-    // xmpcc starts a large array on a page, and leaves the rest of its last one empty.
-    const Interval rest{variable.end, pagesAround(variable).end};
-    const bool isPadded = variable.begin % kPageBytes == 0 && !blocks::holdsStatics(rest);
-    return {Home::Kind::Plain, pagesWithin(isPadded ? variable.hull(rest) : variable), true};
+    // xmpcc pads a large array, and gives it a symbol that spans its pages.
+    return {Home::Kind::Plain, pagesWithin(variable), true};
   }
   const blocks::Mapping mapping = blocks::mappingAround(bytes.begin);
   return {mapping.isShared || mapping.bytes.contains(here) ? Home::Kind::Unruly : Home::Kind::Plain};

@@ -136,6 +136,9 @@ void Residency::discard(Interval bytes) {
   acquire(bytes, XMP_RT_OVERWRITE);
   forEachIn(storages_, bytes, [](Storage& storage) { storage.unpin(); });
   lifetimes.forget(bytes);
+  std::erase_if(streamed_, [&](Interval each) {
+    return bytes.contains(each) && exposed.erase(pointerTo(each.begin)) > 0;
+  });
   pool.moved = before;
 }
 

@@ -66,6 +66,9 @@ class Residency {
   /// From now on, something that does not fault may use these bytes at any time, until `user` is erased from
   /// `exposed`.
   void expose(const void* user, Interval bytes, xmp_rt_use use);
+  /// A stream uses its memory in calls that the compiler takes to be harmless, so that comes home after each
+  /// loop.
+  void giveToStream(Interval bytes);
   void beginWatching();
 
   /// Brings everything home, even what is lent, and frees all device copies.
@@ -112,6 +115,7 @@ class Residency {
 
   TrafficByArray& traffic_;
   std::map<Index, std::unique_ptr<Storage>> storages_;  ///< Disjoint, by the end of their spans.
+  std::vector<Interval> streamed_;
   size_t storagesAfterSweep_ = 0;
 };
 

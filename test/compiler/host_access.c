@@ -15,7 +15,7 @@ static void step(void) {
 
 void run(double *p, int count, const int *where) {
   for (int n = 0; n < 9; n++) {
-    // CHECK: xmp_rt_expect(XMP_RT_RETURN_NOTHING); step();
+    // CHECK: xmp_rt_expect(1); step();
     step();
     printf("step %d %f\n", n, own[n]++);
     // CHECK: XMP_RT_HOST(xmp_rt_host_object((long)(&a), 800, xmp_rt_between(0, 7), XMP_RT_READ)); printf
@@ -28,7 +28,7 @@ void run(double *p, int count, const int *where) {
     if (p[*where] > 0) break;
     // CHECK: XMP_RT_HOST(xmp_rt_wait()); clock();
     clock();
-    // CHECK: XMP_RT_HOST(xmp_rt_host_any(1)), xmp_rt_expect(XMP_RT_RETURN_UNREPLICATED); elsewhere();
+    // CHECK: XMP_RT_HOST(xmp_rt_host_any(1)), xmp_rt_expect(0); elsewhere();
     elsewhere();
   }
   // CHECK: xmp_rt_free(p);

@@ -1,5 +1,5 @@
 // --check names each kind of mistake, with its line, element and rank.
-// RUN: xmpcc --no-cuda --check -w %s %S/Inputs/unseen.c -o %t
+// RUN: xmpcc --no-cuda --check -w %s -o %t
 // DEFINE: %{fails} = not %mpirun 2 %t
 // RUN: XMP_DEVICES=opencl %mpirun 3 %t 0 2>&1 | count 0
 #include <math.h>
@@ -16,9 +16,6 @@ double a[N][4], b[N], c[N], plain[N];
 #pragma xmp align b[i] with t[i]
 #pragma xmp align c[i] with turns[i]
 #pragma xmp shadow a[1][0]
-double *kept = plain;
-double readKept(int i);
-void writeKept(int i), clearKept(void);
 
 int main(int argc, char **argv) {
   const int which = atoi(argv[argc - 1]);
@@ -57,26 +54,6 @@ int main(int argc, char **argv) {
 // RUN: %{fails} 6 2>&1 | %diagnostics --check-prefix=TWICE %s
 // TWICE: checks.c:[[@LINE+1]]: error: rank {{.}} writes plain[2] in iteration 7, and iteration 2 writes it at
   for (int i = 0; i < N; i++) plain[order[i]] = i;
-
-#pragma xmp device replicate (plain)
-  for (int step = 0; step < 2; step++) {
-#pragma xmp device loop
-// RUN: %{fails} 9 2>&1 | %diagnostics --check-prefix=LIBRARY %s
-// LIBRARY: checks.c:[[@LINE+1]]: error: rank {{.}} writes plain[0], which is replicated, but code that xmpcc cannot see changes it
-    for (int i = 0; i < N; i++) plain[i] += 1;
-// RUN: %{fails} 7 2>&1 | %diagnostics --check-prefix=OUT %s
-// OUT: unseen.c:4: error: rank {{.}} reads kept[3] in code that xmpcc cannot see, while it is replicated and {{.*}}checks.c:[[@LINE-2]] has written it
-    if (which != 7) {
-#pragma xmp device replicate_sync out (plain)
-    }
-    if (readKept(3) < 0) return 1;
-// RUN: %{fails} 8 2>&1 | %diagnostics --check-prefix=IN %s
-// IN: unseen.c:5: error: rank {{.}} writes kept[5] in code that xmpcc cannot see, while it is replicated
-    which == 9 ? clearKept() : writeKept(5);
-    if (which != 8 && which != 9) {
-#pragma xmp device replicate_sync in (plain)
-    }
-  }
 
 // The device's kernel is made to round upward.
 // RUN: sed 's/rint(/ceil(/' %t > %t.faulty && chmod +x %t.faulty

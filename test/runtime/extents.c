@@ -1,4 +1,4 @@
-// A pointer whose subscripts depend on data needs its extent from `replicate`.
+// A pointer whose subscripts depend on data needs its extent from `replicate`, unless it starts a block.
 // RUN: xmpcc --no-cuda %s -o %t
 // RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 XMP_REPORT=1 %mpirun 1 %t 2>&1 | %diagnostics %s
 // RUN: XMP_DEVICES=opencl XMP_FALLBACK=error not %mpirun 1 %t 2>&1 | %diagnostics --check-prefix=STRICT %s
@@ -15,11 +15,13 @@ static long gather(int n, const int *from, const int *where) {
 }
 
 int main(void) {
-  int *values = malloc(100 * sizeof *values);
+  int *block = malloc(200 * sizeof *block), *values = block + 100;
   for (int i = 0; i < 100; i++) values[i] = i * 7 % 100;
   long sum = gather(100, values, values) + gather(100, values, values);
 #pragma xmp device replicate (values[0:100])
   sum += gather(100, values, values);
+  for (int i = 0; i < 100; i++) block[i] = 1;
+  sum += gather(100, block, values);
 // A pointer whose subscripts count from 7 lies outside what is replicated. The host reads what the device wrote.
   int *from_seven = (int *)malloc(100 * sizeof *values) - 7;
   for (int i = 0; i < 100; i++) values[i] += 7;
@@ -30,7 +32,7 @@ int main(void) {
     sum += gather(100, from_seven, values);
     for (int i = 0; i < 100; i++) sum += from_seven[values[i]];
   }
-// CHECK: sum 26150
-// CHECK: all 4 {{[0-9.]+}} 200 0 200
+// CHECK: sum 26250
+// CHECK: all 5 {{[0-9.]+}} 200 0 300
   fprintf(stderr, "sum %ld\n", sum);
 }

@@ -71,11 +71,6 @@ struct Message {
 };
 
 /// The library keeps a pointer to some memory, and hands it to the kernel at some later time.
-void exposeForGood(Workers& workers, Interval bytes, xmp_rt_use use) {
-  workers.forHostCode(workers.callers(),
-                      [&] { workers.memory.residency.expose(pointerTo(bytes.begin), bytes, use); });
-}
-
 struct Later {
   xmp_rt_use use;
   void operator()(SystemCall& call) const { of(call, *call.pointer<aiocb>(0)); }
@@ -101,10 +96,11 @@ struct LaterList {
 struct StreamBuffer {
   int buffer = 0, size = -1;
   void operator()(SystemCall& call) const {
-    if (call.arguments[buffer] != 0)
-      exposeForGood(call.workers,
-                    Interval{0, size >= 0 ? call.arguments[size] : BUFSIZ}.shift(call.arguments[buffer]),
-                    XMP_RT_WRITE);
+    if (call.arguments[buffer] == 0) return;
+    const Interval bytes =
+        Interval{0, size >= 0 ? call.arguments[size] : BUFSIZ}.shift(call.arguments[buffer]);
+    call.workers.forHostCode(call.workers.callers(),
+                             [&] { call.workers.memory.residency.giveToStream(bytes); });
   }
 };
 
@@ -127,7 +123,7 @@ struct Clock {
   }
 };
 
-/// Even without protection, a stream reads its memory in calls that the compiler takes to be harmless.
+/// Streams matter even without protection.
 template <class Use>
 Workers* workersFor(const Use& use, const std::array<long, kMostCallArguments>& arguments) {
   if constexpr (std::is_same_v<Use, StreamBuffer>) {

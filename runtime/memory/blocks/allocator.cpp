@@ -20,14 +20,64 @@ bool deservesPages(size_t bytes) {
          !thisThread.isInRuntime();
 }
 
-void* allocatePages(size_t alignment, size_t bytes) {
-  const InsideRuntime inside;
-  return XMP_NEXT(memalign)(std::max(alignment, kPage), (bytes + kPage - 1) / kPage * kPage);
+/// It precedes a block that has whole pages but does not start on one. If all did, they would compete for the
+/// same cache sets.
+struct Stagger {
+  size_t bytes;
+  size_t seal;
+
+  static size_t sealFor(const void* block) { return reinterpret_cast<size_t>(block) ^ 0xd1b54a32d192ed03U; }
+  /// Null for any other block.
+  static Stagger* of(void* block) {
+    if (reinterpret_cast<size_t>(block) % kPage == 0) return nullptr;
+    Stagger* before = static_cast<Stagger*>(block) - 1;
+    return before->seal == sealFor(block) ? before : nullptr;
+  }
+};
+
+size_t usableSize(void* block) {
+  const Stagger* stagger = Stagger::of(block);
+  return stagger != nullptr ? stagger->bytes : XMP_NEXT(malloc_usable_size)(block);
 }
 
 void* noted(void* block) {
-  if (block != nullptr) note(addressesOf(block, static_cast<Index>(malloc_usable_size(block))));
+  if (block != nullptr) note(addressesOf(block, static_cast<Index>(usableSize(block))));
   return block;
+}
+
+void* allocatePages(size_t alignment, size_t bytes) {
+  constexpr size_t kStep = size_t{7} * 64;
+  static constinit std::atomic<size_t> turn = 0;
+  const InsideRuntime inside;
+  const size_t offset =
+      turn.fetch_add(kStep, std::memory_order_relaxed) % kPage & -std::max(alignment, size_t{1});
+  auto* const pages = static_cast<char*>(
+      XMP_NEXT(memalign)(std::max(alignment, kPage), (offset + bytes + kPage - 1) / kPage * kPage));
+  if (pages == nullptr) return nullptr;
+  char* const block = pages + offset;
+  if (offset == 0) return block;
+  reinterpret_cast<Stagger*>(block)[-1] = {bytes, Stagger::sealFor(block)};
+  noteOwnPages(addressesOf(block, 0).begin, true);
+  return block;
+}
+
+void release(void* block) {
+  if (Stagger* stagger = Stagger::of(block)) {
+    // A plain store before `free` could be left out.
+    explicit_bzero(stagger, sizeof *stagger);
+    noteOwnPages(addressesOf(block, 0).begin, false);
+    block = static_cast<char*>(block) - (reinterpret_cast<size_t>(block) % kPage);
+  }
+  XMP_NEXT(free)(block);
+}
+
+void* resize(void* block, size_t bytes) {
+  const Stagger* stagger = Stagger::of(block);
+  if (stagger == nullptr) return XMP_NEXT(realloc)(block, bytes);
+  void* moved = bytes != 0 ? XMP_NEXT(malloc)(bytes) : nullptr;
+  if (moved != nullptr) std::memcpy(moved, block, std::min(bytes, stagger->bytes));
+  if (moved != nullptr || bytes == 0) release(block);
+  return moved;
 }
 
 /// `plain` calls the next allocator. A signal's handler must not fault while that holds its locks.
@@ -44,7 +94,10 @@ void* allocate(size_t alignment, size_t bytes, Plain plain) {
 void clearPages(void* block, size_t bytes) {
   constexpr size_t kLeastDropped = 1 << 20;
   const InsideRuntime inside;
-  if (bytes < kLeastDropped || madvise(block, bytes, MADV_DONTNEED) != 0) std::memset(block, 0, bytes);
+  const size_t head = -reinterpret_cast<size_t>(block) % kPage;
+  const bool isDropped =
+      bytes >= kLeastDropped && madvise(static_cast<char*>(block) + head, bytes - head, MADV_DONTNEED) == 0;
+  std::memset(block, 0, isDropped ? head : bytes);
 }
 
 /// Once a block is freed, another thread may be given its address.
@@ -89,21 +142,23 @@ int interposedPosixMemalign(void** result, size_t alignment, size_t bytes) {
 }
 
 void interposedFree(void* block) {
-  if (!isActive()) return XMP_NEXT(free)(block);
+  if (!isActive()) return release(block);
   const InsideRuntime inside;
   end(block, false);
-  XMP_NEXT(free)(block);
+  release(block);
 }
 
 void* interposedRealloc(void* block, size_t bytes) {
-  if (!isActive()) return XMP_NEXT(realloc)(block, bytes);
+  if (!isActive()) return resize(block, bytes);
   if (block == nullptr) return interposedMalloc(bytes);
   const InsideRuntime inside;
   end(block, true);
-  void* moved = XMP_NEXT(realloc)(block, bytes);
+  void* moved = resize(block, bytes);
   noted(moved == nullptr && bytes != 0 ? block : moved);
   return moved;
 }
+
+size_t interposedMallocUsableSize(void* block) { return usableSize(block); }
 
 int interposedMprotect(void* pages, size_t bytes, int protection) {
   if (!thisThread.isInRuntime() && protection != (PROT_READ | PROT_WRITE))
@@ -119,6 +174,7 @@ XMP_INTERPOSE(interposedAlignedAlloc, aligned_alloc, "2.16")
 XMP_INTERPOSE(interposedPosixMemalign, posix_memalign, "2.2.5")
 XMP_INTERPOSE(interposedFree, free, "2.2.5")
 XMP_INTERPOSE(interposedRealloc, realloc, "2.2.5")
+XMP_INTERPOSE(interposedMallocUsableSize, malloc_usable_size, "2.2.5")
 XMP_INTERPOSE(interposedMprotect, mprotect, "2.2.5")
 
 }  // namespace xmp::blocks

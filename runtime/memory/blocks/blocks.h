@@ -17,8 +17,6 @@ namespace xmp::blocks {
 Interval allocatedAround(Index address);
 /// The static variable, if its file has a symbol table and it holds no guard page.
 Interval staticAround(Index address);
-/// Whether some static variable overlaps these bytes, which are of one file with a symbol table.
-bool holdsStatics(Interval bytes);
 /// Absent unless the bytes are a loaded file's. False if they are constants.
 std::optional<bool> isWritableStatic(Interval bytes);
 /// All that a pointer may lead to, if that could be protected: its block, its variable, or else all of its

@@ -122,14 +122,6 @@ Interval staticAround(Index address) {
   return holdsGuard(variable) ? Interval() : variable;
 }
 
-bool holdsStatics(Interval bytes) {
-  if (bytes.empty()) return false;
-  const Module module(bytes.begin - 1);
-  const Ends& variables = module.symbols().variables;
-  const auto next = variables.lower_bound(bytes.begin - module.base());
-  return next != variables.end() && next->first < bytes.end - module.base();
-}
-
 std::optional<bool> isWritableStatic(Interval bytes) {
   const Module module(bytes.begin);
   if (!module.isFound || holdsGuard(bytes)) return std::nullopt;
