@@ -24,7 +24,11 @@ ssize_t transferBuffer(File* file, Pointer pointer, bool writes, const void* buf
   Index bytes = 0;
   if (file == nullptr || __builtin_mul_overflow(size, count, &bytes)) return -1;
   const Interval memory = addressesOf(buffer, bytes);
-  Process::at(nullptr).workers.memory.acquire(memory, writes ? XMP_RT_READ : XMP_RT_WRITE);
+  const xmp_rt_use use = writes ? XMP_RT_READ : XMP_RT_WRITE;
+  Workers& workers = Process::at(nullptr).workers;
+  // The caller may be code that the compiler has not seen.
+  workers.forHostCode({}, [&] { workers.memory.residency.acquireUnseen(memory, use); });
+  workers.memory.acquire(memory, use);
   if (pointer == Pointer::OwnTogether) file->beginTogether(writes);
   const Index done = writes ? file->write(pointer, memory) : file->read(pointer, memory);
   if (pointer != Pointer::OwnTogether) return done;

@@ -87,6 +87,7 @@ Process::Process(MPI_Comm nodes) {
   workers.host = shareHost();
   if (&xmp_rt_is_one_sided != nullptr && world::size() > 1) collectives.regions.emplace();
   if (&xmp_rt_is_checked != nullptr) checker.emplace(workers, executing);
+  if (checker) settings.protectsPages = false;
   // The first node writes the file, so it decides. The nodes' times count from a moment that they share.
   std::array wanted{!settings.tracePath.empty(), settings.reportTable || !settings.reportPath.empty()};
   NodeSet::everyone().broadcast(wanted.data(), sizeof wanted, 0);
@@ -121,10 +122,13 @@ void Process::prepareForFork() {
         if (!thisThread.isRuntimes) get().workers.beforeFork(isMainThread());
         get().images.sharedPages.beforeFork();
       },
-      [] { get().images.sharedPages.inParentOfFork(); },
+      [] {
+        get().images.sharedPages.inParentOfFork();
+        if (!thisThread.isRuntimes) get().workers.inParentOfFork();
+      },
       [] {
         interposed::protecting = nullptr;
-        get().workers.inChildOfFork();
+        if (!thisThread.isRuntimes) get().workers.inChildOfFork();
         get().images.sharedPages.inChildOfFork();
       });
 }

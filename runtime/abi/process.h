@@ -46,6 +46,7 @@ class Process {
   template <class Routine, class... Arguments>
   static auto runRoutine(const xmp_rt_site* site, const char* name, Routine routine, Arguments... arguments) {
     const Locked process = lockedAt(site);
+    const HandOver atEnd{process->workers.memory.residency};
     return routine(RoutineCall(site, name, process->executing.nodes(), process->routines_), arguments...);
   }
 
@@ -71,6 +72,14 @@ class Process {
   bool callerAcquires = false;  ///< After the next function that it calls.
 
  private:
+  /// A routine's caller may be code that the compiler has not seen.
+  struct HandOver {
+    ~HandOver() {
+      if (residency.protection.isOn) residency.handOver(true);
+    }
+    Residency& residency;
+  };
+
   explicit Process(MPI_Comm nodes);
   void prepareForExit();
   static void prepareForFork();

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -34,6 +35,13 @@ class ExitGate {
     InsideRuntime::enter();
     mutex_.lock();
     ++depth_;
+  }
+
+  /// Undoes that in a child of `fork`, whose only thread has another id.
+  void unlockInChild() {
+    std::construct_at(&mutex_);
+    for (int held = depth_; held > 0; --held) mutex_.lock();
+    unlock();
   }
 
   /// For the main thread.

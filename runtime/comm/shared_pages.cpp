@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/inside_runtime.h"
 #include "base/messages.h"
 #include "comm/world.h"
 
@@ -29,6 +30,7 @@ ino_t nodeOf(int file) {
 }
 
 char* mapShared(int file, Index bytes, char* at = nullptr) {
+  const InsideRuntime inside;
   void* pages =
       mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (at != nullptr ? MAP_FIXED : 0), file, 0);
   return pages != MAP_FAILED ? static_cast<char*>(pages) : nullptr;

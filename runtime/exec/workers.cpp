@@ -108,6 +108,8 @@ void Workers::leaveDevices() {
 }
 
 void Workers::beforeFork(bool isMainThread) {
+  // No launch may start meanwhile.
+  memory.gate.lockForHostCode();
   if (xmp_rt_device_resident == 0) return;
   if (isMainThread) wait();
   forHostCode({}, [this] {
@@ -121,6 +123,7 @@ void Workers::inChildOfFork() {
   hasLeftDevices_ = true;
   memory.residency.abandonAll();
   noteResidency();
+  memory.gate.unlockInChild();
 }
 
 void Workers::noteResidency() const {

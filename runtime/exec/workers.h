@@ -56,6 +56,7 @@ class Workers {
   void finish(bool isOrderly);
   /// A child of `fork` has no device and no thread but its own, so its data must be home first.
   void beforeFork(bool isMainThread);
+  void inParentOfFork() { memory.gate.unlock(); }
   void inChildOfFork();
   bool hasLeftDevices() const { return hasLeftDevices_; }
   bool hasLostData() const { return hasLostData_; }

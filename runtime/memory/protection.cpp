@@ -107,6 +107,13 @@ void Protection::raise(Interval pages, Level level) {
   }
 }
 
+void Protection::abandon() {
+  // A thread that the child lacks may have been asking.
+  isLocked_.clear();
+  raise(kAnywhere, Open);
+  isOn = false;
+}
+
 void Protection::openInPassing(Index address) {
   protect(pagesAround({address, address + 1}), Open);
   hasPassed_ = true;

@@ -64,6 +64,8 @@ class Protection {
   void openInPassing(Index address);
   /// Undoes that.
   void restore();
+  /// In a child of `fork`: opens all pages for good.
+  void abandon();
 
   bool isOn = false;
 

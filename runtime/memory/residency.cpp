@@ -159,8 +159,7 @@ void Residency::abandonAll() {
   storages_.clear();
   pool.active.clear();
   pool.loose.clear();
-  protection.raise(kAnywhere, Protection::Open);
-  protection.isOn = false;
+  protection.abandon();
 }
 
 Storage* Residency::residentAround(const Pattern& pattern) const {

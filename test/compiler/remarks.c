@@ -1,5 +1,5 @@
-// RUN: xmpcc -fsyntax-only -Rpass=xmp %s 2>&1 | %diagnostics --implicit-check-not=remark: --check-prefixes=CHECK,WARN %s
-// RUN: xmpcc -fsyntax-only %s 2>&1 | %diagnostics --implicit-check-not=remark: --check-prefix=WARN %s
+// RUN: xmpcc -fsyntax-only -Rpass=xmp %s 2>&1 | %diagnostics --implicit-check-not=remark: %s
+// RUN: xmpcc -fsyntax-only %s 2>&1 | count 0
 double a[100], b[100], *table;
 int where[100];
 void elsewhere(void);
@@ -16,13 +16,13 @@ int main(void) {
     for (int i = 0; i < 100; i++) t = a[i] * 2, b[i] += t;
 // CHECK-COUNT-3: :[[@LINE+1]]:{{[0-9]+}}: remark:
 #pragma xmp device loop
-// WARN: :[[@LINE+1]]:{{[0-9]+}}: warning: this subscript gives 'table' no extent, so the loop uses devices only inside 'device replicate (table[0:n])'
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this gives 'table' no extent, so devices get its whole block, or what 'device replicate (table[0:n])'
     for (int i = 0; i < 100; i++) a[i] = table[where[i]];
 // CHECK: :[[@LINE-6]]:{{[0-9]+}}: remark: on CPU workers, this loop may run in one pass with the next
 // CHECK: :[[@LINE+2]]:{{[0-9]+}}: remark: the host reads 'b': those elements come back from devices
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: the host writes 'a': those elements come back from devices, and go out again
     a[step] = b[0];
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: 'elsewhere' is not visible and may touch any data, {{.*}} 'device replicate (a, b, table[0:n], where)'
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: 'elsewhere' is not visible and may touch any data, so pages come back from devices as they are touched
     elsewhere();
   }
 }

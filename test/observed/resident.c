@@ -5,22 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define N 1000
-double untouched[N];      // moves untouched 1000 1000
-double probed[N];         // moves probed 1000 1009
-double edged[N];          // moves edged 1018 1018
-double dumped[N];         // moves dumped 1000 2000
-double overwritten[N];    // moves overwritten 0 1000
-struct { double x, y; } pairs[N / 2]; // moves pairs 0 1000
-double copied[N];         // moves copied 1000 1090
-double cleared[N];        // moves cleared 10000 0
-double refilled[N / 4][4]; // moves refilled 10000 0
-double hidden[N];         // moves hidden 1000 0
-#pragma xmp device allocate (hidden)
+#define N 2000
+double untouched[N];      // moves untouched 2000 0
+double probed[N];         // moves probed 2000 10
+double edged[N];          // moves edged 2018 20
+double dumped[N];         // moves dumped 2000 2000
+double overwritten[N];    // moves overwritten 0 0
+struct { double x, y; } pairs[N / 2]; // moves pairs 0 0
+double copied[N];         // moves copied 2000 100
+double cleared[N];        // moves cleared 20000 0
+double refilled[N / 4][4]; // moves refilled 20000 0
+double hidden[N];         // moves hidden 2000 0
 static void nothing(void) {}
 void (*unseen)(void) = nothing;
 
-static void add(double *to) { // moves to 1000 1000
+static void add(double *to) { // moves to 2000 0
 #pragma xmp device loop
   for (int i = 0; i < N; i++) to[i] += 1;
 }
@@ -41,14 +40,14 @@ static double read_hidden(void) {
 
 int main(int count, char **words) {
   const char *name = words[count - 1];
-  double local[N] = {0}, few[10], sum = 0;         // moves local 1000 1000
-  double *large = calloc(N, sizeof *large);        // moves large 1000 0
+  double local[N] = {0}, few[10], sum = 0;         // moves local 2000 20000
+  double *large = calloc(N, sizeof *large);        // moves large 2000 0
   double *small = calloc(10, sizeof *small);       // moves small 100 0
-  double *entries = calloc(2 * N, sizeof *entries); // moves entries 1000 0
+  double *entries = calloc(2 * N, sizeof *entries); // moves entries 2000 0
   double *table = calloc(8, sizeof *table);
   double *first = calloc(N, sizeof *first);
   int *row = malloc((N + 1) * sizeof *row), taps = count + 9;
-  for (int i = 0; i <= N; i++) row[i] = 500 + i;
+  for (int i = 0; i <= N; i++) row[i] = N / 2 + i;
 
   for (int step = 0; step < 10; step++) {
     double *scratch = malloc(N * sizeof *scratch); // moves scratch 0 0
@@ -65,7 +64,7 @@ int main(int count, char **words) {
     free(scratch);
     add(first);
     add(local);
-    double brief[N] = {0}; // moves brief 10000 0
+    double brief[N] = {0}; // moves brief 20000 20000
     add(brief);
     assert(step < 10);
     for (int k = 0; k < taps; k++) small[k] += sqrt(step);

@@ -48,7 +48,7 @@ class Codes(unittest.TestCase):
     def test_sparse_shares_follow_the_entries_and_get_only_their_own(self):
         binary = built(EXAMPLES / "sparse_cg.c")
         whole, part = (launch(binary, workers) for workers in ("device", "hybrid"))
-        for name in ("value", "column"):
+        for name in ("a->value", "a->column"):
             self.assertAlmostEqual(part.moved("to_devices", name) / whole.moved("to_devices", name), 0.6, delta=0.03)
             self.assertEqual(part.moved("from_devices", name), 0)
         loops = [loop["iterations"] for loop in part.report["loops"]]

@@ -1,7 +1,7 @@
 // A pointer whose subscripts depend on data needs its extent from `replicate`, unless it starts a block.
 // RUN: xmpcc --no-cuda %s -o %t
 // RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 XMP_REPORT=1 %mpirun 1 %t 2>&1 | %diagnostics %s
-// RUN: XMP_DEVICES=opencl XMP_FALLBACK=error not %mpirun 1 %t 2>&1 | %diagnostics --check-prefix=STRICT %s
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 XMP_FALLBACK=error not %mpirun 1 %t 2>&1 | %diagnostics --check-prefix=STRICT %s
 #include <stdio.h>
 #include <stdlib.h>
 

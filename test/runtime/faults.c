@@ -19,9 +19,9 @@ int main(void) {
 // ROOM: faults.c:[[@LINE+2]]: warning: this loop runs without a device: its arrays do not fit
 // STRICT: faults.c:[[@LINE+1]]: error: this loop cannot use a device: its arrays do not fit
 #pragma xmp device loop reduction(+:sum)
-    for (int i = 0; i < 1000; i++) sum += huge[i] += small[i];
+    for (int i = 0; i < 1000; i++) sum += huge[small[i]] + small[i];
   }
-  // CHECK: sum 4995000
+  // CHECK: sum 2997000
   fprintf(stderr, "sum %ld\n", sum);
 }
 // SOME: all 3 {{[0-9.]+}} 0 0 3000

@@ -102,5 +102,6 @@ int main(int /*count*/, char** words) {
     wrong += tryOnAll({"streams", byStreams});
     for (const way* each = ways; each->name != nullptr; each++) wrong += tryOnAll(*each);
   }
+  wrong += tryOnAll({"timer", by_timer});
   std::printf("%d wrong\n", wrong);
 }

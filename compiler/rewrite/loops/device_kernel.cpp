@@ -24,22 +24,11 @@ void explain(const Program& program, Reporter& reporter, const Placed& placed, c
   if (!form.gpu) return;
   reporter.remark({where, "on devices: " + form.gpu->summary});
 
-  // Any caller may give a pointer its extent, so only a file with `main` shows that none does.
-  if (kernel.compiled.footprint.endless.empty()) return;
-  const bool isCertain = llvm::any_of(program.functions, std::mem_fn(&clang::FunctionDecl::isMain)) &&
-                         !program.has(Directive::Kind::Replicate) && !program.has(Directive::Kind::Allocate);
-  for (const auto& [pointer, use] : kernel.compiled.footprint.endless) {
-    const UserError advice =
-        isInSystemHeader(program.context, decode(use))
-            ? UserError{where,
-                        fmt::format(
-                            "the library's code gives '{}' no extent, which may keep this loop off devices",
-                            pointer->name)}
-            : UserError{use, fmt::format("this subscript gives '{0}' no extent, so the loop uses devices "
-                                         "only inside 'device replicate ({0}[0:n])'",
-                                         pointer->name)};
-    isCertain ? reporter.warn(Warning::Extent, advice) : reporter.remark(advice);
-  }
+  for (const auto& [pointer, use] : kernel.compiled.footprint.endless)
+    reporter.remark({isInSystemHeader(program.context, decode(use)) ? where : use,
+                     fmt::format("this gives '{0}' no extent, so devices get its whole block, or what "
+                                 "'device replicate ({0}[0:n])' says",
+                                 pointer->name)});
 }
 
 /// Nodes, costs, chunks, locations and last values all go by the outermost index.

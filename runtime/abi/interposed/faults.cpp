@@ -24,6 +24,7 @@ struct Fault {
 
 constinit std::atomic<Fault*> waitingFaults = nullptr;
 sem_t faultPosted;
+constinit std::atomic<bool> mayProtect = true;
 
 void await(sem_t& semaphore) {
   while (sem_wait(&semaphore) != 0) {
@@ -127,11 +128,21 @@ void noteWatching() {
   if (!world::isForked()) workers.forHostCode({}, [&] { workers.memory.residency.beginWatching(); });
 }
 
+void stopProtecting() {
+  noteWatching();
+  if (Workers* workers = protecting; mayProtect.exchange(false) && workers != nullptr)
+    workers->forHostCode(workers->callers(), [&] {
+      Residency& residency = workers->memory.residency;
+      residency.acquire(kAnywhere, XMP_RT_WRITE);
+      residency.protection.isOn = false;
+    });
+}
+
 void startProtecting(Workers& workers) {
   if (!isAllocatorInterposed()) return;
   blocks::onEnd = onBlockEnd;
-  if (!workers.settings.protectsPages || Process::get().checker || getpagesize() != kPageBytes ||
-      isDebugged() || !isMpiInterposed() || !closed_pages::areReachable())
+  if (!mayProtect || !workers.settings.protectsPages || getpagesize() != kPageBytes || isDebugged() ||
+      !isMpiInterposed() || !closed_pages::areReachable())
     return;
   sem_init(&faultPosted, 0, 0);
   {

@@ -12,8 +12,8 @@ namespace xmp::interposed {
 
 /// Set once pages may be protected, and cleared in a child of `fork`.
 inline constinit std::atomic<Workers*> protecting = nullptr;
-/// Set once the program has started a thread, installed a signal's handler, or made a stream of its own
-/// memory. Any of those may use an array at any time.
+/// Set once the program has started a thread or installed a signal's handler. Those may use an array at any
+/// time.
 inline constinit std::atomic<bool> isProgramWatching = false;
 
 /// Null unless the program is calling, and pages may be protected.
@@ -30,7 +30,9 @@ void noteWatching();
 
 /// Turns page protection on, if all that it needs works in this process. Otherwise data comes home instead.
 void startProtecting(Workers& workers);
-/// For that: whether calls of MPI come here, and the handler of faults.
+/// Turns it off for good, and has data come home after each loop.
+void stopProtecting();
+/// For those: whether calls of MPI come here, and the handler of faults.
 bool isMpiInterposed();
 void catchFaults(void (*handler)(int, siginfo_t*, void*));
 /// For that handler: does what the program, or a library, has asked to be done with a fault.

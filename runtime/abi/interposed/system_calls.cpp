@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include <csignal>
 #include <list>
 
 #include "abi/interposed/interposing.h"
@@ -14,12 +15,12 @@ namespace xmp::interposed {
 namespace {
 
 constexpr int kMostCallArguments = 7;
+using CallArguments = std::array<long, kMostCallArguments>;
 
 /// One call by the program. What it has used stays open until it returns.
 class SystemCall {
  public:
-  SystemCall(Workers& node, const std::array<long, kMostCallArguments>& given)
-      : workers(node), arguments(given) {}
+  SystemCall(Workers& node, const CallArguments& given) : workers(node), arguments(given) {}
 
   void use(Index address, Index bytes, xmp_rt_use how) {
     const Interval used{address, address + std::clamp<Index>(bytes, 0, XMP_RT_FAR / 4)};
@@ -38,7 +39,7 @@ class SystemCall {
   }
 
   Workers& workers;
-  const std::array<long, kMostCallArguments> arguments;
+  const CallArguments arguments;
 
  private:
   std::list<Protection::InUse> inUse_;
@@ -70,11 +71,20 @@ struct Message {
   }
 };
 
+struct Messages {
+  xmp_rt_use use;
+  void operator()(SystemCall& call) const {
+    for (const mmsghdr& each : std::span(call.pointer<mmsghdr>(1), static_cast<unsigned>(call.arguments[2])))
+      call.use({each.msg_hdr.msg_iov, each.msg_hdr.msg_iovlen}, use);
+  }
+};
+
 /// The library keeps a pointer to some memory, and hands it to the kernel at some later time.
 struct Later {
   xmp_rt_use use;
   void operator()(SystemCall& call) const { of(call, *call.pointer<aiocb>(0)); }
   void of(SystemCall& call, const aiocb& request) const {
+    if (request.aio_sigevent.sigev_notify == SIGEV_THREAD) noteWatching();
     // A control block is reused once its request has ended.
     call.workers.forHostCode(call.workers.callers(), [&] {
       call.workers.memory.residency.exposed.erase(&request);
@@ -118,14 +128,36 @@ struct AnyPointer {
 
 /// The program's own timings would otherwise leave out the kernels that are still running.
 struct Clock {
+  size_t count = 0;
   void operator()(SystemCall& call) const {
+    AnyPointer{count}(call);
     if (xmp_rt_device_resident != 0 && Process::isMainThread()) call.workers.waitForLoops();
+  }
+};
+
+/// Some code will run whose faults cannot be served: in a thread or process that the runtime does not know,
+/// or with SIGSEGV blocked.
+struct CannotFault {
+  static bool applies(const CallArguments& /*arguments*/) { return true; }
+};
+
+struct Masks {
+  int mask = 0;
+  bool applies(const CallArguments& arguments) const {
+    return arguments[mask] != 0 && sigismember(std::bit_cast<sigset_t*>(arguments[mask]), SIGSEGV) == 1;
+  }
+};
+
+struct Notifies {
+  int event = 0;
+  bool applies(const CallArguments& arguments) const {
+    return arguments[event] != 0 && std::bit_cast<sigevent*>(arguments[event])->sigev_notify == SIGEV_THREAD;
   }
 };
 
 /// Streams matter even without protection.
 template <class Use>
-Workers* workersFor(const Use& use, const std::array<long, kMostCallArguments>& arguments) {
+Workers* workersFor(const Use& use, const CallArguments& arguments) {
   if constexpr (std::is_same_v<Use, StreamBuffer>) {
     const bool applies = arguments[use.buffer] != 0 && !thisThread.isInRuntime() && Process::hasStarted() &&
                          !world::isForked();
@@ -137,11 +169,14 @@ Workers* workersFor(const Use& use, const std::array<long, kMostCallArguments>& 
 using Function = long (*)(long, long, long, long, long, long, long);
 
 template <class Use>
-long forward(Function next, const Use& use, const std::array<long, kMostCallArguments>& arguments) {
-  Workers* workers = workersFor(use, arguments);
-  if (workers == nullptr) return std::apply(next, arguments);
-  SystemCall call(*workers, arguments);
-  use(call);
+long forward(Function next, const Use& use, const CallArguments& arguments) {
+  if constexpr (requires { use.applies(arguments); }) {
+    if (!thisThread.isInRuntime() && use.applies(arguments)) stopProtecting();
+  } else if (Workers* workers = workersFor(use, arguments)) {
+    SystemCall call(*workers, arguments);
+    use(call);
+    return std::apply(next, arguments);
+  }
   return std::apply(next, arguments);
 }
 

@@ -160,6 +160,12 @@ void* interposedRealloc(void* block, size_t bytes) {
 
 size_t interposedMallocUsableSize(void* block) { return usableSize(block); }
 
+void* interposedMmap(void* pages, size_t bytes, int protection, int flags, int file, off_t offset) {
+  if ((flags & MAP_FIXED) != 0 && !thisThread.isInRuntime())
+    noteGuard(addressesOf(pages, static_cast<Index>(bytes)));
+  return XMP_NEXT(mmap)(pages, bytes, protection, flags, file, offset);
+}
+
 int interposedMprotect(void* pages, size_t bytes, int protection) {
   if (!thisThread.isInRuntime() && protection != (PROT_READ | PROT_WRITE))
     noteGuard(addressesOf(pages, static_cast<Index>(bytes)));
@@ -175,6 +181,8 @@ XMP_INTERPOSE(interposedPosixMemalign, posix_memalign, "2.2.5")
 XMP_INTERPOSE(interposedFree, free, "2.2.5")
 XMP_INTERPOSE(interposedRealloc, realloc, "2.2.5")
 XMP_INTERPOSE(interposedMallocUsableSize, malloc_usable_size, "2.2.5")
+XMP_INTERPOSE(interposedMmap, mmap, "2.2.5")
+XMP_INTERPOSE(interposedMmap, mmap64, "2.2.5")
 XMP_INTERPOSE(interposedMprotect, mprotect, "2.2.5")
 
 }  // namespace xmp::blocks

@@ -47,7 +47,8 @@ void watch(Index begin);
 inline constinit std::atomic<void (*)(Interval block, bool isKept)> onEnd = nullptr;
 void announceEnd(Index begin, bool isKept);
 
-/// These pages can no longer be written, so what holds them is no longer memory that can all be used.
+/// These pages can no longer be written, or have been mapped anew. So what holds them is no longer memory
+/// that can all be used.
 void noteGuard(Interval pages);
 /// Cleared for good in a process that has no device, and so needs no bounds.
 inline constinit std::atomic<bool> isNoting = true;

@@ -5,12 +5,15 @@
 #include <hdf5.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "foreign.h"
@@ -35,6 +38,19 @@ static void by_system_calls(long *to, const long *from, int n) {
   const struct iovec halves[] = {{to, n / 2 * sizeof *to}, {to + n / 2, (n - n / 2) * sizeof *to}};
   if (write(file, from, n * sizeof *from) != n * 8L || preadv(file, halves, 2, 0) != n * 8L) abort();
   close(file);
+}
+
+static void by_datagrams(long *to, const long *from, int n) {
+  int ends[2];
+  socketpair(AF_UNIX, SOCK_DGRAM, 0, ends);
+  for (int at = 0; at < n; at += 5000) {
+    struct iovec part = {(long *)from + at, (n - at < 5000 ? n - at : 5000) * 8L};
+    struct mmsghdr message = {.msg_hdr = {.msg_iov = &part, .msg_iovlen = 1}};
+    if (sendmmsg(ends[0], &message, 1, 0) != 1) abort();
+    part.iov_base = to + at;
+    if (recvmmsg(ends[1], &message, 1, 0, NULL) != 1) abort();
+  }
+  close(ends[0]), close(ends[1]);
 }
 
 static void by_aio(long *to, const long *from, int n) {
@@ -139,6 +155,20 @@ static void by_openmp(long *to, const long *from, int n) {
   for (int i = 0; i < n; i++) to[i] = from[i];
 }
 
+static sem_t ticked;
+static void tick(union sigval value) { work(value.sival_ptr), sem_post(&ticked); }
+
+void by_timer(long *to, const long *from, int n) {
+  struct sigevent event = {.sigev_value.sival_ptr = jobs, .sigev_notify = SIGEV_THREAD, .sigev_notify_function = tick};
+  timer_t timer;
+  jobs[0] = (struct job){to, from, n};
+  sem_init(&ticked, 0, 0);
+  timer_create(CLOCK_MONOTONIC, &event, &timer);
+  timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1000}, NULL);
+  sem_wait(&ticked);
+  timer_delete(timer);
+}
+
 const char *file_for(const char *stem) {
   int rank, ranks;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -150,7 +180,7 @@ const char *file_for(const char *stem) {
 
 /* A process that has had a thread or a handler is treated differently, so those come last, before a second round. */
 #define WAY(name) {#name, by_##name}
-const struct way ways[] = {WAY(elements), WAY(stdio), WAY(system_calls), WAY(hdf5), WAY(requests),
+const struct way ways[] = {WAY(elements), WAY(stdio), WAY(system_calls), WAY(datagrams), WAY(hdf5), WAY(requests),
                            WAY(persistent_requests), WAY(window), WAY(collective), WAY(child), WAY(mpi_io), WAY(aio),
                            WAY(handler), WAY(threads), WAY(openmp), {NULL, NULL}};
 
