@@ -67,6 +67,7 @@ struct Shadow {
   /// known.
   Variable* index = nullptr;
   long offset = 0, below = 0, above = 0;
+  Expr filledPeriod{};  ///< 0 unless the shadows past the array's ends have been filled.
 };
 
 /// Of a distributed dimension: the node is certain to store the elements from `index + lowest` to `index +

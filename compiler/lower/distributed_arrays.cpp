@@ -29,6 +29,9 @@ Place DistributedArrays::placeOf(const DistributedArray& array, const clang::Exp
                    axis.extent && array.isOwned()
                        ? index(*axis.extent)
                        : inputs_.hostValue(own + "_period", bound[MEMBER(whole)][made.dimensions.size()]));
+    if (dimension.shadow)
+      dimension.shadow->filledPeriod =
+          inputs_.hostValue(own + "_filled", RT(xmp_rt_filled_period)(bound, made.dimensions.size()));
     if (axis.distributed && !axis.fullShadow) dimension.held = heldOf(array, axis);
     made.dimensions.push_back(dimension);
   }

@@ -115,12 +115,22 @@ class Unwrapping {
   }
 
  private:
+  bool isOnlyRead(const Variable& array) const { return !written_.contains(&array) && !array.updated; }
+
+  /// A read does not wrap into a shadow that has never been filled. So it strays, as in host code.
+  Dimension dimensionOf(const Variable& array, size_t axis) const {
+    Dimension dimension = array.dimensions[axis];
+    if (dimension.shadow && dimension.shadow->filledPeriod && isOnlyRead(array))
+      dimension.shadow->period = dimension.shadow->filledPeriod;
+    return dimension;
+  }
+
   Expr stored(const Expr& reference) {
     const Variable& array = *reference->variable;
     Node result = *reference;
     StrayTest test;
     for (size_t axis = 0; axis < array.dimensions.size(); ++axis) {
-      const Dimension& dimension = array.dimensions[axis];
+      const Dimension dimension = dimensionOf(array, axis);
       if (!dimension.lower) continue;
       Expr& subscript = result.operands[axis];
       const Expr formula = rewrite(subscript, loading_);
@@ -162,9 +172,8 @@ class Unwrapping {
     if (!dimension.shadow || dimension.shadow->index == nullptr) return nullptr;
     const Shadow& shadow = *dimension.shadow;
     if (Polynomial(formula).stride(shadow.index) == 1 && !mayJump(formula, shadow))
-      return shiftedByPeriod(dimension, formula);
-    Expr neighbour =
-        written_.contains(&array) || array.updated ? nullptr : neighbourOf(array, shadow, formula);
+      return shiftedByPeriod(dimensionOf(array, axis), formula);
+    Expr neighbour = isOnlyRead(array) ? neighbourOf(array, shadow, formula) : nullptr;
     if (neighbour) kernel_.wrappedAxes.emplace(&array, axis);
     return neighbour;
   }

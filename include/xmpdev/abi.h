@@ -201,6 +201,8 @@ void xmp_rt_strayed(const xmp_rt_site* site, const xmp_rt_label* label, int is_o
    end. The loop's nodes fill them, unless a periodic reflect has. If they cannot, this is as
    xmp_rt_fall_back. */
 int xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis);
+/* A dimension's extent if those shadows have ever been filled, and otherwise 0. */
+xmp_rt_index xmp_rt_filled_period(xmp_rt_array* array, int axis);
 
 /* What `xmp_desc_of` gives. A view also stands for the array at the last `address` that was not 0. */
 void* xmp_rt_describe_space(xmp_rt_space* space);

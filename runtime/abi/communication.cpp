@@ -77,6 +77,10 @@ int xmp_rt_will_wrap(const xmp_rt_site* site, xmp_rt_array* array, int axis) {
   return obstacle.empty() ? 1 : xmp_rt_fall_back(site, 0, obstacle.c_str());
 }
 
+xmp_rt_index xmp_rt_filled_period(xmp_rt_array* array, int axis) {
+  return Process::get().halos.wasWrapped(static_cast<Array&>(*array), axis) ? array->whole[axis] : 0;
+}
+
 void xmp_rt_gmove(const xmp_rt_site* site, const xmp_rt_section* to, const xmp_rt_section* from,
                   xmp_rt_index element_bytes, int mode, xmp_rt_index async) {
   Process::lockedAt(site)->moves.gmove(site, to, from, element_bytes, mode, async);

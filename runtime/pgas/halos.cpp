@@ -120,6 +120,10 @@ bool Halos::isWrapped(Array& self, int axis) const {
   return (holderOf(self).isPeriodic >> axis & 1U) != 0 || self.bytes == 0;
 }
 
+bool Halos::wasWrapped(Array& self, int axis) const {
+  return (holderOf(self).wasPeriodic >> axis & 1U) != 0 || self.wraps.contains(axis);
+}
+
 std::string Halos::wrap(Array& self, int axis, const Loop& loop) {
   const int rank = world::rank();
   const bool isAlone = self.layout.owned(axis, rank).size() == self.whole[axis];

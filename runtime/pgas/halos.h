@@ -25,6 +25,8 @@ class Halos {
                     xmp_rt_type type, Index async);
   /// Whether the periodic shadows of an axis need no filling.
   bool isWrapped(Array& self, int axis) const;
+  /// Whether they have ever been filled.
+  bool wasWrapped(Array& self, int axis) const;
   /// Fills them for a loop. Returns why the loop cannot have them, or nothing.
   std::string wrap(Array& self, int axis, const Loop& loop);
 

@@ -1,5 +1,7 @@
 #include "rewrite/acquires/calls.h"
 
+#include <llvm/Support/Regex.h>
+
 namespace xmp {
 
 using Kind = Region::Kind;
@@ -57,7 +59,9 @@ std::string AcquireCalls::callFor(const Effects::Use& use) {
 void AcquireCalls::remark(const Effects::Use& use) {
   const Region& region = use.region;
   if (use.isString) return;
-  const std::string name = region.kind == Kind::Pointer ? region.pointer : nameOf(region.variable);
+  const std::string name = region.kind == Kind::Pointer
+                               ? llvm::Regex("^__builtin_addressof\\((.*)\\)$").sub("\\1", region.pointer)
+                               : nameOf(region.variable);
   if (region.offsets.isAny())
     return remark(
         {use.where, fmt::format("the subscripts of '{}' are not known beforehand", name), use.write});

@@ -116,7 +116,12 @@ class Scan {
     // A temporary may be gone before what a launcher has done to it is downloaded.
     effects_.callsUnseen |= isa<clang::CXXBindTemporaryExpr>(statement) && !isInert(expr->getType());
     const auto* made = dyn_cast<clang::CXXNewExpr>(statement);
-    if ((made != nullptr && (made->getNumPlacementArgs() > 0 ||
+    // Its first use may run its initialiser.
+    const clang::VarDecl* named = isa<clang::DeclRefExpr>(statement) ? variableOf(statement) : nullptr;
+    const bool mayInitialise = named != nullptr && named->getTLSKind() == clang::VarDecl::TLS_Dynamic &&
+                               named->isFileVarDecl() && !named->hasConstantInitialization() &&
+                               (named->hasInit() || named->getDefinition() == nullptr);
+    if (mayInitialise || (made != nullptr && (made->getNumPlacementArgs() > 0 ||
                              !made->getOperatorNew()->isReplaceableGlobalAllocationFunction())) ||
         isa<clang::CXXInheritedCtorInitExpr>(statement)) {
       effects_.callsUnseen = true;
