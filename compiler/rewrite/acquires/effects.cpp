@@ -121,7 +121,8 @@ class Scan {
     const bool mayInitialise = named != nullptr && named->getTLSKind() == clang::VarDecl::TLS_Dynamic &&
                                named->isFileVarDecl() && !named->hasConstantInitialization() &&
                                (named->hasInit() || named->getDefinition() == nullptr);
-    if (mayInitialise || (made != nullptr && (made->getNumPlacementArgs() > 0 ||
+    if (mayInitialise ||
+        (made != nullptr && (made->getNumPlacementArgs() > 0 ||
                              !made->getOperatorNew()->isReplaceableGlobalAllocationFunction())) ||
         isa<clang::CXXInheritedCtorInitExpr>(statement)) {
       effects_.callsUnseen = true;
