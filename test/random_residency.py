@@ -2,7 +2,8 @@
 
 The arrays are global, static, local, parameters and malloc'd, and host code reaches them by name, through pointers,
 in callees, in libc, in system calls, in threads and in another file, which has a loop of its own.
-In odd seeds they span pages, and every third seed has threads. All arithmetic is unsigned, so the serial answer is exact.
+In odd seeds they span pages, and every third seed has threads.
+All arithmetic is unsigned, so the serial answer is exact.
 """
 
 import random

@@ -43,8 +43,9 @@ def hybrid_share(setup: Setup, binary: Path) -> float:
         name: ([*mpirun(1), binary], {**mix(name, setup.device), "XMP_CPU_WORKERS": "1"})
         for name in ("cpu", "device", "auto")
     }
-    times = rounds(contenders, setup.repeats).values()
-    return statistics.median(1 / both / (1 / cpu + 1 / device) for cpu, device, both in zip(*times))
+    times = rounds(contenders, setup.repeats)
+    turns = zip(times["cpu"], times["device"], times["auto"])
+    return statistics.median(1 / both / (1 / cpu + 1 / device) for cpu, device, both in turns)
 
 
 def print_calls(setup: Setup) -> None:

@@ -123,8 +123,7 @@ Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes, const Pr
   if (objectAround(used.begin, lifetimes).contains(used)) return {used, true};
   if (lifetimes.replicatedAround(used.begin).contains(used)) return {used, true};
   for (const Index address : {pointer, used.begin, used.end - 1})
-    if (const Interval pages = protection.readableAround(address); pages.overlaps(used))
-      return {pages};
+    if (const Interval pages = protection.readableAround(address); pages.overlaps(used)) return {pages};
   return {};
 }
 

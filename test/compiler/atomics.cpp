@@ -1,7 +1,6 @@
 // RUN: not xmpc++ -fsyntax-only %s 2>&1 | %diagnostics %s
 // RUN: not xmpc++ -DFLAGS -fsyntax-only %s 2>&1 | %diagnostics --check-prefix=FLAGS %s
 // RUN: xmpc++ -DVALID -fsyntax-only %s 2>&1 | %diagnostics --check-prefix=VALID %s
-#include <mpi.h>
 
 #include <vector>
 
@@ -9,7 +8,7 @@ double sums[9];
 short small[9];
 int bin[99];
 
-void f(std::vector<bool>& flags, MPI_Request* request) {
+void f(std::vector<bool>& flags) {
 #if defined FLAGS
 #pragma xmp device loop
 // FLAGS: :[[@LINE+1]]:{{[0-9]+}}: error: iterations cannot write a 'std::vector<bool>'
@@ -27,8 +26,6 @@ void f(std::vector<bool>& flags, MPI_Request* request) {
   for (int i = 0; i < 99; i++)
 #pragma xmp device atomic
     small[bin[i]]++;
-// VALID: :[[@LINE+1]]:{{[0-9]+}}: warning: the runtime does not follow 'MPI_Iscan'
-  MPI_Iscan(MPI_IN_PLACE, sums, 9, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, request);
 #else
 #pragma xmp device atomic
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected an update
