@@ -82,7 +82,8 @@ class ChunkFeeder : public std::enable_shared_from_this<ChunkFeeder> {
 
   void noteKernel(size_t worker, Index iterations) {
     const std::scoped_lock lock(mutex_);
-    if ((unfinished_[worker] -= iterations) > 0) return;
+    unfinished_[worker] -= iterations;
+    if (unfinished_[worker] > 0) return;
     feed(worker);
     --busyDevices_;
     changed_.notify_all();

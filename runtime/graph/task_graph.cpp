@@ -94,11 +94,11 @@ Event TaskGraph::add(Task task) {
 }
 
 Event TaskGraph::upload(size_t device, const char* name, Upload command, Events after) {
-  return add({device, Stream::Uploads, std::move(command), name, {}, std::move(after)});
+  return add({device, Stream::Uploads, command, name, {}, std::move(after)});
 }
 
 Event TaskGraph::download(size_t device, const char* name, Download command, Events after) {
-  return add({device, Stream::Downloads, std::move(command), name, {}, std::move(after)});
+  return add({device, Stream::Downloads, command, name, {}, std::move(after)});
 }
 
 Event TaskGraph::move(size_t device, DeviceAddress from, DeviceAddress to, Index bytes) {

@@ -88,7 +88,8 @@ bool Storage::hold(size_t device, Interval bytes, bool isProvisional) {
   }
   touch(device);
   if (!isProvisional) copy.wanted = copy.wanted.hull(bytes);
-  if (isProvisional || copy.holdsToReview == 0 || --copy.holdsToReview > 0) return true;
+  if (isProvisional || copy.holdsToReview == 0) return true;
+  if (--copy.holdsToReview > 0) return true;
   const Interval ample =
       copy.wanted.widen(copy.wanted.size() / 32, copy.wanted.size() / 32).intersect(copy.span);
   if (4 * ample.size() < 3 * copy.span.size()) reallocate(device, ample);

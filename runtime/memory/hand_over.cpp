@@ -7,6 +7,11 @@ namespace xmp {
 void Residency::acquire(Interval bytes, xmp_rt_use use) {
   if (graph.machine.traits.empty()) return;
   const std::lock_guard working(gate);
+  acquireForLaunch(bytes, use);
+}
+
+void Residency::acquireForLaunch(Interval bytes, xmp_rt_use use) {
+  if (graph.machine.traits.empty()) return;
   if (lent.empty()) return acquireAll(bytes, use);
   for (const Interval part : subtract(bytes, lent)) acquireAll(part, use);
   pool.raise(pagesAround(bytes), Protection::levelFor(use));

@@ -56,6 +56,8 @@ class Residency {
   void discard(Interval bytes);
   /// As discard(), and frees the device copies.
   void release(Interval bytes);
+  /// As acquire(), for any thread that plans a part of the launch which holds the gate.
+  void acquireForLaunch(Interval bytes, xmp_rt_use use);
 
   /// Protects what a launch has left on devices, as a second guard behind the compiler's acquires. It spares
   /// the CPU workers' pages, so that a steady step changes no protection.

@@ -202,7 +202,9 @@ std::optional<std::map<size_t, DeviceHeap::Scratch>> Storage::roomsFor(std::span
     for (const Parcel& parcel : parcels)
       if ((parcel.holders & memoryOf(device)) != 0 && !isContiguous(parcel.pattern))
         bytes = std::max(bytes, bytesOf(parcel.pattern));
-    if (bytes > 0 && !(rooms[device] = pool_.heaps[device].borrow(bytes))) return std::nullopt;
+    if (bytes == 0) continue;
+    rooms[device] = pool_.heaps[device].borrow(bytes);
+    if (!rooms[device]) return std::nullopt;
   }
   return rooms;
 }

@@ -83,7 +83,7 @@ xmp_rt_range FootprintAnalysis::scan(int array, xmp_rt_range offsets, Index stri
   if (object == kAnywhere &&
       !reachOf(pointer, bytes, residency_.lifetimes, residency_.protection).bytes.contains(bytes))
     return kAnything;
-  residency_.acquire(bytes, XMP_RT_READ);
+  residency_.acquireForLaunch(bytes, XMP_RT_READ);
   const xmp_rt_range range = extremesOf(starts, stride, type);
   if (keeps && storage->scans.size() == kMostKept) storage->scans.clear();
   if (keeps) storage->scans[key] = range;

@@ -1,4 +1,5 @@
-/* Grids whose field index is outermost: flat subscripts, and nests that start with a short loop. */
+/* Grids whose field index is outermost: flat subscripts, and nests that start with a short loop.
+   ranks: 1 */
 #include <stdio.h>
 #include <stdlib.h>
 

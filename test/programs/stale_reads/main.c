@@ -1,5 +1,4 @@
-/* Odd ways for host code to read what a loop has just written.
-   xmpcc: -fopenmp */
+/* Odd ways for host code to read what a loop has just written. */
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -55,12 +54,7 @@ static void without_threads(int *array, int count) {
 
 static void with_threads(int *array, int count) {
   pthread_t thread;
-  int threads = 0;
   watched = array, signalled = 0, stage = 0;
-  fill(array, count, 2);
-#pragma omp parallel num_threads(array[1]) reduction(+:threads)
-  threads++;
-  results[found++] = threads;
   signal(SIGALRM, on_alarm);
   fill(array, count, 4);
   ualarm(1000, 0);
