@@ -103,9 +103,11 @@ void xmp_rt_release(xmp_rt_index address, xmp_rt_index bytes, int kept) {
 }
 
 void xmp_rt_free(void* pointer) {
-  if (Workers* workers = Process::mainWorkers()) {
-    Process::get().arrays.forgetIn(blockOf(pointer));
-    workers->memory.residency.discard(blockOf(pointer));
+  if (Workers* workers = Process::mainWorkers();
+      workers != nullptr && (blocks::isActive() || Process::get().arrays.hasAllocated())) {
+    const Interval block = blockOf(pointer);
+    Process::get().arrays.forgetIn(block);
+    if (blocks::isActive()) workers->memory.residency.discard(block);
   }
   std::free(pointer);
 }

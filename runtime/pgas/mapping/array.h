@@ -80,6 +80,7 @@ class Arrays {
   const Array* overrunAt(Index address) const;
   /// The program frees these bytes, which xmp_malloc may have given it.
   void forgetIn(Interval bytes);
+  bool hasAllocated() const { return !allocated_.empty(); }
   /// Has each CPU worker touch its part of the arrays that were allocated before the workers started.
   void placeAllPages();
 
