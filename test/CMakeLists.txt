@@ -103,3 +103,7 @@ foreach(subject bundle manual observed/transfers observed/balancing observed/rem
   set_tests_properties(${subject} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "XMPCC=$<TARGET_FILE:xmpcc>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/bench")
 endforeach()
+
+# A test that hangs fails, instead of keeping the others' results back.
+get_directory_property(all_tests TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

@@ -26,6 +26,6 @@ with tempfile.TemporaryDirectory() as folder:
             assert program.read_text().count(lines_of(block, "-")) == 1, block
             program.write_text(program.read_text().replace(lines_of(block, "-"), lines_of(block, "+")))
         else:
-            subprocess.run(["bash", "-exc", block], cwd=folder, env=settings, check=True, timeout=120)
+            subprocess.run(["timeout", "-k", "2", "120", "bash", "-exc", block], cwd=folder, env=settings, check=True)
             commands += 1
     assert commands > 0 and float(Path(folder, "expected").read_text()) > 0

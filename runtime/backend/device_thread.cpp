@@ -191,9 +191,11 @@ bool DeviceThread::finishEnded() {
   bool hasFinished = false;
   for (Jobs& jobs : streams_) hasFinished |= finishEnded(jobs);
   const auto isKernel = [](const Job& job) { return std::holds_alternative<KernelCall>(job.task.command); };
-  if (worker_ && worker_->unfinished() > std::ranges::count_if(jobsOf(Stream::Kernels).running, isKernel))
-    worker_->poll();
-  return hasFinished;
+  if (!worker_) return hasFinished;
+  // If StarPU's last task ends here, the thread is idle, and nothing would wake it from a rest.
+  const auto unfinished = worker_->unfinished();
+  if (unfinished > std::ranges::count_if(jobsOf(Stream::Kernels).running, isKernel)) worker_->poll();
+  return hasFinished || worker_->unfinished() < unfinished;
 }
 
 void DeviceThread::finish(Job& job) {
