@@ -58,6 +58,22 @@ void parseMode(Cursor& /*cursor*/, Directive& directive) {
 
 void parseIgnored(Cursor& /*cursor*/, Directive& /*directive*/) {}
 
+void parseShared(Cursor& cursor, Directive& /*directive*/) { cursor.items(); }
+
+void parseDefault(Cursor& cursor, Directive& /*directive*/) {
+  cursor.expect("(");
+  if (!cursor.accept("shared") && !cursor.accept("none")) cursor.expected("'shared' or 'none'");
+  cursor.expect(")");
+}
+
+void parseThreadSafe(Cursor& cursor, Directive& directive) {
+  cursor.list([&] {
+    std::string name = cursor.identifier("the name of a function").text;
+    while (cursor.accept("::")) name = cursor.identifier("the name of a function").text;
+    directive.threadSafe.push_back(name);
+  });
+}
+
 void parseWidth(Cursor& cursor, Directive& directive) {
   const bool isModified = cursor.accept("/");
   if (isModified) {
@@ -104,9 +120,10 @@ void parseSchedule(Cursor& cursor, Directive& directive) {
   cursor.expect("(");
   if (cursor.accept("static")) {
     directive.schedule = XMP_RT_STATIC;
-  } else if (cursor.accept("adaptive")) {
+    if (cursor.accept(",")) cursor.expression();
+  } else if (cursor.accept("adaptive") || cursor.accept("auto") || cursor.accept("runtime")) {
     directive.schedule = XMP_RT_ADAPTIVE;
-  } else if (cursor.accept("dynamic")) {
+  } else if (cursor.accept("dynamic") || cursor.accept("guided")) {
     directive.schedule = XMP_RT_DYNAMIC;
     if (cursor.accept(",")) cursor.mark(directive.chunk.emplace(cursor.expression()));
   } else if (cursor.accept("steal")) {
@@ -128,6 +145,13 @@ constexpr auto kClauses = std::to_array<Clause>({
     {"reduction", kLoops, parseReduction, true},
     {"private", of(DeviceLoop), parseItems<&Directive::privates>, true},
     {"firstprivate", of(DeviceLoop), parseItems<&Directive::firstPrivates>, true},
+    {"lastprivate", of(DeviceLoop), parseItems<&Directive::lastPrivates>, true},
+    {"shared", of(DeviceLoop), parseShared, true},
+    {"default", of(DeviceLoop), parseDefault},
+    {"collapse", of(DeviceLoop), parseExpression<&Directive::collapse>},
+    {"nowait", of(DeviceLoop), parseIgnored},
+    {"simd", of(DeviceLoop), parseIgnored},
+    {"threadsafe", of(DeviceLoop), parseThreadSafe, true},
     {"ratio", of(DeviceLoop), parseExpression<&Directive::ratio>},
     {"if", of(DeviceLoop), parseExpression<&Directive::condition>},
     {"width", kHalos, parseWidths},

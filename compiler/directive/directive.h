@@ -124,10 +124,11 @@ struct Directive {
   std::optional<Reference> from;
   std::vector<Token> indices;  ///< The ones that a loop lists.
   std::vector<Item> items;     ///< The list in parentheses after the directive's name.
-  std::vector<Item> privates, firstPrivates, syncIn, syncOut;
+  std::vector<Item> privates, firstPrivates, lastPrivates, syncIn, syncOut;
   std::vector<ReductionItem> reductions;
   std::optional<Expression> ratio;  ///< Also the operand of `reset_weight`.
-  std::optional<Expression> condition, cost, chunk;
+  std::optional<Expression> condition, cost, chunk, collapse;
+  std::vector<std::string> threadSafe;  ///< The functions that the clause lists.
   xmp_rt_schedule schedule = XMP_RT_UNSCHEDULED;
   std::vector<std::pair<Token, Expression>> threadCounts;  ///< Of `map_threads`.
   std::vector<Widths> widths;

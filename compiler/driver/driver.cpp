@@ -1,14 +1,18 @@
 #include "driver/driver.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
 
 #include <algorithm>
 
 #include "config.h"
 #include "driver/assembly.h"
+#include "driver/general_kernels.h"
 #include "driver/internal_errors.h"
 #include "driver/jobs.h"
+#include "driver/objects.h"
 #include "rewrite/rewrite.h"
 
 namespace xmp {
@@ -61,6 +65,14 @@ class Compilation {
     if (source_.text == "-") writeFile(file_ = folder_ / "stdin", "#line 1 \"<stdin>\"\n" + readFile("-"));
     if (!source_.mayHaveDirectives() || options_.dependenciesOnly) return compileAsItIs();
     if (options_.preprocessOnly) return preprocess();
+    const Words flags = joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())});
+    const std::string preprocessed = preprocessedByHost();
+    // These need an object of machine code, with the variables and the layouts that Clang expects.
+    const bool suitsGeneralKernels =
+        !options_.check && !options_.assemblyOnly && options_.unsupportedFlag.empty() &&
+        !(options_.openMp && preprocessed.find("omp threadprivate") != std::string::npos);
+    const bool exportsCode =
+        suitsGeneralKernels && !isWholeProgram(options_) && !options_.syntaxOnly && !options_.dryRun;
     const std::optional<Translation> translation = translate(
         {.withCuda = tools_.buildsCuda(),
          .withOpenCl = tools_.buildsOpenCl(),
@@ -75,14 +87,30 @@ class Compilation {
                                               return flag.starts_with("-fsanitize=") &&
                                                      flag.contains("address");
                                             }),
+         .makesGeneralKernels = suitsGeneralKernels,
+         .exportsCode = exportsCode,
+         .emitting = {fmt::format("{:08x}",
+                                  llvm::xxh3_64bits(fmt::format("{} {}", fs::absolute(file_).string(),
+                                                                fmt::join(flags, " "))) >>
+                                      32),
+                      !llvm::is_contained(options_.hostFlags, "-ffp-contract=off"),
+                      !llvm::is_contained(options_.hostFlags, "-fno-strict-aliasing")},
          .parsing = {.source = file_,
-                     .flags = joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())}),
+                     .flags = flags,
                      .warnings = options_.warnings,
                      .remarks = options_.remarks,
-                     .host = hostView(),
-                     .takesPlainFiles = options_.check}});
+                     .host = preprocessed.empty() ? HostView() : hostViewOf(preprocessed),
+                     .checksPlainFiles = options_.check,
+                     .readsPlainFiles = exportsCode}});
     if (!translation) return std::nullopt;
-    if (translation->host.empty()) return compileAsItIs();
+    if (translation->host.empty()) {
+      std::optional<Words> objects = compileAsItIs();
+      // What link-time optimisation needs has no symbols of its own yet.
+      if (objects &&
+          llvm::none_of(options_.hostFlags, [](llvm::StringRef flag) { return flag.starts_with("-flto"); }))
+        annotate(options_.links() ? (folder_ / "host.o").string() : outputOr(".o"), *translation);
+      return objects;
+    }
     if (!options_.unsupportedFlag.empty())
       throw DriverError(fmt::format("{}: '{}' is not supported on a file with directives", source_.text,
                                     options_.unsupportedFlag));
@@ -130,13 +158,13 @@ class Compilation {
   }
 
   /// Empty if the host compiler cannot preprocess the file, as it will say itself when it compiles it.
-  HostView hostView() const {
+  std::string preprocessedByHost() const {
     const std::string text = folder_ / "host.i";
     // -fdirectives-only would be quicker, but gcc then miscounts lines.
     const bool succeeded = runQuietly(
         joined({hostCompiler(),
                 {"-w", "-E", "-dD", "-dI", "-x", source_.isCxx() ? "c++" : "c", file_, "-o", text}}));
-    return succeeded && fs::exists(text) ? hostViewOf(readFile(text)) : HostView();
+    return succeeded && fs::exists(text) ? readFile(text) : "";
   }
 
   Words hostCompiler() const {
@@ -157,6 +185,14 @@ class Compilation {
     return isLinked && !source_.isHeader() ? Words{folder_ / "host.o"} : Words();
   }
 
+  void annotate(const std::string& object, const Translation& translation) const {
+    if (translation.code.bitcode.empty() || options_.dryRun) return;
+    ObjectNotes notes{isWholeProgram(options_) ? "" : translation.code.bitcode, translation.code.aliases, {}};
+    for (const general::Finished& kernel : translation.generalKernels)
+      if (kernel.awaitsLink) notes.awaited.push_back(kernel.outline.symbol);
+    annotateObject(object, notes);
+  }
+
   const char* hostExtension() const { return source_.isCxx() ? ".cc" : ".c"; }
 
   void keep(const Translation& translation) const {
@@ -165,6 +201,7 @@ class Compilation {
                                           {translation.cuda, ".cu"},
                                           {translation.openCl, ".cl"}})
       if (!text.empty()) writeFile(stem() + ".xmp" + extension, withoutLineMarks(text));
+    for (const general::Finished& kernel : translation.generalKernels) keepSources(kernel);
   }
 
   bool compile(const Translation& translation) {
@@ -187,6 +224,8 @@ class Compilation {
       add(translation.cuda, ".cu",
           joined({tools_.cudaCompiler(translation.usesMatrixUnits),
                   {"-c", std::string("-Xcompiler=") + step()}}));
+    for (const general::Finished& kernel : translation.generalKernels)
+      if (kernel.refusal.empty()) addCommandsFor(kernel, tools_, folder_, commands, products_);
     const size_t kernelCommands = commands.size();
     // A short loop that straddles two cache lines loses up to a fifth of its speed. An object cannot hold
     // both machine code and what link-time optimisation needs. A global subscript exceeds the extent of a
@@ -205,6 +244,7 @@ class Compilation {
                  "xmpcc: error: {}: its kernels did not compile; unless an option is at fault, this is an "
                  "internal error\n",
                  source_.text);
+    if (failed.empty()) annotate(products_.back(), translation);
     return failed.empty();
   }
 
@@ -265,7 +305,7 @@ bool drive(const Options& options, const Toolchain& tools) {
   }
   if (!succeeded || !options.links() || hasOnlyHeaders(options)) return succeeded;
   if (!options.output.empty()) link.insert(link.end(), {"-o", options.output});
-  return runAll({joined({link, tools.libraries()})}, options);
+  return linkWithGeneralKernels(link, options, tools, scratch.path());
 }
 
 }  // namespace xmp

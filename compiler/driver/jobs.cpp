@@ -10,25 +10,28 @@
 namespace xmp {
 
 std::vector<size_t> failuresOf(const std::vector<Words>& commands, const Options& options) {
-  std::vector<llvm::sys::ProcessInfo> running;
+  std::vector<llvm::sys::ProcessInfo> started;
+  std::vector<size_t> failures;
+  size_t ended = 0;
+  const auto awaitOldest = [&] {
+    std::string death;
+    if (llvm::sys::Wait(started[ended], std::nullopt, &death).ReturnCode != 0) failures.push_back(ended);
+    if (!death.empty()) fmt::print(stderr, "xmpcc: error: {}: {}\n", commands[ended][0], death);
+    ++ended;
+  };
   for (const Words& command : commands) {
+    constexpr size_t kMostAtOnce = 8;
     if (options.showCommands || options.dryRun) fmt::print(stderr, " {}\n", shellText(command));
     if (options.dryRun) continue;
+    if (started.size() - ended == kMostAtOnce) awaitOldest();
     const auto program = llvm::sys::findProgramByName(command[0]);
     std::string error = program.getError().message();
     const std::vector<llvm::StringRef> words(command.begin(), command.end());
-    if (program) running.push_back(llvm::sys::ExecuteNoWait(*program, words, std::nullopt, {}, 0, &error));
-    if (!program || running.back().Pid == 0)
+    if (program) started.push_back(llvm::sys::ExecuteNoWait(*program, words, std::nullopt, {}, 0, &error));
+    if (!program || started.back().Pid == 0)
       throw DriverError(fmt::format("cannot run '{}': {}", command[0], error));
   }
-  std::vector<size_t> failures;
-  for (const llvm::sys::ProcessInfo& process : running) {
-    std::string death;
-    if (llvm::sys::Wait(process, std::nullopt, &death).ReturnCode != 0)
-      failures.push_back(&process - running.data());
-    if (!death.empty())
-      fmt::print(stderr, "xmpcc: error: {}: {}\n", commands[&process - running.data()][0], death);
-  }
+  while (ended < started.size()) awaitOldest();
   return failures;
 }
 

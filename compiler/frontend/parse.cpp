@@ -14,6 +14,7 @@
 
 #include "config.h"
 #include "frontend/conditionals.h"
+#include "frontend/declarations.h"
 #include "frontend/desugar.h"
 #include "frontend/host_macros.h"
 #include "frontend/macro_hygiene.h"
@@ -67,7 +68,7 @@ class Action : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
                                                         llvm::StringRef /*file*/) override {
-    return std::make_unique<clang::ASTConsumer>();
+    return std::make_unique<DeclarationRecorder>(declarations_);
   }
 
   void ExecuteAction() override {
@@ -91,7 +92,8 @@ class Action : public clang::ASTFrontendAction {
     if (isOriginal)
       texts_.isPlain = respelling.isEmpty() && reporter.failed() == hadErrors &&
                        llvm::none_of(recording->pragmas, std::mem_fn(&RawPragma::isOurs));
-    if ((!texts_.isPlain || options_.takesPlainFiles) && respelling.isEmpty() && !reporter.failed())
+    if ((!texts_.isPlain || options_.checksPlainFiles || options_.readsPlainFiles) && respelling.isEmpty() &&
+        !reporter.failed())
       parse(parser, markDirectives(preprocessor, *recording, respelling, reporter), respelling, reporter);
 
     Respelling renaming(compiler.getSourceManager(), *recording);
@@ -123,13 +125,17 @@ class Action : public clang::ASTFrontendAction {
     parser.Initialize();
     clang::Parser::DeclGroupPtrTy declarations;
     auto importState = clang::Sema::ModuleImportState::NotACXX20Module;
-    for (bool ended = parser.ParseFirstTopLevelDecl(declarations, importState); !ended;)
-      ended = parser.ParseTopLevelDecl(declarations, importState);
-    if (!reporter.failed()) consume_({compiler.getASTContext(), stream, respelling, reporter});
+    for (bool ended = parser.ParseFirstTopLevelDecl(declarations, importState); !ended;
+         ended = parser.ParseTopLevelDecl(declarations, importState))
+      if (declarations) compiler.getASTConsumer().HandleTopLevelDecl(declarations.get());
+    if (!reporter.failed())
+      consume_({compiler.getASTContext(), stream, respelling, reporter, compiler, declarations_,
+                texts_.isPlain && !options_.checksPlainFiles});
   }
 
   const ParseOptions& options_;
   Texts& texts_;
+  Declarations declarations_;
   std::function<void(const Parsed&)> consume_;
 };
 
@@ -175,7 +181,7 @@ ParseResult parse(const ParseOptions& options, const std::function<void(const Pa
     compiler.createFileManager(new WithoutGccTwins(compiler.getHeaderSearchOpts().ResourceDir));
     Action action(options, texts, consume);
     const bool succeeded = compiler.ExecuteAction(action);
-    if (texts.isPlain && !options.takesPlainFiles) return ParseResult::Plain;
+    if (texts.isPlain && !options.checksPlainFiles) return ParseResult::Plain;
     if (action.startsAgain && round < kMostRounds) continue;
     if (texts.isPlain && (!succeeded || action.startsAgain)) {
       llvm::errs() << options.source << ": warning: this file is not checked, since Clang cannot read it\n";

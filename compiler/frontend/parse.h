@@ -7,8 +7,10 @@
 #include "support/warnings.h"
 
 namespace clang {
+class ASTConsumer;
 class ASTContext;
-}
+class CompilerInstance;
+}  // namespace clang
 
 namespace xmp {
 
@@ -22,8 +24,13 @@ struct ParseOptions {
   WarningPolicy warnings;
   bool remarks = false;
   HostView host;
-  bool takesPlainFiles = false;  ///< Otherwise a file with nothing of XcalableMP in it is not parsed.
+  /// A file with nothing of XcalableMP in it is not parsed, unless it is to be checked, or its code is
+  /// wanted.
+  bool checksPlainFiles = false, readsPlainFiles = false;
 };
+
+/// Each tells a code generator of one declaration.
+using Declarations = std::vector<std::function<void(clang::ASTConsumer&)>>;
 
 /// A translation unit in which Clang has found no error.
 struct Parsed {
@@ -31,6 +38,9 @@ struct Parsed {
   const TokenStream& stream;
   Respelling& respelling;
   Reporter& reporter;
+  clang::CompilerInstance& compiler;
+  const Declarations& declarations;
+  bool isPlain = false;  ///< The host compiler can take the file as it is, and Clang's messages are dropped.
 };
 
 enum class ParseResult {

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 #include "checks.h"
+#include "general.h"
 #include "ir/ops.h"
 #include "support/diagnostics.h"
 

@@ -12,7 +12,9 @@ const clang::ValueDecl* NestLowering::listed(const Item& item) {
     throw NotAKernel{where, "a clause lists an element; a section such as 'a[i:1]' can stand for it"};
   if (mapping_.find(placed_[item.object]) != nullptr)
     throw UserError{where, fmt::format("'{}' is distributed", nameOf(declaration))};
-  if (!objects_.listed.insert(declaration).second && isa<clang::VarDecl>(declaration))
+  const bool isAgain = !objects_.listed.insert(declaration).second;
+  if (isAgain && !item.sections.empty()) throw NotAKernel{where, "several sections of one array are listed"};
+  if (isAgain && isa<clang::VarDecl>(declaration))
     throw UserError{where, fmt::format("'{}' is in more than one clause", nameOf(declaration))};
   return declaration;
 }
@@ -47,8 +49,7 @@ void NestLowering::bindClauses() {
   for (const ReductionItem& reduction : directive.reductions)
     if (reduction.locations.empty()) bindReduction(reduction);
   for (const Item& item : llvm::concat<const Item>(directive.privates, directive.firstPrivates))
-    if (!item.sections.empty())
-      throw UserError{item.sections[0].where, "only whole variables can be private"};
+    if (!item.sections.empty()) throw NotAKernel{item.sections[0].where, "a section is private"};
   for (const Item& item : directive.privates) {
     const clang::ValueDecl* declaration = listed(item);
     if (declaration->getType()->isPointerType() && isa<clang::VarDecl>(declaration)) {

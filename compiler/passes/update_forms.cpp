@@ -319,7 +319,7 @@ UserError wrongOperator(const Variable& reduction, Location where) {
 
 void requireOrder(const Kernel& kernel, Location where, const std::string& reason) {
   if (kernel.isDivided) throw UserError{where, reason};
-  throw NotAKernel{where, reason};
+  throw NotAKernel{where, reason, true};
 }
 
 void checkUpdateForms(const Kernel& kernel, Variable& reduction, const Variables& carriers) {

@@ -62,6 +62,11 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   const Program program(parsed.context, parsed.stream);
   const Mapping mapping(program, reporter);
   if (reporter.failed()) return {};
+  Translation translation;
+  if (parsed.isPlain) {
+    translation.code = outline::emitModule(parsed, program, mapping, {}, options.emitting);
+    return translation;
+  }
   Editor editor(program, parsed);
   declareImplicitRoutines(program, editor);
   const Placed* firstLate = firstLateDeclaration(program, mapping);
@@ -76,13 +81,14 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
       editor.within(placed.function, [&] {
         rewriteConstruct(program, constructOf(program, mapping, reporter, placed), firstLate, editor);
       });
-  const RewrittenLoops loops = rewriteLoops(program, mapping, editor, reporter, options);
+  const RewrittenLoops loops = rewriteLoops(parsed, program, mapping, editor, options);
   if (reporter.failed()) return {};
   rewriteCaptures(program, mapping, loops.closures, editor);
   giveArraysOwnPages(program, mapping, loops, options, editor);
   insertAcquires(program, mapping, loops, editor, reporter);
 
-  Translation translation;
+  translation.code = loops.code;
+  translation.generalKernels = loops.generalKernels;
   reporter.attempt([&] { translation.host = editor.render(); });
   if (!loops.kernels.empty())
     addKernels(parsed.context.getSourceManager(), loops.kernels, options, translation);
@@ -96,7 +102,8 @@ std::optional<Translation> translate(const TranslationOptions& options) {
   const ParseResult result =
       parse(options.parsing, [&](const Parsed& parsed) { translation = rewrite(parsed, options); });
   if (result == ParseResult::Failed) return std::nullopt;
-  return result == ParseResult::Plain ? Translation() : translation;
+  if (result == ParseResult::Plain) translation.host.clear();
+  return translation;
 }
 
 }  // namespace xmp

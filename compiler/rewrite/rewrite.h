@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 #include "frontend/parse.h"
+#include "general/export.h"
+#include "general/finish.h"
 
 namespace xmp {
 
@@ -16,6 +18,9 @@ struct TranslationOptions {
   bool hostIsClang = false;       ///< Otherwise gcc, which evaluates arguments in another order.
   bool hasCommonSymbols = false;  ///< Several files may have tentative definitions of one variable.
   bool sanitizesAddresses = false;
+  bool makesGeneralKernels = false;
+  bool exportsCode = false;  ///< The general kernels of other files may call its functions.
+  general::ExportOptions emitting;
   ParseOptions parsing;
 };
 
@@ -26,6 +31,8 @@ struct Translation {
   std::string cuda;
   std::string openCl;
   bool usesMatrixUnits = false;  ///< The CUDA source has code for those of some architectures.
+  general::Exported code;
+  std::vector<general::Finished> generalKernels;
 };
 
 /// Prints diagnostics to standard error. Absent after an error.

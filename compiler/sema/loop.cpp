@@ -27,6 +27,9 @@ void checkClauses(const Placed& placed, const std::vector<NestLoop>& nest) {
   if (directive.ratio) requireShare(placed, *directive.ratio, "ratio");
   if (directive.chunk && placed.integerValue(*directive.chunk).value_or(1) < 1)
     throw UserError{directive.chunk->where(), "expected a chunk of at least 1"};
+  for (const Item& item : llvm::concat<const Item>(directive.privates, directive.firstPrivates))
+    if (!item.sections.empty() && placed[item.object]->getType()->isPointerType() && !item.sections[0].second)
+      throw unknownLength(item.object.where(), item.object.text());
   long threads = 1;
   for (const auto& [index, count] : directive.threadCounts) {
     if (!constantOf(placed.context, placed[count]) || constantOf(placed.context, placed[count]) < 1)
@@ -79,12 +82,26 @@ unsigned nestedAxesOf(const Program& program, const Placed& placed, const Item& 
   return axes;
 }
 
+/// Whether two items are different sections, which do not overlap as far as constants tell.
+bool areApart(const Placed& placed, const Item& one, const Item& other) {
+  if (&one == &other || one.sections.empty() || other.sections.empty()) return false;
+  const auto precedes = [&](const Subscript& first, const Subscript& second) {
+    const auto start = [&](const Subscript& each) {
+      return each.first ? placed.integerValue(*each.first) : 0;
+    };
+    const std::optional<long> length = first.second ? placed.integerValue(*first.second) : XMP_RT_FAR;
+    return !start(first) || !start(second) || !length ||
+           start(first).value_or(0) + *length <= start(second).value_or(0);
+  };
+  return precedes(one.sections[0], other.sections[0]) || precedes(other.sections[0], one.sections[0]);
+}
+
 Loop::Reduction loopReductionOf(const Program& program, const Mapping& mapping, const Placed& placed,
                                 const ReductionItem& reduction) {
   const Expression& object = reduction.item.object;
   const Reduced reduced = reducedOf(mapping, placed, reduction);
   if (llvm::count_if(placed.directive.reductions, [&](const ReductionItem& other) {
-        return other.item.object.text() == object.text();
+        return other.item.object.text() == object.text() && !areApart(placed, other.item, reduction.item);
       }) > 1)
     throw UserError{object.where(), fmt::format("'{}' is in more than one reduction", object.text())};
   if (const DistributedArray* array = mapping.find(Subscripted(placed[object]).base);

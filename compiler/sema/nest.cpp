@@ -108,6 +108,15 @@ void findJumps(const clang::ASTContext& context, const clang::Stmt* statement, c
 std::vector<Token> independentIndices(const Mapping& mapping, const Placed& placed) {
   const Directive& directive = placed.directive;
   std::vector<Token> indices = directive.indices;
+  const clang::ForStmt* loop = soleLoopOf(placed.body);
+  const long depth = directive.collapse ? placed.integerValue(*directive.collapse).value_or(0) : 0;
+  if (directive.collapse && depth < 1)
+    throw UserError{directive.collapse->where(), "expected a positive constant"};
+  for (long level = 0; level < depth; ++level, loop = soleLoopOf(loop->getBody())) {
+    if (loop == nullptr || counterOf(loop) == nullptr)
+      throw UserError{directive.collapse->where(), fmt::format("expected {} tightly nested loops", depth)};
+    indices.push_back({nameOf(counterOf(loop)), directive.collapse->where(), true});
+  }
   if (!directive.on) return indices;
   for (const auto& [subscript, axis] :
        llvm::zip(directive.on->subscripts, mapping.resolve(placed, *directive.on).axes))

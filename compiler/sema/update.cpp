@@ -52,6 +52,17 @@ std::optional<Update> updateOf(const clang::ASTContext& context, const clang::St
   if (expr != nullptr) expr = unwrapped(expr);
   if (llvm::isa_and_nonnull<clang::CXXOperatorCallExpr>(expr)) return std::nullopt;
   const clang::Expr* target = expr != nullptr ? assignedBy(expr) : nullptr;
+  if (const auto* capture = dyn_cast_or_null<clang::BinaryOperator>(expr);
+      capture != nullptr && capture->getOpcode() == clang::BO_Assign)
+    if (const clang::Expr* inner = capture->getRHS()->IgnoreParenImpCasts(); assignedBy(inner) != nullptr) {
+      std::optional<Update> update = updateOf(context, inner);
+      if (!update || update->captured != nullptr || (update->op >= XMP_RT_MAX))
+        throw UserError{at(inner), "expected a capture, such as 'v = x++' or 'v = x += e'"};
+      const auto* step = dyn_cast<clang::UnaryOperator>(inner);
+      update->captured = target;
+      update->capturesNew = step == nullptr || step->isPrefix();
+      return update;
+    }
   Operation operation;
   if (target != nullptr) {
     const auto* assignment = dyn_cast<clang::BinaryOperator>(expr);

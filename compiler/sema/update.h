@@ -11,6 +11,8 @@ struct Update {
   xmp_rt_operator op = XMP_RT_SUM;
   const clang::Expr* operand = nullptr;  ///< Null: 1.
   bool subtracts = false;
+  const clang::Expr* captured = nullptr;  ///< What is assigned the target's old value, or else its new one.
+  bool capturesNew = false;
 };
 
 /// Absent if it calls an operator of a class. Throws UserError if it is no update at all.

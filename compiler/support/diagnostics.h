@@ -16,10 +16,12 @@ struct UserError {
   std::string note{};
 };
 
-/// Valid code that a kernel cannot hold. Its device loop runs as host code, with a warning.
+/// Valid code that an affine kernel cannot hold. Its device loop becomes a general kernel, or else runs as
+/// host code, with a warning.
 struct NotAKernel {
   Location where = 0;
   std::string reason;
+  bool needsOrder = false;  ///< No kind of kernel could hold it.
 };
 
 inline UserError unsupported(Location where, const std::string& what) {

@@ -1,32 +1,14 @@
 // Running a device loop's iterations on this node.
-#include <cmath>
 #include <cstring>
 
 #include "abi/process.h"
 #include "base/clock.h"
 #include "base/messages.h"
+#include "exec/launch.h"
 #include "plan/footprint_analysis.h"
 #include "xmp.h"
 
 using namespace xmp;
-
-namespace {
-
-void requireShare(const xmp_rt_site* site, const char* what, double share) {
-  if (std::isnan(share) || share < 0 || share > 1)
-    fail(site, "{} is {}; expected a number from 0 to 1", what, share);
-}
-
-void requireValid(const xmp_rt_site* site, const xmp_rt_launch* launch) {
-  if (launch->has_ratio != 0) requireShare(site, "this loop's ratio", launch->ratio);
-  if (launch->chunk < 1) fail(site, "this loop's chunk is {}; expected at least 1", launch->chunk);
-  const Index costs = launch->costs == nullptr ? 0 : xmp_rt_trips(launch->first, launch->last, launch->step);
-  for (const double cost : std::span(launch->costs, costs))
-    if (!std::isfinite(cost) || cost < 0)
-      fail(site, "an iteration's cost is {}; expected a finite number that is not negative", cost);
-}
-
-}  // namespace
 
 void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel) {
   Process& process = Process::at(site);
@@ -40,7 +22,7 @@ int xmp_rt_runs_unregistered() { return xmp_cuda_device() < 0 ? 1 : 0; }
 
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   Process& process = Process::at(site);
-  requireValid(site, launch);
+  requireValid(site, *launch, Iterations(*launch).count());
   process.workers.started();
   if (process.checker && process.checker->takesLaunch())
     return process.checker->replay().launch(*site, *launch);

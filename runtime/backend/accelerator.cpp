@@ -61,7 +61,17 @@ void Accelerator::timeEmptyRuns(const xmp_rt_kernel& kernel, Readiness& readines
 uintptr_t Accelerator::allocate(Index bytes) {
   uintptr_t buffer = 0;
   thread.call([&](Driver& driver) { buffer = driver.allocate(bytes); });
+  addresses_.erase(buffer);
   return buffer;
+}
+
+uintptr_t Accelerator::addressOf(uintptr_t buffer) {
+  uintptr_t& address = addresses_[buffer];
+  if (address != 0) return address;
+  // No queue may be writing the buffer meanwhile.
+  thread.drain();
+  thread.call([&](Driver& driver) { address = driver.addressOf(buffer); });
+  return address;
 }
 
 void* Accelerator::mappedRoom(Index bytes) {

@@ -27,6 +27,8 @@ class Accelerator {
   bool hasPrepared(const xmp_rt_kernel& kernel) const { return readiness_.contains(&kernel); }
   /// 0 if there is no room.
   uintptr_t allocate(Index bytes);
+  /// As Driver::addressOf(). Only for the program's thread.
+  uintptr_t addressOf(uintptr_t buffer);
   /// As Driver::allocateMapped(), but each call may give the same memory.
   void* mappedRoom(Index bytes);
   /// As Driver::reach().
@@ -38,6 +40,7 @@ class Accelerator {
   void timeEmptyRuns(const xmp_rt_kernel& kernel, Readiness& readiness);
 
   std::map<const xmp_rt_kernel*, Readiness> readiness_;
+  std::map<uintptr_t, uintptr_t> addresses_;  ///< By buffer.
   uintptr_t emptyResults_ = 0;
   std::span<char> mappedRoom_;
   std::map<int, bool> reaches_;

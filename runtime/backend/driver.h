@@ -47,6 +47,8 @@ class Driver {
   virtual ThreadGrid residentGrid(const xmp_rt_kernel& kernel) = 0;
   /// 0 if there is no room.
   virtual uintptr_t allocate(Index bytes) = 0;
+  /// The number that a kernel can turn into a pointer to a buffer. 0 if there is none.
+  virtual uintptr_t addressOf(uintptr_t buffer) { return buffer; }
   virtual void free(uintptr_t buffer, Index bytes) = 0;
   /// Page-locked host memory, and host memory that kernels share with the host as they run. Null if there is
   /// none. Neither is ever freed.

@@ -129,6 +129,11 @@ constexpr std::array kVariables{
                settings.queueMegabytes = parseNumber(text, 1L, 1L << 30);
                return settings.queueMegabytes.has_value();
              }},
+    Variable{"XMP_DEVICE_STACK", "a positive whole number of kilobytes",
+             [](string_view text, Settings& settings) {
+               settings.stackKilobytes = parseNumber(text, 1L, 1L << 30).value_or(0);
+               return settings.stackKilobytes != 0;
+             }},
     Variable{"XMP_REMOTE_DEVICES", "a list of devices", readRemoteDevices},
     Variable{"XMP_TRACE", "a path, such as trace.json",
              [](string_view text, Settings& settings) {

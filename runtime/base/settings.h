@@ -44,6 +44,7 @@ struct Settings {
   std::optional<double> deviceRatio;
   Stealing stealing = Stealing::Automatic;
   std::optional<long> queueMegabytes;
+  long stackKilobytes = 1024;
   bool fallbackIsError = false;
   bool isReproducible = false;
   bool keepsHistory = true;

@@ -1,6 +1,7 @@
 #include "exec/execution.h"
 
 #include "base/report/trace.h"
+#include "exec/general/run.h"
 #include "plan/results.h"
 
 namespace xmp {
@@ -37,9 +38,10 @@ size_t Execution::workerOf(size_t device) const {
 }
 
 bool Execution::place(size_t device, const Share& reach, LaunchPlanner::Holding holding) {
+  const Index groups = workers.devices[device].prepare(*request_.kernel).resident.groupCount();
   return (!updates || updates->makeRoom(workerOf(device))) &&
-         planner.place(device, reach, holding,
-                       workers.devices[device].prepare(*request_.kernel).resident.groupCount());
+         (general == nullptr || general->makeRoom(device, groups)) &&
+         planner.place(device, reach, holding, groups) && (general == nullptr || general->send(device));
 }
 
 Division Execution::divide(std::span<const Interval> shares, const Tile& tile) const {
@@ -119,6 +121,7 @@ void Execution::amend(Task& kernel, const Share& share) {
   const size_t number = kernel.device;
   const size_t worker = workerOf(number);
   if (updates) updates->redirect(worker, kernel);
+  if (general != nullptr) general->amend(kernel);
 
   kernel.done = [call = call_, worker, number, work = workOf(share.tile), bytes = bytesIn(share.footprint),
                  count = share.tile.iterations.size(),
@@ -143,6 +146,7 @@ void Execution::finish() {
   call_->events = planner.lastKernels();
   if (updates) updates->fold();
   planner.fold();
+  if (general != nullptr) general->takeChanges();
 }
 
 }  // namespace xmp

@@ -5,6 +5,8 @@
 
 namespace xmp {
 
+class GeneralRun;
+
 /// The workers' side of one call: runs its tiles on CPU workers, and keeps account of all its shares. Only
 /// computeTile() and invoke() are thread-safe.
 class Execution final : public LaunchPlanner::Client {
@@ -47,6 +49,7 @@ class Execution final : public LaunchPlanner::Client {
   const size_t threads;  ///< The CPU workers of the team.
   LaunchPlanner planner;
   std::optional<Updates> updates;  ///< Unless they are made in place.
+  GeneralRun* general = nullptr;   ///< If the kernel is a general one.
   /// If set, a device's thread calls it with its worker and the iterations of each kernel that ends.
   std::function<void(size_t, Index)> afterKernel;
 

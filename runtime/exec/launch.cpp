@@ -1,12 +1,14 @@
 #include "exec/launch.h"
 
 #include <cfenv>
+#include <cmath>
 
 #include "balance/split.h"
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/reduction.h"
 #include "exec/chunks.h"
+#include "exec/general/run.h"
 #include "exec/steal/attempt.h"
 #include "plan/interior.h"
 
@@ -26,15 +28,17 @@ Workload workloadOf(const xmp_rt_launch& request) {
 
 class Launch {
  public:
-  Launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request, std::shared_ptr<Call> call)
+  Launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request, std::shared_ptr<Call> call,
+         GeneralRun* general)
       : workers_(workers),
         residency_(workers.memory.residency),
         site_(site),
         request_(request),
         workload_(workloadOf(request)),
         all_{{0, workload_.count()}},
-        footprints_(residency_, request_),
-        call_(std::move(call)) {}
+        footprints_(residency_, request_, general != nullptr ? &general->inspection() : nullptr),
+        call_(std::move(call)),
+        general_(general) {}
 
   void run() {
     acquireArguments(workers_.memory, request_);
@@ -139,14 +143,14 @@ class Launch {
     if (const auto endless = std::ranges::find_if_not(footprint, isBounded); endless != footprint.end()) {
       fallBack(
           fmt::format("the extent of '{0}' is unknown; enclose the loop in 'device replicate ({0}[0:n])'",
-                      request_.arrays[endless->array].label->name));
+                      footprints_.nameOf(endless->array)));
       return false;
     }
     for (const Run& run : footprint) {
       const auto isMet = [&](const auto& each) { return run.written() && run.bytes.overlaps(each.second); };
       if (std::ranges::none_of(workers_.memory.arriving, isMet)) continue;
       fallBack(fmt::format("it writes '{}' around a buffer that MPI is still receiving into",
-                           request_.arrays[run.array].label->name));
+                           footprints_.nameOf(run.array)));
       return false;
     }
     // Trying again would send every other loop's data home again.
@@ -243,12 +247,16 @@ class Launch {
     call_->state = &state;
     call_->isAdaptive = !ratio;
     Execution execution(workers_, request_, workload_, footprints_, call_);
+    execution.general = general_;
     if (request_.kernel->updates > 0) placeUpdates(execution, chosen);
     // A worker that takes its own chunks must not have to wait for a loop's bounds.
     if (chosen.isChunked && usesDevices_ && footprints_.writesBounds(whole().footprint))
       chosen.isChunked = false;
     Division division = execution.divide(chosen.shares, all_);
-    if (division.writesMeet()) {
+    const bool meet =
+        division.writesMeet() || (general_ != nullptr && general_->hasAtomics() && division.spansMemories());
+    if (meet && general_ != nullptr && ratio) return runInTurns(execution, chosen, state);
+    if (meet) {
       if (!ratio) state.balancer.keepInOneMemory();
       chosen = ratio ? inOneMemory(team, *ratio) : plan(state, ratio);
       division = execution.divide(chosen.shares, all_);
@@ -256,6 +264,31 @@ class Launch {
     if (!place(execution, division, chosen.isChunked)) return refuseForRoom(state, kArraysUnfit);
     call_->observation.isSettled = chosen.isSettled;
     chosen.isChunked ? runChunked(execution, chosen) : runAroundShadows(execution, chosen, division);
+    execution.finish();
+    onCpus_ = std::move(division.cpu.footprint);
+    return true;
+  }
+
+  /// Runs the share of one memory after another's, so that their writes cannot meet.
+  bool runInTurns(Execution& execution, const Plan& chosen, LoopState& state) {
+    const auto only = [&](size_t first, size_t end) {
+      std::vector<Interval> shares(chosen.shares.size());
+      std::copy_n(&chosen.shares[first], end - first, &shares[first]);
+      return shares;
+    };
+    for (size_t worker = execution.threads; worker < chosen.shares.size(); ++worker) {
+      const Division division = execution.divide(only(worker, worker + 1), all_);
+      if (place(execution, division, false)) {
+        execution.run(division);
+        general_->takeChanges();
+      } else if (worker == execution.threads) {
+        return refuseForRoom(state, kArraysUnfit);
+      } else {
+        fail(&site_, "this loop's arrays fit in the memory of some of its devices, but not of all");
+      }
+    }
+    Division division = execution.divide(only(0, execution.threads), all_);
+    execution.run(division);
     execution.finish();
     onCpus_ = std::move(division.cpu.footprint);
     return true;
@@ -333,6 +366,7 @@ class Launch {
   Tile all_;
   FootprintAnalysis footprints_;
   std::shared_ptr<Call> call_;
+  GeneralRun* general_;
   std::optional<Share> whole_;
   std::vector<std::pair<Interval, std::vector<char>>> reached_;  ///< With their values before the loop.
   bool usesDevices_ = false;                                     ///< It may run on them, or they hold data.
@@ -342,6 +376,20 @@ class Launch {
 
 }  // namespace
 
+void requireShare(const xmp_rt_site* site, const char* what, double share) {
+  if (std::isnan(share) || share < 0 || share > 1)
+    fail(site, "{} is {}; expected a number from 0 to 1", what, share);
+}
+
+void requireValid(const xmp_rt_site* site, const xmp_rt_launch& launch, Index iterations) {
+  if (launch.has_ratio != 0) requireShare(site, "this loop's ratio", launch.ratio);
+  if (launch.chunk < 1) fail(site, "this loop's chunk is {}; expected at least 1", launch.chunk);
+  const Index costs = launch.costs == nullptr ? 0 : iterations;
+  for (const double cost : std::span(launch.costs, costs))
+    if (!std::isfinite(cost) || cost < 0)
+      fail(site, "an iteration's cost is {}; expected a finite number that is not negative", cost);
+}
+
 void acquireArguments(Coherence& memory, const xmp_rt_launch& request) {
   const xmp_rt_kernel& kernel = *request.kernel;
   for (int value = 0; value < kernel.values; ++value)
@@ -350,9 +398,9 @@ void acquireArguments(Coherence& memory, const xmp_rt_launch& request) {
     memory.acquire(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
 }
 
-void launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request) {
+void launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request, GeneralRun* general) {
   auto call = std::make_shared<Call>(Call{.site = &site, .started = now()});
-  if (Iterations(request).count() > 0) Launch(workers, site, request, call).run();
+  if (Iterations(request).count() > 0) Launch(workers, site, request, call, general).run();
   workers.calls.add(std::move(call));
   workers.noteResidency();
 }

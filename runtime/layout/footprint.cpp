@@ -8,30 +8,6 @@ namespace {
 /// More runs than this cost more in transfers than they save in bytes.
 constexpr Index kMostRuns = 32;
 
-template <class Predicate>
-bool anyPairMeets(const Footprint& writer, const Footprint& other, Predicate counts) {
-  return std::ranges::any_of(writer, [&](const Run& write) {
-    return write.written() && std::ranges::any_of(other, [&](const Run& run) {
-             return counts(write, run) && write.bytes.overlaps(run.bytes);
-           });
-  });
-}
-
-Footprint merged(Footprint runs) {
-  std::ranges::sort(runs, {}, [](const Run& run) { return std::tuple(run.array, run.use, run.bytes.begin); });
-  size_t kept = 0;
-  for (const Run run : runs) {
-    Run& last = runs[std::max<size_t>(kept, 1) - 1];
-    if (kept > 0 && last.array == run.array && last.use == run.use && run.bytes.begin <= last.bytes.end) {
-      last.bytes = last.bytes.hull(run.bytes);
-    } else {
-      runs[kept++] = run;
-    }
-  }
-  runs.resize(kept);
-  return runs;
-}
-
 /// A write that holds several overwritten runs stays whole: the gaps between them would each take a transfer.
 Footprint withOverwrites(Footprint runs) {
   if (std::ranges::count(runs, XMP_RT_OVERWRITE, &Run::use) == 0) return runs;
@@ -54,6 +30,21 @@ Footprint withOverwrites(Footprint runs) {
 }
 
 }  // namespace
+
+Footprint merged(Footprint runs) {
+  std::ranges::sort(runs, {}, [](const Run& run) { return std::tuple(run.array, run.use, run.bytes.begin); });
+  size_t kept = 0;
+  for (const Run run : runs) {
+    Run& last = runs[std::max<size_t>(kept, 1) - 1];
+    if (kept > 0 && last.array == run.array && last.use == run.use && run.bytes.begin <= last.bytes.end) {
+      last.bytes = last.bytes.hull(run.bytes);
+    } else {
+      runs[kept++] = run;
+    }
+  }
+  runs.resize(kept);
+  return runs;
+}
 
 Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const ArrayBounds> arrays) {
   Footprint runs;
@@ -81,12 +72,25 @@ bool isBounded(const Run& run) {
 }
 
 bool writesMeet(const Footprint& first, const Footprint& second) {
-  return anyPairMeets(first, second, [](const Run&, const Run& run) { return run.written(); });
+  std::vector<std::pair<Interval, size_t>> writes;
+  for (const Footprint* side : {&first, &second})
+    for (const Run& run : *side)
+      if (run.written() && !run.bytes.empty()) writes.emplace_back(run.bytes, side == &first ? 0 : 1);
+  std::ranges::sort(writes, {}, [](const auto& each) { return each.first.begin; });
+  std::array ends{-2 * XMP_RT_FAR, -2 * XMP_RT_FAR};
+  for (const auto& [bytes, side] : writes) {
+    if (bytes.begin < ends[1 - side]) return true;
+    ends[side] = std::max(ends[side], bytes.end);
+  }
+  return false;
 }
 
 bool arraysOverlap(const Footprint& footprint) {
-  return anyPairMeets(footprint, footprint,
-                      [](const Run& write, const Run& run) { return write.array != run.array; });
+  return std::ranges::any_of(footprint, [&](const Run& write) {
+    return write.written() && std::ranges::any_of(footprint, [&](const Run& run) {
+             return write.array != run.array && write.bytes.overlaps(run.bytes);
+           });
+  });
 }
 
 }  // namespace xmp

@@ -14,15 +14,21 @@ bool evictOldest(Residency& residency, size_t device, std::span<const Need> need
   return true;
 }
 
+bool makeWayFor(Residency& residency, size_t device, Index bytes) {
+  const DeviceHeap& heap = residency.pool.heaps[device];
+  return bytes <= std::min(heap.capacity(), heap.largestBuffer()) && evictOldest(residency, device, {});
+}
+
 }  // namespace
 
 std::vector<Need> needsOf(const Residency& residency, const Footprint& footprint) {
   std::vector<Need> needs;
   needs.reserve(footprint.size());
+  std::map<const Storage*, size_t> places;
   for (const Run& run : footprint) {
     Storage* storage = residency.find(run.bytes.begin);
-    const auto found = std::ranges::find(needs, storage, &Need::storage);
-    Need& need = found != needs.end() ? *found : needs.emplace_back(Need{storage, {}});
+    const auto [place, isNew] = places.try_emplace(storage, needs.size());
+    Need& need = isNew ? needs.emplace_back(Need{storage, {}}) : needs[place->second];
     need.bytes = need.bytes.hull(run.bytes);
   }
   return needs;
@@ -54,12 +60,17 @@ bool makeRoom(Residency& residency, size_t device, std::span<const Need> needs, 
   return false;
 }
 
+Buffer allocateRoom(Residency& residency, size_t device, Index bytes) {
+  DeviceHeap& heap = residency.pool.heaps[device];
+  Buffer room = heap.allocate(bytes);
+  while (room.handle == 0 && makeWayFor(residency, device, bytes)) room = heap.allocate(bytes);
+  return room;
+}
+
 DeviceHeap::Scratch borrowRoom(Residency& residency, size_t device, Index bytes) {
   DeviceHeap& heap = residency.pool.heaps[device];
   DeviceHeap::Scratch room = heap.borrow(bytes);
-  while (!room && bytes <= std::min(heap.capacity(), heap.largestBuffer()) &&
-         evictOldest(residency, device, {}))
-    room = heap.borrow(bytes);
+  while (!room && makeWayFor(residency, device, bytes)) room = heap.borrow(bytes);
   return room;
 }
 

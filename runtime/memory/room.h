@@ -26,5 +26,7 @@ std::vector<Need> needsOf(const Residency& residency, const Footprint& footprint
 bool makeRoom(Residency& residency, size_t device, std::span<const Need> needs, bool isProvisional = false);
 /// As DeviceHeap::borrow(). It may evict any array, so call it before makeRoom().
 DeviceHeap::Scratch borrowRoom(Residency& residency, size_t device, Index bytes);
+/// The same for good.
+Buffer allocateRoom(Residency& residency, size_t device, Index bytes);
 
 }  // namespace xmp

@@ -12,6 +12,7 @@ struct Division {
 
   /// Whether two memories would write the same bytes, of which only one can have the newest copy.
   bool writesMeet() const;
+  bool spansMemories() const { return devices.size() + (cpu.tile.iterations.empty() ? 0 : 1) > 1; }
 
   struct DeviceShare {
     size_t device = 0;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/reduction.h"
+#include "plan/inspect/inspection.h"
 
 namespace xmp {
 namespace {
@@ -58,10 +59,16 @@ int arrayNotHeld(const xmp_rt_launch& request, Coherence& memory) {
   return found.count - 1;
 }
 
-FootprintAnalysis::FootprintAnalysis(Residency& residency, const xmp_rt_launch& request)
-    : residency_(residency), request_(request), reaches_(request.kernel->arrays, {kAnywhere, true}) {
-  bounds_.reserve(request.kernel->arrays);
-  for (const xmp_rt_memory& array : std::span(request.arrays, request.kernel->arrays)) {
+FootprintAnalysis::FootprintAnalysis(Residency& residency, const xmp_rt_launch& request,
+                                     const Inspection* inspection)
+    : residency_(residency),
+      request_(request),
+      inspection_(inspection),
+      arrays_(inspection != nullptr ? std::span(inspection->objects)
+                                    : std::span(request.arrays, request.kernel->arrays)),
+      reaches_(arrays_.size(), {kAnywhere, true}) {
+  bounds_.reserve(arrays_.size());
+  for (const xmp_rt_memory& array : arrays_) {
     const Interval object = addressesOf(array.data, array.bytes);
     bounds_.push_back({object.begin, array.bytes >= 0 ? object : kAnywhere});
   }
@@ -100,6 +107,11 @@ bool FootprintAnalysis::writesBounds(const Footprint& footprint) const {
 Share FootprintAnalysis::shareOf(Tile tile) const {
   Share share{std::move(tile)};
   if (share.tile.iterations.empty()) return share;
+  if (inspection_ != nullptr) {
+    share.footprint = inspection_->footprintOf(share.tile.iterations);
+    share.across = share.tile.iterations.size();
+    return share;
+  }
   const xmp_rt_kernel& kernel = *request_.kernel;
   share.touches.resize(kernel.touches);
   xmp_rt_footprint found{
@@ -171,7 +183,7 @@ std::vector<Residency::Object> FootprintAnalysis::objectsOf(const Footprint& foo
   std::vector<Residency::Object> objects(bounds_.size());
   for (const Run& run : footprint) {
     const Interval object = bounds_[run.array].object;
-    const xmp_rt_memory& array = request_.arrays[run.array];
+    const xmp_rt_memory& array = arrays_[run.array];
     const bool isSized = object != kAnywhere;
     objects[run.array] = {objects[run.array].span.hull(isSized ? object : run.bytes), array.label,
                           isSized && array.is_borrowed == 0, !isConfined(run.array)};

@@ -7,6 +7,8 @@
 
 namespace xmp {
 
+class Inspection;
+
 /// A tile, with the memory that it uses and the device threads that it can fill.
 struct Share {
   Tile tile;
@@ -25,8 +27,12 @@ int arrayNotHeld(const xmp_rt_launch& request, Coherence& memory);
 /// Tells which bytes any tile of one launch may use, by running the footprint function of its kernel.
 class FootprintAnalysis {
  public:
-  /// `request` must outlive it.
-  FootprintAnalysis(Residency& residency, const xmp_rt_launch& request);
+  /// The arguments must outlive it. A general kernel has an inspection in place of that function.
+  FootprintAnalysis(Residency& residency, const xmp_rt_launch& request,
+                    const Inspection* inspection = nullptr);
+
+  bool isInspected() const { return inspection_ != nullptr; }
+  const char* nameOf(int array) const { return arrays_[array].label->name; }
 
   /// From now on, loop bounds that are in memory, such as a sparse matrix's row starts, are read. The next
   /// share must be of all the iterations: it may wait for those bounds to come home, and later ones then
@@ -54,6 +60,8 @@ class FootprintAnalysis {
 
   Residency& residency_;
   const xmp_rt_launch& request_;
+  const Inspection* inspection_;
+  std::span<const xmp_rt_memory> arrays_;
   std::vector<ArrayBounds> bounds_;
   std::vector<Reach> reaches_;
   mutable std::vector<Interval> scanned_;  ///< By array.

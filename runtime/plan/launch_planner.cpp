@@ -8,12 +8,15 @@ namespace xmp {
 bool LaunchPlanner::place(size_t device, const Share& reach, Holding holding, Index residentGroups) {
   Placement& placement = placements_[device] = {residentGroups};
   if (request_.kernel->reductions > 0) {
-    placement.results = borrowRoom(residency_, device, mostGroups(request_) * recordBytes(request_));
+    // A general kernel's threads have their records in their slots.
+    const Index records = footprints_.isInspected() ? 1 : mostGroups(request_);
+    placement.results = borrowRoom(residency_, device, records * recordBytes(request_));
     if (!placement.results) return false;
   }
   if (makeRoom(residency_, device, needsOf(residency_, reach.footprint), holding == Holding::Chunks))
     return true;
-  if (holding != Holding::Everything) placement.windows = makeWindows(residency_, footprints_, device, reach);
+  if (holding != Holding::Everything && !footprints_.isInspected())
+    placement.windows = makeWindows(residency_, footprints_, device, reach);
   return !placement.windows.empty();
 }
 
@@ -40,7 +43,8 @@ Task LaunchPlanner::kernelFor(size_t device, const Share& share) {
   accesses.reserve(share.footprint.size() + 2);
   for (const Run& run : share.footprint) {
     const Storage& storage = *residency_.find(run.bytes.begin);
-    call.pointers[run.array] = storage.on(device, addressesOf(request_.arrays[run.array].data, 0).begin);
+    if (!footprints_.isInspected())
+      call.pointers[run.array] = storage.on(device, addressesOf(request_.arrays[run.array].data, 0).begin);
     accesses.push_back(
         TaskAccess::on(device, storage.on(device, run.bytes.begin), run.bytes.size(), run.written()));
   }
@@ -83,7 +87,9 @@ HostTask LaunchPlanner::planChunk(const Share& chunk, std::vector<TaskAccess>& a
 }
 
 std::vector<Share> LaunchPlanner::piecesOf(size_t device, const Share& share) const {
-  if (bytesIn(share.footprint) < residency_.graph.machine.traits[device].leastOverlappedBytes) return {};
+  if (footprints_.isInspected() ||
+      bytesIn(share.footprint) < residency_.graph.machine.traits[device].leastOverlappedBytes)
+    return {};
   const std::optional<Interval> interior = heldInterior(footprints_, residency_, share, memoryOf(device));
   if (!interior || *interior == share.tile.iterations) return {};
   std::vector<Share> pieces{footprints_.shareOf({*interior, share.tile.windows})};

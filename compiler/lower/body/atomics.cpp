@@ -10,6 +10,8 @@ void BodyLowering::atomic(const clang::Stmt* body) {
   const std::optional<Update> update = updateOf(context_, body);
   if (!update || !update->target->getType()->isRealType() || update->target->getType()->isBooleanType())
     throw NotAKernel{where, "a kernel's atomic update must be of a real number or an integer"};
+  if (update->captured != nullptr)
+    throw NotAKernel{where, "only a general kernel can capture what it updates"};
   Place target;
   ir::Block finding = builder_.blockOf([&] { target = place(update->target); });
   const ir::Type type = refTo(target, where)->type;

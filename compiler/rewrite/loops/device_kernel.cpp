@@ -84,8 +84,7 @@ DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporte
   if (!kernel.choices.kept.empty()) compile();
   kernel.compiled.origin = originOf(placed);
   if (!kernel.compiled.whyNoGpu.empty() && !placed.directive.onCpuOnly)
-    reporter.warn(Warning::CpuOnly, {placed.directive.where,
-                                     "this loop runs on CPU workers only: " + kernel.compiled.whyNoGpu});
+    reporter.warn(Warning::CpuOnly, {placed.directive.where, general::kOnCpuOnly + kernel.compiled.whyNoGpu});
   explain(program, reporter, placed, kernel);
   return kernel;
 }

@@ -120,24 +120,11 @@ class Launch {
     }
   }
 
-  /// Evaluates the cost of each of this node's iterations.
   void addCosts() {
-    if (!placed_.directive.cost) return;
-    const Long first = own<long>("first");
-    const Long count = own<long>("count");
-    const Long at = own<long>("at");
-    costs_ = own<double*>("costs");
-    declarations_.insert(
-        declarations_.end(),
-        {declare(first, iterations_.from, kConstant),
-         declare(count, RT(xmp_rt_trips)(first, iterations_.to, iterations_.step), kConstant),
-         declare(costs_, RT(xmp_rt_costs)(count), kConstant), declare(at)});
-    const Long index =
-        shared_.isCyclic ? RT(xmp_rt_global)(cycle_, first + at) : first + (at * iterations_.step);
-    before_.push_back(forLoop(
-        assign(at, Long(0)), test(ir::Op::Lt, at, count), prefix("++", at),
-        block({declare(Long(word(nameOf(shared_.index))), index, {.isConst = true, .mayBeUnused = true}),
-               assign(subscript(costs_, at), as<double>(written(costOf(placed_))))})));
+    const Costs costs(placed_, shared_, iterations_);
+    llvm::append_range(declarations_, costs.declarations);
+    before_.push_back(costs.evaluation);
+    costs_ = costs.list;
   }
 
   /// The address of a copy where possible, so that the user's variable can stay in a register.
@@ -162,7 +149,6 @@ class Launch {
   }
 
   Typed<xmp_rt_launch> recordFor(const Typed<xmp_rt_kernel>& symbol) const {
-    const Directive& directive = placed_.directive;
     std::vector<Typed<const void*>> values;
     std::vector<Typed<xmp_rt_memory>> arrays;
     std::vector<Int> windows;
@@ -173,24 +159,8 @@ class Launch {
       argument->role == ir::Role::Memory ? arrays.push_back(memoryFor(binding))
                                          : values.push_back(valueFor(*argument, binding));
     }
-    // Devices' compilers register their kernels in constructors, which may not have run yet.
-    const Int flag = own<int>("is_registered");
-    const Int isRegistered = requiring(
-        flag, sequence({declare(flag, {}, {Traits::Linkage::Static}),
-                        function(word("void"), own("register"), assign(flag, Int(1)), word("constructor"))}));
-    const Int usesDevices =
-        all({directive.condition ? valueOf(placed_.operand(*directive.condition)) : Code(),
-             test(ir::Op::Or, isRegistered, RT(xmp_rt_runs_unregistered)())});
-    const std::array schedules{RT(XMP_RT_UNSCHEDULED), RT(XMP_RT_STATIC), RT(XMP_RT_ADAPTIVE),
-                               RT(XMP_RT_DYNAMIC), RT(XMP_RT_STEAL)};
-    return record<xmp_rt_launch>(
-        MEMBER(kernel) = address(symbol), MEMBER(first) = iterations_.from, MEMBER(last) = iterations_.to,
-        MEMBER(step) = iterations_.step, MEMBER(values) = list(values), MEMBER(arrays) = list(arrays),
-        MEMBER(reductions) = reductions_, MEMBER(windows) = windows.size(),
-        MEMBER(window_values) = list(windows), MEMBER(has_ratio) = directive.ratio.has_value(),
-        MEMBER(ratio) = directive.ratio ? as<double>(valueOf(placed_.operand(*directive.ratio))) : 0,
-        MEMBER(use_devices) = usesDevices, MEMBER(schedule) = schedules.at(directive.schedule),
-        MEMBER(chunk) = integerOr(placed_.integer(directive.chunk), 1), MEMBER(costs) = costs_);
+    return launchRecordOf(placed_,
+                          {address(symbol), iterations_, values, arrays, reductions_, windows, costs_});
   }
 
   const Loop& loop_;
@@ -208,6 +178,47 @@ class Launch {
 };
 
 }  // namespace
+
+Costs::Costs(const Placed& placed, const NestLoop& shared, const Bounds& iterations) {
+  if (!placed.directive.cost) return;
+  const Long first = own<long>("first");
+  const Long count = own<long>("count");
+  const Long at = own<long>("at");
+  list = own<double*>("costs");
+  declarations = {declare(first, iterations.from, kConstant),
+                  declare(count, RT(xmp_rt_trips)(first, iterations.to, iterations.step), kConstant),
+                  declare(list, RT(xmp_rt_costs)(count), kConstant), declare(at)};
+  const Long index = shared.isCyclic
+                         ? RT(xmp_rt_global)(windowOf(placed, shared.axis)[MEMBER(cycle)], first + at)
+                         : first + (at * iterations.step);
+  evaluation =
+      forLoop(assign(at, Long(0)), test(ir::Op::Lt, at, count), prefix("++", at),
+              block({declare(Long(word(nameOf(shared.index))), index, {.isConst = true, .mayBeUnused = true}),
+                     assign(subscript(list, at), as<double>(written(costOf(placed))))}));
+}
+
+Typed<xmp_rt_launch> launchRecordOf(const Placed& placed, const LaunchMembers& own) {
+  const Directive& directive = placed.directive;
+  // Devices' compilers register their kernels in constructors, which may not have run yet.
+  const Int flag = host::own<int>("is_registered");
+  const Int isRegistered = requiring(
+      flag,
+      sequence({declare(flag, {}, {Traits::Linkage::Static}),
+                function(word("void"), host::own("register"), assign(flag, Int(1)), word("constructor"))}));
+  const Int usesDevices = all({directive.condition ? valueOf(placed.operand(*directive.condition)) : Code(),
+                               test(ir::Op::Or, isRegistered, RT(xmp_rt_runs_unregistered)())});
+  const std::array schedules{RT(XMP_RT_UNSCHEDULED), RT(XMP_RT_STATIC), RT(XMP_RT_ADAPTIVE),
+                             RT(XMP_RT_DYNAMIC), RT(XMP_RT_STEAL)};
+  return record<xmp_rt_launch>(
+      MEMBER(kernel) = own.kernel, MEMBER(first) = own.iterations.from, MEMBER(last) = own.iterations.to,
+      MEMBER(step) = own.iterations.step, MEMBER(values) = list(own.values),
+      MEMBER(arrays) = list(own.arrays), MEMBER(reductions) = own.reductions,
+      MEMBER(windows) = own.windows.size(), MEMBER(window_values) = list(own.windows),
+      MEMBER(has_ratio) = directive.ratio.has_value(),
+      MEMBER(ratio) = directive.ratio ? as<double>(valueOf(placed.operand(*directive.ratio))) : 0,
+      MEMBER(use_devices) = usesDevices, MEMBER(schedule) = schedules.at(directive.schedule),
+      MEMBER(chunk) = integerOr(placed.integer(directive.chunk), 1), MEMBER(costs) = own.costs);
+}
 
 Pointer startOf(const Placed& placed, const Binding& binding) {
   if (binding.variable == nullptr) return as<const void*>(binding.address);

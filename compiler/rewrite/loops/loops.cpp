@@ -1,17 +1,16 @@
 #include "rewrite/loops/loops.h"
-#include <fmt/ranges.h>
-#include <llvm/Support/xxhash.h>
-#include <filesystem>
 #include "analysis/liveness.h"
 #include "analysis/shared_scalars.h"
 #include "rewrite/loops/adjacent_loops.h"
 #include "rewrite/loops/assumptions.h"
 #include "rewrite/loops/early_exits.h"
+#include "rewrite/loops/general_kernel.h"
 #include "rewrite/loops/instances.h"
 #include "rewrite/loops/kernel_guards.h"
 #include "rewrite/loops/last_writers.h"
 #include "rewrite/loops/launch.h"
 #include "rewrite/loops/narrowing.h"
+#include "rewrite/loops/private_copies.h"
 #include "rewrite/loops/watches.h"
 #include "rewrite/operands.h"
 
@@ -33,7 +32,7 @@ class LoopRewriter {
 
   const clang::FunctionDecl* function() const { return placed_.function; }
 
-  /// If that fails, the loop runs as host code, with a warning.
+  /// Tries for an affine one.
   void makeKernel(std::set<long>& tags) try {
     if (!loop_.isOnDevices()) return;
     const InstanceTest telling = instanceTest(program_, placed_, editor_, tags);
@@ -41,23 +40,53 @@ class LoopRewriter {
     if (!telling.isExact)
       throw NotAKernel{directive_.where,
                        "this template's instantiations differ only in local types, or in arguments that are "
-                       "neither types nor integers"};
+                       "neither types nor integers",
+                       true};
     kernel_ = buildKernel(program_, mapping_, reporter_, loop_, options_);
     assumptions_ = assumptionsOf(program_, loop_, *kernel_, reductions_.list, editor_);
     guards_.emplace(loop_, *kernel_, reductions_.list);
-    // Unique in a program, even if one source is compiled twice with different macros.
-    const std::string identity =
-        fmt::format("{} {}", std::filesystem::absolute(options_.parsing.source).string(),
-                    fmt::join(options_.parsing.flags, " "));
-    const unsigned line = placed_.context.getSourceManager().getPresumedLineNumber(decode(directive_.where));
-    kernel_->compiled.symbol =
-        editor_.printer.freshName(fmt::format("loop_{}_{:08x}", line, llvm::xxh3_64bits(identity) >> 32))
-            .erase(3, 1);
+    kernel_->compiled.symbol = freshSymbol();
   } catch (const NotAKernel& refusal) {
-    reporter_.warn(
-        Warning::SerialLoop,
-        {refusal.where, "the device loop runs in order on one thread of each node: " + refusal.reason,
-         directive_.where, "the loop is here"});
+    kernel_.reset();
+    refusal_ = refusal;
+  }
+
+  /// For a loop that has no affine kernel. Null if it can have no general one either.
+  const outline::OutlinedLoop* outlineBody(Liveness& liveness) try {
+    if (!refusal_ || refusal_->needsOrder || !options_.makesGeneralKernels) return nullptr;
+    general_.emplace(outline::capturesOf(program_, mapping_, loop_, [&](const clang::VarDecl* variable) {
+      return liveness.readAfter(placed_.function, outer_.statement, variable) != nullptr ||
+             mayBeReadUnnamed(program_, placed_, variable, options_.isWholeProgram);
+    }));
+    general_->outline.symbol = freshSymbol();
+    general_->outline.withCuda = options_.withCuda;
+    general_->outline.withOpenCl = options_.withOpenCl;
+    return &*general_;
+  } catch (const NotAKernel& refusal) {
+    // What the affine kernel could not hold tells what to make simpler.
+    if (!refusal.reason.starts_with("only a simpler")) refusal_ = refusal;
+    if (refusal.reason.starts_with("only a simpler")) refusal_->reason += ", and " + refusal.reason;
+    return nullptr;
+  }
+
+  /// Tells where the loop runs, once it is known what has become of its outline.
+  void settle(const std::vector<general::Finished>& kernels) {
+    const auto finished = llvm::find_if(kernels, [&](const general::Finished& each) {
+      return general_ && each.outline.symbol == general_->outline.symbol;
+    });
+    if (finished != kernels.end() && (finished->refusal.empty() || finished->awaitsLink)) {
+      if (!finished->obstacle.empty() && !directive_.onCpuOnly)
+        reporter_.warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + finished->obstacle});
+      reporter_.remark({directive_.where, general::summaryOf(*finished)});
+      return reporter_.remark({refusal_->where, "this makes its kernel a general one: " + refusal_->reason});
+    }
+    general_.reset();
+    if (finished != kernels.end())
+      return reporter_.warn(Warning::SerialLoop, {directive_.where, general::kInOrder + finished->refusal});
+    if (!refusal_) return;
+    const bool isElsewhere = refusal_->where != directive_.where && refusal_->where != 0;
+    reporter_.warn(Warning::SerialLoop, {directive_.where, general::kInOrder + refusal_->reason,
+                                         refusal_->where, isElsewhere ? "the cause is here" : ""});
   }
 
   void declarePrivates(Liveness& liveness) const {
@@ -87,7 +116,8 @@ class LoopRewriter {
       rewriteEarlyExits(program_, loop_, sequence({sequence(closing), copyOut_}), editor_, reporter_);
     }
     if (!outer_.declaresIndex &&
-        liveness.readAfter(placed_.function, outer_.statement, outer_.index) != nullptr)
+        (liveness.readAfter(placed_.function, outer_.statement, outer_.index) != nullptr ||
+         (general_ && mayBeReadUnnamed(program_, placed_, outer_.index, options_.isWholeProgram))))
       keepLastIndex(opening, closing);
 
     Codes body;
@@ -131,6 +161,7 @@ class LoopRewriter {
 
   /// The loop stays, never run, so that the user's variables and functions remain used.
   void launch(RewrittenLoops& result) {
+    if (general_) return launchGeneral(result);
     if (!kernel_) return;
     auto& evaluated = result.launches[outer_.statement] = {placed_.marker};
     Codes statements{options_.check ? watchOf(loop_, *kernel_, reductions_.list) : Code()};
@@ -173,6 +204,30 @@ class LoopRewriter {
   Typed<T> name(const char* stem) const {
     return own<T>(stem, directive_.where);
   }
+  /// Unique in a program, even if one source is compiled twice with different macros.
+  std::string freshSymbol() const {
+    const unsigned line = placed_.context.getSourceManager().getPresumedLineNumber(decode(directive_.where));
+    return editor_.printer.freshName(fmt::format("loop_{}_{}", line, options_.emitting.identity)).erase(3, 1);
+  }
+
+  void launchGeneral(RewrittenLoops& result) {
+    result.launches[outer_.statement] = {placed_.marker, outer_.from, outer_.bound, outer_.step};
+    const Code launch = generalLaunchOf(*general_, reductions_.list, editor_);
+    editor_.wrap(outer_.statement, ifThen(all({instanceTest_, launch}), block({copyOut_}), hole()));
+    // Through the functions that it calls, it may reach any of the file's arrays and closures.
+    for (const clang::ValueDecl* variable : general_->variables)
+      if (llvm::isa_and_nonnull<clang::VarDecl>(variable) &&
+          isAggregate(llvm::cast<clang::VarDecl>(variable)))
+        result.inKernels.insert(llvm::cast<clang::VarDecl>(variable));
+    for (const clang::VarDecl* variable : program_.globals)
+      if (isAggregate(variable) && mapping_.owned(variable) == nullptr)
+        result.inKernels.insert(variable->getCanonicalDecl());
+    for (const clang::LambdaExpr* lambda : program_.lambdas)
+      if (!isWithin(placed_.context, at(lambda), placed_.body) &&
+          llvm::none_of(lambda->captures(), std::mem_fn(&clang::LambdaCapture::capturesVLAType)))
+        result.closures.insert(lambda->getLambdaClass());
+  }
+
   bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.footprint.hasTests; }
 
   Code inThisInstance(const Codes& statements) const {
@@ -306,6 +361,8 @@ class LoopRewriter {
   const LoopReductions reductions_{loop_};
   const Code copyIn_ = sequence(reductions_.copyIn), copyOut_ = sequence(reductions_.copyOut);
   std::optional<DeviceKernel> kernel_;
+  std::optional<NotAKernel> refusal_;  ///< Why there is no affine one.
+  std::optional<outline::OutlinedLoop> general_;
   Code instanceTest_;
   // If there is a kernel.
   Assumptions assumptions_;
@@ -315,8 +372,9 @@ class LoopRewriter {
 
 }  // namespace
 
-RewrittenLoops rewriteLoops(const Program& program, const Mapping& mapping, Editor& editor,
-                            Reporter& reporter, const TranslationOptions& options) {
+RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const Mapping& mapping,
+                            Editor& editor, const TranslationOptions& options) {
+  Reporter& reporter = parsed.reporter;
   std::vector<std::unique_ptr<LoopRewriter>> loops;
   const OwnershipFacts facts(program, mapping);
   std::set<long> tags;
@@ -331,11 +389,20 @@ RewrittenLoops rewriteLoops(const Program& program, const Mapping& mapping, Edit
   Liveness liveness(program);
   SharedScalars shared(program, mapping, reporter, liveness);
   for (const auto& loop : loops) loop->declarePrivates(liveness);
+  RewrittenLoops result;
+  std::vector<const outline::OutlinedLoop*> outlined;
+  for (const auto& loop : loops)
+    if (const outline::OutlinedLoop* each = loop->outlineBody(liveness)) outlined.push_back(each);
+  if (!reporter.failed() && (!outlined.empty() || options.exportsCode))
+    result.code = outline::emitModule(parsed, program, mapping, outlined, options.emitting);
+  if (!outlined.empty() && !result.code.bitcode.empty())
+    result.generalKernels = general::finishKernels({result.code.bitcode}, options.isWholeProgram,
+                                                   [](const std::string&) { return true; });
+  for (const auto& loop : loops) loop->settle(result.generalKernels);
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->rewrite(liveness, shared); });
   const Escapes escapes(program);
   for (size_t next = 1; next < loops.size(); ++next)
     loops[next - 1]->considerRunningWith(*loops[next], escapes);
-  RewrittenLoops result;
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->launch(result); });
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->takeTurns(); });
   return result;

@@ -4,6 +4,7 @@
 
 #include "codegen/sources.h"
 #include "host/editor.h"
+#include "outline/emit.h"
 #include "rewrite/rewrite.h"
 #include "sema/mapping.h"
 
@@ -11,6 +12,8 @@ namespace xmp {
 
 struct RewrittenLoops {
   codegen::Kernels kernels;
+  general::Exported code;
+  std::vector<general::Finished> generalKernels;
   /// The loops that a launch replaces, and the parts of each that the host still evaluates.
   std::map<const clang::Stmt*, std::vector<const clang::Stmt*>> launches;
   llvm::SetVector<const clang::VarDecl*> inKernels;  ///< The arrays and pointers that kernels use.
@@ -18,7 +21,7 @@ struct RewrittenLoops {
 };
 
 /// Rewrites every `loop` and `device loop`.
-RewrittenLoops rewriteLoops(const Program& program, const Mapping& mapping, host::Editor& editor,
-                            Reporter& reporter, const TranslationOptions& options);
+RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const Mapping& mapping,
+                            host::Editor& editor, const TranslationOptions& options);
 
 }  // namespace xmp

@@ -82,7 +82,9 @@ std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel) {
 
 bool mayBeReadUnnamed(const Program& program, const Placed& placed, const clang::VarDecl* variable,
                       bool isWholeProgram) {
-  return hasOtherWays(program, placed, variable, isWholeProgram) ||
+  const auto lists = [&](const Item& item) { return variableOf(placed[item.object]) == variable; };
+  return llvm::any_of(placed.directive.lastPrivates, lists) ||
+         hasOtherWays(program, placed, variable, isWholeProgram) ||
          isReadInLaterCall(program, placed, variable);
 }
 

@@ -178,6 +178,25 @@ class OpenClDriver : public Driver {
     if (!fits) clReleaseMemObject(buffer);
     return fits ? std::bit_cast<uintptr_t>(buffer) : 0;
   }
+  /// OpenCL has no call for it, but a kernel can tell.
+  uintptr_t addressOf(uintptr_t buffer) override {
+    if (locator_ == nullptr) {
+      const char* source =
+          "__kernel void locate(__global char* buffer, __global ulong* to) { *to = (ulong)buffer; }";
+      locator_ = clCreateKernel(compile(source, "").handle, "locate", nullptr);
+      located_ = allocate(sizeof(cl_ulong));
+    }
+    cl_command_queue queue = queueOf(Stream::Housekeeping).turns.front();
+    const size_t one = 1;
+    cl_ulong address = 0;
+    if (clSetKernelArg(locator_, 0, sizeof buffer, &buffer) != CL_SUCCESS ||
+        clSetKernelArg(locator_, 1, sizeof located_, &located_) != CL_SUCCESS ||
+        clEnqueueNDRangeKernel(queue, locator_, 1, nullptr, &one, &one, 0, nullptr, nullptr) != CL_SUCCESS ||
+        clEnqueueReadBuffer(queue, std::bit_cast<cl_mem>(located_), CL_TRUE, 0, sizeof address, &address, 0,
+                            nullptr, nullptr) != CL_SUCCESS)
+      return 0;
+    return address;
+  }
   void free(uintptr_t buffer, Index /*bytes*/) override { clReleaseMemObject(std::bit_cast<cl_mem>(buffer)); }
 
   void* allocatePinned(Index bytes) override {
@@ -276,6 +295,8 @@ class OpenClDriver : public Driver {
   bool isCpu_ = false;
   Session* remote_ = nullptr;
   std::array<Queue, kStreams> queues_;
+  cl_kernel locator_ = nullptr;
+  uintptr_t located_ = 0;
   std::map<const char*, Program> programs_;
   std::map<const xmp_rt_kernel*, cl_kernel> kernels_;
 };

@@ -1,0 +1,86 @@
+#include "driver/general_kernels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "driver/internal_errors.h"
+#include "driver/jobs.h"
+#include "driver/objects.h"
+
+namespace xmp {
+namespace {
+
+/// False if the warning is an error.
+bool warnOf(const general::Outline& loop, const Options& options, Warning kind, const std::string& message) {
+  const WarningPolicy::Level level = options.warnings.levelOf(kind);
+  const bool isError = level == WarningPolicy::Level::Error;
+  if (level != WarningPolicy::Level::Hidden)
+    fmt::print(stderr, "{}:{}: {}: {} [-W{}{}]\n", loop.file, loop.line, isError ? "error" : "warning",
+               message, isError ? "error=" : "", nameOf(kind));
+  return !isError;
+}
+
+bool report(const general::Finished& kernel, const Options& options) {
+  const general::Outline& loop = kernel.outline;
+  if (!kernel.refusal.empty())
+    return warnOf(loop, options, Warning::SerialLoop, general::kInOrder + kernel.refusal);
+  if (options.remarks)
+    fmt::print(stderr, "{}:{}: remark: {} [-Rpass=xmp]\n", loop.file, loop.line, summaryOf(kernel));
+  return kernel.obstacle.empty() || loop.onCpuOnly ||
+         warnOf(loop, options, Warning::CpuOnly, general::kOnCpuOnly + kernel.obstacle);
+}
+
+}  // namespace
+
+void addCommandsFor(const general::Finished& kernel, const Toolchain& tools,
+                    const std::filesystem::path& folder, std::vector<Words>& commands, Words& objects) {
+  const auto add = [&](const std::string& text, const char* extension, const Words& compiler) {
+    if (text.empty()) return;
+    const std::string file = folder / (kernel.outline.symbol + extension);
+    writeFile(file, text);
+    objects.push_back(file + ".o");
+    commands.push_back(joined({compiler, {"-c", file, "-o", objects.back()}}));
+  };
+  const Words compiler =
+      joined({tools.kernelCompiler(), {fmt::format("-ffile-prefix-map={}=xmpcc", folder.string())}});
+  if (!kernel.cuda.empty()) add(kernel.cuda, ".cu", tools.cudaCompiler(false));
+  add(kernel.bitcode, ".bc", compiler);
+  add(kernel.descriptor, ".cpp", compiler);
+}
+
+void keepSources(const general::Finished& kernel) {
+  for (const auto& [text, extension] : {std::pair(kernel.descriptor, ".cpp"),
+                                        {kernel.bitcode, ".bc"},
+                                        {kernel.cuda, ".cu"},
+                                        {kernel.openCl, ".cl"}})
+    if (!text.empty()) writeFile(kernel.outline.symbol + extension, text);
+}
+
+bool linkWithGeneralKernels(const Words& link, const Options& options, const Toolchain& tools,
+                            const std::filesystem::path& folder) {
+  if (!runAll({joined({link, tools.libraries()})}, options)) return false;
+  const std::string program = options.output.empty() ? "a.out" : options.output;
+  const LinkedCode code = options.dryRun || options.linksPartly ? LinkedCode() : codeIn(program);
+  if (code.files.empty()) return true;
+  std::vector<Words> commands;
+  Words objects;
+  bool succeeded = true;
+  if (!code.awaited.empty())
+    reportingInternalErrors(program, [&] {
+      for (const general::Finished& kernel : general::finishKernels(
+               code.files, true,
+               [&](const std::string& symbol) { return std::ranges::count(code.awaited, symbol) > 0; })) {
+        succeeded &= report(kernel, options);
+        if (options.keepSources) keepSources(kernel);
+        addCommandsFor(kernel, tools, folder, commands, objects);
+      }
+    });
+  succeeded = succeeded &&
+              (commands.empty() ||
+               (runAll(commands, options) && runAll({joined({link, objects, tools.libraries()})}, options)));
+  succeeded ? removeCode(program) : void(std::filesystem::remove(program));
+  return succeeded;
+}
+
+}  // namespace xmp

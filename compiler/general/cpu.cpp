@@ -1,0 +1,108 @@
+#include "general/cpu.h"
+
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Verifier.h>
+
+#include "general/routines.h"
+
+namespace xmp::general {
+namespace {
+
+Function* define(const Kernel& kernel, const char* suffix, llvm::ArrayRef<llvm::Type*> parameters,
+                 Builder& builder) {
+  Function* function =
+      Function::Create(llvm::FunctionType::get(builder.getVoidTy(), parameters, false),
+                       Function::ExternalLinkage, kernel.outline.symbol + suffix, *kernel.module);
+  function->setVisibility(Function::HiddenVisibility);
+  function->setUWTableKind(llvm::UWTableKind::Default);
+  builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "", function));
+  return function;
+}
+
+void addIterations(const Kernel& kernel, const char* suffix, const std::string& features) {
+  Builder builder(kernel.module->getContext());
+  Function* function =
+      define(kernel, suffix,
+             {builder.getPtrTy(), builder.getPtrTy(), builder.getInt64Ty(), builder.getInt64Ty()}, builder);
+  function->addFnAttrs(llvm::AttrBuilder(builder.getContext(), kernel.iteration->getAttributes().getFnAttrs())
+                           .removeAttribute(llvm::Attribute::AlwaysInline));
+  const std::string own = kernel.iteration->getFnAttribute("target-features").getValueAsString().str();
+  if (llvm::StringRef(kernel.module->getTargetTriple()).starts_with("x86_64"))
+    function->addFnAttr("target-features", own + features);
+  // So a reduction can stay in a register.
+  for (const unsigned position : {0, 1}) function->addParamAttr(position, llvm::Attribute::NoAlias);
+  function->addDereferenceableParamAttr(0, 8 * kernel.outline.wordOf(kernel.outline.variables.size()));
+  function->addDereferenceableParamAttr(1, XMP_RT_RESULT_ALIGNMENT * (kernel.outline.reductions.size() + 1));
+  function->addParamAttr(1, llvm::Attribute::Writable);
+  for (const unsigned position : {0, 1})
+    function->addParamAttr(position, llvm::Attribute::getWithAlignment(builder.getContext(), llvm::Align(8)));
+  BasicBlock* entry = builder.GetInsertBlock();
+  BasicBlock* loop = BasicBlock::Create(builder.getContext(), "", function);
+  BasicBlock* end = BasicBlock::Create(builder.getContext(), "", function);
+  builder.CreateBr(loop);
+  builder.SetInsertPoint(loop);
+  llvm::PHINode* number = builder.CreatePHI(builder.getInt64Ty(), 2);
+  builder.CreateCall(kernel.iteration, {number, function->getArg(0), function->getArg(1)});
+  Value* next = builder.CreateNSWAdd(number, builder.getInt64(1));
+  number->addIncoming(function->getArg(2), entry);
+  number->addIncoming(next, loop);
+  builder.CreateCondBr(builder.CreateICmpSLT(next, function->getArg(3)), loop, end);
+  builder.SetInsertPoint(end);
+  builder.CreateRetVoid();
+}
+
+void addFail(const Kernel& kernel) {
+  Builder builder(kernel.module->getContext());
+  Function* function = define(kernel, "_fail", {builder.getPtrTy()}, builder);
+  BasicBlock* end = BasicBlock::Create(builder.getContext(), "", function);
+  llvm::SwitchInst* choice =
+      builder.CreateSwitch(builder.CreateLoad(builder.getInt64Ty(), function->getArg(0)), end);
+  for (const auto& [number, failure] : llvm::enumerate(kernel.failures)) {
+    failure->setLinkage(Function::InternalLinkage);
+    builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "", function));
+    choice->addCase(builder.getInt64(number + 1), builder.GetInsertBlock());
+    builder.CreateCall(failure, function->getArg(0));
+    builder.CreateBr(end);
+  }
+  builder.SetInsertPoint(end);
+  builder.CreateRetVoid();
+}
+
+}  // namespace
+
+std::string cpuBitcodeOf(Kernel& kernel, const Symbols& symbols) {
+  llvm::Module& module = *kernel.module;
+  llvm::StripDebugInfo(module);
+  for (Function& function : module)
+    for (Instruction* each : allOf(function)) {
+      each->setMetadata(llvm::LLVMContext::MD_callees, nullptr);
+      if (calls(each, kCalleeMarker) || calls(each, kReducedMarker)) each->eraseFromParent();
+    }
+  for (llvm::GlobalVariable& variable : module.globals()) variable.clearMetadata();
+  if (llvm::NamedMDNode* flags = module.getModuleFlagsMetadata()) flags->eraseFromParent();
+  module.setPICLevel(llvm::PICLevel::BigPIC);
+  kernel.iteration->setLinkage(Function::InternalLinkage);
+  kernel.iteration->addFnAttr(llvm::Attribute::AlwaysInline);
+  kernel.iteration->removeParamAttr(1, llvm::Attribute::NoAlias);
+  addIterations(kernel, "_portable", "");
+  addIterations(kernel, "_avx2", ",+avx,+avx2,+fma,+bmi,+bmi2,+popcnt");
+  addFail(kernel);
+  std::vector<llvm::Constant*> addresses(symbols.all.begin(), symbols.all.end());
+  addresses.push_back(llvm::ConstantPointerNull::get(llvm::PointerType::get(module.getContext(), 0)));
+  llvm::Constant* list = llvm::ConstantArray::get(
+      llvm::ArrayType::get(addresses.back()->getType(), addresses.size()), addresses);
+  auto* table = cast<llvm::GlobalVariable>(
+      module.getOrInsertGlobal(kernel.outline.symbol + "_symbols", list->getType()));
+  table->setInitializer(list);
+  table->setConstant(true);
+  table->setVisibility(llvm::GlobalValue::HiddenVisibility);
+
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (llvm::verifyModule(module, &stream)) throw std::logic_error("a general kernel is not valid: " + text);
+  llvm::WriteBitcodeToFile(module, stream);
+  return text;
+}
+
+}  // namespace xmp::general

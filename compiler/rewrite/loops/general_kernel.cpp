@@ -1,0 +1,58 @@
+#include "rewrite/loops/general_kernel.h"
+
+#include "rewrite/loops/counters.h"
+#include "rewrite/loops/launch.h"
+#include "rewrite/loops/narrowing.h"
+
+namespace xmp {
+namespace {
+
+using namespace host;
+
+/// A copy lets the user's variable stay in a register.
+Typed<xmp_rt_variable> variableFor(const Placed& placed, const clang::ValueDecl* declaration,
+                                   const general::Outline::Variable& variable) {
+  const bool isCopied = variable.sharing == general::Outline::Variable::Sharing::Copied;
+  const Code name = word(variable.name);
+  const Code where = declaration == nullptr ? listOf(type<const volatile void*>(), {name})
+                     : isCopied && !placed.isShared && !placed.context.getLangOpts().CPlusPlus
+                         ? listOf(typeOf(name), {name})
+                     : placed.context.getLangOpts().CPlusPlus ? call(word("__builtin_addressof"), {name})
+                                                              : address(name);
+  return record<xmp_rt_variable>(MEMBER(address) = Pointer(where),
+                                 MEMBER(bytes) = isCopied ? variable.bytes : 0);
+}
+
+}  // namespace
+
+Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList& reductions, Editor& editor) {
+  const Placed& placed = outlined.loop.placed;
+  const NestLoop& outer = outlined.loop.nest.front();
+  const Typed<xmp_rt_general_kernel> symbol(word(outlined.outline.symbol));
+  // The link defines it, if the kernel needs other files.
+  editor.printer.addToPrologue(line(fmt::format(
+      "#include <xmpdev/general.h>\nextern {}const xmp_rt_general_kernel {} __attribute__((__weak__));",
+      placed.context.getLangOpts().CPlusPlus ? "\"C\" " : "", outlined.outline.symbol)));
+  editor.atStart(RT(xmp_rt_prepare_general)(siteOf(placed), address(symbol)));
+  std::vector<Typed<xmp_rt_variable>> variables;
+  for (const auto& [declaration, variable] : llvm::zip(outlined.variables, outlined.outline.variables))
+    if (variable.hasWord) variables.push_back(variableFor(placed, declaration, variable));
+
+  Bounds iterations = ownIterationsOf(placed, outer);
+  Long count = RT(xmp_rt_trips)(iterations.from, iterations.to, iterations.step);
+  if (!placed.directive.on) {
+    const Count own = countOf(placed.context, outer);
+    iterations.from = as<long>(own.from);
+    count = own.trips;
+  }
+  const Costs costs(placed, outer, iterations);
+  return blockValue(
+      {sequence(costs.declarations), costs.evaluation,
+       RT(xmp_rt_run_general)(
+           siteOf(placed), address(symbol),
+           pointerToTemporary(launchRecordOf(
+               placed, {.iterations = iterations, .reductions = reductions, .costs = costs.list})),
+           count, variables.size(), list(variables))});
+}
+
+}  // namespace xmp

@@ -1,0 +1,73 @@
+// Running a general kernel, and ending the program when one of its iterations has failed.
+#include "abi/process.h"
+#include "base/messages.h"
+#include "exec/general/loops.h"
+#include "exec/launch.h"
+
+using namespace xmp;
+
+namespace {
+
+[[noreturn]] void endWith(const xmp_rt_site* site, const xmp_rt_general_kernel& kernel,
+                          const GeneralRun::Record& record) {
+  switch (record[0]) {
+    case XMP_RT_NOT_ON_DEVICE:
+      fail(site,
+           "an iteration on a device used the address {:#x}, which lies outside the objects that its "
+           "pointers lead to",
+           record[1]);
+    case XMP_RT_OUT_OF_STACK:
+      fail(site, "an iteration ran out of stack on a device; raise XMP_DEVICE_STACK, which is {} kilobytes",
+           Process::get().settings.stackKilobytes);
+    case XMP_RT_UNKNOWN_CALLEE:
+      fail(site, "an iteration on a device called through a pointer that leads to no known function");
+    case XMP_RT_OUTSIDE_SECTION:
+      fail(site, "an iteration updated an element outside the section that is reduced");
+    default: break;
+  }
+  xmp_rt_host_any(1);
+  try {
+    kernel.fail(record.data());
+  } catch (const std::exception& thrown) {
+    fail(site, "an iteration threw an exception: {}", thrown.what());
+  } catch (...) {
+    fail(site, "an iteration threw an exception");
+  }
+  fail(site, "an iteration came to a point that the program calls unreachable");
+}
+
+}  // namespace
+
+void xmp_rt_prepare_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel) {
+  if (kernel != nullptr && kernel->portable != nullptr) xmp_rt_prepare(site, &kernel->kernel);
+}
+
+int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel,
+                       const xmp_rt_launch* launch, xmp_rt_index iterations, int count,
+                       const xmp_rt_variable* variables) {
+  // xmpcc has warned of a kernel that it could not finish.
+  if (!Process::isMainThread() || (kernel != nullptr && kernel->portable == nullptr)) {
+    XMP_RT_HOST(xmp_rt_host_any(1));
+    return 0;
+  }
+  if (kernel == nullptr)
+    return xmp_rt_fall_back(site, 0, "it calls functions of other files; link the program with xmpcc");
+  requireValid(site, *launch, iterations);
+  static auto& loops = *new GeneralLoops(Process::get().workers);  // Outlives the program's exit handlers.
+  Process::get().workers.started();
+  const GeneralLoops::Outcome outcome = [&] {
+    const Process::Locked process = Process::lockedAt(site);
+    return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count));
+  }();
+  if (outcome.failure) endWith(site, *kernel, *outcome.failure);
+  return outcome.refusal.empty() ? 1 : xmp_rt_fall_back(site, 0, outcome.refusal.c_str());
+}
+
+void xmp_rt_iterate(void* const* arguments) {
+  GeneralRun* const run = *static_cast<GeneralRun* const*>(arguments[0]);
+  run->iterate(arguments + 2);
+}
+
+xmp_rt_index* xmp_rt_failure_record() { return GeneralRun::failureRecord(); }
+
+void xmp_rt_iteration_failed() { GeneralRun::abandonIterations(); }

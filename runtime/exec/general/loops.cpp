@@ -1,0 +1,143 @@
+#include "exec/general/loops.h"
+
+#include <cstring>
+
+#include "base/floating_point.h"
+#include "base/messages.h"
+#include "exec/launch.h"
+#include "plan/results.h"
+
+namespace xmp {
+namespace {
+
+bool anyTest(const xmp_rt_general_kernel& kernel, bool ofUpdates) {
+  return std::ranges::any_of(
+      std::span(kernel.accesses, kernel.access_count),
+      [&](const xmp_rt_access& access) { return ofUpdates ? access.test < 0 : access.test > 0; });
+}
+
+}  // namespace
+
+std::vector<Index> GeneralLoops::wordsOf(const xmp_rt_general_kernel& kernel, const xmp_rt_launch& request,
+                                         std::span<const xmp_rt_variable> variables) const {
+  std::vector<Index> words(XMP_RT_WORD_REDUCTIONS);
+  for (int number = 0; number < kernel.kernel.reductions; ++number)
+    words.insert(words.end(), {resultOffset(request, number), request.reductions[number].count});
+  for (const auto& [address, bytes] : variables) {
+    const Interval value = addressesOf(address, bytes);
+    if (bytes != 0) workers_.memory.acquire(value, XMP_RT_READ);
+    words.push_back(bytes == 0 ? value.begin : integerAt(pointerTo(value.begin), bytes));
+  }
+  for (const void* symbol : std::span(kernel.symbols, kernel.symbol_count))
+    words.push_back(addressesOf(symbol, 0).begin);
+  return words;
+}
+
+const Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, State& state,
+                                        const Inspection::Request& request, AddressSpace& space) {
+  constexpr size_t kMostKept = 4;
+  constexpr int kMostFetches = 2;
+  std::list<Inspection>& kept = state.inspections;
+  if (const auto known =
+          std::ranges::find_if(kept, [&](const Inspection& each) { return each.answers(request); });
+      known != kept.end()) {
+    const bool holds = known->stillHolds(space);
+    const bool isCostly = std::exchange(known->hasFetched, false) && ++state.fetches == kMostFetches;
+    if (holds && !isCostly) {
+      state.misses = 0;
+      kept.splice(kept.begin(), kept, known);
+      return kept.front();
+    }
+    kept.erase(known);
+  }
+  ++state.misses;
+  if (kept.size() == kMostKept) kept.pop_back();
+  return kept.emplace_front(kernel, request, space,
+                            state.fetches < kMostFetches || request.testsOthers || request.testsUpdates);
+}
+
+void GeneralLoops::acquireRest(const Inspection& inspection, bool isComplete) {
+  Residency& residency = workers_.memory.residency;
+  if (!residency.isDeviceResident()) return;
+  if (!isComplete) return residency.acquire(kAnywhere, XMP_RT_WRITE);
+  for (const Interval bytes : inspection.mirrored) residency.acquire(bytes, XMP_RT_READ);
+  for (const Interval bytes : inspection.mirroredWrites) residency.acquire(bytes, XMP_RT_WRITE);
+}
+
+GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt_general_kernel& kernel,
+                                           const xmp_rt_launch& given, Index iterations,
+                                           std::span<const xmp_rt_variable> variables) {
+  // Comparing iterations costs about as much as so many runs with atomic updates.
+  constexpr long kCallsPerTest = 16;
+  constexpr Index kMostAlwaysTested = 1 << 16;
+  constexpr int kMostMisses = 8;
+  if (std::ranges::count(std::span(kernel.symbols, kernel.needed), nullptr) > 0)
+    return {"the host compiler has left out a static variable or a function that its kernel needs"};
+  const WithoutTraps quiet;
+  Index failing = LONG_MAX;
+  std::vector<xmp_rt_reduction> reductions(given.reductions, given.reductions + kernel.kernel.reductions - 1);
+  reductions.push_back(reductionOf(&failing, 1, XMP_RT_I64, XMP_RT_MIN));
+  std::array<xmp_rt_memory, 2> arrays{};
+  xmp_rt_launch request = given;
+  request.kernel = &kernel.kernel;
+  request.first = 0;
+  request.last = iterations - 1;
+  request.step = 1;
+  request.arrays = arrays.data();
+  request.reductions = reductions.data();
+  if (iterations == 0 || !workers_.offersDevices(site, request)) request.use_devices = 0;
+  workers_.memory.shadows.finish();
+
+  State& state = states_[&kernel];
+  Residency& residency = workers_.memory.residency;
+  const bool offloads = request.use_devices != 0 && kernel.kernel.opencl != nullptr;
+  const bool isShared = offloads || workers_.cpus->workers() > 1;
+  const bool mayMeet = isShared && anyTest(kernel, true);
+  const bool isWorthTesting =
+      (iterations <= kMostAlwaysTested || ++state.calls > kCallsPerTest) && state.misses < kMostMisses;
+  const bool reduces = kernel.kernel.reductions > 1;
+  Inspection::Request asked{wordsOf(kernel, request, variables), iterations,
+                            kernel.steps != nullptr && (offloads || residency.isDeviceResident()),
+                            mayMeet && (isWorthTesting || workers_.settings.isReproducible),
+                            (isShared || reduces) && anyTest(kernel, false)};
+  std::vector<Index>& words = asked.words;
+  words[XMP_RT_WORD_FIRST] = given.first;
+  words[XMP_RT_WORD_STEP] = given.step;
+  words[XMP_RT_WORD_LAST] = iterations - 1;
+  static const Inspection& kNothing = *new Inspection;  // Outlives the program's exit handlers.
+  AddressSpace space(residency);
+  const bool testsCalls = kernel.tests_calls != 0 && (isShared || reduces);
+  const bool inspects =
+      iterations > 0 && (asked.wantsFootprint || asked.testsUpdates || asked.testsOthers || testsCalls);
+  const Inspection& found = inspects ? inspect(kernel, state, asked, space) : kNothing;
+  if (found.conflict != nullptr)
+    return {
+        fmt::format("two iterations may use one element of '{}', which one of them writes; make it private, "
+                    "or a reduction, or its update 'device atomic'",
+                    found.conflict->name)};
+  if (found.hasUnknownCallee)
+    return {
+        "it calls, through a pointer, a function that xmpcc did not compile or that cannot run in parallel"};
+  words[XMP_RT_WORD_ATOMIC] = mayMeet && (found.updatesMeet || !asked.testsUpdates) ? 1 : 0;
+  if (workers_.settings.isReproducible &&
+      (words[XMP_RT_WORD_ATOMIC] != 0 || (isShared && kernel.has_atomics != 0)))
+    return {"its atomic updates would come in another order on each run"};
+  if (found.unbounded != nullptr && offloads) {
+    const std::string reason = fmt::format(
+        "the extent of what '{0}' leads to is unknown; enclose the loop in 'device replicate ({0}[0:n])'",
+        found.unbounded->name);
+    if (workers_.settings.fallbackIsError) fail(&site, "this loop cannot use a device: " + reason);
+    warn(&site, "this loop runs without a device: " + reason);
+    request.use_devices = 0;
+  }
+  if (iterations > 0)
+    acquireRest(found,
+                kernel.steps != nullptr && kernel.kernel.opencl != nullptr && found.unbounded == nullptr);
+
+  GeneralRun run(workers_, site, kernel, request, words, found, state.images);
+  arrays[0].data = &run;
+  xmp::launch(workers_, site, request, &run);
+  return {.failure = failing == LONG_MAX ? std::nullopt : std::optional(run.earliestFailure())};
+}
+
+}  // namespace xmp

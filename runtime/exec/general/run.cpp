@@ -1,0 +1,213 @@
+#include "exec/general/run.h"
+
+#include <cstring>
+
+#include "plan/results.h"
+
+namespace xmp {
+namespace {
+
+constexpr Index kWordBytes = sizeof(Index);
+/// Of what lies in a mirror or a slot.
+constexpr Index kPlaceAlignment = 16;
+constexpr Index kFailureBytes = (1 + XMP_RT_FAILURE_WORDS) * kWordBytes;
+
+Index aligned(Index bytes) { return ceilDiv(bytes, kPlaceAlignment) * kPlaceAlignment; }
+
+struct TableEntry {
+  Index host, bytes, device;
+};
+
+thread_local std::jmp_buf* iterating = nullptr;
+thread_local GeneralRun::Record ownFailure;
+
+/// False if an iteration fails. Its frames hold nothing that needs destroying: the run is about to end.
+bool runToEnd(xmp_rt_iterations form, const Index* words, char* results, Interval iterations) {
+  std::jmp_buf escape;
+  iterating = &escape;
+  if (_setjmp(escape) != 0) return false;
+  form(words, results, iterations.begin, iterations.end);
+  return true;
+}
+
+bool hasAvx2() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#else
+  return false;
+#endif
+}
+
+const xmp_rt_label* mirrorLabelOf(const xmp_rt_site& site) {
+  static auto& labels =
+      *new std::map<const xmp_rt_site*, xmp_rt_label>;  // The report outlives the exit handlers.
+  return &labels.try_emplace(&site, xmp_rt_label{"(small objects)", site}).first->second;
+}
+
+}  // namespace
+
+GeneralRun::GeneralRun(Workers& workers, const xmp_rt_site& site, const xmp_rt_general_kernel& kernel,
+                       const xmp_rt_launch& request, std::span<const Index> words,
+                       const Inspection& inspection, std::map<size_t, DeviceImages>& images)
+    : workers_(workers),
+      residency_(workers.memory.residency),
+      kernel_(kernel),
+      words_(words),
+      inspection_(inspection),
+      images_(images),
+      site_(site),
+      identity_(recordBytes(request)),
+      failureOffset_(resultOffset(request, kernel.kernel.reductions - 1)) {
+  for (int number = 0; number < kernel.kernel.reductions; ++number) {
+    xmp_rt_reduction own = request.reductions[number];
+    own.data = identity_.data() + resultOffset(request, number);
+    clear(own);
+  }
+  const bool isUnknown = inspection.allocatedBytes >= XMP_RT_FAR;
+  slotBytes_ =
+      aligned(kFailureBytes) + std::ssize(identity_) +
+      aligned(kernel.stack_bytes + (isUnknown ? 0 : inspection.allocatedBytes) +
+              (isUnknown || kernel.stack_is_unbounded != 0 ? workers.settings.stackKilobytes << 10 : 0));
+}
+
+template <class Visit>
+Index GeneralRun::layOutMirror(Visit visit) const {
+  Index offset = 0;
+  for (const Interval bytes : inspection_.mirrored) {
+    offset = aligned(offset) + (bytes.begin % kPlaceAlignment);
+    visit(bytes, offset);
+    offset += bytes.size();
+  }
+  return offset;
+}
+
+Index GeneralRun::headerBytes() const {
+  return aligned((XMP_RT_HEADER_WORDS + std::ssize(words_)) * kWordBytes) + std::ssize(identity_) +
+         static_cast<Index>((inspection_.objects.size() + inspection_.mirrored.size()) * sizeof(TableEntry));
+}
+
+bool GeneralRun::makeRoom(size_t device, Index residentGroups) {
+  constexpr Index kMostSlotBytes = 1L << 31;
+  const DeviceHeap& heap = residency_.pool.heaps[device];
+  const Index room = std::min({heap.capacity() / 8, heap.largestBuffer(), kMostSlotBytes}) / slotBytes_;
+  // The results are gathered only from two groups or more.
+  if (room < 2) return false;
+  const Index threads = std::min<Index>(kernel_.kernel.group_threads, std::bit_floor<size_t>(room / 2));
+  const Index wanted = std::min(residentGroups, ceilDiv(words_[XMP_RT_WORD_LAST] + 1, threads));
+  Placement& placement =
+      placements_[device] = {.grid = {{threads, 1}, {std::clamp<Index>(wanted, 2, room / threads), 1}}};
+  placement.slots = borrowRoom(residency_, device, threads * placement.grid.groupCount() * slotBytes_);
+  DeviceImages& images =
+      images_.try_emplace(device, DeviceImages{{residency_, device}, {residency_, device}}).first->second;
+  return placement.slots && images.header.resize(headerBytes()) &&
+         images.mirror.resize(layOutMirror([](Interval, Index) {}));
+}
+
+Index GeneralRun::addressOf(size_t device, DeviceAddress place) const {
+  return static_cast<Index>(workers_.devices[device].addressOf(place.buffer)) + place.offset;
+}
+
+bool GeneralRun::send(size_t device) {
+  auto& [header, mirror] = images_.at(device);
+  Placement& placement = placements_.at(device);
+  const Index mirrorStart = addressOf(device, mirror.address());
+  if (mirrorStart == 0) return false;
+  std::vector<TableEntry> table;
+  layOutMirror([&](Interval bytes, Index offset) {
+    mirror.put(offset, pointerTo(bytes.begin), bytes.size());
+    table.push_back({bytes.begin, bytes.size(), mirrorStart + offset});
+  });
+  if (!table.empty()) traffic_ = &workers_.memory.traffic[mirrorLabelOf(site_)];
+  if (const Index sent = mirror.flush(); traffic_ != nullptr) traffic_->toDevices += sent;
+  placement.isMirrorSent = true;
+  const auto firstObject = std::ssize(table);
+  for (const xmp_rt_memory& object : inspection_.objects) {
+    const Interval span = addressesOf(object.data, object.bytes);
+    const Storage* storage = residency_.find(span.begin);
+    const Interval held = storage != nullptr ? storage->spanOn(device).intersect(span) : Interval();
+    if (!held.empty())
+      table.push_back({held.begin, held.size(), addressOf(device, storage->on(device, held.begin))});
+  }
+  std::ranges::inplace_merge(table, table.begin() + firstObject, {}, &TableEntry::host);
+
+  std::vector<Index> start(XMP_RT_HEADER_WORDS);
+  start.insert(start.end(), words_.begin(), words_.end());
+  start[XMP_RT_HEADER_THREADS] = placement.grid.threads[0] * placement.grid.groupCount();
+  start[XMP_RT_HEADER_SLOT_BYTES] = slotBytes_;
+  start[XMP_RT_HEADER_RECORD] = aligned(kFailureBytes);
+  start[XMP_RT_HEADER_RECORD_BYTES] = std::ssize(identity_);
+  start[XMP_RT_HEADER_IDENTITY] = aligned(std::ssize(start) * kWordBytes);
+  start[XMP_RT_HEADER_TABLE] = start[XMP_RT_HEADER_IDENTITY] + std::ssize(identity_);
+  start[XMP_RT_HEADER_RANGES] = std::ssize(table);
+  // A device's earlier failure would have ended the run.
+  start[XMP_RT_HEADER_FAILURE] = LONG_MAX;
+  header.put(0, start.data(), std::ssize(start) * kWordBytes);
+  header.put(start[XMP_RT_HEADER_IDENTITY], identity_.data(), std::ssize(identity_));
+  header.put(start[XMP_RT_HEADER_TABLE], table.data(), static_cast<Index>(table.size() * sizeof(TableEntry)));
+  header.flush();
+  return true;
+}
+
+void GeneralRun::amend(Task& kernel) const {
+  const auto& [header, mirror] = images_.at(kernel.device);
+  const Placement& placement = placements_.at(kernel.device);
+  auto& call = std::get<KernelCall>(kernel.command);
+  call.pointers[0] = header.address();
+  call.pointers[1] = placement.slots.address();
+  call.grid = placement.grid;
+  kernel.accesses.insert(kernel.accesses.end(),
+                         {header.access(true), mirror.access(!inspection_.mirroredWrites.empty()),
+                          TaskAccess::on(kernel.device, call.pointers[1], placement.slots.bytes(), true)});
+}
+
+void GeneralRun::takeChanges() {
+  const std::vector<Interval>& writes = inspection_.mirroredWrites;
+  for (auto& [device, placement] : placements_) {
+    if (!std::exchange(placement.isMirrorSent, false) || writes.empty()) continue;
+    std::vector<std::pair<Interval, Index>> written;  // With their offsets.
+    auto next = writes.begin();
+    layOutMirror([&](Interval bytes, Index offset) {
+      for (; next != writes.end() && bytes.contains(*next); ++next)
+        written.emplace_back(*next, offset + next->begin - bytes.begin);
+    });
+    DeviceImage& mirror = images_.at(device).mirror;
+    const Interval offsets{written.front().second, written.back().second + written.back().first.size()};
+    const std::vector<char> after = mirror.fetch(offsets);
+    for (const auto& [bytes, offset] : written)
+      xmp::takeChanges(mirror.at(offset), &after[offset - offsets.begin], bytes);
+    std::ranges::copy(after, mirror.at(offsets.begin));
+    traffic_->fromDevices += offsets.size();
+  }
+}
+
+void GeneralRun::iterate(void* const* arguments) {
+  char* const results = *static_cast<char* const*>(arguments[0]);
+  const auto boundAt = [&](int place) {
+    return *static_cast<const Index*>(arguments[kernel_.kernel.reductions + place]);
+  };
+  const Interval iterations{boundAt(0), boundAt(1)};
+  std::ranges::copy(identity_, results);
+  if (runToEnd(hasAvx2() ? kernel_.avx2 : kernel_.portable, words_.data(), results, iterations)) return;
+  // Tiles do not overlap, so any of its iterations orders this one among the others.
+  std::memcpy(results + failureOffset_, &iterations.begin, kWordBytes);
+  const std::lock_guard lock(failureMutex_);
+  if (!failure_ || iterations.begin < failure_->first) failure_.emplace(iterations.begin, ownFailure);
+}
+
+Index* GeneralRun::failureRecord() { return ownFailure.data(); }
+
+void GeneralRun::abandonIterations() { _longjmp(*iterating, 1); }
+
+GeneralRun::Record GeneralRun::earliestFailure() {
+  for (const auto& [device, placement] : placements_) {
+    if (!placement.slots || !images_.contains(device)) continue;
+    const std::vector<char> bytes =
+        images_.at(device).header.fetch(Interval{0, kFailureBytes}.shift(XMP_RT_HEADER_FAILURE * kWordBytes));
+    std::pair<Index, Record> found{integerAt(bytes.data(), kWordBytes), {}};
+    std::memcpy(found.second.data(), &bytes[kWordBytes], sizeof found.second);
+    if (!failure_ || found.first < failure_->first) failure_ = found;
+  }
+  return failure_.value().second;
+}
+
+}  // namespace xmp

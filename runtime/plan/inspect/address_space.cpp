@@ -1,0 +1,78 @@
+#include "plan/inspect/address_space.h"
+
+#include <unistd.h>
+
+#include "base/threads.h"
+#include "memory/blocks/blocks.h"
+
+namespace xmp {
+namespace {
+
+constexpr Interval kMappable{1 << 16, Index{1} << 47};
+
+/// Whether an address is in the allocator's main arena, all of whose live blocks are known.
+bool isInKnownHeap(Index address) {
+  static const Interval kProbe = blocks::allocatedAround(addressesOf(new long, 0).begin);
+  static const Index kStart = kProbe.empty() ? XMP_RT_FAR : blocks::mappingAround(kProbe.begin).bytes.begin;
+  return Interval{kStart, addressesOf(sbrk(0), 0).begin}.contains(address);
+}
+
+}  // namespace
+
+AddressSpace::AddressSpace(Residency& memory) : residency(memory) {
+  static const Index kTop = ownStack().end;
+  const Interval frames{addressesOf(__builtin_frame_address(0), 0).begin, kTop};
+  if (residency.lifetimes.isOnStack({frames.begin, frames.begin + 1})) stack_ = frames;
+}
+
+Interval AddressSpace::objectAt(Index address) {
+  if (last_.contains(address)) return last_;
+  if (!kMappable.contains(address)) return {};
+  if (stack_.contains(address)) return last_ = residency.lifetimes.localAround(address);
+  last_ = blocks::allocatedAround(address);
+  if (last_.empty()) last_ = blocks::staticAround(address);
+  return last_;
+}
+
+Interval AddressSpace::objectOf(Index pointer) {
+  constexpr Index kLargestElement = 16;
+  if (const Interval own = objectAt(pointer); !own.empty() || !kMappable.contains(pointer)) return own;
+  // Old codes subscript from 1.
+  for (const Index beside : {pointer + kLargestElement, pointer - 1})
+    if (const Interval block = blocks::allocatedAround(beside); !block.empty()) return block;
+  return {};
+}
+
+Interval AddressSpace::readablePartOf(Interval bytes, Index near) {
+  if (!bytes.overlaps(kMappable)) return {};
+  if (stack_.overlaps(bytes)) return stack_.intersect(bytes);
+  if (blocks::isWritableStatic(bytes)) return bytes;
+  for (const Index address : {near, bytes.begin, bytes.end - 1}) {
+    if (!kMappable.contains(address)) continue;
+    auto known = std::ranges::find_if(readable_, [&](Interval each) { return each.contains(address); });
+    if (known == readable_.end()) {
+      const Interval found = residency.protection.readableAround(address);
+      if (found.empty()) continue;
+      known = readable_.insert(known, found);
+    }
+    if (known->overlaps(bytes)) return known->intersect(bytes);
+  }
+  return {};
+}
+
+std::optional<Interval> AddressSpace::regionAround(Index address) {
+  if (stack_.contains(address)) return stack_;
+  if (const Interval hinted = residency.lifetimes.replicatedThrough(address); !hinted.empty()) return hinted;
+  const Interval byte{address, address + 1};
+  if (!kMappable.contains(address) || isInKnownHeap(address) || readablePartOf(byte, address).empty())
+    return Interval();
+  // A string literal has no symbol.
+  if (blocks::isWritableStatic(byte) == false) return blocks::mappingAround(address).bytes;
+  return std::nullopt;
+}
+
+bool AddressSpace::stillHas(Interval bytes, bool isObject) {
+  return (isObject ? objectAt(bytes.begin) : readablePartOf(bytes, bytes.begin)) == bytes;
+}
+
+}  // namespace xmp

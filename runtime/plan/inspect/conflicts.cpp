@@ -1,0 +1,78 @@
+#include "plan/inspect/conflicts.h"
+
+namespace xmp {
+namespace {
+
+struct IterationUse {
+  Interval bytes;
+  Index iteration = 0;
+  bool writes = false;
+};
+
+/// How far the uses so far reach: the furthest, and the furthest of any other iteration.
+class Frontier {
+ public:
+  bool isPassedBy(const IterationUse& use) const {
+    return use.bytes.begin >= (use.iteration == iteration_ ? othersEnd_ : end_);
+  }
+  void add(const IterationUse& use) {
+    if (use.iteration != iteration_) othersEnd_ = std::max(othersEnd_, std::min(end_, use.bytes.end));
+    if (use.bytes.end <= end_) return;
+    end_ = use.bytes.end;
+    iteration_ = use.iteration;
+  }
+
+ private:
+  Index end_ = 0, iteration_ = -1, othersEnd_ = 0;
+};
+
+bool anyMeet(std::vector<IterationUse>& uses) {
+  std::ranges::sort(uses, {}, [](const IterationUse& use) { return use.bytes.begin; });
+  Frontier all;
+  Frontier written;
+  for (const IterationUse& use : uses) {
+    if (!(use.writes ? all : written).isPassedBy(use)) return true;
+    all.add(use);
+    if (use.writes) written.add(use);
+  }
+  return false;
+}
+
+bool iterationsMeet(Evaluator& evaluator, std::span<const xmp_rt_access> accesses, Index iterations) {
+  constexpr Index kFirstBatch = 1024;
+  std::vector<IterationUse> uses;
+  for (Index iteration = 0, batchEnd = kFirstBatch; iteration < iterations; ++iteration) {
+    evaluator.run({iteration, iteration + 1});
+    for (const xmp_rt_access& access : accesses)
+      evaluator.forEachPiece(access, [&](const Piece& piece) {
+        const IterationUse use{piece.bytes, iteration, access.kind != XMP_RT_LOADS};
+        if (uses.empty() || uses.back().iteration != iteration || uses.back().bytes != use.bytes)
+          return uses.push_back(use);
+        uses.back().writes |= use.writes;
+      });
+    if (iteration < batchEnd) continue;
+    if (anyMeet(uses)) return true;
+    batchEnd *= 8;
+  }
+  return evaluator.isUnbounded || anyMeet(uses);
+}
+
+/// Whether anything else touches what is reduced.
+bool reducedAreTouched(Evaluator& evaluator, std::span<const xmp_rt_access> accesses, Index iterations) {
+  std::vector<IterationUse> uses;
+  evaluator.run({0, iterations});
+  for (const xmp_rt_access& access : accesses)
+    evaluator.forEachPiece(access, [&](const Piece& piece) {
+      uses.push_back({piece.bytes, access.kind == XMP_RT_REDUCES ? 1 : 0, true});
+    });
+  return anyMeet(uses);
+}
+
+}  // namespace
+
+bool haveConflict(Evaluator& evaluator, std::span<const xmp_rt_access> accesses, Index iterations) {
+  const bool reduces = std::ranges::count(accesses, XMP_RT_REDUCES, &xmp_rt_access::kind) > 0;
+  return (reduces ? reducedAreTouched : iterationsMeet)(evaluator, accesses, iterations);
+}
+
+}  // namespace xmp

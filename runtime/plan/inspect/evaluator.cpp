@@ -1,0 +1,288 @@
+#include "plan/inspect/evaluator.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace xmp {
+namespace {
+
+constexpr Range kNothing{1, 0};
+
+bool givesNumber(const xmp_rt_step& step) { return step.kind < XMP_RT_STEP_ADDRESS; }
+
+/// -1 where there is none.
+std::array<int, 2> operandsOf(const xmp_rt_step& step) {
+  switch (step.kind) {
+    case XMP_RT_STEP_OPERATE:
+    case XMP_RT_STEP_SWEEP:
+    case XMP_RT_STEP_OFFSET: return {step.a, step.b};
+    case XMP_RT_STEP_LOAD:
+    case XMP_RT_STEP_FIT:
+    case XMP_RT_STEP_UNSIGNED:
+    case XMP_RT_STEP_POINTERS:
+    case XMP_RT_STEP_FLOW: return {step.a, -1};
+    default: return {-1, -1};
+  }
+}
+
+Range combined(Range a, Index op, Range b) {
+  if (op == '|') return hull(a, b);
+  if (a.empty() || b.empty()) return kNothing;
+  const bool areKnown = a.low == a.high && b.low == b.high && a.bounded() && b.bounded();
+  switch (op) {
+    case XMP_RT_LEAST: return least(a, b);
+    case XMP_RT_MOST: return most(a, b);
+    case XMP_RT_AT_LEAST: return atLeast(a, b);
+    case XMP_RT_AT_MOST: return atMost(a, b);
+    case XMP_RT_UNEQUAL: return unequal(a, b);
+    case XMP_RT_BELOW_UNSIGNED: return b.low < 0 || !b.bounded() ? a : atMost(atLeast(a, 0), b - 1);
+    case XMP_RT_ABOVE_UNSIGNED: return a.low < 0 || b.low < 0 ? a : atLeast(a, b);
+    case XMP_RT_MODULO:
+      return a.bounded() && b.low > 0 ? a % b : Range(0, b.bounded() ? b.high - 1 : XMP_RT_FAR);
+    case XMP_RT_OR_BITS: return areKnown ? a.low | b.low : anything();
+    case XMP_RT_XOR_BITS: return areKnown ? a.low ^ b.low : anything();
+    case '&': return areKnown ? a.low & b.low : b.low >= 0 && !a.bounded() ? Range(0, b.high) : a & b;
+    default: return operate(a, static_cast<int>(op), b);
+  }
+}
+
+/// `address + count * scale`, where either may be beyond all bounds.
+Index moved(Index address, Index count, Index scale) {
+  if (std::abs(address) >= XMP_RT_FAR) return address;
+  return static_cast<Index>(
+      std::clamp<__int128>(address + (__int128{count} * scale * (std::abs(count) >= XMP_RT_FAR ? 2 : 1)),
+                           -XMP_RT_FAR, XMP_RT_FAR));
+}
+
+}  // namespace
+
+Index integerAt(const void* address, Index bytes) {
+  unsigned long bits = 0;
+  bytes == sizeof bits ? std::memcpy(&bits, address, sizeof bits) : std::memcpy(&bits, address, bytes);
+  const Index unused = 64 - (8 * bytes);
+  return static_cast<Index>(bits << unused) >> unused;
+}
+
+Evaluator::Evaluator(const xmp_rt_general_kernel& kernel, std::span<const Index> words, AddressSpace& space,
+                     std::span<const xmp_rt_access> accesses, Reader reader)
+    : steps_(kernel.steps, kernel.step_count),
+      words_(words),
+      space_(space),
+      reader_(std::move(reader)),
+      numbers_(steps_.size(), kNothing),
+      sets_(steps_.size()) {
+  std::vector<bool> isNeeded(steps_.size());
+  bool hasGrown = false;
+  const auto need = [&](int step) {
+    if (step >= 0 && !isNeeded[step]) isNeeded[step] = hasGrown = true;
+  };
+  for (const xmp_rt_access& access : accesses)
+    std::ranges::for_each(std::array{access.addresses, access.bytes}, need);
+  while (std::exchange(hasGrown, false))
+    for (int place = kernel.step_count - 1; place >= 0; --place) {
+      if (steps_[place].kind == XMP_RT_STEP_FLOW && isNeeded[steps_[place].b]) need(place);
+      if (isNeeded[place]) std::ranges::for_each(operandsOf(steps_[place]), need);
+    }
+  for (int place = 0; place < kernel.step_count; ++place) {
+    if (!isNeeded[place]) continue;
+    needed_.push_back(place);
+    hasCycles_ |= steps_[place].kind == XMP_RT_STEP_UNION && steps_[place].value != 0;
+  }
+}
+
+std::vector<bool> Evaluator::walkedSteps(const xmp_rt_general_kernel& kernel) {
+  std::vector<bool> isWalked(kernel.step_count);
+  for (int place = 0; place < kernel.step_count; ++place) {
+    const xmp_rt_step& step = kernel.steps[place];
+    if (step.kind == XMP_RT_STEP_UNION && step.value != 0) isWalked[place] = true;
+    if (step.kind > XMP_RT_STEP_ADDRESS && step.kind != XMP_RT_STEP_UNION && isWalked[step.a])
+      isWalked[step.kind == XMP_RT_STEP_FLOW ? step.b : place] = true;
+  }
+  return isWalked;
+}
+
+template <class Visit>
+void Evaluator::resolve(const Addresses& addresses, Index bytes, Visit visit) {
+  const Interval wanted{addresses.low, moved(addresses.high, bytes, 1)};
+  const bool isBounded = wanted.begin > -XMP_RT_FAR && wanted.end < XMP_RT_FAR;
+  const auto within = [&](Interval around, Piece::Owner owner) {
+    if (around.overlaps(wanted)) visit(Piece{wanted.intersect(around), around, owner});
+  };
+  const Interval own = addresses.object;
+  within(own, addresses.isVariable ? Piece::Owner::Variable : Piece::Owner::Object);
+  if (!own.empty() && (!isBounded || addresses.isFromStart ||
+                       2 * wanted.intersect(own).size() > std::min(wanted.size(), own.size())))
+    return;
+  if (!isBounded) {
+    const std::optional<Interval> region = space_.regionAround(addresses.pointer);
+    isUnbounded |= !region;
+    return within(region.value_or(Interval()).intersect(wanted), Piece::Owner::None);
+  }
+  // A pointer may stand far outside the object that its subscripts lead to.
+  const Interval other = space_.objectAt(std::midpoint(wanted.begin, wanted.end - 1));
+  if (!other.empty() && other != own) within(other, Piece::Owner::Object);
+  if (other.empty() && !own.overlaps(wanted))
+    within(space_.readablePartOf(wanted, addresses.pointer), Piece::Owner::None);
+}
+
+template <class Visit>
+bool Evaluator::scan(const Addresses& addresses, int width, bool isOfPointers, Visit visit) {
+  bool isRead = true;
+  resolve(addresses, width, [&](const Piece& piece) {
+    const Index stride = std::max<Index>(addresses.stride, 1);
+    const Index first =
+        piece.bytes.begin + ((((addresses.anchor - piece.bytes.begin) % stride) + stride) % stride);
+    if (first + width > piece.bytes.end) return;
+    const Scan values{first, stride, ((piece.bytes.end - width - first) / stride) + 1, width, isOfPointers};
+    isRead = isRead && reader_(values, piece);
+    for (Index at = 0; isRead && at < values.count; ++at)
+      visit(integerAt(pointerTo(first + (at * stride)), width));
+  });
+  return isRead;
+}
+
+Range Evaluator::load(const xmp_rt_step& step) {
+  Range range = kNothing;
+  const auto take = [&](Index value) { range = hull(range, value); };
+  for (const Addresses& addresses : sets_[step.a].all)
+    if (!scan(addresses, static_cast<int>(step.value), false, take)) return anything();
+  return range;
+}
+
+Range Evaluator::numberOf(const xmp_rt_step& step, Interval iterations) {
+  switch (step.kind) {
+    case XMP_RT_STEP_CONSTANT: return step.value;
+    case XMP_RT_STEP_ITERATION: return {iterations.begin, iterations.end - 1};
+    case XMP_RT_STEP_WORD: return integerAt(&words_[step.value], step.b);
+    case XMP_RT_STEP_LOAD: return load(step);
+    case XMP_RT_STEP_OPERATE: return combined(numbers_[step.a], step.value, numbers_[step.b]);
+    case XMP_RT_STEP_FIT:
+      return fit(numbers_[step.a], -(1L << (step.value - 1)), (1L << (step.value - 1)) - 1);
+    case XMP_RT_STEP_UNSIGNED: {
+      const Range range = numbers_[step.a];
+      if (range.empty() || range.low >= 0) return range;
+      if (step.value >= 32) return {0, XMP_RT_FAR};
+      return range.high < 0 && range.bounded() ? range + (1L << step.value)
+                                               : Range(0, (1L << step.value) - 1);
+    }
+    case XMP_RT_STEP_SWEEP: {
+      const Range start = numbers_[step.a];
+      const Range by = hull(numbers_[step.b], 0);
+      return start.empty()
+                 ? start
+                 : Range(by.low < 0 ? -XMP_RT_FAR : start.low, by.high > 0 ? XMP_RT_FAR : start.high);
+    }
+    default: return anything();
+  }
+}
+
+Evaluator::Addresses Evaluator::pointingAt(Index pointer) {
+  const Interval object = space_.objectOf(pointer);
+  return {pointer, pointer, pointer, 0, pointer, object, false, pointer == object.begin};
+}
+
+/// Keeps one member for each object while it can. After that each new one takes all of its object, so a cycle
+/// comes to an end.
+void Evaluator::include(Set& set, Addresses more) {
+  constexpr size_t kFew = 8;
+  const auto keyOf = [](const Addresses& each) {
+    return each.object.empty() ? -each.pointer : each.object.begin;
+  };
+  const Index key = keyOf(more);
+  for (size_t at = set.byObject.empty() && set.all.size() > kFew ? 0 : set.all.size(); at < set.all.size();
+       ++at)
+    set.byObject[keyOf(set.all[at])] = at;
+  size_t place = set.all.size();
+  if (set.byObject.empty()) {
+    for (size_t at = 0; at < set.all.size(); ++at)
+      if (keyOf(set.all[at]) == key) place = at;
+  } else {
+    place = set.byObject.try_emplace(key, place).first->second;
+  }
+  if (place == set.all.size()) return set.all.push_back(more);
+  const Addresses known = set.all[place];
+  more = {std::min(known.low, more.low),
+          std::max(known.high, more.high),
+          known.anchor,
+          std::gcd(std::gcd(known.stride, more.stride), known.anchor - more.anchor),
+          known.pointer,
+          known.object.hull(more.object),
+          known.isVariable && more.isVariable,
+          known.isFromStart && more.isFromStart};
+  if (more.low == known.low && more.high == known.high && more.stride == known.stride &&
+      more.object == known.object)
+    return;
+  if (!set.isRead) return void(set.all[place] = more);
+  if (more.low < known.low) more.low = -XMP_RT_FAR;
+  if (more.high > known.high) more.high = XMP_RT_FAR;
+  if (!set.byObject.empty()) set.byObject[key] = set.all.size();
+  set.all.push_back(more);
+}
+
+bool Evaluator::advance(int place) {
+  const xmp_rt_step& step = steps_[place];
+  if (step.kind == XMP_RT_STEP_UNION || step.kind == XMP_RT_STEP_ADDRESS) return false;
+  Set& own = sets_[place];
+  Set& source = sets_[step.a];
+  const size_t before = own.taken;
+  for (source.isRead |= !source.all.empty(); own.taken < source.all.size(); ++own.taken) {
+    Addresses each = source.all[own.taken];
+    if (step.kind == XMP_RT_STEP_FLOW) {
+      include(sets_[step.b], each);
+    } else if (step.kind == XMP_RT_STEP_POINTERS) {
+      scan(each, sizeof(void*), true, [&](Index pointer) {
+        if (pointer > 0 && pointer < XMP_RT_FAR / 2) include(own, pointingAt(pointer));
+      });
+    } else if (const Range count = numbers_[step.b]; !count.empty()) {
+      const bool isFixed = count.low == count.high && count.bounded();
+      each.low = moved(each.low, step.value < 0 ? count.high : count.low, step.value);
+      each.high = moved(each.high, step.value < 0 ? count.low : count.high, step.value);
+      if (isFixed) each.anchor = moved(each.anchor, count.low, step.value);
+      if (!isFixed) each.stride = std::gcd(each.stride, step.value);
+      own.all.push_back(each);
+    }
+  }
+  return own.taken > before;
+}
+
+void Evaluator::run(Interval iterations) {
+  for (const int place : needed_) {
+    Set& set = sets_[place];
+    set.all.clear();
+    if (!set.byObject.empty()) set.byObject = {};
+    set.taken = 0;
+    set.isRead = false;
+  }
+  // No number depends on a cycle, so one pass settles those.
+  for (const int place : needed_) {
+    const xmp_rt_step& step = steps_[place];
+    if (givesNumber(step)) {
+      numbers_[place] = numberOf(step, iterations);
+    } else if (step.kind != XMP_RT_STEP_ADDRESS) {
+      advance(place);
+    } else if (const Index address = words_[step.value]; address > 0 && address < XMP_RT_FAR / 2) {
+      sets_[place].all.push_back(
+          step.b < 0
+              ? pointingAt(address)
+              : Addresses{address, address, address, 0, address, {address, address + step.b}, true, true});
+    }
+  }
+  for (bool goesOn = hasCycles_; std::exchange(goesOn, false);)
+    for (const int place : needed_) goesOn |= !givesNumber(steps_[place]) && advance(place);
+}
+
+void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<void(const Piece&)>& visit) {
+  const Range bytes = numbers_[access.bytes];
+  if (bytes.empty() || bytes.high <= 0) return;
+  for (const Addresses& addresses : sets_[access.addresses].all)
+    resolve(addresses, bytes.high, std::cref(visit));
+}
+
+std::vector<Index> Evaluator::pointsAt(int step) const {
+  std::vector<Index> points;
+  for (const Addresses& addresses : sets_[step].all)
+    if (addresses.object.empty() && addresses.low == addresses.high) points.push_back(addresses.low);
+  return points;
+}
+
+}  // namespace xmp

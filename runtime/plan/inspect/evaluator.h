@@ -1,0 +1,88 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "footprint.hpp"
+#include "general.h"
+#include "plan/inspect/address_space.h"
+
+namespace xmp {
+
+/// Some bytes, and what holds them.
+struct Piece {
+  enum class Owner { Object, Variable, None };  ///< The second is one whose size the compiler gave.
+  Interval bytes, around;
+  Owner owner = Owner::None;
+};
+
+/// Values that an evaluation has read: `count` of `width` bytes, `stride` apart.
+struct Scan {
+  Index first = 0, stride = 0, count = 0;
+  int width = 0;
+  bool isOfPointers = false;
+
+  Interval hull() const { return {first, first + ((count - 1) * stride) + width}; }
+};
+
+/// Runs a general kernel's address program on the host's memory. Its results may be too large, but never too
+/// small, if the iterations change nothing that it reads.
+class Evaluator {
+ public:
+  /// Is asked before anything is read. It may refuse integers, which can then be anything.
+  using Reader = std::function<bool(const Scan&, const Piece&)>;
+
+  /// It works out only what `accesses` need. The arguments must outlive it.
+  Evaluator(const xmp_rt_general_kernel& kernel, std::span<const Index> words, AddressSpace& space,
+            std::span<const xmp_rt_access> accesses, Reader reader);
+
+  void run(Interval iterations);
+  Range numberAt(int step) const { return numbers_[step]; }
+  void forEachPiece(const xmp_rt_access& access, const std::function<void(const Piece&)>& visit);
+  /// The exact addresses among a step's.
+  std::vector<Index> pointsAt(int step) const;
+  /// Whether a step's addresses come from walking a list or a tree.
+  static std::vector<bool> walkedSteps(const xmp_rt_general_kernel& kernel);
+
+  bool isUnbounded = false;  ///< Some access could reach any memory.
+
+ private:
+  /// Those from `low` to `high` that are a multiple of `stride` away from `anchor`.
+  struct Addresses {
+    Index low = 0, high = 0, anchor = 0, stride = 0;
+    Index pointer = 0;  ///< From which they were reached.
+    Interval object{};
+    bool isVariable = false;
+    bool isFromStart = false;  ///< They count from a pointer to the object's start, so cannot leave it.
+  };
+  struct Set {
+    std::vector<Addresses> all;
+    std::unordered_map<Index, size_t> byObject;  ///< Once there are many.
+    size_t taken = 0;                            ///< How many of its operand's it has had.
+    bool isRead = false;                         ///< So its members can no longer change.
+  };
+
+  Range numberOf(const xmp_rt_step& step, Interval iterations);
+  Range load(const xmp_rt_step& step);
+  /// Whether the step had anything new to take.
+  bool advance(int place);
+  Addresses pointingAt(Index pointer);
+  static void include(Set& set, Addresses more);
+  template <class Visit>
+  void resolve(const Addresses& addresses, Index bytes, Visit visit);
+  template <class Visit>
+  bool scan(const Addresses& addresses, int width, bool isOfPointers, Visit visit);
+
+  std::span<const xmp_rt_step> steps_;
+  std::span<const Index> words_;
+  AddressSpace& space_;
+  Reader reader_;
+  std::vector<int> needed_;
+  std::vector<Range> numbers_;
+  std::vector<Set> sets_;
+  bool hasCycles_ = false;
+};
+
+/// The signed integer of this many bytes.
+Index integerAt(const void* address, Index bytes);
+
+}  // namespace xmp

@@ -1,0 +1,292 @@
+#include "plan/inspect/inspection.h"
+
+#include <cstring>
+
+#include "memory/blocks/blocks.h"
+#include "plan/inspect/conflicts.h"
+
+namespace xmp {
+namespace {
+
+bool stores(const xmp_rt_access& access) {
+  return access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
+}
+bool usesData(const xmp_rt_access& access) { return access.kind == XMP_RT_LOADS || stores(access); }
+
+/// Sorts intervals, and joins those that are at most `gap` apart.
+void coalesce(std::vector<Interval>& intervals, Index gap) {
+  if (!std::ranges::is_sorted(intervals, {}, &Interval::begin))
+    std::ranges::sort(intervals, {}, &Interval::begin);
+  size_t kept = 0;
+  for (const Interval each : intervals) {
+    if (kept > 0 && each.begin <= intervals[kept - 1].end + gap) {
+      intervals[kept - 1] = intervals[kept - 1].hull(each);
+    } else {
+      intervals[kept++] = each;
+    }
+  }
+  intervals.resize(kept);
+}
+
+/// `sorted` are disjoint.
+bool anyOverlaps(std::span<const Interval> sorted, Interval bytes) {
+  const auto next = std::ranges::upper_bound(sorted, bytes.begin, {}, &Interval::end);
+  return next != sorted.end() && next->overlaps(bytes);
+}
+
+/// Both are sorted and disjoint.
+std::vector<Interval> without(std::span<const Interval> intervals, std::span<const Interval> holes) {
+  std::vector<Interval> left;
+  for (Interval rest : intervals) {
+    for (auto hole = std::ranges::upper_bound(holes, rest.begin, {}, &Interval::end);
+         hole != holes.end() && hole->begin < rest.end; rest.begin = hole++->end)
+      if (rest.begin < hole->begin) left.push_back({rest.begin, hole->begin});
+    if (!rest.empty()) left.push_back(rest);
+  }
+  return left;
+}
+
+template <class Visit>
+bool allStretchesOf(const Scan& scan, Visit holds) {
+  if (scan.stride <= scan.width) return holds(scan.hull());
+  for (Index at = 0; at < scan.count; ++at)
+    if (!holds(Interval{0, scan.width}.shift(scan.first + (at * scan.stride)))) return false;
+  return true;
+}
+
+Interval spanOf(const xmp_rt_memory& object) { return addressesOf(object.data, object.bytes); }
+
+}  // namespace
+
+Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, AddressSpace& space,
+                       bool fetchesIntegers)
+    : kernel_(&kernel), request_(std::move(request)), space_(&space), fetchesIntegers_(fetchesIntegers) {
+  std::vector<xmp_rt_access> wanted;
+  for (const xmp_rt_access& access : accesses())
+    if (request_.wantsFootprint || access.test != 0 || access.kind == XMP_RT_STORES ||
+        access.kind == XMP_RT_CALLS)
+      wanted.push_back(access);
+  Evaluator evaluator(kernel, request_.words, space, wanted, std::bind_front(&Inspection::record, this));
+  std::vector<Touch> touches;
+  do {
+    scans_.clear();
+    scanned_.clear();
+    touches = touchesOf(evaluator, wanted);
+  } while (refuseWritten(touches, wanted));
+
+  const std::span callees(kernel.symbols + kernel.callees, kernel.symbols + kernel.symbol_count);
+  for (const xmp_rt_access& access : wanted) {
+    if (access.kind == XMP_RT_ALLOCATES) {
+      constexpr Index kOverhead = 48;
+      allocatedBytes = std::min(
+          allocatedBytes + kOverhead + std::max<Index>(evaluator.numberAt(access.bytes).high, 0), XMP_RT_FAR);
+    }
+    if (access.kind != XMP_RT_CALLS) continue;
+    // What is not code comes from a bound that is too large.
+    for (const Index callee : evaluator.pointsAt(access.addresses))
+      hasUnknownCallee |= std::ranges::count(callees, pointerTo(callee)) == 0 &&
+                          blocks::isWritableStatic({callee, callee + 1}) == false;
+  }
+  if (request_.wantsFootprint) chooseObjects(std::move(touches), wanted);
+  for (std::vector<Interval>* owners : {&blocks_, &regions_}) {
+    std::ranges::sort(*owners, {}, [](Interval each) { return std::pair(each.begin, each.end); });
+    owners->erase(std::ranges::unique(*owners).begin(), owners->end());
+  }
+  test();
+}
+
+bool Inspection::isRefused(const Scan& scan) const {
+  return !scan.isOfPointers &&
+         std::ranges::any_of(refused_, [&](Interval bytes) { return bytes.overlaps(scan.hull()); });
+}
+
+void Inspection::noteOwner(const Piece& piece) {
+  if (piece.owner == Piece::Owner::Variable) return;
+  std::vector<Interval>& owners = piece.owner == Piece::Owner::Object ? blocks_ : regions_;
+  if (owners.empty() || owners.back() != piece.around) owners.push_back(piece.around);
+}
+
+bool Inspection::record(const Scan& scan, const Piece& piece) {
+  constexpr Index kMostAlwaysFetched = 256;
+  Residency& residency = space_->residency;
+  if (!scan.isOfPointers && !fetchesIntegers_ && scan.hull().size() > kMostAlwaysFetched &&
+      !residency.isIn(kHost, {{scan.hull()}}))
+    refused_.push_back(scan.hull());
+  if (isRefused(scan)) return false;
+  if (residency.isDeviceResident()) residency.acquire(scan.hull(), XMP_RT_READ);
+  noteOwner(piece);
+  scans_.push_back(scan);
+  return allStretchesOf(scan, [&](Interval bytes) {
+    scanned_.insert(scanned_.end(), pointerTo(bytes.begin), pointerTo(bytes.end));
+    return true;
+  });
+}
+
+/// What it reads is among what has been recorded.
+Evaluator Inspection::evaluatorFor(std::span<const xmp_rt_access> wanted) const {
+  return {*kernel_, request_.words, *space_, wanted,
+          [this](const Scan& scan, const Piece&) { return !isRefused(scan); }};
+}
+
+std::vector<Inspection::Touch> Inspection::touchesOf(Evaluator& evaluator,
+                                                     std::span<const xmp_rt_access> wanted) {
+  std::vector<Touch> touches;
+  evaluator.run({0, request_.iterations});
+  for (int number = 0; number < std::ssize(wanted); ++number) {
+    if (!usesData(wanted[number])) continue;
+    evaluator.forEachPiece(wanted[number], [&](const Piece& piece) {
+      noteOwner(piece);
+      touches.push_back({piece, number});
+    });
+    if (evaluator.isUnbounded && unbounded == nullptr) unbounded = wanted[number].label;
+  }
+  return touches;
+}
+
+bool Inspection::refuseWritten(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted) {
+  constexpr size_t kMostRefused = 64;
+  std::vector<Interval> written;
+  for (const Touch& touch : touches)
+    if (wanted[touch.access].kind == XMP_RT_STORES) written.push_back(touch.piece.bytes);
+  coalesce(written, 0);
+  const size_t before = refused_.size();
+  for (const Scan& scan : scans_)
+    if (!scan.isOfPointers && anyOverlaps(written, scan.hull())) refused_.push_back(scan.hull());
+  const bool hasRefused = refused_.size() > before;
+  if (refused_.size() > kMostRefused) {
+    Interval all;
+    for (const Interval each : refused_) all = all.hull(each);
+    refused_ = {all};
+  }
+  return hasRefused;
+}
+
+void Inspection::chooseObjects(std::vector<Touch> touches, std::span<const xmp_rt_access> wanted) {
+  // A storage can stay on a device, but costs a buffer and transfers of its own.
+  constexpr Index kLeastWrittenBytes = 512, kLeastReadBytes = 8192;
+  constexpr size_t kMostSmallObjects = 1 << 14;
+  constexpr Index kAllocatorsGap = 48;
+  std::map<Index, xmp_rt_memory> large;
+  std::map<Index, xmp_rt_memory> small;
+  for (const auto& [piece, access] : touches) {
+    const Interval object = piece.around;
+    if (piece.owner == Piece::Owner::None || object.size() < kLeastWrittenBytes) continue;
+    if (object.size() < kLeastReadBytes && !stores(wanted[access]) &&
+        space_->residency.nextResident(object.begin) >= object.end)
+      continue;
+    xmp_rt_memory& known = (object.size() < kLeastReadBytes ? small : large)[object.begin];
+    if (known.bytes < object.size())
+      known = {pointerTo(object.begin), object.size(), wanted[access].label, 1};
+  }
+  if (small.size() <= kMostSmallObjects) large.merge(small);
+  std::vector<Interval> spans;
+  for (const auto& [begin, object] : large) {
+    if (!spans.empty() && spans.back().end > begin) {
+      spans.back() = spans.back().hull(spanOf(object));
+      objects.back().bytes = spans.back().size();
+      continue;
+    }
+    objects.push_back(object);
+    spans.push_back(spanOf(object));
+  }
+
+  const std::vector<bool> isWalked = Evaluator::walkedSteps(*kernel_);
+  const auto isCommon = [&](const xmp_rt_access& access) {
+    return access.kind == XMP_RT_LOADS && isWalked[access.addresses];
+  };
+  Footprint& whole = footprints_[{0, request_.iterations}];
+  for (const auto& [piece, number] : touches) {
+    const xmp_rt_access& access = wanted[number];
+    addRun(whole, piece.bytes, access);
+    if (isCommon(access)) addRun(common_, piece.bytes, access);
+    if (!mirrored.empty() && mirrored.back().widen(0, kAllocatorsGap).contains(piece.bytes.begin)) {
+      mirrored.back() = mirrored.back().hull(piece.bytes);
+    } else {
+      mirrored.push_back(piece.bytes);
+    }
+    if (stores(access)) mirroredWrites.push_back(piece.bytes);
+  }
+  whole = merged(std::move(whole));
+  common_ = merged(std::move(common_));
+  coalesce(mirrored, kAllocatorsGap);
+  coalesce(mirroredWrites, 0);
+  mirrored = without(mirrored, spans);
+  mirroredWrites = without(mirroredWrites, spans);
+  std::ranges::copy_if(wanted, std::back_inserter(divided_),
+                       [&](const xmp_rt_access& access) { return usesData(access) && !isCommon(access); });
+}
+
+void Inspection::addRun(Footprint& footprint, Interval bytes, const xmp_rt_access& access) const {
+  for (auto object = std::ranges::upper_bound(objects, bytes.begin, {},
+                                              [](const xmp_rt_memory& each) { return spanOf(each).end; });
+       object != objects.end() && spanOf(*object).overlaps(bytes); ++object)
+    footprint.push_back({bytes.intersect(spanOf(*object)), static_cast<int>(object - objects.begin()),
+                         stores(access) ? XMP_RT_WRITE : XMP_RT_READ});
+}
+
+void Inspection::test() {
+  std::map<int, std::vector<xmp_rt_access>> groups;
+  for (const xmp_rt_access& access : accesses())
+    if (access.test != 0 && (access.test < 0 ? request_.testsUpdates : request_.testsOthers))
+      groups[access.test].push_back(access);
+  for (const auto& [number, group] : groups) {
+    if (number < 0 ? updatesMeet : conflict != nullptr) continue;
+    Evaluator evaluator = evaluatorFor(group);
+    if (!haveConflict(evaluator, group, request_.iterations)) continue;
+    if (number < 0) updatesMeet = true;
+    if (number > 0) conflict = group.front().label;
+  }
+}
+
+bool Inspection::answers(const Request& request) const {
+  const auto isSameWord = [&](const xmp_rt_step& step) {
+    return (step.kind != XMP_RT_STEP_WORD && step.kind != XMP_RT_STEP_ADDRESS) ||
+           request.words[step.value] == request_.words[step.value];
+  };
+  return request.iterations == request_.iterations && request.wantsFootprint == request_.wantsFootprint &&
+         request.testsUpdates == request_.testsUpdates && request.testsOthers == request_.testsOthers &&
+         std::ranges::all_of(std::span(kernel_->steps, kernel_->step_count), isSameWord);
+}
+
+bool Inspection::stillHolds(AddressSpace& space) {
+  space_ = &space;
+  Residency& residency = space.residency;
+  if (!std::ranges::all_of(blocks_, [&](Interval block) { return space.stillHas(block, true); }) ||
+      !std::ranges::all_of(regions_, [&](Interval region) { return space.stillHas(region, false); }))
+    return false;
+  // What another loop has written on a device since needs a storage.
+  const auto isHome = [&](Interval bytes) {
+    return residency.nextResident(bytes.begin) >= bytes.end || residency.isIn(kHost, {{bytes}});
+  };
+  if (!std::ranges::all_of(mirrored, isHome)) return false;
+  const char* before = scanned_.data();
+  const auto isSame = [&](Interval bytes) {
+    return std::memcmp(std::exchange(before, before + bytes.size()), pointerTo(bytes.begin), bytes.size()) ==
+           0;
+  };
+  return std::ranges::all_of(scans_, [&](const Scan& scan) {
+    if (residency.isDeviceResident()) {
+      hasFetched |= !scan.isOfPointers && !isHome(scan.hull());
+      residency.acquire(scan.hull(), XMP_RT_READ);
+    }
+    return allStretchesOf(scan, isSame);
+  });
+}
+
+const Footprint& Inspection::footprintOf(Interval iterations) const {
+  constexpr size_t kMostKept = 32;
+  if (objects.empty()) return common_;
+  const std::pair key(iterations.begin, iterations.end);
+  if (const auto known = footprints_.find(key); known != footprints_.end()) return known->second;
+  if (footprints_.size() == kMostKept)
+    std::erase_if(footprints_,
+                  [&](const auto& each) { return each.first != std::pair(0L, request_.iterations); });
+  Footprint footprint = common_;
+  Evaluator evaluator = evaluatorFor(divided_);
+  evaluator.run(iterations);
+  for (const xmp_rt_access& access : divided_)
+    evaluator.forEachPiece(access, [&](const Piece& piece) { addRun(footprint, piece.bytes, access); });
+  return footprints_[key] = merged(std::move(footprint));
+}
+
+}  // namespace xmp
