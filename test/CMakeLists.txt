@@ -30,6 +30,8 @@ foreach(example ${examples})
   add_test(NAME examples/${name}
     COMMAND ${same_as_serial} --ranks 1,2,3,4 --on cpu,device,hybrid,auto,two-devices ${example})
 endforeach()
+add_test(NAME examples/mesh_heat COMMAND ${same_as_serial} --on cpu,device,hybrid,auto,two-devices
+  ${PROJECT_SOURCE_DIR}/examples/mesh_heat)
 
 # --check must find nothing wrong with a correct program.
 file(GLOB specification CONFIGURE_DEPENDS spec/*.c)
@@ -61,7 +63,8 @@ endforeach()
 if(XMP_CUDART)
   foreach(program ../examples/advection.c ../examples/nbody.c ../examples/power_method.c
       ../examples/unequal_nodes.c programs/atomics.c
-      programs/blocked_products.c programs/host_data.cpp programs/reductions.c programs/spawns.c programs/wide_groups.c
+      programs/blocked_products.c programs/host_data.cpp programs/linked_structures.c programs/reductions.c
+      programs/spawns.c programs/wide_groups.c
       spec/coarray_strides.c)
     get_filename_component(name ${program} NAME_WE)
     add_test(NAME cuda/${name} COMMAND ${PROJECT_BINARY_DIR}/simulated-gpu/run --gpus 2 ${same_as_serial}

@@ -87,6 +87,7 @@ class Compilation {
                                               return flag.starts_with("-fsanitize=") &&
                                                      flag.contains("address");
                                             }),
+         .summarises = options_.summarises,
          .makesGeneralKernels = suitsGeneralKernels,
          .exportsCode = exportsCode,
          .emitting = {fmt::format("{:08x}",
@@ -225,7 +226,7 @@ class Compilation {
           joined({tools_.cudaCompiler(translation.usesMatrixUnits),
                   {"-c", std::string("-Xcompiler=") + step()}}));
     for (const general::Finished& kernel : translation.generalKernels)
-      if (kernel.refusal.empty()) addCommandsFor(kernel, tools_, folder_, commands, products_);
+      addCommandsFor(kernel, tools_, folder_, commands, products_);
     const size_t kernelCommands = commands.size();
     // A short loop that straddles two cache lines loses up to a fifth of its speed. An object cannot hold
     // both machine code and what link-time optimisation needs. A global subscript exceeds the extent of a

@@ -23,10 +23,12 @@ bool warnOf(const general::Outline& loop, const Options& options, Warning kind, 
 
 bool report(const general::Finished& kernel, const Options& options) {
   const general::Outline& loop = kernel.outline;
+  if (options.remarks || options.summarises)
+    fmt::print(stderr, "{}:{}: remark: {} [-Rpass=xmp{}]\n", loop.file, loop.line, summaryOf(kernel),
+               options.remarks ? "" : "-summary");
   if (!kernel.refusal.empty())
     return warnOf(loop, options, Warning::SerialLoop, general::kInOrder + kernel.refusal);
-  if (options.remarks)
-    fmt::print(stderr, "{}:{}: remark: {} [-Rpass=xmp]\n", loop.file, loop.line, summaryOf(kernel));
+
   return kernel.obstacle.empty() || loop.onCpuOnly ||
          warnOf(loop, options, Warning::CpuOnly, general::kOnCpuOnly + kernel.obstacle);
 }

@@ -72,6 +72,8 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--verify-ir", Exact, kNobody, &Options::verifyIr, "Check the IR's own rules after each pass."},
     {"-Rpass=xmp", Exact, kNobody, &Options::remarks,
      "Tell how each device loop runs, and which host code moves data."},
+    {"-Rpass=xmp-summary", Exact, kNobody, &Options::summarises,
+     "Print one line for each device loop: where it can run."},
     {"-v", Exact, kBackEnd, &Options::showCommands, "Print the commands that are run."},
     {"--verbose", Exact, kBackEnd, &Options::showCommands},
     {"-###", Exact, kNobody, &Options::dryRun, "Print them, and run none."},

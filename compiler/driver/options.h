@@ -67,6 +67,7 @@ struct Options {
   bool dryRun = false;
   bool check = false;
   bool remarks = false;
+  bool summarises = false;
 
   bool help = false;
   bool version = false;

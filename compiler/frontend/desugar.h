@@ -23,6 +23,11 @@ void desugarProcedures(const clang::Preprocessor& preprocessor, const Recording&
 void desugarSections(const clang::Preprocessor& preprocessor, const Recording& recording,
                      Respelling& respelling, Reporter& reporter);
 
+/// In C++, Clang takes no two types of variable length for the same. So this respells the cast in
+/// `T (*p)[n] = (T (*)[n])q` as one to the type of `p`.
+void desugarArrayCasts(const clang::Preprocessor& preprocessor, const Recording& recording,
+                       Respelling& respelling, Reporter& reporter);
+
 /// A directive's name, in lower case and without `device`.
 std::string nameOf(const clang::Preprocessor& preprocessor, const RawPragma& pragma);
 

@@ -92,6 +92,8 @@ class Action : public clang::ASTFrontendAction {
     if (isOriginal)
       texts_.isPlain = respelling.isEmpty() && reporter.failed() == hadErrors &&
                        llvm::none_of(recording->pragmas, std::mem_fn(&RawPragma::isOurs));
+    if (!texts_.isPlain && respelling.isEmpty())
+      desugarArrayCasts(preprocessor, *recording, respelling, reporter);
     if ((!texts_.isPlain || options_.checksPlainFiles || options_.readsPlainFiles) && respelling.isEmpty() &&
         !reporter.failed())
       parse(parser, markDirectives(preprocessor, *recording, respelling, reporter), respelling, reporter);

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/Transforms/Utils/GlobalStatus.h>
 
 #include "general/llvm.h"
@@ -53,6 +54,46 @@ void lowerSection(llvm::CallInst& call) {
   builder.CreateStore(builder.CreatePtrAdd(rows, builder.CreateNeg(skipped)), holder);
 }
 
+void lowerElement(llvm::CallInst& call) {
+  Builder builder(&call);
+  llvm::Module& module = *call.getModule();
+  const auto member = [&](llvm::Type* type, size_t offset) {
+    llvm::LoadInst* load =
+        builder.CreateLoad(type, builder.CreatePtrAdd(call.getArgOperand(0), builder.getInt64(offset)));
+    load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(call.getContext(), {}));
+    return load;
+  };
+  Value* number = builder.getInt64(0);
+  for (size_t axis = 0; 2 + (2 * axis) < call.arg_size(); ++axis) {
+    const auto ofAxis = [&](size_t offset) {
+      return member(builder.getInt64Ty(), offset + (axis * sizeof(xmp_rt_index)));
+    };
+    Value* own =
+        builder.CreateNSWSub(call.getArgOperand(2 + (2 * axis)), ofAxis(offsetof(xmp_rt_array, lower)));
+    number = builder.CreateNSWAdd(builder.CreateNSWMul(number, ofAxis(offsetof(xmp_rt_array, extent))), own);
+    if (!flagAt(call, 3 + (2 * axis))) continue;
+    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
+        builder.CreateICmpUGE(own, ofAxis(offsetof(xmp_rt_array, held))), &call, true));
+    const llvm::DILocation* place = call.getDebugLoc();
+    llvm::Constant* site = llvm::ConstantStruct::getAnon(
+        {builder.CreateGlobalString(place->getFilename()), builder.getInt32(place->getLine())});
+    auto* kept = cast<llvm::GlobalVariable>(
+        module.getOrInsertGlobal(fmt::format("xmp.site.{}", module.global_size()), site->getType()));
+    kept->setInitializer(site);
+    kept->setConstant(true);
+    kept->setLinkage(llvm::GlobalValue::PrivateLinkage);
+    builder.CreateCall(
+        module.getOrInsertFunction("xmp_rt_strayed", builder.getVoidTy(), builder.getPtrTy(),
+                                   builder.getPtrTy(), builder.getInt32Ty()),
+        {kept, member(builder.getPtrTy(), offsetof(xmp_rt_array, label)), builder.getInt32(0)});
+    builder.SetInsertPoint(&call);
+  }
+  const long bytes = constantOf(call.getArgOperand(1)).value();
+  call.replaceAllUsesWith(builder.CreateInBoundsGEP(llvm::ArrayType::get(builder.getInt8Ty(), bytes),
+                                                    member(builder.getPtrTy(), offsetof(xmp_rt_array, data)),
+                                                    number));
+}
+
 /// Calls a marker that keeps nothing else from moving.
 void callMarker(Builder& builder, const char* name, llvm::ArrayRef<Value*> arguments) {
   const auto types = llvm::map_to_vector(arguments, [](Value* each) { return each->getType(); });
@@ -67,6 +108,7 @@ void lowerMarker(llvm::CallInst& call, llvm::StringRef name) {
   Builder builder(&call);
   if (name == kUpdateMarker) lowerUpdate(call);
   if (name == kSectionMarker) lowerSection(call);
+  if (name == kElementMarker) lowerElement(call);
   if (name == kVariableMarker)
     callMarker(builder, kVariableMarker,
                {call.getArgOperand(0), call.getArgOperand(1), call.getArgOperand(2)});
@@ -96,7 +138,7 @@ void exportFunction(Function& function, bool mayFuse) {
   for (llvm::CallInst* call : allOf<llvm::CallInst>(function)) {
     const llvm::StringRef name = calleeOf(call) != nullptr ? calleeOf(call)->getName().rsplit('.').first : "";
     if (llvm::is_contained<std::initializer_list<llvm::StringRef>>(
-            {kUpdateMarker, kSectionMarker, kVariableMarker, kReducedMarker}, name)) {
+            {kUpdateMarker, kSectionMarker, kElementMarker, kVariableMarker, kReducedMarker}, name)) {
       lowerMarker(*call, name);
     } else if (!mayFuse && call->getIntrinsicID() == llvm::Intrinsic::fmuladd) {
       Builder builder(call);

@@ -118,8 +118,8 @@ void finish(const Program& program, const Function& body, bool isWholeProgram,
 
 std::string summaryOf(const Finished& finished) {
   if (finished.awaitsLink) return "the link will finish this loop's kernel, since it needs other files";
-  return finished.obstacle.empty() ? "this loop can run on CPU workers and on devices"
-                                   : "this loop can run on CPU workers only";
+  if (!finished.refusal.empty()) return kRunsInOrder;
+  return finished.obstacle.empty() ? kOnAllWorkers : kOnCpuWorkers;
 }
 
 std::vector<Finished> finishKernels(const std::vector<std::string>& files, bool isWholeProgram,

@@ -19,6 +19,9 @@ inline constexpr const char* kVariableMarker = "xmp.variable";
 inline constexpr const char* kReducedMarker = "xmp.reduced";
 /// (a pointer's address, the first row, the count, a row's size, whether the rows keep their values)
 inline constexpr const char* kSectionMarker = "xmp.section";
+/// In the body, gives the address of a distributed array's element: (its descriptor, an element's size, then
+/// for each dimension the subscript, and whether the node may not hold it)
+inline constexpr const char* kElementMarker = "xmp.element";
 /// Anywhere: (the target's address, the operand, an xmp_rt_operator, then whether it subtracts, is signed,
 /// and gives the new value)
 inline constexpr const char* kUpdateMarker = "xmp.update";

@@ -1,5 +1,8 @@
 // Makes the updates of what a loop reduces go to its worker's record.
 #include "support/reductions.h"
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/KnownBits.h>
+
 #include "general/analysis/accesses.h"
 #include "general/routines.h"
 
@@ -49,7 +52,10 @@ bool carries(const llvm::Use& use, xmp_rt_operator op) {
     case XMP_RT_BIT_XOR: return opcode == Instruction::Xor;
     case XMP_RT_AND:
     case XMP_RT_OR:
-      return isa<llvm::CmpInst>(user) || opcode == Instruction::And || opcode == Instruction::Or;
+      return isa<llvm::CmpInst>(user) ||
+             ((opcode == Instruction::And || opcode == Instruction::Or) &&
+              llvm::computeKnownBits(user->getOperand(1 - use.getOperandNo()), user->getDataLayout())
+                      .countMaxActiveBits() <= 1);
     default: {
       const std::string name = calleeOf(user) != nullptr ? deviceMathName(*calleeOf(user)) : "";
       return isa<llvm::CmpInst>(user) || isa<llvm::MinMaxIntrinsic>(user) || name == "fmax" || name == "fmin";

@@ -45,9 +45,19 @@ class Captures {
            const std::function<bool(const clang::VarDecl*)>& mayBeReadLater)
       : program_(program), loop_(loop), mayBeReadLater_(mayBeReadLater), result_{loop, {}} {}
 
-  OutlinedLoop run() {
+  OutlinedLoop run(const std::vector<Element>& elements) {
     const clang::VarDecl* index = loop_.nest.front().index;
     add(index, index->getType());
+    for (const Element& element : elements) {
+      result_.arrays.try_emplace(declarationOf(element.use.base), element);
+      add(declarationOf(element.use.base), context_.VoidPtrTy);
+      for (const clang::Expr* part = element.whole; part != nullptr;
+           part = isa<clang::ArraySubscriptExpr>(part)
+                      ? llvm::cast<clang::ArraySubscriptExpr>(part)->getBase()
+                  : part != element.use.base ? llvm::cast<clang::Expr>(*part->child_begin())
+                                             : nullptr)
+        translated_.insert(part);
+    }
     for (const auto* items : {&directive_.privates, &directive_.firstPrivates, &directive_.lastPrivates})
       for (const Item& item : *items) addItem(item);
     for (const auto& [item, reduced] : llvm::zip(directive_.reductions, loop_.reductions)) {
@@ -107,6 +117,7 @@ class Captures {
 
   void scan(const clang::Stmt* code) {
     forEach<clang::Expr>(code, [&](const clang::Expr* each) {
+      if (translated_.contains(each)) return;
       scanType(each->getType());
       if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(each))
         scanType(size->getTypeOfArgument());
@@ -146,7 +157,7 @@ class Captures {
   }
 
   Sharing sharingOf(const clang::ValueDecl* declaration, clang::QualType type) const {
-    if (declaration == nullptr) return Sharing::Copied;
+    if (declaration == nullptr || result_.arrays.contains(declaration)) return Sharing::Copied;
     if (declaration == loop_.nest.front().index) return Sharing::Index;
     const bool isSmall = isParameter(declaration) && type->isScalarType() && !type->isAnyComplexType() &&
                          !type->isMemberPointerType() && bytesOf(context_, type) <= 8 &&
@@ -175,7 +186,8 @@ class Captures {
     const clang::QualType type = result_.types[number];
     const auto* variable = dyn_cast_or_null<clang::VarDecl>(declaration);
     general::Outline::Variable made{declaration != nullptr ? nameOf(declaration) : "this",
-                                    sharingOf(declaration, type), isParameter(declaration)};
+                                    sharingOf(declaration, type),
+                                    isParameter(declaration) || result_.arrays.contains(declaration)};
     if (!type->isIncompleteType() && type->isConstantSizeType()) made.bytes = bytesOf(context_, type);
     made.isPointer = type->isPointerType();
     made.isArray = plainType(context_, type)->isArrayType();
@@ -238,6 +250,7 @@ class Captures {
   const Directive& directive_ = placed_.directive;
   const clang::ASTContext& context_ = placed_.context;
   const clang::Stmt* body_ = loop_.nest.front().statement->getBody();
+  std::set<const clang::Expr*> translated_;  ///< The parts of elements that the kernel does not evaluate.
   OutlinedLoop result_;
 };
 
@@ -260,21 +273,11 @@ void requirePlainNest(const Program& program, const Loop& loop) {
 
 }  // namespace
 
-const clang::Expr* findDistributed(const Mapping& mapping, const clang::Stmt* code) {
-  const clang::Expr* found = nullptr;
-  forEach<clang::Expr>(code, [&](const clang::Expr* each) {
-    if (found == nullptr && mapping.find(each) != nullptr) found = each;
-  });
-  return found;
-}
-
 OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Loop& loop,
                         const std::function<bool(const clang::VarDecl*)>& mayBeReadLater) {
   const Placed& placed = loop.placed;
   requirePlainNest(program, loop);
-  if (const clang::Expr* use = findDistributed(mapping, placed.body))
-    throw NotAKernel{at(use), "only a simpler loop can use a distributed array"};
-  OutlinedLoop outlined = Captures(program, loop, mayBeReadLater).run();
+  OutlinedLoop outlined = Captures(program, loop, mayBeReadLater).run(elementsIn(mapping, placed));
   general::Outline& outline = outlined.outline;
   const clang::PresumedLoc place =
       placed.context.getSourceManager().getPresumedLoc(decode(placed.directive.where));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "general/markers.h"
+#include "outline/elements.h"
 #include "sema/loop.h"
 
 namespace xmp::outline {
@@ -11,6 +12,8 @@ struct OutlinedLoop {
   general::Outline outline;
   std::vector<const clang::ValueDecl*> variables{};  ///< As in the outline. Null stands for `this`.
   std::vector<clang::QualType> types{};              ///< The same.
+  /// The distributed arrays among the variables, for which it takes the descriptors.
+  std::map<const clang::ValueDecl*, Element> arrays{};
   /// Those that are declared outside the body, and the expressions that give their sizes.
   std::vector<const clang::VariableArrayType*> arrayTypes{};
 };
@@ -18,8 +21,5 @@ struct OutlinedLoop {
 /// Throws NotAKernel. The outline lacks its symbol and its devices.
 OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Loop& loop,
                         const std::function<bool(const clang::VarDecl*)>& mayBeReadLater);
-
-/// Whether code names a distributed array, whose subscripts only affine kernels and host code can translate.
-const clang::Expr* findDistributed(const Mapping& mapping, const clang::Stmt* code);
 
 }  // namespace xmp::outline

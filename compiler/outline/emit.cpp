@@ -89,7 +89,7 @@ std::vector<clang::Stmt*> markersOf(Syntax& syntax, const OutlinedLoop& outlined
 
 /// A function of references to what the body takes from its own. The body names those until `syntax` undoes
 /// that.
-clang::FunctionDecl* bodyOf(Syntax& syntax, const OutlinedLoop& outlined) {
+clang::FunctionDecl* bodyOf(Syntax& syntax, const Mapping& mapping, const OutlinedLoop& outlined) {
   clang::ASTContext& context = syntax.context;
   const clang::ForStmt* loop = outlined.loop.nest.front().statement;
   std::vector<clang::QualType> types;
@@ -114,7 +114,24 @@ clang::FunctionDecl* bodyOf(Syntax& syntax, const OutlinedLoop& outlined) {
                                          loop->getBeginLoc(), loop->getEndLoc(), loop->getEndLoc()));
   function->setBody(
       clang::CompoundStmt::Create(context, statements, {}, loop->getBeginLoc(), loop->getEndLoc()));
-  const auto asParameter = [&](clang::Stmt* each) -> clang::Stmt* {
+  const std::function<clang::Stmt*(clang::Stmt*)> asParameter = [&](clang::Stmt* each) -> clang::Stmt* {
+    if (const std::optional<Element> element = elementOf(mapping, each)) {
+      const clang::QualType type = element->whole->getType();
+      std::vector<clang::Expr*> arguments{
+          syntax.converted(
+              syntax.nameOf(function->getParamDecl(positions.at(declarationOf(element->use.base))),
+                            context.VoidPtrTy),
+              context.VoidPtrTy),
+          syntax.sizeOf(type)};
+      for (const auto& [axis, subscript] : llvm::zip(element->array->axes, element->use.subscripts))
+        arguments.insert(arguments.end(), {syntax.converted(subscript, context.LongTy),
+                                           syntax.number(axis.isWhole() ? 0 : 1)});
+      clang::Expr* address =
+          syntax.call(general::kElementMarker, context.getPointerType(type), arguments, each->getBeginLoc());
+      syntax.replaceIn(address, asParameter);
+      return clang::UnaryOperator::Create(context, address, clang::UO_Deref, type, clang::VK_LValue,
+                                          clang::OK_Ordinary, each->getBeginLoc(), false, {});
+    }
     const auto* name = dyn_cast<clang::DeclRefExpr>(each);
     if (name != nullptr ? name->isNonOdrUse() == clang::NOUR_Constant : !isa<clang::CXXThisExpr>(each))
       return nullptr;
@@ -195,7 +212,7 @@ general::Exported emitModule(const Parsed& parsed, const Program& program, const
   for (const auto& pass : parsed.declarations) pass(*generator);
   for (const OutlinedLoop* loop : loops) {
     const size_t before = syntax.changes();
-    generator->HandleTopLevelDecl(clang::DeclGroupRef(bodyOf(syntax, *loop)));
+    generator->HandleTopLevelDecl(clang::DeclGroupRef(bodyOf(syntax, mapping, *loop)));
     syntax.undoTo(before);
     if (llvm::Function* body =
             generator->GetModule()->getFunction(general::kBodyPrefix + loop->outline.symbol))

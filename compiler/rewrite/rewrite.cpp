@@ -6,6 +6,7 @@
 #include "rewrite/constructs.h"
 #include "rewrite/local_view.h"
 #include "rewrite/own_pages.h"
+#include "sema/plain_loops.h"
 #include "sema/start_up.h"
 
 namespace xmp {
@@ -60,6 +61,11 @@ void addKernels(const clang::SourceManager& sources, const codegen::Kernels& ker
 Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   Reporter& reporter = parsed.reporter;
   const Program program(parsed.context, parsed.stream);
+  std::set<Location> respelled;
+  for (const Placed& placed : program.directives)
+    if (respelled.insert(placed.directive.where).second)
+      reporter.attempt([&] { respellLoop(placed, parsed.respelling); });
+  if (!parsed.respelling.isEmpty()) return {};
   const Mapping mapping(program, reporter);
   if (reporter.failed()) return {};
   Translation translation;

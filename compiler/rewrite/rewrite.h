@@ -18,6 +18,7 @@ struct TranslationOptions {
   bool hostIsClang = false;       ///< Otherwise gcc, which evaluates arguments in another order.
   bool hasCommonSymbols = false;  ///< Several files may have tentative definitions of one variable.
   bool sanitizesAddresses = false;
+  bool summarises = false;  ///< It prints a line for each device loop.
   bool makesGeneralKernels = false;
   bool exportsCode = false;  ///< The general kernels of other files may call its functions.
   general::ExportOptions emitting;

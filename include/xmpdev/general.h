@@ -125,11 +125,12 @@ typedef struct {
 } xmp_rt_variable;
 
 /* `kernel` may be null in both. The second is as xmp_rt_run, for a launch whose `first` and `step` are the
-   serial loop's. It returns 0 if the host must run the loop instead. */
+   serial loop's. It returns 0 if the host must run the loop instead. If the loop has an affine kernel for CPU
+   workers, that is so whenever no device is to take part. */
 void xmp_rt_prepare_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel);
 int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel,
                        const xmp_rt_launch* launch, xmp_rt_index iterations, int count,
-                       const xmp_rt_variable* variables);
+                       const xmp_rt_variable* variables, int is_only_for_devices);
 
 /* The CPU form of every general kernel, and what its iterations call. */
 void xmp_rt_iterate(void* const* arguments);

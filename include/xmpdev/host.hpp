@@ -162,4 +162,10 @@ constexpr Closure xmp_rt_tagged(Closure closure) {
   return (void)&xmp_rt_tagger<Closure, Tag>::kDone, static_cast<Closure&&>(closure);
 }
 
+/// The same where the instantiations of a template share the lambda's text.
+template <class Closure>
+Closure xmp_rt_retagged(unsigned long tag, Closure closure) {
+  return xmp_rt_tag<Closure>::value = (long)tag, static_cast<Closure&&>(closure);
+}
+
 #endif

@@ -44,7 +44,7 @@ void xmp_rt_prepare_general(const xmp_rt_site* site, const xmp_rt_general_kernel
 
 int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel,
                        const xmp_rt_launch* launch, xmp_rt_index iterations, int count,
-                       const xmp_rt_variable* variables) {
+                       const xmp_rt_variable* variables, int is_only_for_devices) {
   // xmpcc has warned of a kernel that it could not finish.
   if (!Process::isMainThread() || (kernel != nullptr && kernel->portable == nullptr)) {
     XMP_RT_HOST(xmp_rt_host_any(1));
@@ -57,10 +57,12 @@ int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* ker
   Process::get().workers.started();
   const GeneralLoops::Outcome outcome = [&] {
     const Process::Locked process = Process::lockedAt(site);
-    return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count));
+    return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count),
+                        is_only_for_devices != 0);
   }();
   if (outcome.failure) endWith(site, *kernel, *outcome.failure);
-  return outcome.refusal.empty() ? 1 : xmp_rt_fall_back(site, 0, outcome.refusal.c_str());
+  if (outcome.refusal.empty()) return 1;
+  return is_only_for_devices != 0 ? 0 : xmp_rt_fall_back(site, 0, outcome.refusal.c_str());
 }
 
 void xmp_rt_iterate(void* const* arguments) {

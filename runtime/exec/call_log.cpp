@@ -15,7 +15,7 @@ void CallLog::add(std::shared_ptr<Call> call) {
 void CallLog::addInOrder(const xmp_rt_site& site, Index iterations, double started) {
   waitForAll();
   last_ = {now() - started};
-  totals_[&site] += {.calls = 1, .seconds = last_.cpuSeconds, .cpu = iterations};
+  totals_[&site] += {.calls = 1, .seconds = last_.cpuSeconds, .cpu = iterations, .callsInOrder = 1};
 }
 
 void CallLog::catchUp(const LoopState& state) {

@@ -119,13 +119,13 @@ std::string ValueNames::fresh(const char* type) {
   return name;
 }
 
-std::string ValueNames::constant(const llvm::Constant* value) const {
+std::string ValueNames::constant(const llvm::Constant* value) {
   if (isa<llvm::GlobalValue>(value)) return fmt::format("words[{}]", symbols_.wordOf(value));
-  if (const auto* cast = dyn_cast<llvm::ConstantExpr>(value);
-      cast != nullptr && cast->getOpcode() == Instruction::IntToPtr)
-    return constant(cast->getOperand(0));
-  if (isa<llvm::ConstantExpr, llvm::BlockAddress>(value))
-    throw Obstacle{"it uses an address that only the linker can work out"};
+  if (const auto* formula = dyn_cast<llvm::ConstantExpr>(value)) {
+    const std::unique_ptr<Instruction, llvm::ValueDeleter> computing(formula->getAsInstruction());
+    return "(" + resultOf(*computing).value().front() + ")";
+  }
+  if (isa<llvm::BlockAddress>(value)) throw Obstacle{"it takes the address of a label"};
   const auto* real = dyn_cast<llvm::ConstantFP>(value);
   if (real != nullptr && real->getValue().isFinite())
     return value->getType()->isFloatTy() ? fmt::format("({:#}f)", real->getValue().convertToFloat())

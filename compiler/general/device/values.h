@@ -33,7 +33,7 @@ class ValueNames {
   std::string declarations;
 
  private:
-  std::string constant(const llvm::Constant* value) const;
+  std::string constant(const llvm::Constant* value);
   std::string laneOf(const Instruction& instruction, size_t lane);
   std::string address(const llvm::GetElementPtrInst& element);
   Texts reinterpreted(const Value* value, llvm::Type* type);

@@ -8,29 +8,6 @@
 namespace xmp {
 namespace {
 
-/// Tells where the loop can run, and what was done to it.
-void explain(const Program& program, Reporter& reporter, const Placed& placed, const DeviceKernel& kernel) {
-  const Location where = placed.directive.where;
-  const ir::Form& form = kernel.compiled.forms.back();
-  reporter.remark({where, form.gpu ? "this loop can run on CPU workers and on devices"
-                                   : "this loop can run on CPU workers only"});
-  std::vector<std::string> names;
-  for (const clang::VarDecl* variable : privatisedBy(kernel)) names.push_back("'" + nameOf(variable) + "'");
-  if (!names.empty()) reporter.remark({where, fmt::format("privatised: {}", fmt::join(names, ", "))});
-  if (const ir::Kernel& code = kernel.code(); code.sharedDepth > 0)
-    reporter.remark({where, fmt::format("workers divide the loop over '{}', since that over '{}' is short",
-                                        code.sharedIndex()->name, code.nest.front().index->name)});
-  reporter.remark({where, "on CPU workers: " + form.cpu.summary});
-  if (!form.gpu) return;
-  reporter.remark({where, "on devices: " + form.gpu->summary});
-
-  for (const auto& [pointer, use] : kernel.compiled.footprint.endless)
-    reporter.remark({isInSystemHeader(program.context, decode(use)) ? where : use,
-                     fmt::format("this gives '{0}' no extent, so devices get its whole block, or what "
-                                 "'device replicate ({0}[0:n])' says",
-                                 pointer->name)});
-}
-
 /// Nodes, costs, chunks, locations and last values all go by the outermost index.
 void markSharableLoops(const Loop& loop, DeviceKernel& kernel) {
   const Directive& directive = loop.placed.directive;
@@ -59,6 +36,26 @@ std::vector<const clang::VarDecl*> DeviceKernel::privatised() const {
   return found;
 }
 
+void explain(const Program& program, Reporter& reporter, const Placed& placed, const DeviceKernel& kernel) {
+  const Location where = placed.directive.where;
+  const ir::Form& form = kernel.compiled.forms.back();
+  std::vector<std::string> names;
+  for (const clang::VarDecl* variable : privatisedBy(kernel)) names.push_back("'" + nameOf(variable) + "'");
+  if (!names.empty()) reporter.remark({where, fmt::format("privatised: {}", fmt::join(names, ", "))});
+  if (const ir::Kernel& code = kernel.code(); code.sharedDepth > 0)
+    reporter.remark({where, fmt::format("workers divide the loop over '{}', since that over '{}' is short",
+                                        code.sharedIndex()->name, code.nest.front().index->name)});
+  reporter.remark({where, "on CPU workers: " + form.cpu.summary});
+  if (!form.gpu) return;
+  reporter.remark({where, "on devices: " + form.gpu->summary});
+
+  for (const auto& [pointer, use] : kernel.compiled.footprint.endless)
+    reporter.remark({isInSystemHeader(program.context, decode(use)) ? where : use,
+                     fmt::format("this gives '{0}' no extent, so devices get its whole block, or what "
+                                 "'device replicate ({0}[0:n])' says",
+                                 pointer->name)});
+}
+
 DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
                          const TranslationOptions& options) {
   const Placed& placed = loop.placed;
@@ -83,9 +80,6 @@ DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporte
   planLastValues(program, placed, loop.nest, kernel);
   if (!kernel.choices.kept.empty()) compile();
   kernel.compiled.origin = originOf(placed);
-  if (!kernel.compiled.whyNoGpu.empty() && !placed.directive.onCpuOnly)
-    reporter.warn(Warning::CpuOnly, {placed.directive.where, general::kOnCpuOnly + kernel.compiled.whyNoGpu});
-  explain(program, reporter, placed, kernel);
   return kernel;
 }
 

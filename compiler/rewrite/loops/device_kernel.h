@@ -23,7 +23,10 @@ struct DeviceKernel {
   std::vector<const clang::VarDecl*> privatised() const;
 };
 
-/// Lowers and schedules a loop, and tells what was done to it. Throws UserError or NotAKernel.
+/// Remarks on what was done to the loop.
+void explain(const Program& program, Reporter& reporter, const Placed& placed, const DeviceKernel& kernel);
+
+/// Lowers and schedules a loop. Throws UserError or NotAKernel.
 DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
                          const TranslationOptions& options);
 

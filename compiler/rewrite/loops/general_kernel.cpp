@@ -10,10 +10,22 @@ namespace {
 using namespace host;
 
 /// A copy lets the user's variable stay in a register.
-Typed<xmp_rt_variable> variableFor(const Placed& placed, const clang::ValueDecl* declaration,
+Typed<xmp_rt_variable> variableFor(const outline::OutlinedLoop& outlined, const clang::ValueDecl* declaration,
                                    const general::Outline::Variable& variable) {
   const bool isCopied = variable.sharing == general::Outline::Variable::Sharing::Copied;
+  const Placed& placed = outlined.loop.placed;
   const Code name = word(variable.name);
+  if (const auto element = outlined.arrays.find(declaration); element != outlined.arrays.end()) {
+    const DistributedArray& array = *element->second.array;
+    const Code pointer = array.isOwned() || declaration->getType()->isArrayType()
+                             ? name
+                             : Code(RT(xmp_rt_load)(as<long>(
+                                   addressOf(llvm::cast<clang::VarDecl>(declaration), placed.point()))));
+    return record<xmp_rt_variable>(
+        MEMBER(address) =
+            Pointer(listOf(type<const volatile void*>(), {boundDescriptorOf(array, pointer, placed)})),
+        MEMBER(bytes) = variable.bytes);
+  }
   const Code where = declaration == nullptr ? listOf(type<const volatile void*>(), {name})
                      : isCopied && !placed.isShared && !placed.context.getLangOpts().CPlusPlus
                          ? listOf(typeOf(name), {name})
@@ -25,7 +37,8 @@ Typed<xmp_rt_variable> variableFor(const Placed& placed, const clang::ValueDecl*
 
 }  // namespace
 
-Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList& reductions, Editor& editor) {
+Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList& reductions,
+                     bool isOnlyForDevices, Editor& editor) {
   const Placed& placed = outlined.loop.placed;
   const NestLoop& outer = outlined.loop.nest.front();
   const Typed<xmp_rt_general_kernel> symbol(word(outlined.outline.symbol));
@@ -36,7 +49,7 @@ Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList&
   editor.atStart(RT(xmp_rt_prepare_general)(siteOf(placed), address(symbol)));
   std::vector<Typed<xmp_rt_variable>> variables;
   for (const auto& [declaration, variable] : llvm::zip(outlined.variables, outlined.outline.variables))
-    if (variable.hasWord) variables.push_back(variableFor(placed, declaration, variable));
+    if (variable.hasWord) variables.push_back(variableFor(outlined, declaration, variable));
 
   Bounds iterations = ownIterationsOf(placed, outer);
   Long count = RT(xmp_rt_trips)(iterations.from, iterations.to, iterations.step);
@@ -52,7 +65,7 @@ Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList&
            siteOf(placed), address(symbol),
            pointerToTemporary(launchRecordOf(
                placed, {.iterations = iterations, .reductions = reductions, .costs = costs.list})),
-           count, variables.size(), list(variables))});
+           count, variables.size(), list(variables), isOnlyForDevices)});
 }
 
 }  // namespace xmp

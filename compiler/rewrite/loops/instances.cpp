@@ -89,6 +89,18 @@ class Telling {
     const auto lambda = llvm::find_if(program_.lambdas, isIt);
     if (!tags.insert(feature.value).second) return;
     const llvm::SaveAndRestore<const clang::FunctionDecl*> once(editor.source.instance, nullptr);
+    if (lambda != program_.lambdas.end() && makerOf((*lambda)->getLambdaClass()) != nullptr) {
+      // One edit serves all of the instantiations.
+      const clang::CXXRecordDecl* closure = (*lambda)->getLambdaClass();
+      Code sum = as<unsigned long>(Long(placeTagOf(closure)));
+      for (const auto& [text, each] : featuresOf(makerOf(closure))) {
+        tag(each, editor, tags);
+        sum = binary(ir::Op::Add, binary(ir::Op::Mul, sum, Long(kMixer)), as<unsigned long>(text));
+      }
+      if (tags.insert(placeTagOf(closure)).second)
+        editor.surround(*lambda, call(word("xmp_rt_retagged"), {sum, hole()}));
+      return;
+    }
     if (lambda != program_.lambdas.end())
       return editor.surround(*lambda, call(instance("xmp_rt_tagged", {Long(feature.value)}), {hole()}));
     const Long setting(assign(valueOf("xmp_rt_tag", spelled(feature.tagged)), Long(feature.value)));
@@ -137,12 +149,40 @@ class Telling {
   void addTag(Features& features, const Code& tag, clang::QualType type) const {
     type = type.getNonReferenceType().getCanonicalType().getUnqualifiedType();
     const clang::CXXRecordDecl* closure = type->getAsCXXRecordDecl();
-    const clang::SourceManager& sources = program_.context.getSourceManager();
-    std::string identity = isNameable(type) ? spelled(type) : "";
-    if (closure != nullptr && closure->isLambda() && !sources.isInSystemHeader(closure->getLocation()))
-      identity = closure->getLocation().printToString(sources);
-    if (!identity.empty()) features[tag] = {static_cast<long>(llvm::xxh3_64bits(identity) >> 1), type};
+    if (closure == nullptr || !closure->isLambda() ||
+        isInSystemHeader(program_.context, closure->getLocation())) {
+      if (isNameable(type)) features[tag] = {static_cast<long>(llvm::xxh3_64bits(spelled(type)) >> 1), type};
+      return;
+    }
+    auto value = static_cast<unsigned long>(placeTagOf(closure));
+    if (const clang::FunctionDecl* maker = makerOf(closure))
+      for (const auto& [text, each] : featuresOf(maker)) value = (value * kMixer) + each.value;
+    features[tag] = {static_cast<long>(value), type};
   }
+
+  long placeTagOf(const clang::CXXRecordDecl* closure) const {
+    return static_cast<long>(
+        llvm::xxh3_64bits(closure->getLocation().printToString(program_.context.getSourceManager())) >> 1);
+  }
+
+  /// The function that makes a closure, if several instantiations share its text, and the same features tell
+  /// them all apart.
+  const clang::FunctionDecl* makerOf(const clang::CXXRecordDecl* closure) const {
+    const auto* function = dyn_cast<clang::FunctionDecl>(closure->getDeclContext());
+    if (function == nullptr || !llvm::is_contained(program_.functions, function) ||
+        !program_.isShared(function) || function->isConstexpr())
+      return nullptr;
+    const Features own = featuresOf(function);
+    return llvm::all_of(program_.instancesOf(function),
+                        [&](const clang::FunctionDecl* other) {
+                          const Features theirs = featuresOf(other);
+                          return llvm::equal(llvm::make_first_range(own), llvm::make_first_range(theirs));
+                        })
+               ? function
+               : nullptr;
+  }
+
+  static constexpr long kMixer = 1'000'003;
 
   const Program& program_;
   clang::PrintingPolicy policy_;

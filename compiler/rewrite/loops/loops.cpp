@@ -49,11 +49,20 @@ class LoopRewriter {
   } catch (const NotAKernel& refusal) {
     kernel_.reset();
     refusal_ = refusal;
+    refusal_->needsOrder &= !reducesPart();
+  } catch (const UserError& error) {
+    // An affine kernel takes each use of the array for one of the section.
+    if (!reducesPart() || !options_.makesGeneralKernels) throw;
+    kernel_.reset();
+    error_ = error;
+    refusal_ = {error.where, error.message};
   }
 
-  /// For a loop that has no affine kernel. Null if it can have no general one either.
+  /// For a loop whose affine kernel is missing, or for CPU workers only. Null if it can have no general one.
   const outline::OutlinedLoop* outlineBody(Liveness& liveness) try {
-    if (!refusal_ || refusal_->needsOrder || !options_.makesGeneralKernels) return nullptr;
+    const bool isKeptOffDevices = kernel_ && !kernel_->compiled.whyNoGpu.empty() && !directive_.onCpuOnly;
+    if (!options_.makesGeneralKernels || (!isKeptOffDevices && (!refusal_ || refusal_->needsOrder)))
+      return nullptr;
     general_.emplace(outline::capturesOf(program_, mapping_, loop_, [&](const clang::VarDecl* variable) {
       return liveness.readAfter(placed_.function, outer_.statement, variable) != nullptr ||
              mayBeReadUnnamed(program_, placed_, variable, options_.isWholeProgram);
@@ -63,6 +72,7 @@ class LoopRewriter {
     general_->outline.withOpenCl = options_.withOpenCl;
     return &*general_;
   } catch (const NotAKernel& refusal) {
+    if (kernel_) return nullptr;
     // What the affine kernel could not hold tells what to make simpler.
     if (!refusal.reason.starts_with("only a simpler")) refusal_ = refusal;
     if (refusal.reason.starts_with("only a simpler")) refusal_->reason += ", and " + refusal.reason;
@@ -71,22 +81,35 @@ class LoopRewriter {
 
   /// Tells where the loop runs, once it is known what has become of its outline.
   void settle(const std::vector<general::Finished>& kernels) {
-    const auto finished = llvm::find_if(kernels, [&](const general::Finished& each) {
-      return general_ && each.outline.symbol == general_->outline.symbol;
-    });
+    const auto finished = llvm::find_if(kernels, [&](const general::Finished& each) { return uses(each); });
+    if (kernel_) {
+      if (finished == kernels.end() || !finished->refusal.empty() || !finished->obstacle.empty())
+        general_.reset();
+      const std::string& obstacle = kernel_->compiled.whyNoGpu;
+      if (!general_ && !obstacle.empty() && !directive_.onCpuOnly)
+        reporter_.warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + obstacle});
+      summarise(general_ || obstacle.empty() ? general::kOnAllWorkers : general::kOnCpuWorkers);
+      return explain(program_, reporter_, placed_, *kernel_);
+    }
     if (finished != kernels.end() && (finished->refusal.empty() || finished->awaitsLink)) {
       if (!finished->obstacle.empty() && !directive_.onCpuOnly)
         reporter_.warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + finished->obstacle});
-      reporter_.remark({directive_.where, general::summaryOf(*finished)});
+      summarise(general::summaryOf(*finished));
       return reporter_.remark({refusal_->where, "this makes its kernel a general one: " + refusal_->reason});
     }
     general_.reset();
+    if (error_) throw UserError(*error_);
+    if (refusal_) summarise(general::kRunsInOrder);
     if (finished != kernels.end())
       return reporter_.warn(Warning::SerialLoop, {directive_.where, general::kInOrder + finished->refusal});
     if (!refusal_) return;
     const bool isElsewhere = refusal_->where != directive_.where && refusal_->where != 0;
     reporter_.warn(Warning::SerialLoop, {directive_.where, general::kInOrder + refusal_->reason,
                                          refusal_->where, isElsewhere ? "the cause is here" : ""});
+  }
+
+  bool uses(const general::Finished& kernel) const {
+    return general_ && general_->outline.symbol == kernel.outline.symbol;
   }
 
   void declarePrivates(Liveness& liveness) const {
@@ -152,8 +175,8 @@ class LoopRewriter {
   }
 
   void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
-    mayWait_ = kernel_ && next.kernel_ && !placed_.isShared && !options_.check && guards_->after.empty() &&
-               !mayFallBack() && !next.mayFallBack() &&
+    mayWait_ = kernel_ && next.kernel_ && !general_ && !next.general_ && !placed_.isShared &&
+               !options_.check && guards_->after.empty() && !mayFallBack() && !next.mayFallBack() &&
                mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
     if (mayWait_)
       reporter_.remark({directive_.where, "on CPU workers, this loop may run in one pass with the next"});
@@ -161,8 +184,11 @@ class LoopRewriter {
 
   /// The loop stays, never run, so that the user's variables and functions remain used.
   void launch(RewrittenLoops& result) {
-    if (general_) return launchGeneral(result);
-    if (!kernel_) return;
+    if (kernel_) launchAffine(result);
+    if (general_) launchGeneral(result);
+  }
+
+  void launchAffine(RewrittenLoops& result) {
     auto& evaluated = result.launches[outer_.statement] = {placed_.marker};
     Codes statements{options_.check ? watchOf(loop_, *kernel_, reductions_.list) : Code()};
     const NestLoop& shared = nest_[kernel_->code().sharedDepth];
@@ -211,8 +237,9 @@ class LoopRewriter {
   }
 
   void launchGeneral(RewrittenLoops& result) {
-    result.launches[outer_.statement] = {placed_.marker, outer_.from, outer_.bound, outer_.step};
-    const Code launch = generalLaunchOf(*general_, reductions_.list, editor_);
+    result.launches.try_emplace(outer_.statement, std::vector<const clang::Stmt*>{placed_.marker, outer_.from,
+                                                                                  outer_.bound, outer_.step});
+    const Code launch = generalLaunchOf(*general_, reductions_.list, kernel_.has_value(), editor_);
     editor_.wrap(outer_.statement, ifThen(all({instanceTest_, launch}), block({copyOut_}), hole()));
     // Through the functions that it calls, it may reach any of the file's arrays and closures.
     for (const clang::ValueDecl* variable : general_->variables)
@@ -226,6 +253,20 @@ class LoopRewriter {
       if (!isWithin(placed_.context, at(lambda), placed_.body) &&
           llvm::none_of(lambda->captures(), std::mem_fn(&clang::LambdaCapture::capturesVLAType)))
         result.closures.insert(lambda->getLambdaClass());
+  }
+
+  bool reducesPart() const {
+    return llvm::any_of(directive_.reductions,
+                        [](const ReductionItem& each) { return !each.item.sections.empty(); });
+  }
+
+  void summarise(const std::string& summary) const {
+    reporter_.remark({directive_.where, summary});
+    const clang::PresumedLoc place =
+        placed_.context.getSourceManager().getPresumedLoc(decode(directive_.where));
+    if (options_.summarises)
+      fmt::print(stderr, "{}:{}: remark: {} [-Rpass=xmp-summary]\n", place.getFilename(), place.getLine(),
+                 summary);
   }
 
   bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.footprint.hasTests; }
@@ -362,6 +403,7 @@ class LoopRewriter {
   const Code copyIn_ = sequence(reductions_.copyIn), copyOut_ = sequence(reductions_.copyOut);
   std::optional<DeviceKernel> kernel_;
   std::optional<NotAKernel> refusal_;  ///< Why there is no affine one.
+  std::optional<UserError> error_;     ///< It stands, unless there is a general one.
   std::optional<outline::OutlinedLoop> general_;
   Code instanceTest_;
   // If there is a kernel.
@@ -398,7 +440,10 @@ RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const 
   if (!outlined.empty() && !result.code.bitcode.empty())
     result.generalKernels = general::finishKernels({result.code.bitcode}, options.isWholeProgram,
                                                    [](const std::string&) { return true; });
-  for (const auto& loop : loops) loop->settle(result.generalKernels);
+  for (const auto& loop : loops) reporter.attempt([&] { loop->settle(result.generalKernels); });
+  std::erase_if(result.generalKernels, [&](const general::Finished& each) {
+    return llvm::none_of(loops, [&](const auto& loop) { return loop->uses(each); });
+  });
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->rewrite(liveness, shared); });
   const Escapes escapes(program);
   for (size_t next = 1; next < loops.size(); ++next)

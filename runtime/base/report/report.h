@@ -34,6 +34,8 @@ struct LoopTotals {
   Index cpu = 0;  ///< Iterations of the outermost independent loop, by kind of worker.
   Index cuda = 0;
   Index opencl = 0;
+  Index callsInOrder =
+      0;  ///< Those in which one thread ran it as host code. Their iterations count as the CPU's.
   std::set<std::string> stealing{};  ///< Where tasks changed hands, if its workers steal.
   std::map<WorkerName, WorkerTotals> workers{};
 

@@ -66,7 +66,8 @@ void GeneralLoops::acquireRest(const Inspection& inspection, bool isComplete) {
 
 GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt_general_kernel& kernel,
                                            const xmp_rt_launch& given, Index iterations,
-                                           std::span<const xmp_rt_variable> variables) {
+                                           std::span<const xmp_rt_variable> variables,
+                                           bool isOnlyForDevices) {
   // Comparing iterations costs about as much as so many runs with atomic updates.
   constexpr long kCallsPerTest = 16;
   constexpr Index kMostAlwaysTested = 1 << 16;
@@ -86,6 +87,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   request.arrays = arrays.data();
   request.reductions = reductions.data();
   if (iterations == 0 || !workers_.offersDevices(site, request)) request.use_devices = 0;
+  if (isOnlyForDevices && request.use_devices == 0) return {"no device takes part"};
   workers_.memory.shadows.finish();
 
   State& state = states_[&kernel];

@@ -18,7 +18,7 @@ class GeneralLoops {
 
   /// The arguments are as for xmp_rt_run_general.
   Outcome launch(const xmp_rt_site& site, const xmp_rt_general_kernel& kernel, const xmp_rt_launch& given,
-                 Index iterations, std::span<const xmp_rt_variable> variables);
+                 Index iterations, std::span<const xmp_rt_variable> variables, bool isOnlyForDevices);
 
  private:
   struct State {

@@ -110,8 +110,11 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, Visit visit) {
   };
   const Interval own = addresses.object;
   within(own, addresses.isVariable ? Piece::Owner::Variable : Piece::Owner::Object);
-  if (!own.empty() && (!isBounded || addresses.isFromStart ||
-                       2 * wanted.intersect(own).size() > std::min(wanted.size(), own.size())))
+  // One variable's start may be another's end.
+  const bool isConfined = addresses.isFromStart && (addresses.isVariable || wanted.end > own.begin ||
+                                                    space_.objectAt(own.begin - 1).empty());
+  if (!own.empty() &&
+      (!isBounded || isConfined || 2 * wanted.intersect(own).size() > std::min(wanted.size(), own.size())))
     return;
   if (!isBounded) {
     const std::optional<Interval> region = space_.regionAround(addresses.pointer);

@@ -1,0 +1,126 @@
+/* General kernels in C++: virtual calls, the library's containers and algorithms, and ranges. ranks: 1 */
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <vector>
+const int n = 400;
+
+namespace {
+struct Shape {
+  virtual ~Shape() = default;
+  virtual double area() const = 0;
+  virtual void grow(double) {}
+};
+struct Named {
+  virtual ~Named() = default;
+  std::string name = "a shape with a long name";
+};
+struct Disc : Named, Shape {
+  explicit Disc(double r) : radius(r) {}
+  double area() const override { return 3 * radius * radius + name.size(); }
+  void grow(double by) override { radius += by; }
+  double radius;
+};
+struct Group : Shape {
+  double area() const override {
+    double sum = 0;
+    for (const auto &part : parts) sum += part->area();
+    return sum;
+  }
+  std::vector<std::shared_ptr<Shape>> parts;
+};
+struct Moments {
+  double mass = 0, position[2] = {};
+  long count = 0;
+  Moments &operator+=(const Moments &other) {
+    mass += other.mass, position[0] += other.position[0], position[1] += other.position[1], count += other.count;
+    return *this;
+  }
+};
+}  // namespace
+
+static void shapes() {
+  std::vector<std::unique_ptr<Shape>> all;
+  for (int i = 0; i < n; i++) {
+    auto group = std::make_unique<Group>();
+    for (int k = 0; k < i % 4; k++) group->parts.push_back(std::make_shared<Disc>(k));
+    i % 3 ? all.push_back(std::make_unique<Disc>(i % 7)) : all.push_back(std::move(group));
+  }
+#pragma xmp device loop
+  for (auto &each : all) each->grow(0.5);
+  double area = 0, largest = 0;
+#pragma xmp device loop reduction(+:area) reduction(max:largest)
+  for (auto each = all.begin(); each != all.end(); ++each) {
+    area += (*each)->area();
+    largest = std::max(largest, (*each)->area());
+  }
+  std::printf("shapes %.2f %.2f\n", area, largest);
+}
+
+class Mesh {
+ public:
+  Mesh() : neighbours_(n), value_(n, 1) {
+    for (int i = 0; i < n; i++)
+      for (int k = 0; k < i % 9; k++) neighbours_[i].push_back((i * 17 + k * 101) % n);
+    for (int k = 0; k < 20; k++) table_[k * k] = k;
+  }
+  void work() {
+    Moments total;
+#pragma xmp device loop reduction(+:total)
+    for (int i = 0; i < n; i++) {
+      std::sort(neighbours_[i].begin(), neighbours_[i].end(), [](int a, int b) { return a > b; });
+      std::vector<double> seen;
+      for (const int other : neighbours_.at(i)) seen.push_back(value_.at(other) + other);
+      if (seen.size() > 100) throw std::runtime_error("too many for " + std::to_string(i));
+      const auto entry = table_.lower_bound(i % 361);
+      total += {std::accumulate(seen.begin(), seen.end(), 0.0), {seen.empty() ? 0 : seen.front(), entry->second * 1.0}, 1};
+    }
+    std::printf("mesh %.1f %.1f %.1f %ld %d\n", total.mass, total.position[0], total.position[1], total.count, neighbours_[8][0]);
+  }
+
+ private:
+  std::vector<std::vector<int>> neighbours_;
+  std::vector<double> value_;
+  std::map<int, int> table_;
+};
+
+static void random_numbers() {
+  double sum = 0;
+  const auto scaled = [&, factor = 3](double x) { return factor * x; };
+#pragma xmp device loop reduction(+:sum)
+  for (unsigned i = 0; i < n; i++) {
+    std::mt19937 engine(i);
+    std::uniform_real_distribution<double> real(0, 1);
+    std::uniform_int_distribution<int> die(1, 6);
+    std::normal_distribution<double> normal;
+    sum += scaled(real(engine));
+    sum += die(engine);
+    sum += normal(engine);
+  }
+  std::printf("random %.6f\n", sum);
+}
+
+template <class Body>
+void for_all(Body body) {
+#pragma xmp device loop
+  for (int i = 0; i < n; i++) body(i);
+}
+template <class T>
+double scale(T factor) {
+  std::vector<T> values(n, 3);
+  T *data = values.data();
+  for_all([=](int i) { data[i] *= factor * i; });
+  return values.back();
+}
+
+int main() {
+  shapes();
+  Mesh().work();
+  random_numbers();
+  std::printf("closures %.1f %.1f\n", scale(0.5f), scale(2));
+}
