@@ -7,6 +7,8 @@ namespace xmp {
 namespace {
 
 constexpr llvm::StringLiteral kHostPrefix = "__xmp_host_";
+constexpr std::array kComplexMakers{std::pair("CMPLXF", "float"), std::pair("CMPLX", "double"),
+                                    std::pair("CMPLXL", "long double")};
 
 /// Swaps the definitions that differ whenever the text passes between a system header and a file of the
 /// user's.
@@ -29,6 +31,15 @@ class MacroSwap : public clang::PPCallbacks {
         preprocessor_.appendMacroDirective(name, std::construct_at(room, location));
       }
     }
+  }
+
+  /// <complex.h> defines these only for a newer gcc than Clang claims to be.
+  void MacroDefined(const clang::Token& name, const clang::MacroDirective* /*directive*/) override {
+    if (name.getIdentifierInfo()->getName() != "_Complex_I" || definitionOf("__USE_ISOC11") == nullptr)
+      return;
+    for (const auto& [maker, type] : kComplexMakers)
+      preprocessor_.appendDefMacroDirective(preprocessor_.getIdentifierInfo(maker),
+                                            definitionOf((kHostPrefix + maker).str()));
   }
 
  private:
@@ -64,6 +75,9 @@ void adoptHostMacros(clang::Preprocessor& preprocessor, const HostView& host) {
     names = {"__clang__",         "__clang_major__", "__clang_minor__", "__clang_patchlevel__",
              "__clang_version__", "__llvm__"};
   std::string definitions;
+  for (const auto& [maker, type] : kComplexMakers)
+    definitions += fmt::format("#define {0}{1}(x, y) __builtin_complex(({2})(x), ({2})(y))\n",
+                               kHostPrefix.data(), maker, type);
   for (const auto& [name, value] : host.macros) {
     names.push_back(name);
     definitions += fmt::format("#define {}{} {}\n", kHostPrefix.data(), name, value);

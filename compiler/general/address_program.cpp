@@ -41,15 +41,28 @@ class AddressSteps {
                       bytes->getType()->getIntegerBitWidth());
   }
 
-  void add(int kind, Instruction& user, Value* address, int bytes) {
+  void add(int kind, Instruction& user, Value* address, int bytes,
+           const std::optional<std::string>& label = {}) {
     int addresses = of(address, user.getParent());
     for (const int guard : numbers_.guardsOf(user.getParent())) addresses = offset(addresses, guard, 0);
     if (addresses != kNone)
-      program_.accesses.insert({kind, addresses, bytes, testOf(user), arrayNameOf(kernel_, address)});
+      program_.accesses.insert(
+          {kind, addresses, bytes, testOf(user), label.value_or(arrayNameOf(kernel_, address))});
+  }
+
+  void addCall(llvm::CallInst& marker) {
+    auto* slot = dyn_cast<llvm::LoadInst>(marker.getOperand(0));
+    if (slot == nullptr || !marker.hasFnAttr(kClassAttribute))
+      return add(XMP_RT_CALLS, marker, marker.getOperand(0), steps_.constant(1));
+    llvm::APInt offset(64, 0);
+    Value* table =
+        slot->getPointerOperand()->stripAndAccumulateConstantOffsets(marker.getDataLayout(), offset, true);
+    add(XMP_RT_DISPATCHES, marker, table, steps_.constant(offset.getSExtValue()),
+        marker.getFnAttr(kClassAttribute).getValueAsString().str());
   }
 
   void addOther(Instruction& each) {
-    if (calls(&each, kCalleeMarker)) add(XMP_RT_CALLS, each, each.getOperand(0), steps_.constant(1));
+    if (calls(&each, kCalleeMarker)) addCall(cast<llvm::CallInst>(each));
     if (calls(&each, kReducedMarker)) {
       const long number = constantOf(each.getOperand(0)).value();
       const int count = steps_.add(XMP_RT_STEP_WORD, 0, 8, XMP_RT_WORD_REDUCTIONS + (2 * number) + 1);

@@ -29,11 +29,12 @@ void checkCall(const Kernel& kernel, const llvm::CallBase& call) {
       callee->getName() == "realloc" || isListed(*callee, kernel.outline.threadSafe))
     return;
   if (llvm::Regex("^_*(v?[fd]?printf|f?scanf|f?put[sc]|putchar|f?get[sc]|fwrite|fread|fflush|write|read|s?"
-                  "rand|random|[dlm]rand48)(_chk)?$|stream")
+                  "rand|random|[dlm]rand48)(_chk)?$|std::.*stream")
           .match(name))
-    throw Refusal{fmt::format(
-        "it calls '{}'{}, whose effects must come in order; to run it in parallel, move that out of the loop",
-        name, placeOf(call))};
+    throw Refusal{fmt::format("it calls '{}'{}, whose effects must come in order; to run it in parallel, "
+                              "move that out of the loop",
+                              name, placeOf(call)),
+                  !callee->hasFnAttribute(kSystemAttribute)};
   if (name == "__cxa_guard_acquire")
     throw Refusal{"it may initialise a 'static' local" + placeOf(call) + "; move that out of its function"};
   throw Refusal{fmt::format("it calls '{0}'{1}, which xmpcc did not compile; if several threads may call it "

@@ -24,11 +24,13 @@ static const xmp_rt_step kSteps[] = {{
 {steps}  {{}}}};
 static const xmp_rt_access kAccesses[] = {{
 {accesses}  {{}}}};
+{weak}static const void* const kUncalled[] = {{{uncalled}nullptr}};
 {start}extern "C" const xmp_rt_general_kernel {symbol} = {{
   {{.name = "{symbol}", .arrays = 2, .reductions = {reductions}, .cpu = xmp_rt_iterate, .opencl = {openCl}, .cuda = {cuda},
    .group_threads = {threads}, .group_width = {threads}, .grain = 1}},
   {symbol}_portable, {symbol}_avx2, {symbol}_fail, {symbol}_symbols, {symbols}, {needed}, {callees},
-  kSteps, kAccesses, {stepCount}, {accessCount}, {testsCalls:d}, {hasAtomics:d}, {stackBytes}, {isStackUnbounded:d}}};
+  kSteps, kAccesses, {stepCount}, {accessCount}, {testsCalls:d}, {hasAtomics:d}, {stackBytes}, {isStackUnbounded:d},
+  kUncalled, {uncalledCount}}};
 )";
 
 std::string descriptorOf(const Kernel& kernel, const Symbols& symbols, const AddressProgram& program,
@@ -48,6 +50,13 @@ std::string descriptorOf(const Kernel& kernel, const Symbols& symbols, const Add
     accesses +=
         fmt::format("  {{{}, {}, {}, {}, kLabels + {}}},\n", kind, addresses, bytes, test, place->second);
   }
+  std::string weak;
+  std::string uncalled;
+  for (const auto& [number, symbol] : llvm::enumerate(kernel.uncalled)) {
+    weak += fmt::format("extern char function{}[] __asm__({}) __attribute__((weak));\n", number,
+                        stringLiteral(symbol));
+    uncalled += fmt::format("function{}, ", number);
+  }
   const bool isTested =
       kernel.testsCalls ||
       llvm::any_of(program.accesses, [](const AddressProgram::Entry& each) { return each.test != 0; });
@@ -55,7 +64,8 @@ std::string descriptorOf(const Kernel& kernel, const Symbols& symbols, const Add
   return kDescriptorStart +
          fmt::format(
              kDescriptor, fmt::arg("symbol", outline.symbol), fmt::arg("labels", labels),
-             fmt::arg("steps", steps), fmt::arg("accesses", accesses),
+             fmt::arg("steps", steps), fmt::arg("weak", weak), fmt::arg("uncalled", uncalled),
+             fmt::arg("uncalledCount", kernel.uncalled.size()), fmt::arg("accesses", accesses),
              fmt::arg(
                  "start",
                  isTested
@@ -89,7 +99,9 @@ void checkFailures(const PointsTo& pointers) {
 void finish(const Program& program, const Function& body, bool isWholeProgram,
             llvm::ArrayRef<std::string> opaque, Finished& finished) {
   Kernel kernel{finished.outline, program.extract(body, opaque)};
+  kernel.uncalled = program.indirectCallees();
   makeIteration(kernel, isWholeProgram);
+  if (kernel.callees.empty()) kernel.uncalled.clear();
   checkCalls(kernel, *kernel.iteration);
   privatise(kernel);
   redirectReductions(kernel);

@@ -108,6 +108,7 @@ bool resolveCalls(Kernel& kernel, bool isWholeProgram) {
     for (llvm::CallInst* call : unresolved) {
       if (!isWholeProgram) throw Refusal{"it calls a function through a pointer" + placeOf(*call), true};
       std::vector<Function*> callees = possibleCalleesOf(*call);
+      for (const Function* each : callees) kernel.uncalled.erase(hostSymbolOf(*each));
       kernel.testsCalls |=
           std::erase_if(callees, [&](Function* each) { return !isSafeCallee(kernel, *each); }) > 0;
       if (callees.empty() || callees.size() > kMostCallees)
@@ -118,7 +119,8 @@ bool resolveCalls(Kernel& kernel, bool isWholeProgram) {
       llvm::FunctionCallee marker =
           kernel.module->getOrInsertFunction(kCalleeMarker, builder.getVoidTy(), builder.getPtrTy());
       cast<Function>(marker.getCallee())->setOnlyAccessesInaccessibleMemory();
-      builder.CreateCall(marker, call->getCalledOperand());
+      llvm::CallInst* marked = builder.CreateCall(marker, call->getCalledOperand());
+      if (call->hasFnAttr(kClassAttribute)) marked->addFnAttr(call->getFnAttr(kClassAttribute));
       for (Function* callee : callees) llvm::promoteCallWithIfThenElse(*call, callee);
       call->addFnAttr(llvm::Attribute::get(call->getContext(), kCalleeMarker));
       kernel.callees.insert(callees.begin(), callees.end());

@@ -15,6 +15,7 @@ struct Kernel {
   /// The functions that it can call through a pointer.
   llvm::SetVector<Function*> callees{};
   bool testsCalls = false;
+  std::set<std::string> uncalled{};  ///< As xmp_rt_general_kernel has them, by symbol.
   bool hasAtomics = false;
   int tests = 0;
 

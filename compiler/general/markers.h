@@ -27,6 +27,8 @@ inline constexpr const char* kElementMarker = "xmp.element";
 inline constexpr const char* kUpdateMarker = "xmp.update";
 /// Anywhere: (the pointer through which a call is about to be made)
 inline constexpr const char* kCalleeMarker = "xmp.callee";
+/// Of a virtual call and its marker: the symbol of the name of the class.
+inline constexpr const char* kClassAttribute = "xmp.class";
 
 // Attributes of functions.
 inline constexpr const char* kOutlineAttribute = "xmp-outline";  ///< A body's Outline.

@@ -33,7 +33,8 @@ bool testsType(const Value* value) {
                              call->getIntrinsicID() == llvm::Intrinsic::public_type_test);
 }
 
-/// Absent unless the call is virtual. Clang has marked its table with the static type.
+/// Absent unless the call is virtual. Clang has marked its table with the static type, which this notes on
+/// the call.
 std::optional<llvm::SetVector<Function*>> overridersOf(llvm::CallBase& call, llvm::Module& module) {
   auto* slot = dyn_cast<llvm::LoadInst>(call.getCalledOperand());
   if (slot == nullptr) return std::nullopt;
@@ -43,6 +44,10 @@ std::optional<llvm::SetVector<Function*>> overridersOf(llvm::CallBase& call, llv
   const auto test = llvm::find_if(table->users(), testsType);
   if (test == table->user_end()) return std::nullopt;
   const llvm::Metadata* type = cast<llvm::MetadataAsValue>(test->getOperand(1))->getMetadata();
+  // A class that is local to its file has no name here.
+  const auto* name = dyn_cast<llvm::MDString>(type);
+  call.addFnAttr(
+      llvm::Attribute::get(call.getContext(), kClassAttribute, name != nullptr ? name->getString() : ""));
   llvm::SetVector<Function*> found;
   for (llvm::GlobalVariable& each : module.globals()) {
     llvm::SmallVector<llvm::MDNode*> types;
@@ -122,6 +127,13 @@ std::vector<Function*> Program::bodies() const {
   return found;
 }
 
+std::set<std::string> Program::indirectCallees() const {
+  std::set<std::string> symbols;
+  for (const Function& function : *module_)
+    if (!function.isDeclaration() && function.hasAddressTaken()) symbols.insert(hostSymbolOf(function));
+  return symbols;
+}
+
 std::unique_ptr<llvm::Module> Program::extract(const Function& body,
                                                llvm::ArrayRef<std::string> opaque) const {
   llvm::SetVector<const llvm::GlobalValue*> reached;
@@ -153,6 +165,12 @@ std::vector<Function*> possibleCalleesOf(const Instruction& call) {
     for (const llvm::MDOperand& each : list->operands())
       if (auto* callee = llvm::mdconst::dyn_extract_or_null<Function>(each)) callees.push_back(callee);
   return callees;
+}
+
+std::string hostSymbolOf(const Function& function) {
+  return function.hasFnAttribute(kAliasAttribute)
+             ? function.getFnAttribute(kAliasAttribute).getValueAsString().str()
+             : function.getName().str();
 }
 
 bool isListed(const Function& function, llvm::ArrayRef<std::string> names) {

@@ -12,6 +12,8 @@ class Program {
 
   /// Of its loops.
   std::vector<Function*> bodies() const;
+  /// The symbols of the functions that it defines and whose addresses it takes.
+  std::set<std::string> indirectCallees() const;
   /// A copy of a function and of all that it may call, directly or through pointers. Each call through a
   /// pointer lists the functions that it may reach as its `callees`. The `opaque` ones lose their
   /// definitions.
@@ -28,5 +30,8 @@ class Program {
 std::vector<Function*> possibleCalleesOf(const Instruction& call);
 /// Whether a `threadsafe` clause names it.
 bool isListed(const Function& function, llvm::ArrayRef<std::string> names);
+
+/// What the host's copy of a function is called.
+std::string hostSymbolOf(const Function& function);
 
 }  // namespace xmp::general

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/ReplaceConstant.h>
 
+#include "general/program.h"
+
 namespace xmp::general {
 namespace {
 
@@ -12,9 +14,7 @@ bool isCall(const llvm::Use& use) {
 /// A kernel has its own copy of a function to call, but a pointer must equal the host's.
 Function* hostsOwn(Function& function) {
   if (function.isDeclaration()) return &function;
-  const std::string symbol = function.hasFnAttribute(kAliasAttribute)
-                                 ? function.getFnAttribute(kAliasAttribute).getValueAsString().str()
-                                 : function.getName().str();
+  const std::string symbol = hostSymbolOf(function);
   function.setName(function.getName() + ".own");
   Function* declared = Function::Create(function.getFunctionType(), Function::ExternalWeakLinkage, symbol,
                                         function.getParent());
@@ -53,7 +53,8 @@ Symbols bindSymbols(Kernel& kernel) {
   }
   dropUnused(kernel);
   for (llvm::GlobalValue& each : module.global_values())
-    if (each.getName().contains(kAliasInfix)) each.setVisibility(llvm::GlobalValue::HiddenVisibility);
+    if (each.isDeclaration() && each.getName().contains(kAliasInfix))
+      each.setVisibility(llvm::GlobalValue::HiddenVisibility);
   std::vector<llvm::Constant*> globals;
   for (llvm::GlobalValue& each : module.global_values()) globals.push_back(&each);
   llvm::convertUsersOfConstantsToInstructions(globals);

@@ -180,7 +180,8 @@ void annotate(llvm::Module& module, clang::CodeGenerator& generator, const Progr
           return each->getBuiltinID() != 0 || isInSystemHeader(program.context, each->getLocation());
         }))
       function.addFnAttr(general::kSystemAttribute);
-    else if (findDistributed(mapping, declaration->getBody()) != nullptr)
+    else if (!function.hasFnAttribute(general::kOutlineAttribute) &&
+             findDistributed(mapping, declaration->getBody()) != nullptr)
       function.addFnAttr(general::kRefusalAttribute, "uses a distributed array");
   }
 }

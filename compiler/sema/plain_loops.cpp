@@ -111,10 +111,11 @@ class LoopText {
         next && next->is(clang::tok::semi))
       last = next->getLocation();
     last = clang::Lexer::getLocForEndOfToken(last, 0, sources, language);
+    const SourceLocation directive = sources.getExpansionLoc(decode(placed_.directive.where));
+    respelling_.replace(directive, directive,
+                        fmt::format("{{ {} const long xmp__count = (long)({} - xmp__first);\n", before, end));
     respelling_.replace(loop->getBeginLoc(), parenthesis.getLocWithOffset(1),
-                        fmt::format("{{ {} const long xmp__count = (long)({} - xmp__first); for (long "
-                                    "xmp__at = 0; xmp__at < xmp__count; ++xmp__at) {{ {}",
-                                    before, end, element));
+                        "for (long xmp__at = 0; xmp__at < xmp__count; ++xmp__at) { " + element);
     respelling_.replace(last, last, " } }");
   }
 

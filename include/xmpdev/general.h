@@ -83,10 +83,12 @@ typedef struct {
 enum {
   XMP_RT_LOADS,
   XMP_RT_STORES_REALS,
-  XMP_RT_STORES,   /* Anything else, which may be a subscript or a bound. */
-  XMP_RT_REDUCES,  /* No other access of its test may touch these bytes. */
-  XMP_RT_CALLS,    /* The addresses are those of functions. */
-  XMP_RT_ALLOCATES /* It has no addresses. */
+  XMP_RT_STORES,     /* Anything else, which may be a subscript or a bound. */
+  XMP_RT_REDUCES,    /* No other access of its test may touch these bytes. */
+  XMP_RT_CALLS,      /* The addresses are those of functions. */
+  XMP_RT_DISPATCHES, /* They are virtual tables, `bytes` is a slot's offset, and the label is a class's
+                        symbol. */
+  XMP_RT_ALLOCATES   /* It has no addresses. */
 };
 
 typedef struct {
@@ -117,6 +119,9 @@ typedef struct {
   int has_atomics;          /* Whatever the word says. */
   xmp_rt_index stack_bytes; /* That a device's thread needs, besides what it allocates. */
   int stack_is_unbounded;
+  /* Functions whose types show that none of its calls can lead to them. Some may be null. */
+  const void* const* uncalled;
+  int uncalled_count;
 } xmp_rt_general_kernel;
 
 typedef struct {

@@ -45,7 +45,7 @@ static void trees(void) {
 #pragma xmp device loop reduction(+:sum)
     for (int i = 0; i < N; i++) sum += found[i] = weight_between(root, i, i + 40) + is_even(i % 50);
     printf("tree %.1f %.1f\n", sum, found[N / 3]);
-    root->left->weight += 100;
+    root->right->weight += 100;
     insert(root, 77);
   }
   long depths = 0;
@@ -166,7 +166,7 @@ static void scratch(int n, double *line, double (*grid)[n]) {
   for (int i = 0; i < N; i++) {
     double *own = calloc(n, sizeof *own), sized[n];
     for (int k = 0; k < n; k++) sized[k] = own[k] + (line[k + 1] += i);
-    for (int k = 0; k < n; k++) grid[i][k] = sized[n - 1 - k];
+    for (int k = 0; k < n; k++) grid[i][k] = sized[n - 1 - k], line[k + 1] -= i;
     free(own);
   }
 }

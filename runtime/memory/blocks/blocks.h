@@ -28,6 +28,7 @@ std::string functionAround(Index address);
 struct Mapping {
   Interval bytes;
   bool isShared = false;
+  bool isCode = false;
 };
 /// It takes some system calls, as does the next.
 Mapping mappingAround(Index address);

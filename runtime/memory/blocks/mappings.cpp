@@ -26,7 +26,7 @@ void findMapping(Visit visit) {
 Mapping mappingAround(Index address) {
   Mapping found;
   findMapping([&](Interval bytes, const std::array<char, 4>& permissions) {
-    if (bytes.contains(address)) found = {bytes, permissions.back() == 's'};
+    if (bytes.contains(address)) found = {bytes, permissions.back() == 's', permissions[2] == 'x'};
     return address < bytes.end;
   });
   return found;

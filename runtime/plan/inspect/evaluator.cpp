@@ -3,6 +3,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "memory/blocks/blocks.h"
+
 namespace xmp {
 namespace {
 
@@ -283,8 +285,13 @@ void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<vo
 
 std::vector<Index> Evaluator::pointsAt(int step) const {
   std::vector<Index> points;
-  for (const Addresses& addresses : sets_[step].all)
-    if (addresses.object.empty() && addresses.low == addresses.high) points.push_back(addresses.low);
+  for (const Addresses& each : sets_[step].all) {
+    const Interval bytes = each.object.empty() ? Interval{each.pointer, each.pointer + 1} : each.object;
+    if (blocks::isWritableStatic(bytes).value_or(true)) continue;
+    for (Index at = bytes.begin; at < bytes.end; ++at)
+      if (each.low <= at && at <= each.high && (at - each.anchor) % std::max<Index>(each.stride, 1) == 0)
+        points.push_back(at);
+  }
   return points;
 }
 

@@ -38,7 +38,7 @@ class Evaluator {
   void run(Interval iterations);
   Range numberAt(int step) const { return numbers_[step]; }
   void forEachPiece(const xmp_rt_access& access, const std::function<void(const Piece&)>& visit);
-  /// The exact addresses among a step's.
+  /// Those of a step's addresses that lie among a loaded file's code and constants.
   std::vector<Index> pointsAt(int step) const;
   /// Whether a step's addresses come from walking a list or a tree.
   static std::vector<bool> walkedSteps(const xmp_rt_general_kernel& kernel);

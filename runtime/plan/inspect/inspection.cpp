@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "memory/blocks/blocks.h"
+#include "plan/inspect/callees.h"
 #include "plan/inspect/conflicts.h"
 
 namespace xmp {
@@ -63,8 +64,7 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
     : kernel_(&kernel), request_(std::move(request)), space_(&space), fetchesIntegers_(fetchesIntegers) {
   std::vector<xmp_rt_access> wanted;
   for (const xmp_rt_access& access : accesses())
-    if (request_.wantsFootprint || access.test != 0 || access.kind == XMP_RT_STORES ||
-        access.kind == XMP_RT_CALLS)
+    if (request_.wantsFootprint || access.test != 0 || access.kind == XMP_RT_STORES || isCall(access))
       wanted.push_back(access);
   Evaluator evaluator(kernel, request_.words, space, wanted, std::bind_front(&Inspection::record, this));
   std::vector<Touch> touches;
@@ -74,18 +74,12 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
     touches = touchesOf(evaluator, wanted);
   } while (refuseWritten(touches, wanted));
 
-  const std::span callees(kernel.symbols + kernel.callees, kernel.symbols + kernel.symbol_count);
   for (const xmp_rt_access& access : wanted) {
-    if (access.kind == XMP_RT_ALLOCATES) {
-      constexpr Index kOverhead = 48;
-      allocatedBytes = std::min(
-          allocatedBytes + kOverhead + std::max<Index>(evaluator.numberAt(access.bytes).high, 0), XMP_RT_FAR);
-    }
-    if (access.kind != XMP_RT_CALLS) continue;
-    // What is not code comes from a bound that is too large.
-    for (const Index callee : evaluator.pointsAt(access.addresses))
-      hasUnknownCallee |= std::ranges::count(callees, pointerTo(callee)) == 0 &&
-                          blocks::isWritableStatic({callee, callee + 1}) == false;
+    hasUnknownCallee = hasUnknownCallee || (isCall(access) && mayCallUnknown(kernel, access, evaluator));
+    if (access.kind != XMP_RT_ALLOCATES) continue;
+    constexpr Index kOverhead = 48;
+    allocatedBytes = std::min(
+        allocatedBytes + kOverhead + std::max<Index>(evaluator.numberAt(access.bytes).high, 0), XMP_RT_FAR);
   }
   if (request_.wantsFootprint) chooseObjects(std::move(touches), wanted);
   for (std::vector<Interval>* owners : {&blocks_, &regions_}) {

@@ -40,6 +40,14 @@ __device__ inline std::common_type_t<Left, Right> max(Left left, Right right) {
   return left < right ? right : left;
 }
 
+__device__ inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
+__device__ inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+__device__ inline long long __double_as_longlong(double value) {
+  return __builtin_bit_cast(long long, value);
+}
+__device__ inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
+__device__ inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
+
 __device__ inline void __nanosleep(unsigned /*nanoseconds*/) { simulatedGpuYield(true); }
 __device__ inline void __threadfence() {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
