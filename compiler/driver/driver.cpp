@@ -71,6 +71,7 @@ class Compilation {
     const bool suitsGeneralKernels =
         !options_.check && !options_.assemblyOnly && options_.unsupportedFlag.empty() &&
         !(options_.openMp && preprocessed.find("omp threadprivate") != std::string::npos);
+    const bool hostIsClang = llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang");
     const bool exportsCode =
         suitsGeneralKernels && !isWholeProgram(options_) && !options_.syntaxOnly && !options_.dryRun;
     const std::optional<Translation> translation = translate(
@@ -80,7 +81,7 @@ class Compilation {
          .verifyIr = options_.verifyIr,
          .check = options_.check,
          .isWholeProgram = isWholeProgram(options_),
-         .hostIsClang = llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang"),
+         .hostIsClang = hostIsClang,
          .hasCommonSymbols = llvm::is_contained(options_.hostFlags, "-fcommon"),
          .sanitizesAddresses = llvm::any_of(options_.hostFlags,
                                             [](llvm::StringRef flag) {
@@ -95,7 +96,7 @@ class Compilation {
                                                                 fmt::join(flags, " "))) >>
                                       32),
                       !llvm::is_contained(options_.hostFlags, "-ffp-contract=off"),
-                      !llvm::is_contained(options_.hostFlags, "-fno-strict-aliasing")},
+                      !llvm::is_contained(options_.hostFlags, "-fno-strict-aliasing"), !hostIsClang},
          .parsing = {.source = file_,
                      .flags = flags,
                      .warnings = options_.warnings,

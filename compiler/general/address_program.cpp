@@ -63,6 +63,10 @@ class AddressSteps {
 
   void addOther(Instruction& each) {
     if (calls(&each, kCalleeMarker)) addCall(cast<llvm::CallInst>(each));
+    if (calls(&each, kOmittedMarker))
+      program_.accesses.insert(
+          {XMP_RT_OMITS, kNone, numbers_.reachOf(each.getParent()), 0,
+           cast<llvm::CallInst>(each).getFnAttr(kRefusalAttribute).getValueAsString().str()});
     if (calls(&each, kReducedMarker)) {
       const long number = constantOf(each.getOperand(0)).value();
       const int count = steps_.add(XMP_RT_STEP_WORD, 0, 8, XMP_RT_WORD_REDUCTIONS + (2 * number) + 1);

@@ -1,4 +1,5 @@
 // Refuses the calls and the objects that several threads cannot use at once.
+#include <llvm/IR/Dominators.h>
 #include <llvm/Support/Regex.h>
 
 #include "general/kernel.h"
@@ -43,7 +44,63 @@ void checkCall(const Kernel& kernel, const llvm::CallBase& call) {
                 !callee->hasFnAttribute(kSystemAttribute)};
 }
 
+/// Whether an integer comes from the loop's arguments and its data alone, as a flag or a kind of cell does.
+bool isData(const Value* value, int depth = 0) {
+  constexpr int kMostDepth = 8;
+  if (!value->getType()->isIntegerTy() || depth == kMostDepth) return false;
+  if (const auto* load = dyn_cast<llvm::LoadInst>(value))
+    return !isa<llvm::AllocaInst>(load->getPointerOperand()->stripInBoundsOffsets());
+  const auto isPart = [&](const Value* each) {
+    return isa<llvm::ConstantInt>(each) || isData(each, depth + 1);
+  };
+  if (const auto* call = dyn_cast<llvm::IntrinsicInst>(value))
+    return call->getIntrinsicID() == llvm::Intrinsic::fshl && llvm::all_of(call->args(), isPart);
+  return isa<llvm::BinaryOperator, llvm::CastInst, llvm::ICmpInst, llvm::SelectInst>(value) &&
+         llvm::all_of(cast<Instruction>(value)->operands(), isPart);
+}
+
+bool dependsOnData(const BasicBlock* block, const llvm::DominatorTree& tree,
+                   const std::set<const BasicBlock*>& live) {
+  for (const llvm::DomTreeNode* node = tree.getNode(block); node != nullptr; node = node->getIDom()) {
+    const BasicBlock* before = node->getBlock()->getSinglePredecessor();
+    if (before != nullptr && before->getUniqueSuccessor() == nullptr &&
+        isData(before->getTerminator()->getOperand(0)) &&
+        llvm::all_of(llvm::successors(before), [&](const BasicBlock* each) { return live.contains(each); }))
+      return true;
+  }
+  return false;
+}
+
+void drop(llvm::CallInst& call) {
+  if (!call.use_empty()) call.replaceAllUsesWith(llvm::Constant::getNullValue(call.getType()));
+  call.eraseFromParent();
+}
+
 }  // namespace
+
+void omitCalls(Kernel& kernel, bool isWholeProgram) {
+  for (llvm::CallInst* call : allOf<llvm::CallInst>(*kernel.iteration)) {
+    if (!calls(call, "omp_get_thread_num")) continue;
+    kernel.asksThreadNumber = true;
+    drop(*call);
+  }
+  if (kernel.asksThreadNumber) simplify(kernel);
+  const std::set<const BasicBlock*> live = liveBlocksOf(*kernel.iteration);
+  const llvm::DominatorTree tree(*kernel.iteration);
+  for (llvm::CallInst* call : allOf<llvm::CallInst>(*kernel.iteration)) try {
+      if (live.contains(call->getParent())) checkCall(kernel, *call);
+    } catch (const Refusal& refusal) {
+      if ((refusal.awaitsLink && !isWholeProgram) || !dependsOnData(call->getParent(), tree, live)) continue;
+      Builder builder(call);
+      llvm::FunctionCallee marker = kernel.module->getOrInsertFunction(kOmittedMarker, builder.getVoidTy());
+      cast<Function>(marker.getCallee())->setOnlyAccessesInaccessibleMemory();
+      llvm::CallInst* marked = builder.CreateCall(marker);
+      marked->addFnAttr(llvm::Attribute::get(call->getContext(), kRefusalAttribute, refusal.reason));
+      marked->setCannotMerge();
+      kernel.testsCalls = true;
+      drop(*call);
+    }
+}
 
 void checkCalls(const Kernel& kernel, Function& root) {
   std::optional<Refusal> awaited;

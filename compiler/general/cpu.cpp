@@ -77,7 +77,8 @@ std::string cpuBitcodeOf(Kernel& kernel, const Symbols& symbols) {
   for (Function& function : module)
     for (Instruction* each : allOf(function)) {
       each->setMetadata(llvm::LLVMContext::MD_callees, nullptr);
-      if (calls(each, kCalleeMarker) || calls(each, kReducedMarker)) each->eraseFromParent();
+      if (calls(each, kCalleeMarker) || calls(each, kOmittedMarker) || calls(each, kReducedMarker))
+        each->eraseFromParent();
     }
   for (llvm::GlobalVariable& variable : module.globals()) variable.clearMetadata();
   if (llvm::NamedMDNode* flags = module.getModuleFlagsMetadata()) flags->eraseFromParent();

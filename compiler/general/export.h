@@ -12,6 +12,7 @@ namespace xmp::general {
 struct ExportOptions {
   std::string identity;  ///< Tells the file from all others of a program.
   bool mayFuse = true, hasStrictAliasing = true;
+  bool reversesArguments = true;  ///< As gcc does.
 };
 
 struct Exported {

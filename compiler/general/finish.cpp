@@ -17,6 +17,7 @@ constexpr const char* kDescriptor = R"(extern "C" {{
 void {symbol}_portable(const long*, void*, long, long), {symbol}_avx2(const long*, void*, long, long), {symbol}_fail(const long*);
 extern const void* const {symbol}_symbols[];
 extern const void* const {symbol}_cuda;
+int omp_get_thread_num(void);
 }}
 static const xmp_rt_label kLabels[] = {{
 {labels}  {{}}}};
@@ -30,7 +31,7 @@ static const xmp_rt_access kAccesses[] = {{
    .group_threads = {threads}, .group_width = {threads}, .grain = 1}},
   {symbol}_portable, {symbol}_avx2, {symbol}_fail, {symbol}_symbols, {symbols}, {needed}, {callees},
   kSteps, kAccesses, {stepCount}, {accessCount}, {testsCalls:d}, {hasAtomics:d}, {stackBytes}, {isStackUnbounded:d},
-  kUncalled, {uncalledCount}}};
+  kUncalled, {uncalledCount}, {threadNumber}}};
 )";
 
 std::string descriptorOf(const Kernel& kernel, const Symbols& symbols, const AddressProgram& program,
@@ -64,8 +65,10 @@ std::string descriptorOf(const Kernel& kernel, const Symbols& symbols, const Add
   return kDescriptorStart +
          fmt::format(
              kDescriptor, fmt::arg("symbol", outline.symbol), fmt::arg("labels", labels),
-             fmt::arg("steps", steps), fmt::arg("weak", weak), fmt::arg("uncalled", uncalled),
-             fmt::arg("uncalledCount", kernel.uncalled.size()), fmt::arg("accesses", accesses),
+             fmt::arg("steps", steps), fmt::arg("weak", weak),
+             fmt::arg("threadNumber", kernel.asksThreadNumber ? "omp_get_thread_num" : "nullptr"),
+             fmt::arg("uncalled", uncalled), fmt::arg("uncalledCount", kernel.uncalled.size()),
+             fmt::arg("accesses", accesses),
              fmt::arg(
                  "start",
                  isTested
@@ -102,6 +105,7 @@ void finish(const Program& program, const Function& body, bool isWholeProgram,
   kernel.uncalled = program.indirectCallees();
   makeIteration(kernel, isWholeProgram);
   if (kernel.callees.empty()) kernel.uncalled.clear();
+  omitCalls(kernel, isWholeProgram);
   checkCalls(kernel, *kernel.iteration);
   privatise(kernel);
   redirectReductions(kernel);

@@ -16,6 +16,7 @@ struct Kernel {
   llvm::SetVector<Function*> callees{};
   bool testsCalls = false;
   std::set<std::string> uncalled{};  ///< As xmp_rt_general_kernel has them, by symbol.
+  bool asksThreadNumber = false;
   bool hasAtomics = false;
   int tests = 0;
 
@@ -45,6 +46,8 @@ void privatise(Kernel& kernel);
 void cutFailures(Kernel& kernel);
 /// Ends a block with a failure. `fill` may add stores to its record.
 void endWithFailure(Builder& builder, long kind, const std::function<void(Value*)>& fill = [](Value*) {});
+/// Takes out the calls that checkCalls() would refuse, where the data may show that they are not made.
+void omitCalls(Kernel& kernel, bool isWholeProgram);
 /// Refuses what cannot run in several threads at once.
 void checkCalls(const Kernel& kernel, Function& root);
 /// Makes the updates of reductions go to the record.

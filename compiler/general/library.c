@@ -147,3 +147,21 @@ double _Complex __divdc3(double a, double b, double c, double d) {
 
 float _Complex __mulsc3(float a, float b, float c, float d) { return __muldc3(a, b, c, d); }
 float _Complex __divsc3(float a, float b, float c, float d) { return __divdc3(a, b, c, d); }
+
+/* Stable, as the host's is. It merges runs of doubling length. */
+void qsort(void* elements, Size count, Size size, int (*compare)(const void*, const void*)) {
+  Byte* const all = elements;
+  Byte* const spare = __builtin_malloc(count * size + 1);
+  for (Size run = 1; run < count; run *= 2) {
+    for (Size at = 0; at < count * size; ++at) spare[at] = all[at];
+    for (Size first = 0; first + run < count; first += 2 * run) {
+      const Size middle = first + run, end = middle + run < count ? middle + run : count;
+      for (Size left = first, right = middle, to = first; to < end; ++to) {
+        const int takesLeft = right == end || (left < middle && compare(spare + left * size, spare + right * size) <= 0);
+        const Size from = takesLeft ? left++ : right++;
+        for (Size at = 0; at < size; ++at) all[to * size + at] = spare[from * size + at];
+      }
+    }
+  }
+  __builtin_free(spare);
+}

@@ -29,6 +29,8 @@ inline constexpr const char* kUpdateMarker = "xmp.update";
 inline constexpr const char* kCalleeMarker = "xmp.callee";
 /// Of a virtual call and its marker: the symbol of the name of the class.
 inline constexpr const char* kClassAttribute = "xmp.class";
+/// Stands for a call that the runtime will show is not reached. It has the reason as its kRefusalAttribute.
+inline constexpr const char* kOmittedMarker = "xmp.omitted";
 
 // Attributes of functions.
 inline constexpr const char* kOutlineAttribute = "xmp-outline";  ///< A body's Outline.

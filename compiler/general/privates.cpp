@@ -140,13 +140,17 @@ void privatise(Kernel& kernel) {
   std::vector<llvm::Constant*> globals;
   for (llvm::GlobalVariable& each : kernel.module->globals()) globals.push_back(&each);
   llvm::convertUsersOfConstantsToInstructions(globals);
-  for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel.iteration)) {
-    if (!calls(marker, kVariableMarker)) continue;
-    const Variable& variable = kernel.outline.variables.at(constantOf(marker->getArgOperand(0)).value());
-    if (needsCopy(kernel, variable, marker->getArgOperand(1))) makeCopy(kernel, *marker, variable);
-    marker->eraseFromParent();
+  // An array's subscripts can be seen once the scalars are in registers.
+  for (const bool takesArrays : {false, true}) {
+    for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel.iteration)) {
+      if (!calls(marker, kVariableMarker)) continue;
+      const Variable& variable = kernel.outline.variables.at(constantOf(marker->getArgOperand(0)).value());
+      if (variable.isArray && !takesArrays) continue;
+      if (needsCopy(kernel, variable, marker->getArgOperand(1))) makeCopy(kernel, *marker, variable);
+      marker->eraseFromParent();
+    }
+    simplify(kernel);
   }
-  simplify(kernel);
   cutFailures(kernel);
   simplify(kernel);
   for (llvm::CallInst* call : allOf<llvm::CallInst>(*kernel.iteration)) {

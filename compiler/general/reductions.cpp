@@ -4,6 +4,7 @@
 #include <llvm/Support/KnownBits.h>
 
 #include "general/analysis/accesses.h"
+#include "general/analysis/variance.h"
 #include "general/routines.h"
 
 namespace xmp::general {
@@ -127,6 +128,9 @@ void splitChoices(Kernel& kernel, const std::function<bool(Value*)>& isReduced) 
 
 /// Makes a pointer lead to the record of whichever of the reductions holds its element.
 void redirect(const Kernel& kernel, llvm::Use& pointer, llvm::ArrayRef<const Reduced*> candidates) {
+  const bool isOwnElement =
+      llvm::any_of(candidates, [](const Reduced* each) { return each->what->isPart; }) &&
+      Variance(kernel).of(pointer) == Variance::Kind::Follows;
   auto* user = cast<Instruction>(pointer.getUser());
   Builder builder(user);
   llvm::Type* word = builder.getInt64Ty();
@@ -150,8 +154,11 @@ void redirect(const Kernel& kernel, llvm::Use& pointer, llvm::ArrayRef<const Red
     offset = offset == nullptr ? own : builder.CreateSelect(isIn, own, offset);
     isHeld = builder.CreateOr(isIn, isHeld);
   }
-  pointer.set(builder.CreatePtrAdd(kernel.record(), offset));
-  if (isa<llvm::Constant>(isHeld)) return;
+  Value* inRecord = builder.CreatePtrAdd(kernel.record(), offset);
+  // Beside the sections, an element that is the iteration's own is ordinary.
+  pointer.set(isOwnElement && !isa<llvm::Constant>(isHeld) ? builder.CreateSelect(isHeld, inRecord, pointer)
+                                                           : inRecord);
+  if (isOwnElement || isa<llvm::Constant>(isHeld)) return;
   Instruction* end = llvm::SplitBlockAndInsertIfThen(builder.CreateNot(isHeld), user, true);
   builder.SetInsertPoint(end);
   endWithFailure(builder, XMP_RT_OUTSIDE_SECTION);

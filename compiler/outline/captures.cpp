@@ -1,6 +1,7 @@
 #include "outline/captures.h"
 
 #include "frontend/standard_types.h"
+#include "outline/order.h"
 #include "sema/spawns.h"
 
 namespace xmp::outline {
@@ -277,6 +278,8 @@ OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Lo
                         const std::function<bool(const clang::VarDecl*)>& mayBeReadLater) {
   const Placed& placed = loop.placed;
   requirePlainNest(program, loop);
+  if (const clang::VarDecl* variable = findUnsequenced(placed.body))
+    throw NotAKernel{placed.directive.where, "it " + unsequencedUseOf(variable)};
   OutlinedLoop outlined = Captures(program, loop, mayBeReadLater).run(elementsIn(mapping, placed));
   general::Outline& outline = outlined.outline;
   const clang::PresumedLoc place =

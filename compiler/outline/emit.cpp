@@ -7,7 +7,7 @@
 #include <llvm/IR/Module.h>
 
 #include "frontend/standard_types.h"
-#include "outline/syntax.h"
+#include "outline/order.h"
 #include "sema/update.h"
 
 namespace xmp::outline {
@@ -183,6 +183,8 @@ void annotate(llvm::Module& module, clang::CodeGenerator& generator, const Progr
     else if (!function.hasFnAttribute(general::kOutlineAttribute) &&
              findDistributed(mapping, declaration->getBody()) != nullptr)
       function.addFnAttr(general::kRefusalAttribute, "uses a distributed array");
+    else if (const clang::VarDecl* variable = findUnsequenced(declaration->getBody()))
+      function.addFnAttr(general::kRefusalAttribute, unsequencedUseOf(variable));
   }
 }
 
@@ -210,16 +212,29 @@ general::Exported emitModule(const Parsed& parsed, const Program& program, const
                  ? atomicFor(syntax, placed->body)
                  : nullptr;
     });
+  const auto followHostOrder = [&](llvm::ArrayRef<const clang::FunctionDecl*> functions) {
+    for (const clang::FunctionDecl* function : functions)
+      if (options.reversesArguments && !function->isDependentContext())
+        reverseArguments(syntax, function->getBody());
+  };
+  // Clang emits some functions at once and the rest at the end. Outlining needs the bodies as they were
+  // written.
+  const size_t before = syntax.changes();
+  followHostOrder(program.functions);
   for (const auto& pass : parsed.declarations) pass(*generator);
+  syntax.undoTo(before);
   for (const OutlinedLoop* loop : loops) {
-    const size_t before = syntax.changes();
-    generator->HandleTopLevelDecl(clang::DeclGroupRef(bodyOf(syntax, mapping, *loop)));
+    clang::FunctionDecl* outlined = bodyOf(syntax, mapping, *loop);
+    followHostOrder(outlined);
+    generator->HandleTopLevelDecl(clang::DeclGroupRef(outlined));
     syntax.undoTo(before);
     if (llvm::Function* body =
             generator->GetModule()->getFunction(general::kBodyPrefix + loop->outline.symbol))
       body->addFnAttr(general::kOutlineAttribute, general::textOf(loop->outline));
   }
+  followHostOrder(program.functions);
   generator->HandleTranslationUnit(parsed.context);
+  syntax.undoTo(before);
   if (diagnostics.hasErrorOccurred() || generator->GetModule() == nullptr) return {};
   annotate(*generator->GetModule(), *generator, program, mapping);
   return general::exportModule(*generator->GetModule(), options);

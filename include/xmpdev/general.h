@@ -88,7 +88,9 @@ enum {
   XMP_RT_CALLS,      /* The addresses are those of functions. */
   XMP_RT_DISPATCHES, /* They are virtual tables, `bytes` is a slot's offset, and the label is a class's
                         symbol. */
-  XMP_RT_ALLOCATES   /* It has no addresses. */
+  XMP_RT_OMITS,    /* A call that the kernel lacks. `bytes` is empty unless it is reached, and the label says
+                      why. */
+  XMP_RT_ALLOCATES /* It has no addresses. */
 };
 
 typedef struct {
@@ -115,13 +117,14 @@ typedef struct {
   const xmp_rt_step* steps; /* Null: it may use any memory. */
   const xmp_rt_access* accesses;
   int step_count, access_count;
-  int tests_calls;          /* Some function that it could call through a pointer is not safe. */
-  int has_atomics;          /* Whatever the word says. */
+  int tests_calls; /* It omits a call, or some function that it could call through a pointer is not safe. */
+  int has_atomics; /* Whatever the word says. */
   xmp_rt_index stack_bytes; /* That a device's thread needs, besides what it allocates. */
   int stack_is_unbounded;
   /* Functions whose types show that none of its calls can lead to them. Some may be null. */
   const void* const* uncalled;
   int uncalled_count;
+  int (*thread_number)(void); /* Unless null, the kernel takes it that this gives 0. */
 } xmp_rt_general_kernel;
 
 typedef struct {

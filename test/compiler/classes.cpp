@@ -12,11 +12,10 @@ double a[9];
 #pragma xmp align [i] with t[i] :: ones, a
 
 struct Shape {
-  virtual double area() const;
   double total;
   void add(const std::vector<double>& areas) {
-#pragma xmp device loop
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} iterations share 'total' and write it; list it in a 'reduction'
+#pragma xmp device loop
     for (int i = 0; i < 9; ++i) total += areas[i];
   }
 };
@@ -30,15 +29,9 @@ void apply(double* values) {
 double half(double x) { return x / 2; }
 double twice(double x) { return x * 2; }
 
-void f(const Shape& shape, std::vector<double>& v, std::string name) {
+void f(std::vector<double>& v, std::string name) {
   apply<half>(v.data());
   apply<twice>(v.data());
-#pragma xmp device loop
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} 'area' is virtual
-  for (int i = 0; i < 9; ++i) v[i] = shape.area();
-#pragma xmp device loop
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order
-  for (int i = 0; i < 9; ++i) v.at(i) = 1;
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'name' cannot be copied as bytes
 #pragma xmp bcast (name)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part
@@ -49,17 +42,3 @@ struct Field { double part[9]; int steps; };
 #pragma xmp align Field.part[i] with t[i]
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: an initialiser that gives a distributed member other values than zero
 Field filled{{1, 2}, 0};
-
-void g(double* out) {
-#pragma xmp device loop
-  for (int i = 0; i < 9; ++i) {
-    double x = i;
-    const double& least = std::min(x, out[i]);
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} it changes 'x' while a reference may or may not lead to it
-    x = -1;
-    out[i] = least;
-  }
-#pragma xmp device loop
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} a kernel cannot throw
-  for (int i = 0; i < 9; ++i) if (out[i] < 0) throw i;
-}

@@ -5,16 +5,19 @@ struct box { int *inside; };
 int twice(int n);
 
 static void plain(int n) { total += n; }
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}}: a spawned call reads 'in', which may overlap the 'out' that
+// CHECK-DAG: warning: {{.*}} in order {{.*}}: a spawned call reads 'in', which may overlap the 'out' that
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: note: the cause is here
 static void follow(const int *n) { total += *n; }
 static void open(struct box box) { total += *box.inside; }
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: spawned calls share 'other' and write it; give the loop a clause such as 'reduction(+:other)'
 static void count(int n) { other += n; }
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: each iteration has its own 'current', which a spawned call cannot see; pass it as an argument
 static void peek(void) { total += current; }
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: the device loop runs in order on one thread of each node: a spawned call writes 'table'
+// CHECK-DAG: warning: the device loop runs in order on one thread of each node: a spawned call writes 'table'
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: note: the cause is here
 static void mark(int n) { table[n] = 1; }
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}}: a spawned call reads 'table', which the loop writes meanwhile
+// CHECK-DAG: warning: {{.*}} in order {{.*}}: a spawned call reads 'table', which the loop writes meanwhile
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: note: the cause is here
 static void look(int n) { total += table[n]; }
 static void deep(int n) {
   if (n == 0) return;

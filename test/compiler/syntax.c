@@ -33,8 +33,8 @@ void f(int s) {
   a[0] = s + 1;
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a 'ratio' fixes the split, so the schedule can only be 'static'
 #pragma xmp device loop ratio(0.5) schedule(dynamic)
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'static', 'adaptive', 'dynamic' or 'steal'
-#pragma xmp device loop on t[i] schedule(guided)
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'static', {{.*}}'steal'
+#pragma xmp device loop on t[i] schedule(fastest)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: unexpected 'ratio' in a 'loop' directive; its clauses are on, reduction
 #pragma xmp loop on t[i] ratio(0.5)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'ratio' may be given only once

@@ -161,12 +161,15 @@ static void updates(void) {
   printf("updates %d %d %.1f %d %d %ld\n", counts[1], counts[9], moved[14], last, length, listed);
 }
 
+static int by_tens(const void *left, const void *right) { return (int)*(const double *)left / 10 - (int)*(const double *)right / 10; }
+
 static void scratch(int n, double *line, double (*grid)[n]) {
 #pragma xmp device loop firstprivate(line[1:n])
   for (int i = 0; i < N; i++) {
     double *own = calloc(n, sizeof *own), sized[n];
     for (int k = 0; k < n; k++) sized[k] = own[k] + (line[k + 1] += i);
     for (int k = 0; k < n; k++) grid[i][k] = sized[n - 1 - k], line[k + 1] -= i;
+    qsort(grid[i], n, sizeof **grid, by_tens);
     free(own);
   }
 }
@@ -175,5 +178,5 @@ int main(void) {
   static double line[8] = {0, 1, 2, 3, 4, 5}, grid[N][5];
   trees(), lists(), rows(), records(), updates();
   scratch(5, line, grid);
-  printf("scratch %.1f %.1f\n", grid[77][1], line[2]);
+  printf("scratch %.1f %.1f\n", grid[77][1] + 2 * grid[7][1], line[2]);
 }

@@ -89,6 +89,12 @@ class Mesh {
   std::map<int, int> table_;
 };
 
+struct Point {
+  Point(double right, double up) : x(right), y(up) {}
+  double lean(Point one, const Point &other) const { return x * one.x - y * other.y; }
+  double x, y;
+};
+
 static void random_numbers() {
   double sum = 0;
   const auto scaled = [&, factor = 3](double x) { return factor * x; };
@@ -98,7 +104,7 @@ static void random_numbers() {
     std::uniform_real_distribution<double> real(0, 1);
     std::uniform_int_distribution<int> die(1, 6);
     std::normal_distribution<double> normal;
-    sum += scaled(real(engine));
+    sum += scaled(real(engine)) + std::pow(real(engine), die(engine)) + Point(die(engine), die(engine)).lean(Point(real(engine), 1), Point(2, real(engine)));
     sum += die(engine);
     sum += normal(engine);
   }

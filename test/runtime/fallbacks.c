@@ -3,7 +3,7 @@
 // RUN: gcc %s -o %t.serial && %t.serial > %t.expected
 // RUN: XMP_DEVICES=opencl XMP_REPORT=1 %mpirun 3 %t 2> %t.errors | diff - %t.expected
 // RUN: FileCheck --check-prefix=REPORT %s < %t.errors
-// REPORT-COUNT-6: {{all +3 +[0-9.]+ +100 +0 +0}}
+// REPORT-COUNT-2: {{all +3 +[0-9.]+ +100 +0 +0}}
 // RUN: XMP_DEVICES=opencl XMP_FALLBACK=error not %t 2>&1 | FileCheck --check-prefix=STRICT %s
 // STRICT: fallbacks.c:{{[0-9]+}}: error: this loop cannot use a device: it runs in order
 #include <stdio.h>
@@ -11,30 +11,27 @@
 #pragma xmp nodes p[*]
 #pragma xmp template t[100]
 #pragma xmp distribute t[block] onto p
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: the device loop runs in order on one thread of each node: 'fibonacci' is recursive
 static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
 
 int main(void) {
   int sum = 0, counts[7] = {0}, *rows[1] = {counts};
   long double precise = 0;
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: the device loop runs in order on one thread of each node: it calls 'fflush'
 #pragma xmp device loop on t[i] reduction(+:sum)
-  for (int i = 0; i < 100; i++) sum += fibonacci(i % 9);
+  for (int i = 0; i < 100; i++) sum += fibonacci(i % 9) + fflush(stderr);
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this loop runs on CPU workers only: devices lack 'atoi'
 #pragma xmp device loop on t[i] reduction(+:sum)
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} it calls 'atoi', whose definition is not visible
   for (int i = 0; i < 100; i++) sum += atoi("7") * i;
 #pragma xmp device loop on t[i] reduction(+:sum)
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} cannot tell which array this pointer points into
   for (int i = 0; i < 100; i++) sum += rows[0][i % 7] + 1;
 #pragma xmp device loop on t[i]
-// CHECK: :[[@LINE+2]]:{{[0-9]+}}: warning: 'counts' is not aligned
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} two iterations may update the same element of 'counts'
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'counts' is not aligned
   for (int i = 0; i < 100; i++) counts[i * i % 7]++;
 #pragma xmp reduction (+:counts)
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: this loop runs on CPU workers only: devices have no 'long double'
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: this loop runs on CPU workers only: devices have no 'long double'
 #pragma xmp device loop on t[i] reduction(+:precise)
   for (int i = 0; i < 100; i++) precise += i / 4.0L;
 static int huge[1 << 22];
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: this loop runs on CPU workers only: an iteration's own variables take more
 #pragma xmp device loop on t[i] private(huge) reduction(+:sum)
   for (int i = 0; i < 100; i++) {
     for (int k = 0; k <= i; k++) huge[k << 15] = k;

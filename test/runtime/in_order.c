@@ -15,8 +15,8 @@ static int next(int *state) { return ++*state; }
 int main(int argc, char **argv) {
   int overflows = 0, code = 0, bits = 0, largest = 1000, level = 5, work[102] = {0}, state[4], *tail = state + argc;
   long total = 1000;
+// The link tells which definition counts.
 #pragma xmp device loop
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} 'source_term' is weak
   for (int i = 0; i < 100; i++) a[i] = source_term(i);
 
   // Host code cannot go by a weak function's body either.
@@ -32,25 +32,25 @@ int main(int argc, char **argv) {
     if (i * 123456789 < 0) a[100 + i] = i;
   }
 
-#pragma xmp device loop reduction(||:code)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} 'code' is reduced by '||', but this assigns another constant
+#pragma xmp device loop reduction(||:code)
   for (int i = 0; i < 100; i++) if (a[i] == 3) code = 42;
-#pragma xmp device loop reduction(||:bits)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} 'bits' is reduced by '||', but this may set other bits
+#pragma xmp device loop reduction(||:bits)
   for (int i = 0; i < 100; i++) bits |= a[i] & 6;
-#pragma xmp device loop reduction(+:total)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} 'total' is reduced by '+', but this rounds its total
+#pragma xmp device loop reduction(+:total)
   for (int i = 0; i < 100; i++) total += a[i] % 2 ? -0.5 : 1.5;
-#pragma xmp device loop reduction(max:largest)
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} 'largest' is reduced by 'max', but this tests it in another way
+#pragma xmp device loop reduction(max:largest)
   for (int i = 0; i < 100; i++) if (i == 0 || a[i] > largest) largest = a[i];
 #pragma xmp device loop reduction(+:work[0:2])
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} this updates 'work' outside the section
-  for (int i = 0; i < 100; i++) work[i % 2] += i, work[2 + i] += 5;
+for (int i = 0; i < 100; i++) work[i % 2] += i, work[2 + i] += 5;
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} changes 'seed' in one operand and reads it in another
 #pragma xmp device loop reduction(+:total)
   for (int i = 0; i < 100; i++) {
     int seed = i;
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} one operand changes 'seed' and another reads it
+
     total += seed - next(&seed);
   }
 

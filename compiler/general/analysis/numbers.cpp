@@ -23,6 +23,12 @@ const Numbers::Fact* Numbers::with(const Fact* earlier, Value* condition, bool h
             : match(condition, m_LogicalOr(m_Value(left), m_Value(right))))
     return with(with(earlier, left, holds, where), right, holds, where);
   if (match(condition, m_Not(m_Value(left)))) return with(earlier, left, !holds, where);
+  // So Clang reads a bool.
+  if (match(condition, m_Trunc(m_Value(left))) && isa<llvm::LoadInst>(left) &&
+      left->getType()->isIntegerTy(8) &&
+      (cast<llvm::LoadInst>(left)->hasMetadata(llvm::LLVMContext::MD_range) || holds))
+    return &facts_.emplace_back(Fact{left, llvm::Constant::getNullValue(left->getType()),
+                                     holds ? Compare::ICMP_NE : Compare::ICMP_EQ, earlier, where});
   auto* test = dyn_cast<Compare>(condition);
   if (test == nullptr || !test->getOperand(0)->getType()->isIntegerTy()) return earlier;
   return &facts_.emplace_back(Fact{test->getOperand(0), test->getOperand(1),
@@ -30,11 +36,29 @@ const Numbers::Fact* Numbers::with(const Fact* earlier, Value* condition, bool h
                                    where});
 }
 
+const Numbers::Fact* Numbers::with(const Fact* earlier, llvm::SwitchInst& choice, BasicBlock* where) {
+  using namespace llvm::PatternMatch;
+  // LLVM rotates a value whose cases are evenly spaced.
+  Value* tested = nullptr;
+  uint64_t turn = 0;
+  if (!match(choice.getCondition(), m_FShl(m_Value(tested), m_Deferred(tested), m_ConstantInt(turn))))
+    tested = choice.getCondition();
+  const bool isDefault = choice.getDefaultDest() == where;
+  for (const auto& each : choice.cases())
+    if (isDefault || each.getCaseSuccessor() == where)
+      earlier = &facts_.emplace_back(
+          Fact{tested, llvm::ConstantInt::get(tested->getType(), each.getCaseValue()->getValue().rotr(turn)),
+               isDefault ? Compare::ICMP_NE : Compare::ICMP_EQ, earlier, where});
+  return earlier;
+}
+
 const Numbers::Fact* Numbers::factsIn(BasicBlock* block) {
   if (const auto known = byBlock_.find(block); known != byBlock_.end()) return known->second;
   const llvm::DomTreeNode* above = loops.dominatorsOf(block).getNode(block)->getIDom();
   const Fact* facts = above != nullptr ? factsIn(above->getBlock()) : nullptr;
-  const BasicBlock* before = block->getSinglePredecessor();
+  BasicBlock* before = block->getSinglePredecessor();
+  if (auto* choice = before != nullptr ? dyn_cast<llvm::SwitchInst>(before->getTerminator()) : nullptr)
+    facts = with(facts, *choice, block);
   if (const auto* branch = before != nullptr ? dyn_cast<llvm::BranchInst>(before->getTerminator()) : nullptr;
       branch != nullptr && branch->isConditional())
     facts = with(facts, branch->getCondition(), branch->getSuccessor(0) == block, block);
@@ -196,6 +220,16 @@ std::vector<int> Numbers::guardsOf(BasicBlock* where) {
       guards.push_back(refined(left, fact->left, fact->predicate, of(fact->right, fact->earlier)));
     }
   return guards;
+}
+
+int Numbers::reachOf(BasicBlock* where) {
+  int all = steps_.constant(0);
+  for (const Fact* fact = factsIn(where); fact != nullptr; fact = fact->earlier) {
+    const int left = of(fact->left, fact->earlier);
+    all = steps_.operate(all, XMP_RT_LEAST,
+                         refined(left, fact->left, fact->predicate, of(fact->right, fact->earlier)));
+  }
+  return all;
 }
 
 }  // namespace xmp::general

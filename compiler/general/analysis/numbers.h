@@ -33,6 +33,8 @@ class Numbers {
   int distanceOf(llvm::PHINode* phi, const Induction& induction, BasicBlock* where);
   /// Steps that are empty if the iterations cannot reach a block.
   std::vector<int> guardsOf(BasicBlock* where);
+  /// One such step, which also reads what it needs from memory.
+  int reachOf(BasicBlock* where);
 
   Loops loops;
 
@@ -47,6 +49,7 @@ class Numbers {
 
   const Fact* factsIn(BasicBlock* block);
   const Fact* with(const Fact* earlier, Value* condition, bool holds, BasicBlock* where);
+  const Fact* with(const Fact* earlier, llvm::SwitchInst& choice, BasicBlock* where);
   int of(Value* value, const Fact* facts);
   int unrefined(Instruction* instruction, const Fact* facts);
   int ofPhi(llvm::PHINode* phi, const Fact* facts);

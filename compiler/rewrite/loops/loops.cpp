@@ -75,7 +75,7 @@ class LoopRewriter {
     if (kernel_) return nullptr;
     // What the affine kernel could not hold tells what to make simpler.
     if (!refusal.reason.starts_with("only a simpler")) refusal_ = refusal;
-    if (refusal.reason.starts_with("only a simpler")) refusal_->reason += ", and " + refusal.reason;
+    if (refusal.reason.starts_with("only a simpler")) refusal_->reason += "; " + refusal.reason;
     return nullptr;
   }
 

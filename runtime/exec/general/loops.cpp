@@ -35,7 +35,8 @@ std::vector<Index> GeneralLoops::wordsOf(const xmp_rt_general_kernel& kernel, co
 
 const Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, State& state,
                                         const Inspection::Request& request, AddressSpace& space) {
-  constexpr size_t kMostKept = 4;
+  // A loop may run over each of many regions in turn.
+  constexpr size_t kAlwaysKept = 3, kMostKept = 32, kMostBytes = 64 << 20;
   constexpr int kMostFetches = 2;
   std::list<Inspection>& kept = state.inspections;
   if (const auto known =
@@ -51,7 +52,12 @@ const Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, Sta
     kept.erase(known);
   }
   ++state.misses;
-  if (kept.size() == kMostKept) kept.pop_back();
+  size_t count = 0;
+  size_t bytes = 0;
+  std::erase_if(kept, [&](const Inspection& each) {
+    bytes += each.bytesKept();
+    return ++count > kAlwaysKept && (count >= kMostKept || bytes > kMostBytes);
+  });
   return kept.emplace_front(kernel, request, space,
                             state.fetches < kMostFetches || request.testsOthers || request.testsUpdates);
 }
@@ -71,9 +77,11 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   // Comparing iterations costs about as much as so many runs with atomic updates.
   constexpr long kCallsPerTest = 16;
   constexpr Index kMostAlwaysTested = 1 << 16;
-  constexpr int kMostMisses = 8;
+  constexpr int kMostMisses = 32;
   if (std::ranges::count(std::span(kernel.symbols, kernel.needed), nullptr) > 0)
     return {"the host compiler has left out a static variable or a function that its kernel needs"};
+  if (kernel.thread_number != nullptr && kernel.thread_number() != 0)
+    return {"it asks for its OpenMP thread's number"};
   const WithoutTraps quiet;
   Index failing = LONG_MAX;
   std::vector<xmp_rt_reduction> reductions(given.reductions, given.reductions + kernel.kernel.reductions - 1);
@@ -108,7 +116,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   words[XMP_RT_WORD_LAST] = iterations - 1;
   static const Inspection& kNothing = *new Inspection;  // Outlives the program's exit handlers.
   AddressSpace space(residency);
-  const bool testsCalls = kernel.tests_calls != 0 && (isShared || reduces);
+  const bool testsCalls = kernel.tests_calls != 0;
   const bool inspects =
       iterations > 0 && (asked.wantsFootprint || asked.testsUpdates || asked.testsOthers || testsCalls);
   const Inspection& found = inspects ? inspect(kernel, state, asked, space) : kNothing;
@@ -117,6 +125,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
         fmt::format("two iterations may use one element of '{}', which one of them writes; make it private, "
                     "or a reduction, or its update 'device atomic'",
                     found.conflict->name)};
+  if (found.omitted != nullptr) return {found.omitted->name};
   if (found.hasUnknownCallee)
     return {
         "it calls, through a pointer, a function that xmpcc did not compile or that cannot run in parallel"};

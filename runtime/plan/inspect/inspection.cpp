@@ -64,7 +64,8 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
     : kernel_(&kernel), request_(std::move(request)), space_(&space), fetchesIntegers_(fetchesIntegers) {
   std::vector<xmp_rt_access> wanted;
   for (const xmp_rt_access& access : accesses())
-    if (request_.wantsFootprint || access.test != 0 || access.kind == XMP_RT_STORES || isCall(access))
+    if (request_.wantsFootprint || access.test != 0 || access.kind == XMP_RT_STORES || isCall(access) ||
+        access.kind == XMP_RT_OMITS)
       wanted.push_back(access);
   Evaluator evaluator(kernel, request_.words, space, wanted, std::bind_front(&Inspection::record, this));
   std::vector<Touch> touches;
@@ -76,6 +77,9 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
 
   for (const xmp_rt_access& access : wanted) {
     hasUnknownCallee = hasUnknownCallee || (isCall(access) && mayCallUnknown(kernel, access, evaluator));
+    if (access.kind == XMP_RT_OMITS && omitted == nullptr && !evaluator.numberAt(access.bytes).empty() &&
+        isReached(access))
+      omitted = access.label;
     if (access.kind != XMP_RT_ALLOCATES) continue;
     constexpr Index kOverhead = 48;
     allocatedBytes = std::min(
@@ -162,17 +166,19 @@ void Inspection::chooseObjects(std::vector<Touch> touches, std::span<const xmp_r
   constexpr Index kAllocatorsGap = 48;
   std::map<Index, xmp_rt_memory> large;
   std::map<Index, xmp_rt_memory> small;
+  bool areSmallOnesWritten = false;  // Then the others are likely to be rows of such a grid too.
   for (const auto& [piece, access] : touches) {
     const Interval object = piece.around;
     if (piece.owner == Piece::Owner::None || object.size() < kLeastWrittenBytes) continue;
-    if (object.size() < kLeastReadBytes && !stores(wanted[access]) &&
-        space_->residency.nextResident(object.begin) >= object.end)
-      continue;
+    areSmallOnesWritten =
+        areSmallOnesWritten ||
+        (object.size() < kLeastReadBytes &&
+         (stores(wanted[access]) || space_->residency.nextResident(object.begin) < object.end));
     xmp_rt_memory& known = (object.size() < kLeastReadBytes ? small : large)[object.begin];
     if (known.bytes < object.size())
       known = {pointerTo(object.begin), object.size(), wanted[access].label, 1};
   }
-  if (small.size() <= kMostSmallObjects) large.merge(small);
+  if (areSmallOnesWritten && small.size() <= kMostSmallObjects) large.merge(small);
   std::vector<Interval> spans;
   for (const auto& [begin, object] : large) {
     if (!spans.empty() && spans.back().end > begin) {
@@ -216,6 +222,15 @@ void Inspection::addRun(Footprint& footprint, Interval bytes, const xmp_rt_acces
        object != objects.end() && spanOf(*object).overlaps(bytes); ++object)
     footprint.push_back({bytes.intersect(spanOf(*object)), static_cast<int>(object - objects.begin()),
                          stores(access) ? XMP_RT_WRITE : XMP_RT_READ});
+}
+
+bool Inspection::isReached(const xmp_rt_access& call) const {
+  Evaluator evaluator = evaluatorFor({&call, 1});
+  for (Index iteration = 0; iteration < request_.iterations; ++iteration) {
+    evaluator.run({iteration, iteration + 1});
+    if (!evaluator.numberAt(call.bytes).empty()) return true;
+  }
+  return false;
 }
 
 void Inspection::test() {

@@ -26,12 +26,14 @@ class Inspection {
   bool stillHolds(AddressSpace& space);
   /// The runs' arrays are the `objects`.
   const Footprint& footprintOf(Interval iterations) const;
+  size_t bytesKept() const { return scanned_.size(); }
 
   std::vector<xmp_rt_memory> objects;  ///< Those that get a storage each, in ascending order.
   /// The rest: small blocks, and memory of no known object. They ascend.
   std::vector<Interval> mirrored, mirroredWrites;
   const xmp_rt_label* unbounded = nullptr;  ///< A pointer that could lead anywhere.
   const xmp_rt_label* conflict = nullptr;   ///< An array in which iterations may meet.
+  const xmp_rt_label* omitted = nullptr;    ///< A call that the kernel lacks, and that may be reached.
   bool updatesMeet = false;
   bool hasUnknownCallee = false;
   Index allocatedBytes = 0;  ///< By an iteration. XMP_RT_FAR if that is unknown.
@@ -55,6 +57,7 @@ class Inspection {
   bool refuseWritten(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted);
   void chooseObjects(std::vector<Touch> touches, std::span<const xmp_rt_access> wanted);
   void addRun(Footprint& footprint, Interval bytes, const xmp_rt_access& access) const;
+  bool isReached(const xmp_rt_access& call) const;
   void test();
 
   const xmp_rt_general_kernel* kernel_ = nullptr;

@@ -1,0 +1,71 @@
+// How general kernels fail, and when they leave a loop to the host.
+// RUN: xmpcc --no-cuda -O1 -fopenmp -Rpass=xmp-summary %s -o %t 2>&1 | %diagnostics %s --check-prefix=BUILD
+// RUN: g++ -fopenmp %s -o %t.serial && %t.serial 0 > %t.expected
+// RUN: export XMP_CPU_WORKERS=2
+// RUN: for ratio in 0 0.5 1; do export XMP_DEVICES=opencl XMP_DEVICE_RATIO=$ratio; \
+// RUN:   XMP_FALLBACK=error %t 0 | diff - %t.expected || exit 1; \
+// RUN:   { %t 1 || echo "status $?"; } 2>&1 | FileCheck --check-prefix=EXIT --implicit-check-not=cell %s || exit 1; \
+// RUN:   not %t 2 2>&1 | FileCheck --check-prefix=THROW %s || exit 1; \
+// RUN:   %t 3 2>&1 | FileCheck --check-prefix=PRINT %s || exit 1; \
+// RUN:   %t 4 2>&1 | FileCheck --check-prefix=MEET %s || exit 1; \
+// RUN: done
+// RUN: XMP_DEVICE_STACK=1 not %t 5 2>&1 | FileCheck --check-prefix=STACK %s
+#include <omp.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+const int n = 500;
+
+static long depthOf(long count) { return count == 0 ? 0 : depthOf(count - 1) * 3 % 1001 + 1; }
+
+int main(int, char **argv) {
+  const int mode = std::atoi(argv[1]);
+  std::vector<int> kind(n, 1), place(n);
+  std::vector<double> value(n, 1);
+  for (int i = 0; i < n; i++) place[i] = i * 7 % n;
+  if (mode == 1) value[410] = value[77] = value[78] = -1;
+  if (mode == 2) place[300] = n;
+  if (mode == 3) kind[9] = 3, kind[444] = 0;
+
+  // BUILD: general.cpp:[[@LINE+4]]: remark: this loop can run on CPU workers and on devices
+  // EXIT: cell 77 is negative
+  // EXIT: status 3
+  // THROW-DAG: general.cpp:[[@LINE+1]]: error: {{.*}}(which is 500)
+#pragma xmp device loop
+  for (int i = 0; i < n; i++) {
+    if (value[i] < 0) {
+      std::fprintf(stderr, "cell %d is negative\n", i);
+      std::exit(3);
+    }
+    value[i] += kind.at(place[i]);
+  }
+
+  const bool isVerbose = mode > 9;
+  // PRINT: general.cpp:[[@LINE+3]]: warning: {{.*}}it calls 'fprintf'
+  // PRINT-NEXT: odd kind at 9
+  // PRINT-NEXT: odd kind at 444
+#pragma xmp device loop
+  for (int i = 0; i < n; i++) {
+    if (isVerbose && omp_get_thread_num() == 0) std::puts("a cell");
+    switch (kind[i] * 8 & 56) {
+      case 8: value[i] += i; break;
+      case 16: value[i] /= 3; break;
+      case 32: value[i] -= 1; break;
+      case 40: value[i] *= 3; break;
+      default: std::fprintf(stderr, "odd kind at %d\n", i);
+    }
+  }
+
+  if (mode == 4) place[499] = place[0];
+  // MEET: general.cpp:[[@LINE+2]]: warning: {{.*}}two iterations may use one element
+  // MEET: first 503
+#pragma xmp device loop
+  for (int i = 0; i < n; i++) value[place[i]] = 2 * value[place[i]] + i - 3;
+
+  long sum = 0;
+  // STACK: general.cpp:[[@LINE+1]]: error: {{.*}}XMP_DEVICE_STACK
+#pragma xmp device loop reduction(+ : sum)
+  for (int i = 0; i < n; i++) sum += depthOf(i) + static_cast<long>(value[i]);
+  std::printf("first %.0f sum %ld\n", value[0] + 5, sum);
+}
