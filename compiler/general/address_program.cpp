@@ -1,10 +1,12 @@
 #include "general/address_program.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/CFG.h>
 
 #include <numeric>
 
 #include "general/analysis/numbers.h"
+#include "general/analysis/variance.h"
 #include "general/routines.h"
 
 namespace xmp::general {
@@ -144,10 +146,8 @@ class AddressSteps {
   /// The pointers that the iterations may write to an object, as PointsTo names it.
   int storedIn(const Value* object) {
     const auto stores = [&](const Access& write) {
-      // A number that is copied from one array to another is seldom followed afterwards.
-      const bool isPointer = isa<llvm::StoreInst>(write.instruction) &&
-                             write.instruction->getOperand(0)->getType()->isPointerTy();
-      return (object != nullptr || isPointer) && llvm::is_contained(pointers_.of(write.address), object);
+      return (object != nullptr || storesPointer(write)) &&
+             llvm::is_contained(pointers_.of(write.address), object);
     };
     if (llvm::none_of(pointers_.writes, stores)) return kNone;
     return unionFor(&contentKeys_[object], [&](const auto& include) {
@@ -156,13 +156,34 @@ class AddressSteps {
     });
   }
 
+  /// Whether a load may see a pointer that its own iteration has put in shared memory.
+  bool mayFollowStore(Value* address, BasicBlock* where) {
+    if (where->getParent() != kernel_.iteration) return true;
+    const bool isFixed = variance_.of(address) == Variance::Kind::Fixed;
+    return llvm::any_of(pointers_.writes, [&](const Access& write) {
+      if (!storesPointer(write) || !llvm::is_contained(pointers_.of(write.address), nullptr)) return false;
+      if (write.instruction->getFunction() != kernel_.iteration) return !isFixed;
+      return (!isFixed || variance_.of(write.address) == Variance::Kind::Fixed) &&
+             llvm::isPotentiallyReachable(write.instruction->getParent(), where);
+    });
+  }
+
+  /// A struct's pointers may be copied as bytes or as integers.
+  static bool storesPointer(const Access& write) {
+    if (!isa<llvm::StoreInst>(write.instruction))
+      return !isa<llvm::MemSetInst, llvm::AtomicRMWInst>(write.instruction);
+    const Value* value = write.instruction->getOperand(0);
+    return value->getType()->isPointerTy() ||
+           (value->getType()->isIntegerTy(64) && !isa<llvm::BinaryOperator, llvm::SExtInst>(value));
+  }
+
   int loadedFrom(Value* address, int bytes, BasicBlock* where) {
     std::vector<int> parts;
     for (const Value* object : pointers_.of(address)) {
       if (object == nullptr)
         parts.push_back(bytes == steps_.constant(8) ? derive(XMP_RT_STEP_POINTERS, of(address, where))
                                                     : pointersIn(of(address, where), bytes));
-      parts.push_back(storedIn(object));
+      if (object != nullptr || mayFollowStore(address, where)) parts.push_back(storedIn(object));
     }
     return joined(parts);
   }
@@ -256,6 +277,7 @@ class AddressSteps {
   const Symbols& symbols_;
   Steps steps_;
   Numbers numbers_;
+  Variance variance_{kernel_};
   AddressProgram program_;
   llvm::DenseMap<std::pair<const Value*, const BasicBlock*>, int> known_;
   std::map<const void*, int> unions_;

@@ -196,7 +196,11 @@ void makeIteration(Kernel& kernel, bool isWholeProgram) {
   constexpr int kMostRounds = 8;
   for (int round = 0; round < kMostRounds; ++round) {
     inlineAll(kernel);
-    if (!inlinable() && !resolveCalls(kernel, isWholeProgram)) break;
+    if (inlinable()) continue;
+    if (!resolveCalls(kernel, isWholeProgram)) break;
+    // The callees' own calls must show whether they are recursive, before they are inlined.
+    while (resolveCalls(kernel, isWholeProgram)) {
+    }
   }
   for (Function* function : functionsFrom(*kernel.iteration))
     while (narrowConstants(*function)) simplify(kernel);

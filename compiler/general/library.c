@@ -153,13 +153,13 @@ void qsort(void* elements, Size count, Size size, int (*compare)(const void*, co
   Byte* const all = elements;
   Byte* const spare = __builtin_malloc(count * size + 1);
   for (Size run = 1; run < count; run *= 2) {
-    for (Size at = 0; at < count * size; ++at) spare[at] = all[at];
+    __builtin_memcpy(spare, all, count * size);
     for (Size first = 0; first + run < count; first += 2 * run) {
       const Size middle = first + run, end = middle + run < count ? middle + run : count;
       for (Size left = first, right = middle, to = first; to < end; ++to) {
         const int takesLeft = right == end || (left < middle && compare(spare + left * size, spare + right * size) <= 0);
         const Size from = takesLeft ? left++ : right++;
-        for (Size at = 0; at < size; ++at) all[to * size + at] = spare[from * size + at];
+        __builtin_memcpy(all + to * size, spare + from * size, size);
       }
     }
   }

@@ -47,9 +47,11 @@ bool isMath(const Function& function) {
 }
 
 unsigned sizeArgumentsOf(const Value* call) {
-  return calls(call, "calloc")                                                   ? 2
-         : calls(call, "malloc") || calls(call, "_Znwm") || calls(call, "_Znam") ? 1
-                                                                                 : 0;
+  return calls(call, "calloc") ? 2
+         : calls(call, "malloc") || calls(call, "_Znwm") || calls(call, "_Znam") ||
+                 calls(call, "_ZnwmRKSt9nothrow_t")
+             ? 1
+             : 0;
 }
 
 long bytesOf(xmp_rt_type type) {

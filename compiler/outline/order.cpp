@@ -25,6 +25,15 @@ llvm::ArrayRef<const clang::Expr*> looseArgumentsOf(const clang::ASTContext& con
   return isOrdered ? all.take_front(0) : all;
 }
 
+/// That of a member function's call, which comes before the arguments. Null for other calls.
+const clang::Expr* objectOf(const clang::Stmt* call) {
+  if (const auto* member = dyn_cast<clang::CXXMemberCallExpr>(call))
+    return member->getImplicitObjectArgument();
+  const auto* overloaded = dyn_cast<clang::CXXOperatorCallExpr>(call);
+  return overloaded != nullptr && overloaded->getOperator() == clang::OO_Call ? overloaded->getArg(0)
+                                                                              : nullptr;
+}
+
 /// Null if the order makes no difference.
 clang::Stmt* withArgumentsReversed(Syntax& syntax, clang::Stmt* call) {
   clang::ASTContext& context = syntax.context;
@@ -36,16 +45,19 @@ clang::Stmt* withArgumentsReversed(Syntax& syntax, clang::Stmt* call) {
   if (arguments.size() < 2 ||
       llvm::none_of(arguments, [&](const clang::Expr* each) { return each->HasSideEffects(context); }))
     return nullptr;
+  const clang::Expr* object = objectOf(call);
   // Such an expression evaluates its parts in turn, and each opaque value only once.
   std::vector<clang::Expr*> parts{llvm::cast<clang::Expr>(call)};
+  bool hasObject = false;
   syntax.replaceIn(call, [&](clang::Stmt* child) -> clang::Stmt* {
-    clang::Stmt* changed = withArgumentsReversed(syntax, child);
-    if (changed == nullptr) reverseArguments(syntax, changed = child);
-    if (!llvm::is_contained(arguments, child)) return changed;
-    auto* source = llvm::cast<clang::Expr>(changed);
-    return *parts.insert(parts.begin(), new (context) clang::OpaqueValueExpr(
-                                            source->getExprLoc(), source->getType(), source->getValueKind(),
-                                            source->getObjectKind(), source));
+    if (child != object && !llvm::is_contained(arguments, child)) return withArgumentsReversed(syntax, child);
+    auto* source = llvm::cast_or_null<clang::Expr>(withArgumentsReversed(syntax, child));
+    if (source == nullptr) reverseArguments(syntax, source = llvm::cast<clang::Expr>(child));
+    auto* value = new (context) clang::OpaqueValueExpr(
+        source->getExprLoc(), source->getType(), source->getValueKind(), source->getObjectKind(), source);
+    parts.insert(parts.begin() + (hasObject ? 1 : 0), value);
+    hasObject |= child == object;
+    return value;
   });
   return clang::PseudoObjectExpr::Create(context, parts.back(), parts, parts.size() - 1);
 }

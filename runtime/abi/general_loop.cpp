@@ -3,6 +3,7 @@
 #include "base/messages.h"
 #include "exec/general/loops.h"
 #include "exec/launch.h"
+#include "memory/blocks/blocks.h"
 
 using namespace xmp;
 
@@ -39,7 +40,9 @@ namespace {
 }  // namespace
 
 void xmp_rt_prepare_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel) {
-  if (kernel != nullptr && kernel->portable != nullptr) xmp_rt_prepare(site, &kernel->kernel);
+  if (kernel == nullptr || kernel->portable == nullptr) return;
+  if (Evaluator::mayReadUnusedPointers(*kernel)) blocks::areCleared = true;
+  xmp_rt_prepare(site, &kernel->kernel);
 }
 
 int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel,

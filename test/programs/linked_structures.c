@@ -105,6 +105,29 @@ static void rows(void) {
   printf("rows %d %.6f %.6f\n", i, u[60][61], largest);
 }
 
+static int by_first(const void *left, const void *right) { return (int)(**(double *const *)left - **(double *const *)right); }
+
+/* Pointers that an iteration moves, and then follows. */
+static void buffers(void) {
+  static struct Buffer { double *values; int count; } now[50], before[50];
+  static double *levels[50][3];
+  for (int i = 0; i < 50; i++) {
+    now[i] = (struct Buffer){calloc(100, sizeof(double)), 100}, before[i] = (struct Buffer){calloc(100, sizeof(double)), 100};
+    now[i].values[0] = i;
+    for (int k = 0; k < 3; k++) *(levels[i][k] = malloc(sizeof(double))) = (i + 2 * k) % 3;
+  }
+  for (int step = 0; step < 3; step++) {
+#pragma xmp device loop
+    for (int i = 0; i < 50; i++) {
+      const struct Buffer kept = now[i];
+      now[i] = before[i], before[i] = kept;
+      qsort(levels[i], 3, sizeof **levels, by_first);
+      for (int k = 0; k < now[i].count; k++) now[i].values[k] = before[i].values[k] + *levels[i][2];
+    }
+    printf("buffers %g %g\n", now[20].values[0], before[20].values[0]);
+  }
+}
+
 struct __attribute__((packed)) Record {
   char tag;
   double mass;
@@ -176,7 +199,7 @@ static void scratch(int n, double *line, double (*grid)[n]) {
 
 int main(void) {
   static double line[8] = {0, 1, 2, 3, 4, 5}, grid[N][5];
-  trees(), lists(), rows(), records(), updates();
+  trees(), lists(), rows(), buffers(), records(), updates();
   scratch(5, line, grid);
   printf("scratch %.1f %.1f\n", grid[77][1] + 2 * grid[7][1], line[2]);
 }

@@ -51,6 +51,11 @@ static void shapes() {
     for (int k = 0; k < i % 4; k++) group->parts.push_back(std::make_shared<Disc>(k));
     i % 3 ? all.push_back(std::make_unique<Disc>(i % 7)) : all.push_back(std::move(group));
   }
+for (int depth = 0; depth < 20; depth++) {
+    auto outer = std::make_unique<Group>();
+    outer->parts.push_back(std::move(all[1]));
+    all[1] = std::move(outer);
+  }
 #pragma xmp device loop
   for (auto &each : all) each->grow(0.5);
   double area = 0, largest = 0;
@@ -74,6 +79,7 @@ class Mesh {
 #pragma xmp device loop reduction(+:total)
     for (int i = 0; i < n; i++) {
       std::sort(neighbours_[i].begin(), neighbours_[i].end(), [](int a, int b) { return a > b; });
+      neighbours_[i].erase(std::unique(neighbours_[i].begin(), neighbours_[i].end(), [](int a, int b) { return a / 50 == b / 50; }), neighbours_[i].end());
       std::vector<double> seen;
       for (const int other : neighbours_.at(i)) seen.push_back(value_.at(other) + other);
       if (seen.size() > 100) throw std::runtime_error("too many for " + std::to_string(i));

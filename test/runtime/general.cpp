@@ -1,5 +1,5 @@
 // How general kernels fail, and when they leave a loop to the host.
-// RUN: xmpcc --no-cuda -O1 -fopenmp -Rpass=xmp-summary %s -o %t 2>&1 | %diagnostics %s --check-prefix=BUILD
+// RUN: xmpcc --no-cuda -O1 -fopenmp -Rpass=xmp-summary %s -o %t 2>&1 | %diagnostics --check-prefix=BUILD %s
 // RUN: g++ -fopenmp %s -o %t.serial && %t.serial 0 > %t.expected
 // RUN: export XMP_CPU_WORKERS=2
 // RUN: for ratio in 0 0.5 1; do export XMP_DEVICES=opencl XMP_DEVICE_RATIO=$ratio; \
@@ -9,6 +9,7 @@
 // RUN:   %t 3 2>&1 | FileCheck --check-prefix=PRINT %s || exit 1; \
 // RUN:   %t 4 2>&1 | FileCheck --check-prefix=MEET %s || exit 1; \
 // RUN: done
+// RUN: timeout 60 %t 6 | FileCheck --check-prefix=REGROWN %s
 // RUN: XMP_DEVICE_STACK=1 not %t 5 2>&1 | FileCheck --check-prefix=STACK %s
 #include <omp.h>
 
@@ -19,8 +20,22 @@ const int n = 500;
 
 static long depthOf(long count) { return count == 0 ? 0 : depthOf(count - 1) * 3 % 1001 + 1; }
 
+/// CPU workers free rows that were on a device.
+static void regrow() {
+  std::vector<std::vector<double>> rows(64, std::vector<double>(1000));
+#pragma xmp device loop
+  for (int i = 0; i < 64; i++)
+    for (double &each : rows[i]) each = i;
+  // BUILD-DAG: general.cpp:[[@LINE+1]]:1: warning: this loop runs on CPU workers only
+#pragma xmp device loop
+  for (int i = 0; i < 64; i++) rows[i].push_back(rows[i][7] + 1);
+  // REGROWN: last 63 64
+  std::printf("last %.0f %.0f\n", rows[63][0], rows[63].back());
+}
+
 int main(int, char **argv) {
   const int mode = std::atoi(argv[1]);
+  if (mode == 6) regrow();
   std::vector<int> kind(n, 1), place(n);
   std::vector<double> value(n, 1);
   for (int i = 0; i < n; i++) place[i] = i * 7 % n;
@@ -28,7 +43,7 @@ int main(int, char **argv) {
   if (mode == 2) place[300] = n;
   if (mode == 3) kind[9] = 3, kind[444] = 0;
 
-  // BUILD: general.cpp:[[@LINE+4]]: remark: this loop can run on CPU workers and on devices
+  // BUILD-DAG: general.cpp:[[@LINE+4]]: remark: this loop can run on CPU workers and on devices
   // EXIT: cell 77 is negative
   // EXIT: status 3
   // THROW-DAG: general.cpp:[[@LINE+1]]: error: {{.*}}(which is 500)

@@ -56,7 +56,7 @@ typedef struct { Word host, bytes, device; } Range;
 #define FAIL(kind, detail) { SAVED(SLOT, 1) = kind; SAVED(SLOT, 2) = detail; goto failed; }
 #define TRANSLATE(pointer, range, address) { \
   if (address - range.host >= range.bytes) { \
-    range = range_of(header, slot, address); \
+    find_range(&range, header, slot, address); \
     if (range.bytes == 0) FAIL(NOT_ON_DEVICE, address) \
   } \
   pointer = (GLOBAL char*)(range.device + (address - range.host)); }
@@ -71,7 +71,7 @@ typedef struct { Word host, bytes, device; } Range;
   address = (heap - (bytes)) & ~15UL; \
   SAVED(address, -2) = heap; SAVED(address, -1) = 0; heap = address - 16; }
 
-FUNCTION Range range_of(GLOBAL Word* header, GLOBAL char* slot, Word address) {
+FUNCTION SEARCH void find_range(Range* range, GLOBAL Word* header, GLOBAL char* slot, Word address) {
   GLOBAL Range* table = (GLOBAL Range*)((GLOBAL char*)header + header[TABLE]);
   Range found = {SLOT, header[SLOT_BYTES], (Word)slot};
   Word low = 0, high = address < SLOT ? header[RANGES] : 0;
@@ -81,7 +81,7 @@ FUNCTION Range range_of(GLOBAL Word* header, GLOBAL char* slot, Word address) {
   }
   if (low < high) found = table[low];
   if (address - found.host >= found.bytes) found.bytes = 0;
-  return found;
+  *range = found;
 }
 
 FUNCTION Word release(GLOBAL char* slot, Word heap, Word end, Word address) {
@@ -223,8 +223,13 @@ std::string deviceSourceOf(const Outline& outline, const DeviceBody& body, bool 
                (isCuda ? fmt::format("static __global__ void __launch_bounds__({}, 1) ", kGroupThreads)
                        : "__kernel void ") +
                    signature));
-  if (!isCuda) return kOpenClStart + constants() + kSupport + kernel;
-  return kCudaStart + constants() + kSupport + kernel +
+  // Compilers take minutes over a kernel that keeps many ranges in registers.
+  constexpr long kMostRanges = 16;
+  const std::string support =
+      fmt::format("{}#define SEARCH {}\n{}", constants(),
+                  llvm::count(body.lasting, '\n') > kMostRanges ? "__attribute__((noinline))" : "", kSupport);
+  if (!isCuda) return kOpenClStart + support + kernel;
+  return kCudaStart + support + kernel +
          fmt::format("extern \"C\" const void* const {0}_cuda = (const void*){0};\n", outline.symbol);
 }
 

@@ -8,6 +8,7 @@
 #include "abi/interposed/interposing.h"
 #include "base/closed_pages.h"
 #include "base/threads.h"
+#include "exec/general/run.h"
 #include "memory/blocks/blocks.h"
 
 namespace xmp::interposed {
@@ -97,7 +98,7 @@ bool isAllocatorInterposed() {
 /// A block that has been on a device is about to be freed or moved.
 void onBlockEnd(Interval block, bool isKept) {
   Workers& workers = Process::get().workers;
-  if (world::isForked() || workers.hasLostData()) return;
+  if (world::isForked() || workers.hasLostData() || GeneralRun::postponeEnd(block)) return;
   workers.forHostCode({}, [&] {
     if (isKept) workers.memory.residency.acquire(block, XMP_RT_READ);
     workers.memory.residency.discard(block);

@@ -148,6 +148,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   GeneralRun run(workers_, site, kernel, request, words, found, state.images);
   arrays[0].data = &run;
   xmp::launch(workers_, site, request, &run);
+  run.discardEnded();
   return {.failure = failing == LONG_MAX ? std::nullopt : std::optional(run.earliestFailure())};
 }
 

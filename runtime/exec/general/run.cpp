@@ -21,13 +21,18 @@ struct TableEntry {
 thread_local std::jmp_buf* iterating = nullptr;
 thread_local GeneralRun::Record ownFailure;
 
+constinit std::mutex endedMutex;
+std::vector<Interval>& endedBlocks() {
+  static auto& blocks = *new std::vector<Interval>;  // Outlives the program's exit handlers.
+  return blocks;
+}
+
 /// False if an iteration fails. Its frames hold nothing that needs destroying: the run is about to end.
 bool runToEnd(xmp_rt_iterations form, const Index* words, char* results, Interval iterations) {
   std::jmp_buf escape;
   iterating = &escape;
-  if (_setjmp(escape) != 0) return false;
-  form(words, results, iterations.begin, iterations.end);
-  return true;
+  if (_setjmp(escape) == 0) form(words, results, iterations.begin, iterations.end);
+  return std::exchange(iterating, nullptr) != nullptr;
 }
 
 bool hasAvx2() {
@@ -196,7 +201,18 @@ void GeneralRun::iterate(void* const* arguments) {
 
 Index* GeneralRun::failureRecord() { return ownFailure.data(); }
 
-void GeneralRun::abandonIterations() { _longjmp(*iterating, 1); }
+void GeneralRun::abandonIterations() { _longjmp(*std::exchange(iterating, nullptr), 1); }
+
+bool GeneralRun::postponeEnd(Interval block) {
+  if (iterating == nullptr) return false;
+  const std::lock_guard lock(endedMutex);
+  endedBlocks().push_back(block);
+  return true;
+}
+
+void GeneralRun::discardEnded() {
+  for (const Interval block : std::exchange(endedBlocks(), {})) residency_.discard(block);
+}
 
 GeneralRun::Record GeneralRun::earliestFailure() {
   for (const auto& [device, placement] : placements_) {

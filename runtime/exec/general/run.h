@@ -42,6 +42,11 @@ class GeneralRun {
   /// For an iteration that is failing on this thread.
   static Index* failureRecord();
   [[noreturn]] static void abandonIterations();
+  /// An iteration that frees a block cannot have the runtime's lock, and need not, since all data is home for
+  /// such a kernel. False if this thread is in no iteration.
+  static bool postponeEnd(Interval block);
+  /// Of those blocks, after the launch.
+  void discardEnded();
   /// The record of the earliest failure, once the launch has found that there is one.
   Record earliestFailure();
 

@@ -80,16 +80,6 @@ void* resize(void* block, size_t bytes) {
   return moved;
 }
 
-/// `plain` calls the next allocator. A signal's handler must not fault while that holds its locks.
-template <class Plain>
-void* allocate(size_t alignment, size_t bytes, Plain plain) {
-  if (!isActive()) return plain();
-  if (deservesPages(bytes) && (alignment & (alignment - 1)) == 0)
-    return noted(allocatePages(alignment, bytes));
-  const InsideRuntime inside;
-  return noted(plain());
-}
-
 /// Leaves large ones untouched, as `calloc` does.
 void clearPages(void* block, size_t bytes) {
   constexpr size_t kLeastDropped = 1 << 20;
@@ -98,6 +88,24 @@ void clearPages(void* block, size_t bytes) {
   const bool isDropped =
       bytes >= kLeastDropped && madvise(static_cast<char*>(block) + head, bytes - head, MADV_DONTNEED) == 0;
   std::memset(block, 0, isDropped ? head : bytes);
+}
+
+bool mustClear() { return areCleared.load(std::memory_order_relaxed) && !thisThread.isInRuntime(); }
+
+/// `plain` calls the next allocator. A signal's handler must not fault while that holds its locks.
+template <class Plain>
+void* allocate(size_t alignment, size_t bytes, Plain plain) {
+  if (!isActive()) return plain();
+  const bool clears = bytes != 0 && mustClear();
+  if (deservesPages(bytes) && (alignment & (alignment - 1)) == 0) {
+    void* block = allocatePages(alignment, bytes);
+    if (clears && block != nullptr) clearPages(block, bytes);
+    return noted(block);
+  }
+  const InsideRuntime inside;
+  void* block = plain();
+  if (clears && block != nullptr) std::memset(block, 0, usableSize(block));
+  return noted(block);
 }
 
 /// Once a block is freed, another thread may be given its address.
@@ -151,9 +159,12 @@ void interposedFree(void* block) {
 void* interposedRealloc(void* block, size_t bytes) {
   if (!isActive()) return resize(block, bytes);
   if (block == nullptr) return interposedMalloc(bytes);
+  const size_t clearedFrom = mustClear() ? usableSize(block) : SIZE_MAX;
   const InsideRuntime inside;
   end(block, true);
   void* moved = resize(block, bytes);
+  if (moved != nullptr && bytes > clearedFrom)
+    std::memset(static_cast<char*>(moved) + clearedFrom, 0, usableSize(moved) - clearedFrom);
   noted(moved == nullptr && bytes != 0 ? block : moved);
   return moved;
 }

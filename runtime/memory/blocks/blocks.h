@@ -55,6 +55,8 @@ void noteGuard(Interval pages);
 inline constinit std::atomic<bool> isNoting = true;
 /// Set by `--check`, and for loops whose nodes exchange scratch memory, which need them all the same.
 inline constinit std::atomic<bool> isNeeded = false;
+/// Set if the inspector may follow what lies in a block's unused part, which must then hold no stale pointer.
+inline constinit std::atomic<bool> areCleared = false;
 inline bool isActive() {
   return isNoting.load(std::memory_order_relaxed) || isNeeded.load(std::memory_order_relaxed);
 }

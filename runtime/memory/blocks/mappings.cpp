@@ -1,5 +1,9 @@
 // What the kernel says of the process's pages.
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <array>
+#include <cerrno>
 #include <cstdio>
 #include <fstream>
 
@@ -33,6 +37,10 @@ Mapping mappingAround(Index address) {
 }
 
 Interval readableAround(Index address, const std::function<bool(Interval)>& isOnlyClosed) {
+  // This is far quicker than the list, and most numbers that are taken for pointers lead nowhere.
+  if (unsigned char state = 0;
+      syscall(SYS_mincore, address / getpagesize() * getpagesize(), 1, &state) != 0 && errno == ENOMEM)
+    return {};
   Interval stretch;
   findMapping([&](Interval bytes, const std::array<char, 4>& permissions) {
     if (permissions.front() != 'r' && !isOnlyClosed(bytes)) return false;

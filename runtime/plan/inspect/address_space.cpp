@@ -66,6 +66,9 @@ std::optional<Interval> AddressSpace::regionAround(Index address) {
   const Interval byte{address, address + 1};
   if (!kMappable.contains(address) || isInKnownHeap(address) || readablePartOf(byte, address).empty())
     return Interval();
+  // Memory that has been used before holds pointers to the allocator's own lists, which lie beside `stdout`.
+  static const Interval kLibraryData = blocks::mappingAround(addressesOf(stdout, 0).begin).bytes;
+  if (kLibraryData.contains(address)) return Interval();
   // A string literal has no symbol.
   if (blocks::isWritableStatic(byte) == false) return blocks::mappingAround(address).bytes;
   return std::nullopt;

@@ -103,6 +103,20 @@ std::vector<bool> Evaluator::walkedSteps(const xmp_rt_general_kernel& kernel) {
   return isWalked;
 }
 
+bool Evaluator::mayReadUnusedPointers(const xmp_rt_general_kernel& kernel) {
+  std::vector<bool> isLoose = walkedSteps(kernel);
+  for (int place = 0; place < kernel.step_count; ++place) {
+    const xmp_rt_step& step = kernel.steps[place];
+    const bool isOwnLoose =
+        step.kind == XMP_RT_STEP_ANYTHING || step.kind == XMP_RT_STEP_LOAD ||
+        std::ranges::any_of(operandsOf(step), [&](int each) { return each >= 0 && isLoose[each]; });
+    if (isOwnLoose && step.kind == XMP_RT_STEP_POINTERS) return true;
+    if (isOwnLoose || step.kind == XMP_RT_STEP_SWEEP)
+      isLoose[step.kind == XMP_RT_STEP_FLOW ? step.b : place] = true;
+  }
+  return false;
+}
+
 template <class Visit>
 void Evaluator::resolve(const Addresses& addresses, Index bytes, Visit visit) {
   const Interval wanted{addresses.low, moved(addresses.high, bytes, 1)};
@@ -181,9 +195,11 @@ Range Evaluator::numberOf(const xmp_rt_step& step, Interval iterations) {
   }
 }
 
-Evaluator::Addresses Evaluator::pointingAt(Index pointer) {
+Evaluator::Addresses Evaluator::pointingAt(Index pointer, bool isWalked) {
   const Interval object = space_.objectOf(pointer);
-  return {pointer, pointer, pointer, 0, pointer, object, false, pointer == object.begin};
+  // A walk takes each node for every type that it may have, and must not stray into the node's neighbours.
+  return {pointer, pointer, pointer, 0,
+          pointer, object,  false,   pointer == object.begin || (isWalked && object.contains(pointer))};
 }
 
 /// Keeps one member for each object while it can. After that each new one takes all of its object, so a cycle
@@ -236,7 +252,7 @@ bool Evaluator::advance(int place) {
       include(sets_[step.b], each);
     } else if (step.kind == XMP_RT_STEP_POINTERS) {
       scan(each, sizeof(void*), true, [&](Index pointer) {
-        if (pointer > 0 && pointer < XMP_RT_FAR / 2) include(own, pointingAt(pointer));
+        if (pointer > 0 && pointer < XMP_RT_FAR / 2) include(own, pointingAt(pointer, hasCycles_));
       });
     } else if (const Range count = numbers_[step.b]; !count.empty()) {
       const bool isFixed = count.low == count.high && count.bounded();

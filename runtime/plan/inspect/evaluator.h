@@ -42,6 +42,8 @@ class Evaluator {
   std::vector<Index> pointsAt(int step) const;
   /// Whether a step's addresses come from walking a list or a tree.
   static std::vector<bool> walkedSteps(const xmp_rt_general_kernel& kernel);
+  /// Whether it reads pointers from places that the data bound, or that nothing does.
+  static bool mayReadUnusedPointers(const xmp_rt_general_kernel& kernel);
 
   bool isUnbounded = false;  ///< Some access could reach any memory.
 
@@ -65,7 +67,7 @@ class Evaluator {
   Range load(const xmp_rt_step& step);
   /// Whether the step had anything new to take.
   bool advance(int place);
-  Addresses pointingAt(Index pointer);
+  Addresses pointingAt(Index pointer, bool isWalked = false);
   static void include(Set& set, Addresses more);
   template <class Visit>
   void resolve(const Addresses& addresses, Index bytes, Visit visit);
