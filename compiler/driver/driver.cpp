@@ -70,7 +70,7 @@ class Compilation {
     // These need an object of machine code, with the variables and the layouts that Clang expects.
     const bool suitsGeneralKernels =
         !options_.check && !options_.assemblyOnly && options_.unsupportedFlag.empty() &&
-        !(options_.openMp && preprocessed.find("omp threadprivate") != std::string::npos);
+        (!options_.openMp || preprocessed.find("omp threadprivate") == std::string::npos);
     const bool hostIsClang = llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang");
     const bool exportsCode =
         suitsGeneralKernels && !isWholeProgram(options_) && !options_.syntaxOnly && !options_.dryRun;

@@ -167,7 +167,7 @@ void redirect(const Kernel& kernel, llvm::Use& pointer, llvm::ArrayRef<const Red
 
 Refusal misused(const Reduced& reduced, const Instruction& use) {
   return {fmt::format("it uses '{}'{} other than to update it by '{}'", reduced.what->name, placeOf(use),
-                      spellingOf(reduced.what->op))};
+                      xmp::spellingOf(reduced.what->op))};
 }
 
 }  // namespace

@@ -133,8 +133,9 @@ void Shapes::add(Linear& sum, Value* value, long factor) {
   } else if (opcode == Instruction::Mul && llvm::any_of(instruction->operands(), small)) {
     const unsigned known = small(instruction->getOperand(0)) ? 0 : 1;
     add(sum, instruction->getOperand(1 - known), factor * constantOf(instruction->getOperand(known)).value());
-  } else if ((sum.terms[of(value)] += factor) == 0) {
-    sum.terms.erase(of(value));
+  } else {
+    sum.terms[of(value)] += factor;
+    if (sum.terms[of(value)] == 0) sum.terms.erase(of(value));
   }
 }
 

@@ -50,9 +50,9 @@ std::optional<Count> Loops::countOf(llvm::Loop* loop) {
   if (!induction || !induction->isRegular) return std::nullopt;
   const long step = constantOf(induction->steps[0].amount).value_or(0) * induction->steps[0].scale;
   const auto predicate = test->getPredicate();
-  if (step <= 0 || !(llvm::ICmpInst::isLT(predicate) || llvm::ICmpInst::isLE(predicate) ||
-                     (predicate == llvm::CmpInst::ICMP_NE && step == 1)))
-    return std::nullopt;
+  const bool endsAbove = llvm::ICmpInst::isLT(predicate) || llvm::ICmpInst::isLE(predicate) ||
+                         (predicate == llvm::CmpInst::ICMP_NE && step == 1);
+  if (step <= 0 || !endsAbove) return std::nullopt;
   return Count{counter,
                induction->start,
                test->getOperand(1),

@@ -34,8 +34,7 @@ unsigned Variance::traitsOfPhi(llvm::PHINode* phi) {
   auto* test = branch != nullptr && branch->isConditional() ? dyn_cast<llvm::ICmpInst>(branch->getCondition())
                                                             : nullptr;
   if (traits != 0 && test != nullptr && withoutExtension(test->getOperand(0)) == phi &&
-      traitsOf(test->getOperand(1)) == 0 &&
-      !(induction->isRegular && !constantOf(induction->steps[0].amount)))
+      traitsOf(test->getOperand(1)) == 0 && (!induction->isRegular || constantOf(induction->steps[0].amount)))
     return kOpaque;
   return traits;
 }

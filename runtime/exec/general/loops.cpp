@@ -56,7 +56,8 @@ const Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, Sta
   size_t bytes = 0;
   std::erase_if(kept, [&](const Inspection& each) {
     bytes += each.bytesKept();
-    return ++count > kAlwaysKept && (count >= kMostKept || bytes > kMostBytes);
+    ++count;
+    return count > kAlwaysKept && (count >= kMostKept || bytes > kMostBytes);
   });
   return kept.emplace_front(kernel, request, space,
                             state.fetches < kMostFetches || request.testsOthers || request.testsUpdates);

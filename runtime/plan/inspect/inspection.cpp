@@ -85,7 +85,7 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
     allocatedBytes = std::min(
         allocatedBytes + kOverhead + std::max<Index>(evaluator.numberAt(access.bytes).high, 0), XMP_RT_FAR);
   }
-  if (request_.wantsFootprint) chooseObjects(std::move(touches), wanted);
+  if (request_.wantsFootprint) chooseObjects(touches, wanted);
   for (std::vector<Interval>* owners : {&blocks_, &regions_}) {
     std::ranges::sort(*owners, {}, [](Interval each) { return std::pair(each.begin, each.end); });
     owners->erase(std::ranges::unique(*owners).begin(), owners->end());
@@ -159,7 +159,7 @@ bool Inspection::refuseWritten(std::span<const Touch> touches, std::span<const x
   return hasRefused;
 }
 
-void Inspection::chooseObjects(std::vector<Touch> touches, std::span<const xmp_rt_access> wanted) {
+void Inspection::chooseObjects(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted) {
   // A storage can stay on a device, but costs a buffer and transfers of its own.
   constexpr Index kLeastWrittenBytes = 512, kLeastReadBytes = 8192;
   constexpr size_t kMostSmallObjects = 1 << 14;

@@ -55,7 +55,7 @@ class Inspection {
   std::vector<Touch> touchesOf(Evaluator& evaluator, std::span<const xmp_rt_access> wanted);
   /// Refuses the integers that the loop may write. False if it had read none.
   bool refuseWritten(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted);
-  void chooseObjects(std::vector<Touch> touches, std::span<const xmp_rt_access> wanted);
+  void chooseObjects(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted);
   void addRun(Footprint& footprint, Interval bytes, const xmp_rt_access& access) const;
   bool isReached(const xmp_rt_access& call) const;
   void test();
