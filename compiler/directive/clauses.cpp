@@ -56,6 +56,17 @@ void parseMode(Cursor& /*cursor*/, Directive& directive) {
   directive.mode = Mode;
 }
 
+template <Directive::HostForm Form>
+void parseHostForm(Cursor& /*cursor*/, Directive& directive) {
+  directive.hostForm = Form;
+}
+
+void parseLocalReduction(Cursor& cursor, Directive& directive) {
+  const size_t earlier = directive.reductions.size();
+  parseReduction(cursor, directive);
+  for (ReductionItem& each : std::span(directive.reductions).subspan(earlier)) each.isLocal = true;
+}
+
 void parseIgnored(Cursor& /*cursor*/, Directive& /*directive*/) {}
 
 void parseShared(Cursor& cursor, Directive& /*directive*/) { cursor.items(); }
@@ -175,6 +186,12 @@ constexpr auto kClauses = std::to_array<Clause>({
     {"acquired_lock", of(Lock), parseExpression<&Directive::acquired>},
     {"stat", of(Lock, Unlock), parseExpression<&Directive::status>},
     {"__by_tasks", of(Loop), parseFlag<&Directive::byTasks>},
+    {"__in_order", of(DeviceLoop), parseHostForm<Directive::HostForm::InOrder>},
+    {"__parallel", of(DeviceLoop), parseHostForm<Directive::HostForm::Parallel>},
+    {"__team", of(DeviceLoop), parseHostForm<Directive::HostForm::Team>},
+    {"__team_nowait", of(DeviceLoop), parseHostForm<Directive::HostForm::TeamNoWait>},
+    {"__alike", of(DeviceLoop), parseItems<&Directive::alike>},
+    {"__local_reduction", of(DeviceLoop), parseLocalReduction, true},
 });
 
 bool allows(const Clause& clause, const Directive& directive) {

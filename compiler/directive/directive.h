@@ -62,6 +62,7 @@ struct ReductionItem {
   Item item;
   std::vector<Item> locations{};
   bool keepsLast = false;
+  bool isLocal = false;  ///< Each node keeps its own result, although the loop has `on`.
 };
 
 /// Of a `reflect`, or of a loop's `expand` or `margin`.
@@ -113,8 +114,17 @@ struct Directive {
     Unlock,
   };
   Kind kind = Kind::Barrier;
+  /// How the host runs a device loop that a directive of OpenMP or OpenACC implies.
+  enum class HostForm {
+    None,      ///< The user has written the loop's directive.
+    InOrder,   ///< Its independence needs a proof.
+    Parallel,  ///< It starts a team of threads.
+    Team,      ///< All threads of a team reach it, and wait at its end.
+    TeamNoWait,
+  };
   std::string name;
   Location where = 0;
+  std::string text;  ///< All that follows `xmp`.
 
   std::vector<Reference> objects;  ///< What a declarative directive declares or maps, or a gmove's sides.
   std::vector<std::optional<Reference>> sources;  ///< What each node array is made of.
@@ -145,9 +155,14 @@ struct Directive {
   bool needsTasks = false;        ///< A loop's `on` is too general for bounds to express.
   bool byTasks = false;           ///< So a `task` in its body has taken the place of that.
   std::pair<int, int> onOrigins;  ///< The tokens of the `on` clause.
+  HostForm hostForm = HostForm::None;
+  std::vector<Item> alike;  ///< What the threads of a team must agree on, for one to launch the loop.
 
   std::vector<Expression> expressions;
 
+  bool isImplied() const { return hostForm != HostForm::None; }
+  /// Whether the runtime chooses between its kernel and OpenMP's threads.
+  bool isOffered() const { return hostForm >= HostForm::Parallel; }
   bool isDeclarative() const { return kind <= Kind::Hint; }
   bool mayBeAtFileScope() const { return isDeclarative() || kind == Kind::Allocate || kind == Kind::Coarray; }
   bool isLoop() const { return kind == Kind::Loop || kind == Kind::DeviceLoop; }

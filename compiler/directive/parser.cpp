@@ -183,8 +183,14 @@ void parseAlign(Cursor& cursor, Directive& directive) {
 }
 
 void parseIndices(Cursor& cursor, Directive& directive) {
-  if (cursor.peek().text == "(")
-    cursor.list([&] { directive.indices.push_back(cursor.identifier("a loop index")); });
+  const auto parseIndex = [&] { directive.indices.push_back(cursor.identifier("a loop index")); };
+  if (cursor.peek().text == "(") return cursor.list(parseIndex);
+  while (cursor.accept("[")) {
+    do {
+      parseIndex();
+    } while (cursor.accept(","));
+    cursor.expect("]");
+  }
 }
 
 void parseList(Cursor& cursor, Directive& directive) { directive.items = cursor.items(); }
@@ -300,6 +306,7 @@ Directive parseDirective(Location where, std::vector<Token> tokens, Location end
     throw UserError{where, fmt::format("a directive may have at most {} tokens", kMostTokens)};
   Directive directive;
   directive.where = where;
+  directive.text = spelled(tokens);
   Cursor cursor(std::move(tokens), end, directive.expressions, isCxx);
   const Form& form = parseName(cursor);
   directive.kind = form.kind;

@@ -96,12 +96,14 @@ class Compilation {
                                                                 fmt::join(flags, " "))) >>
                                       32),
                       !llvm::is_contained(options_.hostFlags, "-ffp-contract=off"),
-                      !llvm::is_contained(options_.hostFlags, "-fno-strict-aliasing"), !hostIsClang},
+                      !llvm::is_contained(options_.hostFlags, "-fno-strict-aliasing"), !hostIsClang,
+                      options_.models.any()},
          .parsing = {.source = file_,
                      .flags = flags,
                      .warnings = options_.warnings,
                      .remarks = options_.remarks,
                      .host = preprocessed.empty() ? HostView() : hostViewOf(preprocessed),
+                     .models = options_.models,
                      .checksPlainFiles = options_.check,
                      .readsPlainFiles = exportsCode}});
     if (!translation) return std::nullopt;
@@ -154,8 +156,9 @@ class Compilation {
   std::optional<Words> preprocess() const {
     const std::string text = folder_ / "plain.i";
     if (!execute({joined({hostCompiler(), original(), {"-w", "-E", "-o", text}})})) return std::nullopt;
-    const bool hasDirectives =
-        fs::exists(text) && llvm::StringRef(readFile(text)).contains_insensitive("#pragma xmp");
+    const std::string plain = fs::exists(text) ? readFile(text) : "";
+    const bool hasDirectives = llvm::StringRef(plain).contains_insensitive("#pragma xmp") ||
+                               (options_.models.openAcc && plain.find("#pragma acc") != std::string::npos);
     return compileAsItIs(hasDirectives ? Words{"-dD"} : Words());
   }
 
@@ -235,6 +238,7 @@ class Compilation {
     add(translation.host, hostExtension(),
         joined({tools_.hostCompiler(source_.isCxx(), joined({quotedIncludes(), {"-falign-loops=64"}})),
                 besideObject(),
+                options_.models.openAcc && !options_.openMp ? Words{"-fopenmp", "-U_OPENMP"} : Words(),
                 {"-fno-lto", "-fno-sanitize=bounds", hidesFolder, step(), "-x",
                  source_.isCxx() ? "c++" : "c"}}));
     if (options_.writesDependencies)

@@ -14,8 +14,10 @@ namespace {
 /// False if the warning is an error.
 bool warnOf(const general::Outline& loop, const Options& options, Warning kind, const std::string& message) {
   const WarningPolicy::Level level = options.warnings.levelOf(kind);
-  const bool isError = level == WarningPolicy::Level::Error;
-  if (level != WarningPolicy::Level::Hidden)
+  const bool isError = level == WarningPolicy::Level::Error && !loop.isImplied;
+  if (level != WarningPolicy::Level::Hidden && loop.isImplied)
+    fmt::print(stderr, "{}:{}: remark: {}\n", loop.file, loop.line, message);
+  else if (level != WarningPolicy::Level::Hidden)
     fmt::print(stderr, "{}:{}: {}: {} [-W{}{}]\n", loop.file, loop.line, isError ? "error" : "warning",
                message, isError ? "error=" : "", nameOf(kind));
   return !isError;
@@ -27,7 +29,8 @@ bool report(const general::Finished& kernel, const Options& options) {
     fmt::print(stderr, "{}:{}: remark: {} [-Rpass=xmp{}]\n", loop.file, loop.line, summaryOf(kernel),
                options.remarks ? "" : "-summary");
   if (!kernel.refusal.empty())
-    return warnOf(loop, options, Warning::SerialLoop, general::kInOrder + kernel.refusal);
+    return warnOf(loop, options, Warning::SerialLoop,
+                  (loop.isImplied ? general::kStays : general::kInOrder) + kernel.refusal);
 
   return kernel.obstacle.empty() || loop.onCpuOnly ||
          warnOf(loop, options, Warning::CpuOnly, general::kOnCpuOnly + kernel.obstacle);

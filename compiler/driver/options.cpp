@@ -1,6 +1,7 @@
 #include "driver/options.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 
 #include <algorithm>
@@ -56,8 +57,12 @@ constexpr auto kFlags = std::to_array<Flag>({
      "Compile each source to assembly: its kernels, then its host code."},
     {"-E", Exact, kNobody, &Options::preprocessOnly, "Only preprocess."},
     {"-fsyntax-only", Exact, kNobody, &Options::syntaxOnly, "Check and translate; do not compile."},
+    {"-xacc", Exact, kNobody, &Options::xcalableAcc, "The same as --device-loops=openacc."},
     {"-x", WithValue, kNobody, nullptr, "Take the files that follow as this language."},
     {"--check", Exact, kNobody, &Options::check, "Make the program report its own mistakes as it runs."},
+    {"--device-loops", WithValue, kNobody, nullptr,
+     "Compile these models' loops as device loops: openmp, openacc or both.", &Options::deviceLoops},
+    {"-fopenacc", Exact, kNobody, &Options::openAcc},
     {"--devices", WithValue, kNobody, nullptr, "Build kernels for these: cuda, opencl, cuda,opencl or none.",
      &Options::devices},
     {"--no-cuda", Exact, kNobody, &Options::noCuda, "Leave CUDA out of them."},
@@ -255,6 +260,30 @@ void route(Options& options, unsigned to, const Words& words) {
   }
 }
 
+void chooseModels(Options& options) {
+  ModelOptions& models = options.models;
+  if (!options.deviceLoops.empty())
+    for (const llvm::StringRef name : llvm::split(options.deviceLoops, ',')) {
+      if (name != "openmp" && name != "openacc")
+        throw DriverError(fmt::format("'--device-loops' takes openmp, openacc or openmp,openacc, not '{}'",
+                                      options.deviceLoops));
+      (name == "openmp" ? models.openMp : models.openAcc) = true;
+    }
+  models.openAcc |= options.xcalableAcc;
+  models.hostHasOpenMp = options.openMp |= models.openMp;
+  models.warnsOfOpenAcc = !options.openAcc;
+  if (options.openMp) {
+    route(options, kFrontend, {"-D_OPENMP=201511"});
+    route(options, kBackEnd, {"-fopenmp"});
+  }
+  if (models.openMp && options.backEnd.empty()) route(options, kBackEnd, {"-foffload=disable"});
+  if (!models.openAcc && options.openAcc) route(options, kBackEnd, {"-fopenacc"});
+  if (!models.openAcc) return;
+  route(options, kCompilers, {"-D_OPENACC=201811"});
+  // OpenMP's threads run the loops that are no kernels.
+  route(options, kLink, {"-fopenmp"});
+}
+
 }  // namespace
 
 Words joined(std::initializer_list<Words> lists) {
@@ -287,6 +316,8 @@ Options parseOptions(const Words& command) {
       given.push_back(value = *++word);
     if (flag->shape == WithValue && value.empty() && given.size() == 1)
       throw DriverError(fmt::format("'{}' needs a value", flag->spelling));
+    if (flag->takes == &Options::deviceLoops && !options.deviceLoops.empty())
+      value += "," + options.deviceLoops;
     if (flag->takes != nullptr) options.*flag->takes = value;
     if (flag->sets != nullptr) options.*flag->sets = true;
     if (flag->spelling == "-x") language = value;
@@ -296,10 +327,7 @@ Options parseOptions(const Words& command) {
   }
   // Results are compared with a device's, so both must round alike.
   if (options.check) route(options, kHost | kKernel, {"-ffp-contract=off"});
-  if (options.openMp) {
-    route(options, kFrontend, {"-D_OPENMP=201511"});
-    route(options, kBackEnd, {"-fopenmp"});
-  }
+  chooseModels(options);
   return options;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/parse.h"
 #include "support/warnings.h"
 
 namespace xmp {
@@ -44,11 +45,15 @@ struct Options {
   std::string backEnd;
   std::string devices;
   std::string cudaArchitectures;
+  std::string deviceLoops;
+  ModelOptions models;
   std::string dependencyFile;
   std::string dependencyTarget;
 
   bool isCxxDriver = false;  ///< It was called as xmpc++, so `.c` files are C++ too.
   bool openMp = false;
+  bool openAcc = false;  ///< The host compiler's own.
+  bool xcalableAcc = false;
   bool compileOnly = false;
   bool assemblyOnly = false;
   bool syntaxOnly = false;

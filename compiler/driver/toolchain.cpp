@@ -85,8 +85,9 @@ std::string Toolchain::backEnd(bool isCxx) const {
 }
 
 Words Toolchain::ourFlags() const {
-  return {"-D_XCALABLEMP",   "-D_XMP_DEVICE", "-isystem",
-          home_ / "include", "-isystem",      home_ / "include/xmpdev"};
+  return joined({{"-D_XCALABLEMP", "-D_XMP_DEVICE", "-isystem", home_ / "include", "-isystem",
+                  home_ / "include/xmpdev"},
+                 options_.models.openAcc ? Words{"-isystem", home_ / "include/xmpdev/openacc"} : Words()});
 }
 
 Words Toolchain::bareCompileFlags() const { return joined({ourFlags(), mpiIncludes()}); }

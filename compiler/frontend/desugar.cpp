@@ -1,7 +1,6 @@
 #include "frontend/desugar.h"
 
 #include <clang/Lex/Preprocessor.h>
-#include <llvm/Support/Regex.h>
 
 namespace xmp {
 namespace {
@@ -32,6 +31,8 @@ class Desugaring {
         name == "nodes" || name == "template" || name == "distribute" || name == "align" || name == "shadow";
     if (declares && isBeforeBody(pragma.position)) move(pragma, words, after(pragma.position));
   }
+
+  void unquote(const RawPragma& pragma) { unquote(pragma, wordsOf(preprocessor_, pragma.tokens)); }
 
  private:
   /// Asks for the token's macro to be written out first, if it has one.
@@ -68,7 +69,7 @@ class Desugaring {
       depth += int{token->is(clang::tok::l_paren)} - int{token->is(clang::tok::r_paren)};
     } while (depth > 0 && token->isNot(clang::tok::eof));
     respelling_.replace(pragma.begin, token->getEndLoc(),
-                        respelling_.directive(pragma.begin, spelled(words)));
+                        respelling_.directive(pragma.begin, spelled(words), pragma.model));
   }
 
   void divideByTasks(const RawPragma& pragma, const std::vector<Token>& words) {
@@ -116,14 +117,24 @@ std::string nameOf(const clang::Preprocessor& preprocessor, const RawPragma& pra
 
 void desugarDirectives(const clang::Preprocessor& preprocessor, const Recording& recording,
                        Respelling& respelling, Reporter& reporter) {
-  const llvm::Regex takesLoop("^[a-z \t]*(for|simd|loop)([^a-z_]|$)");
   Desugaring desugaring(preprocessor, recording, respelling);
   const RawPragma* openMpLoop = nullptr;
   for (const RawPragma& pragma : recording.pragmas) {
     const bool isAdjacent = openMpLoop != nullptr && openMpLoop->position == pragma.position;
     if (pragma.isOurs) reporter.attempt([&] { desugaring.run(pragma, isAdjacent ? openMpLoop : nullptr); });
-    openMpLoop = takesLoop.match(openMpText(preprocessor, pragma).value_or("")) ? &pragma : nullptr;
+    const bool takesLoop = pragma.model != Model::None &&
+                           modelDirectiveOf(preprocessor, pragma).is({"for", "simd", "loop", "distribute"});
+    openMpLoop = takesLoop ? &pragma : nullptr;
   }
+}
+
+void desugarModelOperators(const clang::Preprocessor& preprocessor, const Recording& recording,
+                           Respelling& respelling) {
+  const clang::SourceManager& sources = preprocessor.getSourceManager();
+  for (const RawPragma& pragma : recording.pragmas)
+    if (pragma.model != Model::None && pragma.isOperator && !sources.isInSystemHeader(pragma.begin) &&
+        (pragma.begin.isFileID() || respelling.isInMacroUse(pragma.begin)))
+      Desugaring(preprocessor, recording, respelling).unquote(pragma);
 }
 
 }  // namespace xmp

@@ -11,6 +11,14 @@ namespace xmp {
 void desugarDirectives(const clang::Preprocessor& preprocessor, const Recording& recording,
                        Respelling& respelling, Reporter& reporter);
 
+/// Respells OpenMP's and OpenACC's directives in `_Pragma` as lines.
+void desugarModelOperators(const clang::Preprocessor& preprocessor, const Recording& recording,
+                           Respelling& respelling);
+
+/// Respells XcalableACC's `reflect_do` as a `reflect` with the clauses of its `reflect_init`.
+void desugarReflects(const clang::Preprocessor& preprocessor, const Recording& recording,
+                     Respelling& respelling, Reporter& reporter);
+
 /// Respells the declarations of coarrays as directives, and the uses of other images' copies as calls.
 void desugarCoarrays(const clang::Preprocessor& preprocessor, const Recording& recording,
                      Respelling& respelling, Reporter& reporter);

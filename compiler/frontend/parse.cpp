@@ -8,6 +8,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Parse/Parser.h>
 #include <clang/Sema/Sema.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -54,7 +55,23 @@ struct Texts {
   Overlay asHostReads;  ///< The overlay before anything was respelled: only its conditionals differ.
   bool isPlain =
       false;  ///< There is nothing of XcalableMP in it, so only the host compiler's opinion counts.
+  ModelStage modelStage = ModelStage::Due;
+  bool hasOnlyOpenMp = false;  ///< The host compiler could take it as it is, but it may have device loops.
+  std::string lasting;         ///< The messages that later rounds would not repeat.
+  std::optional<std::pair<std::string, Model>> ignored;  ///< The place of firstIgnored().
 };
+
+/// The first pragma that asks for a device, and that is not to be honoured. Null if there is none.
+const RawPragma* firstIgnored(const clang::Preprocessor& preprocessor, const Recording& recording,
+                              const ModelOptions& models) {
+  const auto found = llvm::find_if(recording.pragmas, [&](const RawPragma& pragma) {
+    if (pragma.model == Model::None || preprocessor.getSourceManager().isInSystemHeader(pragma.begin))
+      return false;
+    if (pragma.model == Model::OpenAcc) return !models.openAcc && models.warnsOfOpenAcc;
+    return !models.openMp && modelDirectiveOf(preprocessor, pragma).is({"target"});
+  });
+  return found != recording.pragmas.end() ? &*found : nullptr;
+}
 
 /// Clang parses the directives' expressions too, so their scope, types and errors need no code of ours.
 /// Markers cannot go in while it parses, so the whole file is lexed first.
@@ -75,7 +92,10 @@ class Action : public clang::ASTFrontendAction {
     clang::CompilerInstance& compiler = getCompilerInstance();
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     compiler.createSema(clang::TU_Complete, nullptr);
+    // The parser then has handlers that keep those pragmas' tokens.
+    compiler.getLangOpts().OpenMP = compiler.getLangOpts().OpenACC = 1;
     clang::Parser parser(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/false);
+    compiler.getLangOpts().OpenMP = compiler.getLangOpts().OpenACC = 0;
     Reporter reporter(compiler.getDiagnostics(), options_.warnings, options_.remarks);
     const std::shared_ptr<const Recording> recording = lex();
     const bool isOriginal = texts_.overlay == texts_.asHostReads;
@@ -86,12 +106,16 @@ class Action : public clang::ASTFrontendAction {
     }
     const bool hadErrors = reporter.failed();
     Respelling respelling(compiler.getSourceManager(), *recording);
-    for (const auto desugar : {desugarDirectives, desugarCoarrays, desugarProcedures, desugarSections})
+    for (const auto desugar :
+         {desugarDirectives, desugarReflects, desugarCoarrays, desugarProcedures, desugarSections})
       if (respelling.isEmpty() && reporter.failed() == hadErrors)
         desugar(preprocessor, *recording, respelling, reporter);
     if (isOriginal)
-      texts_.isPlain = respelling.isEmpty() && reporter.failed() == hadErrors &&
-                       llvm::none_of(recording->pragmas, std::mem_fn(&RawPragma::isOurs));
+      classify(*recording, respelling.isEmpty() && reporter.failed() == hadErrors &&
+                               llvm::none_of(recording->pragmas, std::mem_fn(&RawPragma::isOurs)));
+    const ModelStage stage = texts_.modelStage;
+    if (stage != ModelStage::Done && respelling.isEmpty())
+      desugarModelOperators(preprocessor, *recording, respelling);
     if (!texts_.isPlain && respelling.isEmpty())
       desugarArrayCasts(preprocessor, *recording, respelling, reporter);
     if ((!texts_.isPlain || options_.checksPlainFiles || options_.readsPlainFiles) && respelling.isEmpty() &&
@@ -101,11 +125,32 @@ class Action : public clang::ASTFrontendAction {
     Respelling renaming(compiler.getSourceManager(), *recording);
     renameCapturingMacros(preprocessor, *recording, respelling.generated(), renaming);
     const Respelling& next = renaming.isEmpty() ? respelling : renaming;
-    startsAgain = !next.isEmpty();
+    if (!renaming.isEmpty()) texts_.modelStage = stage;
+    startsAgain = !next.isEmpty() || texts_.modelStage != stage;
     next.applyTo(texts_.overlay);
   }
 
  private:
+  /// For the text as the user wrote it.
+  void classify(const Recording& recording, bool lacksXcalableMp) {
+    const clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
+    const auto has = [&](Model model) {
+      return llvm::any_of(recording.pragmas, [&](const RawPragma& each) {
+        return each.model == model && !preprocessor.getSourceManager().isInSystemHeader(each.begin);
+      });
+    };
+    const ModelOptions& models = options_.models;
+    const bool hasOpenAcc = models.openAcc && has(Model::OpenAcc);
+    if (!hasOpenAcc && !(models.any() && models.hostHasOpenMp && has(Model::OpenMp)))
+      texts_.modelStage = ModelStage::Done;
+    texts_.isPlain = lacksXcalableMp && texts_.modelStage == ModelStage::Done;
+    texts_.hasOnlyOpenMp = lacksXcalableMp && !hasOpenAcc;
+    const RawPragma* first = firstIgnored(preprocessor, recording, models);
+    if (first == nullptr || texts_.ignored) return;
+    const clang::PresumedLoc place = preprocessor.getSourceManager().getPresumedLoc(first->begin);
+    texts_.ignored = {fmt::format("{}:{}", place.getFilename(), place.getLine()), first->model};
+  }
+
   std::shared_ptr<const Recording> lex() {
     clang::CompilerInstance& compiler = getCompilerInstance();
     // Some comments and pragmas reach Sema as they are lexed, and it expects the parser to have begun.
@@ -132,7 +177,7 @@ class Action : public clang::ASTFrontendAction {
       if (declarations) compiler.getASTConsumer().HandleTopLevelDecl(declarations.get());
     if (!reporter.failed())
       consume_({compiler.getASTContext(), stream, respelling, reporter, compiler, declarations_,
-                texts_.isPlain && !options_.checksPlainFiles});
+                texts_.modelStage, texts_.isPlain && !options_.checksPlainFiles});
   }
 
   const ParseOptions& options_;
@@ -154,6 +199,113 @@ std::string withoutOurText(llvm::StringRef messages) {
   return kept;
 }
 
+/// False if the warning is an error.
+bool warnOfIgnored(const std::string& place, Model model, const WarningPolicy& warnings) {
+  const WarningPolicy::Level level = warnings.levelOf(Warning::IgnoredModel);
+  const bool isError = level == WarningPolicy::Level::Error;
+  if (level != WarningPolicy::Level::Hidden)
+    fmt::print(stderr, "{}: {}: this file's {} directives use no device without --device-loops={} [-W{}{}]\n",
+               place, isError ? "error" : "warning", model == Model::OpenAcc ? "OpenACC" : "'omp target'",
+               model == Model::OpenAcc ? "openacc" : "openmp", isError ? "error=" : "",
+               nameOf(Warning::IgnoredModel));
+  return !isError;
+}
+
+/// Runs Clang until the text stays the same.
+class Rounds {
+ public:
+  Rounds(const ParseOptions& options, const clang::CompilerInvocation& invocation,
+         const std::function<void(const Parsed&)>& consume)
+      : options_(options), invocation_(invocation), consume_(consume) {}
+
+  ParseResult run() {
+    ParseResult result = settle();
+    // A valid program of another model is never refused for the sake of its device loops.
+    if (result == ParseResult::Failed && beforeModels_) {
+      const std::string cause = lostLoops();
+      texts_.overlay = *beforeModels_;
+      texts_.modelStage = ModelStage::DueWithoutLoops;
+      result = settle();
+      texts_.lasting = result != ParseResult::Failed ? cause : "";
+    }
+    if (result == ParseResult::Failed && texts_.hasOnlyOpenMp && !texts_.isPlain) {
+      texts_.lasting = lostLoops();
+      messages_.clear();
+      result = ParseResult::Unread;
+    }
+    const bool mayGoOn =
+        !texts_.ignored || warnOfIgnored(texts_.ignored->first, texts_.ignored->second, options_.warnings);
+    llvm::errs() << texts_.lasting << messages_;
+    return mayGoOn ? result : ParseResult::Failed;
+  }
+
+ private:
+  std::string lostLoops() const {
+    if (options_.warnings.levelOf(Warning::SerialLoop) == WarningPolicy::Level::Hidden) return "";
+    const auto lines = llvm::split(messages_, '\n');
+    const auto error = llvm::find_if(lines, [](llvm::StringRef line) { return line.contains("error: "); });
+    const auto [place, cause] = (error != lines.end() ? *error : "").split("error: ");
+    return fmt::format("{}remark: no loop of this file becomes a device loop: {}\n", place.str(),
+                       cause.str());
+  }
+
+  ParseResult settle() {
+    constexpr int kMostRounds = 64;
+    for (int round = 1;; ++round) {
+      const Overlay overlay = texts_.overlay;
+      const ModelStage stage = texts_.modelStage;
+      const auto [succeeded, startsAgain] = runOnce();
+      if (texts_.isPlain && !options_.checksPlainFiles) {
+        messages_.clear();
+        return ParseResult::Plain;
+      }
+      if (stage != texts_.modelStage && hasRespelledModels_) {
+        if (stage == ModelStage::Due) beforeModels_ = overlay;
+        texts_.lasting = messages_;
+      }
+      if (startsAgain && round < kMostRounds) continue;
+      if (texts_.isPlain && (!succeeded || startsAgain)) {
+        messages_ = options_.source + ": warning: this file is not checked, since Clang cannot read it\n";
+        return ParseResult::Plain;
+      }
+      if (startsAgain)
+        messages_ += options_.source + ": error: its macros nest too deeply to be written out\n";
+      return succeeded && !startsAgain ? ParseResult::Consumed : ParseResult::Failed;
+    }
+  }
+
+  /// Whether it succeeded, and whether the text has changed.
+  std::pair<bool, bool> runOnce() {
+    std::string messages;
+    llvm::raw_string_ostream stream(messages);
+    stream.enable_colors(llvm::errs().has_colors());
+    clang::CompilerInstance compiler;
+    compiler.setInvocation(std::make_shared<clang::CompilerInvocation>(invocation_));
+    for (const auto& [name, text] : texts_.overlay)
+      compiler.getPreprocessorOpts().addRemappedFile(
+          name, llvm::MemoryBuffer::getMemBufferCopy(text, name).release());
+    compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
+    compiler.setVerboseOutputStream(stream);
+    compiler.createFileManager(new WithoutGccTwins(compiler.getHeaderSearchOpts().ResourceDir));
+    hasRespelledModels_ = false;
+    Action action(options_, texts_, [&](const Parsed& parsed) {
+      hasRespelledModels_ = parsed.modelStage != ModelStage::Done;
+      consume_(parsed);
+    });
+    const bool succeeded = compiler.ExecuteAction(action);
+    messages_ = withoutOurText(messages);
+    return {succeeded, action.startsAgain};
+  }
+
+  const ParseOptions& options_;
+  const clang::CompilerInvocation& invocation_;
+  const std::function<void(const Parsed&)>& consume_;
+  Texts texts_;
+  std::optional<Overlay> beforeModels_;
+  bool hasRespelledModels_ = false;  ///< In the last round, as is the next.
+  std::string messages_;
+};
+
 }  // namespace
 
 ParseResult parse(const ParseOptions& options, const std::function<void(const Parsed&)>& consume) {
@@ -166,34 +318,7 @@ ParseResult parse(const ParseOptions& options, const std::function<void(const Pa
   const std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments);
   if (!invocation) return ParseResult::Failed;
   invocation->getFrontendOpts().DisableFree = false;
-
-  constexpr int kMostRounds = 64;
-  Texts texts;
-  for (int round = 1;; ++round) {
-    std::string messages;
-    llvm::raw_string_ostream stream(messages);
-    stream.enable_colors(llvm::errs().has_colors());
-    clang::CompilerInstance compiler;
-    compiler.setInvocation(std::make_shared<clang::CompilerInvocation>(*invocation));
-    for (const auto& [name, text] : texts.overlay)
-      compiler.getPreprocessorOpts().addRemappedFile(
-          name, llvm::MemoryBuffer::getMemBufferCopy(text, name).release());
-    compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
-    compiler.setVerboseOutputStream(stream);
-    compiler.createFileManager(new WithoutGccTwins(compiler.getHeaderSearchOpts().ResourceDir));
-    Action action(options, texts, consume);
-    const bool succeeded = compiler.ExecuteAction(action);
-    if (texts.isPlain && !options.checksPlainFiles) return ParseResult::Plain;
-    if (action.startsAgain && round < kMostRounds) continue;
-    if (texts.isPlain && (!succeeded || action.startsAgain)) {
-      llvm::errs() << options.source << ": warning: this file is not checked, since Clang cannot read it\n";
-      return ParseResult::Plain;
-    }
-    llvm::errs() << withoutOurText(messages);
-    if (action.startsAgain)
-      llvm::errs() << options.source << ": error: its macros nest too deeply to be written out\n";
-    return succeeded && !action.startsAgain ? ParseResult::Consumed : ParseResult::Failed;
-  }
+  return Rounds(options, *invocation, consume).run();
 }
 
 }  // namespace xmp

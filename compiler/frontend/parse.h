@@ -18,12 +18,29 @@ class Reporter;
 class Respelling;
 struct TokenStream;
 
+/// Whose loops become device loops.
+struct ModelOptions {
+  bool openMp = false, openAcc = false;
+  bool hostHasOpenMp = false;  ///< The user's OpenMP directives count.
+  bool warnsOfOpenAcc = true;
+
+  bool any() const { return openMp || openAcc; }
+};
+
+/// How far the respelling of those models' directives has come.
+enum class ModelStage {
+  Due,
+  DueWithoutLoops,  ///< The file could not be translated with device loops in it.
+  Done,
+};
+
 struct ParseOptions {
   std::string source;
   std::vector<std::string> flags;  ///< For Clang.
   WarningPolicy warnings;
   bool remarks = false;
   HostView host;
+  ModelOptions models;
   /// A file with nothing of XcalableMP in it is not parsed, unless it is to be checked, or its code is
   /// wanted.
   bool checksPlainFiles = false, readsPlainFiles = false;
@@ -40,12 +57,14 @@ struct Parsed {
   Reporter& reporter;
   clang::CompilerInstance& compiler;
   const Declarations& declarations;
+  ModelStage& modelStage;  ///< If it is set to Done, the translation starts again.
   bool isPlain = false;  ///< The host compiler can take the file as it is, and Clang's messages are dropped.
 };
 
 enum class ParseResult {
   Failed,
   Plain,     ///< The host compiler can take the file as it is.
+  Unread,    ///< The same, and no call of `consume` counts.
   Consumed,  ///< The last call of `consume` counts.
 };
 

@@ -115,6 +115,15 @@ class Handler : public clang::PragmaHandler {
   Recording& recording_;
 };
 
+/// The parser's handler has put the pragma's tokens between two annotations, of which `token` is the first.
+void takeModelPragma(clang::Preprocessor& preprocessor, clang::Token token, Recording& recording) {
+  const size_t own = recording.pragmas.size() - 1;
+  recording.pragmas[own].model = token.is(tok::annot_pragma_openmp) ? Model::OpenMp : Model::OpenAcc;
+  for (preprocessor.Lex(token); !token.isAnnotation() && token.isNot(tok::eof); preprocessor.Lex(token))
+    recording.pragmas[own].tokens.push_back(token);
+  recording.pragmas[own].end = token.getLocation();
+}
+
 int nesting(const clang::Token& token) {
   return int{token.isOneOf(tok::l_paren, tok::l_square, tok::l_brace)} -
          int{token.isOneOf(tok::r_paren, tok::r_square, tok::r_brace)};
@@ -136,7 +145,11 @@ std::shared_ptr<const Recording> record(clang::Preprocessor& preprocessor) {
   clang::Token token;
   do {
     preprocessor.Lex(token);
-    recording->tokens.push_back(token);
+    if (token.isOneOf(tok::annot_pragma_openmp, tok::annot_pragma_openacc)) {
+      takeModelPragma(preprocessor, token, *recording);
+    } else {
+      recording->tokens.push_back(token);
+    }
   } while (token.isNot(tok::eof));
   return recording;
 }
@@ -150,17 +163,9 @@ std::vector<Token> wordsOf(const clang::Preprocessor& preprocessor, Tokens token
   return words;
 }
 
-std::optional<llvm::StringRef> openMpText(const clang::Preprocessor& preprocessor, const RawPragma& pragma) {
-  // What a macro makes a pragma of cannot be read here.
-  if (pragma.begin.isMacroID()) return "";
-  const auto [file, offset] = preprocessor.getSourceManager().getDecomposedLoc(pragma.begin);
-  llvm::StringRef text = preprocessor.getSourceManager()
-                             .getBufferData(file)
-                             .substr(offset)
-                             .split('\n')
-                             .first.split("ragma")
-                             .second.ltrim(" \t(\"");
-  return text.consume_front("omp") ? std::optional(text) : std::nullopt;
+ModelDirective modelDirectiveOf(const clang::Preprocessor& preprocessor, const RawPragma& pragma) {
+  return parseModelDirective(pragma.model, pragma.begin.getRawEncoding(),
+                             wordsOf(preprocessor, pragma.tokens), pragma.end.getRawEncoding());
 }
 
 size_t partnerOf(Tokens tokens, size_t position) {

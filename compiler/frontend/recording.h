@@ -7,7 +7,7 @@
 #include <set>
 #include <span>
 
-#include "directive/directive.h"
+#include "directive/model.h"
 
 namespace clang {
 class MacroInfo;
@@ -20,10 +20,11 @@ using Tokens = std::span<const clang::Token>;
 
 struct RawPragma {
   size_t position = 0;               ///< Of the token that follows it.
-  clang::SourceLocation begin, end;  ///< The end is known only of ours.
+  clang::SourceLocation begin, end;  ///< The end is known only of ours and the models'.
   bool isOurs = false;
   bool isOperator = false;
   std::vector<clang::Token> tokens{};
+  Model model = Model::None;
 };
 
 struct Inclusion {
@@ -58,12 +59,12 @@ struct Recording {
       skipped;  ///< The ranges that conditionals leave out.
 };
 
-/// The parser must exist already, since its pragma handlers take part.
+/// The parser must exist already, since its pragma handlers take part. It must have been made as for OpenMP
+/// and OpenACC.
 std::shared_ptr<const Recording> record(clang::Preprocessor& preprocessor);
 
 std::vector<Token> wordsOf(const clang::Preprocessor& preprocessor, Tokens tokens);
-/// The words after `omp`, up to the line's end. Absent for a pragma of another kind.
-std::optional<llvm::StringRef> openMpText(const clang::Preprocessor& preprocessor, const RawPragma& pragma);
+ModelDirective modelDirectiveOf(const clang::Preprocessor& preprocessor, const RawPragma& pragma);
 /// The position of the bracket that closes or opens the one at `position`, or else of the last or first
 /// token.
 size_t partnerOf(Tokens tokens, size_t position);

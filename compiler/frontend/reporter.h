@@ -37,6 +37,11 @@ class Reporter {
     report(isError ? clang::DiagnosticsEngine::Error : clang::DiagnosticsEngine::Warning, warning);
   }
 
+  /// A remark that is shown unless the warning about loops that run in order is hidden.
+  void inform(const UserError& remark) {
+    if (warnings_.levelOf(Warning::SerialLoop) != WarningPolicy::Level::Hidden)
+      report(clang::DiagnosticsEngine::Remark, remark);
+  }
   bool wantsRemarks() const { return remarks_; }
   void remark(const UserError& remark) {
     if (remarks_) report(clang::DiagnosticsEngine::Remark, {remark.where, remark.message + " [-Rpass=xmp]"});

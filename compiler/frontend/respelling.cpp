@@ -53,8 +53,10 @@ llvm::StringRef Respelling::text(SourceLocation begin, SourceLocation end) const
   return {sources_.getCharacterData(begin), sources_.getFileOffset(end) - sources_.getFileOffset(begin)};
 }
 
-std::string Respelling::directive(SourceLocation where, const std::string& words) const {
-  return fmt::format("\n{}\n#pragma xmp {}\n", lineMarker(sources_, where), words);
+std::string Respelling::directive(SourceLocation where, const std::string& words, Model model) const {
+  constexpr std::array kNames{"xmp", "omp", "acc"};
+  return fmt::format("\n{}\n#pragma {} {}\n", lineMarker(sources_, where),
+                     kNames.at(static_cast<size_t>(model)), words);
 }
 
 void Respelling::applyTo(Overlay& overlay) const {

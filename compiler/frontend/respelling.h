@@ -24,7 +24,8 @@ class Respelling {
   bool isInMacroUse(clang::SourceLocation token) const { return useAround(token) != nullptr; }
   llvm::StringRef text(clang::SourceLocation begin, clang::SourceLocation end) const;
   /// A line that says `#pragma xmp ...` and counts as the one that holds `where`.
-  std::string directive(clang::SourceLocation where, const std::string& words) const;
+  std::string directive(clang::SourceLocation where, const std::string& words,
+                        Model model = Model::None) const;
 
   /// All text of ours that is to stand among the user's: the respellings, and what is noted here.
   const std::string& generated() const { return generated_; }

@@ -243,7 +243,11 @@ TokenStream markDirectives(clang::Preprocessor& preprocessor, const Recording& r
     } else {
       stream.pragmaBefore.emplace(stream.tokens.size(), pragma.begin);
       stream.otherPragmas.push_back(pragma.begin);
-      if (openMpText(preprocessor, pragma)) stream.afterOpenMp.insert(stream.tokens.size());
+      if (pragma.model == Model::None) continue;
+      const ModelDirective& directive =
+          stream.models.emplace_back(modelDirectiveOf(preprocessor, pragma), stream.tokens.size()).first;
+      if (pragma.model == Model::OpenMp && directive.isConstruct())
+        stream.afterOpenMp.insert(stream.tokens.size());
     }
   }
   marking.copyUpTo(recording.tokens.size());

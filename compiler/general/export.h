@@ -13,6 +13,7 @@ struct ExportOptions {
   std::string identity;  ///< Tells the file from all others of a program.
   bool mayFuse = true, hasStrictAliasing = true;
   bool reversesArguments = true;  ///< As gcc does.
+  bool hasThreads = false;        ///< OpenMP's directives and routines keep their meaning.
 };
 
 struct Exported {

@@ -134,7 +134,7 @@ void finish(const Program& program, const Function& body, bool isWholeProgram,
 
 std::string summaryOf(const Finished& finished) {
   if (finished.awaitsLink) return "the link will finish this loop's kernel, since it needs other files";
-  if (!finished.refusal.empty()) return kRunsInOrder;
+  if (!finished.refusal.empty()) return finished.outline.isImplied ? kRunsWithOpenMp : kRunsInOrder;
   return finished.obstacle.empty() ? kOnAllWorkers : kOnCpuWorkers;
 }
 

@@ -20,9 +20,11 @@ struct Finished {
 
 /// What the reasons follow in warnings.
 inline constexpr const char* kInOrder = "the device loop runs in order on one thread of each node: ";
+inline constexpr const char* kStays = "this loop stays on OpenMP's threads: ";
 inline constexpr const char* kOnCpuOnly = "this loop runs on CPU workers only: ";
 inline constexpr const char* kOnAllWorkers = "this loop can run on CPU workers and on devices";
 inline constexpr const char* kOnCpuWorkers = "this loop can run on CPU workers only";
+inline constexpr const char* kRunsWithOpenMp = "this loop stays on OpenMP's threads";
 inline constexpr const char* kRunsInOrder = "this loop runs in order";
 /// One of those, or else that it awaits the link.
 std::string summaryOf(const Finished& finished);

@@ -78,6 +78,7 @@ struct Outline {
   std::vector<Reduction> reductions{};
   std::vector<std::string> threadSafe{};
   bool isInTry = false, isDivided = false, onCpuOnly = false;
+  bool isImplied = false;  ///< By OpenMP or OpenACC, whose threads run it if the kernel cannot.
   bool withCuda = false, withOpenCl = false;
 
   /// Those of the reductions are followed by the failure's.

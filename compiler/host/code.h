@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <vector>
 #include "checks.h"
-#include "general.h"
 #include "ir/ops.h"
+#include "offer.h"
 #include "support/diagnostics.h"
 
 namespace clang {

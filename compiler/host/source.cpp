@@ -126,6 +126,14 @@ SourceLocation Source::endOf(const clang::Stmt* statement) const {
   return end;
 }
 
+SourceLocation Source::placeAfter(const clang::Stmt* statement) {
+  const SourceLocation end = endOf(statement);
+  if (end.isValid()) return clang::Lexer::getLocForEndOfToken(end, 0, sources_, context_.getLangOpts());
+  if (!respelling_.writeOut(statement->getEndLoc()))
+    throw unsupported(at(statement->getEndLoc()), "a construct that ends in the middle of a macro");
+  return {};
+}
+
 void Source::after(const clang::Stmt* statement, const std::string& text) {
   const SourceLocation end = endOf(statement);
   if (end.isInvalid())

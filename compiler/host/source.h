@@ -30,6 +30,9 @@ class Source {
   /// Puts text after a token where Clang will read it too, when the translation starts again.
   void respellAfter(clang::SourceLocation token, const std::string& text);
 
+  /// The place just past a statement and its semicolon. Invalid, after asking for the macro to be written
+  /// out, if that is in the middle of one.
+  clang::SourceLocation placeAfter(const clang::Stmt* statement);
   /// A statement's tokens, or those of an expression that is not an operand of a fold.
   clang::SourceRange rangeOf(const clang::Stmt* statement) const;
   /// False for a statement that starts in the middle of a macro, where nothing can be put before it.

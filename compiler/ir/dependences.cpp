@@ -5,6 +5,7 @@
 #include "ir/accesses.h"
 #include "ir/affine.h"
 #include "ir/build.h"
+#include "ir/polynomial.h"
 
 namespace xmp::ir {
 namespace {
@@ -33,7 +34,68 @@ bool mayMeet(const Node& write, const Node& other, Variable* index, const Variab
   return !meetings.is_empty();
 }
 
+/// The elements from `start` on, fewer than `stride`, that an access uses when the loop's index is 0.
+struct Row {
+  Polynomial start, stride;
+  bool operator==(const Row&) const = default;
+};
+
+/// Whether `count` steps of `step` fit in `stride`, if there is one at all.
+bool fits(const Polynomial& step, const Polynomial& count, const Polynomial& stride) {
+  constexpr long kMostPadding = 16;
+  if ((stride - (step * count)).constant().value_or(-1) >= 0) return true;
+  for (long padding = 1; padding <= kMostPadding; ++padding)
+    if (stride == step * (count + padding)) return true;
+  return false;
+}
+
+/// Absent unless the subscript is a number whose digits are counters, of which the loop's is the most
+/// significant.
+std::optional<Row> rowOf(const Access& access, const Stmt& loop, const Variables& changing) {
+  if (access.ref->operands.size() != 1) return std::nullopt;
+  Polynomial start(access.ref->operands[0]);
+  std::vector<std::pair<Polynomial, Polynomial>> digits;  // Each one's weight and count.
+  for (const Stmt* inner : access.loops) {
+    const std::optional<Polynomial> weight = start.slope(inner->variable);
+    if (weight == Polynomial(0)) continue;
+    const Polynomial count = Polynomial(inner->to) - Polynomial(inner->from);
+    if (!weight || weight->dependsOn(changing) || count.dependsOn(changing) || !isStable(count.toExpr()) ||
+        inner->descending || constantOf(inner->step) != 1)
+      return std::nullopt;
+    start = start - (*weight * (Polynomial(ref(inner->variable)) - Polynomial(inner->from)));
+    digits.emplace_back(*weight, count);
+  }
+  const std::optional<Polynomial> stride = start.slope(loop.variable);
+  if (!stride || digits.empty() || stride->dependsOn(changing)) return std::nullopt;
+  start = start - (*stride * Polynomial(ref(loop.variable)));
+  if (start.dependsOn(changing) || !isStable(start.toExpr()) || !isStable(stride->toExpr()))
+    return std::nullopt;
+  std::pair<Polynomial, Polynomial> below(1, 1);
+  while (!digits.empty()) {
+    const auto next = std::ranges::find_if(
+        digits, [&](const auto& each) { return fits(below.first, below.second, each.first); });
+    if (next == digits.end()) return std::nullopt;
+    below = *next;
+    digits.erase(next);
+  }
+  return fits(below.first, below.second, *stride) ? std::optional(Row{start, *stride}) : std::nullopt;
+}
+
 }  // namespace
+
+bool isProvedIndependent(const Stmt& loop, const Variables& changing) try {
+  const std::vector<Access> accesses = accessesOf(loop.body);
+  return std::ranges::all_of(accesses, [&](const Access& write) {
+    if (!write.written || write.ref->variable->writtenLastOver.contains(loop.variable)) return true;
+    const std::optional<Row> row = rowOf(write, loop, changing);
+    return std::ranges::all_of(accesses, [&](const Access& other) {
+      return other.ref->variable != write.ref->variable || (row && row == rowOf(other, loop, changing)) ||
+             !mayMeet(*write.ref, *other.ref, loop.variable, changing);
+    });
+  });
+} catch (const isl::exception&) {
+  return false;
+}
 
 bool mayCarryDependence(const Stmt& loop, const Variables& changing) try {
   std::vector<Access> distinct;

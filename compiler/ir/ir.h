@@ -214,6 +214,7 @@ struct Kernel {
   std::vector<LastValue> lastValues;
   Expr lastIndex;                          ///< With those: the outermost index of this node's last iteration.
   bool isDivided = false;                  ///< Among nodes.
+  bool needsProof = false;                 ///< Nobody has promised that the iterations are independent.
   bool wraps = false;                      ///< Signed arithmetic does, as under -fwrapv.
   std::map<std::string, long> groupShape;  ///< From `map_threads`: powers of two, by index.
   bool mayOverlap = false;  ///< The form that is being scheduled must allow for arrays that overlap.

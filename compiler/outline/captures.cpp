@@ -3,6 +3,7 @@
 #include "frontend/standard_types.h"
 #include "outline/order.h"
 #include "sema/spawns.h"
+#include "sema/update.h"
 
 namespace xmp::outline {
 namespace {
@@ -13,9 +14,8 @@ bool isAssignedIn(const Program& program, const clang::Stmt* code, const clang::
   if (code == nullptr) return false;
   if (const Placed* placed = program.placedAt(code);
       placed != nullptr && placed->directive.kind == Directive::Kind::Atomic) {
-    const auto* capture = dyn_cast<clang::BinaryOperator>(placed->body);
-    return capture != nullptr && assignedBy(capture->getRHS()->IgnoreParenImpCasts()) != nullptr &&
-           variableOf(capture->getLHS()) == variable;
+    const std::optional<Update> update = plainUpdateOf(program.context, placed->body);
+    return update && update->captured != nullptr && variableOf(update->captured) == variable;
   }
   return (assignedBy(code) != nullptr && isa<clang::DeclRefExpr>(assignedBy(code)->IgnoreParens()) &&
           variableOf(assignedBy(code)) == variable) ||
@@ -266,7 +266,7 @@ void requirePlainNest(const Program& program, const Loop& loop) {
       llvm::any_of(llvm::drop_begin(loop.nest), [](const NestLoop& each) { return each.axis >= 0; }))
     refuse("this 'on' clause");
   if (findSpawn(program, placed.body) != nullptr) refuse("'device spawn'");
-  if (placed.isConcurrent) refuse("an OpenMP construct around it");
+  if (placed.isConcurrent && !directive.isOffered()) refuse("an OpenMP construct around it");
   for (const auto* items : {&directive.privates, &directive.firstPrivates, &directive.lastPrivates})
     for (const Item& item : *items)
       if (variableOf(placed[item.object]) == nullptr) refuse("a member in a 'private' clause");
@@ -293,6 +293,7 @@ OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Lo
                                                     llvm::cast<clang::CXXTryStmt>(each)->getTryBlock());
   });
   outline.isDivided = placed.directive.on.has_value();
+  outline.isImplied = placed.directive.isImplied();
   outline.onCpuOnly = placed.directive.onCpuOnly;
   return outlined;
 }

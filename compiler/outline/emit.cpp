@@ -8,14 +8,15 @@
 
 #include "frontend/standard_types.h"
 #include "outline/order.h"
+#include "sema/model_constructs.h"
 #include "sema/update.h"
 
 namespace xmp::outline {
 namespace {
 
 /// Null if a kernel cannot make it atomic.
-clang::Stmt* atomicFor(Syntax& syntax, const clang::Stmt* statement) try {
-  const std::optional<Update> update = updateOf(syntax.context, statement);
+clang::Stmt* atomicFor(Syntax& syntax, const clang::Stmt* statement) {
+  const std::optional<Update> update = plainUpdateOf(syntax.context, statement);
   if (!update) return nullptr;
   const clang::QualType type = update->target->getType().getUnqualifiedType();
   const bool isReal = type->isRealFloatingType();
@@ -40,8 +41,6 @@ clang::Stmt* atomicFor(Syntax& syntax, const clang::Stmt* statement) try {
       syntax.context, const_cast<clang::Expr*>(update->captured), syntax.converted(call, result),
       clang::BO_Assign, result, syntax.context.getLangOpts().CPlusPlus ? clang::VK_LValue : clang::VK_PRValue,
       clang::OK_Ordinary, statement->getBeginLoc(), {});
-} catch (const UserError&) {
-  return nullptr;
 }
 
 /// The calls that tell of the loop's variables and clauses.
@@ -172,7 +171,7 @@ clang::CodeGenOptions codeOptionsFor(const clang::CompilerInstance& compiler,
 }
 
 void annotate(llvm::Module& module, clang::CodeGenerator& generator, const Program& program,
-              const Mapping& mapping) {
+              const Mapping& mapping, const ModelConstructs* models) {
   for (llvm::Function& function : module) {
     const auto* declaration =
         dyn_cast_or_null<clang::FunctionDecl>(generator.GetDeclForMangledName(function.getName()));
@@ -183,6 +182,11 @@ void annotate(llvm::Module& module, clang::CodeGenerator& generator, const Progr
     else if (!function.hasFnAttribute(general::kOutlineAttribute) &&
              findDistributed(mapping, declaration->getBody()) != nullptr)
       function.addFnAttr(general::kRefusalAttribute, "uses a distributed array");
+    else if (const auto use = models != nullptr && declaration->hasBody() &&
+                                      !function.hasFnAttribute(general::kOutlineAttribute)
+                                  ? models->threadUseIn(declaration->getBody())
+                                  : std::nullopt)
+      function.addFnAttr(general::kRefusalAttribute, use->reason);
     else if (const clang::VarDecl* variable = findUnsequenced(declaration->getBody()))
       function.addFnAttr(general::kRefusalAttribute, unsequencedUseOf(variable));
   }
@@ -204,6 +208,8 @@ general::Exported emitModule(const Parsed& parsed, const Program& program, const
       compiler.getPreprocessorOpts(), chosen, context));
   generator->Initialize(parsed.context);
 
+  std::optional<ModelConstructs> models;
+  if (options.hasThreads) models.emplace(program, parsed.stream);
   Syntax syntax(parsed.context);
   for (const clang::FunctionDecl* function : program.functions)
     syntax.replaceIn(function->getBody(), [&](clang::Stmt* each) {
@@ -236,7 +242,7 @@ general::Exported emitModule(const Parsed& parsed, const Program& program, const
   generator->HandleTranslationUnit(parsed.context);
   syntax.undoTo(before);
   if (diagnostics.hasErrorOccurred() || generator->GetModule() == nullptr) return {};
-  annotate(*generator->GetModule(), *generator, program, mapping);
+  annotate(*generator->GetModule(), *generator, program, mapping, models ? &*models : nullptr);
   return general::exportModule(*generator->GetModule(), options);
 }
 

@@ -4,6 +4,7 @@
 
 #include "ir/accesses.h"
 #include "ir/build.h"
+#include "ir/dependences.h"
 #include "ir/polynomial.h"
 #include "passes/passes.h"
 
@@ -26,6 +27,10 @@ class DependenceCheck {
   }
 
   void run() {
+    if (kernel_.needsProof && !isProvedIndependent(loop_, changed_))
+      throw NotAKernel{
+          loop_.where,
+          "its iterations cannot be proved independent; 'acc loop independent' says that they are", true};
     for (const Access& write : accesses_) {
       if (!write.written || isLastValue(write.ref->variable)) continue;
       if (!followsIndex(write) && !splitsIndex(write)) checkSharedWrite(write);

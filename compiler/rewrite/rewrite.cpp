@@ -5,6 +5,7 @@
 #include "rewrite/captures.h"
 #include "rewrite/constructs.h"
 #include "rewrite/local_view.h"
+#include "rewrite/models/respell.h"
 #include "rewrite/own_pages.h"
 #include "sema/plain_loops.h"
 #include "sema/start_up.h"
@@ -61,10 +62,21 @@ void addKernels(const clang::SourceManager& sources, const codegen::Kernels& ker
 Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   Reporter& reporter = parsed.reporter;
   const Program program(parsed.context, parsed.stream);
+  if (parsed.modelStage != ModelStage::Done) {
+    models::respell(parsed, program, options.parsing.models);
+    return {};
+  }
   std::set<Location> respelled;
   for (const Placed& placed : program.directives)
     if (respelled.insert(placed.directive.where).second)
-      reporter.attempt([&] { respellLoop(placed, parsed.respelling); });
+      reporter.attempt([&] {
+        try {
+          respellLoop(placed, parsed.respelling);
+        } catch (const UserError&) {
+          // Such a loop is left to OpenMP when it turns out to have no index.
+          if (!placed.directive.isImplied()) throw;
+        }
+      });
   if (!parsed.respelling.isEmpty()) return {};
   const Mapping mapping(program, reporter);
   if (reporter.failed()) return {};
@@ -108,6 +120,7 @@ std::optional<Translation> translate(const TranslationOptions& options) {
   const ParseResult result =
       parse(options.parsing, [&](const Parsed& parsed) { translation = rewrite(parsed, options); });
   if (result == ParseResult::Failed) return std::nullopt;
+  if (result == ParseResult::Unread) return Translation();
   if (result == ParseResult::Plain) translation.host.clear();
   return translation;
 }

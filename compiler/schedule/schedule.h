@@ -13,6 +13,7 @@ struct Schedule {
 struct CpuSchedule : Schedule {
   long laneBytes = 8;  ///< The size of one lane, which with the processor's vectors decides the Builtin `W`.
   long grain = 1;      ///< As in xmp_rt_kernel.
+  bool isTiled = false;
 };
 
 struct GpuSchedule : Schedule {

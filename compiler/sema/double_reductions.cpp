@@ -75,7 +75,7 @@ class LastChange {
             : !directive.on;
     return coversAll && earlier.parent == placed_.parent &&
            llvm::any_of(directive.reductions, [&](const ReductionItem& each) {
-             return each.op == reduction_.op &&
+             return each.op == reduction_.op && !each.isLocal &&
                     isSameObject(program_.context, earlier[each.item.object], object_) &&
                     (each.item.sections.empty() || reduction_.item.sections.empty());
            });

@@ -109,7 +109,7 @@ Loop::Reduction loopReductionOf(const Program& program, const Mapping& mapping, 
     throw UserError{
         object.where(),
         fmt::format("the nodes hold different parts of '{}', so a loop cannot reduce it", object.text())};
-  return {reduced, nestedAxesOf(program, placed, reduction.item)};
+  return {reduced, nestedAxesOf(program, placed, reduction.item), reduction.isLocal};
 }
 
 }  // namespace

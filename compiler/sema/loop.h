@@ -10,6 +10,7 @@ namespace xmp {
 struct Loop {
   struct Reduction : Reduced {
     unsigned nestedAxes = 0;  ///< As in an xmp_rt_reduction.
+    bool isLocal = false;     ///< As in a ReductionItem. Such ones come last.
   };
 
   const Placed& placed;

@@ -17,5 +17,7 @@ struct Update {
 
 /// Absent if it calls an operator of a class. Throws UserError if it is no update at all.
 std::optional<Update> updateOf(const clang::ASTContext& context, const clang::Stmt* statement);
+/// The same, but absent instead of the error.
+std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement);
 
 }  // namespace xmp

@@ -39,7 +39,9 @@ bool WarningPolicy::apply(std::string_view flag) {
 
 WarningPolicy::Level WarningPolicy::levelOf(Warning warning) const {
   if (hidesAll_ || (isOn_.contains(warning) && !isOn_.at(warning))) return Level::Hidden;
-  return (isError_.contains(warning) ? isError_.at(warning) : allAreErrors_) ? Level::Error : Level::Shown;
+  // A program for another model has no fault, so it must build as it does with gcc.
+  const bool followsAll = allAreErrors_ && warning != Warning::IgnoredModel;
+  return (isError_.contains(warning) ? isError_.at(warning) : followsAll) ? Level::Error : Level::Shown;
 }
 
 }  // namespace xmp

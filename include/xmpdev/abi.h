@@ -510,6 +510,11 @@ void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch);
 /* As xmp_rt_run, and returns 1, if the footprint shows that the node holds the elements. Otherwise as
  * xmp_rt_fall_back. */
 int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch);
+/* As that if it `has_tests`, and else as xmp_rt_run, unless an array that the loop writes overlaps another.
+   Then it returns 0. */
+int xmp_rt_run_if_apart(const xmp_rt_site* site, const xmp_rt_launch* launch, int has_tests);
+/* False on any thread but the main one, which then runs the loop as host code. */
+int xmp_rt_may_launch(void);
 /* For a reduction with locations, each iteration leaves its values of the variable and of the locations in
    columns. `first` and `last` are the launch's. The reduction's first location is the iteration, and has no
    column. */

@@ -53,11 +53,37 @@ int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   return xmp_rt_fall_back(site, 0, reason.c_str());
 }
 
+int xmp_rt_run_if_apart(const xmp_rt_site* site, const xmp_rt_launch* launch, int has_tests) {
+  Coherence& memory = Process::at(site).workers.memory;
+  if (const Index count = Iterations(*launch).count(); count > 0) {
+    const Process::Locked process = Process::lockedAt(site);
+    acquireArguments(memory, *launch);
+    FootprintAnalysis footprints(memory.residency, *launch);
+    footprints.readBounds();
+    Share whole = footprints.shareOf({{0, count}});
+    footprints.confine(whole);
+    if (arraysOverlap(whole.footprint)) {
+      XMP_RT_HOST(xmp_rt_host_any(1));
+      return 0;
+    }
+  }
+  if (has_tests != 0) return xmp_rt_run_if_held(site, launch);
+  xmp_rt_run(site, launch);
+  return 1;
+}
+
+int xmp_rt_may_launch() { return !Process::hasStarted() || Process::isMainThread() ? 1 : 0; }
+
 int xmp_rt_fall_back(const xmp_rt_site* site, int needs_one_node, const char* reason) {
   if (needs_one_node != 0 && Process::openLoops().back().executing->size() > 1) fail(site, reason);
-  if (Process::at(site).workers.started().settings.fallbackIsError)
-    fail(site, "this loop cannot run in parallel: {}", reason);
-  warn(site, fmt::format("this loop runs in order on one thread: {}", reason));
+  Process& process = Process::at(site);
+  if (process.offers.isTrying()) {
+    process.offers.explain(site, reason);
+  } else {
+    if (process.workers.started().settings.fallbackIsError)
+      fail(site, "this loop cannot run in parallel: {}", reason);
+    warn(site, fmt::format("this loop runs in order on one thread: {}", reason));
+  }
   xmp_rt_host_any(1);
   return 0;
 }
@@ -98,5 +124,5 @@ void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, doubl
       workers->settings.deviceRatio != 0.0 && !Process::get().checker)
     fail(site, "this loop cannot use a device: it runs in order, as xmpcc has warned");
   const std::lock_guard working(workers->memory.gate);
-  workers->calls.addInOrder(*site, iterations, started);
+  workers->calls.addHostCall(*site, {.cpu = iterations, .callsInOrder = 1}, started);
 }

@@ -65,9 +65,14 @@ int xmp_rt_host_data_begin(const xmp_rt_site* site, int count, const xmp_rt_memo
   const std::optional<size_t> device = borrowerOf(workers);
   std::vector<Residency::Object> objects;
   for (const xmp_rt_memory& item : std::span(items, count)) {
-    const Interval bytes = workers.memory.residency.lifetimes.bytesOf(item);
-    if (item.bytes < 0 && bytes.empty())
-      fail(site, "the length of '{0}' is unknown; write a section such as '{0}[0:n]'", item.label->name);
+    const Lifetimes& lifetimes = workers.memory.residency.lifetimes;
+    Interval bytes = lifetimes.bytesOf(item);
+    if (item.bytes < 0 && bytes.empty()) bytes = extentOf(addressesOf(item.data, 0).begin, lifetimes);
+    if (item.bytes < 0 && bytes.empty() && item.data != nullptr) {
+      if (device)
+        fail(site, "the length of '{0}' is unknown; write a section such as '{0}[0:n]'", item.label->name);
+      xmp_rt_host_any(1);
+    }
     objects.push_back({bytes, item.label, false});
     loans().push_back({bytes, *uses++});
     if (!device) workers.memory.acquire(bytes, loans().back().use);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "exec/offers.h"
 #include "pgas/halos.h"
 #include "pgas/images/images.h"
 #include "pgas/procedures/call.h"
@@ -59,6 +60,7 @@ class Process {
 
   Settings settings;
   Workers workers{settings};
+  Offers offers{workers};
   ExecutingSet executing;
   std::optional<Checker> checker;
   Collectives collectives{workers.memory, checker};

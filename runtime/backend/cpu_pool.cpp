@@ -57,11 +57,19 @@ void CpuPool::serve(int worker) {
 }
 
 void CpuPool::run(int count, const std::function<void(int)>& job) {
+  fegetmode(&modes_);
+  if (standIn && count > 1)
+    return standIn(count, [&](int worker) {
+      femode_t own{};
+      fegetmode(&own);
+      fesetmode(&modes_);
+      job(worker);
+      fesetmode(&own);
+    });
   if (forksAtStart_ != forks) startThreads();
   if (count > 1 && !cores_.empty() && topology::currentCore() != cores_.front())
     topology::visit(cores_.front());
   job_ = &job;
-  fegetmode(&modes_);
   for (int worker = 1; worker < count; ++worker) set(helpers_[worker - 1].busy, 1);
   job(0);
   for (int worker = 1; worker < count; ++worker) waitWhile(helpers_[worker - 1].busy, 1);

@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "backend/openmp.h"
+
 namespace xmp {
 
 /// The CPU workers: the calling thread, and threads that sleep between jobs. Never destroyed.
@@ -20,6 +22,9 @@ class CpuPool {
   /// Keeps each worker on its core. The calling thread stays free, since the threads and processes that it
   /// starts would inherit its binding. It returns to its core whenever a job finds it elsewhere.
   void pin(std::vector<int> cores);
+
+  /// Unless null, it runs the jobs in place of the pool's own threads, on as many as it has.
+  std::function<void(int, const openmp::Job&)> standIn;
 
  private:
   struct alignas(64) Helper {

@@ -8,8 +8,10 @@ namespace xmp {
 /// What the code that stands before the C library must know of the calling thread. A signal's handler may use
 /// it.
 struct ThreadState {
-  int depth = 0;            ///< Of InsideRuntime's.
-  bool isRuntimes = false;  ///< The runtime, or a library that it called, started the thread.
+  int depth = 0;                       ///< Of InsideRuntime's.
+  bool isRuntimes = false;             ///< The runtime, or a library that it called, started the thread.
+  bool isFromFirst = false;            ///< The program's first thread started it.
+  bool startsProgramsThreads = false;  ///< Although it is in the runtime.
   bool hasDeferred = false;
   bool isImpatient = false;  ///< Signals are no longer deferred.
   sigset_t deferred{};       ///< Signals that are blocked until it is back in the program's code.

@@ -12,10 +12,12 @@ void CallLog::add(std::shared_ptr<Call> call) {
   close(running_.size() > kMostRunning ? kMostRunning / 2 : kMostRunning);
 }
 
-void CallLog::addInOrder(const xmp_rt_site& site, Index iterations, double started) {
+void CallLog::addHostCall(const xmp_rt_site& site, LoopTotals totals, double started) {
   waitForAll();
   last_ = {now() - started};
-  totals_[&site] += {.calls = 1, .seconds = last_.cpuSeconds, .cpu = iterations, .callsInOrder = 1};
+  totals.calls = 1;
+  totals.seconds = last_.cpuSeconds;
+  totals_[&site] += totals;
 }
 
 void CallLog::catchUp(const LoopState& state) {

@@ -56,7 +56,8 @@ class CallLog {
 
   /// Waits for the older calls if the host is far ahead of the devices.
   void add(std::shared_ptr<Call> call);
-  void addInOrder(const xmp_rt_site& site, Index iterations, double started);
+  /// One that has run as host code.
+  void addHostCall(const xmp_rt_site& site, LoopTotals totals, double started);
   /// Waits until no more than one call of this loop is running, so that its balancer keeps up.
   void catchUp(const LoopState& state);
   void waitForAll();

@@ -25,6 +25,8 @@ class Workers {
   CpuPool& cpusAlone();
   /// Whether a launch may use devices. It starts them, if their time has come.
   bool offersDevices(const xmp_rt_site& site, const xmp_rt_launch& request);
+  /// Whether the devices could only take cores from the CPU workers.
+  bool areDevicesInTheWay() const;
   /// Builds a kernel for the devices that have started.
   void prepare(const xmp_rt_kernel& kernel);
   /// The devices' fraction of a launch. Absent if the balancer decides.
@@ -82,8 +84,6 @@ class Workers {
   void startCpus();
   void findDevices();
   void startDevices();
-  /// Whether the devices could only take cores from the CPU workers.
-  bool areDevicesInTheWay() const;
   void pinThreads();
   void describe() const;
   /// False while the loader's lock keeps the devices from building a kernel.

@@ -100,7 +100,8 @@ void Loop::startReductions(Coherence& memory) {
 }
 
 void Loop::mayAssign(int reduction) {
-  if (initial[reduction].empty()) initial[reduction] = valueOf(reductions[reduction]);
+  if (reduction < std::ssize(initial) && initial[reduction].empty())
+    initial[reduction] = valueOf(reductions[reduction]);
 }
 
 void Loop::reshape(int kind, std::span<const xmp_rt_widening> axes) {

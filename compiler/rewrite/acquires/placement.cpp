@@ -98,7 +98,8 @@ class Placement {
     const bool launches = functions_.launches(statement);
     const bool repeats = isLoop(statement);
     // Other threads cannot acquire, so they count as code that is not followed.
-    if (launches && !isConcurrent_ && program_.followsOpenMp(statement))
+    if (launches && !isConcurrent_ && program_.followsOpenMp(statement) &&
+        !loops_.launches.contains(statement))
       insertBefore(statement, "XMP_RT_HOST(xmp_rt_host_any(1))", inBlock);
     if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end()) {
       acquireBefore(statement, launch->second, inBlock);

@@ -27,9 +27,13 @@ class Launch {
   Code statements(const Typed<xmp_rt_kernel>& symbol) const {
     const auto launch = pointerToTemporary(recordFor(symbol));
     const Site site = siteOf(placed_);
-    const bool isTested = kernel_.compiled.footprint.hasTests;
-    const Code run = isTested ? assign(kHasRun, RT(xmp_rt_run_if_held)(site, launch))
-                              : (operands_.mayWait ? RT(xmp_rt_run_later) : RT(xmp_rt_run))(site, launch);
+    const bool needsProof = kernel_.code().needsProof;
+    const bool isTested = kernel_.compiled.footprint.hasTests || needsProof;
+    const Code run = isTested
+                         ? assign(kHasRun, needsProof ? RT(xmp_rt_run_if_apart)(
+                                                            site, launch, kernel_.compiled.footprint.hasTests)
+                                                      : RT(xmp_rt_run_if_held)(site, launch))
+                         : (operands_.mayWait ? RT(xmp_rt_run_later) : RT(xmp_rt_run))(site, launch);
     return sequence({sequence(declarations_), sequence(before_), run,
                      isTested ? ifThen(kHasRun, block(after_)) : sequence(after_),
                      placed_.isConcurrent ? RT(xmp_rt_host_any)(1) : Code()});

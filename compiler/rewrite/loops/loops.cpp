@@ -10,6 +10,7 @@
 #include "rewrite/loops/last_writers.h"
 #include "rewrite/loops/launch.h"
 #include "rewrite/loops/narrowing.h"
+#include "rewrite/loops/offer.h"
 #include "rewrite/loops/private_copies.h"
 #include "rewrite/loops/watches.h"
 #include "rewrite/operands.h"
@@ -50,17 +51,20 @@ class LoopRewriter {
     kernel_.reset();
     refusal_ = refusal;
     refusal_->needsOrder &= !reducesPart();
+    refusal_->needsOrder |= needsProof();
   } catch (const UserError& error) {
     // An affine kernel takes each use of the array for one of the section.
-    if (!reducesPart() || !options_.makesGeneralKernels) throw;
+    const bool mayBeGeneral = reducesPart() && options_.makesGeneralKernels && !needsProof();
+    if (!mayBeGeneral && !directive_.isImplied()) throw;
     kernel_.reset();
-    error_ = error;
-    refusal_ = {error.where, error.message};
+    if (!directive_.isImplied()) error_ = error;
+    refusal_ = {error.where, error.message, !mayBeGeneral};
   }
 
   /// For a loop whose affine kernel is missing, or for CPU workers only. Null if it can have no general one.
   const outline::OutlinedLoop* outlineBody(Liveness& liveness) try {
-    const bool isKeptOffDevices = kernel_ && !kernel_->compiled.whyNoGpu.empty() && !directive_.onCpuOnly;
+    const bool isKeptOffDevices =
+        kernel_ && !kernel_->compiled.whyNoGpu.empty() && !directive_.onCpuOnly && !needsProof();
     if (!options_.makesGeneralKernels || (!isKeptOffDevices && (!refusal_ || refusal_->needsOrder)))
       return nullptr;
     general_.emplace(outline::capturesOf(program_, mapping_, loop_, [&](const clang::VarDecl* variable) {
@@ -87,25 +91,26 @@ class LoopRewriter {
         general_.reset();
       const std::string& obstacle = kernel_->compiled.whyNoGpu;
       if (!general_ && !obstacle.empty() && !directive_.onCpuOnly)
-        reporter_.warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + obstacle});
+        warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + obstacle});
       summarise(general_ || obstacle.empty() ? general::kOnAllWorkers : general::kOnCpuWorkers);
       return explain(program_, reporter_, placed_, *kernel_);
     }
     if (finished != kernels.end() && (finished->refusal.empty() || finished->awaitsLink)) {
       if (!finished->obstacle.empty() && !directive_.onCpuOnly)
-        reporter_.warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + finished->obstacle});
+        warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + finished->obstacle});
       summarise(general::summaryOf(*finished));
       return reporter_.remark({refusal_->where, "this makes its kernel a general one: " + refusal_->reason});
     }
     general_.reset();
     if (error_) throw UserError(*error_);
-    if (refusal_) summarise(general::kRunsInOrder);
+    if (refusal_) summarise(directive_.isOffered() ? general::kRunsWithOpenMp : general::kRunsInOrder);
+    const char* outcome = directive_.isOffered() ? general::kStays : general::kInOrder;
     if (finished != kernels.end())
-      return reporter_.warn(Warning::SerialLoop, {directive_.where, general::kInOrder + finished->refusal});
+      return warn(Warning::SerialLoop, {directive_.where, outcome + finished->refusal});
     if (!refusal_) return;
     const bool isElsewhere = refusal_->where != directive_.where && refusal_->where != 0;
-    reporter_.warn(Warning::SerialLoop, {directive_.where, general::kInOrder + refusal_->reason,
-                                         refusal_->where, isElsewhere ? "the cause is here" : ""});
+    warn(Warning::SerialLoop, {directive_.where, outcome + refusal_->reason, refusal_->where,
+                               isElsewhere ? "the cause is here" : ""});
   }
 
   bool uses(const general::Finished& kernel) const {
@@ -122,23 +127,29 @@ class LoopRewriter {
 
   /// All but the launch, which must come before what this puts at the same place.
   void rewrite(Liveness& liveness, SharedScalars& shared) {
+    if (directive_.isImplied() && !directive_.on && !kernel_ && !general_ && !placed_.isShared) return;
     checkReadsAfter(liveness);
     if (!kernel_ && directive_.on) shared.check(placed_, nest_);
     if (directive_.profile) editor_.atStart(RT(xmp_rt_profile)(siteOf(placed_)));
     Codes opening = reductions_.declarations;
     Codes closing{copyIn_};
     if (guards_) llvm::append_range(opening, guards_->declarations);
+    // Every thread of a team runs this code, and only one may touch the reductions.
+    const bool mayHaveTeam = isOffered() && !directive_.on;
+    if (mayHaveTeam) std::tie(onceMet_, opening, closing) = std::tuple(opening, Codes(), Codes());
     if (options_.check)
       opening.push_back(
           guard(name<int>("checked_loop"), RT(xmp_rt_check_loop_begin)(), RT(xmp_rt_check_loop_end)));
     if (directive_.on || directive_.byTasks) {
-      const Int begin = RT(xmp_rt_loop_begin)(siteOf(placed_), referenceTo(placed_, loop_.on),
-                                              loop_.reductions.size(), reductions_.list);
+      const Int begin = RT(xmp_rt_loop_begin)(
+          siteOf(placed_), referenceTo(placed_, loop_.on),
+          llvm::count_if(loop_.reductions, [](const Loop::Reduction& each) { return !each.isLocal; }),
+          reductions_.list);
       opening.insert(opening.end(), {guard(name<int>("loop"), begin, RT(xmp_rt_loop_leave)), copyOut_});
       closing.push_back(RT(xmp_rt_loop_end)());
       rewriteEarlyExits(program_, loop_, sequence({sequence(closing), copyOut_}), editor_, reporter_);
     }
-    if (!outer_.declaresIndex &&
+    if (!outer_.declaresIndex && !(directive_.isImplied() && isListedPrivate(outer_.index)) &&
         (liveness.readAfter(placed_.function, outer_.statement, outer_.index) != nullptr ||
          (general_ && mayBeReadUnnamed(program_, placed_, outer_.index, options_.isWholeProgram))))
       keepLastIndex(opening, closing);
@@ -148,8 +159,10 @@ class LoopRewriter {
       if (loop.axis >= 0)
         body.push_back(declare(windowOf(placed_, loop.axis), RT(xmp_rt_loop_window)(loop.axis), kConstant));
     LastWriters writers;
-    if (!kernel_ || placed_.isShared || options_.check || (directive_.on && mayFallBack())) {
-      if (loop_.isOnDevices() && directive_.on && (!kernel_ || options_.check || mayFallBack()))
+    if (!kernel_ || placed_.isShared || options_.check ||
+        (directive_.on && (mayFallBack() || directive_.isImplied()))) {
+      if (loop_.isOnDevices() && directive_.on && !directive_.isOffered() &&
+          (!kernel_ || options_.check || mayFallBack()))
         writers =
             followLastWriters(program_, mapping_, loop_, kernel_ ? &*kernel_ : nullptr, options_, editor_);
       runAsHostCode(body);
@@ -165,18 +178,20 @@ class LoopRewriter {
     body.push_back(hole());
     editor_.replaceDirective(
         placed_, block({sequence(opening), directive_.reshaping ? inBoxes(sequence(body)) : sequence(body),
-                        sequence(closing), copyOut_}));
+                        sequence(closing), mayHaveTeam ? Code() : copyOut_}));
     if (sequence(writers.before) || sequence(writers.after))
       editor_.wrap(outer_.statement,
                    block({inThisInstance(writers.before), hole(), inThisInstance(writers.after)}));
     startIterationsWith(loop_, sequence(reductions_.tracking), editor_);
     startIterationsWith(loop_, writers.eachIteration, editor_);
     if (options_.check) markIterations();
+    if (isOffered()) offer_.guardHostForm(editor_);
   }
 
   void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
-    mayWait_ = kernel_ && next.kernel_ && !general_ && !next.general_ && !placed_.isShared &&
-               !options_.check && guards_->after.empty() && !mayFallBack() && !next.mayFallBack() &&
+    mayWait_ = kernel_ && next.kernel_ && !directive_.isImplied() && !next.directive_.isImplied() &&
+               !general_ && !next.general_ && !placed_.isShared && !options_.check &&
+               guards_->after.empty() && !mayFallBack() && !next.mayFallBack() &&
                mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
     if (mayWait_)
       reporter_.remark({directive_.where, "on CPU workers, this loop may run in one pass with the next"});
@@ -184,8 +199,15 @@ class LoopRewriter {
 
   /// The loop stays, never run, so that the user's variables and functions remain used.
   void launch(RewrittenLoops& result) {
+    isTiled_ = kernel_ && kernel_->compiled.forms.back().cpu.isTiled;
     if (kernel_) launchAffine(result);
     if (general_) launchGeneral(result);
+  }
+
+  /// Goes around the launches of all of a template's instantiations, so it must be the same for each.
+  void offer() {
+    if (isOffered())
+      offer_.open(kernel_ || placed_.isShared, isTiled_ && !placed_.isShared, onceMet_, editor_);
   }
 
   void launchAffine(RewrittenLoops& result) {
@@ -203,7 +225,7 @@ class LoopRewriter {
     llvm::append_range(statements, guards_->after);
     editor_.wrap(
         outer_.statement,
-        kernel_->compiled.footprint.hasTests
+        kernel_->compiled.footprint.hasTests || needsProof()
             ? ifThen(all({launchCondition(), blockValue({declare(kHasRun), block(statements), kHasRun})}),
                      block({copyOut_}), hole())
             : ifThen(launchCondition(), block({sequence(statements), copyOut_}), hole()));
@@ -240,7 +262,9 @@ class LoopRewriter {
     result.launches.try_emplace(outer_.statement, std::vector<const clang::Stmt*>{placed_.marker, outer_.from,
                                                                                   outer_.bound, outer_.step});
     const Code launch = generalLaunchOf(*general_, reductions_.list, kernel_.has_value(), editor_);
-    editor_.wrap(outer_.statement, ifThen(all({instanceTest_, launch}), block({copyOut_}), hole()));
+    editor_.wrap(outer_.statement,
+                 ifThen(all({isOffered() ? offer_.launches() : Int(), instanceTest_, launch}),
+                        block({copyOut_}), hole()));
     // Through the functions that it calls, it may reach any of the file's arrays and closures.
     for (const clang::ValueDecl* variable : general_->variables)
       if (llvm::isa_and_nonnull<clang::VarDecl>(variable) &&
@@ -253,6 +277,18 @@ class LoopRewriter {
       if (!isWithin(placed_.context, at(lambda), placed_.body) &&
           llvm::none_of(lambda->captures(), std::mem_fn(&clang::LambdaCapture::capturesVLAType)))
         result.closures.insert(lambda->getLambdaClass());
+  }
+
+  bool isOffered() const { return directive_.isOffered() && (kernel_ || general_ || placed_.isShared); }
+  bool needsProof() const { return directive_.hostForm == Directive::HostForm::InOrder; }
+  bool isListedPrivate(const clang::VarDecl* variable) const {
+    return llvm::any_of(directive_.privates,
+                        [&](const Item& item) { return variableOf(placed_[item.object]) == variable; });
+  }
+
+  /// Nobody has asked for an implied loop to run on a device, so its build must not fail for that.
+  void warn(Warning kind, const UserError& warning) const {
+    directive_.isImplied() ? reporter_.inform(warning) : reporter_.warn(kind, warning);
   }
 
   bool reducesPart() const {
@@ -284,7 +320,11 @@ class LoopRewriter {
     if (options_.check)
       tests = all(
           {RT(xmp_rt_check_is_launch)(), test(ir::Op::Or, RT(xmp_rt_check_is_repeat)(), tests ? tests : 1)});
-    return instanceTest_ || tests ? all({instanceTest_, tests}) : 1;
+    const Int isLauncher = isOffered() ? offer_.launches() : directive_.on ? Int() : RT(xmp_rt_may_launch)();
+    tests = all(
+        {isLauncher, instanceTest_, tests,
+         needsProof() && directive_.condition ? valueOf(placed_.operand(*directive_.condition)) : Code()});
+    return tests ? tests : 1;
   }
 
   /// Runs a reshaped nest once for each of its boxes.
@@ -315,9 +355,7 @@ class LoopRewriter {
           (kernel_ ? !kernel_->lastValues.restored.contains(loop.index) : loop.axis >= 0))
         lost.push_back(loop.index);
     for (const clang::VarDecl* variable : lost) {
-      if (llvm::any_of(directive_.privates,
-                       [&](const Item& item) { return variableOf(placed_[item.object]) == variable; }))
-        continue;
+      if (isListedPrivate(variable)) continue;
       if (const clang::Expr* read = liveness.readAfter(placed_.function, nest_.front().statement, variable))
         throw UserError{
             at(read),
@@ -354,7 +392,7 @@ class LoopRewriter {
   }
 
   void runAsHostCode(Codes& before) {
-    if (loop_.isOnDevices() || directive_.profile) {
+    if ((loop_.isOnDevices() || directive_.profile) && !directive_.isImplied()) {
       const auto [first, last, step] = ownIterationsOf(placed_, outer_);
       const Long trips = name<long>("trips_in_order");
       const auto started = name<double>("started");
@@ -409,7 +447,9 @@ class LoopRewriter {
   // If there is a kernel.
   Assumptions assumptions_;
   std::optional<KernelGuards> guards_;
-  bool mayWait_ = false;
+  bool mayWait_ = false, isTiled_ = false;
+  const Offer offer_{loop_};
+  Codes onceMet_;  ///< Declarations for within the offer.
 };
 
 }  // namespace
@@ -423,10 +463,17 @@ RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const 
   for (const Placed& placed : program.directives)
     if (placed.directive.isLoop())
       editor.within(placed.function, [&] {
-        auto loop = std::make_unique<LoopRewriter>(program, mapping, editor, reporter, options,
-                                                   loopOf(program, mapping, facts, reporter, placed));
-        loop->makeKernel(tags);
-        loops.push_back(std::move(loop));
+        try {
+          auto loop = std::make_unique<LoopRewriter>(program, mapping, editor, reporter, options,
+                                                     loopOf(program, mapping, facts, reporter, placed));
+          loop->makeKernel(tags);
+          loops.push_back(std::move(loop));
+        } catch (const UserError& error) {
+          if (!placed.directive.isImplied() || placed.directive.on) throw;
+          reporter.inform(
+              {placed.directive.where,
+               (placed.directive.isOffered() ? general::kStays : general::kInOrder) + error.message});
+        }
       });
   Liveness liveness(program);
   SharedScalars shared(program, mapping, reporter, liveness);
@@ -450,6 +497,7 @@ RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const 
     loops[next - 1]->considerRunningWith(*loops[next], escapes);
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->launch(result); });
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->takeTurns(); });
+  for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->offer(); });
   return result;
 }
 

@@ -138,6 +138,7 @@ class CpuScheduler {
                     contraction->rows.variable->name, contraction->columns.variable->name,
                     contraction->byRow.size() + contraction->byColumn.size());
     schedule.laneBytes = laneBytesOf(contraction->sweep.loop.body);
+    schedule.isTiled = true;
     if (nest.size() == 2) schedule.grain = kTileRows;
     (nest.size() > 2 ? nest[nest.size() - 3]->body : body_) = inCpuTiles(kernel_, strips_, *contraction);
     return true;

@@ -15,6 +15,8 @@ inline constinit std::atomic<Workers*> protecting = nullptr;
 /// Set once the program has started a thread or installed a signal's handler. Those may use an array at any
 /// time.
 inline constinit std::atomic<bool> isProgramWatching = false;
+/// Set once some thread of the program's has ThreadState::isFromFirst.
+inline constinit std::atomic<bool> hasFirstStartedThreads = false;
 
 /// Null unless the program is calling, and pages may be protected.
 inline Workers* protectingWorkers() {

@@ -92,11 +92,13 @@ int changeMask(Change change, int how, const sigset_t* set, sigset_t* old) {
 struct ThreadStart {
   void* (*routine)(void*);
   void* argument;
+  bool isRuntimes, isFromFirst;
 };
 
-void* startOwnThread(void* given) {
-  thisThread.isRuntimes = true;
+void* startThread(void* given) {
   const ThreadStart start = *std::unique_ptr<ThreadStart>(static_cast<ThreadStart*>(given));
+  thisThread.isRuntimes = start.isRuntimes;
+  thisThread.isFromFirst = start.isFromFirst;
   return start.routine(start.argument);
 }
 
@@ -146,12 +148,11 @@ int interposedPthreadSigmask(int how, const sigset_t* set, sigset_t* old) {
 
 int interposedPthreadCreate(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
                             void* argument) {
-  if (!thisThread.isInRuntime()) {
-    noteWatching();
-    return XMP_NEXT(pthread_create)(thread, attributes, routine, argument);
-  }
-  auto start = std::make_unique<ThreadStart>(routine, argument);
-  const int error = XMP_NEXT(pthread_create)(thread, attributes, startOwnThread, start.get());
+  noteWatching();
+  const bool isRuntimes = thisThread.isInRuntime() && !thisThread.startsProgramsThreads;
+  auto start = std::make_unique<ThreadStart>(routine, argument, isRuntimes, gettid() == getpid());
+  if (!isRuntimes && start->isFromFirst) hasFirstStartedThreads = true;
+  const int error = XMP_NEXT(pthread_create)(thread, attributes, startThread, start.get());
   if (error == 0) std::ignore = start.release();
   return error;
 }

@@ -7,8 +7,8 @@
 namespace xmp {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTotals, iterations, tasks, steals, stealsAcross, launches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, cuda, opencl, callsInOrder, stealing,
-                                   workers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, cuda, opencl, callsInOrder,
+                                   callsWithOpenMp, stealing, workers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, toDevices, fromDevices, betweenDevices, mpi)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostTraffic, fetched, outdated)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, loops, arrays, hostCode, waits)
@@ -63,6 +63,7 @@ LoopTotals& LoopTotals::operator+=(const LoopTotals& other) {
   cuda += other.cuda;
   opencl += other.opencl;
   callsInOrder += other.callsInOrder;
+  callsWithOpenMp += other.callsWithOpenMp;
   stealing.insert(other.stealing.begin(), other.stealing.end());
   for (const auto& [name, totals] : other.workers) workers[name] += totals;
   return *this;
@@ -107,6 +108,7 @@ std::string formatJson(const std::vector<Report>& ranks) {
                      {"line", place.second},
                      {"calls", loop.calls},
                      {"calls_in_order", loop.callsInOrder},
+                     {"calls_with_openmp", loop.callsWithOpenMp},
                      {"seconds", loop.seconds},
                      {"iterations", {{"cpu", loop.cpu}, {"cuda", loop.cuda}, {"opencl", loop.opencl}}}});
     if (!loop.workers.empty()) loops.back()["stealing"] = fmt::format("{}", fmt::join(loop.stealing, "; "));
@@ -137,7 +139,9 @@ std::string formatTable(const std::vector<Report>& ranks) {
     const auto addRow = [&](const std::string& rank, const LoopTotals& loop) {
       table += fmt::format("{:>5} {:>8} {:>10.4f} {:>12} {:>12} {:>12}  {}:{}{}\n", rank, loop.calls,
                            loop.seconds, loop.cpu, loop.cuda, loop.opencl, place.first, place.second,
-                           loop.callsInOrder > 0 ? fmt::format(" ({} in order)", loop.callsInOrder) : "");
+                           loop.callsInOrder > 0      ? fmt::format(" ({} in order)", loop.callsInOrder)
+                           : loop.callsWithOpenMp > 0 ? fmt::format(" ({} with OpenMP)", loop.callsWithOpenMp)
+                                                      : "");
     };
     for (size_t rank = 0; ranks.size() > 1 && ranks.size() <= kMostRanksListed && rank < ranks.size(); ++rank)
       if (ranks[rank].loops.contains(place)) addRow(std::to_string(rank), ranks[rank].loops.at(place));

@@ -36,6 +36,7 @@ struct LoopTotals {
   Index opencl = 0;
   Index callsInOrder =
       0;  ///< Those in which one thread ran it as host code. Their iterations count as the CPU's.
+  Index callsWithOpenMp = 0;         ///< The same for OpenMP's threads.
   std::set<std::string> stealing{};  ///< Where tasks changed hands, if its workers steal.
   std::map<WorkerName, WorkerTotals> workers{};
 

@@ -1,0 +1,223 @@
+#include "rewrite/models/uses.h"
+
+#include "sema/update.h"
+#include "support/reductions.h"
+
+namespace xmp::models {
+namespace {
+
+using clang::Expr;
+using clang::Stmt;
+using clang::VarDecl;
+
+/// The name that holderOf() finds.
+const Expr* holderNameOf(const Expr* expr) {
+  expr = expr->IgnoreParenImpCasts();
+  const Expr* whole = takenFrom(expr);
+  if (whole == nullptr) return isa<clang::DeclRefExpr>(expr) ? expr : nullptr;
+  return whole->getType()->isPointerType() ? nullptr : holderNameOf(whole);
+}
+
+/// Follows the paths through some code, and notes whether one reads a scalar that it has not assigned.
+class FirstReads {
+ public:
+  explicit FirstReads(const VarDecl* variable) : variable_(variable) {}
+
+  /// Returns whether it is assigned after the code, given that of before.
+  bool visit(const Stmt* code, bool isAssigned) {
+    if (code == nullptr || isa<clang::UnaryExprOrTypeTraitExpr>(code)) return isAssigned;
+    if (isa<clang::DeclRefExpr>(code)) isFound |= !isAssigned && variableOf(code) == variable_;
+    if (const auto* binary = dyn_cast<clang::BinaryOperator>(code)) {
+      if (binary->getOpcode() == clang::BO_Assign &&
+          isa<clang::DeclRefExpr>(binary->getLHS()->IgnoreParens()) &&
+          variableOf(binary->getLHS()) == variable_) {
+        visit(binary->getRHS(), isAssigned);
+        return true;
+      }
+      if (binary->isLogicalOp())
+        return choose(visit(binary->getLHS(), isAssigned), binary->getRHS(), nullptr);
+    }
+    if (const auto* choice = dyn_cast<clang::AbstractConditionalOperator>(code);
+        isa_and_nonnull<clang::ConditionalOperator>(choice))
+      return choose(visit(choice->getCond(), isAssigned), choice->getTrueExpr(), choice->getFalseExpr());
+    if (const auto* choice = dyn_cast<clang::IfStmt>(code)) {
+      isAssigned = visit(choice->getConditionVariableDeclStmt(), visit(choice->getInit(), isAssigned));
+      return choose(visit(choice->getCond(), isAssigned), choice->getThen(), choice->getElse());
+    }
+    if (const auto* loop = dyn_cast<clang::ForStmt>(code)) {
+      isAssigned = visit(loop->getCond(), visit(loop->getInit(), isAssigned));
+      choose(isAssigned, loop->getBody(), loop->getInc());
+      return isAssigned;
+    }
+    // Control may come to a label from anywhere, and to a case from its `switch`.
+    if (isa<clang::LabelStmt>(code)) isAssigned = false;
+    if (isa<clang::SwitchCase>(code)) isAssigned = atSwitch_;
+    const bool outerSwitch = std::exchange(atSwitch_, isa<clang::SwitchStmt>(code) ? isAssigned : atSwitch_);
+    bool after = isAssigned;
+    for (const Stmt* part : partsOf(code)) after = visit(part, after);
+    atSwitch_ = outerSwitch;
+    const bool maySkip =
+        isLoop(code) || isa<clang::SwitchStmt, clang::CXXTryStmt, clang::BinaryConditionalOperator>(code);
+    return maySkip ? isAssigned && after : after;
+  }
+
+  bool isFound = false;
+
+ private:
+  bool choose(bool isAssigned, const Stmt* one, const Stmt* other) {
+    const bool first = visit(one, isAssigned);
+    return visit(other, isAssigned) && first;
+  }
+
+  const VarDecl* variable_;
+  bool atSwitch_ = false;
+};
+
+/// Calls `visit` with the statements in some code, whose values nothing uses, until it returns true for one
+/// around them.
+void forEachStatement(const Stmt* code, const std::function<bool(const Stmt*)>& visit) {
+  if (code == nullptr || (!isa<clang::CompoundStmt>(code) && visit(code)) ||
+      isa<Expr, clang::DeclStmt, clang::ReturnStmt>(code))
+    return;
+  if (const auto* choice = dyn_cast<clang::IfStmt>(code)) {
+    forEachStatement(choice->getThen(), visit);
+    forEachStatement(choice->getElse(), visit);
+  } else if (const auto* loop = dyn_cast<clang::DoStmt>(code)) {
+    forEachStatement(loop->getBody(), visit);
+  } else if (const auto parts = partsOf(code); !parts.empty()) {
+    for (const Stmt* part :
+         llvm::ArrayRef(parts).take_back(isa<clang::CompoundStmt>(code) ? parts.size() : 1))
+      forEachStatement(part, visit);
+  }
+}
+
+}  // namespace
+
+std::vector<const VarDecl*> outerVariablesOf(const clang::ASTContext& context, const Stmt* code) {
+  std::vector<const VarDecl*> found;
+  std::set<const VarDecl*> seen{nullptr};
+  forEach<clang::DeclRefExpr>(code, [&](const clang::DeclRefExpr* name) {
+    const VarDecl* variable = variableOf(name);
+    if (seen.insert(variable).second && !variable->isImplicit() && !isWithin(context, at(variable), code))
+      found.push_back(variable);
+  });
+  return found;
+}
+
+const Expr* findName(const clang::ASTContext& context, const Stmt* code, const std::string& name) {
+  const Expr* found = nullptr;
+  contains(code, [&](const Stmt* each) {
+    const auto* member = dyn_cast<clang::MemberExpr>(each);
+    if (!isa<clang::DeclRefExpr>(each) &&
+        (member == nullptr || !isa<clang::CXXThisExpr>(member->getBase()->IgnoreParenImpCasts())))
+      return false;
+    const clang::ValueDecl* declaration = declarationOf(llvm::cast<Expr>(each));
+    if (identifierOf(declaration) == name && !isWithin(context, at(declaration), code))
+      found = llvm::cast<Expr>(each);
+    return found != nullptr;
+  });
+  return found;
+}
+
+long countMentions(const Stmt* code, const VarDecl* variable) {
+  long count = 0;
+  forEach<clang::DeclRefExpr>(
+      code, [&](const clang::DeclRefExpr* name) { count += variableOf(name) == variable ? 1 : 0; });
+  return count;
+}
+
+const VarDecl* holderOf(const Expr* expr) {
+  return expr != nullptr ? variableOf(holderNameOf(expr)) : nullptr;
+}
+
+bool mayWrite(const Stmt* code, const VarDecl* variable) {
+  if (variable->getASTContext()
+          .getBaseElementType(variable->getType().getNonReferenceType())
+          .isConstQualified())
+    return false;
+  std::set<const Expr*> reads;
+  forEach<Expr>(code, [&](const Expr* each) {
+    if (isa<clang::UnaryExprOrTypeTraitExpr>(each))
+      forEach<Expr>(each, [&](const Expr* part) { reads.insert(part); });
+    const auto* cast = dyn_cast<clang::ImplicitCastExpr>(each);
+    if (cast == nullptr) return;
+    const clang::QualType reached = cast->isPRValue() ? cast->getType()->getPointeeType() : cast->getType();
+    const Expr* operand = cast->getSubExpr()->IgnoreParenImpCasts();
+    if (const auto* address = dyn_cast<clang::UnaryOperator>(operand);
+        address != nullptr && address->getOpcode() == clang::UO_AddrOf)
+      operand = address->getSubExpr();
+    if (cast->getCastKind() == clang::CK_LValueToRValue || (!reached.isNull() && reached.isConstQualified()))
+      reads.insert(holderNameOf(operand));
+  });
+  return contains(code, [&](const Stmt* each) {
+    return isa<clang::DeclRefExpr>(each) && variableOf(each) == variable &&
+           !reads.contains(llvm::cast<Expr>(each));
+  });
+}
+
+bool assigns(const Stmt* code, const VarDecl* variable) {
+  return contains(code, [&](const Stmt* each) { return holderOf(assignedBy(each)) == variable; });
+}
+
+bool readsFirst(const Stmt* code, const VarDecl* variable) {
+  FirstReads reads(variable);
+  reads.visit(code, false);
+  return reads.isFound;
+}
+
+std::string reductionOperatorOf(const clang::ASTContext& context, const Stmt* code, const VarDecl* variable) {
+  std::set<std::string> operators;
+  long mentioned = 0;
+  forEachStatement(code, [&](const Stmt* each) {
+    const std::optional<Update> update =
+        mentions(each, variable) ? plainUpdateOf(context, each) : std::nullopt;
+    if (!update || update->captured != nullptr || holderOf(update->target) != variable ||
+        countMentions(update->target, variable) != 1 || mentions(update->operand, variable) ||
+        contains(update->target, [&](const Stmt* part) {
+          return isa<clang::MemberExpr>(part) && holderOf(llvm::cast<Expr>(part)) == variable;
+        }))
+      return false;
+    const clang::QualType type = update->target->getType();
+    if (!type->isRealType() || type->isBooleanType() || type->isEnumeralType() ||
+        (type->isIntegerType() && update->operand != nullptr && !update->operand->getType()->isIntegerType()))
+      return false;
+    operators.insert(llvm::StringRef(spellingOf(update->op)).ltrim('f').str());
+    mentioned += countMentions(each, variable);
+    return true;
+  });
+  return operators.size() == 1 && mentioned == countMentions(code, variable) ? *operators.begin() : "";
+}
+
+std::optional<Extremum> extremumOf(const clang::ASTContext& context, const Stmt* code,
+                                   const VarDecl* variable) {
+  std::optional<Extremum> found;
+  forEach<clang::IfStmt>(code, [&](const clang::IfStmt* choice) {
+    const auto* test = dyn_cast_or_null<clang::BinaryOperator>(
+        choice->getCond() != nullptr ? choice->getCond()->IgnoreParenImpCasts() : nullptr);
+    const auto* block = dyn_cast<clang::CompoundStmt>(choice->getThen());
+    if (test == nullptr || !test->isRelationalOp() || block == nullptr || choice->getElse() != nullptr ||
+        countMentions(code, variable) != 2 || countMentions(block, variable) != 1)
+      return;
+    const bool isLeft = variableOf(test->getLHS()) == variable;
+    if (!isLeft && variableOf(test->getRHS()) != variable) return;
+    Extremum made{fmt::format("{}{}", test->getOpcodeStr().size() == 1 ? "first" : "last",
+                              test->getOpcodeStr().starts_with("<") == isLeft ? "max" : "min"),
+                  {}};
+    for (const Stmt* each : block->body()) {
+      const auto* assignment = dyn_cast<clang::BinaryOperator>(each);
+      const VarDecl* target = assignment != nullptr && assignment->getOpcode() == clang::BO_Assign
+                                  ? variableOf(assignment->getLHS())
+                                  : nullptr;
+      if (target == nullptr || !target->getType()->isRealType() ||
+          (target == variable
+               ? !isSameObject(context, assignment->getRHS(), isLeft ? test->getRHS() : test->getLHS())
+               : countMentions(code, target) != 1))
+        return;
+      if (target != variable) made.locations.push_back(target);
+    }
+    if (made.locations.size() + 1 == block->size()) found = made;
+  });
+  return found;
+}
+
+}  // namespace xmp::models

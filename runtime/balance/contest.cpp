@@ -1,0 +1,42 @@
+#include "balance/contest.h"
+
+#include <algorithm>
+
+namespace xmp {
+namespace {
+
+/// A first call also pays for touching its memory and its code.
+constexpr int kFirstCalls = 2;
+constexpr int kChances = 4;
+constexpr double kLeastLead = 0.03;
+constexpr double kSpentOnTrials = 0.01;
+/// A kernel that is no slower than this in its first call gets a second at once.
+constexpr double kPromising = 1.2;
+/// How far a pace follows a slower call, which may only have been disturbed.
+constexpr double kRise = 0.25;
+
+}  // namespace
+
+Contest::Form Contest::leader() const {
+  return pace_[Kernel] < (1 - kLeastLead) * pace_[Host] ? Kernel : Host;
+}
+
+Contest::Form Contest::next() const {
+  if (calls_[Host] < kFirstCalls) return Host;
+  if (calls_[Kernel] == 0 || (calls_[Kernel] < kFirstCalls && pace_[Kernel] < kPromising * pace_[Host]))
+    return Kernel;
+  const Form other = leader() == Host ? Kernel : Host;
+  const double loss = std::max((pace_[other] / pace_[leader()]) - 1, kLeastLead);
+  return leadingCalls_ * kSpentOnTrials >= loss ? other : leader();
+}
+
+void Contest::observe(Form form, double iterations, double seconds) {
+  leadingCalls_ = calls_[Kernel] > 0 && form == leader() ? leadingCalls_ + 1 : 0;
+  const double pace = std::max(seconds, 1e-9) / std::max(iterations, 1.0);
+  pace_[form] = calls_[form] == 0 ? pace : std::min(pace, pace_[form] + (kRise * (pace - pace_[form])));
+  calls_[form] = std::min(calls_[form] + 1, kChances);
+}
+
+bool Contest::isLost() const { return calls_[Kernel] == kChances && leader() == Host; }
+
+}  // namespace xmp
