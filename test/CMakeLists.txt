@@ -63,7 +63,7 @@ endforeach()
 if(XMP_CUDART)
   foreach(program ../examples/advection.c ../examples/nbody.c ../examples/power_method.c
       ../examples/unequal_nodes.c programs/atomics.c
-      programs/blocked_products.c programs/host_data.cpp programs/linked_structures.c programs/reductions.c
+      programs/blocked_products.c programs/host_data.cpp programs/linked_structures.c programs/openmp_loops.c programs/reductions.c
       programs/spawns.c programs/wide_groups.c
       spec/coarray_strides.c)
     get_filename_component(name ${program} NAME_WE)

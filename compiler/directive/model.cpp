@@ -83,6 +83,10 @@ void checkOpenAcc(const ModelDirective& directive) {
     if (clause.name == "reduction" &&
         !isAmong(clause.modifier, {"+", "-", "*", "max", "min", "&", "|", "^", "&&", "||"}))
       throw UserError{clause.where, "expected a reduction operator and a colon: + * max min & | ^ && ||"};
+    if (clause.modifier.find("zero") != std::string::npos)
+      throw UserError{
+          clause.where,
+          "'zero' cannot be honoured, since the device shares the host's memory; set the elements in a loop"};
     // The device would run another function than the one that is called.
     if (clause.name == "bind") throw unsupported(clause.where, "'bind'");
   }

@@ -63,7 +63,8 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   Reporter& reporter = parsed.reporter;
   const Program program(parsed.context, parsed.stream);
   if (parsed.modelStage != ModelStage::Done) {
-    models::respell(parsed, program, options.parsing.models);
+    // A check runs a loop as host code too, and cannot follow its threads.
+    models::respell(parsed, program, options.parsing.models, !options.check);
     return {};
   }
   std::set<Location> respelled;

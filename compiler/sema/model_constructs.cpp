@@ -30,7 +30,8 @@ bool ModelConstructs::isUpdate(const ModelDirective& directive, const clang::Stm
       directive.has({"read", "write", "seq_cst", "acq_rel", "acquire", "release"}))
     return false;
   const std::optional<Update> update = plainUpdateOf(program_.context, statement);
-  return update && (update->captured != nullptr) == directive.has({"capture"});
+  return update && (update->captured != nullptr) == directive.has({"capture"}) &&
+         (update->captured == nullptr || update->op != XMP_RT_PRODUCT);
 }
 
 bool ModelConstructs::needsThreads(const ModelDirective& directive, const clang::Stmt* statement,
@@ -51,7 +52,10 @@ std::optional<NotAKernel> ModelConstructs::threadUseIn(
   std::optional<NotAKernel> found;
   const auto note = [&](const ModelDirective& directive, const clang::Stmt* statement) {
     if (!found && (directive.words.empty() || needsThreads(directive, statement, mayNest)))
-      found = {directive.where, fmt::format("holds the directive '{}'", directive.name())};
+      found = {directive.where, directive.is({"atomic"}) ? "holds an 'atomic' of a form that kernels lack"
+                                : directive.is({"critical"})
+                                    ? "holds a 'critical' that is not one update"
+                                    : fmt::format("holds the directive '{}'", directive.name())};
   };
   for (const ModelDirective* directive : all)
     if (!directive->isConstruct() && isWithin(program_.context, directive->where, code))

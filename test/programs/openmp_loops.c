@@ -115,7 +115,7 @@ int main(void) {
   long sum = 0;
 
   PARALLEL_FOR(int k = 0; k < N; k++) a[k] = k % 13;
-#pragma omp parallel for private(j, x) schedule(static, 4)
+#pragma omp parallel for private(j, x)
   for (i = 0; i < N; i++)
     for (j = 0; j < M; j++) {
       x = a[i] + j;

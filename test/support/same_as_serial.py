@@ -1,7 +1,7 @@
 """Check that programs print what they print with their directives ignored.
 
 A program is a source file or a folder of them. In its first comment, `ranks: 2 4` replaces the rank
-counts, and `self-checking` marks one with no serial meaning, which must print `ok`.
+counts, `xmpcc: --option` adds an option, and `self-checking` marks one with no serial meaning, which must print `ok`.
 """
 
 from __future__ import annotations
@@ -34,10 +34,11 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
     if "self-checking" not in heading:
         run(["g++" if is_cxx else "gcc", "-O2", *standard, *sources, "-lm", "-o", binary])
         expected = run([binary]).output
-    warnings = run([xmpcc, "-O2", "--verify-ir", *standard, *flags, *sources, "-o", binary]).errors
+    options = re.findall(r"xmpcc: (-\S+)", heading)
+    warnings = run([xmpcc, "-O2", "--verify-ir", *standard, *flags, *options, *sources, "-o", binary]).errors
     ranks = re.search(r"ranks: ([\d ]+)", heading)
     splits_itself = any(re.search(r"schedule\(|device spawn", source.read_text()) for source in sources)
-    offloads = any("device loop" in source.read_text() for source in sources)
+    offloads = any(re.search("device loop|--device-loops", source.read_text()) for source in sources)
     facts = {
         "expected": expected,
         "ranks": ranks and ranks[1].split(),

@@ -94,7 +94,10 @@ class Placement {
   }
 
   void visit(const Stmt* statement, bool inBlock) {
-    if (statement == nullptr) return;
+    // A marker's empty branch has no text of its own.
+    if (statement == nullptr ||
+        (isa<clang::CompoundStmt>(statement) && statement->getBeginLoc() == statement->getEndLoc()))
+      return;
     const bool launches = functions_.launches(statement);
     const bool repeats = isLoop(statement);
     // Other threads cannot acquire, so they count as code that is not followed.

@@ -46,7 +46,9 @@ void Walk::visitOpenAccLoop(const ModelDirective& directive, const Rest& rest, c
     try {
       if (around.offload == nullptr)
         throw NotAKernel{directive.where,
-                         "it is in no 'parallel' or 'kernels' construct of its own function"};
+                         directive.has({"gang"})
+                             ? "it is in no 'parallel' or 'kernels' construct of its own function"
+                             : ""};
       if (proves && !looksIndependent(file_, rest.statement)) throw NotAKernel{directive.where, kUnproved};
       loop.emplace(file_, &directive, rest.statement, around,
                    proves ? Directive::HostForm::InOrder : Directive::HostForm::Parallel);

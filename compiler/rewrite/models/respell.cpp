@@ -47,7 +47,7 @@ Plan planOfOthers(Planner& planner, const ModelOptions& options, const std::set<
 
 }  // namespace
 
-void respell(const Parsed& parsed, const Program& program, const ModelOptions& options) {
+void respell(const Parsed& parsed, const Program& program, const ModelOptions& options, bool makesLoops) {
   const ModelConstructs constructs(program, parsed.stream);
   for (const ModelDirective* each : constructs.all)
     if (each->model == Model::OpenAcc && options.openAcc && !each->flaw.empty())
@@ -57,7 +57,7 @@ void respell(const Parsed& parsed, const Program& program, const ModelOptions& o
   const File file{program, constructs, liveness};
   Source source(parsed.context, parsed.stream, parsed.respelling);
   Planner planner(file, parsed.stream, source, parsed.respelling);
-  planner.makesLoops = parsed.modelStage == ModelStage::Due;
+  planner.makesLoops = parsed.modelStage == ModelStage::Due && makesLoops;
   std::vector<Plan> plans;
   std::set<Location> planned;
   for (const clang::FunctionDecl* function : program.functions)

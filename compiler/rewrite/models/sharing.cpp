@@ -98,7 +98,9 @@ class Classifier {
     if (!llvm::is_contained(kOperators, clause.modifier) ||
         (!isMember && !plainType(context_, type)->isArithmeticType()))
       refuse(fmt::format("the reduction of '{}' is not one of numbers by a built-in operator", item));
-    result_.reductions.emplace_back(clause.modifier == "-" ? "+" : clause.modifier, item);
+    const std::string op = clause.modifier == "-" ? "+" : clause.modifier;
+    // gcc adds truth values as bytes.
+    result_.reductions.emplace_back(type->isBooleanType() && op == "+" ? "||" : op, item);
   }
 
   /// That of a `simd` loop gets its last value.
@@ -223,6 +225,8 @@ class Classifier {
         if (clause.name == "reduction" &&
             llvm::any_of(clause.items, [&](const auto& item) { return item[0].text == name; }))
           op = clause.modifier == "-" ? "+" : clause.modifier;
+    // A kernel checks the updates of its reductions, and the team's own loop needs no clause.
+    if (op.empty() && isOfTeam_ && mayBeSumOfParts(variable)) op = "+";
     const bool isTemporary = isUsedOnlyHere(variable) ||
                              (isScalar(variable) && !readsFirst(loop_, variable) && !isReadLater(variable));
     if (isOfTeam_ && !isTemporary && (op.empty() ? isStatic() : mayTellThreadsApart()))
@@ -256,6 +260,19 @@ class Classifier {
       loops += llvm::count_if(file_.constructs.before(each), std::mem_fn(&ModelDirective::isLoop));
     });
     return isStatic() ? hasNumbers || loops > 1 || !around_.isInTeam() : hasNumbers && loops > 1;
+  }
+
+  /// A complex number, or a small struct of numbers, with a value from before the loop and a use after it.
+  bool mayBeSumOfParts(const VarDecl* variable) const {
+    constexpr long kMostBytes = 256;
+    const clang::QualType type = plainType(context_, variable->getType());
+    const bool isOfNumbers = type->isStructureOrClassType() && type.isTriviallyCopyableType(context_) &&
+                             !holdsPointers(context_, type) && bytesOf(context_, type) <= kMostBytes;
+    return (type->isAnyComplexType() || isOfNumbers) && readsFirst(loop_, variable) &&
+           contains(scopeOf(variable), [&](const Stmt* each) {
+             return isa<clang::DeclRefExpr>(each) && variableOf(each) == variable &&
+                    isBefore(context_, at(loop_->getEndLoc()), at(each));
+           });
   }
 
   bool hasFirstValue(const VarDecl* variable) const {

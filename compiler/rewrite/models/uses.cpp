@@ -91,6 +91,53 @@ void forEachStatement(const Stmt* code, const std::function<bool(const Stmt*)>& 
   }
 }
 
+/// The operator of a chain such as `a + x - b`, in which `total` is a term that is not subtracted. Else
+/// empty.
+llvm::StringRef chainOperatorOf(const clang::ASTContext& context, const Expr* chain, const Expr* total) {
+  const auto* binary = dyn_cast<clang::BinaryOperator>(chain->IgnoreParenImpCasts());
+  if (binary == nullptr ||
+      !llvm::is_contained({"+", "-", "*", "&", "|", "^", "&&", "||"}, binary->getOpcodeStr()))
+    return "";
+  const llvm::StringRef op = binary->isAdditiveOp() ? "+" : binary->getOpcodeStr();
+  const auto holds = [&](const Expr* side) {
+    return isSameObject(context, side, total) || chainOperatorOf(context, side, total) == op;
+  };
+  // What `&&` skips depends on the total.
+  const bool isSkipped = binary->isLogicalOp() && binary->HasSideEffects(context);
+  return !isSkipped && (holds(binary->getLHS()) ||
+                        (binary->getOpcode() != clang::BO_Sub && holds(binary->getRHS())))
+             ? op
+             : "";
+}
+
+/// Its operator, if a statement updates a variable or an element of it, and does not otherwise use it.
+llvm::StringRef updateOperatorOf(const clang::ASTContext& context, const Stmt* statement,
+                                 const VarDecl* variable) {
+  const auto suits = [&](const Expr* target, const Expr* operand) {
+    const clang::QualType type = target->getType();
+    return holderOf(target) == variable && countMentions(target, variable) == 1 && type->isRealType() &&
+           !type->isEnumeralType() &&
+           !contains(target,
+                     [&](const Stmt* part) {
+                       return isa<clang::MemberExpr>(part) && holderOf(llvm::cast<Expr>(part)) == variable;
+                     }) &&
+           (!type->isIntegerType() || operand == nullptr ||
+            operand->IgnoreParenImpCasts()->getType()->isIntegerType());
+  };
+  if (const std::optional<Update> update = plainUpdateOf(context, statement))
+    return update->captured == nullptr && suits(update->target, update->operand) &&
+                   !mentions(update->operand, variable) &&
+                   (!update->target->getType()->isBooleanType() || isIdempotent(update->op))
+               ? llvm::StringRef(spellingOf(update->op)).ltrim('f')
+               : "";
+  const auto* assignment = dyn_cast<clang::BinaryOperator>(statement);
+  if (assignment == nullptr || assignment->getOpcode() != clang::BO_Assign ||
+      countMentions(assignment, variable) != 2 || !suits(assignment->getLHS(), assignment->getRHS()))
+    return "";
+  const llvm::StringRef op = chainOperatorOf(context, assignment->getRHS(), assignment->getLHS());
+  return op.size() == 2 || !assignment->getType()->isBooleanType() ? op : "";
+}
+
 }  // namespace
 
 std::vector<const VarDecl*> outerVariablesOf(const clang::ASTContext& context, const Stmt* code) {
@@ -169,19 +216,9 @@ std::string reductionOperatorOf(const clang::ASTContext& context, const Stmt* co
   std::set<std::string> operators;
   long mentioned = 0;
   forEachStatement(code, [&](const Stmt* each) {
-    const std::optional<Update> update =
-        mentions(each, variable) ? plainUpdateOf(context, each) : std::nullopt;
-    if (!update || update->captured != nullptr || holderOf(update->target) != variable ||
-        countMentions(update->target, variable) != 1 || mentions(update->operand, variable) ||
-        contains(update->target, [&](const Stmt* part) {
-          return isa<clang::MemberExpr>(part) && holderOf(llvm::cast<Expr>(part)) == variable;
-        }))
-      return false;
-    const clang::QualType type = update->target->getType();
-    if (!type->isRealType() || type->isBooleanType() || type->isEnumeralType() ||
-        (type->isIntegerType() && update->operand != nullptr && !update->operand->getType()->isIntegerType()))
-      return false;
-    operators.insert(llvm::StringRef(spellingOf(update->op)).ltrim('f').str());
+    const llvm::StringRef op = mentions(each, variable) ? updateOperatorOf(context, each, variable) : "";
+    if (op.empty()) return false;
+    operators.insert(op.str());
     mentioned += countMentions(each, variable);
     return true;
   });

@@ -4,6 +4,7 @@
 // All of their arguments and results are integers or pointers, so one signature serves for every function.
 #include <aio.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include <csignal>
@@ -123,6 +124,14 @@ struct AnyPointer {
       if (protection.isAnyLowered() && kAnywhere.contains(argument) &&
           !protection.allows({argument, argument + kPageBytes}, Protection::Open))
         acquireObject(call.workers, argument, XMP_RT_WRITE);
+  }
+};
+
+/// A thread that waits passes fewer arguments than there are registers, and the others may hold any array's
+/// address.
+struct ByNumber {
+  void operator()(SystemCall& call) const {
+    AnyPointer{call.arguments[0] == SYS_futex ? size_t{2} : kMostCallArguments}(call);
   }
 };
 

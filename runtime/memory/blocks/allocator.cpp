@@ -61,6 +61,9 @@ void* allocatePages(size_t alignment, size_t bytes) {
   return block;
 }
 
+/// `malloc` must look it up, since `dlsym` starts by freeing the message of the loader's last error.
+auto nextFree() { return XMP_NEXT(free); }
+
 void release(void* block) {
   if (Stagger* stagger = Stagger::of(block)) {
     // A plain store before `free` could be left out.
@@ -68,7 +71,7 @@ void release(void* block) {
     noteOwnPages(addressesOf(block, 0).begin, false);
     block = static_cast<char*>(block) - (reinterpret_cast<size_t>(block) % kPage);
   }
-  XMP_NEXT(free)(block);
+  nextFree()(block);
 }
 
 void* resize(void* block, size_t bytes) {
@@ -119,6 +122,7 @@ void end(void* block, bool isKept) {
 extern "C" {
 
 void* interposedMalloc(size_t bytes) {
+  nextFree();
   return allocate(0, bytes, [=] { return XMP_NEXT(malloc)(bytes); });
 }
 void* interposedMemalign(size_t alignment, size_t bytes) {

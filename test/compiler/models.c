@@ -1,0 +1,58 @@
+// RUN: xmpcc -fsyntax-only --device-loops=openmp -xacc -Werror %s 2>&1 | %diagnostics --implicit-check-not=remark: %s
+// RUN: xmpcc -fsyntax-only --device-loops=openmp,openacc -w %s 2>&1 | count 0
+// RUN: not xmpcc -fsyntax-only -xacc -w -DFLAWED %s 2>&1 | %diagnostics --check-prefix=FLAWED %s
+// RUN: xmpcc -fsyntax-only -Werror %s 2>&1 | %diagnostics --check-prefix=TARGET %s
+// RUN: xmpcc -fsyntax-only --device-loops=openmp %s 2>&1 | %diagnostics --check-prefix=ACC %s
+// RUN: not xmpcc --device-loops=cuda %s 2>&1 | FileCheck --check-prefix=OPTION %s
+// OPTION: '--device-loops' takes openmp, openacc or openmp,openacc, not 'cuda'
+#include <omp.h>
+#include <stdio.h>
+
+double a[100], b[100];
+
+void stays(int n) {
+  double sum = 0;
+// TARGET: :[[@LINE+2]]: warning: this file's 'omp target' directives use no device without --device-loops=openmp [-Wxmp-ignored-model]
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: it calls 'omp_get_team_num'
+#pragma omp target teams distribute
+  for (int i = 0; i < n; i++) a[i] = omp_get_team_num();
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: it has 'ordered'
+#pragma omp parallel for ordered
+  for (int i = 0; i < n; i++) a[i] = i;
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: it holds a 'critical' that is not one update
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) {
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: note: the cause is here
+#pragma omp critical
+    a[0] += i, b[0] = a[0];
+  }
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: its iterations update 'sum', which they share
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) sum += a[i];
+// ACC: :[[@LINE+2]]: warning: this file's OpenACC directives use no device without --device-loops=openacc
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop updates only a copy of 'sum'; to keep the result, list 'sum' in a 'reduction'
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) sum += a[i];
+// CHECK: :[[@LINE+2]]:{{[0-9]+}}: remark: this loop runs in order: its iterations cannot be proved independent
+#pragma acc kernels
+  for (int i = 1; i < n; i++) a[i] = a[i - 1] + sum;
+// CHECK: :[[@LINE+2]]:{{[0-9]+}}: remark: {{.*}}in order{{.*}}: its iterations cannot be proved independent
+#pragma acc kernels
+  for (int i = 0; i < n; i++) a[(int)b[i]] = i;
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: {{.*}}'printf'
+#pragma omp parallel for
+  for (int i = 0; i < n; i++) printf("%d\n", i);
+}
+
+#ifdef FLAWED
+void flawed(int n) {
+// FLAWED: :[[@LINE+1]]:{{[0-9]+}}: error: unknown OpenACC directive 'paralel loop'
+#pragma acc paralel loop
+  for (int i = 0; i < n; i++) a[i] = i;
+// FLAWED: :[[@LINE+1]]:{{[0-9]+}}: error: unexpected 'colapse' in an OpenACC 'parallel loop' directive
+#pragma acc parallel loop colapse(2)
+  for (int i = 0; i < n; i++) a[i] = i;
+// FLAWED: :[[@LINE+1]]:{{[0-9]+}}: error: 'zero' cannot be honoured
+#pragma acc enter data create(zero : a)
+}
+#endif

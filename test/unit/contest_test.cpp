@@ -1,0 +1,41 @@
+#include "balance/contest.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace xmp {
+namespace {
+
+/// The time of many calls, over that of always running the faster form.
+double regretOf(Contest& contest, double host, double kernel, unsigned seed) {
+  constexpr int kCalls = 5000;
+  std::mt19937 random(seed);
+  std::uniform_real_distribution<double> noise(1, 1.02);
+  double total = 0;
+  for (int call = 0; call < kCalls; ++call) {
+    const Contest::Form form = contest.next();
+    const double seconds = form == Contest::Host ? host : kernel;
+    total += seconds;
+    contest.observe(form, 1000, seconds * (random() % 50 == 0 ? 5 : noise(random)));
+  }
+  return total / (kCalls * std::min(host, kernel));
+}
+
+TEST(Contest, SpendsLittleOnTheSlowerForm) {
+  for (unsigned seed = 0; seed < 10; ++seed)
+    for (const double kernel : {0.1, 0.5, 0.9, 1.1, 2.0, 10.0}) {
+      Contest contest;
+      EXPECT_LT(regretOf(contest, 1, kernel, seed), 1.05) << kernel << " with seed " << seed;
+      EXPECT_TRUE(kernel < 0.9 ? !contest.isLost() : kernel < 2 || contest.isLost()) << kernel;
+    }
+}
+
+TEST(Contest, FollowsALoopThatChanges) {
+  Contest contest;
+  regretOf(contest, 1, 2, 1);
+  EXPECT_LT(regretOf(contest, 1, 0.5, 2), 1.1);
+}
+
+}  // namespace
+}  // namespace xmp
