@@ -190,6 +190,7 @@ constexpr auto kClauses = std::to_array<Clause>({
     {"__parallel", of(DeviceLoop), parseHostForm<Directive::HostForm::Parallel>},
     {"__team", of(DeviceLoop), parseHostForm<Directive::HostForm::Team>},
     {"__team_nowait", of(DeviceLoop), parseHostForm<Directive::HostForm::TeamNoWait>},
+    {"__chunked", of(DeviceLoop), parseFlag<&Directive::hasOrderedChunks>},
     {"__alike", of(DeviceLoop), parseItems<&Directive::alike>},
     {"__local_reduction", of(DeviceLoop), parseLocalReduction, true},
 });

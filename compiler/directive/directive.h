@@ -156,11 +156,14 @@ struct Directive {
   bool byTasks = false;           ///< So a `task` in its body has taken the place of that.
   std::pair<int, int> onOrigins;  ///< The tokens of the `on` clause.
   HostForm hostForm = HostForm::None;
+  bool hasOrderedChunks =
+      false;                ///< A thread runs several iterations in order, which may depend on each other.
   std::vector<Item> alike;  ///< What the threads of a team must agree on, for one to launch the loop.
 
   std::vector<Expression> expressions;
 
   bool isImplied() const { return hostForm != HostForm::None; }
+  bool needsProof() const { return hostForm == HostForm::InOrder; }
   /// Whether the runtime chooses between its kernel and OpenMP's threads.
   bool isOffered() const { return hostForm >= HostForm::Parallel; }
   bool isDeclarative() const { return kind <= Kind::Hint; }

@@ -146,7 +146,10 @@ Words Toolchain::libraries() const {
   if (options_.linksPartly) return {};
   if (options_.linksStatically)
     throw DriverError("a program cannot be static, since MPI and OpenCL load their parts as it runs");
-  return options_.backEnd.empty() ? ourLibraries() : bareLinkFlags();
+  // Objects that have OpenACC's loops need OpenMP's threads, which a makefile's link does not know.
+  return options_.backEnd.empty()
+             ? joined({ourLibraries(), {"-Wl,--push-state,--as-needed", "-lgomp", "-Wl,--pop-state"}})
+             : bareLinkFlags();
 }
 
 }  // namespace xmp

@@ -193,7 +193,8 @@ std::string withoutOurText(llvm::StringRef messages) {
   bool isOurs = false;
   for (llvm::StringRef line; !messages.empty();) {
     std::tie(line, messages) = messages.split('\n');
-    isOurs = isQuoted.match(line) && (isOurs || line.contains("xmp__") || line.contains("xmp_rt_"));
+    isOurs = isQuoted.match(line) && (isOurs || line.contains("xmp__") || line.contains("xmp_rt_") ||
+                                      (line.contains("#pragma xmp device loop") && line.contains(" __")));
     if (!isOurs) kept += line.str() + "\n";
   }
   return kept;

@@ -19,6 +19,8 @@ void checkCall(const Kernel& kernel, const llvm::CallBase& call) {
     throw Refusal{"it uses a thread-local variable" + placeOf(call)};
   if (name.starts_with("__xmp_") || name.starts_with("xmp_rt_"))
     throw Refusal{"it reaches a directive, a coarray or an array section" + placeOf(call)};
+  if (callee->hasFnAttribute(kRefusalAttribute) && callee->hasFnAttribute(kOutlineAttribute))
+    throw Refusal{"it " + callee->getFnAttribute(kRefusalAttribute).getValueAsString().str()};
   if (callee->hasFnAttribute(kRefusalAttribute))
     throw Refusal{fmt::format("it calls '{}'{}, which {}", name, placeOf(call),
                               callee->getFnAttribute(kRefusalAttribute).getValueAsString().str())};

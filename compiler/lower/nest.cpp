@@ -31,7 +31,7 @@ void NestLowering::run(bool hasSpawns) {
       choices_.kept.empty() && llvm::all_of(placed_.directive.reductions,
                                             [](const ReductionItem& each) { return each.locations.empty(); });
   kernel_.isDivided = placed_.directive.on.has_value();
-  kernel_.needsProof = placed_.directive.hostForm == Directive::HostForm::InOrder;
+  kernel_.needsProof = placed_.directive.needsProof() || placed_.directive.hasOrderedChunks;
   kernel_.wraps = context_.getLangOpts().isSignedOverflowDefined();
   body_.steals = placed_.directive.schedule == XMP_RT_STEAL || hasSpawns;
   body_.nestLoop = [this](const clang::ForStmt* statement) {

@@ -28,9 +28,7 @@ class DependenceCheck {
 
   void run() {
     if (kernel_.needsProof && !isProvedIndependent(loop_, changed_))
-      throw NotAKernel{
-          loop_.where,
-          "its iterations cannot be proved independent; 'acc loop independent' says that they are", true};
+      throw NotAKernel{loop_.where, "its iterations cannot be proved independent"};
     for (const Access& write : accesses_) {
       if (!write.written || isLastValue(write.ref->variable)) continue;
       if (!followsIndex(write) && !splitsIndex(write)) checkSharedWrite(write);

@@ -513,6 +513,11 @@ int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch);
 /* As that if it `has_tests`, and else as xmp_rt_run, unless an array that the loop writes overlaps another.
    Then it returns 0. */
 int xmp_rt_run_if_apart(const xmp_rt_site* site, const xmp_rt_launch* launch, int has_tests);
+/* False if `num_threads` asks for one thread where OpenMP would give more. */
+int xmp_rt_asks_for_team(long threads);
+/* Counts the parallel regions of OpenMP's that the calling thread is in, and that have asked for one thread.
+ */
+void xmp_rt_count_serial_regions(int change);
 /* False on any thread but the main one, which then runs the loop as host code. */
 int xmp_rt_may_launch(void);
 /* For a reduction with locations, each iteration leaves its values of the variable and of the locations in

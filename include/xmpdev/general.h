@@ -132,13 +132,20 @@ typedef struct {
   int bytes; /* Unless 0, the kernel takes a copy of these. */
 } xmp_rt_variable;
 
+/* A general kernel's standing. */
+enum {
+  XMP_RT_ONLY_KERNEL,
+  XMP_RT_BESIDE_AFFINE,  /* The loop has an affine kernel for CPU workers. */
+  XMP_RT_BESIDE_UNTESTED /* One whose launch needs no test that the iterations are independent. */
+};
+
 /* `kernel` may be null in both. The second is as xmp_rt_run, for a launch whose `first` and `step` are the
    serial loop's. It returns 0 if the host must run the loop instead. If the loop has an affine kernel for CPU
    workers, that is so whenever no device is to take part. */
 void xmp_rt_prepare_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel);
 int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel,
                        const xmp_rt_launch* launch, xmp_rt_index iterations, int count,
-                       const xmp_rt_variable* variables, int is_only_for_devices);
+                       const xmp_rt_variable* variables, int standing);
 
 /* The CPU form of every general kernel, and what its iterations call. */
 void xmp_rt_iterate(void* const* arguments);

@@ -47,7 +47,7 @@ void xmp_rt_prepare_general(const xmp_rt_site* site, const xmp_rt_general_kernel
 
 int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* kernel,
                        const xmp_rt_launch* launch, xmp_rt_index iterations, int count,
-                       const xmp_rt_variable* variables, int is_only_for_devices) {
+                       const xmp_rt_variable* variables, int standing) {
   // xmpcc has warned of a kernel that it could not finish.
   if (!Process::isMainThread() || (kernel != nullptr && kernel->portable == nullptr)) {
     XMP_RT_HOST(xmp_rt_host_any(1));
@@ -60,12 +60,16 @@ int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* ker
   Process::get().workers.started();
   const GeneralLoops::Outcome outcome = [&] {
     const Process::Locked process = Process::lockedAt(site);
-    return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count),
-                        is_only_for_devices != 0);
+    return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count), standing);
   }();
   if (outcome.failure) endWith(site, *kernel, *outcome.failure);
   if (outcome.refusal.empty()) return 1;
-  return is_only_for_devices != 0 ? 0 : xmp_rt_fall_back(site, 0, outcome.refusal.c_str());
+  if (standing == XMP_RT_ONLY_KERNEL) return xmp_rt_fall_back(site, 0, outcome.refusal.c_str());
+  if (outcome.isUnwanted) return 0;
+  if (Process::get().settings.fallbackIsError)
+    fail(site, "this loop cannot use a device: " + outcome.refusal);
+  warn(site, "this loop runs without a device: " + outcome.refusal);
+  return 0;
 }
 
 void xmp_rt_iterate(void* const* arguments) {

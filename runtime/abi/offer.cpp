@@ -9,6 +9,8 @@ using namespace xmp;
 
 namespace {
 
+thread_local int serialRegions = 0;
+
 openmp::Meeting& meeting() {
   static auto& only = *new openmp::Meeting;  // Outlives the program's exit handlers.
   return only;
@@ -32,7 +34,7 @@ bool isInFirstTeam() {
   static thread_local const bool kIsFirst = gettid() == getpid();
   if (!openmp::isLinked() || openmp::level() != 1 || openmp::mayCancel()) return false;
   // A program that has asked for one thread may need its iterations in order.
-  if (openmp::teamSize() == 1) return kIsFirst && openmp::maxThreads() == 1;
+  if (openmp::teamSize() == 1) return kIsFirst && openmp::maxThreads() == 1 && serialRegions == 0;
   return openmp::threadNumber() == 0 ? kIsFirst && interposed::hasFirstStartedThreads
                                      : thisThread.isFromFirst;
 }
@@ -42,6 +44,12 @@ void release(bool runsHere) {
 }
 
 }  // namespace
+
+int xmp_rt_asks_for_team(long threads) {
+  return threads != 1 || (openmp::isLinked() && openmp::maxThreads() == 1) ? 1 : 0;
+}
+
+void xmp_rt_count_serial_regions(int change) { serialRegions += change; }
 
 xmp_rt_offer xmp_rt_offer_begin(const xmp_rt_offered* loop) {
   xmp_rt_offer offer{.site = loop->site,
@@ -55,19 +63,28 @@ xmp_rt_offer xmp_rt_offer_begin(const xmp_rt_offered* loop) {
   if ((loop->traits & XMP_RT_IS_SERIAL) != 0 ||
       (isOfTeam ? !isInFirstTeam() : openmp::isLinked() && openmp::level() > 0))
     return offer;
-  if (*loop->is_settled == 0) {
+  const std::atomic_ref isSettled(*loop->is_settled);
+  if (isSettled == openmp::Meeting::kCalledOff && Process::isMainThread()) {
+    isSettled = 1;
+    Process::get().offers.explain(
+        loop->site, "its threads have not all come to it, so they may be waiting for each other");
+  }
+  if (isSettled == 0) {
     const int size = isOfTeam ? openmp::teamSize() : 1;
+    int* const calledOff = (loop->traits & XMP_RT_HAS_BARRIER) == 0 ? loop->is_settled : nullptr;
     if (size > 1 && openmp::threadNumber() != 0) {
-      offer.runs_here = meeting().attend(digestOf(*loop)) ? 1 : 0;
+      offer.runs_here = meeting().attend(digestOf(*loop), calledOff) ? 1 : 0;
       return offer;
     }
-    const bool areAlike = size == 1 || meeting().gather(size, digestOf(*loop));
+    const std::optional<bool> areAlike =
+        size == 1 ? true : meeting().gather(size, digestOf(*loop), calledOff);
+    if (!areAlike) return offer;
     if (!Process::isMainThread()) {
       if (size > 1) release(true);
       return offer;
     }
     offer.launches =
-        Process::at(loop->site).offers.begin(*loop, size > 1 ? &meeting() : nullptr, areAlike) ? 1 : 0;
+        Process::at(loop->site).offers.begin(*loop, size > 1 ? &meeting() : nullptr, *areAlike) ? 1 : 0;
     offer.is_open = 1;
     offer.runs_here = 0;
   }

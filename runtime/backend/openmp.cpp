@@ -26,6 +26,18 @@ void waitFor(const std::atomic<int>& counter, int value) {
   for (int seen = counter; seen != value; seen = counter) counter.wait(seen);
 }
 
+/// False if `holds` has not come true in far more time than threads of one team should be apart.
+bool waitAWhile(const std::function<bool()>& holds) {
+  constexpr double kPatience = 2;
+  if (pollBriefly(holds)) return true;
+  for (const double until = now() + kPatience; now() < until;
+       std::this_thread::sleep_for(std::chrono::microseconds(50)))
+    if (holds()) return true;
+  return false;
+}
+
+bool isSet(int* flag) { return flag != nullptr && std::atomic_ref(*flag) != 0; }
+
 void runShare(int count, const Job& job) {
   const InsideRuntime inside;
   for (int number = threadNumber(), size = teamSize(); number < count; number += size) job(number);
@@ -56,24 +68,51 @@ void run(int count, const Job& job) {
       &work, 0, 0);
 }
 
-bool Meeting::attend(size_t digest) {
+bool Meeting::attend(size_t digest, int* calledOff) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (calledOff != nullptr) lock.lock();
+  if (isSet(calledOff)) return true;
   // The last meeting has ended for all, or this thread could not have left it.
   int signals = signals_;
+  const unsigned opened = opened_;
   anyBits_ |= digest;
   allBits_ &= digest;
-  while (true) {
-    ++arrived_;
+  ++arrived_;
+  if (calledOff != nullptr) {
+    lock.unlock();
+    const auto hasOpened = [&] { return opened_ != opened || signals_ != signals; };
+    if (!waitAWhile(hasOpened))
+      if (const std::scoped_lock again(mutex_); !hasOpened()) callOff(*calledOff);
+  }
+  for (;; ++signals, ++arrived_) {
     arrived_.notify_one();
-    waitFor(signals_, ++signals);
-    if (job_ == nullptr) return verdict_;
+    if (!pollBriefly([&] { return signals_ != signals; })) signals_.wait(signals);
+    if (job_ == nullptr) return opened_ == opened || verdict_;
     runShare(count_, *job_);
   }
 }
 
-bool Meeting::gather(int size, size_t digest) {
+std::optional<bool> Meeting::gather(int size, size_t digest, int* calledOff) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (calledOff == nullptr) {
+    waitFor(arrived_, size - 1);
+  } else {
+    waitAWhile([&] { return arrived_ == size - 1 || isSet(calledOff); });
+    lock.lock();
+    if (!isSet(calledOff) && arrived_ != size - 1) callOff(*calledOff);
+    if (isSet(calledOff)) return std::nullopt;
+  }
   size_ = size;
-  waitFor(arrived_, size_ - 1);
+  ++opened_;
   return (anyBits_.exchange(0) | digest) == (allBits_.exchange(~size_t{0}) & digest);
+}
+
+void Meeting::callOff(int& flag) {
+  anyBits_ = 0;
+  allBits_ = ~size_t{0};
+  // A thread that sees the flag may go straight on to the next meeting.
+  signal();
+  std::atomic_ref<int>(flag).store(kCalledOff);
 }
 
 void Meeting::signal() {

@@ -12,6 +12,9 @@ static double u[N][M], v[N][M];
 #pragma acc routine seq
 static double mean(double a, double b, double c, double d) { return (a + b + c + d) / 4; }
 
+#pragma acc routine seq
+static void split(double x, double *whole, double *rest) { *rest = x - (*whole = floor(x)); }
+
 static double relax(int steps) {
   double change = 0;
   int i, j;
@@ -37,7 +40,7 @@ static void scale(double *to, const double *from, int rows, int columns) {
 }
 
 int main(void) {
-  double *flat = calloc(N * M, sizeof *flat), sum = 0, dot, line[M], top = 0;
+  double *flat = calloc(N * M, sizeof *flat), sum = 0, dot, line[M], top = 0, whole = 0, rest = 0;
   long bins[8] = {0};
   int i, j, all = 1;
 
@@ -70,6 +73,11 @@ int main(void) {
       bins[(int)u[i][j] % 8]++;
       if (u[i][j] * i > top) top = u[i][j] * i;
     }
+#pragma acc parallel loop reduction(+ : sum)
+  for (i = 0; i < N * M; i++) {
+    split(flat[i], &whole, &rest);
+    sum = sum + whole - 2 * rest;
+  }
 #pragma acc update self(flat[0 : N * M])
 #pragma acc exit data delete (flat[0 : N * M])
   printf("%.4f %d %ld %ld %.6f %.6f\n", sum, all, bins[4], bins[5], top, flat[5 * M + 9]);

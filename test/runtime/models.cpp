@@ -16,6 +16,7 @@
 #include <omp.h>
 #include <openacc.h>
 
+#include <atomic>
 #include <cstdio>
 #include <numeric>
 #include <thread>
@@ -107,6 +108,45 @@ static void copiesStayCopies() {
   std::printf("%d %d %d %d %ld %ld\n", i, temporary, lost, mapped, checksum(a), checksum(b));
 }
 
+static void chunksKeepTheirOrder() {
+#pragma omp parallel for schedule(static, 10)
+  for (int i = 0; i < n; i++) b[i] = i % 10 != 0 ? b[i - 1] + 1 : 0;
+  std::printf("%ld\n", checksum(b));
+}
+
+/// The other threads come to the loop only when the first has left it.
+static void threadsThatWaitForEachOther() {
+  std::atomic<bool> isDone = false;
+  for (int turn = 0; turn < 2; turn++, isDone = false)
+#pragma omp parallel
+  {
+    while (omp_get_thread_num() != 0 && !isDone) std::this_thread::yield();
+    // CHECK: :[[@LINE+1]]: warning: this loop stays on OpenMP's threads: its threads have not all come to it
+#pragma omp for nowait
+    for (int i = 0; i < n; i++) a[i] += i;
+    isDone = true;
+  }
+  std::printf("%ld\n", checksum(a));
+}
+
+struct Pair {
+  long first = 3, second = 4;
+};
+
+struct Totals {
+  long member = 1;
+
+  void gather() {
+    Pair pair{0, 0};
+#pragma omp parallel reduction(+ : member)
+#pragma omp for private(pair)
+    for (int i = 0; i < n; i++) member += a[i] % 2;
+#pragma omp parallel for private(pair)
+    for (int i = 0; i < n; i++) b[i] = pair.first = pair.second + i;
+    std::printf("%ld %ld\n", member, checksum(b));
+  }
+};
+
 static void add(long* to, const long* from, int count) {
 #pragma acc kernels copy(to[0 : count], from[0 : count])
   for (int i = 0; i < count; i++) to[i] += from[i];
@@ -137,6 +177,9 @@ int main() {
   loopsThatNeedTheirOrder(40);
   tasksEndAtBarriers();
   copiesStayCopies();
+  chunksKeepTheirOrder();
+  threadsThatWaitForEachOther();
+  Totals().gather();
   add(b, a, n);
   add(b + 1, b, n - 1);
   std::printf("%ld %g %d\n", checksum(b), total(std::vector<double>(n, 0.5)), acc_on_device(acc_device_host));

@@ -20,6 +20,14 @@ void markSharableLoops(const Loop& loop, DeviceKernel& kernel) {
                            counters.hasHostBounds(each) && hasOuterBounds(loop.placed, each);
 }
 
+/// A larger kernel takes minutes to compile in lanes, and the CPU has the loop's OpenMP form.
+void requireModestSize(const Placed& placed, const ir::Block& body) {
+  constexpr long kMostNodes = 8000;
+  long nodes = 0;
+  ir::forEachNode(body, [&](const ir::Expr& /*expr*/) { ++nodes; });
+  if (nodes > kMostNodes) throw NotAKernel{placed.directive.where, "it is very long, with what it calls"};
+}
+
 /// File and line, for a comment.
 std::string originOf(const Placed& placed) {
   const clang::PresumedLoc place =
@@ -71,6 +79,8 @@ DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporte
     kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
     if (resolveAliases(program, placed, loop.nest, kernel.lowered, kernel.choices))
       kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
+    if (placed.directive.isOffered() && !placed.directive.on)
+      requireModestSize(placed, kernel.lowered.kernel->body);
     markSharableLoops(loop, kernel);
     kernel.compiled =
         ir::compileKernel(std::move(kernel.lowered.kernel), observe, placed.directive.onCpuOnly);

@@ -38,7 +38,7 @@ Typed<xmp_rt_variable> variableFor(const outline::OutlinedLoop& outlined, const 
 }  // namespace
 
 Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList& reductions,
-                     bool isOnlyForDevices, Editor& editor) {
+                     const Int& standing, Editor& editor) {
   const Placed& placed = outlined.loop.placed;
   const NestLoop& outer = outlined.loop.nest.front();
   const Typed<xmp_rt_general_kernel> symbol(word(outlined.outline.symbol));
@@ -65,7 +65,7 @@ Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList&
            siteOf(placed), address(symbol),
            pointerToTemporary(launchRecordOf(
                placed, {.iterations = iterations, .reductions = reductions, .costs = costs.list})),
-           count, variables.size(), list(variables), isOnlyForDevices)});
+           count, variables.size(), list(variables), standing)});
 }
 
 }  // namespace xmp

@@ -8,6 +8,6 @@ namespace xmp {
 
 /// An expression that runs a loop's general kernel, and gives 0 if the host must run the loop instead.
 host::Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList& reductions,
-                           bool isOnlyForDevices, host::Editor& editor);
+                           const host::Int& standing, host::Editor& editor);
 
 }  // namespace xmp

@@ -27,7 +27,7 @@ class Launch {
   Code statements(const Typed<xmp_rt_kernel>& symbol) const {
     const auto launch = pointerToTemporary(recordFor(symbol));
     const Site site = siteOf(placed_);
-    const bool needsProof = kernel_.code().needsProof;
+    const bool needsProof = placed_.directive.needsProof();
     const bool isTested = kernel_.compiled.footprint.hasTests || needsProof;
     const Code run = isTested
                          ? assign(kHasRun, needsProof ? RT(xmp_rt_run_if_apart)(

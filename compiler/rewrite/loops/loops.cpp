@@ -2,11 +2,9 @@
 #include "analysis/liveness.h"
 #include "analysis/shared_scalars.h"
 #include "rewrite/loops/adjacent_loops.h"
-#include "rewrite/loops/assumptions.h"
 #include "rewrite/loops/early_exits.h"
 #include "rewrite/loops/general_kernel.h"
-#include "rewrite/loops/instances.h"
-#include "rewrite/loops/kernel_guards.h"
+#include "rewrite/loops/kernel_choice.h"
 #include "rewrite/loops/last_writers.h"
 #include "rewrite/loops/launch.h"
 #include "rewrite/loops/narrowing.h"
@@ -32,90 +30,8 @@ class LoopRewriter {
         loop_(std::move(loop)) {}
 
   const clang::FunctionDecl* function() const { return placed_.function; }
-
-  /// Tries for an affine one.
-  void makeKernel(std::set<long>& tags) try {
-    if (!loop_.isOnDevices()) return;
-    const InstanceTest telling = instanceTest(program_, placed_, editor_, tags);
-    instanceTest_ = telling.condition;
-    if (!telling.isExact)
-      throw NotAKernel{directive_.where,
-                       "this template's instantiations differ only in local types, or in arguments that are "
-                       "neither types nor integers",
-                       true};
-    kernel_ = buildKernel(program_, mapping_, reporter_, loop_, options_);
-    assumptions_ = assumptionsOf(program_, loop_, *kernel_, reductions_.list, editor_);
-    guards_.emplace(loop_, *kernel_, reductions_.list);
-    kernel_->compiled.symbol = freshSymbol();
-  } catch (const NotAKernel& refusal) {
-    kernel_.reset();
-    refusal_ = refusal;
-    refusal_->needsOrder &= !reducesPart();
-    refusal_->needsOrder |= needsProof();
-  } catch (const UserError& error) {
-    // An affine kernel takes each use of the array for one of the section.
-    const bool mayBeGeneral = reducesPart() && options_.makesGeneralKernels && !needsProof();
-    if (!mayBeGeneral && !directive_.isImplied()) throw;
-    kernel_.reset();
-    if (!directive_.isImplied()) error_ = error;
-    refusal_ = {error.where, error.message, !mayBeGeneral};
-  }
-
-  /// For a loop whose affine kernel is missing, or for CPU workers only. Null if it can have no general one.
-  const outline::OutlinedLoop* outlineBody(Liveness& liveness) try {
-    const bool isKeptOffDevices =
-        kernel_ && !kernel_->compiled.whyNoGpu.empty() && !directive_.onCpuOnly && !needsProof();
-    if (!options_.makesGeneralKernels || (!isKeptOffDevices && (!refusal_ || refusal_->needsOrder)))
-      return nullptr;
-    general_.emplace(outline::capturesOf(program_, mapping_, loop_, [&](const clang::VarDecl* variable) {
-      return liveness.readAfter(placed_.function, outer_.statement, variable) != nullptr ||
-             mayBeReadUnnamed(program_, placed_, variable, options_.isWholeProgram);
-    }));
-    general_->outline.symbol = freshSymbol();
-    general_->outline.withCuda = options_.withCuda;
-    general_->outline.withOpenCl = options_.withOpenCl;
-    return &*general_;
-  } catch (const NotAKernel& refusal) {
-    if (kernel_) return nullptr;
-    // What the affine kernel could not hold tells what to make simpler.
-    if (!refusal.reason.starts_with("only a simpler")) refusal_ = refusal;
-    if (refusal.reason.starts_with("only a simpler")) refusal_->reason += "; " + refusal.reason;
-    return nullptr;
-  }
-
-  /// Tells where the loop runs, once it is known what has become of its outline.
-  void settle(const std::vector<general::Finished>& kernels) {
-    const auto finished = llvm::find_if(kernels, [&](const general::Finished& each) { return uses(each); });
-    if (kernel_) {
-      if (finished == kernels.end() || !finished->refusal.empty() || !finished->obstacle.empty())
-        general_.reset();
-      const std::string& obstacle = kernel_->compiled.whyNoGpu;
-      if (!general_ && !obstacle.empty() && !directive_.onCpuOnly)
-        warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + obstacle});
-      summarise(general_ || obstacle.empty() ? general::kOnAllWorkers : general::kOnCpuWorkers);
-      return explain(program_, reporter_, placed_, *kernel_);
-    }
-    if (finished != kernels.end() && (finished->refusal.empty() || finished->awaitsLink)) {
-      if (!finished->obstacle.empty() && !directive_.onCpuOnly)
-        warn(Warning::CpuOnly, {directive_.where, general::kOnCpuOnly + finished->obstacle});
-      summarise(general::summaryOf(*finished));
-      return reporter_.remark({refusal_->where, "this makes its kernel a general one: " + refusal_->reason});
-    }
-    general_.reset();
-    if (error_) throw UserError(*error_);
-    if (refusal_) summarise(directive_.isOffered() ? general::kRunsWithOpenMp : general::kRunsInOrder);
-    const char* outcome = directive_.isOffered() ? general::kStays : general::kInOrder;
-    if (finished != kernels.end())
-      return warn(Warning::SerialLoop, {directive_.where, outcome + finished->refusal});
-    if (!refusal_) return;
-    const bool isElsewhere = refusal_->where != directive_.where && refusal_->where != 0;
-    warn(Warning::SerialLoop, {directive_.where, outcome + refusal_->reason, refusal_->where,
-                               isElsewhere ? "the cause is here" : ""});
-  }
-
-  bool uses(const general::Finished& kernel) const {
-    return general_ && general_->outline.symbol == kernel.outline.symbol;
-  }
+  KernelChoice& choice() { return choice_; }
+  void makeKernel(std::set<long>& tags) { choice_.tryAffine(tags, reductions_.list); }
 
   void declarePrivates(Liveness& liveness) const {
     for (const Item& item : directive_.privates)
@@ -225,7 +141,7 @@ class LoopRewriter {
     llvm::append_range(statements, guards_->after);
     editor_.wrap(
         outer_.statement,
-        kernel_->compiled.footprint.hasTests || needsProof()
+        kernel_->compiled.footprint.hasTests || directive_.needsProof()
             ? ifThen(all({launchCondition(), blockValue({declare(kHasRun), block(statements), kHasRun})}),
                      block({copyOut_}), hole())
             : ifThen(launchCondition(), block({sequence(statements), copyOut_}), hole()));
@@ -252,16 +168,14 @@ class LoopRewriter {
   Typed<T> name(const char* stem) const {
     return own<T>(stem, directive_.where);
   }
-  /// Unique in a program, even if one source is compiled twice with different macros.
-  std::string freshSymbol() const {
-    const unsigned line = placed_.context.getSourceManager().getPresumedLineNumber(decode(directive_.where));
-    return editor_.printer.freshName(fmt::format("loop_{}_{}", line, options_.emitting.identity)).erase(3, 1);
-  }
 
   void launchGeneral(RewrittenLoops& result) {
     result.launches.try_emplace(outer_.statement, std::vector<const clang::Stmt*>{placed_.marker, outer_.from,
                                                                                   outer_.bound, outer_.step});
-    const Code launch = generalLaunchOf(*general_, reductions_.list, kernel_.has_value(), editor_);
+    const Int standing = !kernel_        ? RT(XMP_RT_ONLY_KERNEL)
+                         : mayFallBack() ? RT(XMP_RT_BESIDE_AFFINE)
+                                         : RT(XMP_RT_BESIDE_UNTESTED);
+    const Code launch = generalLaunchOf(*general_, reductions_.list, standing, editor_);
     editor_.wrap(outer_.statement,
                  ifThen(all({isOffered() ? offer_.launches() : Int(), instanceTest_, launch}),
                         block({copyOut_}), hole()));
@@ -280,29 +194,9 @@ class LoopRewriter {
   }
 
   bool isOffered() const { return directive_.isOffered() && (kernel_ || general_ || placed_.isShared); }
-  bool needsProof() const { return directive_.hostForm == Directive::HostForm::InOrder; }
   bool isListedPrivate(const clang::VarDecl* variable) const {
     return llvm::any_of(directive_.privates,
                         [&](const Item& item) { return variableOf(placed_[item.object]) == variable; });
-  }
-
-  /// Nobody has asked for an implied loop to run on a device, so its build must not fail for that.
-  void warn(Warning kind, const UserError& warning) const {
-    directive_.isImplied() ? reporter_.inform(warning) : reporter_.warn(kind, warning);
-  }
-
-  bool reducesPart() const {
-    return llvm::any_of(directive_.reductions,
-                        [](const ReductionItem& each) { return !each.item.sections.empty(); });
-  }
-
-  void summarise(const std::string& summary) const {
-    reporter_.remark({directive_.where, summary});
-    const clang::PresumedLoc place =
-        placed_.context.getSourceManager().getPresumedLoc(decode(directive_.where));
-    if (options_.summarises)
-      fmt::print(stderr, "{}:{}: remark: {} [-Rpass=xmp-summary]\n", place.getFilename(), place.getLine(),
-                 summary);
   }
 
   bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.footprint.hasTests; }
@@ -321,9 +215,10 @@ class LoopRewriter {
       tests = all(
           {RT(xmp_rt_check_is_launch)(), test(ir::Op::Or, RT(xmp_rt_check_is_repeat)(), tests ? tests : 1)});
     const Int isLauncher = isOffered() ? offer_.launches() : directive_.on ? Int() : RT(xmp_rt_may_launch)();
-    tests = all(
-        {isLauncher, instanceTest_, tests,
-         needsProof() && directive_.condition ? valueOf(placed_.operand(*directive_.condition)) : Code()});
+    tests =
+        all({isLauncher, instanceTest_, tests,
+             directive_.needsProof() && directive_.condition ? valueOf(placed_.operand(*directive_.condition))
+                                                             : Code()});
     return tests ? tests : 1;
   }
 
@@ -439,14 +334,12 @@ class LoopRewriter {
   const NestLoop& outer_ = nest_.front();
   const LoopReductions reductions_{loop_};
   const Code copyIn_ = sequence(reductions_.copyIn), copyOut_ = sequence(reductions_.copyOut);
-  std::optional<DeviceKernel> kernel_;
-  std::optional<NotAKernel> refusal_;  ///< Why there is no affine one.
-  std::optional<UserError> error_;     ///< It stands, unless there is a general one.
-  std::optional<outline::OutlinedLoop> general_;
-  Code instanceTest_;
-  // If there is a kernel.
-  Assumptions assumptions_;
-  std::optional<KernelGuards> guards_;
+  KernelChoice choice_{program_, mapping_, editor_, reporter_, options_, loop_};
+  std::optional<DeviceKernel>& kernel_ = choice_.affine;
+  const std::optional<outline::OutlinedLoop>& general_ = choice_.outlined;
+  const Code& instanceTest_ = choice_.instanceCondition;
+  const Assumptions& assumptions_ = choice_.assumptions;
+  const std::optional<KernelGuards>& guards_ = choice_.guards;
   bool mayWait_ = false, isTiled_ = false;
   const Offer offer_{loop_};
   Codes onceMet_;  ///< Declarations for within the offer.
@@ -481,15 +374,15 @@ RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const 
   RewrittenLoops result;
   std::vector<const outline::OutlinedLoop*> outlined;
   for (const auto& loop : loops)
-    if (const outline::OutlinedLoop* each = loop->outlineBody(liveness)) outlined.push_back(each);
+    if (const outline::OutlinedLoop* each = loop->choice().outlineBody(liveness)) outlined.push_back(each);
   if (!reporter.failed() && (!outlined.empty() || options.exportsCode))
     result.code = outline::emitModule(parsed, program, mapping, outlined, options.emitting);
   if (!outlined.empty() && !result.code.bitcode.empty())
     result.generalKernels = general::finishKernels({result.code.bitcode}, options.isWholeProgram,
                                                    [](const std::string&) { return true; });
-  for (const auto& loop : loops) reporter.attempt([&] { loop->settle(result.generalKernels); });
+  for (const auto& loop : loops) reporter.attempt([&] { loop->choice().settle(result.generalKernels); });
   std::erase_if(result.generalKernels, [&](const general::Finished& each) {
-    return llvm::none_of(loops, [&](const auto& loop) { return loop->uses(each); });
+    return llvm::none_of(loops, [&](const auto& loop) { return loop->choice().uses(each); });
   });
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->rewrite(liveness, shared); });
   const Escapes escapes(program);

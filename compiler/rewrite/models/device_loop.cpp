@@ -1,7 +1,5 @@
 #include "rewrite/models/device_loop.h"
 
-#include <llvm/ADT/StringExtras.h>
-
 namespace xmp::models {
 
 using HostForm = Directive::HostForm;
@@ -17,15 +15,8 @@ LoopSpelling::LoopSpelling(const File& file, const ModelDirective* directive, co
       form_(form) {}
 
 std::string LoopSpelling::condition() const {
-  std::vector<std::string> parts;
-  if (!around_.condition.empty()) parts.push_back(around_.condition);
-  if (directive_ != nullptr && directive_->model == Model::OpenMp && directive_->is({"parallel"}))
-    for (const ModelClause& clause : directive_->clauses) {
-      if (clause.name == "if" && (clause.modifier.empty() || clause.modifier == "parallel"))
-        parts.push_back("!!(" + clause.argument() + ")");
-      if (clause.name == "num_threads") parts.push_back("(" + clause.argument() + ") != 1");
-    }
-  return llvm::join(parts, " && ");
+  const std::string own = directive_ != nullptr ? teamConditionOf(*directive_) : "";
+  return around_.condition + (around_.condition.empty() || own.empty() ? "" : " && ") + own;
 }
 
 std::string LoopSpelling::deviceLoop() const {
@@ -55,13 +46,20 @@ std::string LoopSpelling::deviceLoop() const {
   if (schedule != nullptr &&
       (schedule->argument().starts_with("dynamic") || schedule->argument().starts_with("guided")))
     words += " schedule(dynamic)";
+  if (schedule != nullptr && schedule->items.size() > 1 && spelled(schedule->items[1]) != "1")
+    words += " __chunked";
   if (!condition().empty()) words += " if(" + condition() + ")";
   constexpr std::array kForms{"", " __in_order", " __parallel", " __team", " __team_nowait"};
   return words + kForms.at(static_cast<size_t>(form_));
 }
 
 std::string LoopSpelling::parallelFor() const {
-  if (sharing.hasSections) return "";
+  const auto hasBraces = [&](const clang::VarDecl* index) {
+    return index->getInitStyle() != clang::VarDecl::CInit && isWithin(file_.context, at(index), loop_);
+  };
+  if (sharing.exceedsOpenMp ||
+      llvm::any_of(llvm::ArrayRef(nest.indices).take_front(nest.collapsed), hasBraces))
+    return "";
   std::string words = directive_->is({"simd"}) ? "parallel for simd" : "parallel for";
   if (nest.collapsed > 1) words += fmt::format(" collapse({})", nest.collapsed);
   Sharing own = sharing;
@@ -69,10 +67,7 @@ std::string LoopSpelling::parallelFor() const {
   if (directive_->is({"simd"}) && nest.collapsed == 1 && !nest.indices.empty())
     llvm::erase(own.privates, nameOf(nest.indices[0]));
   words += own.clauses(true);
-  for (const auto& [op, item] : sharing.reductions) {
-    if (item.find('.') != std::string::npos || item.find("->") != std::string::npos) return "";
-    words += fmt::format(" reduction({}: {})", op, item);
-  }
+  for (const auto& [op, item] : sharing.reductions) words += fmt::format(" reduction({}: {})", op, item);
   for (const ModelClause& clause : directive_->clauses)
     if (clause.name == "schedule" || clause.name == "num_threads" || clause.name == "safelen")
       words += " " + clause.text();

@@ -1,5 +1,7 @@
 #include "rewrite/models/loop_form.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "rewrite/models/uses.h"
 #include "sema/nest.h"
 
@@ -179,6 +181,25 @@ bool looksIndependent(const File& file, const Stmt* loop) {
   });
 }
 
+std::string teamConditionOf(const ModelDirective& directive) {
+  std::vector<std::string> parts;
+  if (directive.model == Model::OpenMp && directive.is({"parallel"}))
+    for (const ModelClause& clause : directive.clauses) {
+      if (clause.name == "if" && (clause.modifier.empty() || clause.modifier == "parallel"))
+        parts.push_back("!!(" + clause.argument() + ")");
+      if (clause.name == "num_threads")
+        parts.push_back(clause.argument() == "1" ? "0" : "xmp_rt_asks_for_team(" + clause.argument() + ")");
+    }
+  return llvm::join(parts, " && ");
+}
+
+bool hasSideEffects(const ModelClause& clause) {
+  return llvm::any_of(clause.items, [](const std::vector<Token>& item) {
+    return llvm::any_of(
+        item, [](const Token& each) { return llvm::is_contained({"++", "--", "=", "+=", "-="}, each.text); });
+  });
+}
+
 void requireKnownClauses(const ModelDirective& directive) {
   constexpr std::array kKnown{
       "private",         "firstprivate", "lastprivate", "shared",  "default",     "reduction",
@@ -188,13 +209,7 @@ void requireKnownClauses(const ModelDirective& directive) {
       "has_device_addr", "depend",       "bind"};
   for (const ModelClause& clause : directive.clauses) {
     const std::string argument = clause.argument();
-    const bool changes = llvm::any_of(clause.items, [](const std::vector<Token>& item) {
-      return llvm::any_of(item, [](const Token& each) {
-        return each.text == "++" || each.text == "--" || each.text == "=" || each.text == "+=" ||
-               each.text == "-=";
-      });
-    });
-    if (!llvm::is_contained(kKnown, clause.name) || changes ||
+    if (!llvm::is_contained(kKnown, clause.name) || hasSideEffects(clause) ||
         (clause.name == "default" && argument != "shared" && argument != "none") ||
         (clause.name == "bind" && argument == "thread") ||
         (clause.name == "num_threads" && argument == "1") ||

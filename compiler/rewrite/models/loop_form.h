@@ -20,6 +20,10 @@ bool needsProof(const ModelDirective* directive, const Surroundings& around);
 /// Whether such a proof may succeed. Otherwise the loops inside have the better chance.
 bool looksIndependent(const File& file, const clang::Stmt* loop);
 
+/// What must hold for a directive to start more than one thread. Empty if nothing need.
+std::string teamConditionOf(const ModelDirective& directive);
+bool hasSideEffects(const ModelClause& clause);
+
 /// These throw NotAKernel.
 void requireKnownClauses(const ModelDirective& directive);
 /// Neither a loop's body, nor what it calls in this file, depends on threads or holds a directive of ours.

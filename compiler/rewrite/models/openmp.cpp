@@ -67,10 +67,23 @@ void Walk::visitParallel(const ModelDirective& directive, const Rest& rest, Surr
   }
   around.region = &directive;
   around.regionBody = rest.statement;
+  // On one core, the size of its team does not tell that a region has asked to run in order.
+  Copies note;
+  if (const std::string condition = teamConditionOf(directive);
+      !condition.empty() && llvm::none_of(directive.clauses, hasSideEffects))
+    note = {fmt::format(" const int xmp__alone = !({}); xmp_rt_count_serial_regions(xmp__alone);", condition),
+            " xmp_rt_count_serial_regions(-xmp__alone);",
+            {}};
   const int earlier = planner_.plan.loops;
   visit(rest, around);
-  if (planner_.plan.loops > earlier && directive.has({"default"}) && !directive.is({"target"}))
-    planner_.keep(directive);
+  const bool hasLoops = planner_.plan.loops > earlier;
+  if (!hasLoops &&
+      !contains(rest.statement, [](const clang::Stmt* each) { return isa<clang::CallExpr>(each); }))
+    return;
+  if (note.opening.empty() && !(hasLoops && directive.has({"default"}))) return;
+  planner_.open(directive, note, around.divided);
+  if (!directive.is({"target"})) planner_.keep(directive);
+  planner_.close(rest.statement, note);
 }
 
 void Walk::dissolveTarget(const ModelDirective& directive, const Rest& rest, Surroundings around) {
@@ -114,6 +127,14 @@ void Walk::planOpenMpLoop(const ModelDirective& directive, const Rest& rest, con
   if (isOfTeam ? around.offload != nullptr && !around.isInTeam()
                : directive.words[0] != "parallel" && around.offload == nullptr)
     throw NotAKernel{directive.where, "the construct that it belongs to is not in sight"};
+  // Its threads may wait for each other by flags, and then could not all come to a meeting.
+  const auto synchronises = [](const ModelDirective* each) {
+    return each->is({"flush"}) || (each->is({"atomic"}) && each->has({"read"}));
+  };
+  if (const auto other = llvm::find_if(file_.constructs.all, synchronises);
+      isOfTeam && directive.has({"nowait"}) && other != file_.constructs.all.end())
+    throw NotAKernel{(*other)->where,
+                     "it has 'nowait', in a file whose threads may wait for each other by flags"};
   const LoopSpelling loop(file_, &directive, rest.statement, around,
                           !isOfTeam                   ? Parallel
                           : directive.has({"nowait"}) ? TeamNoWait
@@ -124,7 +145,7 @@ void Walk::planOpenMpLoop(const ModelDirective& directive, const Rest& rest, con
   } else if (const std::string words = loop.parallelFor(); !words.empty()) {
     planner_.addPragma(directive, Model::OpenMp, words);
   } else {
-    throw NotAKernel{directive.where, "it reduces a member of a struct"};
+    throw NotAKernel{directive.where, "it reduces an object of a class, or a member"};
   }
   visit(rest, insideLoop(around, &loop));
 }

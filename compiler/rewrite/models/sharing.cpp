@@ -38,6 +38,12 @@ class Classifier {
         if (directive_ == nullptr || !directive_->lists({"reduction"}, name))
           result_.reductions.emplace_back(llvm::StringRef(spellingOf(each.op)).ltrim('f').str(), name);
       }
+    // A kernel would find the member through `this`.
+    if (isOfTeam_ && around_.isInTeam())
+      for (const std::vector<Token>& item : around_.region->itemsOf({"private", "firstprivate", "reduction"}))
+        if (llvm::isa_and_nonnull<clang::MemberExpr>(findName(context_, loop_, item[0].text)))
+          refuse(fmt::format("each thread has its own copy of the member '{}'; use a local variable",
+                             item[0].text));
     const std::vector<const VarDecl*> variables = outerVariablesOf(context_, loop_);
     for (const VarDecl* variable : variables)
       if (llvm::is_contained(indices, variable) && settled_.insert(nameOf(variable)).second)
@@ -76,8 +82,10 @@ class Classifier {
     const clang::QualType type = use->getType();
     const std::string text = hasSection && !isReduction && type->isArrayType() ? name : spelled(item);
     if (isReduction) return addReduction(clause, text, type, item.size() > 1 && item[1].text != "[");
-    result_.hasSections |= hasSection && text != name;
+    result_.exceedsOpenMp |= hasSection && text != name;
     const VarDecl* variable = variableOf(use);
+    requirePlainCopies(name, type, variable,
+                       clause.name != "firstprivate" && !directive_->lists({"firstprivate"}, name));
     if (clause.name == "private") return result_.privates.push_back(text);
     if (clause.name == "lastprivate")
       return (clause.modifier.empty() ? result_.lastPrivates : result_.lastAssigned).push_back(text);
@@ -91,14 +99,33 @@ class Classifier {
     if (variable != nullptr) addRead(variable);
   }
 
+  /// A kernel's copies are bytes, which no constructor has set if they `areNew`.
+  void requirePlainCopies(const std::string& name, clang::QualType type, const VarDecl* variable,
+                          bool areNew) const {
+    const bool isOnlyRead = !areNew && variable != nullptr && containerOf(type) && !mayWrite(loop_, variable);
+    if ((!isOnlyRead && !type.isTriviallyCopyableType(context_)) ||
+        (areNew && isConstructed(type) && (variable == nullptr || readsFirst(loop_, variable))))
+      refuse(fmt::format(
+          "each thread's '{}' needs its constructor or its assignment operator; declare it in the loop",
+          name));
+  }
+
+  bool isConstructed(clang::QualType type) const {
+    const clang::CXXRecordDecl* record =
+        context_.getBaseElementType(type.getNonReferenceType())->getAsCXXRecordDecl();
+    return record != nullptr && record->hasDefinition() && record->hasNonTrivialDefaultConstructor();
+  }
+
   void addReduction(const ModelClause& clause, const std::string& item, clang::QualType type, bool isMember) {
     while (type->isPointerType() || type->isArrayType())
       type = clang::QualType(type->getPointeeOrArrayElementType(), 0);
     constexpr std::array kOperators{"+", "-", "*", "max", "min", "&", "|", "^", "&&", "||"};
+    if (clause.modifier.find(',') != std::string::npos) refuse(fmt::format("it has '{}'", clause.text()));
     if (!llvm::is_contained(kOperators, clause.modifier) ||
         (!isMember && !plainType(context_, type)->isArithmeticType()))
       refuse(fmt::format("the reduction of '{}' is not one of numbers by a built-in operator", item));
     const std::string op = clause.modifier == "-" ? "+" : clause.modifier;
+    result_.exceedsOpenMp |= isMember || type->isRecordType();
     // gcc adds truth values as bytes.
     result_.reductions.emplace_back(type->isBooleanType() && op == "+" ? "||" : op, item);
   }
@@ -111,6 +138,10 @@ class Classifier {
   }
 
   void addRead(const VarDecl* variable) {
+    // A general kernel would find it by its symbol.
+    if (isOfTeam_ && variable->isFileVarDecl() && isOwn(variable))
+      refuse(fmt::format("each thread has its own copy of the global '{}'; use a local variable",
+                         nameOf(variable)));
     const bool isOwnFunctions = variable->getParentFunctionOrMethod() == around_.function;
     if (isOfTeam_ && !variable->isUsableInConstantExpressions(context_) &&
         (isOwn(variable) ||
@@ -184,7 +215,10 @@ class Classifier {
                      ? !variable->getType()->isPointerType() || inner.model == Model::OpenMp
                      : inner.isLoop() && loop != nullptr && counterOf(loop) == variable;
         });
-    if (privateInside == countMentions(loop_, variable)) return result_.privates.push_back(name);
+    if (privateInside == countMentions(loop_, variable)) {
+      requirePlainCopies(name, variable->getType().getNonReferenceType(), variable, true);
+      return result_.privates.push_back(name);
+    }
     if (!isOpenAcc() && mentionsUnder(loop_, variable, [&](const ModelDirective& inner, const Stmt*) {
                           return inner.lists({"private"}, name);
                         }) > 0)
@@ -219,6 +253,7 @@ class Classifier {
 
   void addOwn(const VarDecl* variable) {
     const std::string name = nameOf(variable);
+    const bool isOfClass = variable->getType().getNonReferenceType()->isRecordType();
     std::string op = reductionOperatorOf(context_, loop_, variable);
     if (around_.region != nullptr && isOpenAcc() && readsFirst(loop_, variable))
       for (const ModelClause& clause : around_.region->clauses)
@@ -229,19 +264,22 @@ class Classifier {
     if (op.empty() && isOfTeam_ && mayBeSumOfParts(variable)) op = "+";
     const bool isTemporary = isUsedOnlyHere(variable) ||
                              (isScalar(variable) && !readsFirst(loop_, variable) && !isReadLater(variable));
-    if (isOfTeam_ && !isTemporary && (op.empty() ? isStatic() : mayTellThreadsApart()))
+    if (isOfTeam_ && !isTemporary && mayTellThreadsApart(variable, op))
       refuse(fmt::format("the program may count on which iterations change each thread's '{}'", name));
     if (!op.empty()) {
       if (around_.copied.contains(variable) && !isReadLater(variable) && isa<clang::ForStmt>(loop_) &&
           file_.liveness.readAfter(around_.function, llvm::cast<clang::ForStmt>(loop_), variable) != nullptr)
         result_.lostTotal = variable;
+      result_.exceedsOpenMp |= isOfClass;
       result_.reductions.emplace_back(op, name);
     } else if (!isScalar(variable)) {
       addOwnAggregate(variable);
     } else if (!readsFirst(loop_, variable) || isUsedOnlyHere(variable)) {
+      result_.exceedsOpenMp |= isOfClass && isReadLater(variable);
       (isReadLater(variable) ? result_.lastAssigned : result_.privates).push_back(name);
-    } else if (isOpenAcc() && !assigns(loop_, variable)) {
-      // Only its address is passed on.
+    } else if (isOpenAcc() && !assigns(loop_, variable) && !isOwn(variable) &&
+               !around_.copied.contains(variable) && !isOfClass) {
+      // The gangs share it, and only pass its address on.
     } else if (isOpenAcc() && !needsProof(directive_, around_) && !isReadLater(variable)) {
       result_.firstPrivates.push_back(name);
     } else {
@@ -249,17 +287,48 @@ class Classifier {
     }
   }
 
-  /// Whether the threads' totals may be used for more than their sum, as in a scan or a radix sort. That
-  /// takes thread numbers, and a schedule that is known: gcc's default is static too.
-  bool mayTellThreadsApart() const {
-    const Stmt* scope = around_.isInTeam() ? around_.regionBody : around_.function->getBody();
-    const bool hasNumbers = contains(
-        scope, [](const Stmt* each) { return identifierOf(calleeOf(each)) == "omp_get_thread_num"; });
-    long loops = 0;
-    forEach<Stmt>(scope, [&](const Stmt* each) {
-      loops += llvm::count_if(file_.constructs.before(each), std::mem_fn(&ModelDirective::isLoop));
+  /// Whether the program may use more of the threads' values than what they combine to, as a scan or a radix
+  /// sort does. It then counts on the schedule, even if it names none. `op` is that of the variable's
+  /// reduction.
+  bool mayTellThreadsApart(const VarDecl* variable, const std::string& op) const {
+    if (op == "max" || op == "min" || (op.empty() && (!isScalar(variable) || isFlag(variable))))
+      return isStatic();
+    return op.empty() ? !readsFirst(loop_, variable) : isReadUncombined(scopeOf(variable), variable);
+  }
+
+  bool isFlag(const VarDecl* variable) const {
+    return !contains(loop_, [&](const Stmt* each) {
+      return variableOf(assignedBy(each)) == variable &&
+             (!isa<clang::BinaryOperator>(each) ||
+              !llvm::cast<clang::BinaryOperator>(each)->getRHS()->isEvaluatable(context_));
     });
-    return isStatic() ? hasNumbers || loops > 1 || !around_.isInTeam() : hasNumbers && loops > 1;
+  }
+
+  /// After the loop, other than to add to it, or to add it to shared data in a construct that tells the
+  /// thread nothing.
+  bool isReadUncombined(const Stmt* code, const VarDecl* variable) const {
+    if (code == nullptr || code == loop_ || !mentions(code, variable) ||
+        isBefore(context_, at(code->getEndLoc()), at(loop_)))
+      return false;
+    const bool isAround = isWithin(context_, at(loop_), code);
+    if (around_.isInTeam() && !isAround && !isWithin(context_, at(code), around_.regionBody)) return false;
+    const auto tellsThread = [&](const Stmt* each) {
+      const VarDecl* target = holderOf(assignedBy(each));
+      return target != nullptr && target != variable && isOwn(target) &&
+             !contains(code, [&](const Stmt* part) {
+               return isa<clang::ForStmt>(part) && counterOf(llvm::cast<clang::ForStmt>(part)) == target;
+             });
+    };
+    for (const ModelDirective* each : file_.constructs.before(code)) {
+      if (each->is({"atomic", "critical"}))
+        return contains(code, tellsThread) || contains(code, [](const Stmt* part) {
+                 return identifierOf(calleeOf(part)) == "omp_get_thread_num";
+               });
+    }
+    if (!isAround && (!readsFirst(code, variable) || !reductionOperatorOf(context_, code, variable).empty()))
+      return false;
+    return isa<clang::DeclRefExpr>(code) ||
+           llvm::any_of(partsOf(code), [&](const Stmt* part) { return isReadUncombined(part, variable); });
   }
 
   /// A complex number, or a small struct of numbers, with a value from before the loop and a use after it.
@@ -277,7 +346,8 @@ class Classifier {
 
   bool hasFirstValue(const VarDecl* variable) const {
     if (scopeOf(variable) != around_.function->getBody())
-      return around_.region == nullptr || !around_.region->lists({"private"}, nameOf(variable));
+      return around_.region == nullptr || !around_.region->lists({"private"}, nameOf(variable)) ||
+             isConstructed(variable->getType());
     const auto* construction = dyn_cast_or_null<clang::CXXConstructExpr>(variable->getInit());
     return !variable->isLocalVarDecl() || !variable->hasLocalStorage() ||
            (variable->hasInit() && (construction == nullptr || construction->getNumArgs() > 0 ||
@@ -319,7 +389,9 @@ class Classifier {
       refuse(fmt::format("what it leaves in each thread's '{}' may be used later", name));
     }
     result_.firstPrivates.push_back(name);
-    addRead(variable);
+    // The threads would differ in what nothing has set yet.
+    if (isStatic() || variable->isFileVarDecl() || holdsPointers(context_, variable->getType()))
+      addRead(variable);
   }
 
   /// Whether a loop writes an array, and not by its own index.

@@ -15,7 +15,7 @@ struct Sharing {
   Items lastAssigned;  ///< Private, but they keep the last value that any iteration has assigned.
   std::vector<std::pair<std::string, std::string>> reductions;  ///< Operators and items.
   Items alike;                                                  ///< As in a Directive.
-  bool hasSections = false;  ///< Some private item is one, which OpenMP cannot say.
+  bool exceedsOpenMp = false;  ///< Its clauses cannot take some item, such as a private section.
   const clang::VarDecl* lostTotal =
       nullptr;  ///< One that the loop updates only a copy of, and that is read later.
 

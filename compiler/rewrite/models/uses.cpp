@@ -1,5 +1,6 @@
 #include "rewrite/models/uses.h"
 
+#include "frontend/standard_types.h"
 #include "sema/update.h"
 #include "support/reductions.h"
 
@@ -36,6 +37,13 @@ class FirstReads {
       }
       if (binary->isLogicalOp())
         return choose(visit(binary->getLHS(), isAssigned), binary->getRHS(), nullptr);
+    }
+    if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(code);
+        call != nullptr && call->getOperator() == clang::OO_Equal &&
+        variableOf(call->getArg(0)) == variable_ &&
+        (call->getDirectCallee()->isTrivial() || standardName(call->getArg(0)->getType()) == "complex")) {
+      visit(call->getArg(1), isAssigned);
+      return true;
     }
     if (const auto* choice = dyn_cast<clang::AbstractConditionalOperator>(code);
         isa_and_nonnull<clang::ConditionalOperator>(choice))

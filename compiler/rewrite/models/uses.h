@@ -20,7 +20,7 @@ const clang::VarDecl* holderOf(const clang::Expr* expr);
 bool mayWrite(const clang::Stmt* code, const clang::VarDecl* variable);
 /// Whether it has an assignment to the variable or to a part of it.
 bool assigns(const clang::Stmt* code, const clang::VarDecl* variable);
-/// Whether it may use the value that a scalar had before.
+/// Whether it may use the value that a variable had before.
 bool readsFirst(const clang::Stmt* code, const clang::VarDecl* variable);
 
 /// As a `reduction` clause spells it. Empty unless the variable is only updated, by that operator.

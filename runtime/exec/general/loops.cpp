@@ -73,8 +73,7 @@ void GeneralLoops::acquireRest(const Inspection& inspection, bool isComplete) {
 
 GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt_general_kernel& kernel,
                                            const xmp_rt_launch& given, Index iterations,
-                                           std::span<const xmp_rt_variable> variables,
-                                           bool isOnlyForDevices) {
+                                           std::span<const xmp_rt_variable> variables, int standing) {
   // Comparing iterations costs about as much as so many runs with atomic updates.
   constexpr long kCallsPerTest = 16;
   constexpr Index kMostAlwaysTested = 1 << 16;
@@ -96,7 +95,8 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   request.arrays = arrays.data();
   request.reductions = reductions.data();
   if (iterations == 0 || !workers_.offersDevices(site, request)) request.use_devices = 0;
-  if (isOnlyForDevices && request.use_devices == 0) return {"no device takes part"};
+  if (standing != XMP_RT_ONLY_KERNEL && request.use_devices == 0)
+    return {.refusal = "no device takes part", .isUnwanted = true};
   workers_.memory.shadows.finish();
 
   State& state = states_[&kernel];
@@ -107,10 +107,11 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   const bool isWorthTesting =
       (iterations <= kMostAlwaysTested || ++state.calls > kCallsPerTest) && state.misses < kMostMisses;
   const bool reduces = kernel.kernel.reductions > 1;
-  Inspection::Request asked{wordsOf(kernel, request, variables), iterations,
-                            kernel.steps != nullptr && (offloads || residency.isDeviceResident()),
-                            mayMeet && (isWorthTesting || workers_.settings.isReproducible),
-                            (isShared || reduces) && anyTest(kernel, false)};
+  Inspection::Request asked{
+      wordsOf(kernel, request, variables), iterations,
+      kernel.steps != nullptr && (offloads || residency.isDeviceResident()),
+      mayMeet && (isWorthTesting || workers_.settings.isReproducible),
+      ((isShared && standing != XMP_RT_BESIDE_UNTESTED) || reduces) && anyTest(kernel, false)};
   std::vector<Index>& words = asked.words;
   words[XMP_RT_WORD_FIRST] = given.first;
   words[XMP_RT_WORD_STEP] = given.step;

@@ -12,13 +12,15 @@ class GeneralLoops {
   struct Outcome {
     std::string refusal{};  ///< Why the loop must run in order. If this is set, no iteration has run.
     std::optional<GeneralRun::Record> failure{};
+    bool isUnwanted =
+        false;  ///< The refusal is no obstacle: only a device would run the kernel, and none is to.
   };
 
   explicit GeneralLoops(Workers& workers) : workers_(workers) {}
 
   /// The arguments are as for xmp_rt_run_general.
   Outcome launch(const xmp_rt_site& site, const xmp_rt_general_kernel& kernel, const xmp_rt_launch& given,
-                 Index iterations, std::span<const xmp_rt_variable> variables, bool isOnlyForDevices);
+                 Index iterations, std::span<const xmp_rt_variable> variables, int standing);
 
  private:
   struct State {
