@@ -7,6 +7,8 @@ namespace {
 
 /// A first call also pays for touching its memory and its code.
 constexpr int kFirstCalls = 2;
+/// A loop that is called less often could not make up for one slow call of its kernel.
+constexpr int kCallsBeforeTrial = 16;
 constexpr int kChances = 4;
 constexpr double kLeastLead = 0.03;
 constexpr double kSpentOnTrials = 0.01;
@@ -22,7 +24,7 @@ Contest::Form Contest::leader() const {
 }
 
 Contest::Form Contest::next() const {
-  if (calls_[Host] < kFirstCalls) return Host;
+  if (calls_[Host] < kCallsBeforeTrial) return Host;
   if (calls_[Kernel] == 0 || (calls_[Kernel] < kFirstCalls && pace_[Kernel] < kPromising * pace_[Host]))
     return Kernel;
   const Form other = leader() == Host ? Kernel : Host;
@@ -34,9 +36,9 @@ void Contest::observe(Form form, double iterations, double seconds) {
   leadingCalls_ = calls_[Kernel] > 0 && form == leader() ? leadingCalls_ + 1 : 0;
   const double pace = std::max(seconds, 1e-9) / std::max(iterations, 1.0);
   pace_[form] = calls_[form] == 0 ? pace : std::min(pace, pace_[form] + (kRise * (pace - pace_[form])));
-  calls_[form] = std::min(calls_[form] + 1, kChances);
+  calls_[form] = std::min(calls_[form] + 1, kCallsBeforeTrial);
 }
 
-bool Contest::isLost() const { return calls_[Kernel] == kChances && leader() == Host; }
+bool Contest::isLost() const { return calls_[Kernel] >= kChances && leader() == Host; }
 
 }  // namespace xmp

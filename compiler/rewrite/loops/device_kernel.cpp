@@ -25,7 +25,7 @@ void requireModestSize(const Placed& placed, const ir::Block& body) {
   constexpr long kMostNodes = 8000;
   long nodes = 0;
   ir::forEachNode(body, [&](const ir::Expr& /*expr*/) { ++nodes; });
-  if (nodes > kMostNodes) throw NotAKernel{placed.directive.where, "it is very long, with what it calls"};
+  if (nodes > kMostNodes) throw TooLong{{placed.directive.where, "it is very long, with what it calls"}};
 }
 
 /// File and line, for a comment.
@@ -73,14 +73,14 @@ DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporte
                  codegen::Printer(codegen::Dialect::Cpu, "").block(body, 0));
     if (const std::string violation = options.verifyIr ? ir::firstViolation(body) : ""; !violation.empty())
       throw std::logic_error(fmt::format("{}, after {}: {}", originOf(placed), pass, violation));
+    if (pass == "check-dependences" && placed.directive.isOffered() && !placed.directive.on)
+      requireModestSize(placed, body);
   };
   DeviceKernel kernel{{}, {}, {options.isWholeProgram, options.hostIsClang}};
   const auto compile = [&] {
     kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
     if (resolveAliases(program, placed, loop.nest, kernel.lowered, kernel.choices))
       kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
-    if (placed.directive.isOffered() && !placed.directive.on)
-      requireModestSize(placed, kernel.lowered.kernel->body);
     markSharableLoops(loop, kernel);
     kernel.compiled =
         ir::compileKernel(std::move(kernel.lowered.kernel), observe, placed.directive.onCpuOnly);

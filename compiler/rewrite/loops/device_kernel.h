@@ -26,6 +26,9 @@ struct DeviceKernel {
 /// Remarks on what was done to the loop.
 void explain(const Program& program, Reporter& reporter, const Placed& placed, const DeviceKernel& kernel);
 
+/// The refusal of a kernel whose dependences have been checked.
+struct TooLong : NotAKernel {};
+
 /// Lowers and schedules a loop. Throws UserError or NotAKernel.
 DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
                          const TranslationOptions& options);

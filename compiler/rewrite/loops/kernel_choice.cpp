@@ -18,6 +18,9 @@ void KernelChoice::tryAffine(std::set<long>& tags, const ReductionList& reductio
   assumptions = assumptionsOf(program_, loop_, *affine, reductions, editor_);
   guards.emplace(loop_, *affine, reductions);
   affine->compiled.symbol = freshSymbol();
+} catch (const TooLong& refusal) {
+  refusal_ = refusal;
+  isTooLong = true;
 } catch (const NotAKernel& refusal) {
   affine.reset();
   refusal_ = refusal;

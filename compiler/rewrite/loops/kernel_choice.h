@@ -28,6 +28,7 @@ class KernelChoice {
 
   std::optional<DeviceKernel> affine;
   std::optional<outline::OutlinedLoop> outlined;
+  bool isTooLong = false;  ///< Nothing else keeps it from having an affine kernel.
   host::Code instanceCondition;
   // If there is an affine kernel.
   Assumptions assumptions;

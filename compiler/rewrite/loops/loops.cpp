@@ -172,9 +172,9 @@ class LoopRewriter {
   void launchGeneral(RewrittenLoops& result) {
     result.launches.try_emplace(outer_.statement, std::vector<const clang::Stmt*>{placed_.marker, outer_.from,
                                                                                   outer_.bound, outer_.step});
-    const Int standing = !kernel_        ? RT(XMP_RT_ONLY_KERNEL)
-                         : mayFallBack() ? RT(XMP_RT_BESIDE_AFFINE)
-                                         : RT(XMP_RT_BESIDE_UNTESTED);
+    const Int standing = !kernel_ && !choice_.isTooLong ? RT(XMP_RT_ONLY_KERNEL)
+                         : kernel_ && mayFallBack()     ? RT(XMP_RT_BESIDE_AFFINE)
+                                                        : RT(XMP_RT_BESIDE_UNTESTED);
     const Code launch = generalLaunchOf(*general_, reductions_.list, standing, editor_);
     editor_.wrap(outer_.statement,
                  ifThen(all({isOffered() ? offer_.launches() : Int(), instanceTest_, launch}),
