@@ -20,10 +20,8 @@ size_t digestOf(const xmp_rt_offered& loop) {
   size_t digest = 0;
   for (const auto& [address, bytes] : std::span(loop.values, loop.count)) {
     const Index start = addressesOf(address, 0).begin;
-    digest =
-        (digest * 0x9E3779B97F4A7C15) +
-        (bytes == 0 ? start
-                    : std::hash<std::string_view>()({static_cast<char*>(pointerTo(start)), size_t(bytes)}));
+    digest = (digest * 0x9E3779B97F4A7C15) +
+             (bytes == 0 ? start : std::hash<std::string_view>()({pointerTo(start), size_t(bytes)}));
   }
   return digest;
 }

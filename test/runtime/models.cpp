@@ -19,6 +19,7 @@
 #include <atomic>
 #include <cstdio>
 #include <numeric>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -129,6 +130,20 @@ static void threadsThatWaitForEachOther() {
   std::printf("%ld\n", checksum(a));
 }
 
+/// Every iteration would draw the same number from a fresh copy.
+static void generatorsKeepTheirState() {
+  std::minstd_rand copied(7);
+#pragma omp parallel
+  {
+    std::minstd_rand own(5);
+#pragma omp for
+    for (int i = 0; i < n; i++) a[i] = own() % 1000;
+  }
+#pragma omp parallel for firstprivate(copied)
+  for (int i = 0; i < n; i++) b[i] = copied() % 1000;
+  std::printf("%ld %ld\n", checksum(a), checksum(b));
+}
+
 struct Pair {
   long first = 3, second = 4;
 };
@@ -179,6 +194,7 @@ int main() {
   copiesStayCopies();
   chunksKeepTheirOrder();
   threadsThatWaitForEachOther();
+  generatorsKeepTheirState();
   Totals().gather();
   add(b, a, n);
   add(b + 1, b, n - 1);

@@ -148,7 +148,7 @@ bool copiesScalars(const ModelDirective& directive, const VarDecl* variable) {
 Copies copiesOfRegion(const File& file, const ModelDirective& directive, const Stmt* statement,
                       const Surroundings& around) {
   CopyText text(file, statement);
-  if (!directive.isLoop() && !(directive.model == Model::OpenMp && directive.is({"parallel"})))
+  if (!directive.isLoop() && (directive.model == Model::OpenAcc || !directive.is({"parallel"})))
     text.addListed(directive, {}, true);
   for (const VarDecl* variable : outerVariablesOf(file.context, statement)) {
     const std::string name = nameOf(variable);

@@ -21,6 +21,9 @@ std::string LoopSpelling::condition() const {
 
 std::string LoopSpelling::deviceLoop() const {
   requireNoThreads(file_, directive_, loop_);
+  if (!sharing.carried.empty())
+    throw NotAKernel{at(loop_), fmt::format("each thread may carry its '{}' from one iteration to the next",
+                                            sharing.carried)};
   const Directive* divided = around_.divided != nullptr ? &around_.divided->directive : nullptr;
   const bool keepsLast = !sharing.lastPrivates.empty() || !sharing.lastAssigned.empty();
   if (divided != nullptr && (form_ >= HostForm::Team || divided->byTasks || divided->reshaping || keepsLast))

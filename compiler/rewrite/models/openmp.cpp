@@ -25,7 +25,7 @@ std::string parallelPartOf(const ModelDirective& directive) {
 
 }  // namespace
 
-void Walk::visitOpenMp(const ModelDirective& directive, const Rest& rest, Surroundings around) {
+void Walk::visitOpenMp(const ModelDirective& directive, const Rest& rest, const Surroundings& around) {
   if (around.isInLoop || directive.name() == "simd") return visit(rest, around);
   if (!options_.openMp || !directive.flaw.empty() || directive.words.empty())
     return visit(rest, leftAlone(around, ""));
@@ -57,14 +57,10 @@ void Walk::visitOpenMp(const ModelDirective& directive, const Rest& rest, Surrou
 }
 
 void Walk::visitParallel(const ModelDirective& directive, const Rest& rest, Surroundings around) {
-  try {
-    if (around.isInTeam()) throw NotAKernel{0, "its parallel region is nested in another"};
-    if (const ModelClause* sharing = directive.find({"default"});
-        sharing != nullptr && sharing->argument().ends_with("private"))
-      throw NotAKernel{0, fmt::format("its parallel region has '{}'", sharing->text())};
-  } catch (const NotAKernel& cause) {
-    around = leftAlone(around, cause.reason);
-  }
+  if (around.isInTeam()) around = leftAlone(around, "its parallel region is nested in another");
+  if (const ModelClause* sharing = directive.find({"default"});
+      sharing != nullptr && sharing->argument().ends_with("private"))
+    around = leftAlone(around, fmt::format("its parallel region has '{}'", sharing->text()));
   around.region = &directive;
   around.regionBody = rest.statement;
   // On one core, the size of its team does not tell that a region has asked to run in order.

@@ -12,7 +12,7 @@ Plan planOf(Planner& planner, const ModelOptions& options, const clang::Function
     Walk(planner, options).visit(instance->getBody(), {instance});
     return planner.plan;
   };
-  const Plan first = planFor(function);
+  Plan first = planFor(function);
   const auto agrees = [&](const clang::FunctionDecl* instance) {
     if (instance == function) return true;
     const Plan other = planFor(instance);

@@ -92,9 +92,7 @@ class Classifier {
     if (variable != nullptr && !hasSection && !mayWrite(loop_, variable) &&
         !directive_->lists({"lastprivate"}, name))
       return addRead(variable);
-    if (!isOpenAcc() && (isStatic() || (variable != nullptr && isScalar(variable))) &&
-        (variable == nullptr || readsFirst(loop_, variable)))
-      refuse(fmt::format("each thread carries its '{}' from one iteration to the next", name));
+    if (variable == nullptr || hasSection || readsFirst(loop_, variable)) result_.carried = name;
     result_.firstPrivates.push_back(text);
     if (variable != nullptr) addRead(variable);
   }
@@ -246,9 +244,8 @@ class Classifier {
     const std::optional<Update> update = plainUpdateOf(context_, statement);
     if (update) return holderOf(update->target) == variable;
     // Any of its variables may be the one that threads share.
-    return !atomic.has({"read", "write"})
-               ? assigns(statement, variable) && (atomic.is({"critical"}) || readsFirst(statement, variable))
-               : false;
+    return !atomic.has({"read", "write"}) && assigns(statement, variable) &&
+           (atomic.is({"critical"}) || readsFirst(statement, variable));
   }
 
   void addOwn(const VarDecl* variable) {
@@ -388,10 +385,11 @@ class Classifier {
                isAddressKept(file_.program, variable, loop_)) {
       refuse(fmt::format("what it leaves in each thread's '{}' may be used later", name));
     }
+    // The kernel makes it private by itself, if no iteration reads what an earlier one has left.
+    if (isOfTeam_ && here + before == countMentions(around_.function->getBody(), variable))
+      return addRead(variable);
     result_.firstPrivates.push_back(name);
-    // The threads would differ in what nothing has set yet.
-    if (isStatic() || variable->isFileVarDecl() || holdsPointers(context_, variable->getType()))
-      addRead(variable);
+    result_.carried = name;
   }
 
   /// Whether a loop writes an array, and not by its own index.

@@ -30,7 +30,7 @@ class Walk {
   void addDeviceLoop(const ModelDirective& directive, const LoopSpelling& loop, const Surroundings& around);
   static Surroundings insideLoop(Surroundings around, const LoopSpelling* loop);
 
-  void visitOpenMp(const ModelDirective& directive, const Rest& rest, Surroundings around);
+  void visitOpenMp(const ModelDirective& directive, const Rest& rest, const Surroundings& around);
   /// These two throw NotAKernel.
   void dissolveTarget(const ModelDirective& directive, const Rest& rest, Surroundings around);
   void planOpenMpLoop(const ModelDirective& directive, const Rest& rest, const Surroundings& around);
