@@ -29,7 +29,7 @@ void waitFor(const std::atomic<int>& counter, int value) {
 /// False if `holds` has not come true in far more time than threads of one team should be apart.
 bool waitAWhile(const std::function<bool()>& holds) {
   constexpr double kPatience = 2;
-  if (pollBriefly(holds)) return true;
+  if (pollBriefly(std::cref(holds))) return true;
   for (const double until = now() + kPatience; now() < until;
        std::this_thread::sleep_for(std::chrono::microseconds(50)))
     if (holds()) return true;
