@@ -14,8 +14,8 @@ constexpr double kLeastLead = 0.03;
 constexpr double kSpentOnTrials = 0.01;
 /// A kernel that is no slower than this in its first call gets a second at once.
 constexpr double kPromising = 1.2;
-/// How far a pace follows a slower call, which may only have been disturbed.
-constexpr double kRise = 0.25;
+/// By how much a pace follows a slower call, which may only have been disturbed.
+constexpr double kMostRise = 1.02;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ Contest::Form Contest::next() const {
 void Contest::observe(Form form, double iterations, double seconds) {
   leadingCalls_ = calls_[Kernel] > 0 && form == leader() ? leadingCalls_ + 1 : 0;
   const double pace = std::max(seconds, 1e-9) / std::max(iterations, 1.0);
-  pace_[form] = calls_[form] == 0 ? pace : std::min(pace, pace_[form] + (kRise * (pace - pace_[form])));
+  pace_[form] = calls_[form] == 0 ? pace : std::min(pace, kMostRise * pace_[form]);
   calls_[form] = std::min(calls_[form] + 1, kCallsBeforeTrial);
 }
 

@@ -144,6 +144,26 @@ static void generatorsKeepTheirState() {
   std::printf("%ld %ld\n", checksum(a), checksum(b));
 }
 
+static void fill(long* values, int count) {
+#pragma omp parallel for
+  for (int i = 0; i < count; i++) values[i] += i;
+}
+
+static void constructsThatCallLoops(const std::vector<int>& shape) {
+  fill(a, n);
+#pragma omp parallel for collapse(2)
+  for (int i = 0; i < shape[0]; i++)
+    for (int j = shape[1]; j < shape[2]; j++) fill(a + (i * 2 + j) * 100, 100);
+#pragma omp parallel sections default(none) shared(a)
+  {
+#pragma omp section
+    fill(a, 100);
+#pragma omp section
+    fill(a + 100, 100);
+  }
+  std::printf("%ld\n", checksum(a));
+}
+
 struct Pair {
   long first = 3, second = 4;
 };
@@ -195,6 +215,7 @@ int main() {
   chunksKeepTheirOrder();
   threadsThatWaitForEachOther();
   generatorsKeepTheirState();
+  constructsThatCallLoops({3, 0, 2});
   Totals().gather();
   add(b, a, n);
   add(b + 1, b, n - 1);

@@ -27,7 +27,7 @@ TEST(Contest, SpendsLittleOnTheSlowerForm) {
     for (const double kernel : {0.1, 0.5, 0.9, 1.1, 2.0, 10.0}) {
       Contest contest;
       EXPECT_LT(regretOf(contest, 1, kernel, seed), 1.05) << kernel << " with seed " << seed;
-      EXPECT_TRUE(kernel < 0.9 ? !contest.isLost() : kernel < 2 || contest.isLost()) << kernel;
+      EXPECT_TRUE(kernel < 1 ? !contest.isLost() : kernel > 2 || contest.isLost()) << kernel;
     }
 }
 

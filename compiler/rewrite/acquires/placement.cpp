@@ -101,7 +101,7 @@ class Placement {
     const bool launches = functions_.launches(statement);
     const bool repeats = isLoop(statement);
     // Other threads cannot acquire, so they count as code that is not followed.
-    if (launches && !isConcurrent_ && program_.followsOpenMp(statement) &&
+    if (launches && (!isConcurrent_ || (repeats && !isInOpenMpLoop_)) && program_.followsOpenMp(statement) &&
         !loops_.launches.contains(statement))
       insertBefore(statement, "XMP_RT_HOST(xmp_rt_host_any(1))", inBlock);
     if (const auto launch = loops_.launches.find(statement); launch != loops_.launches.end()) {
@@ -126,9 +126,12 @@ class Placement {
     const std::vector<const Stmt*> branches = branchesOf(statement);
     const auto* loop = dyn_cast<clang::ForStmt>(statement);
     const auto* range = dyn_cast<clang::CXXForRangeStmt>(statement);
+    // OpenMP lets nothing into a loop's header, or between collapsed loops. All has been handed over there.
+    const llvm::SaveAndRestore inOpenMpLoop(
+        isInOpenMpLoop_, isInOpenMpLoop_ || (repeats && program_.followsOpenMp(statement)));
     Statements once;
     for (const Stmt* part : partsOf(statement)) {
-      if (part == nullptr || llvm::is_contained(branches, part)) continue;
+      if (part == nullptr || llvm::is_contained(branches, part) || (repeats && isInOpenMpLoop_)) continue;
       const auto* declarations = dyn_cast<clang::DeclStmt>(part);
       if (declarations != nullptr && launches && range == nullptr && needsCleanupGuard(declarations))
         throw unsupported(
@@ -257,7 +260,7 @@ class Placement {
   const clang::FunctionDecl* function_;
   AcquireCalls acquires_;
   bool isLate_;  ///< A device loop may have run before this point.
-  bool isConcurrent_ = false;
+  bool isConcurrent_ = false, isInOpenMpLoop_ = false;
   /// It calls `setjmp`, so frames below it may have ended without their guards running.
   bool mayLand_ = contains(function_->getBody(),
                            [](const Stmt* each) { return identifierOf(calleeOf(each)).contains("setjmp"); });

@@ -76,7 +76,7 @@ void Walk::visitParallel(const ModelDirective& directive, const Rest& rest, Surr
   if (!hasLoops &&
       !contains(rest.statement, [](const clang::Stmt* each) { return isa<clang::CallExpr>(each); }))
     return;
-  if (note.opening.empty() && !(hasLoops && directive.has({"default"}))) return;
+  if (note.opening.empty()) return;
   planner_.open(directive, note, around.divided);
   if (!directive.is({"target"})) planner_.keep(directive);
   planner_.close(rest.statement, note);

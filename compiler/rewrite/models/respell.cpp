@@ -28,7 +28,8 @@ Plan planOf(Planner& planner, const ModelOptions& options, const clang::Function
   return plan;
 }
 
-/// Those that stand before no statement of a function, or that the host compiler is not to see.
+/// Those that stand before no statement of a function, that the host compiler is not to see, or that would
+/// forbid our variables.
 Plan planOfOthers(Planner& planner, const ModelOptions& options, const std::set<Location>& planned) {
   planner.plan = {};
   for (const ModelDirective* each : planner.file.constructs.all) {
@@ -40,6 +41,10 @@ Plan planOfOthers(Planner& planner, const ModelOptions& options, const std::set<
     } else if (options.openMp && each->model == Model::OpenMp && each->isHint() && !each->is({"declare"})) {
       // A real device would overwrite the host's data with its own.
       planner.addText(*each, planner.waitFor(*each));
+    } else if (const ModelClause* sharing = each->find({"default"});
+               each->model == Model::OpenMp && each->flaw.empty() && sharing != nullptr &&
+               sharing->argument() == "none") {
+      planner.keep(*each);
     }
   }
   return planner.plan;
