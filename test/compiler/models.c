@@ -36,6 +36,25 @@ void stays(int n) {
 // CHECK: :[[@LINE+2]]:{{[0-9]+}}: remark: this loop runs in order: its iterations cannot be proved independent
 #pragma acc kernels
   for (int i = 1; i < n; i++) a[i] = a[i - 1] + sum;
+}
+
+void signals(int n, int flag) {
+#pragma omp parallel
+  {
+    for (int seen = omp_get_thread_num() == 0; !seen;)
+// CHECK: :[[@LINE+4]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: it has 'atomic', in a file whose threads may wait
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: note: the cause is here
+#pragma omp atomic read
+      seen = flag;
+#pragma omp for
+    for (int i = 0; i < n; i++)
+#pragma omp atomic
+      flag++;
+  }
+}
+
+// These are found only when their kernels are made.
+void refused(int n) {
 // CHECK: :[[@LINE+2]]:{{[0-9]+}}: remark: {{.*}}in order{{.*}}: its iterations cannot be proved independent
 #pragma acc kernels
   for (int i = 0; i < n; i++) a[(int)b[i]] = i;

@@ -127,10 +127,14 @@ void Walk::planOpenMpLoop(const ModelDirective& directive, const Rest& rest, con
   const auto synchronises = [](const ModelDirective* each) {
     return each->is({"flush"}) || (each->is({"atomic"}) && each->has({"read"}));
   };
+  const bool maySignal = llvm::any_of(file_.constructs.all, [&](const ModelDirective* each) {
+    return each->is({"atomic"}) && isWithin(file_.context, each->where, rest.statement);
+  });
   if (const auto other = llvm::find_if(file_.constructs.all, synchronises);
-      isOfTeam && directive.has({"nowait"}) && other != file_.constructs.all.end())
+      isOfTeam && (directive.has({"nowait"}) || maySignal) && other != file_.constructs.all.end())
     throw NotAKernel{(*other)->where,
-                     "it has 'nowait', in a file whose threads may wait for each other by flags"};
+                     fmt::format("it has '{}', in a file whose threads may wait for each other by flags",
+                                 maySignal ? "atomic" : "nowait")};
   const LoopSpelling loop(file_, &directive, rest.statement, around,
                           !isOfTeam                   ? Parallel
                           : directive.has({"nowait"}) ? TeamNoWait
