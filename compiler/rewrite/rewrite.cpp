@@ -87,9 +87,6 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
     return translation;
   }
   Editor editor(program, parsed);
-  // A construct's copies have their variables' names.
-  if (options.parsing.models.any())
-    editor.printer.addToPrologue(line("#pragma GCC diagnostic ignored \"-Wshadow\""));
   declareImplicitRoutines(program, editor);
   const Placed* firstLate = firstLateDeclaration(program, mapping);
   guardWaitingArrays(program, mapping, firstLate, editor);

@@ -31,9 +31,10 @@ typedef struct {
 typedef struct {
   const xmp_rt_site* site;
   int traits;
-  int launches;  /* The calling thread is to try the kernel. */
-  int is_open;   /* It is the runtime's current one. */
-  int runs_here; /* The host's form is to run. */
+  int launches;    /* The calling thread is to try the kernel. */
+  int is_open;     /* It is the runtime's current one. */
+  int runs_here;   /* The host's form is to run. */
+  int* called_off; /* The loop's `is_settled`, if it has a barrier and its team has failed to meet. */
   xmp_rt_index iterations;
   double started; /* When that form did, if the report is to have it. */
 } xmp_rt_offer;

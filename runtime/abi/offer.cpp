@@ -16,6 +16,28 @@ openmp::Meeting& meeting() {
   return only;
 }
 
+/// A loop with a barrier whose team has failed to meet. Its threads may only have been late, so they try
+/// again, but after twice as many calls each time.
+struct Pause {
+  long calls = 0, length = 1;
+};
+
+/// By the loops' flags. Only the first thread uses them.
+std::map<const int*, Pause>& pauses() {
+  static auto& all = *new std::map<const int*, Pause>;  // Outlives the program's exit handlers.
+  return all;
+}
+
+/// For all of the team, after the loop's own barrier.
+void countPausedCall(int* flag) {
+  if (openmp::threadNumber() == 0)
+    if (Pause& pause = pauses()[flag]; ++pause.calls == pause.length) {
+      pause = {0, 2 * pause.length};
+      std::atomic_ref(*flag).store(0);
+    }
+  openmp::barrier();
+}
+
 size_t digestOf(const xmp_rt_offered& loop) {
   size_t digest = 0;
   for (const auto& [address, bytes] : std::span(loop.values, loop.count)) {
@@ -55,6 +77,7 @@ xmp_rt_offer xmp_rt_offer_begin(const xmp_rt_offered* loop) {
                      .launches = 0,
                      .is_open = 0,
                      .runs_here = 1,
+                     .called_off = nullptr,
                      .iterations = loop->iterations,
                      .started = 0};
   const bool isOfTeam = (loop->traits & XMP_RT_OF_TEAM) != 0;
@@ -62,27 +85,33 @@ xmp_rt_offer xmp_rt_offer_begin(const xmp_rt_offered* loop) {
       (isOfTeam ? !isInFirstTeam() : openmp::isLinked() && openmp::level() > 0))
     return offer;
   const std::atomic_ref isSettled(*loop->is_settled);
-  if (isSettled == openmp::Meeting::kCalledOff && Process::isMainThread()) {
+  const bool hasBarrier = (loop->traits & XMP_RT_HAS_BARRIER) != 0;
+  const int standing = isSettled;
+  if (standing == openmp::Meeting::kCalledOff && hasBarrier) {
+    offer.called_off = loop->is_settled;
+  } else if (standing == openmp::Meeting::kCalledOff && Process::isMainThread()) {
     isSettled = 1;
     Process::get().offers.explain(
         loop->site, "its threads have not all come to it, so they may be waiting for each other");
   }
-  if (isSettled == 0) {
+  if (standing == 0) {
     const int size = isOfTeam ? openmp::teamSize() : 1;
-    int* const calledOff = (loop->traits & XMP_RT_HAS_BARRIER) == 0 ? loop->is_settled : nullptr;
-    if (size > 1 && openmp::threadNumber() != 0) {
-      offer.runs_here = meeting().attend(digestOf(*loop), calledOff) ? 1 : 0;
+    const bool isFirst = size == 1 || openmp::threadNumber() == 0;
+    const std::optional<bool> outcome = size == 1 ? true
+                                        : isFirst ? meeting().gather(size, digestOf(*loop), *loop->is_settled)
+                                                  : meeting().attend(digestOf(*loop), *loop->is_settled);
+    if (!outcome && hasBarrier) offer.called_off = loop->is_settled;
+    if (!outcome || !isFirst) {
+      offer.runs_here = outcome.value_or(true) ? 1 : 0;
       return offer;
     }
-    const std::optional<bool> areAlike =
-        size == 1 ? true : meeting().gather(size, digestOf(*loop), calledOff);
-    if (!areAlike) return offer;
+    if (hasBarrier) pauses().erase(loop->is_settled);
     if (!Process::isMainThread()) {
       if (size > 1) release(true);
       return offer;
     }
     offer.launches =
-        Process::at(loop->site).offers.begin(*loop, size > 1 ? &meeting() : nullptr, *areAlike) ? 1 : 0;
+        Process::at(loop->site).offers.begin(*loop, size > 1 ? &meeting() : nullptr, *outcome) ? 1 : 0;
     offer.is_open = 1;
     offer.runs_here = 0;
   }
@@ -106,6 +135,7 @@ void xmp_rt_offer_end(xmp_rt_offer* offer) {
     Process::get().offers.end();
     release(false);
   }
+  if (offer->called_off != nullptr) countPausedCall(offer->called_off);
   // The meeting has left the team's tasks undone.
   if (offer->runs_here == 0 && (offer->traits & XMP_RT_HAS_BARRIER) != 0) openmp::barrier();
   if (offer->runs_here == 0 || offer->started == 0) return;

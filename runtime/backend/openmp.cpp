@@ -21,22 +21,15 @@ extern "C" {
 namespace xmp::openmp {
 namespace {
 
+/// Far more than the threads of one team should be apart.
+constexpr std::chrono::seconds kPatience(2);
+
 void waitFor(const std::atomic<int>& counter, int value) {
   if (pollBriefly([&] { return counter == value; })) return;
   for (int seen = counter; seen != value; seen = counter) counter.wait(seen);
 }
 
-/// False if `holds` has not come true in far more time than threads of one team should be apart.
-bool waitAWhile(const std::function<bool()>& holds) {
-  constexpr double kPatience = 2;
-  if (pollBriefly(std::cref(holds))) return true;
-  for (const double until = now() + kPatience; now() < until;
-       std::this_thread::sleep_for(std::chrono::microseconds(50)))
-    if (holds()) return true;
-  return false;
-}
-
-bool isSet(int* flag) { return flag != nullptr && std::atomic_ref(*flag) != 0; }
+bool isSet(int& flag) { return std::atomic_ref(flag) != 0; }
 
 void runShare(int count, const Job& job) {
   const InsideRuntime inside;
@@ -68,42 +61,43 @@ void run(int count, const Job& job) {
       &work, 0, 0);
 }
 
-bool Meeting::attend(size_t digest, int* calledOff) {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (calledOff != nullptr) lock.lock();
-  if (isSet(calledOff)) return true;
+std::optional<bool> Meeting::attend(size_t digest, int& calledOff) {
+  std::unique_lock lock(mutex_);
+  if (isSet(calledOff)) return std::nullopt;
   // The last meeting has ended for all, or this thread could not have left it.
   int signals = signals_;
   const unsigned opened = opened_;
   anyBits_ |= digest;
   allBits_ &= digest;
   ++arrived_;
-  if (calledOff != nullptr) {
+  lock.unlock();
+  changed_.notify_all();
+  const auto isDecided = [&] { return opened_ != opened || signals_ != signals; };
+  if (!pollBriefly(isDecided)) {
+    lock.lock();
+    if (!changed_.wait_for(lock, kPatience, isDecided)) callOff(calledOff);
     lock.unlock();
-    const auto hasOpened = [&] { return opened_ != opened || signals_ != signals; };
-    if (!waitAWhile(hasOpened))
-      if (const std::scoped_lock again(mutex_); !hasOpened()) callOff(*calledOff);
   }
-  for (;; ++signals, ++arrived_) {
-    arrived_.notify_one();
+  for (;; ++signals) {
     if (!pollBriefly([&] { return signals_ != signals; })) signals_.wait(signals);
-    if (job_ == nullptr) return opened_ == opened || verdict_;
+    if (opened_ == opened) return std::nullopt;
+    if (job_ == nullptr) return verdict_;
     runShare(count_, *job_);
+    ++arrived_;
+    arrived_.notify_one();
   }
 }
 
-std::optional<bool> Meeting::gather(int size, size_t digest, int* calledOff) {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (calledOff == nullptr) {
-    waitFor(arrived_, size - 1);
-  } else {
-    waitAWhile([&] { return arrived_ == size - 1 || isSet(calledOff); });
-    lock.lock();
-    if (!isSet(calledOff) && arrived_ != size - 1) callOff(*calledOff);
-    if (isSet(calledOff)) return std::nullopt;
-  }
+std::optional<bool> Meeting::gather(int size, size_t digest, int& calledOff) {
+  const auto isDecided = [&] { return arrived_ == size - 1 || isSet(calledOff); };
+  pollBriefly(isDecided);
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait_for(lock, kPatience, isDecided)) callOff(calledOff);
+  if (isSet(calledOff)) return std::nullopt;
   size_ = size;
   ++opened_;
+  lock.unlock();
+  changed_.notify_all();
   return (anyBits_.exchange(0) | digest) == (allBits_.exchange(~size_t{0}) & digest);
 }
 
@@ -113,6 +107,7 @@ void Meeting::callOff(int& flag) {
   // A thread that sees the flag may go straight on to the next meeting.
   signal();
   std::atomic_ref<int>(flag).store(kCalledOff);
+  changed_.notify_all();
 }
 
 void Meeting::signal() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -27,20 +28,19 @@ void run(int count, const Job& job);
 /// Where the threads of a team wait, and serve as CPU workers, while its first runs a kernel. Only one team
 /// may use it. Never destroyed.
 ///
-/// Unless `calledOff` is null, a thread that has waited long for the others calls the meeting off, since they
-/// may be waiting for its iterations. It sets that flag to kCalledOff, and nobody comes to a meeting whose
-/// flag is set.
+/// A thread that has waited long for the others calls the meeting off, since they may be waiting for its
+/// iterations. It sets the flag `calledOff` to kCalledOff, and nobody comes to a meeting whose flag is set.
 class Meeting {
  public:
   static constexpr int kCalledOff = 2;
 
-  /// For each thread but the first. Returns what that gives to dismiss(), or true if the meeting is called
+  /// For each thread but the first. Returns what that gives to dismiss(). Absent if the meeting is called
   /// off.
-  bool attend(size_t digest, int* calledOff);
+  std::optional<bool> attend(size_t digest, int& calledOff);
 
   /// For the first, as are the rest. Waits for the others, and tells whether all have the same digest. Absent
   /// if the meeting is called off.
-  std::optional<bool> gather(int size, size_t digest, int* calledOff);
+  std::optional<bool> gather(int size, size_t digest, int& calledOff);
   /// As openmp::run().
   void run(int count, const Job& job);
   void dismiss(bool verdict);
@@ -54,7 +54,8 @@ class Meeting {
 
   alignas(64) std::atomic<int> arrived_ = 0;
   std::atomic<size_t> anyBits_ = 0, allBits_ = ~size_t{0};  ///< Of the digests.
-  std::mutex mutex_;  ///< Orders the calling off with arrivals, and with the opening.
+  std::mutex mutex_;                 ///< Orders the calling off with arrivals, and with the opening.
+  std::condition_variable changed_;  ///< Tells of all three.
   alignas(64) std::atomic<int> signals_ = 0;
   std::atomic<unsigned> opened_ = 0;  ///< How many meetings have not been called off.
   const Job* job_ = nullptr;

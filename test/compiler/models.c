@@ -4,6 +4,7 @@
 // RUN: xmpcc -fsyntax-only -Werror %s 2>&1 | %diagnostics --check-prefix=TARGET %s
 // RUN: xmpcc -fsyntax-only --device-loops=openmp %s 2>&1 | %diagnostics --check-prefix=ACC %s
 // RUN: not xmpcc --device-loops=cuda %s 2>&1 | FileCheck --check-prefix=OPTION %s
+// RUN: xmpcc -c --devices=none -xacc -Wshadow -DCOPIES %s -o %t.o 2>&1 | FileCheck --check-prefix=SHADOW --implicit-check-not=Wshadow %s
 // OPTION: '--device-loops' takes openmp, openacc or openmp,openacc, not 'cuda'
 #include <omp.h>
 #include <stdio.h>
@@ -42,11 +43,11 @@ void signals(int n, int flag) {
 #pragma omp parallel
   {
     for (int seen = omp_get_thread_num() == 0; !seen;)
-// CHECK: :[[@LINE+4]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: it has 'atomic', in a file whose threads may wait
+// CHECK: :[[@LINE+4]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: it has 'nowait', in a file whose threads may wait
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: note: the cause is here
 #pragma omp atomic read
       seen = flag;
-#pragma omp for
+#pragma omp for nowait
     for (int i = 0; i < n; i++)
 #pragma omp atomic
       flag++;
@@ -73,5 +74,27 @@ void flawed(int n) {
   for (int i = 0; i < n; i++) a[i] = i;
 // FLAWED: :[[@LINE+1]]:{{[0-9]+}}: error: 'zero' cannot be honoured
 #pragma acc enter data create(zero : a)
+}
+#endif
+
+#ifdef COPIES
+enum { kDepth = 2 };
+double grid[8][100];
+
+// Only the user's own shadowing earns a warning.
+void copies(double scale) {
+  const int one = 1;
+#pragma acc parallel firstprivate(scale)
+  {
+    scale *= 2;
+// RUN: xmpcc -fsyntax-only -xacc -DCOPIES -Rpass=xmp %s 2>&1 | FileCheck --check-prefix=COLLAPSE %s
+// COLLAPSE: :[[@LINE+1]]:{{[0-9]+}}: remark: on devices: Threads run across 'j' and down 'i'
+#pragma acc loop collapse((kDepth + one) - 1)
+    for (int i = 0; i < 8; i++)
+      for (int j = 0; j < 100; j++) grid[i][(int)b[j]] = scale;
+  }
+// SHADOW: :[[@LINE+1]]:{{[0-9]+}}: warning: declaration of {{.*}}one{{.*}} [-Wshadow]
+  for (int one = 0; one < 2; one++) a[one] = scale;
+  a[2] = one;
 }
 #endif

@@ -130,6 +130,23 @@ static void threadsThatWaitForEachOther() {
   std::printf("%ld\n", checksum(a));
 }
 
+/// The same with a barrier, where an iteration lets the others go on.
+static void threadsThatWaitForAnIteration() {
+  for (int turn = 0, count = 0; turn < 3; turn++, count = 0)
+#pragma omp parallel
+  {
+    while (turn == 0 && omp_get_thread_num() != 0 && __atomic_load_n(&count, __ATOMIC_SEQ_CST) == 0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+#pragma omp for
+    for (int i = 0; i < n; i++) {
+      a[i] += turn;
+#pragma omp atomic
+      count++;
+    }
+  }
+  std::printf("%ld\n", checksum(a));
+}
+
 /// Every iteration would draw the same number from a fresh copy.
 static void generatorsKeepTheirState() {
   std::minstd_rand copied(7);
@@ -214,6 +231,7 @@ int main() {
   copiesStayCopies();
   chunksKeepTheirOrder();
   threadsThatWaitForEachOther();
+  threadsThatWaitForAnIteration();
   generatorsKeepTheirState();
   constructsThatCallLoops({3, 0, 2});
   Totals().gather();

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "rewrite/models/constants.h"
 #include "rewrite/models/uses.h"
 #include "sema/nest.h"
 
@@ -17,14 +18,12 @@ const clang::ForStmt* tightLoopIn(const Stmt* body) {
                                                 : dyn_cast<clang::ForStmt>(body);
 }
 
-size_t collapsedBy(const ModelDirective* directive) {
+/// A count that is not understood is taken as 1, which leaves the inner loops in order.
+size_t collapsedBy(const ModelDirective* directive, const Stmt* loop, const Surroundings& around) {
   const ModelClause* clause = directive != nullptr ? directive->find({"collapse", "tile"}) : nullptr;
-  size_t count = 1;
   if (clause != nullptr && clause->name == "tile") return clause->items.size();
-  return clause == nullptr || !clause->modifier.empty() ||
-                 llvm::StringRef(clause->argument()).trim("() ").getAsInteger(0, count)
-             ? 1
-             : std::max<size_t>(count, 1);
+  if (clause == nullptr || clause->items.size() != 1 || !clause->modifier.empty()) return 1;
+  return std::max(constantIn(clause->items[0], around.function, loop).value_or(1), 1L);
 }
 
 bool assertsIndependence(const ModelDirective& inner, const ModelDirective& outer,
@@ -104,14 +103,14 @@ Nest nestOf(const File& file, const ModelDirective* directive, const Stmt* loop,
       (counter != nullptr && !counter->getType()->isIntegerType() &&
        isa<clang::DeclStmt>(current->getInit()) && !counter->getType()->isRealType()))
     return {};
-  Nest nest{{}, collapsedBy(directive), 0};
+  Nest nest{{}, collapsedBy(directive, loop, around), 0};
   for (size_t wanted = nest.collapsed; current != nullptr; current = tightLoopIn(current->getBody())) {
     if (const ModelConstructs::Directives inner = file.constructs.before(current);
         nest.independent == wanted) {
       if (directive == nullptr || needsProof(directive, around) || inner.size() != 1 ||
           !assertsIndependence(*inner[0], *directive, around))
         break;
-      wanted += collapsedBy(inner[0]);
+      wanted += collapsedBy(inner[0], current, around);
     }
     const std::optional<NestLoop> counted = countedLoopOf(file.context, current);
     if (!counted) break;

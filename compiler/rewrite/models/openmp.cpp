@@ -123,18 +123,14 @@ void Walk::planOpenMpLoop(const ModelDirective& directive, const Rest& rest, con
   if (isOfTeam ? around.offload != nullptr && !around.isInTeam()
                : directive.words[0] != "parallel" && around.offload == nullptr)
     throw NotAKernel{directive.where, "the construct that it belongs to is not in sight"};
-  // Its threads may wait for each other by flags, and then could not all come to a meeting.
+  // Its threads may wait for each other by flags, and the runtime would then lose seconds on a meeting.
   const auto synchronises = [](const ModelDirective* each) {
     return each->is({"flush"}) || (each->is({"atomic"}) && each->has({"read"}));
   };
-  const bool maySignal = llvm::any_of(file_.constructs.all, [&](const ModelDirective* each) {
-    return each->is({"atomic"}) && isWithin(file_.context, each->where, rest.statement);
-  });
   if (const auto other = llvm::find_if(file_.constructs.all, synchronises);
-      isOfTeam && (directive.has({"nowait"}) || maySignal) && other != file_.constructs.all.end())
+      isOfTeam && directive.has({"nowait"}) && other != file_.constructs.all.end())
     throw NotAKernel{(*other)->where,
-                     fmt::format("it has '{}', in a file whose threads may wait for each other by flags",
-                                 maySignal ? "atomic" : "nowait")};
+                     "it has 'nowait', in a file whose threads may wait for each other by flags"};
   const LoopSpelling loop(file_, &directive, rest.statement, around,
                           !isOfTeam                   ? Parallel
                           : directive.has({"nowait"}) ? TeamNoWait

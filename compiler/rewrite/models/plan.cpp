@@ -40,8 +40,12 @@ void Planner::addPragmaBefore(const clang::Stmt* loop, const std::string& words)
 void Planner::open(const ModelDirective& directive, const Copies& copies, const Placed* divided) {
   erase(directive);
   if (copies.opening.empty()) return;
-  plan.openings[divided != nullptr ? divided->directive.where : directive.where] +=
-      "{" + copies.opening + " {";
+  // The copies have their variables' names.
+  const std::string marker = lineMarker(file.context.getSourceManager(), decode(directive.where));
+  plan.openings[divided != nullptr ? divided->directive.where : directive.where] += fmt::format(
+      "{{\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Wshadow\"\n{}\n{}\n"
+      "#pragma GCC diagnostic pop\n{{",
+      marker, copies.opening);
 }
 
 void Planner::close(const clang::Stmt* statement, const Copies& copies) {
