@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
 
 #include <numeric>
 
@@ -137,6 +138,8 @@ class AddressSteps {
     Instruction* each = write.instruction;
     if (auto* copy = dyn_cast<llvm::MemTransferInst>(each))
       return loadedFrom(copy->getRawSource(), sizeAt(write.bytes, *each), each->getParent());
+    if (llvm::LoadInst* byte = byteCopiedBy(*each))
+      return loadedFrom(byte->getPointerOperand(), kNone, byte->getParent());
     return isa<llvm::CallInst>(each)
                ? kNone
                : of(each->getOperand(isa<llvm::StoreInst>(each) ? 0 : each->getNumOperands() - 1),
@@ -168,7 +171,29 @@ class AddressSteps {
     });
   }
 
-  /// A struct's pointers may be copied as bytes or as integers.
+  /// The pointers that an iteration may have put together, byte by byte, in the shared memory that it loads
+  /// from.
+  int copiedAsBytesTo(Value* address, BasicBlock* where) {
+    const auto rootsOf = [&](const Value* pointer) {
+      llvm::SmallVector<const Value*> objects;
+      llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+      std::set<int> roots;
+      for (const Value* each : objects) roots.insert(shapes_.of(const_cast<Value*>(each)));
+      return roots;
+    };
+    std::vector<int> parts;
+    for (const Access& write : pointers_.shared) {
+      if (byteCopiedBy(*write.instruction) == nullptr) continue;
+      const std::set<int> roots = rootsOf(write.address);
+      if (llvm::any_of(rootsOf(address), [&](int root) { return roots.contains(root); }) &&
+          (write.instruction->getFunction() != where->getParent() ||
+           llvm::isPotentiallyReachable(write.instruction->getParent(), where)))
+        parts.push_back(unionFor(write.instruction, [&](const auto& include) { include(storedBy(write)); }));
+    }
+    return joined(parts);
+  }
+
+  /// A struct's pointers may be copied as a block or as integers.
   static bool storesPointer(const Access& write) {
     if (!isa<llvm::StoreInst>(write.instruction))
       return !isa<llvm::MemSetInst, llvm::AtomicRMWInst>(write.instruction);
@@ -177,13 +202,16 @@ class AddressSteps {
            (value->getType()->isIntegerTy(64) && !isa<llvm::BinaryOperator, llvm::SExtInst>(value));
   }
 
+  /// Without `bytes`, it gives the pointers of which single bytes are part.
   int loadedFrom(Value* address, int bytes, BasicBlock* where) {
     std::vector<int> parts;
     for (const Value* object : pointers_.of(address)) {
       if (object == nullptr)
-        parts.push_back(bytes == steps_.constant(8) ? derive(XMP_RT_STEP_POINTERS, of(address, where))
-                                                    : pointersIn(of(address, where), bytes));
+        parts.push_back(bytes == kNone                ? derive(XMP_RT_STEP_POINTERS, of(address, where), 0, 1)
+                        : bytes == steps_.constant(8) ? derive(XMP_RT_STEP_POINTERS, of(address, where))
+                                                      : pointersIn(of(address, where), bytes));
       if (object != nullptr || mayFollowStore(address, where)) parts.push_back(storedIn(object));
+      if (object == nullptr) parts.push_back(copiedAsBytesTo(address, where));
     }
     return joined(parts);
   }
@@ -278,6 +306,7 @@ class AddressSteps {
   Steps steps_;
   Numbers numbers_;
   Variance variance_{kernel_};
+  Shapes shapes_{kernel_};
   AddressProgram program_;
   llvm::DenseMap<std::pair<const Value*, const BasicBlock*>, int> known_;
   std::map<const void*, int> unions_;

@@ -158,6 +158,28 @@ static void records(void) {
   printf("records %ld %c %.4f %u %u %d\n", total, all[5].tag, all[5].mass, all[13].kind, all[599].age, all[7].charge);
 }
 
+static void copy_bytes(void *to, const void *from, size_t count) {
+  char *next = to;
+  for (const char *each = from; count-- > 0;) *next++ = *each++;
+}
+
+static void bytes(void) {
+  static struct Link {
+    int factor;
+    const double *target;
+  } links[N], copies[N];
+  static double left[N], right[N], results[N];
+  for (int i = 0; i < N; i++) left[i] = i, right[i] = -3 * i, links[i] = (struct Link){i % 5, i % 2 ? &left[N - i] : &right[i]};
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) {
+    struct Link own;
+    copy_bytes(&own, &links[i], sizeof own);
+    copy_bytes(&copies[i], &links[N - 1 - i], sizeof own);
+    results[i] = own.factor * *own.target + *copies[i].target;
+  }
+  printf("bytes %.1f %.1f\n", results[7], results[N - 2]);
+}
+
 static void updates(void) {
   static int bin[N], order[N], counts[16], list[N], length;
   static double moved[N];
@@ -199,7 +221,7 @@ static void scratch(int n, double *line, double (*grid)[n]) {
 
 int main(void) {
   static double line[8] = {0, 1, 2, 3, 4, 5}, grid[N][5];
-  trees(), lists(), rows(), buffers(), records(), updates();
+  trees(), lists(), rows(), buffers(), records(), bytes(), updates();
   scratch(5, line, grid);
   printf("scratch %.1f %.1f\n", grid[77][1] + 2 * grid[7][1], line[2]);
 }

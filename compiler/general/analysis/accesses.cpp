@@ -37,6 +37,17 @@ llvm::SmallVector<Access, 2> accessesOf(Instruction& instruction) {
   return all;
 }
 
+llvm::LoadInst* byteCopiedBy(const Instruction& store) {
+  if (!isa<llvm::StoreInst>(store) || !store.getOperand(0)->getType()->isIntegerTy(8)) return nullptr;
+  Value* byte = store.getOperand(0);
+  while (isa<llvm::TruncInst, llvm::ZExtInst, llvm::SExtInst>(byte))
+    byte = cast<Instruction>(byte)->getOperand(0);
+  // A member is no view of another object.
+  const auto* step = dyn_cast<llvm::GEPOperator>(store.getOperand(1));
+  const bool isDeclared = step != nullptr && step->getSourceElementType()->isStructTy();
+  return byte->getType()->isIntegerTy(8) && !isDeclared ? dyn_cast<llvm::LoadInst>(byte) : nullptr;
+}
+
 PointsTo::PointsTo(const Kernel& kernel) : functions(functionsFrom(*kernel.iteration)) {
   targets_[kernel.record()].insert(kernel.record());
   targets_[kernel.words()].insert(kernel.words());
@@ -66,6 +77,8 @@ void PointsTo::visit(Instruction& instruction) {
   Objects stored;
   for (const Access& access : accessesOf(instruction)) {
     if (isa<llvm::StoreInst>(instruction)) stored = of(instruction.getOperand(0));
+    if (const llvm::LoadInst* byte = byteCopiedBy(instruction))
+      for (const Value* source : of(byte->getPointerOperand())) stored.set_union(contentsOf(source));
     if (access.reads && access.writes) stored = of(instruction.getOperand(instruction.getNumOperands() - 1));
     for (const Value* object : of(access.address)) {
       if (access.reads)

@@ -16,6 +16,9 @@ struct Access {
 
 llvm::SmallVector<Access, 2> accessesOf(Instruction& instruction);
 
+/// The load of a byte that an instruction stores as it is, or null. That byte may be part of a pointer.
+llvm::LoadInst* byteCopiedBy(const Instruction& store);
+
 /// Which objects of an iteration's own each value may point into, and whether it may point elsewhere. It
 /// ignores the order of instructions, and the offsets within an object.
 class PointsTo {

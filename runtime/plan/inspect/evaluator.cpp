@@ -251,6 +251,12 @@ bool Evaluator::advance(int place) {
     if (step.kind == XMP_RT_STEP_FLOW) {
       include(sets_[step.b], each);
     } else if (step.kind == XMP_RT_STEP_POINTERS) {
+      if (step.value != 0) {
+        each.anchor = 0;
+        each.stride = sizeof(void*);
+        each.low &= -each.stride;
+        each.high &= -each.stride;
+      }
       scan(each, sizeof(void*), true, [&](Index pointer) {
         if (pointer > 0 && pointer < XMP_RT_FAR / 2) include(own, pointingAt(pointer, hasCycles_));
       });
