@@ -3,21 +3,13 @@
 #include <algorithm>
 #include <ranges>
 
+#include "codegen/slices.h"
 #include "codegen/updates.h"
 #include "ir/build.h"
 #include "support/text.h"
 
 namespace xmp::codegen {
 namespace {
-
-std::string unpackArguments(Printer& printer, ir::Kernel& kernel) {
-  std::string text;
-  int position = 0;
-  for (const ir::Variable* argument : argumentsOf(kernel))
-    text += fmt::format("  const auto {} = argument<{}{}>(arguments, {});\n", printer.name(argument),
-                        printer.type(argument->type), isPassedByAddress(argument) ? "*" : "", position++);
-  return text;
-}
 
 std::string function(const ir::CompiledKernel& compiled, const ir::Form& form, const LineMarker& marker) {
   Printer printer(Dialect::Cpu, compiled.symbol);
@@ -168,6 +160,7 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
           "{{\n{2}{3}}}\n#endif\n",
           compiled.symbol + form.suffix + "_form", function(compiled, form, marker),
           footprintFunction(compiled, form), descriptor(compiled, form, withCuda, !openCl.empty()));
+    text += slicesSource(compiled);
   }
   text += "\nnamespace {\nconst char kOpenCl[] = \"\"";
   for (const auto line : std::views::split(openCl, '\n'))

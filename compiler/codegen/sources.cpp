@@ -20,6 +20,15 @@ std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel) {
   return arguments;
 }
 
+std::string unpackArguments(Printer& printer, ir::Kernel& kernel) {
+  std::string text;
+  int position = 0;
+  for (const ir::Variable* argument : argumentsOf(kernel))
+    text += fmt::format("  const auto {} = argument<{}{}>(arguments, {});\n", printer.name(argument),
+                        printer.type(argument->type), isPassedByAddress(argument) ? "*" : "", position++);
+  return text;
+}
+
 std::string parameterOf(Printer& printer, const ir::Variable* argument, const ir::Form& form) {
   const bool isApart = argument->role == ir::Role::Partial || (form.arraysAreApart && !argument->updated);
   const char* pointer = isApart ? "* __restrict__ " : "* ";

@@ -22,6 +22,8 @@ std::string placed(const std::string& function, const ir::CompiledKernel& compil
 std::vector<ir::Variable*> argumentsOf(ir::Kernel& kernel);
 inline bool isPassedByAddress(const ir::Variable* argument) { return argument->role != ir::Role::Value; }
 
+/// Declares each of them in a function of the CPU's that is given their list, `arguments`.
+std::string unpackArguments(Printer& printer, ir::Kernel& kernel);
 /// An argument's declaration in C++ or CUDA.
 std::string parameterOf(Printer& printer, const ir::Variable* argument, const ir::Form& form);
 /// The definitions of a kernel's structs, and of the union of its tasks.

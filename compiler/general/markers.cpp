@@ -16,8 +16,8 @@ auto fieldsOf(Outline::Reduction& each) {
 }
 auto fieldsOf(Outline& each) {
   return std::tie(each.symbol, each.file, each.line, each.step, each.variables, each.reductions,
-                  each.threadSafe, each.isInTry, each.isDivided, each.isImplied, each.onCpuOnly,
-                  each.withCuda, each.withOpenCl);
+                  each.threadSafe, each.isInTry, each.isDivided, each.isImplied, each.allowsRaces,
+                  each.onCpuOnly, each.withCuda, each.withOpenCl);
 }
 
 /// A string is a list of its bytes, since a path need not be UTF-8.

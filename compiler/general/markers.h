@@ -78,7 +78,8 @@ struct Outline {
   std::vector<Reduction> reductions{};
   std::vector<std::string> threadSafe{};
   bool isInTry = false, isDivided = false, onCpuOnly = false;
-  bool isImplied = false;  ///< By OpenMP or OpenACC, whose threads run it if the kernel cannot.
+  bool isImplied = false;    ///< By OpenMP or OpenACC, whose threads run it if the kernel cannot.
+  bool allowsRaces = false;  ///< Those leave open which store wins, and the order of a maximum.
   bool withCuda = false, withOpenCl = false;
 
   /// Those of the reductions are followed by the failure's.

@@ -6,6 +6,7 @@
 #include "general/analysis/accesses.h"
 #include "general/analysis/variance.h"
 #include "general/routines.h"
+#include "slice.h"
 
 namespace xmp::general {
 namespace {
@@ -106,6 +107,55 @@ bool suit(const Updates& updates, xmp_rt_operator op, const PointsTo& pointers) 
   });
 }
 
+/// Whether the updates take the term where it cannot be compared with the old value, as `m = m > x ? m : x`
+/// does.
+bool takeNan(const Updates& updates) {
+  std::set<const Value*> old;
+  for (const Access& access : updates)
+    if (access.reads) old.insert(access.instruction);
+  const auto isOld = [&](const Value* each) {
+    return old.contains(isa<llvm::CastInst>(each) ? cast<Instruction>(each)->getOperand(0) : each);
+  };
+  const auto replaces = [&](const BasicBlock* from, const BasicBlock* side) {
+    const BasicBlock* join = side->getSinglePredecessor() != nullptr ? side->getSingleSuccessor() : side;
+    const auto bringsTerm = [&](const llvm::PHINode& phi) {
+      return llvm::any_of(phi.incoming_values(), isOld) &&
+             !isOld(phi.getIncomingValueForBlock(join == side ? from : side));
+    };
+    if (join != nullptr && llvm::any_of(join->phis(), bringsTerm)) return true;
+    return join != side && llvm::any_of(updates, [&](const Access& each) {
+             return each.writes && each.instruction->getParent() == side &&
+                    !isOld(each.instruction->getOperand(0));
+           });
+  };
+  bool takes = false;
+  for (Instruction* each : allOf(*updates.front().instruction->getFunction())) {
+    const auto* test = dyn_cast<llvm::FCmpInst>(each);
+    if (test == nullptr || llvm::none_of(test->operands(), isOld)) continue;
+    // It asks whether the old value is a NaN.
+    if (llvm::all_of(test->operands(), isOld) || test->getPredicate() == llvm::CmpInst::FCMP_UNO ||
+        test->getPredicate() == llvm::CmpInst::FCMP_ORD)
+      return false;
+    const unsigned side = llvm::CmpInst::isUnordered(test->getPredicate()) ? 0 : 1;
+    for (const llvm::User* user : test->users()) {
+      if (isa<llvm::SelectInst>(user)) takes |= isOld(user->getOperand(2 - side));
+      if (const auto* branch = dyn_cast<llvm::BranchInst>(user))
+        takes |= replaces(branch->getParent(), branch->getSuccessor(side));
+    }
+  }
+  return takes;
+}
+
+/// The terms before a NaN would have to be forgotten by all workers.
+void failOnNan(Instruction* store) {
+  Builder builder(store);
+  Value* value = store->getOperand(0);
+  Instruction* end = llvm::SplitBlockAndInsertIfThen(builder.CreateFCmpUNO(value, value), store, true);
+  builder.SetInsertPoint(end);
+  endWithFailure(builder, XMP_RT_MET_NAN);
+  end->eraseFromParent();
+}
+
 /// `std::max` chooses between addresses.
 void splitChoices(Kernel& kernel, const std::function<bool(Value*)>& isReduced) {
   for (llvm::LoadInst* load : allOf<llvm::LoadInst>(*kernel.iteration)) {
@@ -202,6 +252,7 @@ void redirectReductions(Kernel& kernel) {
     byAddress[{address.rootShape, address.terms, address.constant}].push_back(access);
   }
   std::vector<std::pair<llvm::Use*, std::vector<const Reduced*>>> redirected;
+  std::vector<Instruction*> takingNan;
   const int test = ++kernel.tests;
   for (const auto& [address, updates] : byAddress) {
     std::vector<const Reduced*> holders = holdersOf(updates.front().address);
@@ -220,7 +271,9 @@ void redirectReductions(Kernel& kernel) {
     const Reduced& first = *holders.front();
     std::erase_if(holders,
                   [&, &own = updates](const Reduced* each) { return !suit(own, each->what->op, pointers); });
+    const bool losesOrder = !kernel.outline.allowsRaces && !holders.empty() && takeNan(updates);
     for (const Access& access : updates) {
+      if (losesOrder && access.writes) takingNan.push_back(access.instruction);
       if (holders.empty() || access.instruction->getFunction() != kernel.iteration)
         throw misused(first, *access.instruction);
       redirected.emplace_back(&access.instruction->getOperandUse(access.writes ? 1 : 0), holders);
@@ -240,6 +293,7 @@ void redirectReductions(Kernel& kernel) {
       redirected.emplace_back(&operand, holders);
     }
   for (const auto& [pointer, holders] : redirected) redirect(kernel, *pointer, holders);
+  llvm::for_each(takingNan, failOnNan);
   for (const Reduced& each : all)
     if (testOf(*each.marker) == 0) each.marker->eraseFromParent();
 }

@@ -131,7 +131,9 @@ class Doubts {
              if (kind == Variance::Kind::Follows)
                return llvm::any_of(accesses,
                                    [&](const Access& other) { return areNeighbours(write, other); });
-             return isRead || (kind == Variance::Kind::Fixed && !storesFixedValue(write));
+             if (isRead) return true;
+             if (kind == Variance::Kind::Fixed) return !storesFixedValue(write);
+             return !kernel_.outline.allowsRaces && !storeOneValue(accesses) && !isAppend(write);
            });
   }
 
@@ -147,6 +149,27 @@ class Doubts {
  private:
   static bool storesFixedValue(const Access& write) {
     return isa<llvm::StoreInst>(write.instruction) && isa<llvm::Constant>(write.instruction->getOperand(0));
+  }
+
+  static bool storeOneValue(llvm::ArrayRef<Access> writes) {
+    const auto fillOf = [](const Access& write) -> const Value* {
+      if (const auto* fill = dyn_cast<llvm::MemSetInst>(write.instruction)) return fill->getValue();
+      return isa<llvm::StoreInst>(write.instruction) ? write.instruction->getOperand(0) : nullptr;
+    };
+    return llvm::isa_and_nonnull<llvm::Constant>(fillOf(writes.front())) &&
+           llvm::all_of(writes, [&](const Access& each) { return fillOf(each) == fillOf(writes.front()); });
+  }
+
+  /// Whether its place comes from an atomic update, which gives each iteration another.
+  static bool isAppend(const Access& write) {
+    llvm::SetVector<const Value*> sources;
+    sources.insert(write.address);
+    for (size_t next = 0; next < sources.size(); ++next) {
+      if (isa<Rmw, llvm::AtomicCmpXchgInst>(sources[next])) return true;
+      if (isa<Instruction>(sources[next]) && !isa<llvm::LoadInst, llvm::CallBase>(sources[next]))
+        for (const Value* operand : cast<Instruction>(sources[next])->operands()) sources.insert(operand);
+    }
+    return false;
   }
 
   /// Whether a later or an earlier iteration is sure to use what one writes.

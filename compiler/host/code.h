@@ -10,6 +10,7 @@
 #include "checks.h"
 #include "ir/ops.h"
 #include "offer.h"
+#include "slice.h"
 #include "support/diagnostics.h"
 
 namespace clang {

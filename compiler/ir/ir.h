@@ -114,12 +114,14 @@ struct Variable {
   bool isReversed = false;
   /// Of Memory that keeps a last value: the indices of the loops in which only the last iteration writes it.
   std::set<const Variable*> writtenLastOver{};
+  bool isScattered = false;  ///< Memory whose stores a launch must find to go to different elements.
 
   // Of a Reduction.
   bool isSection = false;  ///< The user's array may have more elements.
   long spare = 0;  ///< Unless 0, a last row catches the updates that miss a section. Its length, if constant.
-  bool keepsNan = false;  ///< No update replaces a NaN.
-  Expr setTo{};           ///< A constant that updates assign, which must prevail over the value before.
+  bool keepsNan = false;    ///< No update replaces a NaN.
+  bool losesOrder = false;  ///< Updates take a NaN, and replace it, so the terms before it are lost.
+  Expr setTo{};             ///< A constant that updates assign, which must prevail over the value before.
 };
 
 struct Node {
@@ -135,6 +137,7 @@ struct Node {
   Location where = 0;
   /// A mask of the subscripts that a launch must find to stay within the node's part.
   unsigned testedAxes = 0;
+  bool catchesMiss = false;  ///< A Select between a row of a reduced section and the spare one.
 
   bool is(auto... ops) const { return ((op == ops) || ...); }
   /// Whether it may skip the operands after its first.
@@ -185,6 +188,8 @@ struct DeclaredLoop {
   std::optional<long> distance{};
   const Variable* conflicting = nullptr;
   bool mayBeShared = false;  ///< It is an inner one, and a launch could divide it in place of the outermost.
+  bool descends = false;     ///< In the serial program.
+  int cyclicAxis = -1;       ///< Unless negative, its index counts the node's own in this dimension.
 };
 
 /// Memory that repeats each write to a private variable, for the host to find the serial program's last. The
@@ -212,16 +217,19 @@ struct Kernel {
   std::vector<DeclaredLoop> nest;  ///< Outermost first.
   size_t sharedDepth = 0;          ///< The shared loop's place in the nest.
   std::vector<LastValue> lastValues;
-  Expr lastIndex;                          ///< With those: the outermost index of this node's last iteration.
-  bool isDivided = false;                  ///< Among nodes.
-  bool needsProof = false;                 ///< Nobody has promised that the iterations are independent.
-  bool wraps = false;                      ///< Signed arithmetic does, as under -fwrapv.
+  Expr lastIndex;            ///< With those: the outermost index of this node's last iteration.
+  bool isDivided = false;    ///< Among nodes.
+  bool needsProof = false;   ///< Nobody has promised that the iterations are independent.
+  bool allowsRaces = false;  ///< OpenMP or OpenACC leaves open which store wins, and the order of a maximum.
+  bool wraps = false;        ///< Signed arithmetic does, as under -fwrapv.
   std::map<std::string, long> groupShape;  ///< From `map_threads`: powers of two, by index.
   bool mayOverlap = false;  ///< The form that is being scheduled must allow for arrays that overlap.
   /// What must hold for an array's subscripts to wrap as the kernel takes them to.
   std::vector<std::pair<const Variable*, Expr>> periodTests;
   /// The dimensions whose periodic shadows it reads even on a node that has the elements themselves.
   std::set<std::pair<const Variable*, size_t>> wrappedAxes;
+  /// Unless null, a Reduction after the user's, which becomes 1 if a NaN reaches one that `losesOrder`.
+  Variable* metNan = nullptr;
   /// The uses that may leave the node's part. A last Reduction gives the number, from 1, of one that did.
   std::vector<GuardedUse> guardedUses;
   bool mayTestUses = true;  ///< Whether a launch can still be called off once its arguments are made.

@@ -32,6 +32,7 @@ void NestLowering::run(bool hasSpawns) {
                                             [](const ReductionItem& each) { return each.locations.empty(); });
   kernel_.isDivided = placed_.directive.on.has_value();
   kernel_.needsProof = placed_.directive.needsProof() || placed_.directive.hasOrderedChunks;
+  kernel_.allowsRaces = placed_.directive.isImplied();
   kernel_.wraps = context_.getLangOpts().isSignedOverflowDefined();
   body_.steals = placed_.directive.schedule == XMP_RT_STEAL || hasSpawns;
   body_.nestLoop = [this](const clang::ForStmt* statement) {
@@ -69,6 +70,8 @@ ir::Stmt NestLowering::nestLoop(const NestLoop& loop) {
   counter->isReversed = loop.descending;
   const size_t depth = kernel_.nest.size();
   kernel_.nest.push_back(declaredLoopOf(context_, loop));
+  kernel_.nest.back().descends = loop.descending;
+  if (loop.isCyclic) kernel_.nest.back().cyclicAxis = loop.axis;
   // A clause that lists an index says only what holds anyway.
   objects_.places.erase(loop.index);
   inputs_.variables[loop.index] = counter;

@@ -294,6 +294,7 @@ OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Lo
   });
   outline.isDivided = placed.directive.on.has_value();
   outline.isImplied = placed.directive.isImplied();
+  outline.allowsRaces = outline.isImplied && !placed.directive.hasOrderedChunks;
   outline.onCpuOnly = placed.directive.onCpuOnly;
   return outlined;
 }

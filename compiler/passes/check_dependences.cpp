@@ -60,9 +60,35 @@ class DependenceCheck {
     return std::ranges::any_of(access.ref->operands, [&](const Expr& subscript) {
       return std::ranges::any_of(indices, [&](const Variable* index) {
         const auto slope = Polynomial(subscript).slope(index);
-        return slope && *slope != 0 && !dependsOn(slope->toExpr(), changed_);
+        return slope && *slope != 0 && !dependsOn(slope->toExpr(), changed_) &&
+               (std::abs(slope->constant().value_or(0)) != 1 || index != loop_.variable ||
+                kernel_.allowsRaces || !hasOwnOffset(subscript));
       });
     });
+  }
+
+  /// Whether a subscript has a part from data that may differ between iterations, as in `i + shift[i]`.
+  bool hasOwnOffset(const Expr& subscript) const {
+    const auto varies = [&](const Expr& each) { return dependsOn(each, {loop_.variable}); };
+    return anyNode(subscript, [&](const Node& node) {
+      if (node.kind != Kind::Ref) return false;
+      return node.variable->role == Role::Memory
+                 ? std::ranges::any_of(node.operands, varies)
+                 : node.variable->role == Role::Local && changed_.contains(node.variable);
+    });
+  }
+
+  /// Whether all iterations store the same value, so that it cannot matter which is the last.
+  bool storeOneValue(const Node& target) const {
+    Expr first;
+    bool areAlike = true;
+    forEachStmt(loop_.body, [&](const Stmt& each) {
+      if (!each.target || each.target->variable != target.variable || each.target->fields != target.fields)
+        return;
+      if (!first) first = each.value;
+      areAlike &= isInvariant(each.value) && same(each.value, first);
+    });
+    return areAlike;
   }
 
   /// Whether the subscripts hold both a quotient and its remainder, as when one index is unflattened.
@@ -100,7 +126,7 @@ class DependenceCheck {
   }
 
   void checkSharedWrite(const Access& write) const {
-    const Variable& array = *write.ref->variable;
+    Variable& array = *write.ref->variable;
     const bool isRead = reads(loop_.body, &array);
     const bool isFixed =
         std::ranges::none_of(write.ref->operands, [&](const Expr& each) { return moves(each); });
@@ -117,6 +143,7 @@ class DependenceCheck {
       throw NotAKernel{write.ref->where, fmt::format("two iterations may update the same element of '{}'; "
                                                      "'device atomic' before an update lets them",
                                                      array.name)};
+    array.isScattered |= !kernel_.allowsRaces && !storeOneValue(*write.ref);
   }
 
   /// Whether `subscript` is an inner index that passes through `written`'s values.

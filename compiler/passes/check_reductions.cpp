@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "ir/reductions.h"
 #include "passes/passes.h"
+#include "passes/probes.h"
 #include "passes/update_forms.h"
 
 namespace xmp::ir {
@@ -112,6 +113,22 @@ class ReductionCheck {
   Variables carriers_;
 };
 
+/// Has the kernel note whether it compares a reduction with a NaN.
+void probeForNan(Kernel& kernel, const Variables& carriers) {
+  if (kernel.metNan == nullptr)
+    kernel.metNan = kernel.add({.name = "met_nan", .type = kInt, .role = Role::Reduction, .op = XMP_RT_MAX});
+  const Expr flag = ref(kernel.metNan);
+  const auto carries = [&](const Expr& side) { return dependsOn(side, carriers); };
+  insertProbes(kernel.body, [&](const Expr& test) -> std::optional<Stmt> {
+    if (!isComparison(test->op) || !test->operands[0]->type.isReal() || !carries(test)) return std::nullopt;
+    const bool bothCarry = std::ranges::all_of(test->operands, carries);
+    Expr value = flag;
+    for (const Expr& side : test->operands)
+      if (bothCarry || !carries(side)) value = select(binary(Op::Ne, side, side), constant(kInt, 1), value);
+    return assign(flag, value);
+  });
+}
+
 }  // namespace
 
 void checkReductions(Kernel& kernel) {
@@ -119,6 +136,7 @@ void checkReductions(Kernel& kernel) {
     const ReductionCheck uses(kernel.body, variable);
     uses.check(kernel.body, nullptr);
     checkUpdateForms(kernel, *variable, uses.carriers());
+    if (variable->losesOrder) probeForNan(kernel, uses.carriers());
   }
 }
 

@@ -28,7 +28,12 @@ void guardSections(Kernel& kernel) {
       if (lowest >= 0 && highest && highest < count) return expr;
       mayMiss = true;
       constexpr Type kUnsigned{Scalar::U64};
-      subscripts[0] = select(binary(Op::Lt, cast(kUnsigned, row), cast(kUnsigned, rows)), row, rows) + first;
+      subscripts[0] = make({.kind = Kind::Select,
+                            .type = kIndex,
+                            .operands = {binary(Op::Lt, cast(kUnsigned, row), cast(kUnsigned, rows)), row,
+                                         cast(kIndex, rows)},
+                            .catchesMiss = true}) +
+                      first;
       return withOperands(expr, std::move(subscripts));
     });
     if (!mayMiss) continue;

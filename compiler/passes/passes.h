@@ -61,7 +61,8 @@ void checkReductions(Kernel& kernel);
 void guardSections(Kernel& kernel);
 
 /// Refuses dependences between iterations that can be proved, and updates that may collide. One that needs
-/// enough iterations becomes a DeclaredLoop's `distance`.
+/// enough iterations becomes a DeclaredLoop's `distance`. Stores that may collide make their array
+/// `isScattered`.
 void checkDependences(Kernel& kernel);
 
 /// Makes each reduction a flat array or a scalar, and adds a Partial for it. Comes before any schedule.

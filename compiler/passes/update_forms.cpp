@@ -82,6 +82,7 @@ class FormCheck {
         continue;
       isIdempotent(reduction_.op) ? checkChoice(formula.value) : checkConversions(formula.value);
     }
+    reduction_.losesOrder = takesNan_ && !reduction_.keepsNan && !kernel_.allowsRaces;
     if (needsToBeAlone_ && hasOthers_) {
       formula_.where = *needsToBeAlone_;
       refuse("assigns a constant to it, beside other updates");
@@ -183,6 +184,9 @@ class FormCheck {
     if (bearing == Bearing::None) refuse("assigns to it whatever it holds");
     if (isLogical_ && !isZeroOrOne(term)) refuse("may give it another value than 0 or 1");
     if (isLogical_) requireTruthAtStart();
+    const auto admitsNan = [&](const Guard& each) { return !failsOnNan(each, term); };
+    takesNan_ |= isExtreme_ && reduction_.type.isReal() && uncast(term)->type.isReal() &&
+                 std::ranges::all_of(formula_.guards, admitsNan);
     noteUpdate();
   }
 
@@ -212,17 +216,23 @@ class FormCheck {
         std::ranges::any_of(formula_.guards, [&](const Guard& each) { return failsOnNan(each); });
   }
 
-  /// Whether a guard cannot hold for an old value that is a NaN, and a term that is not.
-  bool failsOnNan(const Guard& guard) const {
+  /// Whether a guard cannot hold for an old value that is a NaN, and a term that is not. Given the
+  /// term, it is the other way round.
+  bool failsOnNan(const Guard& guard, const Expr& term = nullptr) const {
     const auto& [test, holds] = guard;
     const auto& operands = test->operands;
-    const auto fails = [&](const Expr& part) { return failsOnNan({part, guard.holds}); };
+    const auto fails = [&](const Expr& part) { return failsOnNan({part, guard.holds}, term); };
     if (const Expr inner = truthWithin(test)) return fails(inner);
-    if (test->op == Op::Not) return failsOnNan({operands[0], !holds});
+    if (test->op == Op::Not) return failsOnNan({operands[0], !holds}, term);
     if (test->is(Op::And, Op::Or))
       return (test->op == Op::And) == holds ? std::ranges::any_of(operands, fails)
                                             : std::ranges::all_of(operands, fails);
     if (!isComparison(test->op)) return false;
+    if (term) {
+      const auto isTerm = [&](const Expr& each) { return isAlike(each, term); };
+      if (std::ranges::any_of(operands, isTerm)) return (test->op == Op::Ne) != holds;
+      return isNanTest(test) && isOld(operands[0]) && (test->op == Op::Ne) == holds;
+    }
     if (std::ranges::any_of(operands, [&](const Expr& each) { return isOld(each); }))
       return (test->op == Op::Ne) != holds;
     return isNanTest(test) && (test->op == Op::Ne) == holds;
@@ -308,6 +318,7 @@ class FormCheck {
   Formula formula_;
   std::optional<Location> needsToBeAlone_;  ///< An assignment of a constant that other updates could pass.
   bool hasOthers_ = false;
+  bool takesNan_ = false;
 };
 
 }  // namespace

@@ -108,6 +108,9 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   run(kAnalysis);
   compiled.footprint = makeFootprintFunction(*kernel);
   observe("footprint", compiled.footprint.body);
+  compiled.slices = slicesOf(*kernel);
+  for (const Slice& slice : compiled.slices)
+    if (slice.body) observe("slice", *slice.body);
   if (kernel->sharedDepth == 0) compiled.rowStart = findRowStart(kernel->body);
   compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
   const auto addForm = [&](const char* suffix, bool mayOverlap) {

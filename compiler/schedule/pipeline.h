@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "schedule/schedule.h"
+#include "schedule/slices.h"
 
 namespace xmp::ir {
 
@@ -17,12 +20,17 @@ struct CompiledKernel {
   std::string symbol;
   std::string origin;  ///< File and line, for a comment.
   FootprintFunction footprint;
+  std::vector<Slice> slices;
   Expr rowStart;  ///< As findRowStart gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
   std::vector<Form> forms;
   bool streams = false;  ///< Its iterations are alike, and so light that memory sets their pace.
   std::string whyNoGpu;  ///< Empty if devices can run it.
 
+  /// Whether the runtime may call a launch off, once it has the arguments.
+  bool isTested() const {
+    return footprint.hasTests || std::ranges::count(slices, XMP_RT_SCATTERS, &Slice::purpose) > 0;
+  }
   Location where() const { return kernel->body.front().where; }
 };
 

@@ -24,6 +24,7 @@ namespace {
       fail(site, "an iteration on a device called through a pointer that leads to no known function");
     case XMP_RT_OUTSIDE_SECTION:
       fail(site, "an iteration updated an element outside the section that is reduced");
+    case XMP_RT_MET_NAN: refuseUnordered(site);
     default: break;
   }
   xmp_rt_host_any(1);
@@ -62,6 +63,14 @@ int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* ker
     const Process::Locked process = Process::lockedAt(site);
     return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count), standing);
   }();
+  if (outcome.failure && outcome.isUndone && Process::dividedLoopAt(site) == nullptr)
+    if (const Index kind = outcome.failure->front();
+        kind == XMP_RT_MET_NAN || kind == XMP_RT_OUTSIDE_SECTION) {
+      return xmp_rt_fall_back(site, 0,
+                              kind == XMP_RT_MET_NAN
+                                  ? "a NaN has made the order of its updates matter"
+                                  : "it updates an element outside the section that it reduces");
+    }
   if (outcome.failure) endWith(site, *kernel, *outcome.failure);
   if (outcome.refusal.empty()) return 1;
   if (standing == XMP_RT_ONLY_KERNEL) return xmp_rt_fall_back(site, 0, outcome.refusal.c_str());

@@ -52,6 +52,12 @@ int xmp_rt_loop_may_assign(int reduction) {
   return 1;
 }
 
+int xmp_rt_loop_needs_order(int reduction) {
+  if (Loop& loop = innermost(); loop.executing->size() > 1)
+    loop.ordered.try_emplace(reduction, loop.site, loop.reductions[reduction], reduction);
+  return 1;
+}
+
 void xmp_rt_loop_follow(int count) {
   Loop& loop = innermost();
   if (loop.isOnMainThread && loop.executing->size() > 1 && !loop.lastWriters)
@@ -99,7 +105,10 @@ int xmp_rt_loop_next() {
 
 void xmp_rt_loop_end() {
   Loop& loop = innermost();
-  if (loop.lastWriters || !loop.reductions.empty()) loop.finish(Process::lockedAt(loop.site)->collectives);
+  if (loop.lastWriters || !loop.reductions.empty()) {
+    const Process::Locked process = Process::lockedAt(loop.site);
+    loop.finish(process->workers.memory, process->collectives);
+  }
   closeLoop();
 }
 

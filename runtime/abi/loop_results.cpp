@@ -3,15 +3,9 @@
 
 #include "abi/process.h"
 #include "base/locations.h"
-#include "base/messages.h"
+#include "base/reduction.h"
 
 using namespace xmp;
-
-struct xmp_rt_padding {
-  xmp_rt_reduction& reduction;
-  xmp_rt_reduction original;
-  std::vector<char> copy;
-};
 
 namespace {
 
@@ -39,25 +33,6 @@ int xmp_rt_holds_nan(const xmp_rt_reduction* reduction) {
 int xmp_rt_prevails(const xmp_rt_reduction* reduction, const void* value) {
   fetchArray(*reduction, XMP_RT_READ);
   return prevails(*reduction, value) ? 1 : 0;
-}
-
-xmp_rt_padding* xmp_rt_padding_begin(xmp_rt_reduction* reduction, xmp_rt_index spare) {
-  auto* padding = new xmp_rt_padding{*reduction, *reduction, std::vector<char>(bytesOf(*reduction) + spare)};
-  reduction->data = padding->copy.data();
-  reduction->count += spare / elementBytes(*reduction);
-  clear(*reduction);
-  return padding;
-}
-
-void xmp_rt_padding_end(const xmp_rt_site* site, xmp_rt_padding* padding) {
-  const std::unique_ptr<xmp_rt_padding> owner(padding);
-  const Index spare = padding->reduction.count - padding->original.count;
-  const xmp_rt_reduction& original = padding->reduction = padding->original;
-  if (!isClear(reductionOf(&padding->copy[bytesOf(original)], spare, original.type, original.op)))
-    fail(site, "this loop updates '{}' outside the section that it reduces",
-         original.label != nullptr ? original.label->name : "an array");
-  fetchArray(original, XMP_RT_WRITE);
-  combine(original, padding->copy.data());
 }
 
 /// For reductions with locations: every iteration stores its values, and the host chooses among them.

@@ -38,6 +38,12 @@ class Process {
     static thread_local auto& loops = *new std::vector<Loop>;  // Outlives the program's exit handlers.
     return loops;
   }
+  /// Null unless the innermost is the one at this site, and has several nodes.
+  static Loop* dividedLoopAt(const xmp_rt_site* site) {
+    std::vector<Loop>& loops = openLoops();
+    return !loops.empty() && loops.back().site == site && loops.back().executing->size() > 1 ? &loops.back()
+                                                                                             : nullptr;
+  }
   /// Of a descriptor: as Descriptors::find(), without starting the runtime.
   template <class Kind>
   static Kind* described(void* descriptor) {

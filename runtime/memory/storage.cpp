@@ -23,7 +23,7 @@ void StoragePool::raise(Interval pages, Protection::Level level) {
 }
 
 Storage::Storage(Interval span, StoragePool& pool)
-    : span_(span), pool_(pool), deviceCopies_(pool.heaps.size()), copies_(span) {}
+    : version(++pool.versions), span_(span), pool_(pool), deviceCopies_(pool.heaps.size()), copies_(span) {}
 
 Storage::~Storage() {
   unpin();
@@ -131,6 +131,7 @@ std::vector<char> Storage::snapshotTo(Memories devices, Interval bytes) {
     traffic->toDevices += bytes.size();
   }
   copies_.change(bytes, 0, kHost | devices);
+  version = ++pool_.versions;
   noteState();
   setLoose(true);
   return snapshot;
@@ -152,6 +153,7 @@ void Storage::mergeHome(Interval bytes, const char* before) {
 
 void Storage::bringTo(size_t device, Interval bytes) {
   if (isIn(memoryOf(device), bytes)) return;
+  version = ++pool_.versions;
   TaskGraph& graph = pool_.graph;
   for (const auto& [stretch, holders] : copies_.of(bytes)) {
     if ((holders & memoryOf(device)) != 0) continue;
@@ -175,6 +177,7 @@ void Storage::bringTo(size_t device, Interval bytes) {
 
 void Storage::markWritten(Memories memory, Interval bytes) {
   scans.clear();
+  version = ++pool_.versions;
   if (memory == kHost && !isResident_) return;
   if (memory == kHost && !copies_.areOnlyIn(kHost, bytes))
     for (const auto& [stretch, holders] : copies_.of(bytes))
@@ -254,6 +257,7 @@ bool Storage::scatter(const Pattern& pattern, const char* packed) {
   const auto rooms = roomsFor(parcels);
   if (!rooms) return false;
   scans.clear();
+  version = ++pool_.versions;
   for (const auto& [part, holders, offset] : parcels) {
     if ((holders & kHost) != 0) xmp::unpack(part, packed + offset);
     for (size_t device = 0; device < deviceCopies_.size(); ++device) {

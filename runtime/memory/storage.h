@@ -38,6 +38,7 @@ struct StoragePool {
   Protection protection{};
   bool isWatched = false;  ///< Another thread, or a signal's handler, may use any array at any time.
   HostTraffic moved{};     ///< All that has come home, and all that the host has outdated.
+  long versions = 0;       ///< The latest that a storage has had.
 
   /// As Protection::raise(), and notes whose pages they are.
   void raise(Interval pages, Protection::Level level);
@@ -123,6 +124,8 @@ class Storage {
   DownloadCosts* writer = nullptr;  ///< Of the last loop to write it.
   /// The least and the greatest of the integers in some bytes at some stride. Emptied by any write.
   std::map<std::array<Index, 3>, xmp_rt_range> scans;
+  /// While this stays the same, so do the bytes that devices hold.
+  long version;
 
  private:
   struct DeviceCopy {

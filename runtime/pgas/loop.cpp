@@ -134,7 +134,7 @@ bool Loop::advance() {
   return true;
 }
 
-void Loop::finish(Collectives& collectives) {
+void Loop::finish(Coherence& memory, Collectives& collectives) {
   if (lastWriters) {
     collectives.meet(site, *executing);
     lastWriters->settle(*executing);
@@ -148,6 +148,10 @@ void Loop::finish(Collectives& collectives) {
         return subscript.kind == XMP_RT_OWN && (reduction.nested_axes >> axis & 1U) == 0;
       });
       nodes = &inLineWithThisNode(*nodes, on.space->grid, replicated, /*guests=*/true);
+    }
+    if (const auto extreme = ordered.find(k); extreme != ordered.end()) {
+      extreme->second.reduce(memory, collectives, *nodes, windows);
+      continue;
     }
     if (isIdempotent(reduction.op) && !initial[k].empty()) {
       collectives.reduceAssigned(site, *nodes, reduction, initial[k]);

@@ -2,6 +2,7 @@
 
 #include "pgas/collectives.h"
 #include "pgas/last_writers.h"
+#include "pgas/ordered_extreme.h"
 
 namespace xmp {
 
@@ -16,7 +17,7 @@ struct Loop {
   void reshape(int kind, std::span<const xmp_rt_widening> axes);
   bool advance();
   /// Collective. Gives all nodes the reductions' results, and the watched variables' last values.
-  void finish(Collectives& collectives);
+  void finish(Coherence& memory, Collectives& collectives);
 
   const xmp_rt_site* site = nullptr;
   xmp_rt_reference on{};
@@ -24,7 +25,8 @@ struct Loop {
   bool isOnMainThread = true;
   std::span<const xmp_rt_reduction> reductions{};
   std::array<xmp_rt_window, XMP_RT_MAX_RANK> windows{};
-  std::vector<std::vector<char>> initial{};  ///< Each reduction's value before the loop, if that is needed.
+  std::vector<std::vector<char>> initial{};    ///< Each reduction's value before the loop, if that is needed.
+  std::map<size_t, OrderedExtreme> ordered{};  ///< By reduction.
   std::optional<LastWriters> lastWriters{};
   std::vector<xmp_rt_widening> reshaped{};
   std::vector<Box> boxes{};  ///< Over the reshaped axes. Their number differs from node to node.

@@ -60,6 +60,5 @@ double sharing(int n) {
   for (int i = 0; i < 50; i++) b[i] = b[i + 50];
 #pragma xmp device loop
   for (int i = 0; i < n; i++) b[i] = last = i;
-// CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: 'last' is read here, but each iteration of an earlier loop had its own copy
   return last;
 }

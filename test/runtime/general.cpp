@@ -9,10 +9,12 @@
 // RUN:   %t 3 2>&1 | FileCheck --check-prefix=PRINT %s || exit 1; \
 // RUN:   %t 4 2>&1 | FileCheck --check-prefix=MEET %s || exit 1; \
 // RUN: done
+// RUN: %t.serial 7 > %t.expected && %t 7 2> /dev/null | diff - %t.expected
 // RUN: timeout 60 %t 6 | FileCheck --check-prefix=REGROWN %s
 // RUN: XMP_DEVICE_STACK=1 not %t 5 2>&1 | FileCheck --check-prefix=STACK %s
 #include <omp.h>
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -33,9 +35,26 @@ static void regrow() {
   std::printf("last %.0f %.0f\n", rows[63][0], rows[63].back());
 }
 
+/// Each loop's result depends on its order, or on elements that are not reduced.
+static void keepOrder() {
+  static double terms[n], *places[n];
+  for (int i = 0; i < n; i++) places[i] = &terms[i % 100];
+#pragma xmp device loop
+  for (int i = 0; i < n; i++) *places[i] = n - i;
+  terms[90] = NAN;
+  double top = 0;
+  int counts[10] = {};
+#pragma xmp device loop reduction(max : top)
+  for (int i = 0; i < n; i++) top = std::max(*places[i], top);
+#pragma xmp device loop reduction(+ : counts[0 : 3])
+  for (int i = 0; i < n; i++) counts[(places[i] - terms) % 10] += i;
+  std::printf("%g %g %d %d\n", terms[7], top, counts[1], counts[8]);
+}
+
 int main(int, char **argv) {
   const int mode = std::atoi(argv[1]);
   if (mode == 6) regrow();
+  if (mode == 7) keepOrder();
   std::vector<int> kind(n, 1), place(n);
   std::vector<double> value(n, 1);
   for (int i = 0; i < n; i++) place[i] = i * 7 % n;

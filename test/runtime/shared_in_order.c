@@ -6,6 +6,7 @@
 // Only one node can keep the order of iterations that depend on each other.
 // RUN: %t.serial chain > %t.expected && XMP_DEVICES=none %mpirun 1 %t chain | diff - %t.expected
 // RUN: XMP_DEVICES=none not %mpirun 2 %t chain 2>&1 | FileCheck %s
+#include <math.h>
 #include <stdio.h>
 
 #define N 30
@@ -32,6 +33,28 @@ static void show(const char *what, long x, long y, long z) {
 #pragma xmp task on p[0]
   printf("%s: %ld %ld %ld, %d %d %d %d, %d %d %d\n", what, x, y, z, *left[0], *left[1], *left[2], *left[3], *left[4],
          *left[5], *left[6]);
+}
+
+#define MAX(x, y) ((x) > (y) ? (x) : (y))
+static float smaller(float x, float y) { return x < y ? x : y; }
+
+// These updates forget what came before a NaN, on whichever node it is.
+static void extremes(int bad) {
+  static double terms[N];
+  for (int k = 0; k < N; k++) terms[k] = k == bad ? NAN : (N - k) * 3 + k % 4 * 5;
+  double top = bad < 0 ? NAN : 1000, dealt_top = 0, pair[2] = {0, 0};
+  float bottom = -1;
+#pragma xmp device loop on t[k] reduction(max:top, pair) reduction(min:bottom)
+  for (int k = 0; k < N; k++) {
+    top = MAX(MAX(top, terms[k]), a[k]);
+    pair[k % 2] = MAX(pair[k % 2], terms[k]);
+    bottom = smaller(bottom, terms[k]);
+  }
+#pragma xmp device loop on c[k] reduction(max:dealt_top)
+  for (int k = N - 1; k >= 0; k--)
+    if (!(-terms[k] + 200 <= dealt_top)) dealt_top = -terms[k] + 200;
+#pragma xmp task on p[0]
+  printf("extremes: %g %g %g %g %g\n", top, pair[0], fabs(pair[1]), fabs(bottom), fabs(dealt_top));
 }
 
 int main(int argc, char **argv) {
@@ -79,6 +102,18 @@ int main(int argc, char **argv) {
     if (k % 4 == 1) large[39999] = k;
   }
   show("large", large[29999], large[39999], sized[3]);
+
+  int latest = -1, found = -1, inner;
+#pragma xmp device loop on t[k]
+  for (int k = 0; k < N; k++) {
+    latest = a[k] + k;
+    for (inner = 0; inner < k % 7; inner++)
+      if (latest % 9 == inner) found = k;
+  }
+  show("read by name", latest, found, inner);
+
+  for (int bad = -1; bad < N; bad += bad < 0 ? 1 : 9) extremes(bad);
+  extremes(N - 1);
 
   if (argc == 2) {
 // CHECK: shared_in_order.c:[[@LINE+1]]: error: the iterations over 'k' are not independent

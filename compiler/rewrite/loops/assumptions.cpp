@@ -58,6 +58,7 @@ Assumptions assumptionsOf(const Program& program, const Loop& loop, const Device
               nameOf(each.index), *declared.distance, declared.conflicting->name),
           each.axis >= 0);
   for (const auto& [number, reduction] : llvm::enumerate(code.withRole(ir::Role::Reduction))) {
+    if (reduction->losesOrder && code.isDivided) made.notices.push_back(RT(xmp_rt_loop_needs_order)(number));
     if (!reduction->setTo) continue;
     const ir::Node& value = *reduction->setTo;
     const Code constant =

@@ -65,7 +65,8 @@ void explain(const Program& program, Reporter& reporter, const Placed& placed, c
 }
 
 DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
-                         const TranslationOptions& options) {
+                         const TranslationOptions& options,
+                         const std::set<const clang::VarDecl*>& readLater) {
   const Placed& placed = loop.placed;
   const auto observe = [&](const std::string& pass, const ir::Block& body) {
     if (options.printIr)
@@ -87,7 +88,7 @@ DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporte
   };
   // Which variables are private shows only in a kernel, and may call for another.
   compile();
-  planLastValues(program, placed, loop.nest, kernel);
+  planLastValues(program, placed, loop.nest, readLater, kernel);
   if (!kernel.choices.kept.empty()) compile();
   kernel.compiled.origin = originOf(placed);
   return kernel;

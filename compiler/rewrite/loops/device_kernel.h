@@ -29,8 +29,9 @@ void explain(const Program& program, Reporter& reporter, const Placed& placed, c
 /// The refusal of a kernel whose dependences have been checked.
 struct TooLong : NotAKernel {};
 
-/// Lowers and schedules a loop. Throws UserError or NotAKernel.
+/// Lowers and schedules a loop, after which the variables that are `readLater` have their serial values.
+/// Throws UserError or NotAKernel.
 DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
-                         const TranslationOptions& options);
+                         const TranslationOptions& options, const std::set<const clang::VarDecl*>& readLater);
 
 }  // namespace xmp

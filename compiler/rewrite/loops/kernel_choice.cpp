@@ -5,16 +5,37 @@
 
 namespace xmp {
 
-void KernelChoice::tryAffine(std::set<long>& tags, const ReductionList& reductions) try {
+void KernelChoice::tryAffine(std::set<long>& tags, const ReductionList& reductions) {
   if (!loop_.isOnDevices()) return;
   const InstanceTest telling = instanceTest(program_, placed_, editor_, tags);
   instanceCondition = telling.condition;
-  if (!telling.isExact)
-    throw NotAKernel{directive_.where,
-                     "this template's instantiations differ only in local types, or in arguments that are "
-                     "neither types nor integers",
-                     true};
-  affine = buildKernel(program_, mapping_, reporter_, loop_, options_);
+  if (telling.isExact) return buildAffine(reductions, {});
+  refusal_ = {directive_.where,
+              "this template's instantiations differ only in local types, or in arguments that are neither "
+              "types nor integers",
+              !reducesPart() || directive_.needsProof()};
+}
+
+void KernelChoice::keepWhatIsRead(Liveness& liveness, const ReductionList& reductions) {
+  if (!affine) return;
+  std::vector<const clang::VarDecl*> lost = affine->privatised();
+  for (const NestLoop& inner : llvm::drop_begin(loop_.nest))
+    if (!inner.declaresIndex && !affine->lastValues.restored.contains(inner.index))
+      lost.push_back(inner.index);
+  std::set<const clang::VarDecl*> read;
+  for (const clang::VarDecl* variable : lost)
+    if (!isListedPrivate(placed_, variable) &&
+        liveness.readAfter(placed_.function, loop_.nest.front().statement, variable) != nullptr)
+      read.insert(variable);
+  if (!read.empty()) buildAffine(reductions, read);
+}
+
+void KernelChoice::buildAffine(const ReductionList& reductions,
+                               const std::set<const clang::VarDecl*>& readLater) try {
+  affine.reset();
+  assumptions = {};
+  guards.reset();
+  affine = buildKernel(program_, mapping_, reporter_, loop_, options_, readLater);
   assumptions = assumptionsOf(program_, loop_, *affine, reductions, editor_);
   guards.emplace(loop_, *affine, reductions);
   affine->compiled.symbol = freshSymbol();

@@ -20,6 +20,9 @@ class KernelChoice {
         loop_(loop) {}
 
   void tryAffine(std::set<long>& tags, const ReductionList& reductions);
+  /// Makes the affine kernel again if the program reads, by name, a variable whose value it loses. That shows
+  /// only once all loops have their private variables.
+  void keepWhatIsRead(Liveness& liveness, const ReductionList& reductions);
   /// For a loop whose affine kernel is missing, or for CPU workers only. Null if it can have no general one.
   const outline::OutlinedLoop* outlineBody(Liveness& liveness);
   /// Tells where the loop runs, once it is known what has become of its outline.
@@ -35,6 +38,7 @@ class KernelChoice {
   std::optional<KernelGuards> guards;
 
  private:
+  void buildAffine(const ReductionList& reductions, const std::set<const clang::VarDecl*>& readLater);
   /// Unique in a program, even if one source is compiled twice with different macros.
   std::string freshSymbol() const;
   /// Nobody has asked for an implied loop to run on a device, so its build must not fail for that.

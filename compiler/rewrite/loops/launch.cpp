@@ -1,5 +1,5 @@
 #include "rewrite/loops/launch.h"
-#include "codegen/sources.h"
+#include "codegen/slices.h"
 #include "ir/build.h"
 #include "rewrite/operands.h"
 
@@ -7,6 +7,10 @@ namespace xmp {
 namespace {
 
 using namespace host;
+
+Typed<const xmp_rt_slice*> slicesOf(const ir::CompiledKernel& compiled) {
+  return Typed<const xmp_rt_slice*>(word(codegen::slicesSymbolOf(compiled)));
+}
 
 class Launch {
  public:
@@ -27,13 +31,15 @@ class Launch {
   Code statements(const Typed<xmp_rt_kernel>& symbol) const {
     const auto launch = pointerToTemporary(recordFor(symbol));
     const Site site = siteOf(placed_);
+    const ir::CompiledKernel& compiled = kernel_.compiled;
     const bool needsProof = placed_.directive.needsProof();
-    const bool isTested = kernel_.compiled.footprint.hasTests || needsProof;
-    const Code run = isTested
-                         ? assign(kHasRun, needsProof ? RT(xmp_rt_run_if_apart)(
-                                                            site, launch, kernel_.compiled.footprint.hasTests)
-                                                      : RT(xmp_rt_run_if_held)(site, launch))
-                         : (operands_.mayWait ? RT(xmp_rt_run_later) : RT(xmp_rt_run))(site, launch);
+    const bool isTested = compiled.isTested() || needsProof;
+    const bool hasTests = compiled.footprint.hasTests;
+    Code run = (operands_.mayWait ? RT(xmp_rt_run_later) : RT(xmp_rt_run))(site, launch);
+    if (hasTests) run = RT(xmp_rt_run_if_held)(site, launch);
+    if (!compiled.slices.empty()) run = RT(xmp_rt_run_sliced)(site, launch, slicesOf(compiled), hasTests);
+    if (needsProof) run = RT(xmp_rt_run_if_apart)(site, launch, hasTests);
+    if (isTested) run = assign(kHasRun, Int(run));
     return sequence({sequence(declarations_), sequence(before_), run,
                      isTested ? ifThen(kHasRun, block(after_)) : sequence(after_),
                      placed_.isConcurrent ? RT(xmp_rt_host_any)(1) : Code()});
@@ -107,8 +113,8 @@ class Launch {
     const std::vector<ir::Variable*> all = kernel_.code().withRole(ir::Role::Reduction);
     if (llvm::none_of(all, [](const ir::Variable* each) { return each->keepsNan || each->spare > 0; }))
       return;
-    std::vector<Typed<xmp_rt_reduction>> entries(loop_.reductions.size() +
-                                                 (kernel_.code().guardedUses.empty() ? 0 : 1));
+    std::vector<Typed<xmp_rt_reduction>> entries(all.size() + loop_.reductions.size() -
+                                                 loop_.plainReductions());
     for (const auto& [number, entry] : llvm::enumerate(entries)) entry = reductions_[number];
     reductions_ = own<xmp_rt_reduction*>("launch_reductions");
     declarations_.push_back(declareArray(reductions_, entries));
@@ -239,6 +245,11 @@ Typed<const void*> copyOf(ir::Type type, const Code& value) {
 Code launchOf(const Loop& loop, const DeviceKernel& kernel, const LaunchOperands& operands, Editor& editor) {
   const Typed<xmp_rt_kernel> symbol(word(kernel.compiled.symbol));
   editor.printer.addToPrologue(declare(symbol, {}, {Traits::Linkage::Extern, true}));
+  if (!kernel.compiled.slices.empty())
+    editor.printer.addToPrologue(
+        line(fmt::format("#include <xmpdev/slice.h>\nextern {}const xmp_rt_slice {}[];",
+                         loop.placed.context.getLangOpts().CPlusPlus ? "\"C\" " : "",
+                         codegen::slicesSymbolOf(kernel.compiled))));
   editor.atStart(RT(xmp_rt_prepare)(siteOf(loop.placed), address(symbol)));
   return Launch(loop, kernel, operands).statements(symbol);
 }

@@ -33,6 +33,8 @@ class LoopRewriter {
   KernelChoice& choice() { return choice_; }
   void makeKernel(std::set<long>& tags) { choice_.tryAffine(tags, reductions_.list); }
 
+  void keepWhatIsRead(Liveness& liveness) { choice_.keepWhatIsRead(liveness, reductions_.list); }
+
   void declarePrivates(Liveness& liveness) const {
     for (const Item& item : directive_.privates)
       liveness.ignore(placed_.statement, variableOf(placed_[item.object]));
@@ -44,7 +46,6 @@ class LoopRewriter {
   /// All but the launch, which must come before what this puts at the same place.
   void rewrite(Liveness& liveness, SharedScalars& shared) {
     if (directive_.isImplied() && !directive_.on && !kernel_ && !general_ && !placed_.isShared) return;
-    checkReadsAfter(liveness);
     if (!kernel_ && directive_.on) shared.check(placed_, nest_);
     if (directive_.profile) editor_.atStart(RT(xmp_rt_profile)(siteOf(placed_)));
     Codes opening = reductions_.declarations;
@@ -65,7 +66,8 @@ class LoopRewriter {
       closing.push_back(RT(xmp_rt_loop_end)());
       rewriteEarlyExits(program_, loop_, sequence({sequence(closing), copyOut_}), editor_, reporter_);
     }
-    if (!outer_.declaresIndex && !(directive_.isImplied() && isListedPrivate(outer_.index)) &&
+    if (!kernel_) keepInnerIndices(liveness, closing);
+    if (!outer_.declaresIndex && !(directive_.isImplied() && isListedPrivate(placed_, outer_.index)) &&
         (liveness.readAfter(placed_.function, outer_.statement, outer_.index) != nullptr ||
          (general_ && mayBeReadUnnamed(program_, placed_, outer_.index, options_.isWholeProgram))))
       keepLastIndex(opening, closing);
@@ -141,7 +143,7 @@ class LoopRewriter {
     llvm::append_range(statements, guards_->after);
     editor_.wrap(
         outer_.statement,
-        kernel_->compiled.footprint.hasTests || directive_.needsProof()
+        kernel_->compiled.isTested() || directive_.needsProof()
             ? ifThen(all({launchCondition(), blockValue({declare(kHasRun), block(statements), kHasRun})}),
                      block({copyOut_}), hole())
             : ifThen(launchCondition(), block({sequence(statements), copyOut_}), hole()));
@@ -194,12 +196,8 @@ class LoopRewriter {
   }
 
   bool isOffered() const { return directive_.isOffered() && (kernel_ || general_ || placed_.isShared); }
-  bool isListedPrivate(const clang::VarDecl* variable) const {
-    return llvm::any_of(directive_.privates,
-                        [&](const Item& item) { return variableOf(placed_[item.object]) == variable; });
-  }
 
-  bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.footprint.hasTests; }
+  bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.isTested(); }
 
   Code inThisInstance(const Codes& statements) const {
     return instanceTest_ ? ifThen(instanceTest_, block(statements)) : sequence(statements);
@@ -242,23 +240,20 @@ class LoopRewriter {
                      whileLoop(RT(xmp_rt_loop_next)(), block({body, copyIn_}))});
   }
 
-  void checkReadsAfter(Liveness& liveness) const {
-    std::vector<const clang::VarDecl*> lost =
-        kernel_ ? kernel_->privatised() : std::vector<const clang::VarDecl*>();
-    for (const NestLoop& loop : llvm::drop_begin(nest_))
-      if (!loop.declaresIndex &&
-          (kernel_ ? !kernel_->lastValues.restored.contains(loop.index) : loop.axis >= 0))
-        lost.push_back(loop.index);
-    for (const clang::VarDecl* variable : lost) {
-      if (isListedPrivate(variable)) continue;
-      if (const clang::Expr* read = liveness.readAfter(placed_.function, nest_.front().statement, variable))
-        throw UserError{
-            at(read),
-            fmt::format("'{}' is read here, but each iteration of an earlier loop had its own copy",
-                        nameOf(variable)),
-            directive_.where,
-            kernel_ ? "list it in this loop's 'reduction', or in 'private' if the value does not matter"
-                    : "the loop is here"};
+  /// Leaves the inner indices that nodes divide as the serial loop would, where no kernel does.
+  void keepInnerIndices(Liveness& liveness, Codes& closing) const {
+    const std::map<const clang::VarDecl*, int> noStores;
+    for (const NestLoop& loop : llvm::drop_begin(nest_)) {
+      if (loop.declaresIndex || loop.axis < 0 || isListedPrivate(placed_, loop.index)) continue;
+      const clang::Expr* read = liveness.readAfter(placed_.function, outer_.statement, loop.index);
+      if (read == nullptr) continue;
+      const std::optional<Code> setting = Counters(placed_, nest_, noStores).lastValueOf(loop.index);
+      if (!setting)
+        throw UserError{at(read),
+                        fmt::format("'{}' is read here, but each node of an earlier loop had its own copy",
+                                    nameOf(loop.index)),
+                        directive_.where, "the loop is here"};
+      closing.push_back(*setting);
     }
   }
 
@@ -371,6 +366,7 @@ RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const 
   Liveness liveness(program);
   SharedScalars shared(program, mapping, reporter, liveness);
   for (const auto& loop : loops) loop->declarePrivates(liveness);
+  for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->keepWhatIsRead(liveness); });
   RewrittenLoops result;
   std::vector<const outline::OutlinedLoop*> outlined;
   for (const auto& loop : loops)

@@ -80,6 +80,11 @@ std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel) {
   return found;
 }
 
+bool isListedPrivate(const Placed& placed, const clang::VarDecl* variable) {
+  return llvm::any_of(placed.directive.privates,
+                      [&](const Item& item) { return variableOf(placed[item.object]) == variable; });
+}
+
 bool mayBeReadUnnamed(const Program& program, const Placed& placed, const clang::VarDecl* variable,
                       bool isWholeProgram) {
   const auto lists = [&](const Item& item) { return variableOf(placed[item.object]) == variable; };
@@ -105,10 +110,12 @@ bool resolveAliases(const Program& program, const Placed& placed, const std::vec
 }
 
 void planLastValues(const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
-                    DeviceKernel& kernel) {
+                    const std::set<const clang::VarDecl*>& readByName, DeviceKernel& kernel) {
   Counters counters(placed, nest, kernel.lowered.stores);
   for (const clang::VarDecl* variable : unlistedCopies(placed, nest, kernel)) {
-    if (!mayBeReadUnnamed(program, placed, variable, kernel.choices.isWholeProgram)) continue;
+    if (!readByName.contains(variable) &&
+        !mayBeReadUnnamed(program, placed, variable, kernel.choices.isWholeProgram))
+      continue;
     kernel.lastValues.restored.insert(variable);
     if (const std::optional<host::Code> setting = counters.lastValueOf(variable)) {
       // The outermost index may be in its own first value, so it comes last.

@@ -9,6 +9,8 @@ namespace xmp {
 /// The outer variables that a kernel has made private unasked.
 std::vector<const clang::VarDecl*> privatisedBy(const DeviceKernel& kernel);
 
+bool isListedPrivate(const Placed& placed, const clang::VarDecl* variable);
+
 /// Whether what a loop leaves in a variable may be read through a pointer, from another file or in a later
 /// call.
 bool mayBeReadUnnamed(const Program& program, const Placed& placed, const clang::VarDecl* variable,
@@ -23,7 +25,7 @@ bool resolveAliases(const Program& program, const Placed& placed, const std::vec
 /// else from the kernel, which must then be lowered again with those in its `choices.kept`. Throws
 /// NotAKernel.
 void planLastValues(const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
-                    DeviceKernel& kernel);
+                    const std::set<const clang::VarDecl*>& readByName, DeviceKernel& kernel);
 
 /// The originals at which one of the kernel's arguments may turn out to point, each with that argument.
 std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAliases(

@@ -16,6 +16,15 @@ bool anyTest(const xmp_rt_general_kernel& kernel, bool ofUpdates) {
       [&](const xmp_rt_access& access) { return ofUpdates ? access.test < 0 : access.test > 0; });
 }
 
+/// Whether the kernel writes nothing but its reductions.
+bool onlyReduces(const xmp_rt_general_kernel& kernel) {
+  return kernel.kernel.opencl != nullptr &&
+         std::ranges::none_of(std::span(kernel.accesses, kernel.access_count),
+                              [](const xmp_rt_access& access) {
+                                return access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
+                              });
+}
+
 }  // namespace
 
 std::vector<Index> GeneralLoops::wordsOf(const xmp_rt_general_kernel& kernel, const xmp_rt_launch& request,
@@ -147,11 +156,21 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
     acquireRest(found,
                 kernel.steps != nullptr && kernel.kernel.opencl != nullptr && found.unbounded == nullptr);
 
+  std::vector<std::vector<char>> initial;
+  if (reduces && onlyReduces(kernel))
+    for (const xmp_rt_reduction& each : std::span(given.reductions, kernel.kernel.reductions - 1)) {
+      const Interval bytes = addressesOf(each.data, bytesOf(each));
+      workers_.memory.acquire(bytes, XMP_RT_READ);
+      initial.emplace_back(pointerTo(bytes.begin), pointerTo(bytes.end));
+    }
   GeneralRun run(workers_, site, kernel, request, words, found, state.images);
   arrays[0].data = &run;
   xmp::launch(workers_, site, request, &run);
   run.discardEnded();
-  return {.failure = failing == LONG_MAX ? std::nullopt : std::optional(run.earliestFailure())};
+  if (failing == LONG_MAX) return {};
+  for (size_t number = 0; number < initial.size(); ++number)
+    std::ranges::copy(initial[number], static_cast<char*>(given.reductions[number].data));
+  return {.failure = run.earliestFailure(), .isUndone = !initial.empty()};
 }
 
 }  // namespace xmp

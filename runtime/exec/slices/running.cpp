@@ -1,0 +1,57 @@
+#include "exec/slices/running.h"
+
+#include <cstring>
+
+#include "base/floating_point.h"
+#include "plan/footprint_analysis.h"
+
+namespace xmp {
+
+Observer::Observer()
+    : xmp_rt_observer{[](xmp_rt_observer* self, int depth, Index key, int sign, int cyclicAxis) {
+                        static_cast<Observer*>(self)->onEnter(depth, key, sign, cyclicAxis);
+                      },
+                      [](xmp_rt_observer* self, int array, Index offset, int bytes) {
+                        static_cast<Observer*>(self)->onStore(array, offset, bytes);
+                      }} {}
+
+void runSlice(const xmp_rt_slice& slice, const xmp_rt_launch& request, Observer& observer, void* result) {
+  const Tile all{{0, Iterations(request).count()}};
+  if (all.iterations.empty()) return;
+  const WithoutTraps quiet;
+  slice.run(Arguments(request, all, std::vector(request.kernel->reductions, result)).get(), &observer);
+}
+
+SliceInputs::SliceInputs(const xmp_rt_slice& slice, const xmp_rt_launch& request, Residency& residency) {
+  const char* const uses = slice.uses + request.kernel->values;
+  if (std::strchr(uses, 'r') == nullptr) return;
+  FootprintAnalysis footprints(residency, request);
+  footprints.readBounds();
+  Share whole = footprints.shareOf({{0, Iterations(request).count()}});
+  footprints.confine(whole);
+  for (const Run& read : whole.footprint) {
+    if (uses[read.array] != 'r') continue;
+    if (!isBounded(read) || !footprints.isConfined(read.array)) {
+      areKnown = false;
+      continue;
+    }
+    bytes.push_back(read.bytes);
+    // The bounds of a scatter take in too much to tell.
+    areWritten = areWritten || std::ranges::any_of(whole.footprint, [&](const Run& write) {
+                   return write.written() && write.array != read.array && uses[write.array] != 's' &&
+                          isBounded(write) && write.bytes.overlaps(read.bytes);
+                 });
+  }
+}
+
+const xmp_rt_slice* SlicedLaunch::prepare(Coherence& memory, int reduction) const {
+  const xmp_rt_slice* slice = slices_;
+  while (slice->purpose == XMP_RT_SCATTERS ||
+         (slice->purpose != XMP_RT_NO_SLICE && slice->reduction != reduction))
+    ++slice;
+  if (slice->run == nullptr) return nullptr;
+  memory.acquire(kAnywhere, XMP_RT_READ);
+  return SliceInputs(*slice, request(), memory.residency).areWritten ? nullptr : slice;
+}
+
+}  // namespace xmp
