@@ -18,4 +18,9 @@
 #define XMP_NEXT(name) XMP_NEXT_AS(decltype(&::name), name)
 
 /// Exports a function with C linkage in place of the C library's of that name and version.
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+// A sanitizer calls such functions as it starts, when no code that it has instrumented can run yet.
+#define XMP_INTERPOSE(own, name, version)
+#else
 #define XMP_INTERPOSE(own, name, version) __asm__(".symver " #own ", " #name "@GLIBC_" version);
+#endif
