@@ -76,6 +76,34 @@ Update captureOf(const clang::ASTContext& context, const clang::CompoundStmt* bl
 
 }  // namespace
 
+bool takesNan(const clang::ASTContext& context, const clang::Stmt* statement, const clang::VarDecl* variable,
+              xmp_rt_operator op) {
+  const clang::BinaryOperator* assignment = isa<clang::Expr>(statement) ? assignmentOf(statement) : nullptr;
+  if (assignment == nullptr || variableOf(assignment->getLHS()) != variable) return false;
+  Operation operation = operationOf(context, assignment->getRHS());
+  const auto* call = dyn_cast<clang::CallExpr>(unwrapped(assignment->getRHS()->IgnoreParenImpCasts()));
+  if (const clang::FunctionDecl* callee = calleeOf(call);
+      operation.name.empty() && callee != nullptr && callee->hasBody() && !isWeak(callee) &&
+      !isa<clang::CXXMethodDecl>(callee) && call->getNumArgs() == 2)
+    if (const auto* end = dyn_cast<clang::ReturnStmt>(withoutBraces(callee->getBody()));
+        end != nullptr && end->getRetValue() != nullptr) {
+      operation = operationOf(context, end->getRetValue());
+      for (const clang::Expr** part : {&operation.left, &operation.right, &operation.unordered}) {
+        const auto* parameter =
+            *part != nullptr
+                ? dyn_cast_or_null<clang::ParmVarDecl>(variableOf((*part)->IgnoreParenImpCasts()))
+                : nullptr;
+        if (parameter == nullptr) return false;
+        *part = call->getArg(parameter->getFunctionScopeIndex());
+      }
+    }
+  const auto isOld = [&](const clang::Expr* each) {
+    return variableOf(each->IgnoreParenImpCasts()) == variable;
+  };
+  return operation.name == (op == XMP_RT_MAX ? "max" : "min") && operation.unordered != nullptr &&
+         !mentions(operation.unordered, variable) && (isOld(operation.left) || isOld(operation.right));
+}
+
 std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement) try {
   return updateOf(context, statement);
 } catch (const UserError&) {

@@ -20,4 +20,9 @@ std::optional<Update> updateOf(const clang::ASTContext& context, const clang::St
 /// The same, but absent instead of the error.
 std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement);
 
+/// Whether a statement is an update of a variable, by `max` or `min`, that takes its term if either is a NaN,
+/// as `m = m > x ? m : x` does. The choice may be all that a function returns.
+bool takesNan(const clang::ASTContext& context, const clang::Stmt* statement, const clang::VarDecl* variable,
+              xmp_rt_operator op);
+
 }  // namespace xmp

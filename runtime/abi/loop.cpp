@@ -58,6 +58,19 @@ int xmp_rt_loop_needs_order(int reduction) {
   return 1;
 }
 
+void xmp_rt_loop_forgets(int reduction, int axis, int sign) {
+  if (Loop& loop = innermost(); loop.executing->size() > 1)
+    loop.forgetful.try_emplace(reduction, loop.reductions[reduction],
+                               axis >= 0 ? std::optional(sign * loop.windows[axis].first) : std::nullopt);
+}
+
+void xmp_rt_loop_forgot(const xmp_rt_site* site, int reduction) {
+  for (Loop& loop : Process::openLoops())
+    if (const auto extreme = loop.forgetful.find(reduction);
+        loop.site == site && extreme != loop.forgetful.end())
+      extreme->second.hasMetNan = true;
+}
+
 void xmp_rt_loop_follow(int count) {
   Loop& loop = innermost();
   if (loop.isOnMainThread && loop.executing->size() > 1 && !loop.lastWriters)

@@ -153,6 +153,10 @@ void Loop::finish(Coherence& memory, Collectives& collectives) {
       extreme->second.reduce(memory, collectives, *nodes, windows);
       continue;
     }
+    if (const auto extreme = forgetful.find(k); extreme != forgetful.end()) {
+      extreme->second.reduce(site, collectives, *nodes);
+      continue;
+    }
     if (isIdempotent(reduction.op) && !initial[k].empty()) {
       collectives.reduceAssigned(site, *nodes, reduction, initial[k]);
       continue;

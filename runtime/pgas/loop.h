@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pgas/collectives.h"
+#include "pgas/host_extreme.h"
 #include "pgas/last_writers.h"
 #include "pgas/ordered_extreme.h"
 
@@ -26,7 +27,8 @@ struct Loop {
   std::span<const xmp_rt_reduction> reductions{};
   std::array<xmp_rt_window, XMP_RT_MAX_RANK> windows{};
   std::vector<std::vector<char>> initial{};    ///< Each reduction's value before the loop, if that is needed.
-  std::map<size_t, OrderedExtreme> ordered{};  ///< By reduction.
+  std::map<size_t, OrderedExtreme> ordered{};  ///< By reduction, as is the next.
+  std::map<size_t, HostExtreme> forgetful{};
   std::optional<LastWriters> lastWriters{};
   std::vector<xmp_rt_widening> reshaped{};
   std::vector<Box> boxes{};  ///< Over the reshaped axes. Their number differs from node to node.

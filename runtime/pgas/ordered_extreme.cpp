@@ -22,16 +22,16 @@ void OrderedExtreme::add(std::shared_ptr<const SlicedLaunch> launch, bool hasMet
   hasMetNan_ |= hasMetNan;
 }
 
-long double OrderedExtreme::load(const void* elements, Index element) const {
+long double realAt(const void* elements, xmp_rt_type type, Index element) {
   long double value = 0;
-  withType(reduction_.type, [&]<class T>(T*) {
+  withType(type, [&]<class T>(T*) {
     if constexpr (std::floating_point<T>) value = static_cast<const T*>(elements)[element];
   });
   return value;
 }
 
-void OrderedExtreme::store(void* elements, Index element, long double value) const {
-  withType(reduction_.type, [&]<class T>(T*) {
+void setRealAt(void* elements, xmp_rt_type type, Index element, long double value) {
+  withType(type, [&]<class T>(T*) {
     if constexpr (std::floating_point<T>) static_cast<T*>(elements)[element] = static_cast<T>(value);
   });
 }

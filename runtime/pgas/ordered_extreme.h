@@ -5,6 +5,10 @@
 
 namespace xmp {
 
+/// An element of an array of a real type.
+long double realAt(const void* elements, xmp_rt_type type, Index element);
+void setRealAt(void* elements, xmp_rt_type type, Index element, long double value);
+
 /// A maximum or a minimum whose updates take a NaN and then replace it, as `m = m > x ? m : x` does. Its
 /// serial result comes from the terms after the last NaN, which no worker can know. So if there has been one,
 /// the kernel's slice makes the updates again.
@@ -42,8 +46,12 @@ class OrderedExtreme {
                       const std::function<void(const Outcome&)>& visit) const;
   /// The one with the greatest key among the nodes.
   Outcome agreed(const Setting& setting, Outcome own) const;
-  long double load(const void* elements, Index element) const;
-  void store(void* elements, Index element, long double value) const;
+  long double load(const void* elements, Index element) const {
+    return realAt(elements, reduction_.type, element);
+  }
+  void store(void* elements, Index element, long double value) const {
+    setRealAt(elements, reduction_.type, element, value);
+  }
 
   const xmp_rt_site* site_;
   xmp_rt_reduction reduction_;

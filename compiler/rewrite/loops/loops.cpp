@@ -4,6 +4,7 @@
 #include "rewrite/loops/adjacent_loops.h"
 #include "rewrite/loops/early_exits.h"
 #include "rewrite/loops/general_kernel.h"
+#include "rewrite/loops/host_extremes.h"
 #include "rewrite/loops/kernel_choice.h"
 #include "rewrite/loops/last_writers.h"
 #include "rewrite/loops/launch.h"
@@ -62,7 +63,9 @@ class LoopRewriter {
           siteOf(placed_), referenceTo(placed_, loop_.on),
           llvm::count_if(loop_.reductions, [](const Loop::Reduction& each) { return !each.isLocal; }),
           reductions_.list);
-      opening.insert(opening.end(), {guard(name<int>("loop"), begin, RT(xmp_rt_loop_leave)), copyOut_});
+      opening.push_back(guard(name<int>("loop"), begin, RT(xmp_rt_loop_leave)));
+      if (!kernel_ && !general_) llvm::append_range(opening, watchExtremes(program_, loop_, editor_));
+      opening.push_back(copyOut_);
       closing.push_back(RT(xmp_rt_loop_end)());
       rewriteEarlyExits(program_, loop_, sequence({sequence(closing), copyOut_}), editor_, reporter_);
     }

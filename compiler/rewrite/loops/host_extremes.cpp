@@ -1,0 +1,57 @@
+#include "rewrite/loops/host_extremes.h"
+
+#include "host/values.h"
+#include "sema/update.h"
+
+namespace xmp {
+namespace {
+
+using namespace host;
+
+/// Adds the statements that are such updates. False if the code names the variable anywhere else.
+bool findForgetful(const clang::ASTContext& context, const clang::Stmt* code, const clang::VarDecl* variable,
+                   xmp_rt_operator op, std::vector<const clang::Stmt*>& found) {
+  if (code == nullptr || !mentions(code, variable)) return true;
+  if (isa<clang::Expr>(code)) return takesNan(context, found.emplace_back(code), variable, op);
+  const auto* choice = dyn_cast<clang::IfStmt>(code);
+  const auto* loop = dyn_cast<clang::ForStmt>(code);
+  if (choice == nullptr && loop == nullptr && !isa<clang::CompoundStmt>(code)) return false;
+  return llvm::all_of(code->children(), [&](const clang::Stmt* part) {
+    const bool isStatement = choice != nullptr ? part == choice->getThen() || part == choice->getElse()
+                                               : loop == nullptr || part == loop->getBody();
+    return isStatement ? findForgetful(context, part, variable, op, found)
+                       : part == nullptr || !mentions(part, variable);
+  });
+}
+
+}  // namespace
+
+Codes watchExtremes(const Program& program, const Loop& loop, Editor& editor) {
+  const Placed& placed = loop.placed;
+  const NestLoop& outer = loop.nest.front();
+  if (!placed.directive.on || placed.isShared || placed.isConcurrent ||
+      contains(placed.body, [&](const clang::Stmt* each) { return program.followsOpenMp(each); }))
+    return {};
+  const bool isInBlocks =
+      !outer.isCyclic && !placed.directive.reshaping &&
+      llvm::all_of(llvm::drop_begin(loop.nest), [](const NestLoop& each) { return each.axis < 0; });
+  Codes notices;
+  for (const auto& [number, each] :
+       llvm::enumerate(llvm::ArrayRef(loop.reductions).take_front(loop.plainReductions()))) {
+    const clang::VarDecl* variable = variableOf(each.storage.object.expr);
+    std::vector<const clang::Stmt*> updates;
+    if ((each.op != XMP_RT_MAX && each.op != XMP_RT_MIN) || each.isLocal || variable == nullptr ||
+        !variable->getType()->isRealFloatingType() ||
+        !findForgetful(program.context, outer.statement, variable, each.op, updates) || updates.empty())
+      continue;
+    editor.printer.addToPrologue(line("#include <xmpdev/slice.h>"));
+    notices.push_back(RT(xmp_rt_loop_forgets)(number, isInBlocks && each.nestedAxes == 0 ? outer.axis : -1,
+                                              outer.descending ? -1 : 1));
+    const Code note = ifThen(call(word("__builtin_isnan"), {valueOf(each.storage.object)}),
+                             RT(xmp_rt_loop_forgot)(siteOf(placed), number));
+    for (const clang::Stmt* update : updates) editor.wrap(update, block({hole(), note}));
+  }
+  return notices;
+}
+
+}  // namespace xmp
