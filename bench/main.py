@@ -27,6 +27,7 @@ from parts import (
     balance,
     codes,
     global_view,
+    indirect,
     kernels,
     local_view,
     memory,
@@ -50,6 +51,7 @@ ON_THE_PAGE: dict[str, Part] = {
     "protection": protection.measure,
     "stealing": stealing.measure,
     "global-view": global_view.measure,
+    "indirect": indirect.measure,
     "memory": memory.measure,
 }
 PARTS: dict[str, Part] = {

@@ -18,9 +18,11 @@ static double x[N], b[N], r[N], d[N], q[N];
 #pragma xmp template t[N]
 #pragma xmp distribute t[block] onto p
 #pragma xmp align [i] with t[i] :: x, b, r, d, q
-#pragma xmp shadow d[*]
 
+/* A node has its own rows, from `first` on. The column numbers are global. */
 struct matrix {
+  int first, rows;
+  long entries;
   long *start;
   int *column;
   double *value;
@@ -44,25 +46,36 @@ static int make_row(int i, int *column, double *value) {
   return count;
 }
 
-/* A node touches the pages of its own rows only. */
+static void count_row(struct matrix *a, int i) {
+  if (a->rows++ == 0) a->first = i;
+  a->entries += make_row(i, NULL, NULL);
+}
+
+static void fill_row(struct matrix *a, int i) {
+  long *start = &a->start[i - a->first];
+  start[1] = start[0] + make_row(i, a->column + start[0], a->value + start[0]);
+}
+
 static struct matrix make_matrix(void) {
-  struct matrix a = {calloc(N + 1, sizeof *a.start), NULL, NULL};
-  for (int i = 0; i < N; i++) a.start[i + 1] = a.start[i] + make_row(i, NULL, NULL);
-  a.column = malloc(a.start[N] * sizeof *a.column);
-  a.value = malloc(a.start[N] * sizeof *a.value);
+  struct matrix a = {0};
 #pragma xmp loop on t[i]
-  for (int i = 0; i < N; i++) make_row(i, a.column + a.start[i], a.value + a.start[i]);
+  for (int i = 0; i < N; i++) count_row(&a, i);
+  a.start = calloc(a.rows + 1, sizeof *a.start);
+  a.column = malloc(a.entries * sizeof *a.column);
+  a.value = malloc(a.entries * sizeof *a.value);
+#pragma xmp loop on t[i]
+  for (int i = 0; i < N; i++) fill_row(&a, i);
   return a;
 }
 
-/* q = A d. Returns d . q. */
+/* q = A d. Returns d . q. The runtime fetches the elements of d that other nodes own. */
 static double multiply(const struct matrix *a) {
   double product = 0;
-#pragma xmp reflect (d)
 #pragma xmp device loop on t[i] reduction(+:product)
   for (int i = 0; i < N; i++) {
+    const int row = i - a->first;
     double sum = 0;
-    for (long k = a->start[i]; k < a->start[i + 1]; k++) sum += a->value[k] * d[a->column[k]];
+    for (long k = a->start[row]; k < a->start[row + 1]; k++) sum += a->value[k] * d[a->column[k]];
     q[i] = sum;
     product += d[i] * sum;
   }

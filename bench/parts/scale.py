@@ -18,6 +18,7 @@ PLANS = {
     "rows": "Laying out an array by rows",
     "tiles": "Laying out an array by tiles",
     "reflect": "A `reflect` of tiles, with corners",
+    "ghosts": "Asking two neighbours for 128 rows, in an indirect loop",
     "gmove": "A `gmove` that shifts by a row",
 }
 

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "layout/halo_plan.h"
+#include "layout/indirect/ghosts.h"
 #include "layout/move_plan.h"
 
 namespace xmp {
@@ -30,6 +31,18 @@ ArrayLayout matrixOn(int ranks, int dimensions) {
 /// All the rows but one, from `first`.
 MoveSide rowsOf(const ArrayLayout& array, Index first) {
   return {array, {{first, array.axes[0].extent - 1, 1, true}, {0, array.axes[1].extent, 1, true}}};
+}
+
+/// What a rank asks for if it uses each of the rows of the ranks before and after it. Returns how many it
+/// asks.
+size_t planGhosts(const ArrayLayout& array, int rank) {
+  const RecordMap records(array, 1, rank);
+  GhostTable ghosts;
+  const Index rows = array.axes[0].extent;
+  for (const Index distance : {rows - kBlock, kBlock})
+    for (Index row = 0; row < kBlock; ++row)
+      ghosts.add(((rank * kBlock) + distance + row) % rows, records.stored() + std::ssize(ghosts.entries()));
+  return requestsFor(ghosts, records, 1).keys.size();
 }
 
 /// The least over batches, which grow until one lasts 20 ms. `plan` returns a size, which must not be 0.
@@ -60,6 +73,7 @@ void printPlanning(int ranks) {
   printSeconds("rows", [&] { return matrixOn(ranks, 1).stored(rank).size(); });
   printSeconds("tiles", [&] { return matrixOn(ranks, 2).stored(rank).size(); });
   printSeconds("reflect", [&] { return planHalo(tiles, widths, false, rank).receives.size(); });
+  printSeconds("ghosts", [&] { return planGhosts(rows, rank); });
   printSeconds("gmove", [&] { return planMove(to, from, rank).receives.size(); });
 }
 

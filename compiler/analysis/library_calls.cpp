@@ -13,10 +13,10 @@ namespace {
 using Names = std::set<llvm::StringRef>;
 
 /// Their functions keep no pointer of the caller's, apart from those in kKeepers.
-const Names kHeaders{"abi.h",    "assert.h", "ctype.h",     "errno.h",      "fenv.h",      "inttypes.h",
-                     "malloc.h", "math.h",   "mathcalls.h", "cmathcalls.h", "omp.h",       "resource.h",
-                     "stat.h",   "stdio.h",  "stdlib.h",    "string.h",     "strings.h",   "time.h",
-                     "times.h",  "unistd.h", "xmp.h",       "xmp_io.h",     "local_view.h"};
+const Names kHeaders{"abi.h",    "assert.h", "ctype.h",     "errno.h",      "fenv.h",       "inttypes.h",
+                     "malloc.h", "math.h",   "mathcalls.h", "cmathcalls.h", "omp.h",        "resource.h",
+                     "stat.h",   "stdio.h",  "stdlib.h",    "string.h",     "strings.h",    "time.h",
+                     "times.h",  "unistd.h", "xmp.h",       "xmp_io.h",     "local_view.h", "indirect.h"};
 const Names kKeepers{"brk",           "fmemopen", "fork",   "initstate", "open_memstream", "putenv",
                      "reallocarray",  "sbrk",     "setbuf", "setbuffer", "setstate",       "setvbuf",
                      "strtok",        "syscall",  "vfork",  "xmp_exit",  "xmp_finalize",   "xmp_finalize_mpi",

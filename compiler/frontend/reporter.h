@@ -12,6 +12,9 @@
 
 namespace xmp {
 
+/// Starts the names of the pointers to an indirect loop's arrays. A number and the array's name follow.
+inline constexpr std::string_view kSlotsPrefix = "xmp__slots";
+
 /// Prints our diagnostics as Clang prints its own.
 class Reporter {
  public:
@@ -44,10 +47,19 @@ class Reporter {
   }
   bool wantsRemarks() const { return remarks_; }
   void remark(const UserError& remark) {
-    if (remarks_) report(clang::DiagnosticsEngine::Remark, {remark.where, remark.message + " [-Rpass=xmp]"});
+    // One about a variable of ours would mean nothing to the user.
+    if (remarks_ && remark.message.find("'xmp__") == std::string::npos)
+      report(clang::DiagnosticsEngine::Remark, {remark.where, remark.message + " [-Rpass=xmp]"});
   }
 
  private:
+  /// An indirect loop takes the array `x` through the pointer `xmp__slots0_x`.
+  static std::string asTheUserNames(std::string message) {
+    for (size_t at = 0; (at = message.find(kSlotsPrefix, at)) != std::string::npos;)
+      message.erase(at, message.find('_', at + kSlotsPrefix.size()) + 1 - at);
+    return message;
+  }
+
   void report(clang::DiagnosticsEngine::Level level, const UserError& error) {
     // A template's instantiations may all have the same to say.
     // So may the copies that respelling makes of a statement.
@@ -60,7 +72,7 @@ class Reporter {
     if (level != clang::DiagnosticsEngine::Note && !said_.emplace(key, error.message).second) return;
     engine_.Report(clang::SourceLocation::getFromRawEncoding(error.where),
                    engine_.getCustomDiagID(level, "%0"))
-        << error.message;
+        << asTheUserNames(error.message);
     if (!error.note.empty()) report(clang::DiagnosticsEngine::Note, {error.noteWhere, error.note});
   }
 

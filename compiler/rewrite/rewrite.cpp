@@ -4,6 +4,7 @@
 #include "rewrite/arrays/uses.h"
 #include "rewrite/captures.h"
 #include "rewrite/constructs.h"
+#include "rewrite/indirect/respell.h"
 #include "rewrite/local_view.h"
 #include "rewrite/models/respell.h"
 #include "rewrite/own_pages.h"
@@ -86,6 +87,8 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
     translation.code = outline::emitModule(parsed, program, mapping, {}, options.emitting);
     return translation;
   }
+  indirect::respellLoops(parsed, program, mapping);
+  if (!parsed.respelling.isEmpty()) return {};
   Editor editor(program, parsed);
   declareImplicitRoutines(program, editor);
   const Placed* firstLate = firstLateDeclaration(program, mapping);
@@ -100,6 +103,7 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
       editor.within(placed.function, [&] {
         rewriteConstruct(program, constructOf(program, mapping, reporter, placed), firstLate, editor);
       });
+  indirect::awaitGhosts(program, mapping, editor, reporter);
   const RewrittenLoops loops = rewriteLoops(parsed, program, mapping, editor, options);
   if (reporter.failed()) return {};
   rewriteCaptures(program, mapping, loops.closures, editor);

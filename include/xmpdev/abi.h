@@ -408,6 +408,7 @@ void xmp_rt_require_conforming(const char* file, int line, xmp_rt_index count, x
 /* Room for the right side's values, which xmp_rt_free takes back. */
 void* xmp_rt_temporary(const char* file, int line, xmp_rt_index bytes);
 
+#include "indirect.h"
 #include "local_view.h"
 
 /* ---- Device loops ---- */

@@ -17,7 +17,7 @@ namespace xmp {
 inline constexpr Index kMostMessageBytes = Index{1} << 30;
 
 /// Of the messages between pairs of nodes.
-enum Tag { kDataTag, kFailureTag, kReminderTag, kGroupTag, kSignalTag };
+enum Tag { kDataTag, kFailureTag, kReminderTag, kGroupTag, kSignalTag, kListTag };
 
 /// Some nodes, and the collectives among them. Only members take part, even in the first use.
 /// A node that is blocked in one of MPI's collectives could not learn that another has exited. So small ones

@@ -11,7 +11,7 @@ struct Coherence {
 
   /// Waits until host code may use the bytes in this way.
   void acquire(Interval bytes, xmp_rt_use use) {
-    if (xmp_rt_device_resident == 0) return;
+    if (xmp_rt_device_resident == 0 && !residency.protection.isAnyLowered()) return;
     const std::lock_guard working(gate);
     shadows.finish(bytes);
     residency.acquire(bytes, use);

@@ -5,16 +5,25 @@
 namespace xmp {
 
 void Residency::acquire(Interval bytes, xmp_rt_use use) {
-  if (graph.machine.traits.empty()) return;
+  if (graph.machine.traits.empty() && !protection.isAnyLowered()) return;
   const std::lock_guard working(gate);
   acquireForLaunch(bytes, use);
 }
 
 void Residency::acquireForLaunch(Interval bytes, xmp_rt_use use) {
-  if (graph.machine.traits.empty()) return;
+  if (use != XMP_RT_READ) openWatched(bytes);
+  if (graph.machine.traits.empty()) return pool.raise(pagesAround(bytes), Protection::levelFor(use));
   if (lent.empty()) return acquireAll(bytes, use);
   for (const Interval part : subtract(bytes, lent)) acquireAll(part, use);
   pool.raise(pagesAround(bytes), Protection::levelFor(use));
+}
+
+void Residency::openWatched(Interval bytes) {
+  for (const Interval pages : protection.trip(pagesAround(bytes))) {
+    std::vector<Interval> guarding;
+    forEachIn(pool.active, pages, [&](const Storage& each) { guarding.push_back(pagesAround(each.span())); });
+    for (const Interval part : subtract(pages, std::move(guarding))) protection.raise(part, Protection::Open);
+  }
 }
 
 void Residency::acquireAll(Interval bytes, xmp_rt_use use) {
@@ -75,18 +84,18 @@ void Residency::beginWatching() {
   handOver(true);
 }
 
-std::vector<Interval> Residency::protectablePagesOf(const Storage& storage) const {
+std::vector<Interval> Residency::withoutPagesInUse(Interval pages) const {
   if (!protection.isOn) return {};
   std::vector<Interval> spared = protection.pagesInUse();
   for (const auto& [user, bytes] : exposed) spared.push_back(pagesAround(bytes));
   for (const Interval bytes : lent) spared.push_back(pagesAround(bytes));
-  return subtract(storage.home.pages.intersect(pagesAround(storage.span())), std::move(spared));
+  return subtract(pages, std::move(spared));
 }
 
 std::vector<Interval> Residency::protect(const Storage& storage, const std::vector<Interval>& spared) {
   std::vector<Interval> done;
   std::vector<Interval> refused;
-  for (const Interval pages : protectablePagesOf(storage))
+  for (const Interval pages : withoutPagesInUse(storage.home.pages.intersect(pagesAround(storage.span()))))
     for (const Interval part : subtract(pages, spared)) {
       for (const auto& [bytes, holders] : storage.stretchesOf(part))
         if ((holders & kDevices) != 0)

@@ -99,7 +99,31 @@ std::vector<Interval> Protection::lower(Interval pages, Level level) {
   return refused;
 }
 
+std::vector<Interval> Protection::trip(Interval bytes) {
+  std::vector<Interval> pages;
+  for (Tripwire* wire : wires_)
+    for (const Interval each : wire->pages)
+      if (each.overlaps(bytes)) {
+        wire->hasTripped = true;
+        pages.push_back(each);
+      }
+  return pages;
+}
+
+bool Protection::isTripped(const Tripwire& wire) {
+  trip({lowestPassed_.exchange(XMP_RT_FAR), highestPassed_.exchange(0) + 1});
+  return wire.hasTripped;
+}
+
+void Protection::addTripwire(Tripwire& wire) {
+  // Pages that have been opened in passing would let a write by.
+  isTripped(wire);
+  restore();
+  wires_.push_back(&wire);
+}
+
 void Protection::raise(Interval pages, Level level) {
+  if (level == Open) trip(pages);
   for (const Interval part : below(pages, level)) {
     const Lock lock(*this);
     if (!protect(part, level)) fail(nullptr, "cannot unprotect an array: {}", std::strerror(errno));
@@ -117,6 +141,12 @@ void Protection::abandon() {
 void Protection::openInPassing(Index address) {
   protect(pagesAround({address, address + 1}), Open);
   hasPassed_ = true;
+  for (Index known = lowestPassed_;
+       address < known && !lowestPassed_.compare_exchange_weak(known, address);) {
+  }
+  for (Index known = highestPassed_;
+       address > known && !highestPassed_.compare_exchange_weak(known, address);) {
+  }
 }
 
 void Protection::restore() {

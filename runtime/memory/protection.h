@@ -38,6 +38,12 @@ class Protection {
     Interval* slot_ = nullptr;
   };
 
+  /// Some pages that are closed to writes. It trips when one of them is opened, or written on a device.
+  struct Tripwire {
+    std::vector<Interval> pages;
+    bool hasTripped = false;
+  };
+
   bool isAnyLowered() const { return isAnyLowered_; }
   /// Whether all the pages of some bytes are at least so open.
   bool allows(Interval bytes, Level level) const;
@@ -58,6 +64,13 @@ class Protection {
   std::vector<Interval> lower(Interval pages, Level level);
   /// Makes them at least so open.
   void raise(Interval pages, Level level);
+
+  /// A wire must stay where it is between these.
+  void addTripwire(Tripwire& wire);
+  void removeTripwire(Tripwire& wire) { std::erase(wires_, &wire); }
+  bool isTripped(const Tripwire& wire);
+  /// Some bytes are being written. Returns the wires' runs of pages that they lie in.
+  std::vector<Interval> trip(Interval bytes);
 
   /// For a thread of the runtime's that has faulted, and cannot wait for the gate. It wants only bytes that
   /// it has acquired, but a vector or a library may reach beside them.
@@ -81,6 +94,9 @@ class Protection {
   std::atomic<int> inUseCount_ = 0;
   std::atomic<bool> isAnyLowered_ = false, hasPassed_ = false;
   std::atomic<long> generation_ = 0;
+  std::vector<Tripwire*> wires_;
+  /// Bound the addresses that have been opened in passing, and that the wires have not been told of.
+  std::atomic<Index> lowestPassed_ = XMP_RT_FAR, highestPassed_ = 0;
 };
 
 }  // namespace xmp

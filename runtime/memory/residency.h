@@ -2,6 +2,7 @@
 
 #include "base/exit_gate.h"
 #include "layout/footprint.h"
+#include "memory/inspected.h"
 #include "memory/lifetimes.h"
 #include "memory/storage.h"
 
@@ -31,8 +32,10 @@ class Residency {
   Storage* find(Index address) const;
   /// The first address from this one on that may be on a device.
   Index nextResident(Index address) const;
-  /// Whether any data is on a device, or pinned until further notice, or any page is protected.
-  bool isDeviceResident() const { return !pool.active.empty() || protection.isAnyLowered(); }
+  /// Whether any data is on a device, or pinned until further notice, or may have left a page protected.
+  bool isDeviceResident() const {
+    return !pool.active.empty() || (protection.isAnyLowered() && !pool.heaps.empty());
+  }
   bool isLent(const Storage& storage) const;
 
   /// As Storage::isIn(), for a footprint that cover() has covered. For the host, nothing may be on its way.
@@ -72,6 +75,8 @@ class Residency {
   /// loop.
   void giveToStream(Interval bytes);
   void beginWatching();
+  /// Those of some pages that may be protected, since nothing uses them that cannot fault.
+  std::vector<Interval> withoutPagesInUse(Interval pages) const;
 
   /// Brings everything home, even what is lent, and frees all device copies.
   void evictAll();
@@ -96,8 +101,11 @@ class Residency {
   std::multimap<const void*, Interval> exposed;
   /// What the program uses on a device by itself. It stays there, whatever host code acquires.
   std::vector<Interval> lent;
+  InspectedLoop* inspected = nullptr;  ///< The indirect loop that is running, if one is.
 
  private:
+  /// Opens the pages that were closed only to tell of a write to some bytes.
+  void openWatched(Interval bytes);
   void acquireAll(Interval bytes, xmp_rt_use use);
   /// Adds the downloads for that, and notes its outcome.
   void claim(Interval bytes, xmp_rt_use use);
@@ -105,7 +113,6 @@ class Residency {
   void claimBeside(Interval bytes, xmp_rt_use use);
   /// Lets the runtime use those of a pattern's bytes that the host holds.
   void openHeld(const Storage& storage, const Pattern& pattern, xmp_rt_use use);
-  std::vector<Interval> protectablePagesOf(const Storage& storage) const;
   /// Lowers a storage's pages as far as its holders ask. Returns what it has not protected.
   std::vector<Interval> protect(const Storage& storage, const std::vector<Interval>& spared);
   /// The pages to open for a fault.

@@ -74,6 +74,7 @@ void Shadows::poll() {
 }
 
 void Shadows::finish(Interval bytes) {
+  if (bytes == kAnywhere && residency_.inspected != nullptr) residency_.inspected->await();
   // A node that stores nothing of an array has nothing to wait for.
   finishIf([&](const HaloExchange& exchange) {
     return exchange.arrayBytes().empty() || exchange.arrayBytes().overlaps(bytes);

@@ -48,7 +48,7 @@ class Shadows {
   const std::vector<HaloExchange*>& pending() const { return pending_; }
   /// Finishes those that need no more waiting.
   void poll();
-  /// Finishes those of arrays that overlap these bytes.
+  /// Finishes those of arrays that overlap these bytes. With none given, it also awaits ghosts.
   void finish(Interval bytes = kAnywhere);
 
  private:

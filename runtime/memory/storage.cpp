@@ -176,6 +176,7 @@ void Storage::bringTo(size_t device, Interval bytes) {
 }
 
 void Storage::markWritten(Memories memory, Interval bytes) {
+  if (memory != kHost) pool_.protection.trip(bytes);
   scans.clear();
   version = ++pool_.versions;
   if (memory == kHost && !isResident_) return;

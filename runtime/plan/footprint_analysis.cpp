@@ -68,7 +68,10 @@ FootprintAnalysis::FootprintAnalysis(Residency& residency, const xmp_rt_launch& 
                                     : std::span(request.arrays, request.kernel->arrays)),
       reaches_(arrays_.size(), {kAnywhere, true}) {
   bounds_.reserve(arrays_.size());
-  for (const xmp_rt_memory& array : arrays_) {
+  for (xmp_rt_memory array : arrays_) {
+    if (residency.inspected != nullptr && inspection == nullptr)
+      if (const std::optional<xmp_rt_memory> known = residency.inspected->objectOf(array))
+        array = indirect_[static_cast<int>(bounds_.size())] = *known;
     const Interval object = addressesOf(array.data, array.bytes);
     bounds_.push_back({object.begin, array.bytes >= 0 ? object : kAnywhere});
   }
@@ -134,7 +137,25 @@ Share FootprintAnalysis::shareOf(Tile tile) const {
   share.across = found.across;
   share.down = found.down;
   cutDown(share.footprint);
+  if (!indirect_.empty()) followInspector(share);
   return share;
+}
+
+void FootprintAnalysis::followInspector(Share& share) const {
+  const Iterations all(request_);
+  for (const auto& [array, object] : indirect_) {
+    const auto isItself = [&, number = array](const Run& run) { return run.array == number; };
+    if (std::ranges::none_of(share.footprint, isItself)) continue;
+    const auto used = residency_.inspected->reachOf(
+        bounds_[array].pointer, inSerialOrder(request_, share.tile.iterations), all.count());
+    if (!used) continue;
+    const bool isWritten =
+        std::ranges::any_of(share.footprint, [&](const Run& run) { return isItself(run) && run.written(); });
+    std::erase_if(share.footprint, isItself);
+    for (const Interval bytes : *used)
+      share.footprint.push_back({bytes, array, isWritten ? XMP_RT_WRITE : XMP_RT_READ});
+  }
+  share.footprint = merged(std::move(share.footprint));
 }
 
 void FootprintAnalysis::cutDown(Footprint& footprint) const {
@@ -183,7 +204,7 @@ std::vector<Residency::Object> FootprintAnalysis::objectsOf(const Footprint& foo
   std::vector<Residency::Object> objects(bounds_.size());
   for (const Run& run : footprint) {
     const Interval object = bounds_[run.array].object;
-    const xmp_rt_memory& array = arrays_[run.array];
+    const xmp_rt_memory& array = indirect_.contains(run.array) ? indirect_.at(run.array) : arrays_[run.array];
     const bool isSized = object != kAnywhere;
     objects[run.array] = {objects[run.array].span.hull(isSized ? object : run.bytes), array.label,
                           isSized && array.is_borrowed == 0, !isConfined(run.array)};

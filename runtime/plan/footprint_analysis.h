@@ -19,6 +19,13 @@ struct Share {
   std::vector<xmp_rt_touch> ends{};  ///< The touches of no runs: see Overwrite::addEndsTo().
 };
 
+/// Renumbers some of a request's iterations from the order of their indices to that of the serial loop, or
+/// back.
+inline Interval inSerialOrder(const xmp_rt_launch& request, Interval iterations) {
+  const Index count = Iterations(request).count();
+  return request.step > 0 ? iterations : Interval{count - iterations.end, count - iterations.begin};
+}
+
 /// The number of an array whose subscript wraps to an element that no shadow holds, or -1.
 int misfitArray(const xmp_rt_launch& request);
 /// The same for any element that the node may not hold, if the kernel is one of xmp_rt_run_if_held's.
@@ -56,12 +63,15 @@ class FootprintAnalysis {
 
  private:
   void cutDown(Footprint& footprint) const;
+  /// Keeps of an indirect loop's arrays only what its inspector has seen the share use.
+  void followInspector(Share& share) const;
   xmp_rt_range scan(int array, xmp_rt_range offsets, Index stride, xmp_rt_type type) const;
 
   Residency& residency_;
   const xmp_rt_launch& request_;
   const Inspection* inspection_;
   std::span<const xmp_rt_memory> arrays_;
+  std::map<int, xmp_rt_memory> indirect_;  ///< By array: the objects of an indirect loop.
   std::vector<ArrayBounds> bounds_;
   std::vector<Reach> reaches_;
   mutable std::vector<Interval> scanned_;  ///< By array.

@@ -48,11 +48,22 @@ class Codes(unittest.TestCase):
     def test_sparse_shares_follow_the_entries_and_get_only_their_own(self):
         binary = built(EXAMPLES / "sparse_cg.c")
         whole, part = (launch(binary, workers) for workers in ("device", "hybrid"))
-        for name in ("a->value", "a->column"):
+        for name in ("a->value", "(slot lists)"):
             self.assertAlmostEqual(part.moved("to_devices", name) / whole.moved("to_devices", name), 0.6, delta=0.03)
             self.assertEqual(part.moved("from_devices", name), 0)
         loops = [loop["iterations"] for loop in part.report["loops"]]
         self.assertLess(min(loop["opencl"] / (loop["cpu"] + loop["opencl"]) for loop in loops), 0.45)
+
+    def test_an_indirect_step_moves_only_the_elements_that_cross_a_seam(self):
+        short, long = (built(EXAMPLES / "sparse_cg.c", "-DN=40000", f"-DSTEPS={steps}") for steps in (2, 6))
+
+        def in_a_step(workers, ranks, *kinds):
+            before, after = (launch(binary, workers, ranks) for binary in (short, long))
+            return sum(after.moved(kind, "d") - before.moved(kind, "d") for kind in kinds) / 4
+
+        # The rows in the middle reach 64 columns either way.
+        self.assertEqual(in_a_step("cpu", 2, "mpi"), 2 * 64 * 8)
+        self.assertLess(in_a_step("device", 2, *KINDS), 3 * 2 * 64 * 8)
 
     def test_a_multigrid_cycle_moves_far_less_than_a_grid(self):
         sizes = ("-DSTEPS=2", "-DSTEPS=4")

@@ -17,8 +17,9 @@
 #include <stdio.h>
 
 #define N 64
+#define TO(i) (i == 5 ? 41 : i ^ 2)
 static long x[N], ring[N], dealt[N], sum;
-static int to[N], steps[] = {-1, 0, 1, 2};
+static int steps[] = {-1, 0, 1, 2};
 #pragma xmp nodes p[*]
 #pragma xmp template t[N], c[N]
 #pragma xmp distribute t[block] onto p
@@ -39,7 +40,6 @@ static void visit(int k, int depth) {
 static void bump(long *element) { *element += 1; }
 
 int main(int argc, char **argv) {
-  for (int i = 0; i < N; i++) to[i] = i == 5 ? 41 : i ^ 2;
 #pragma xmp loop on t[i]
   for (int i = 0; i < N; i++) x[i] = ring[i] = i + 1;
 #pragma xmp reflect (ring)
@@ -47,12 +47,12 @@ int main(int argc, char **argv) {
     case 'h':
 #pragma xmp loop on t[i]
       // HOST: strays.c:[[@LINE+1]]: error: rank 0 uses index 41 of dimension 1 of 'x', which it does not own: there it has 0 to 31
-      for (int i = 0; i < N; i++) x[to[i]] += 1;
+      for (int i = 0; i < N; i++) x[TO(i)] += 1;
       break;
     case 'c':
 #pragma xmp loop on c[i]
       // CYCLIC: strays.c:[[@LINE+1]]: error: rank 1 uses index 40 of dimension 1 of 'dealt', which it does not own
-      for (int i = 0; i < N; i++) dealt[to[i] - (i == 5)] = 1;
+      for (int i = 0; i < N; i++) dealt[TO(i) - (i == 5)] = 1;
       break;
     case 'w':
 #pragma xmp loop on t[i] reduction(+:sum)
@@ -66,16 +66,16 @@ int main(int argc, char **argv) {
     case 'k':
 #pragma xmp device loop on t[i]
       for (int i = 0; i < N; i++) {
-        const long own = ring[to[i] / 64 + i];
+        const long own = ring[TO(i) / 64 + i];
 #pragma xmp device atomic
         // KERNEL: strays.c:[[@LINE+1]]: error: rank 0 uses an element of 'x' that it does not own
-        x[to[i]] += own;
+        x[TO(i)] += own;
       }
       break;
     case 'g':
 #pragma xmp device loop on t[i] reduction(+:sum)
       // GUARDED: sum 2072
-      for (int i = 0; i < N; i++) sum += to[i] / 32 == i / 32 ? x[to[i]] : 0;
+      for (int i = 0; i < N; i++) sum += TO(i) / 32 == i / 32 ? x[TO(i)] : 0;
       break;
     case 'r':
 #pragma xmp device loop on t[i] reduction(+:sum)
@@ -107,17 +107,17 @@ int main(int argc, char **argv) {
 #pragma xmp device loop on t[i] reduction(firstmax:sum/argc/)
       for (int i = 0; i < N; i++)
         // WAYS: strays.c:[[@LINE+1]]: error: rank 0 uses an element of 'x' that it does not own
-        if (x[to[i]] > sum) sum = x[to[i]], argc = i;
+        if (x[TO(i)] > sum) sum = x[TO(i)], argc = i;
       break;
     case 'y':
 #pragma xmp device loop on c[i] reduction(+:sum)
       // WAYS: strays.c:[[@LINE+1]]: error: rank 1 uses an element of 'dealt' that it does not own
-      for (int i = 0; i < N; i++) sum += dealt[to[i] - (i == 5)];
+      for (int i = 0; i < N; i++) sum += dealt[TO(i) - (i == 5)];
       break;
     case 'a':
 #pragma xmp loop on t[i]
       // WAYS: strays.c:[[@LINE+1]]: error: rank 0 uses index 41 of dimension 1 of 'x'
-      for (int i = 0; i < N; i++) bump(&x[to[i]]);
+      for (int i = 0; i < N; i++) bump(&x[TO(i)]);
       break;
     case 'i':
 #pragma xmp device loop on t[i] reduction(+:sum)

@@ -140,7 +140,8 @@ void stopProtecting() {
 }
 
 void startProtecting(Workers& workers) {
-  if (!isAllocatorInterposed()) return;
+  static bool hasBeenTried = false;
+  if (std::exchange(hasBeenTried, true) || !isAllocatorInterposed()) return;
   blocks::onEnd = onBlockEnd;
   if (!mayProtect || !workers.settings.protectsPages || getpagesize() != kPageBytes || isDebugged() ||
       !isMpiInterposed() || !closed_pages::areReachable())

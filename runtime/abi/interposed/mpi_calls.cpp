@@ -290,7 +290,7 @@ int forward(Routine next, const void* caller, const MpiArguments& arguments, con
   }
   // MPI's routines may call each other, and a tool's call theirs.
   [[gnu::tls_model("initial-exec")]] static constinit thread_local bool isNested = false;
-  if (!blocks::isNoting || isNested || thisThread.isInRuntime() || !Process::hasStarted() ||
+  if (!blocks::isActive() || isNested || thisThread.isInRuntime() || !Process::hasStarted() ||
       isOwnCode(caller))
     return std::apply(next, arguments);
   MpiCall call{Process::get().workers, arguments};

@@ -30,6 +30,14 @@ void requireWithinTemplate(const xmp_rt_site* site, const ArrayLayout& layout) {
   }
 }
 
+/// As much again as the node's part. An array with more ghosts than that is copied for each loop, which then
+/// costs little beside them. So is any under `--check`, which must see a pointer overrun the part.
+Index ghostRoomFor(const Array& array, bool isChecked) {
+  constexpr Index kLeastBytes = 1 << 14;
+  const bool isDivided = array.layout.with.grid.size() > 1 || array.bytes == 0;
+  return &xmp_rt_has_ghosts != nullptr && isDivided && !isChecked ? std::max(array.bytes, kLeastBytes) : 0;
+}
+
 }  // namespace
 
 /// Ends the communications that may still use an array's plans or memory.
@@ -71,7 +79,8 @@ void Arrays::retire(Array* array) {
   allocated_.erase(array->addresses().begin);
   if (auto& regions = collectives_.regions) regions->withdraw(array->key);
   if (checker_) checker_->shadows.forget(array->addresses());
-  if (array->pages) workers_.memory.residency.release(array->addresses());
+  if (array->pages)
+    workers_.memory.residency.release(addressesOf(array->data, array->bytes + array->ghostRoom));
   delete array;
 }
 
@@ -197,7 +206,8 @@ void Arrays::align(const xmp_rt_site* site, const xmp_rt_label* label, xmp_rt_ar
   }
   auto* array = new Array(descriptors_, site, label, with, std::move(layout), elementBytes);
   array->settle(nullptr);
-  array->pages = std::make_unique<Pages>(site, array->bytes);
+  array->ghostRoom = ghostRoomFor(*array, checker_.has_value());
+  array->pages = std::make_unique<Pages>(site, array->bytes, array->ghostRoom);
   array->settle(array->pages->data());
   enrol(*array);
   *home = array;
@@ -236,6 +246,7 @@ Array* Arrays::bind(const xmp_rt_site* site, Array& self, Index address) {
                                     self.elementBytes);
     bound->settle(pointerTo(address));
   }
+  bound->ghostRoom = known != nullptr && known->bytes == bound->bytes ? known->ghostRoom : 0;
   bound->key = known != nullptr ? known->key : 0;
   return bound.get();
 }
@@ -254,7 +265,8 @@ void* Arrays::allocate(Array* view, size_t size) {
                           view->withExtent(static_cast<Index>(size)), view->elementBytes);
   requireWithinTemplate(view->site, array->layout);
   array->settle(nullptr);
-  array->settle(std::calloc(array->bytes + 1, 1));
+  array->ghostRoom = ghostRoomFor(*array, checker_.has_value());
+  array->settle(std::calloc(array->bytes + array->ghostRoom + 1, 1));
   if (array->data == nullptr) fail(view->site, "cannot allocate {} bytes for this array", array->bytes);
   enrol(*array);
   view->described = array->addresses().begin;

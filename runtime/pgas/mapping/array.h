@@ -24,6 +24,7 @@ struct Array : xmp_rt_array, Described {
   Index elementBytes;
   xmp_rt_type type = XMP_RT_TYPES;  ///< Known once its descriptor is taken, if it is a number's.
   std::unique_ptr<Pages> pages;     ///< Null if the program owns the memory.
+  Index ghostRoom = 0;              ///< The bytes after its part that an indirect loop may use.
   size_t key = 0;                   ///< In the window.
 
   struct Halo {

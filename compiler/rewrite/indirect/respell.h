@@ -1,0 +1,16 @@
+#pragma once
+
+#include "host/editor.h"
+#include "sema/mapping.h"
+
+namespace xmp::indirect {
+
+/// Respells each loop whose subscripts of distributed dimensions come from index arrays. It gets an inspector
+/// before it, and takes those elements through plain pointers, as include/xmpdev/indirect.h describes. So the
+/// later layers see only loops that they know.
+void respellLoops(const Parsed& parsed, const Program& program, const Mapping& mapping);
+
+/// Has the loops that have been respelled await their ghosts, when they run as host code.
+void awaitGhosts(const Program& program, const Mapping& mapping, host::Editor& editor, Reporter& reporter);
+
+}  // namespace xmp::indirect

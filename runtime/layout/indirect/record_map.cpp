@@ -1,0 +1,47 @@
+#include "layout/indirect/record_map.h"
+
+namespace xmp {
+
+RecordMap::RecordMap(const ArrayLayout& layout, int axes, int rank)
+    : layout_(&layout), coordinates_(layout.with.grid.coordinates(rank)) {
+  const Box box = layout.stored(rank);
+  for (int axis = 0; axis < std::ssize(box); ++axis) {
+    if (axis >= axes) {
+      elements_ *= layout.axes[axis].extent;
+      continue;
+    }
+    const bool isDealt = layout.isCyclic(axis) && !layout.isGathered(axis);
+    axes_.push_back({box[axis].begin, box[axis].size(), layout.axes[axis].extent,
+                     isDealt ? layout.cycleOf(axis, rank) : xmp_rt_cycle{}});
+    stored_ *= box[axis].size();
+  }
+}
+
+Index RecordMap::keyOf(const Index* subscripts, Index span) const {
+  const auto reaching = [&](Index further) {
+    Index key = 0;
+    for (int axis = 0; axis < axes(); ++axis)
+      key = xmp_rt_key(key, subscripts[axis] + (axis + 1 == axes() ? further : 0), axes_[axis].whole, axis);
+    return key;
+  };
+  const Index first = reaching(0);
+  return span == 1 || first < 0 ? first : std::min(first, reaching(span - 1));
+}
+
+std::array<Index, XMP_RT_MAX_RANK> RecordMap::subscriptsOf(Index key) const {
+  std::array<Index, XMP_RT_MAX_RANK> subscripts{};
+  for (int axis = axes() - 1; axis > 0; --axis) {
+    subscripts[axis] = key % axes_[axis].whole;
+    key /= axes_[axis].whole;
+  }
+  subscripts[0] = key;
+  return subscripts;
+}
+
+int RecordMap::ownerOf(Index key) const {
+  const auto subscripts = subscriptsOf(key);
+  for (int axis = 0; axis < axes(); ++axis) layout_->followOwner(axis, subscripts[axis], coordinates_);
+  return layout_->with.grid.rank(coordinates_);
+}
+
+}  // namespace xmp
