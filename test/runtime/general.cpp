@@ -9,7 +9,8 @@
 // RUN:   %t 3 2>&1 | FileCheck --check-prefix=PRINT %s || exit 1; \
 // RUN:   %t 4 2>&1 | FileCheck --check-prefix=MEET %s || exit 1; \
 // RUN: done
-// RUN: %t.serial 7 > %t.expected && %t 7 2> /dev/null | diff - %t.expected
+// RUN: %t.serial 7 > %t.expected && XMP_REPORT=%t.json %t 7 2> /dev/null | diff - %t.expected
+// RUN: FileCheck --check-prefix=ONCE %s < %t.json
 // RUN: timeout 60 %t 6 | FileCheck --check-prefix=REGROWN %s
 // RUN: XMP_DEVICE_STACK=1 not %t 5 2>&1 | FileCheck --check-prefix=STACK %s
 #include <omp.h>
@@ -44,8 +45,12 @@ static void keepOrder() {
   terms[90] = NAN;
   double top = 0;
   int counts[10] = {};
+  // Only the first call runs in order.
+  // ONCE: "calls": 2,{{[[:space:]]*}}"calls_in_order": 1,
+  for (int call = 0; call < 2; call++, terms[90] = 0) {
 #pragma xmp device loop reduction(max : top)
-  for (int i = 0; i < n; i++) top = std::max(*places[i], top);
+    for (int i = 0; i < n; i++) top = std::max(*places[i], top);
+  }
 #pragma xmp device loop reduction(+ : counts[0 : 3])
   for (int i = 0; i < n; i++) counts[(places[i] - terms) % 10] += i;
   std::printf("%g %g %d %d\n", terms[7], top, counts[1], counts[8]);

@@ -16,6 +16,8 @@ class DeviceImage {
 
   /// Gives it these bytes from an offset on, once flush() is called.
   void put(Index offset, const void* bytes, Index count);
+  /// The device has changed it, so the next flush() sends it all.
+  void outdate() { sent_ = 0; }
   /// Returns how many bytes it sends.
   Index flush();
   /// Waits for what the device has at some offsets, and returns that.

@@ -168,6 +168,8 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   xmp::launch(workers_, site, request, &run);
   run.discardEnded();
   if (failing == LONG_MAX) return {};
+  // A header keeps its device's failure.
+  for (auto& [device, images] : state.images) images.header.outdate();
   for (size_t number = 0; number < initial.size(); ++number)
     std::ranges::copy(initial[number], static_cast<char*>(given.reductions[number].data));
   return {.failure = run.earliestFailure(), .isUndone = !initial.empty()};

@@ -99,7 +99,8 @@ int ScatterTests::repeatedArray(const xmp_rt_slice& slice, const xmp_rt_launch& 
   Index bytes = 0;
   std::erase_if(kept, [&](const Verdict& each) {
     for (const Snapshot& input : each.inputs) bytes += input.bytes().size();
-    return ++count > kAlwaysKept && (count >= kMostKept || bytes > kMostBytes);
+    ++count;
+    return count > kAlwaysKept && (count >= kMostKept || bytes > kMostBytes);
   });
   for (const Interval input : inputs.bytes) verdict.inputs.emplace_back(workers_, input);
   verdict.array = findRepeatedArray(slice, request);
