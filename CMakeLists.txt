@@ -33,8 +33,8 @@ if(STARPU_HAS_CUDA)
 endif()
 
 # A program's calls of the routines that start and end MPI go through runtime/linked. The linker would wrap the runtime's own calls too,
-# though only to look for them.
-string(JOIN ",--wrap=MPI_" XMP_LINKER_FLAGS -Wl,--allow-shlib-undefined Init Init_thread Finalize Finalized)
+# though only to look for them. Lenders know a file by its build ID.
+string(JOIN ",--wrap=MPI_" XMP_LINKER_FLAGS -Wl,--allow-shlib-undefined,--build-id Init Init_thread Finalize Finalized)
 
 # xmpcc finds its headers and the runtime relative to itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)

@@ -53,6 +53,7 @@ ON_THE_PAGE: dict[str, Part] = {
     "global-view": global_view.measure,
     "indirect": indirect.measure,
     "memory": memory.measure,
+    "remote": remote.measure,
 }
 PARTS: dict[str, Part] = {
     **ON_THE_PAGE,
@@ -60,7 +61,6 @@ PARTS: dict[str, Part] = {
     "transfers": transfers.measure,
     "scale": scale.measure,
     "local-view": local_view.measure,
-    "remote": remote.measure,
 }
 
 

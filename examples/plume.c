@@ -1,5 +1,5 @@
 /* A plume carried by a steady wind: first-order upwind advection on a Cartesian grid.
-   It has no node array and no template, so it needs no mpirun. XMP_REMOTE_DEVICES spreads it over other machines.
+   It has no node array and no template, so one rank runs it. XMP_REMOTE_DEVICES lets others lend their cores.
    ranks: 1 */
 #include <stdio.h>
 #include "stopwatch.h"

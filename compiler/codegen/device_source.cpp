@@ -4,6 +4,7 @@
 
 #include "codegen/steal_source.h"
 #include "codegen/updates.h"
+#include "support/cuda.h"
 
 namespace xmp::codegen {
 namespace {
@@ -83,11 +84,11 @@ std::string cudaKernel(const ir::CompiledKernel& compiled, const std::string& sy
   for (const ir::Variable* argument : argumentsOf(*compiled.kernel))
     parameters.push_back(parameterOf(printer, argument, form));
   return fmt::format(
-      "static __global__ void __launch_bounds__({1}, {5}) {0}({2}, long earlier{6}) {{\n{3}{7}{4}}}\n"
-      "extern \"C\" const void* const {0}_cuda = (const void*){0};\n",
+      "static __global__ void __launch_bounds__({1}, {5}) {0}({2}, long earlier{6}) {{\n{3}{7}{4}}}\n{8}",
       symbol, schedule.groupThreads, fmt::join(parameters, ", "), kCudaIndices,
       printer.markedBlock(schedule.body, marker, compiled.where()), schedule.leastGroups,
-      compiled.kernel->steals() ? ", char* domains, char* pool" : "", stealingStart(compiled, printer));
+      compiled.kernel->steals() ? ", char* domains, char* pool" : "", stealingStart(compiled, printer),
+      cudaEntryOf(symbol));
 }
 
 /// A pointer arrives as a buffer and an offset, since an array may start anywhere in its buffer, or before
@@ -161,7 +162,8 @@ std::string deviceSource(Dialect dialect, const Kernels& kernels, const LineMark
     text += onlyFor({&compiled}, kernelsOf(compiled, dialect, marker), dialect);
   }
   if (text.empty()) return text;
-  std::string start = dialect == Dialect::Cuda ? kCudaHeader : kOpenClHeader;
+  std::string start =
+      dialect == Dialect::Cuda ? std::string(kCudaHeader) + kCudaConstructorMark : kOpenClHeader;
   for (const auto& [part, users] : support) start += onlyFor(users, part, dialect);
   return start + text;
 }

@@ -15,6 +15,7 @@ constexpr const char* kDescriptorStart =
 
 constexpr const char* kDescriptor = R"(extern "C" {{
 void {symbol}_portable(const long*, void*, long, long), {symbol}_avx2(const long*, void*, long, long), {symbol}_fail(const long*);
+void {symbol}_threaded(char*, char*, char*, long, long, long, long, long);
 extern const void* const {symbol}_symbols[];
 extern const void* const {symbol}_cuda;
 int omp_get_thread_num(void);
@@ -31,8 +32,8 @@ static const xmp_rt_access kAccesses[] = {{
    .group_threads = {threads}, .group_width = {threads}, .grain = 1}},
   {symbol}_portable, {symbol}_avx2, {symbol}_fail, {symbol}_symbols, {symbols}, {needed}, {callees},
   kSteps, kAccesses, {stepCount}, {accessCount}, {testsCalls:d}, {hasAtomics:d}, {stackBytes}, {isStackUnbounded:d},
-  kUncalled, {uncalledCount}, {threadNumber}}};
-)";
+  kUncalled, {uncalledCount}, {threadNumber}, {threaded}}};
+{threadedSource})";
 
 std::string descriptorOf(const Kernel& kernel, const Symbols& symbols, const AddressProgram& program,
                          const DeviceBody& body, const Finished& finished) {
@@ -67,6 +68,8 @@ std::string descriptorOf(const Kernel& kernel, const Symbols& symbols, const Add
              kDescriptor, fmt::arg("symbol", outline.symbol), fmt::arg("labels", labels),
              fmt::arg("steps", steps), fmt::arg("weak", weak),
              fmt::arg("threadNumber", kernel.asksThreadNumber ? "omp_get_thread_num" : "nullptr"),
+             fmt::arg("threaded", hasDevices ? outline.symbol + "_threaded" : "nullptr"),
+             fmt::arg("threadedSource", hasDevices ? deviceSourceOf(outline, body, DeviceKind::Cpu) : ""),
              fmt::arg("uncalled", uncalled), fmt::arg("uncalledCount", kernel.uncalled.size()),
              fmt::arg("accesses", accesses),
              fmt::arg(
@@ -121,8 +124,9 @@ void finish(const Program& program, const Function& body, bool isWholeProgram,
       if (each.type == XMP_RT_F80 || each.type == XMP_RT_COMPLEX_F80)
         throw Obstacle{"devices have no 'long double'"};
     device = deviceBodyOf(kernel, pointers, symbols);
-    if (kernel.outline.withCuda) finished.cuda = deviceSourceOf(kernel.outline, device, true);
-    if (kernel.outline.withOpenCl) finished.openCl = deviceSourceOf(kernel.outline, device, false);
+    if (kernel.outline.withCuda) finished.cuda = deviceSourceOf(kernel.outline, device, DeviceKind::Cuda);
+    if (kernel.outline.withOpenCl)
+      finished.openCl = deviceSourceOf(kernel.outline, device, DeviceKind::OpenCl);
   } catch (const Obstacle& obstacle) {
     finished.obstacle = obstacle.reason;
   }

@@ -41,6 +41,8 @@ std::string deviceMathName(const Function& function) {
   return function.isDeclaration() ? listedName(function, kOnDevices).str() : "";
 }
 
+llvm::SmallVector<llvm::StringRef> deviceMathNames() { return llvm::to_vector(llvm::split(kOnDevices, ' ')); }
+
 bool isMath(const Function& function) {
   return function.isDeclaration() &&
          (!listedName(function, kOnDevices).empty() || !listedName(function, kOnlyOnHost).empty());

@@ -8,6 +8,7 @@ namespace xmp::general {
 /// The name for `double` that CUDA and OpenCL give a function of <math.h> or an intrinsic. Empty if they lack
 /// it.
 std::string deviceMathName(const Function& function);
+llvm::SmallVector<llvm::StringRef> deviceMathNames();
 /// Whether it is a function of <math.h> or <complex.h> that only reads its arguments.
 bool isMath(const Function& function);
 /// The size of the block that a call gives is the product of so many of its first arguments. 0 for any other

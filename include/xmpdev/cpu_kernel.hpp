@@ -63,6 +63,7 @@ XMP_AVX512 void withAvx512(void* const* arguments) {
 template <auto Portable, auto Avx2, auto Avx512>
 void dispatch(void* const* arguments) {
 #ifdef __x86_64__
+  __builtin_cpu_init();  // A lender has run no constructor.
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512bw"))
     return withAvx512<Avx512>(arguments);

@@ -125,6 +125,9 @@ typedef struct {
   const void* const* uncalled;
   int uncalled_count;
   int (*thread_number)(void); /* Unless null, the kernel takes it that this gives 0. */
+  /* One thread of the devices' form, for a lender's CPU workers. Null if there is no such form. */
+  void (*threaded)(char* header, char* slots, char* results, long first, long end, long earlier, long thread,
+                   long threads);
 } xmp_rt_general_kernel;
 
 typedef struct {

@@ -24,7 +24,7 @@ std::optional<size_t> borrowerOf(Workers& workers) {
   const auto& devices = workers.withDevices(false).devices;
   const auto found = std::ranges::find(devices, DeviceKind::Cuda,
                                        [](const Accelerator& each) { return each.device().id.kind; });
-  if (found == devices.end() || workers.withDevices(true).hasLeftDevices() || !found->thread.hasStarted())
+  if (found == devices.end() || workers.withDevices(true).hasLeftDevices() || !(*found).hasStarted())
     return std::nullopt;
   return found - devices.begin();
 }

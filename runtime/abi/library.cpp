@@ -71,7 +71,7 @@ double xmp_rt_measured_speed() {
   double speed = 0;
   for (const auto& [site, totals] : loops)
     if (nameOf(site) == name && totals.seconds > 0)
-      speed = static_cast<double>(totals.cpu + totals.cuda + totals.opencl) / totals.seconds;
+      speed = static_cast<double>(totals.iterations()) / totals.seconds;
   double least = speed;
   nodes.reduce(reductionOf(&least, 1, XMP_RT_F64, XMP_RT_MIN));
   return least > 0 ? speed : 0;

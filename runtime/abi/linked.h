@@ -8,6 +8,7 @@
 extern "C" {
 #endif
 
+extern const int xmp_rt_calls_mpi __attribute__((__weak__));
 extern const int xmp_rt_calls_init_thread __attribute__((__weak__));
 extern const int xmp_rt_calls_xmp_init __attribute__((__weak__));
 extern const int xmp_rt_calls_get_mpi_comm __attribute__((__weak__));

@@ -1,4 +1,5 @@
 // Node arrays, templates and distributed arrays.
+#include "abi/lending.h"
 #include "abi/process.h"
 #include "xmp.h"
 
@@ -7,6 +8,7 @@ using namespace xmp;
 xmp_rt_space* xmp_rt_nodes(const xmp_rt_site* site, int rank, const xmp_rt_index* extents,
                            const xmp_rt_reference* from) {
   Process& process = Process::at(site);
+  lending::refuse(process.settings, site, "declares nodes");
   return makeNodes(site, std::span(extents, rank), from, process.executing.nodes(), process.settings,
                    process.descriptors);
 }

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <cstring>
 
 #include "abi/interposed/interposing.h"
+#include "abi/lending.h"
 #include "abi/linked.h"
 #include "base/floating_point.h"
 #include "base/messages.h"
@@ -14,6 +14,7 @@
 #include "base/threads.h"
 #include "comm/departures.h"
 #include "exec/reporting.h"
+#include "memory/blocks/blocks.h"
 
 namespace xmp {
 namespace {
@@ -23,19 +24,8 @@ int exitStatus = 0;
 /// The loader calls it after all exit handlers, and after the destructors of everything that uses the
 /// runtime.
 [[gnu::destructor]] void finishProcess() {
-  if (Process::hasStarted() && !world::isForked()) Process::get().finish(exitStatus);
-}
-
-Settings readSettings() {
-  std::map<std::string, std::string> environment;
-  for (char** entry = environ; *entry != nullptr; ++entry)
-    if (const char* equals = std::strchr(*entry, '='))
-      environment[std::string(*entry, equals - *entry)] = equals + 1;
-  try {
-    return parseSettings(environment);
-  } catch (const BadSetting& bad) {
-    fail(nullptr, bad.what());
-  }
+  if ((Process::hasStarted() || lending::isAwaited()) && !world::isForked())
+    Process::get().finish(exitStatus);
 }
 
 /// The first node's hold for all where the nodes must act alike, since mpirun passes no variable to other
@@ -74,7 +64,8 @@ Process::Process(MPI_Comm nodes) {
   hasStarted_ = true;
   workers.memory.residency.pool.isWatched = interposed::isProgramWatching;
   workers.onDevicesStarted = [this] { interposed::startProtecting(workers); };
-  world::start(nodes, &xmp_rt_calls_init_thread != nullptr);
+  const std::optional<LendingJob> job = lending::start(nodes, &xmp_rt_calls_init_thread != nullptr);
+  world::start(job ? MPI_COMM_SELF : nodes);
   departures::start([this] {
     workers.memory.gate.giveWay();
     return collectives.latest();
@@ -83,8 +74,9 @@ Process::Process(MPI_Comm nodes) {
   settings = readSettings();
   if (world::rank() == 0)
     for (const std::string& name : settings.unknownNames) warn(nullptr, name + " is not a known setting");
+  lending::requirePossible(settings);
   agreeOn(settings);
-  workers.host = shareHost();
+  workers.host = job ? job->host : shareHost(world::communicator());
   if (&xmp_rt_is_one_sided != nullptr && world::size() > 1) collectives.regions.emplace();
   if (&xmp_rt_is_checked != nullptr) checker.emplace(workers, executing);
   if (checker) settings.protectsPages = false;
@@ -98,8 +90,8 @@ Process::Process(MPI_Comm nodes) {
   if (world::rank() == 0) settleOutputPaths(settings);
   prepareForExit();
   prepareForFork();
-  // A daemon that cannot be reached should end the run now, and not after its input has been read.
-  if (!settings.remoteDevices.empty()) workers.started();
+  blocks::mayOvercommit = job.has_value();
+  if (job) workers.executor.borrow(*job, settings);
 }
 
 void Process::prepareForExit() {
@@ -180,6 +172,7 @@ void Process::finish(int status) {
   images.closeWindows();
   writeReport(workers, profiled);
   if (Trace::get().isOn()) writeTrace(settings.tracePath);
+  workers.executor.dismissLenders();
   world::stop();
 }
 

@@ -8,33 +8,13 @@
 #include "base/report/trace.h"
 
 namespace xmp {
-namespace {
-
-/// Guesses, until a large transfer has been timed.
-constexpr double kBusSecondsPerByte = 1e-10, kNetworkSecondsPerByte = 1e-9;
-
-Index bytesMovedBy(const Task& task) {
-  if (const auto* upload = std::get_if<Upload>(&task.command)) return upload->from.size();
-  if (const auto* download = std::get_if<Download>(&task.command)) return download->to.size();
-  const auto* copy = std::get_if<PeerCopy>(&task.command);
-  return copy != nullptr ? copy->bytes : 0;
-}
-
-}  // namespace
 
 DeviceThread::DeviceThread(Device device, size_t number, Progress& progress)
-    : device_(std::move(device)),
-      number_(number),
-      progress_(progress),
-      secondsPerByte_(device_.isRemote ? kNetworkSecondsPerByte : kBusSecondsPerByte) {}
+    : device_(std::move(device)), number_(number), progress_(progress) {}
 
-void DeviceThread::start(std::vector<int> numbers) {
-  const std::string id = fmt::format("{}:{}", nameOf(device_.id.kind), device_.id.index);
-  Trace::get().nameTrack(Trace::deviceTrack(number_), fmt::format("{} ({})", id, device_.name));
-  Trace::get().nameTrack(Trace::copyTrack(number_, true), id + " uploads");
-  Trace::get().nameTrack(Trace::copyTrack(number_, false), id + " downloads");
-  post([this, numbers = std::move(numbers)] {
-    if (!device_.isRemote) worker_.emplace(device_);
+void DeviceThread::start(std::vector<int> numbers, bool usesStarPu) {
+  post([this, numbers = std::move(numbers), usesStarPu] {
+    if (usesStarPu) device_.isRemote() ? worker_.emplace() : worker_.emplace(device_);
     driver_ = device_.makeDriver();
     commands_.emplace(*driver_, numbers);
   });
@@ -149,7 +129,7 @@ bool DeviceThread::mayStart(const Job& job) const {
   if (worker_ && std::holds_alternative<KernelCall>(job.task.command) && worker_->isFull()) return false;
   return std::ranges::all_of(job.task.after, [&](Event event) {
     return progress_.isDone(event) ||
-           (event.streamIndex() == job.event.streamIndex() && driver_->keepsOrder(event.stream));
+           (event.streamIndex() == job.event.streamIndex() && event.stream != Stream::Housekeeping);
   });
 }
 

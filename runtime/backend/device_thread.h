@@ -18,9 +18,8 @@ class DeviceThread {
   static constexpr double kWakeSeconds = 10e-6;
 
   DeviceThread(Device device, size_t number, Progress& progress);
-  const Device& device() const { return device_; }
-  /// `numbers` is as for Commands. A local device must have a worker in StarPU.
-  void start(std::vector<int> numbers);
+  /// `numbers` is as for Commands. If it `usesStarPu`, the device must have a worker there.
+  void start(std::vector<int> numbers, bool usesStarPu);
   bool hasStarted() const { return handle_ != 0; }
   pthread_t handle() const { return handle_; }
 
@@ -62,7 +61,7 @@ class DeviceThread {
   size_t number_;
   Progress& progress_;
   pthread_t handle_ = 0;
-  std::atomic<double> secondsPerByte_;
+  std::atomic<double> secondsPerByte_ = 1e-10;  ///< A guess, until a large transfer has been timed.
   std::atomic<bool> isHalted_ = false, isWorking_ = false;
 
   std::mutex mailMutex_;  ///< Guards the next five.

@@ -62,14 +62,6 @@ std::vector<Device> localDevices(const Settings& settings) {
   return all;
 }
 
-/// This rank's part of those that are named.
-std::vector<Device> remoteDevices(const std::vector<RemoteDevice>& named, const HostShare& host,
-                                  int firstIndex) {
-  const Interval mine = fairDevices(static_cast<int>(named.size()), host.ranks, host.rank);
-  return connectRemoteDevices(std::span(named).subspan(mine.begin, mine.size()),
-                              firstIndex + static_cast<int>(mine.begin));
-}
-
 }  // namespace
 
 Discovery discoverDevices(const Settings& settings, const HostShare& host) {
@@ -81,8 +73,7 @@ Discovery discoverDevices(const Settings& settings, const HostShare& host) {
   result.openClCount = std::ssize(all) - result.cudaCount;
   if (choice.listed.empty()) {
     const std::vector<Device> candidates = eligible(all, choice);
-    if (choice.kind && candidates.empty() &&
-        (choice.kind == DeviceKind::Cuda || settings.remoteDevices.empty()))
+    if (choice.kind && candidates.empty())
       fail(nullptr, "XMP_DEVICES is '{}', but there is no such device", nameOf(*choice.kind));
     const Interval mine =
         fairDevices(static_cast<int>(candidates.size()), host.deviceSharers, host.rankAmongSharers);
@@ -90,7 +81,6 @@ Discovery discoverDevices(const Settings& settings, const HostShare& host) {
   } else {
     result.chosen = listed(all, choice.listed);
   }
-  result.remote = remoteDevices(settings.remoteDevices, host, static_cast<int>(result.openClCount));
   return result;
 }
 

@@ -18,7 +18,7 @@ inline constexpr double kGpuSpeed = 100;
 enum class HostMapping { None, Own, Any };
 
 struct Device {
-  DeviceId id;  ///< Numbered as StarPU numbers it. Remote devices follow the local ones.
+  DeviceId id;  ///< A local one is numbered as StarPU numbers it.
   std::string name;
   bool isCpu = false;
   bool isNvidia = false;
@@ -31,18 +31,18 @@ struct Device {
   void* openClId = nullptr;
   std::string pciAddress{};  ///< Such as 0000:3b:00.0, if it is known.
   std::set<int> peers{};     ///< The devices of its kind from whose memory it can copy directly.
-  bool isRemote = false;
+
+  /// On a lender, this holds of its CPU workers.
+  bool isRemote() const { return id.kind == DeviceKind::Remote; }
 };
 
 /// Each back end appends its devices. addCudaDevices returns the error, if there is a GPU but CUDA fails.
 std::string addCudaDevices(std::vector<Device>& devices);
 void addOpenClDevices(std::vector<Device>& devices);
-/// Numbers them from `index`. Ends the job if any cannot be had.
-std::vector<Device> connectRemoteDevices(std::span<const RemoteDevice> named, int index);
 
 struct Discovery {
-  std::vector<Device> chosen;            ///< Of the local ones.
-  std::vector<Device> remote;            ///< Ready for use.
+  std::vector<Device> chosen;
+  std::optional<Device> lentCpu;         ///< On a lender.
   Index cudaCount = 0, openClCount = 0;  ///< Of the devices that StarPU will see.
 };
 

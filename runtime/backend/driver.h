@@ -1,4 +1,4 @@
-// A device back end implements Driver. Accelerator is its only caller.
+// A device back end implements Driver. A DeviceThread is its only caller.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,10 @@
 #include "graph/task.h"
 
 namespace xmp {
+
+/// The entries at xmp_rt_kernel's `cuda`: the kernel, and where its object lists the constructor that
+/// registers it.
+enum CudaEntry { kCudaFunction, kCudaConstructor };
 
 struct Transfer {
   void* host = nullptr;
@@ -29,8 +33,6 @@ class Driver {
   virtual std::string copyFromPeer(Stream /*stream*/, int /*peer*/, const PeerCopy& /*copy*/) {
     return "it has no peers";
   }
-  /// Whether a command waits for the one before it in its stream.
-  virtual bool keepsOrder(Stream stream) const { return stream != Stream::Housekeeping; }
 
   /// Marks the end of the commands that a stream has been given.
   virtual std::string mark(Stream stream) = 0;

@@ -1,5 +1,6 @@
 #include "backend/executor.h"
 
+#include "backend/remote/remote_accelerator.h"
 #include "backend/starpu/engine.h"
 #include "base/messages.h"
 #include "comm/requests.h"
@@ -16,41 +17,65 @@ DeviceTraits traitsOf(const Device& device, std::span<const Device> local) {
   for (size_t other = 0; other < local.size(); ++other)
     if (isCuda(local[other]) && device.peers.contains(local[other].id.index)) traits.peers |= memoryOf(other);
   traits.wantsPinning = isCuda(device);
-  // OpenCL leaves that undefined, but PoCL's remote driver allows it.
-  traits.sharesBuffers = isCuda(device) || device.isRemote;
+  traits.isHostMemory = device.isRemote();
+  // OpenCL leaves that undefined.
+  traits.sharesBuffers = device.id.kind != DeviceKind::OpenCl;
   // An MPI library keeps to the one GPU that is current when it first meets device memory.
   traits.isReadByMpi =
       isCuda(device) && std::ranges::count_if(local, isCuda) == 1 && world::takesCudaMemory();
-  if (traits.sharesBuffers) traits.leastOverlappedBytes = device.isRemote ? 0 : kLeastOverlappedOnGpu;
+  if (isCuda(device)) traits.leastOverlappedBytes = kLeastOverlappedOnGpu;
   return traits;
 }
 
 }  // namespace
 
+void Executor::borrow(const LendingJob& job, const Settings& settings) {
+  lenders_ = new Lenders(job, progress, settings.remoteTimeout);
+}
+
 void Executor::adopt(const Discovery& found) {
   found_ = found;
-  const size_t count = found.chosen.size() + found.remote.size();
-  if (std::cmp_greater(count, std::popcount(kDevices)))
-    fail(nullptr, "a rank can use {} devices, but has {}", std::popcount(kDevices), count);
-  for (const std::vector<Device>* list : {&found.chosen, &found.remote})
-    for (const Device& device : *list) {
-      devices.emplace_back(device, devices.size(), progress_);
-      traits.push_back(traitsOf(device, found.chosen));
-    }
+  std::vector<Device> all = found.chosen;
+  if (found.lentCpu) all.insert(all.begin(), *found.lentCpu);
+  for (const Device& device : all) {
+    local.push_back(new LocalAccelerator(device, owned_.size(), progress));
+    owned_.emplace_back(local.back());
+    traits.push_back(traitsOf(device, all));
+  }
+  if (lenders_ != nullptr) adoptLent();
+}
+
+void Executor::adoptLent() {
+  const size_t count = std::min(local.size() + lenders_->devices().size(), kMostDevices);
+  if (count < local.size() + lenders_->devices().size())
+    warn(nullptr,
+         fmt::format("XMP_REMOTE_DEVICES: a program can use {} devices, so the last {} stay idle; for more, "
+                     "distribute its arrays over nodes",
+                     count, local.size() + lenders_->devices().size() - count));
+  const Memories remote = memoryOf(count) - memoryOf(local.size());
+  for (const Lenders::Lent& lent : std::span(lenders_->devices()).first(count - local.size())) {
+    lenders_->enrol(owned_.size(), lent);
+    owned_.push_back(std::make_unique<RemoteAccelerator>(*lenders_, lent, owned_.size() - local.size()));
+    traits.push_back({.memoryBytes = lent.offer.memoryBytes,
+                      .largestBuffer = lent.offer.largestBuffer,
+                      .peers = remote,
+                      .leastOverlappedBytes = 0,
+                      .threads = lent.offer.threads,
+                      .isRemote = true});
+  }
 }
 
 void Executor::start(const Settings& settings) {
   hasStarted_ = true;
-  if (!found_.chosen.empty()) {
-    startEngine(found_, settings.verbose);
-    cpuWorker_.emplace();
-  }
+  const bool usesStarPu = !found_.chosen.empty();
+  if (usesStarPu) startEngine(found_, settings.verbose);
+  if (usesStarPu && !found_.lentCpu) cpuWorker_.emplace();
   std::vector<int> numbers;
-  for (const Accelerator& each : devices) numbers.push_back(each.device().id.index);
-  for (size_t number = 0; number < devices.size(); ++number) {
-    const Device& device = devices[number].device();
-    if (device.isRemote || workerOf(device) >= 0) {
-      devices[number].thread.start(numbers);
+  for (const Accelerator* each : local) numbers.push_back(each->device().id.index);
+  for (size_t number = 0; number < local.size(); ++number) {
+    const Device& device = local[number]->device();
+    if (device.isRemote() || workerOf(device) >= 0) {
+      local[number]->thread.start(numbers, usesStarPu);
       if (traits[number].isReadByMpi) useCudaDevice(device.id.index);
     } else if (!settings.devices.listed.empty()) {
       // Unless it is patched, StarPU takes a CUDA device and an OpenCL device of one number for the same.
@@ -62,15 +87,32 @@ void Executor::start(const Settings& settings) {
 }
 
 void Executor::drain() {
-  for (Accelerator& device : devices) device.thread.drain();
+  for (LocalAccelerator* device : local) device->thread.drain();
 }
 
 void Executor::printStatistics() const {
-  if (cpuWorker_) printEngineStatistics();
+  if (hasStarted_ && !found_.chosen.empty()) printEngineStatistics();
+}
+
+void Executor::dismissLenders() {
+  if (lenders_ != nullptr) lenders_->dismiss();
+}
+
+void Executor::beginBatch(bool isAwaited) {
+  if (lenders_ != nullptr) lenders_->beginBatch(isAwaited);
+}
+
+void Executor::endBatch() {
+  if (lenders_ != nullptr) lenders_->endBatch();
 }
 
 void Executor::run(const HostTask& task, const std::function<void()>& work) {
-  for (const Event event : task.after) progress_.wait(event);
+  for (const Event event : task.after)
+    if (!traits[event.device].isRemote) {
+      progress.wait(event);
+    } else if (!progress.isDone(event)) {
+      lenders_->await([&] { progress.wait(event); });
+    }
   task.sharedLoop != nullptr&& cpuWorker_ ? cpuWorker_->run(*task.sharedLoop, work) : work();
 }
 

@@ -23,6 +23,13 @@ class Doorbell {
     --sleepers_;
   }
   template <class Condition>
+  void sleepUntil(Condition holds, double mostSeconds) {
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    rung_.wait_for(lock, std::chrono::duration<double>(mostSeconds), holds);
+    --sleepers_;
+  }
+  template <class Condition>
   void await(Condition holds) {
     if (!pollBriefly(holds)) sleepUntil(holds);
   }
@@ -67,8 +74,9 @@ class Progress {
     devices_.ring();
   }
   long changes() const { return changes_; }
-  void sleepUntilChange(long since) {
-    devices_.sleepUntil([&] { return changes_ != since; });
+  /// As Doorbell::sleepUntil().
+  void sleepUntilChange(long since, auto... mostSeconds) {
+    devices_.sleepUntil([&] { return changes_ != since; }, mostSeconds...);
   }
 
  private:
@@ -76,7 +84,7 @@ class Progress {
     std::atomic<long> done = 0;
     std::atomic<long> wanted = LONG_MAX;  ///< The earliest that a sleeping host thread waits for.
   };
-  std::array<Counts, size_t{kStreams} * std::popcount(kDevices)> streams_;
+  std::array<Counts, kStreams * kMostDevices> streams_;
   alignas(64) std::atomic<long> changes_ = 0;
   Doorbell host_, devices_;
 };

@@ -33,6 +33,14 @@ struct Worker {
 /// The workers that may run a loop: the CPU threads, then the devices. Their shares lie in that order.
 using Team = std::vector<Worker>;
 
+inline Team teamOfThreads(int count) {
+  constexpr double kThreadLatency = 2e-6;
+  Team team;
+  for (int thread = 0; thread < count; ++thread)
+    team.push_back({-1, thread == 0 ? 0 : kThreadLatency * (1 + (thread / 16.0))});
+  return team;
+}
+
 /// What a loop's footprint tells before its first call.
 struct LoopShape {
   double width = 1;          ///< The device threads of an iteration.

@@ -30,11 +30,11 @@ void failWithStatus(const xmp_rt_site* site, const std::string& message, int sta
   std::_Exit(status);
 }
 
-void failUnawaited(const xmp_rt_site* site, const std::string& message) {
+void failUnawaited(const std::string& message, void (*beforeExit)()) {
   const std::future<int> flushed = std::async(std::launch::async, std::fflush, nullptr);
-  if (flushed.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) fail(site, message);
-  printError(site, message);
-  // The flush holds the list of streams, which MPI's abort would wait for.
+  flushed.wait_for(std::chrono::milliseconds(500));
+  fmt::print(stderr, "{}: error: {}\n", placeOf(nullptr), message);
+  beforeExit();
   std::_Exit(1);
 }
 

@@ -22,8 +22,8 @@ template <class First, class... Rest>
                        const First& first, const Rest&... rest) {
   fail(site, fmt::format(format, first, rest...));
 }
-/// As fail(), for a thread beside which the program may be blocked in a stream, such as its input.
-[[noreturn]] void failUnawaited(const xmp_rt_site* site, const std::string& message);
+/// Ends this process, from a thread beside which the program may be blocked in a stream, such as its input.
+[[noreturn]] void failUnawaited(const std::string& message, void (*beforeExit)());
 
 /// Prints a given warning once in this process.
 void warn(const xmp_rt_site* site, const std::string& message);

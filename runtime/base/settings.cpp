@@ -2,13 +2,17 @@
 
 #include <fmt/core.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cstring>
 #include <ranges>
 #include <string_view>
+
+#include "base/messages.h"
 
 namespace xmp {
 namespace {
@@ -46,28 +50,23 @@ bool readDevices(string_view text, Settings& settings) {
 
 bool readRemoteDevices(string_view text, Settings& settings) {
   constexpr size_t kLongestHost = 253;
-  constexpr int kLastPort = 65533;  // A daemon takes the next two as well.
+  settings.remote.ranks = strcasecmp(std::string(text).c_str(), "ranks") == 0;
+  if (settings.remote.ranks || text == "none") return true;
+  if (text.find(':') != text.npos)
+    throw BadSetting(
+        fmt::format("XMP_REMOTE_DEVICES is '{}', but it takes no ports, since MPI starts the lenders; "
+                    "list the hosts alone, as in node1,node2, or set it to 'ranks' under mpirun",
+                    text));
   const auto isOfName = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
   };
   for (const auto part : std::views::split(text, ',')) {
-    const string_view item(part.begin(), part.end());
-    const auto require = [item](bool holds, const std::string& fault) {
-      if (!holds) throw BadSetting(fmt::format("XMP_REMOTE_DEVICES: the entry '{}' {}", item, fault));
-    };
-    const size_t colon = item.find(':');
-    const size_t slash = item.find('/');
-    const string_view host = item.substr(0, colon);
-    require(colon != item.npos && !host.empty() && host.size() <= kLongestHost &&
-                std::ranges::all_of(host, isOfName),
-            "is not of the form node1:10998 or node1:10998/1");
-    const auto port = parseNumber(item.substr(0, slash).substr(colon + 1), 1, kLastPort);
-    require(port.has_value(), fmt::format("needs a port from 1 to {}", kLastPort));
-    const auto index = slash == item.npos ? 0 : parseNumber(item.substr(slash + 1), 0, 1023);
-    require(index.has_value(), "needs a device's number after its slash");
-    const RemoteDevice device{std::string(host), *port, *index};
-    require(std::ranges::count(settings.remoteDevices, device) == 0, "names a device again");
-    settings.remoteDevices.push_back(device);
+    const string_view host(part.begin(), part.end());
+    // It becomes an argument of ssh.
+    if (host.empty() || host.size() > kLongestHost || host.front() == '-' ||
+        !std::ranges::all_of(host, isOfName))
+      return false;
+    settings.remote.hosts.emplace_back(host);
   }
   return true;
 }
@@ -134,7 +133,12 @@ constexpr std::array kVariables{
                settings.stackKilobytes = parseNumber(text, 1L, 1L << 30).value_or(0);
                return settings.stackKilobytes != 0;
              }},
-    Variable{"XMP_REMOTE_DEVICES", "a list of devices", readRemoteDevices},
+    Variable{"XMP_REMOTE_DEVICES", "ranks, none, or a list of hosts such as node1,node2", readRemoteDevices},
+    Variable{"XMP_REMOTE_TIMEOUT", "a whole number of seconds, or 0 for no limit",
+             [](string_view text, Settings& settings) {
+               settings.remoteTimeout = parseNumber(text, 0, 1 << 30).value_or(-1);
+               return settings.remoteTimeout >= 0;
+             }},
     Variable{"XMP_TRACE", "a path, such as trace.json",
              [](string_view text, Settings& settings) {
                bool isOn = false;
@@ -145,7 +149,7 @@ constexpr std::array kVariables{
 
 }  // namespace
 
-const char* nameOf(DeviceKind kind) { return kind == DeviceKind::Cuda ? "cuda" : "opencl"; }
+const char* nameOf(DeviceKind kind) { return std::array{"cuda", "opencl", "remote"}[static_cast<int>(kind)]; }
 
 Settings parseSettings(const std::map<std::string, std::string>& environment) {
   Settings settings;
@@ -167,6 +171,18 @@ Settings parseSettings(const std::map<std::string, std::string>& environment) {
     }
   }
   return settings;
+}
+
+Settings readSettings() {
+  std::map<std::string, std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    if (const char* equals = std::strchr(*entry, '='))
+      environment[std::string(*entry, equals - *entry)] = equals + 1;
+  try {
+    return parseSettings(environment);
+  } catch (const BadSetting& bad) {
+    fail(nullptr, bad.what());
+  }
 }
 
 }  // namespace xmp

@@ -9,7 +9,7 @@
 
 namespace xmp {
 
-enum class DeviceKind { Cuda, OpenCl };
+enum class DeviceKind { Cuda, OpenCl, Remote };
 const char* nameOf(DeviceKind kind);
 
 struct DeviceId {
@@ -25,21 +25,20 @@ struct DeviceChoice {
   std::vector<DeviceId> listed;
 };
 
-/// An entry of XMP_REMOTE_DEVICES.
-struct RemoteDevice {
-  std::string host;
-  int port = 0;
-  int index = 0;  ///< Among its daemon's devices.
+/// XMP_REMOTE_DEVICES: the job's other ranks lend their workers, or those that the program starts on `hosts`.
+struct RemoteChoice {
+  bool ranks = false;
+  std::vector<std::string> hosts{};
 
-  std::string address() const { return host + ":" + std::to_string(port); }
-  bool operator==(const RemoteDevice&) const = default;
+  bool isGiven() const { return ranks || !hosts.empty(); }
 };
 
 enum class Stealing { Automatic, ThroughHost, Halves };
 
 struct Settings {
   DeviceChoice devices;
-  std::vector<RemoteDevice> remoteDevices;
+  RemoteChoice remote;
+  double remoteTimeout = 6;
   std::optional<int> cpuWorkers;
   std::optional<double> deviceRatio;
   Stealing stealing = Stealing::Automatic;
@@ -64,5 +63,7 @@ struct BadSetting : std::runtime_error {
 
 /// Reads the XMP_ variables of an environment. Throws BadSetting, which names the variable.
 Settings parseSettings(const std::map<std::string, std::string>& environment);
+/// Those of this process. Ends the job if one is at fault.
+Settings readSettings();
 
 }  // namespace xmp

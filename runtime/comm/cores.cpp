@@ -1,13 +1,14 @@
 #include "comm/cores.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "comm/host_ranks.h"
 #include "comm/topology.h"
-#include "comm/world.h"
 
 namespace xmp {
 namespace {
@@ -42,17 +43,27 @@ std::string deviceViewMark() {
   return fmt::format("{:016x}", std::hash<std::string>()(view));
 }
 
+/// Slurm gives a job's limit as that on the resident set.
+long memoryFor(size_t ranks) {
+  rlimit limit{};
+  getrlimit(RLIMIT_RSS, &limit);
+  const rlim_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return static_cast<long>(std::min(installed, limit.rlim_cur) / ranks / 8 * 7);
+}
+
 }  // namespace
 
-HostShare shareHost() {
-  const auto [marks, rank] = world::gatherOnHost(coreMarks());
+HostShare shareHost(MPI_Comm job) {
+  MPI_Comm host = ranksOnHost(job);
+  const auto [marks, rank] = gatherOnHost(host, coreMarks());
   std::vector<CoreSet> ranks;
   CoreSet bound;
   for (const std::string& each : marks) {
     ranks.push_back(coresIn(each));
     bound.insert(ranks.back().begin(), ranks.back().end());
   }
-  const std::vector<std::string> views = world::gatherOnHost(deviceViewMark()).bytes;
+  const std::vector<std::string> views = gatherOnHost(host, deviceViewMark()).bytes;
+  MPI_Comm_free(&host);
   const std::vector<int> own = fairCores(ranks, rank);
   return {rank,
           static_cast<int>(ranks.size()),
@@ -61,7 +72,8 @@ HostShare shareHost() {
           static_cast<int>(topology::coresOf(getppid()).size()),
           static_cast<int>(std::ranges::count(views, views[rank])),
           static_cast<int>(std::count(views.begin(), views.begin() + rank, views[rank])),
-          own};
+          own,
+          memoryFor(ranks.size())};
 }
 
 }  // namespace xmp

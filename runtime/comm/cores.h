@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mpi.h>
+
 #include <vector>
 
 namespace xmp {
@@ -14,10 +16,11 @@ struct HostShare {
   int deviceSharers = 1;  ///< The ranks that the launcher has shown the same devices as this one.
   int rankAmongSharers = 0;
   std::vector<int>
-      ownCores{};  ///< Which its part is. Empty if the ranks outnumber the cores, and it gets none.
+      ownCores{};        ///< Which its part is. Empty if the ranks outnumber the cores, and it gets none.
+  long memoryBytes = 0;  ///< What its arrays may take.
 };
 
 /// Collective. Hardware threads of one core count once.
-HostShare shareHost();
+HostShare shareHost(MPI_Comm job);
 
 }  // namespace xmp

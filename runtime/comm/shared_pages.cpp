@@ -11,6 +11,7 @@
 
 #include "base/inside_runtime.h"
 #include "base/messages.h"
+#include "comm/host_ranks.h"
 #include "comm/world.h"
 
 namespace xmp {
@@ -52,14 +53,15 @@ bool moveInto(int file, Interval pages) {
 
 std::vector<char*> SharedPages::share(Interval bytes) {
   const Interval pages{bytes.begin, ceilDiv(bytes.end, kPage) * kPage};
-  const bool isAlone = world::gatherOnHost(" ").bytes.size() == 1;
+  static MPI_Comm host = ranksOnHost(world::communicator());
+  const bool isAlone = gatherOnHost(host, " ").bytes.size() == 1;
   const int file = isAlone ? -1 : memfd_create("coarray", MFD_CLOEXEC);
   const bool isMoved = file >= 0 && pages.begin % getpagesize() == 0 && moveInto(file, pages);
   if (isMoved) moved_.push_back({pages});
   const Offer own{world::rank(), getpid(), isMoved ? file : -1, nodeOf(file)};
   std::vector<char*> copies(world::size());
   for (const std::string& text :
-       world::gatherOnHost({reinterpret_cast<const char*>(&own), sizeof own}).bytes) {
+       gatherOnHost(host, {reinterpret_cast<const char*>(&own), sizeof own}).bytes) {
     Offer offer;
     std::memcpy(&offer, text.data(), sizeof offer);
     if (offer.rank == own.rank || offer.file < 0) continue;
@@ -69,7 +71,7 @@ std::vector<char*> SharedPages::share(Interval bytes) {
     if (theirs >= 0 && nodeOf(theirs) == offer.node) copies[offer.rank] = mapShared(theirs, pages.size());
     if (theirs >= 0) close(theirs);
   }
-  world::gatherOnHost(" ");  // All have opened it.
+  gatherOnHost(host, " ");  // All have opened it.
   if (file >= 0) close(file);
   return copies;
 }

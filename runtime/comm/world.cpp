@@ -1,7 +1,9 @@
 #include "comm/world.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <thread>
@@ -78,21 +80,32 @@ void abortJob(int status) {
 
 }  // namespace
 
-void start(MPI_Comm nodes, bool forAllThreads) {
-  mainThread = std::this_thread::get_id();
-  pthread_atfork(nullptr, nullptr, [] { isChild = true; });
+void startMpi(bool forAllThreads, bool spawns) {
   int isUp = 0;
   MPI_Initialized(&isUp);
   // Without mpirun, MPI would start a daemon: a child for which the program's own wait() would never return.
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", /*overwrite=*/0);
+  if (!spawns) setenv("OMPI_MCA_ess_singleton_isolated", "1", /*overwrite=*/0);
+  // Processes of different launches share no memory in Open MPI, so they need a network.
+  if (const char* chosen = std::getenv("OMPI_MCA_btl"); spawns && chosen != nullptr && *chosen != '^')
+    setenv("OMPI_MCA_btl", (std::string(chosen) + ",tcp").c_str(), /*overwrite=*/1);
   // MPI's look at the hardware would load every OpenCL driver.
   setenv("HWLOC_COMPONENTS", "-opencl,-gl", /*overwrite=*/0);
   setenv("OMPI_MCA_osc_rdma_max_attach", std::to_string(kMostRegions + 1).c_str(), /*overwrite=*/0);
   int provided = 0;
   const SignalsHeld held;
+  // The daemon would read the program's input, to pass it to the first process that it starts.
+  const int input = spawns ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+  if (input >= 0 && close(STDIN_FILENO) == 0) open("/dev/null", O_RDONLY);
   // The thread that calls `exit` takes over from the main one.
   if (isUp == 0)
     MPI_Init_thread(nullptr, nullptr, forAllThreads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED, &provided);
+  if (input >= 0 && dup2(input, STDIN_FILENO) >= 0) close(input);
+}
+
+void start(MPI_Comm nodes) {
+  mainThread = std::this_thread::get_id();
+  pthread_atfork(nullptr, nullptr, [] { isChild = true; });
+  const SignalsHeld held;
   // The program may free its own.
   if (nodes != MPI_COMM_WORLD) MPI_Comm_dup(nodes, &entire);
   MPI_Comm_dup(entire, &leaving);
@@ -149,18 +162,6 @@ std::vector<std::string> gather(const std::string& bytes) {
   std::vector<std::string> parts{bytes};
   for (int node = 1; node < size(); ++node) parts.push_back(receiveAtExit(node, kDataTag));
   return parts;
-}
-
-HostGathering gatherOnHost(const std::string& bytes) {
-  static MPI_Comm host = MPI_COMM_NULL;
-  if (host == MPI_COMM_NULL) MPI_Comm_split_type(entire, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-  const auto length = static_cast<int>(bytes.size());
-  std::string all(bytes.size() * sizeOf(host), '\0');
-  MPI_Allgather(bytes.data(), length, MPI_BYTE, all.data(), length, MPI_BYTE, host);
-  HostGathering result{{}, rankIn(host)};
-  for (size_t start = 0; start < all.size(); start += length)
-    result.bytes.push_back(all.substr(start, length));
-  return result;
 }
 
 }  // namespace xmp::world

@@ -8,9 +8,10 @@
 /// The entire node set. A process has one, since it can start MPI only once.
 namespace xmp::world {
 
-/// Collective. Starts MPI, unless the program has. From then on, fail() ends all nodes, or only a child of
-/// `fork`.
-void start(MPI_Comm nodes, bool forAllThreads);
+/// Collective. Does nothing if MPI has been started. `spawns`: this process is to start others.
+void startMpi(bool forAllThreads, bool spawns = false);
+/// Collective, after that. From then on, fail() ends all nodes, or only a child of `fork`.
+void start(MPI_Comm nodes);
 /// For the program's own use.
 MPI_Comm communicator();
 /// For nodes that are exiting, whose messages must match none that the program has left unfinished.
@@ -33,12 +34,5 @@ int size();
 
 /// Collective, at exit. The first node gets every node's bytes; the others get nothing.
 std::vector<std::string> gather(const std::string& bytes);
-
-struct HostGathering {
-  std::vector<std::string> bytes;
-  int rank = 0;  ///< This node's place among them.
-};
-/// Collective. Every node gets the bytes, all of one length, of the nodes on its host.
-HostGathering gatherOnHost(const std::string& bytes);
 
 }  // namespace xmp::world

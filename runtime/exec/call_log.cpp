@@ -53,8 +53,8 @@ void CallLog::record(Call& call) {
   for (size_t worker = 0; worker < call.iterations.size(); ++worker) {
     if (call.iterations[worker] == 0 && call.observation.parts[worker].work == 0) continue;
     const int device = call.state->balancer.team()[worker].device;
-    const bool isCuda = device >= 0 && devices_[device].device().id.kind == DeviceKind::Cuda;
-    (device < 0 ? totals.cpu : isCuda ? totals.cuda : totals.opencl) += call.iterations[worker];
+    (device < 0 ? totals.cpu : totals.onDevices[static_cast<int>(devices_[device].device().id.kind)]) +=
+        call.iterations[worker];
     const Observation::Part& part = call.observation.parts[worker];
     double& seconds = device < 0 ? last_.cpuSeconds : last_.deviceSeconds;
     seconds = std::max({seconds, part.seconds,

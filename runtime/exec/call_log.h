@@ -51,7 +51,7 @@ class CallLog {
     double cpuSeconds = 0, deviceSeconds = 0, deviceRatio = 0;
   };
 
-  CallLog(const std::deque<Accelerator>& devices, TaskGraph& graph, DeviceTrial& trial)
+  CallLog(const AcceleratorView& devices, TaskGraph& graph, DeviceTrial& trial)
       : devices_(devices), graph_(graph), trial_(trial) {}
 
   /// Waits for the older calls if the host is far ahead of the devices.
@@ -71,7 +71,7 @@ class CallLog {
   void close(size_t left);
   void record(Call& call);
 
-  const std::deque<Accelerator>& devices_;
+  const AcceleratorView& devices_;
   TaskGraph& graph_;
   DeviceTrial& trial_;
   std::deque<std::shared_ptr<Call>> running_;

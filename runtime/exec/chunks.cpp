@@ -34,7 +34,7 @@ class ChunkFeeder : public std::enable_shared_from_this<ChunkFeeder> {
       }
       needsFootprints_ = isShared = true;
       if (scheduler_.delayOf(worker) > 0) {
-        execution_.workers.devices[deviceOf(worker)].thread.post(
+        execution_.workers.devices[deviceOf(worker)].post(
             [self = shared_from_this(), worker] { self->joinLater(worker); });
       } else {
         feed(worker);
@@ -65,7 +65,7 @@ class ChunkFeeder : public std::enable_shared_from_this<ChunkFeeder> {
 
   void joinLater(size_t worker) {
     std::unique_lock lock(mutex_);
-    if (!changed_.wait_for(lock, delayOf(worker), [this] { return isClosed_; })) feed(worker);
+    if (!changed_.wait_until(lock, began_ + delayOf(worker), [this] { return isClosed_; })) feed(worker);
   }
 
   void feed(size_t worker) {
@@ -122,6 +122,7 @@ class ChunkFeeder : public std::enable_shared_from_this<ChunkFeeder> {
   std::vector<Share> cpuShares_;   ///< What each CPU worker is running.
   std::vector<Index> unfinished_;  ///< The iterations of each device's chunk.
   bool needsFootprints_ = false;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   int busyDevices_ = 0;
   bool isClosed_ = false;
 };

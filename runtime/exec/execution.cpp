@@ -24,7 +24,7 @@ Execution::Execution(Workers& node, const xmp_rt_launch& request, const Workload
       team(call->state->balancer.team()),
       site(*call->site),
       threads(threadsOf(team)),
-      planner(node.memory.residency, analysis, site, request, *this),
+      planner(node.memory.residency, analysis, site, request, *this, node.settings.isReproducible),
       request_(request),
       call_(std::move(call)) {
   reserveResults(threads);
@@ -38,10 +38,11 @@ size_t Execution::workerOf(size_t device) const {
 }
 
 bool Execution::place(size_t device, const Share& reach, LaunchPlanner::Holding holding) {
-  const Index groups = workers.devices[device].prepare(*request_.kernel).resident.groupCount();
+  const ThreadGrid resident = workers.devices[device].prepare(*request_.kernel).resident;
   return (!updates || updates->makeRoom(workerOf(device))) &&
-         (general == nullptr || general->makeRoom(device, groups)) &&
-         planner.place(device, reach, holding, groups) && (general == nullptr || general->send(device));
+         (general == nullptr || general->makeRoom(device, resident)) &&
+         planner.place(device, reach, holding, resident.groupCount()) &&
+         (general == nullptr || general->send(device));
 }
 
 Division Execution::divide(std::span<const Interval> shares, const Tile& tile) const {

@@ -82,8 +82,9 @@ class Launch {
 
   bool suitsDevices() const {
     if (request_.kernel->opencl == nullptr) {
-      // The compiler has warned of it.
-      if (workers_.settings.fallbackIsError) fallBack("it has no kernel for one");
+      // The compiler has warned of it, unless it was told to build no such kernel, which lenders need too.
+      if (workers_.settings.fallbackIsError || workers_.executor.hasLenders())
+        fallBack("it has no kernel for one");
       return false;
     }
     if (std::fegetround() == FE_TONEAREST) return true;
@@ -210,7 +211,7 @@ class Launch {
   }
 
   double secondsPerByte(const Team& team) const {
-    return team.back().isDevice() ? workers_.devices[team.back().device].thread.secondsPerByte() : 0;
+    return team.back().isDevice() ? workers_.devices[team.back().device].secondsPerByte() : 0;
   }
 
   Plan plan(LoopState& state, std::optional<double> ratio) const {
@@ -219,6 +220,26 @@ class Launch {
     return state.balancer.plan({workload_, Iterations(request_).origin(), request_.kernel->grain,
                                 request_.schedule == XMP_RT_DYNAMIC,
                                 static_cast<double>(state.movingBytes) * secondsPerByte(team), state.shape});
+  }
+
+  /// Arrays that are too large for one node must never gather on one, however the balancer would have it.
+  /// Returns the ratio, if it has had to fix one.
+  std::optional<double> keepSpread(Plan& chosen, const Team& team) {
+    constexpr Index kMostEdges = 64;  // A loop over less of the arrays may be over their edges.
+    const Index all = residency_.coveredBytes();
+    // A device that takes chunks makes room for all of them.
+    for (const Worker& worker : team)
+      if (worker.isDevice() && residency_.graph.machine.traits[worker.device].memoryBytes < 2 * all)
+        chosen.isChunked = false;
+    const double most =
+        static_cast<double>(workers_.host.memoryBytes) / static_cast<double>(std::max<Index>(all, 1));
+    if (most >= 1 || bytesIn(whole().footprint) < all / kMostEdges) return std::nullopt;
+    chosen.isChunked = false;
+    const Interval onThreads{0, chosen.shares[threadsOf(team)].begin};
+    if (workload_.of(onThreads) <= most * workload_.total()) return std::nullopt;
+    const double ratio = std::max(guessRatio(team), 1 - most);
+    chosen = {splitAtRatio(workload_, team, ratio)};
+    return ratio;
   }
 
   /// False if the loop turns out unable to use the devices.
@@ -237,6 +258,7 @@ class Launch {
     state.isNew = false;
     if (!ratio && devices != 0 && !state.balancer.isSteadyOnOneDevice()) workers_.calls.catchUp(state);
     Plan chosen = plan(state, ratio);
+    if (workers_.executor.hasLenders() && devices != 0 && !ratio) ratio = keepSpread(chosen, team);
     const auto offloads = [&] {
       for (size_t worker = 0; worker < team.size(); ++worker)
         if (team[worker].isDevice() && !chosen.shares[worker].empty()) return true;

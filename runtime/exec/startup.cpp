@@ -1,6 +1,4 @@
 // The half of Workers that decides when threads and devices start, and where they run.
-#include <unistd.h>
-
 #include "base/loader.h"
 #include "base/messages.h"
 #include "base/report/trace.h"
@@ -43,8 +41,7 @@ CpuPool& Workers::cpusAlone() {
 void Workers::startCpus() {
   cpus.emplace(settings.cpuWorkers.value_or(host.cores));
   pinThreads();
-  queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20
-                                        : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / host.ranks;
+  queueBytes_ = settings.queueMegabytes ? *settings.queueMegabytes << 20 : host.memoryBytes / 4;
   for (int worker = 0; worker < cpus->workers(); ++worker)
     Trace::get().nameTrack(worker, fmt::format("CPU worker {}", worker));
   if (world::rank() == 0 && 2 * host.boundCores < host.hostCores)
@@ -53,7 +50,7 @@ void Workers::startCpus() {
                               host.boundCores, host.hostCores));
   // The ranks of a cluster would all write to one home folder at once.
   if (settings.keepsHistory && host.ranks == world::size() && !settings.deviceRatio &&
-      !settings.isReproducible && settings.remoteDevices.empty())
+      !settings.isReproducible && !executor.hasLenders())
     trial_.precedent =
         history_.emplace(fmt::format("{} {} {} {} ", host.rank, host.ranks, host.cores, cpus->workers()))
             .precedent();
@@ -67,9 +64,7 @@ void Workers::findDevices() {
   }
   if (devices.empty()) blocks::isNoting = false;
   // The thread that drives a local device needs a core of its own.
-  const auto local =
-      std::ranges::count_if(devices, [](const Accelerator& each) { return !each.device().isRemote; });
-  if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(local), host.cores - 1);
+  if (!settings.cpuWorkers) spareThreads_ = std::min(static_cast<int>(executor.local.size()), host.cores - 1);
   const bool isSplitFixed = settings.deviceRatio || settings.isReproducible;
   if (isSplitFixed ? settings.deviceRatio != 0.0 : !trial_.precedent && !areDevicesInTheWay()) startDevices();
   if (settings.verbose) describe();
@@ -77,7 +72,7 @@ void Workers::findDevices() {
 
 bool Workers::areDevicesInTheWay() const {
   return cpus->workers() >= host.cores && std::ranges::all_of(devices, [](const Accelerator& each) {
-           return each.device().isCpu && !each.device().isRemote;
+           return each.device().isCpu && !each.device().isRemote();
          });
 }
 
@@ -87,6 +82,13 @@ void Workers::startDevices() {
   {
     const SignalsHeld held;
     executor.start(settings);
+  }
+  for (size_t number = 0; number < devices.size(); ++number) {
+    const Device& device = devices[number].device();
+    const std::string id = fmt::format("{}:{}", nameOf(device.id.kind), device.id.index);
+    Trace::get().nameTrack(Trace::deviceTrack(number), fmt::format("{} ({})", id, device.name));
+    Trace::get().nameTrack(Trace::copyTrack(number, true), id + " uploads");
+    Trace::get().nameTrack(Trace::copyTrack(number, false), id + " downloads");
   }
   pinThreads();
   onDevicesStarted();
@@ -98,10 +100,10 @@ void Workers::pinThreads() {
   if (!settings.pinsThreads || std::ssize(host.ownCores) != cpus->workers()) return;
   std::vector<CoreSet> near;
   std::vector<pthread_t> drivers;
-  for (const Accelerator& each : devices) {
-    if (each.device().isRemote || !each.thread.hasStarted() || std::ssize(drivers) == spareThreads_) continue;
-    near.push_back(topology::coresNear(each.device().pciAddress));
-    drivers.push_back(each.thread.handle());
+  for (const LocalAccelerator* each : executor.local) {
+    if (!each->hasStarted() || std::ssize(drivers) == spareThreads_) continue;
+    near.push_back(topology::coresNear(each->device().pciAddress));
+    drivers.push_back(each->thread.handle());
   }
   const std::vector<int> cores = seatWorkers(host.ownCores, near);
   cpus->pin(cores);

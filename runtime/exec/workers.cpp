@@ -26,14 +26,11 @@ LoopState* Workers::sharedStateOf(const xmp_rt_site& site, const xmp_rt_kernel& 
 
 LoopState& Workers::stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations,
                             Memories team) {
-  constexpr double kThreadLatency = 2e-6;
   const std::tuple key(&site, &kernel, sizeClassOf(iterations), team);
   if (const auto found = loops_.find(key); found != loops_.end()) return found->second;
-  Team members;
-  const int threads = (team & kHost) != 0 ? cpus->workers() : 0;
-  for (int thread = 0; thread < threads; ++thread)
-    members.push_back({-1, thread == 0 ? 0 : kThreadLatency * (1 + (thread / 16.0)), 1,
-                       team != kHost && thread >= threads - spareThreads_});
+  Team members = teamOfThreads((team & kHost) != 0 ? cpus->workers() : 0);
+  if (team != kHost && !members.empty())
+    for (Worker& spare : std::span(members).last(spareThreads_)) spare.isSpare = true;
   for (size_t device = 0; device < devices.size(); ++device) {
     if ((team & memoryOf(device)) == 0) continue;
     const Accelerator::Readiness& readiness = devices[device].prepare(kernel);
@@ -78,10 +75,8 @@ Callers Workers::callers() const {
 }
 
 void Workers::leaveGpusAtExit() {
-  const auto isLocalGpu = [](const Accelerator& each) {
-    return !each.device().isCpu && !each.device().isRemote;
-  };
-  if (!executor.hasStarted() || std::ranges::none_of(devices, isLocalGpu)) return;
+  const auto isGpu = [](const Accelerator* each) { return !each->device().isCpu; };
+  if (!executor.hasStarted() || std::ranges::none_of(executor.local, isGpu)) return;
   on_exit(
       [](int, void* self) {
         if (!world::isForked()) static_cast<Workers*>(self)->leaveDevices();
@@ -94,7 +89,7 @@ bool Workers::settleForExit() {
   hasLeftDevices_ = hasLostData_ = true;
   xmp_rt_device_resident = 0;
   memory.residency.protection.raise(kAnywhere, Protection::Open);
-  for (Accelerator& device : devices) device.thread.halt();
+  for (LocalAccelerator* device : executor.local) device->thread.halt();
   return false;
 }
 

@@ -69,7 +69,7 @@ class Workers {
   HostShare host;                     ///< Set before the workers start.
   std::optional<double> chosenRatio;  ///< By `reset_weight`.
   Executor executor;
-  std::deque<Accelerator>& devices = executor.devices;
+  const AcceleratorView& devices = executor.devices;
   std::optional<CpuPool> cpus;
   std::vector<std::max_align_t> cpuPartials;
   std::vector<std::vector<char>> updateRooms;  ///< For Updates, by worker.

@@ -18,7 +18,14 @@ struct DeviceTraits {
   bool isReadByMpi = false;    ///< MPI takes addresses in its memory.
   /// A share that uses this much is worth cutting up, so that its interior runs while its seams arrive.
   Index leastOverlappedBytes = XMP_RT_FAR;
+  Index threads = 1;          ///< It takes about as long for fewer iterations than this.
+  bool isRemote = false;      ///< Another rank has it, and orders the uses of its memory.
+  bool isHostMemory = false;  ///< Its buffers are addresses of this process.
 };
+
+/// The most bytes in one copy to or from a remote device. A lender passes them through a buffer of this size,
+/// and a heartbeat may have to wait behind them.
+inline constexpr Index kLargestMessage = 4 << 20;
 
 /// Messages under way between nodes. Two nodes must post those between them in the same order, and the memory
 /// must stay until they have arrived.
@@ -39,6 +46,10 @@ class Machine {
   virtual uintptr_t allocate(size_t device, Index bytes) = 0;
   /// Returns at once.
   virtual Event submit(Task task) = 0;
+  /// Between these, the tasks of remote devices may be kept back to travel together, unless a host task needs
+  /// one. Their kernels must be of one launch. `isAwaited`: a kernel's `done` gives its device more work.
+  virtual void beginBatch(bool /*isAwaited*/) {}
+  virtual void endBatch() {}
   /// Calls `work` on this thread, once the task may start. Any thread may call it.
   virtual void run(const HostTask& task, const std::function<void()>& work) = 0;
   virtual bool isDone(Event event) const = 0;

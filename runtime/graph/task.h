@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cfenv>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -51,6 +52,21 @@ struct TaskAccess {
   }
 };
 
+/// Where one reduction lies in a record of results.
+struct ResultField {
+  Index offset = 0, count = 0;
+  xmp_rt_type type{};
+  xmp_rt_operator op{};
+};
+
+/// What a lender's CPU workers need to divide a kernel's iterations, and to round as the program's own do.
+struct CpuTerms {
+  enum Division : Index { Even, Adaptive, Dynamic };
+  Division division = Even;
+  Index step = 1, chunk = 1;
+  femode_t modes{};
+};
+
 /// One run of a kernel on one device. It owns its arguments.
 struct KernelCall {
   const xmp_rt_site* site = nullptr;
@@ -59,10 +75,12 @@ struct KernelCall {
   std::vector<DeviceAddress> pointers{};  ///< The arrays, then the partial results.
   Interval indices{};
   ThreadGrid grid{};
-  Interval results{};               ///< The host memory that gets the combined results, if it reduces.
-  Index earlier = 0;                ///< The groups whose partial results a run of no iterations gathers.
-  DeviceAddress domains{}, pool{};  ///< For a kernel that steals.
-  void* mappedPool = nullptr;       ///< In place of `pool`.
+  Interval results{};                 ///< The host memory that gets the combined results, if it reduces.
+  Index earlier = 0;                  ///< The groups whose partial results a run of no iterations gathers.
+  DeviceAddress domains{}, pool{};    ///< For a kernel that steals.
+  void* mappedPool = nullptr;         ///< In place of `pool`.
+  std::vector<ResultField> fields{};  ///< For a remote device, as is the next.
+  CpuTerms terms{};
 };
 
 /// A sum of the seconds that downloads take.
@@ -118,6 +136,13 @@ struct Task {
   /// Of a kernel. It is called on the device's thread, before the task counts as ended, and must not wait.
   std::function<void(const Timing&)> done{};
 };
+
+inline Index bytesMovedBy(const Task& task) {
+  if (const auto* upload = std::get_if<Upload>(&task.command)) return upload->from.size();
+  if (const auto* download = std::get_if<Download>(&task.command)) return download->to.size();
+  const auto* copy = std::get_if<PeerCopy>(&task.command);
+  return copy != nullptr ? copy->bytes : 0;
+}
 
 /// Work of the thread that plans it. It ends before any task that depends on it is planned, so it has no
 /// event.

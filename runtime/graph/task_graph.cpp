@@ -47,6 +47,21 @@ struct AccessesOf {
   void operator()(const Pinning& pinning) const { list = {{pinning.bytes, pinning.isUndone}}; }
 };
 
+/// Of a copy: the bytes at some offsets.
+Task pieceOf(Task task, Interval offsets) {
+  if (auto* upload = std::get_if<Upload>(&task.command)) {
+    upload->from = offsets.shift(upload->from.begin);
+    upload->to.offset += offsets.begin;
+  } else if (auto* download = std::get_if<Download>(&task.command)) {
+    download->from.offset += offsets.begin;
+    download->to = offsets.shift(download->to.begin);
+  } else {
+    auto& copy = std::get<PeerCopy>(task.command);
+    copy = {copy.peer, copy.from + offsets.begin, copy.to + offsets.begin, offsets.size()};
+  }
+  return task;
+}
+
 }  // namespace
 
 TaskGraph::Uses& TaskGraph::usesOf(const TaskAccess& access) {
@@ -75,15 +90,33 @@ void TaskGraph::remember(const TaskAccess& access, Event event) {
   uses.push_back({bytes, access.writes, event});
 }
 
+void TaskGraph::listAccesses(const Task& task) {
+  accesses_.clear();
+  for (const TaskAccess& access : task.accesses)
+    if (access.device >= 0 && machine.traits[access.device].isHostMemory) {
+      accesses_.push_back({access.bytes.shift(static_cast<Index>(access.buffer)), access.writes});
+    } else if (access.device < 0 || !machine.traits[access.device].isRemote) {
+      accesses_.push_back(access);
+    }
+}
+
 Event TaskGraph::add(Task task) {
+  if (const Index bytes = bytesMovedBy(task);
+      bytes > kLargestMessage && machine.traits[task.device].isRemote) {
+    Event last;
+    for (Index done = 0; done < bytes; done += kLargestMessage)
+      last = add(pieceOf(task, {done, std::min(done + kLargestMessage, bytes)}));
+    return last;
+  }
   std::visit(AccessesOf{task.device, task.accesses}, task.command);
-  addDependences(task.accesses, task.after);
-  const bool frees = std::holds_alternative<Free>(task.command);
-  accesses_ = task.accesses;
+  listAccesses(task);
+  addDependences(accesses_, task.after);
+  const auto* free = std::get_if<Free>(&task.command);
+  const uintptr_t freed = free != nullptr ? free->buffer : 0;
   const Event event = machine.submit(std::move(task));
   include(latest_, event);
-  if (frees) {
-    inBuffers_.erase({accesses_.front().device, accesses_.front().buffer});
+  if (freed != 0) {
+    inBuffers_.erase({event.device, freed});
     return event;
   }
   constexpr size_t kManyUses = 64;

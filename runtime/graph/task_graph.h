@@ -48,6 +48,8 @@ class TaskGraph {
   };
   using Uses = std::vector<Use>;
 
+  /// The accesses that this graph orders.
+  void listAccesses(const Task& task);
   Uses& usesOf(const TaskAccess& access);
   Interval extentOf(const TaskAccess& access) const;
   void addDependences(std::span<const TaskAccess> accesses, Events& after);

@@ -8,10 +8,11 @@
 namespace xmp {
 
 /// A set of memories: the host's is bit 0, and each device's follows.
-using Memories = unsigned;
+using Memories = __uint128_t;
+inline constexpr size_t kMostDevices = 126;
+constexpr Memories memoryOf(size_t device) { return Memories{2} << device; }
 inline constexpr Memories kHost = 1;
-inline constexpr Memories kDevices = 0x7ffffffe;
-constexpr Memories memoryOf(size_t device) { return 2U << device; }
+inline constexpr Memories kDevices = memoryOf(kMostDevices) - memoryOf(0);
 constexpr size_t firstDeviceOf(Memories memories) { return std::countr_zero(memories & kDevices) - 1; }
 
 /// Which memories hold the current value of each byte of a range. At first only the host does.

@@ -5,6 +5,8 @@
 /* A program without directives does not load the runtime. */
 #pragma weak xmp_rt_has_started
 
+const int xmp_rt_calls_mpi = 1;
+
 int __real_MPI_Init(int* argc, char*** argv);
 int __real_MPI_Finalize(void);
 int __real_MPI_Finalized(int* flag);

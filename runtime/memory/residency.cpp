@@ -47,6 +47,7 @@ void Residency::remove(Interval bytes, bool sparesResident) {
   forEachIn(storages_, bytes, [&](Storage& storage) {
     if ((sparesResident && storage.isResident()) || isLent(storage)) return;
     acquire(storage.span(), XMP_RT_READ);
+    coveredBytes_ -= storage.span().size();
     storages_.erase(storage.span().end);
   });
 }
@@ -91,7 +92,9 @@ void Residency::coverOne(const Object& object) {
     forEachIn(storages_, object.span, [&](Storage& part) {
       whole = whole.hull(part.span());
       parts.push_back(&part);
+      coveredBytes_ -= part.span().size();
     });
+    coveredBytes_ += whole.size();
     auto made = std::make_unique<Storage>(whole, pool);
     made->absorb(parts);
     for (const Storage* part : parts) storages_.erase(part->span().end);

@@ -30,6 +30,8 @@ class Residency {
   void cover(std::vector<Object> objects);
   /// The storage that holds an address, or null.
   Storage* find(Index address) const;
+  /// The size of all storages.
+  Index coveredBytes() const { return coveredBytes_; }
   /// The first address from this one on that may be on a device.
   Index nextResident(Index address) const;
   /// Whether any data is on a device, or pinned until further notice, or may have left a page protected.
@@ -126,6 +128,7 @@ class Residency {
   std::map<Index, std::unique_ptr<Storage>> storages_;  ///< Disjoint, by the end of their spans.
   std::vector<Interval> streamed_;
   size_t storagesAfterSweep_ = 0;
+  Index coveredBytes_ = 0;
 };
 
 }  // namespace xmp

@@ -57,7 +57,7 @@ std::vector<Tile> peelInterior(const FootprintAnalysis& footprints, const xmp_rt
 }
 
 std::optional<Interval> heldInterior(const FootprintAnalysis& footprints, const Residency& residency,
-                                     const Share& share, Memories memory) {
+                                     const Share& share, Memories memory, Index leastEdge) {
   const Interval all = share.tile.iterations;
   if (residency.isIn(memory, share.footprint)) return all;
   const auto isHeld = [&](Index front, Index back) {
@@ -65,8 +65,8 @@ std::optional<Interval> heldInterior(const FootprintAnalysis& footprints, const 
                           footprints.shareOf({all.widen(-front, -back), share.tile.windows}).footprint);
   };
   const Index deepest = all.size() / 4;
-  if (!isHeld(deepest, deepest)) return std::nullopt;
-  const auto deeper = [&](Index depth) { return std::min(std::max<Index>(2 * depth, 1), deepest); };
+  if (deepest < leastEdge || !isHeld(deepest, deepest)) return std::nullopt;
+  const auto deeper = [&](Index depth) { return std::min(std::max(2 * depth, leastEdge), deepest); };
   Index front = 0;
   Index back = 0;
   while (!isHeld(front, deepest)) front = deeper(front);

@@ -12,7 +12,8 @@ std::vector<Tile> peelInterior(const FootprintAnalysis& footprints, const xmp_rt
                                const Shadows& shadows);
 
 /// Those of a share's iterations that need no transfer to its memory, if they are at least its middle half.
+/// What is left at either end is nothing, or at least `leastEdge` iterations.
 std::optional<Interval> heldInterior(const FootprintAnalysis& footprints, const Residency& residency,
-                                     const Share& share, Memories memory);
+                                     const Share& share, Memories memory, Index leastEdge);
 
 }  // namespace xmp

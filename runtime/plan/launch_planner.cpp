@@ -5,6 +5,21 @@
 
 namespace xmp {
 
+LaunchPlanner::LaunchPlanner(Residency& residency, const FootprintAnalysis& footprints,
+                             const xmp_rt_site& site, const xmp_rt_launch& request, Client& client,
+                             bool isReproducible)
+    : residency_(residency),
+      footprints_(footprints),
+      site_(site),
+      request_(request),
+      client_(client),
+      terms_{isReproducible || request.schedule == XMP_RT_STATIC              ? CpuTerms::Even
+             : request.schedule == XMP_RT_DYNAMIC || request.costs != nullptr ? CpuTerms::Dynamic
+                                                                              : CpuTerms::Adaptive,
+             std::abs(request.step), request.chunk} {
+  fegetmode(&terms_.modes);
+}
+
 bool LaunchPlanner::place(size_t device, const Share& reach, Holding holding, Index residentGroups) {
   Placement& placement = placements_[device] = {residentGroups};
   if (request_.kernel->reductions > 0) {
@@ -55,6 +70,12 @@ Task LaunchPlanner::kernelFor(size_t device, const Share& share) {
     call.results = addressesOf(records_.emplace_back(ceilDiv(bytes, sizeof(std::max_align_t))).data(), bytes);
     accesses.push_back(TaskAccess::on(device, placement.results.address(), placement.results.bytes(), true));
   }
+  if (residency_.graph.machine.traits[device].isRemote) {
+    call.terms = terms_;
+    for (const xmp_rt_reduction& each : std::span(request_.reductions, kernel.reductions))
+      call.fields.push_back(
+          {resultOffset(request_, static_cast<int>(call.fields.size())), each.count, each.type, each.op});
+  }
   return {device, Stream::Kernels, std::move(call), "", std::move(accesses)};
 }
 
@@ -71,12 +92,14 @@ void LaunchPlanner::addChunk(size_t device, const Share& chunk) {
     addKernel(device, share);
   };
   const std::vector<StreamedWindow>& windows = placements_.at(device).windows;
-  if (windows.empty()) return fetchAndRun(chunk);
+  residency_.graph.machine.beginBatch(true);
+  if (windows.empty()) fetchAndRun(chunk);
   for (const auto& [iterations, needs] : windows) {
     if (!iterations.overlaps(chunk.tile.iterations)) continue;
     for (const Need& need : needs) need.storage->slide(device, need.bytes);
     fetchAndRun(footprints_.shareOf({iterations.intersect(chunk.tile.iterations), chunk.tile.windows}));
   }
+  residency_.graph.machine.endBatch();
 }
 
 HostTask LaunchPlanner::planChunk(const Share& chunk, std::vector<TaskAccess>& accesses) {
@@ -87,10 +110,10 @@ HostTask LaunchPlanner::planChunk(const Share& chunk, std::vector<TaskAccess>& a
 }
 
 std::vector<Share> LaunchPlanner::piecesOf(size_t device, const Share& share) const {
-  if (footprints_.isInspected() ||
-      bytesIn(share.footprint) < residency_.graph.machine.traits[device].leastOverlappedBytes)
-    return {};
-  const std::optional<Interval> interior = heldInterior(footprints_, residency_, share, memoryOf(device));
+  const DeviceTraits& traits = residency_.graph.machine.traits[device];
+  if (footprints_.isInspected() || bytesIn(share.footprint) < traits.leastOverlappedBytes) return {};
+  const std::optional<Interval> interior =
+      heldInterior(footprints_, residency_, share, memoryOf(device), traits.threads);
   if (!interior || *interior == share.tile.iterations) return {};
   std::vector<Share> pieces{footprints_.shareOf({*interior, share.tile.windows})};
   for (const Interval edge : subtract(share.tile.iterations, {*interior}))
@@ -119,11 +142,16 @@ void LaunchPlanner::add(const Division& division) {
   for (const auto& [device, share] : division.devices | std::views::filter(isWhole))
     if (std::vector<Share> own = piecesOf(device, share); !own.empty()) pieces[device] = std::move(own);
   const Interval all = division.cpu.tile.iterations;
+  // An edge is one worker's, and the others wait for it.
+  constexpr Index kLeastIterationsEach = 8;
+  const bool peels =
+      !pieces.empty() && all.size() >= kLeastIterationsEach * (std::ssize(division.cpuTiles) - 1);
   const Interval early =
-      pieces.empty() ? all : heldInterior(footprints_, residency_, division.cpu, kHost).value_or(all);
+      peels ? heldInterior(footprints_, residency_, division.cpu, kHost, 1).value_or(all) : all;
 
   // Footprints are only bounds. A copy that was planned after a kernel might wait for it, for bytes that it
   // leaves alone.
+  residency_.graph.machine.beginBatch(false);
   residency_.bringHome(division.cpu.footprint);
   for (const auto& [device, share] : division.devices | std::views::filter(isWhole))
     residency_.bringTo(device, share.footprint);
@@ -135,6 +163,7 @@ void LaunchPlanner::add(const Division& division) {
   }
   for (const Division::DeviceShare& each : division.devices)
     if (!isWhole(each)) addChunk(each.device, each.share);
+  residency_.graph.machine.endBatch();
   residency_.markWritten(kHost, division.cpu.footprint);
   computeOnCpus(division, early);
   if (early != all)

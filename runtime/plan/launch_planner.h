@@ -26,8 +26,7 @@ class LaunchPlanner {
 
   /// The arguments must outlive it, and the request's objects must be covered.
   LaunchPlanner(Residency& residency, const FootprintAnalysis& footprints, const xmp_rt_site& site,
-                const xmp_rt_launch& request, Client& client)
-      : residency_(residency), footprints_(footprints), site_(site), request_(request), client_(client) {}
+                const xmp_rt_launch& request, Client& client, bool isReproducible = false);
 
   /// Makes room on a device for any part of `reach`. `residentGroups` fill it. False if there is no room.
   bool place(size_t device, const Share& reach, Holding holding, Index residentGroups);
@@ -67,6 +66,7 @@ class LaunchPlanner {
   const xmp_rt_site& site_;
   const xmp_rt_launch& request_;
   Client& client_;
+  CpuTerms terms_;
   std::map<size_t, Placement> placements_;              ///< By device.
   std::vector<std::vector<std::max_align_t>> records_;  ///< Of each kernel's results.
 };

@@ -47,6 +47,3 @@ cuda_home() {
 device_kind() {
   if [[ $(cuda_home) ]] && nvidia-smi -L 2>/dev/null | grep -q GPU; then echo cuda; else echo opencl; fi
 }
-
-# Prints a program that installs from conda-forge, and fails where there is none.
-conda_client() { command -v micromamba || command -v mamba || command -v conda; }

@@ -16,12 +16,12 @@ NO_DRIVERS = Path(SCRATCH.name, "no drivers")
 NO_DRIVERS.mkdir()
 WITH_DEVICE = ["XMP_DEVICES=opencl", "POCL_DEVICES=basic"]
 ENVIRONMENTS = [WITH_DEVICE, [f"OCL_ICD_VENDORS={NO_DRIVERS}"], WITH_DEVICE]
-SETTINGS = {"OMPI_MCA_btl": "self,tcp", "XMP_DEVICE_RATIO": "0.6", "XMP_CPU_WORKERS": "1", "XMP_VERBOSE": "1"}
+SETTINGS = {**NETWORK.settings(), "XMP_DEVICE_RATIO": "0.6", "XMP_CPU_WORKERS": "1", "XMP_VERBOSE": "1"}
 
 
 def across_hosts(binary, ranks=3):
     """The ranks go round the hosts."""
-    command = [*HOSTS[0].prefix, "mpirun", "--oversubscribe", "--bind-to", "none", *NETWORK.launcher()]
+    command = [*HOSTS[0].prefix, "mpirun", "--oversubscribe", "--bind-to", "none"]
     for name in SETTINGS:
         command += ["-x", name]
     for rank in range(ranks):

@@ -1,193 +1,139 @@
-"""The devices of other hosts: answers, traffic, and what happens when one is lost."""
+"""Other hosts as lenders: what runs once, what travels, and what happens when one is lost."""
 
-import contextlib
-import json
 import os
 import signal
-import subprocess
-import tempfile
+import time
 import unittest
 from pathlib import Path
 
-from hosts import DAEMON, PORT, remote, wait_until
-from networked import NETWORK, skip, started
+from hosts import wait_until
+from networked import NETWORK, started
 from observing import EXAMPLES, HERE, SCRATCH, built
-from runs import Failure, mpirun, require_same, run, spans_of
-from same_as_serial import build
-from seams import bytes_per_step
+from runs import run, spans_of
 
-if not DAEMON.exists():
-    skip("scripts/install-remote has not been run")
-HOME, NEAR, FAR = (NETWORK.add(name) for name in ("home", "near", "far"))
+HOME, *OTHERS = (NETWORK.add(name) for name in ("home", "ash", "beech", "cedar", "elm"))
+SLOW, DOOMED = NETWORK.add("slow"), NETWORK.add("doomed")
+SLOW.throttle(megabits=2)
 PLUME = EXAMPLES / "plume.c"
-SERVE = EXAMPLES.parent / "scripts/serve-remote"
-CLOSED = "(has closed|can no longer|cannot be reached)"
-TUNNELLED = {"XMP_REMOTE_DEVICES": f"127.0.0.1:{PORT}"}
+SEAM = 64 * 64 * 4
+SETTINGS = {**NETWORK.settings(), "XMP_CPU_WORKERS": "1", "XMP_DEVICES": "none", "XMP_FALLBACK": "error"}
 
 
-def on_both(command, devices="basic", **settings):
-    with NEAR.serving(devices), FAR.serving(devices):
-        return run([*HOME.prefix, *command], {**remote(NEAR, FAR), "XMP_CPU_WORKERS": "1", **settings})
+def plume():
+    """It takes its steps from the environment."""
+    return built(PLUME, "-DN=64", "-DSTEPS=atoi(getenv(\"STEPS\"))", "-include", "stdlib.h")
 
 
-def with_serial_answer(source):
-    binary = Path(SCRATCH.name, source.stem)
-    build(source, Path(os.environ["XMPCC"]), binary, ["--no-cuda"])
-    return binary, json.loads(binary.with_suffix(".json").read_text())["expected"]
+def with_ranks(binary, lenders):
+    hosts = ",".join(host.name for host in (HOME, *lenders))
+    return [*HOME.prefix, "mpirun", "--bind-to", "none", "--host", hosts, "-x", "XMP_REMOTE_DEVICES=ranks", binary]
+
+
+def with_hosts(binary, lenders):
+    return [*HOME.prefix, "env", "XMP_REMOTE_DEVICES=" + ",".join(host.name for host in lenders), binary]
+
+
+def running(*names):
+    """The live processes of these names, with their hosts' networks."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if (folder / "exe").readlink().name in names:
+                found[int(folder.name)] = (folder / "ns/net").readlink()
+        except OSError:
+            pass
+    return found
 
 
 class Answers(unittest.TestCase):
-    def test_programs_print_their_serial_answers_without_mpirun(self):
-        examples = [PLUME, *(EXAMPLES / f"{name}.c" for name in ("nbody", "plasma", "tree_search"))]
-        for binary, expected in map(with_serial_answer, examples):
-            for devices, ratio in (("basic", "1"), ("cpu", "0.7")):
-                with self.subTest(binary.name, ratio=ratio):
-                    outcome = on_both([binary], devices, XMP_DEVICE_RATIO=ratio)
-                    require_same(expected, outcome.output)
-                    self.assertGreater(outcome.iterations["opencl"], outcome.iterations["cpu"])
+    def test_only_the_first_rank_runs_the_program(self):
+        library, binary = Path(SCRATCH.name, "libgreet.so"), Path(SCRATCH.name, "n=2 lent")
+        run(["g++", "-shared", "-fPIC", HERE / "lent/library.cpp", "-o", library])
+        sources = [HERE / "lent/main.cpp", HERE / "lent/square.cpp"]
+        run([os.environ["XMPCC"], "--no-cuda", "-O2", *sources, library, "-o", binary])
+        total = sum((1 + number % 3) * number**2 for number in range(1, 3001))
+        feed = ["sh", "-c", 'seq 3000 | "$@"', "feed"]
+        plainly = [*HOME.prefix, "sh", "-c", 'XMP_REMOTE_DEVICES=ash,beech exec "$0"', binary]
+        for command in (with_ranks(binary, OTHERS[:2]), plainly):
+            outcome = run([*feed, *command], {**SETTINGS, "XMP_DEVICE_RATIO": "0.6", "XMP_VERBOSE": "1"})
+            self.assertEqual(outcome.output, f"loaded\nconstructed\ngreeted\n{total}\n4999\ndestroyed\n")
+            self.assertEqual(outcome.iterations["remote"], 0.6 * (3000 + 5000))
+            self.assertRegex("\n".join(outcome.devices), "^1 CPU worker on ash\n1 CPU worker on beech$")
 
-    def test_a_local_device_works_beside_them(self):
-        binary, expected = with_serial_answer(PLUME)
-        trace = Path(SCRATCH.name, "trace.json")
-        local = {"XMP_DEVICES": "opencl", "POCL_DEVICES": "basic", "XMP_TRACE": str(trace)}
-        require_same(expected, on_both([binary], XMP_DEVICE_RATIO="0.8", **local).output)
-        workers = sorted({span["track"] for span in spans_of(trace) if span["cat"] == "loop"})
-        self.assertRegex("\n".join(workers), r"^CPU.*\nopencl:0 .*\nopencl:1 .* at near.*\nopencl:2 .* at far.*$")
-
-    def test_ranks_divide_the_devices_of_one_daemon(self):
-        binary, expected = with_serial_answer(EXAMPLES / "advection.c")
-        named = ",".join(f"near:{PORT}/{index}" for index in range(4))
-        outcome = on_both([*mpirun(2), binary], "cpu cpu cpu cpu", XMP_REMOTE_DEVICES=named, XMP_DEVICE_RATIO="1")
-        require_same(expected, outcome.output)
-        self.assertEqual(outcome.iterations["cpu"], 0)
-
-    def test_the_program_gets_all_of_its_input(self):
-        script = 'seq 20000 | "$0"'
-        outcome = on_both(["sh", "-c", script, built(HERE / "reader.c")], XMP_DEVICE_RATIO="1")
-        self.assertEqual(outcome.output, f"{20000 * 20001 // 2}\n")
+    def test_arrays_need_not_fit_in_the_first_ranks_memory(self):
+        """They take 216 MB. The limit is not enforced, but tells the runtime how much it may use."""
+        limited = ["sh", "-c", 'ulimit -m 40000; exec time -f "peak %M" "$0"', built(PLUME, "-DN=300")]
+        lent = with_ranks(limited[-1], OTHERS[:2])
+        launcher = lent[: lent.index("--host")]
+        command = [*launcher, "--host", "home", "-np", "1", *limited, ":", "--host", "ash,beech", limited[-1]]
+        settings = {**SETTINGS, "XMP_REMOTE_DEVICES": "ranks"}
+        outcome = run(command, settings)
+        self.assertEqual(outcome.output, run([limited[-1]]).output)
+        self.assertLess(int(outcome.errors.split("peak ")[1]), 80_000)
 
 
 class Traffic(unittest.TestCase):
-    def test_only_seams_travel(self):
+    def step_of(self, lenders):
+        """The report's bytes to lenders and between them, and all that the first rank's host sends and gets."""
+        figures = []
+        for steps in (20, 220):
+            before = HOME.traffic()
+            outcome = run(with_ranks(plume(), lenders), {**SETTINGS, "XMP_DEVICE_RATIO": "0.7", "STEPS": str(steps)})
+            through_home = outcome.moved("to_devices") + outcome.moved("from_devices")
+            figures.append([through_home, outcome.moved("between_devices"), HOME.traffic() - before])
+        return [(long - short) / 200 for short, long in zip(*figures, strict=True)]
+
+    def test_seams_go_from_lender_to_lender(self):
         """The wind blows one way, so one plane crosses each seam in a step."""
-        for ratio, seams in (("1", 1), ("0.7", 2)):
-            short, long = (on_both([built(PLUME, f"-DSTEPS={steps}")], XMP_DEVICE_RATIO=ratio) for steps in (4, 10))
-            self.assertEqual(bytes_per_step(short, long, 6), seams * 32 * 32 * 4)
+        one, four = self.step_of(OTHERS[:1]), self.step_of(OTHERS)
+        self.assertEqual((one[:2], four[:2]), ([SEAM, 0], [SEAM, 3 * SEAM]))
+        self.assertLess(max(one[2], four[2]), 1.1 * SEAM)
 
-    def test_a_seam_is_one_message_each_way_and_the_interior_does_not_wait_for_it(self):
+    def test_the_interior_does_not_wait_for_its_seam(self):
         trace = Path(SCRATCH.name, "trace.json")
-        slow = NETWORK.add("slow")
-        slow.throttle(megabits=2)
-        settings = {**remote(NEAR, slow), "XMP_DEVICE_RATIO": "1", "XMP_TRACE": str(trace)}
-        with NEAR.serving("cpu"), slow.serving("cpu"):
-            run([*HOME.prefix, built(HERE / "sweeps.c")], settings)
-        spans = spans_of(trace)
-        kernels = [span for span in spans if span["track"].startswith("opencl:1") and span["cat"] == "loop"][1:-1]
-        self.assertEqual([kernel["args"]["iterations"] for kernel in kernels], [7, 1] * 6)
-        downloads, uploads = (
-            [span for span in spans if span["track"] == track and span["ts"] < kernels[-1]["end"]]
-            for track in ("opencl:0 downloads", "opencl:1 uploads")
-        )
-        self.assertEqual((len(downloads), len(uploads)), (6, 6))
-        steps = list(zip(kernels[::2], uploads, kernels[1::2], strict=True))
-        self.assertTrue(all(seam["end"] <= edge["ts"] for _, seam, edge in steps))
-        self.assertTrue(any(interior["end"] < seam["end"] for interior, seam, _ in steps))
+        settings = {**SETTINGS, "XMP_DEVICE_RATIO": "1", "XMP_TRACE": str(trace)}
+        run(with_ranks(built(HERE / "sweeps.c"), [OTHERS[0], SLOW]), settings)
+        kernels = [span for span in spans_of(trace) if span["track"].startswith("remote:1 (")][1:-1]
+        self.assertEqual(sorted(kernel["args"]["iterations"] for kernel in kernels), [1] * 6 + [7] * 6)
+        # A seam takes 130 ms on this link.
+        interior, edge = ([each for each in kernels if each["args"]["iterations"] == count][-1] for count in (7, 1))
+        self.assertGreater(edge["ts"] - interior["end"], 50_000)
 
-    def test_a_device_that_does_not_pay_is_left_out(self):
-        crawling = NETWORK.add("crawling")
-        crawling.throttle(megabits=20)
-        with crawling.serving():
-            outcome = run([*HOME.prefix, built(PLUME, "-DN=64", "-DSTEPS=400")], remote(crawling))
-        self.assertLess(outcome.iterations["opencl"], 0.02 * outcome.iterations["cpu"])
+    def test_a_lender_that_does_not_pay_is_left_out(self):
+        outcome = run(with_ranks(plume(), [SLOW]), {**SETTINGS, "STEPS": "400"})
+        self.assertLess(outcome.iterations["remote"], 0.02 * outcome.iterations["cpu"])
 
 
 class Losses(unittest.TestCase):
-    def require_end(self, program, address, reason):
-        _, errors = program.communicate(timeout=10)
-        self.assertEqual(program.returncode, 1)
-        self.assertRegex(errors, f"error: XMP_REMOTE_DEVICES: the daemon at {address} {reason}")
+    def require_end(self, start, lose, message):
+        DOOMED.plug()
+        settings = {**SETTINGS, "XMP_VERBOSE": "1", "XMP_DEVICE_RATIO": "0.7", "XMP_REMOTE_TIMEOUT": "2"}
+        with started(start(plume(), [OTHERS[0], DOOMED]), {**settings, "STEPS": str(10**9)}) as job:
+            while "remote:1" not in (line := job.stderr.readline()):
+                self.assertTrue(line)
+            time.sleep(0.2)
+            lose()
+            self.assertNotEqual(job.wait(timeout=10), 0)
+            wait_until(lambda: not running("plume", "orted", "orterun"), "the job's processes to end")
+            self.assertRegex(job.stderr.read(), message)
 
-    @contextlib.contextmanager
-    def under_way(self, settings):
-        with started([*HOME.prefix, built(HERE / "endless.c")], {**settings, "XMP_DEVICE_RATIO": "1"}) as program:
-            self.assertTrue(program.stdout.readline())
-            yield program
+    def test_a_lender_that_dies(self):
+        def kill():
+            network = Path(f"/proc/{DOOMED.holder.pid}/ns/net").readlink()
+            (victim,) = (process for process, own in running("plume").items() if own == network)
+            os.kill(victim, signal.SIGKILL)
 
-    def test_at_the_start(self):
-        gone = NETWORK.add("gone")
-        gone.unplug()
-        cases = {
-            f"far:{PORT}": "cannot be reached: Connection refused",
-            f"gone:{PORT}": "cannot be reached",
-            f"near:{PORT}/3": "has no device 3",
-            f"near:{PORT + 1}": "must be named by its first port",
-        }
-        for device, reason in cases.items():
-            command, settings = [*HOME.prefix, built(PLUME)], {"XMP_REMOTE_DEVICES": device}
-            with self.subTest(device), NEAR.serving(), started(command, settings) as program:
-                self.require_end(program, device.split("/")[0], reason)
+        self.require_end(with_ranks, kill, "on node doomed exited")
+        self.require_end(with_hosts, kill, "no answer from .*doomed|on node doomed exited")
 
-    def test_a_port_that_leads_to_no_daemon(self):
-        for answer, reason in (("true", CLOSED), ("echo hello", "is some other service")):
-            impostor = FAR.running(["socat", f"TCP-LISTEN:{PORT},fork,reuseaddr", f"SYSTEM:{answer}"], PORT)
-            with self.subTest(answer), impostor, started([*HOME.prefix, built(PLUME)], remote(FAR)) as program:
-                self.require_end(program, f"far:{PORT}", reason)
+    def test_a_host_that_is_cut_off(self):
+        for start in (with_ranks, with_hosts):
+            self.require_end(start, DOOMED.unplug, "xmp: error: XMP_REMOTE_DEVICES: no answer from doomed;")
 
-    def test_a_daemon_that_is_killed_or_frozen(self):
-        for cause, reason in ((signal.SIGKILL, CLOSED), (signal.SIGSTOP, "has not answered")):
-            with self.subTest(cause), NEAR.serving(), FAR.serving() as daemon, self.under_way(remote(NEAR, FAR)) as job:
-                daemon.send_signal(cause)
-                self.require_end(job, f"far:{PORT}", reason)
-
-    def test_a_host_that_vanishes(self):
-        doomed = NETWORK.add("doomed")
-        with doomed.serving(), self.under_way(remote(doomed)) as program:
-            doomed.unplug()
-            self.require_end(program, f"doomed:{PORT}", "")
-
-    def test_a_program_that_waits_for_input(self):
-        command = [*HOME.prefix, built(HERE / "reader.c")]
-        with FAR.serving() as daemon, started(command, {**remote(FAR), "XMP_VERBOSE": "1"}, subprocess.PIPE) as program:
-            self.assertIn("devices: 1", program.stderr.readline())
-            daemon.kill()
-            program.wait(timeout=10)
-            self.require_end(program, f"far:{PORT}", CLOSED)
-
-    @contextlib.contextmanager
-    def behind_tunnels(self):
-        """A confined daemon, and the tunnel for its data."""
-        with contextlib.ExitStack() as servers:
-            folder = Path(servers.enter_context(tempfile.TemporaryDirectory()), "two words")
-            confined = servers.enter_context(FAR.running([SERVE, folder], None))
-            for port, name in enumerate(("commands", "data"), PORT):
-                wait_until((folder / name).exists, name)
-                ends = [f"TCP-LISTEN:{port},bind=127.0.0.1,fork,nodelay,reuseaddr", f"UNIX:{folder / name}"]
-                tunnel = servers.enter_context(HOME.running(["socat", "-t", "60", *ends], port))
-            yield confined, tunnel
-
-    def test_a_confined_daemon_serves_only_through_its_tunnel(self):
-        with self.behind_tunnels() as (confined, _), self.under_way(TUNNELLED) as program:
-            self.assertEqual(subprocess.check_output([*FAR.prefix, "ss", "-Hltn"]), b"")
-            confined.terminate()
-            self.require_end(program, f"127.0.0.1:{PORT}", "")
-
-    def test_one_connection_that_breaks(self):
-        with self.behind_tunnels() as (_, tunnel), self.under_way(TUNNELLED) as program:
-            # The tunnel has a process for each connection, of which the client's is the oldest.
-            children = Path(f"/proc/{tunnel.pid}/task/{tunnel.pid}/children").read_text().split()
-            os.kill(min(map(int, children)), signal.SIGKILL)
-            self.require_end(program, f"127.0.0.1:{PORT}", "has closed")
-
-    def test_a_tunnel_for_data_that_freezes(self):
-        with self.behind_tunnels() as (_, tunnel), self.under_way(TUNNELLED) as program:
-            tunnel.send_signal(signal.SIGSTOP)
-            self.require_end(program, f"127.0.0.1:{PORT}", "has not answered")
-
-    def test_the_sockets_replace_no_file(self):
-        kept = Path(SCRATCH.name, "data")
-        kept.write_text("results")
-        self.assertRaisesRegex(Failure, "is in the way", run, [*FAR.prefix, SERVE, SCRATCH.name])
-        self.assertEqual(kept.read_text(), "results")
+    def test_a_host_that_cannot_be_reached(self):
+        with started([*HOME.prefix, plume()], {**SETTINGS, "XMP_REMOTE_DEVICES": "nowhere"}) as job:
+            self.assertNotEqual(job.wait(timeout=30), 0)
+            self.assertRegex(job.stderr.read(), "xmp: error: XMP_REMOTE_DEVICES: MPI could not start .* on nowhere")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,4 @@
-"""Several hosts on this machine, on a network of their own that has no way out.
-
-PoCL's daemon runs whatever it is sent and listens on every interface, so it is started nowhere else.
-"""
+"""Several hosts on this machine, on a network of their own that has no way out."""
 
 from __future__ import annotations
 
@@ -9,21 +6,15 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Callable, Iterator, Sequence
+from typing import Callable
 
 from runs import Failure, Settings, run
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "xmpdev")
-DAEMON = CACHE / "remote/bin/pocld"
-PORT = 10998
 NETWORK = "10.77.0"
 # What runs under this is the first process of its namespace, and all that it starts ends with it.
 ISOLATED = ["unshare", "--user", "--map-root-user", "--net", "--mount-proc", "--pid", "--fork", "--kill-child"]
-
-Command = Sequence["str | Path"]
-Process = subprocess.Popen[bytes]
 
 
 def can_isolate() -> bool:
@@ -48,27 +39,18 @@ class Host:
         self.holder.stdout.close()
         self.prefix = ["nsenter", "--target", str(self.holder.pid), "--net", "--uts"]
         run(["ip", "link", "add", self.cable, "type", "veth", "peer", "name", "eth0", "netns", str(self.holder.pid)])
-        run(["ip", "link", "set", self.cable, "master", "switch", "up"])
+        self.plug()
         for command in (f"address add {self.address}/24 dev eth0", "link set eth0 up", "link set lo up"):
             run([*self.prefix, "ip", *command.split()])
 
-    @contextmanager
-    def running(self, command: Command, port: int | None, settings: Settings | None = None) -> Iterator[Process]:
-        """A server, from when it listens."""
-        environment = {**os.environ, **(settings or {})}
-        with subprocess.Popen([*self.prefix, *command], env=environment, stdin=subprocess.DEVNULL) as server:
-            try:
-                if port is not None:
-                    listeners = [*self.prefix, "ss", "-Hltn", f"sport = :{port}"]
-                    wait_until(lambda: bool(run(listeners).output), f"port {port} of {self.name}")
-                yield server
-            finally:
-                server.kill()
+    def traffic(self) -> int:
+        """The bytes that it has sent and received."""
+        line = next(line for line in Path("/proc/net/dev").read_text().splitlines() if f"{self.cable}:" in line)
+        counts = line.split(":")[1].split()
+        return int(counts[0]) + int(counts[8])
 
-    def serving(self, devices: str = "basic", under: Command = ()) -> AbstractContextManager[Process]:
-        """A daemon with these devices of PoCL's. Use one for each run, since it takes seconds to get over a client."""
-        settings = {"POCL_DEVICES": devices, "POCL_WORK_GROUP_SPECIALIZATION": "0"}
-        return self.running([*under, DAEMON, "--address", self.address, "--port", str(PORT)], PORT + 1, settings)
+    def plug(self) -> None:
+        run(["ip", "link", "set", self.cable, "master", "switch", "up"])
 
     def unplug(self) -> None:
         """Its packets vanish, and nobody is told."""
@@ -99,15 +81,10 @@ class Network:
             names.write(f"{host.address} {name}\n")
         return host
 
-    def launcher(self) -> list[str]:
-        """The options that let mpirun reach the hosts, as it would by ssh."""
+    def settings(self) -> Settings:
+        """Those that let MPI reach the hosts, as it would by ssh."""
         cases = "".join(f'{host.name}) shift; exec {" ".join(host.prefix)} sh -c "$*";;\n' for host in self.hosts)
         agent = Path("/run/enter-host")
         agent.write_text(f'#!/bin/sh\ncase "$1" in\n{cases}esac\nexit 255\n')
         agent.chmod(0o755)
-        return ["--mca", "plm_rsh_agent", str(agent)]
-
-
-def remote(*hosts: Host) -> Settings:
-    """The settings for the first device of each one's daemon."""
-    return {"XMP_REMOTE_DEVICES": ",".join(f"{host.name}:{PORT}" for host in hosts), "XMP_FALLBACK": "error"}
+        return {"OMPI_MCA_plm_rsh_agent": str(agent), "OMPI_MCA_btl": "self,tcp"}

@@ -41,7 +41,7 @@ class Outcome:
     @property
     def iterations(self) -> dict[str, int]:
         loops = self.report["loops"]
-        return {kind: sum(loop["iterations"][kind] for loop in loops) for kind in ("cpu", "cuda", "opencl")}
+        return {kind: sum(loop["iterations"][kind] for loop in loops) for kind in ("cpu", "cuda", "opencl", "remote")}
 
     def moved(self, kind: str, name: str | None = None) -> int:
         """The report's bytes of one kind, for the arrays of one name or for all."""
@@ -66,6 +66,7 @@ def mix(name: str, kind: str = "opencl") -> Settings:
         "hybrid": {"XMP_DEVICES": kind, "XMP_DEVICE_RATIO": "0.6"},
         "auto": {"XMP_DEVICES": kind},
         "two-devices": {"XMP_DEVICES": f"{kind}:0,{kind}:1", "XMP_DEVICE_RATIO": "0.7", "POCL_DEVICES": "basic basic"},
+        "lenders": {"XMP_DEVICES": kind, "XMP_DEVICE_RATIO": "0.8", "XMP_REMOTE_DEVICES": "ranks"},
     }
     return {"POCL_DEVICES": "basic", "XMP_FALLBACK": "error", "XMP_HISTORY": "0", **mixes[name]}
 

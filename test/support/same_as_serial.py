@@ -2,6 +2,7 @@
 
 A program is a source file or a folder of them. In its first comment, `ranks: 2 4` replaces the rank
 counts, `xmpcc: --option` adds an option, and `self-checking` marks one with no serial meaning, which must print `ok`.
+One that does not use the ranks itself also runs with lenders, wherever it runs on both the CPU and a device.
 """
 
 from __future__ import annotations
@@ -44,6 +45,7 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
         "ranks": ranks and ranks[1].split(),
         "splits_itself": splits_itself,
         "offloads": offloads,
+        "uses_ranks": any(re.search(r"xmp nodes|MPI_Init|\]:\[", source.read_text()) for source in sources),
         "is_checked": "--check" in flags,
         "was_warned": "[-Wxmp-" in warnings,
     }
@@ -56,7 +58,7 @@ def check_run(binary: Path, launcher: Sequence[str], name: str, kind: str, limit
     fallback = "warn" if facts["was_warned"] else "error"
     outcome = run([*launcher, binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind), "XMP_FALLBACK": fallback}, limit)
     require_same(facts["expected"], outcome.output)
-    took_part = (outcome.iterations["cpu"] > 0, outcome.iterations[kind] > 0)
+    took_part = (outcome.iterations["cpu"] > 0, outcome.iterations["remote" if name == "lenders" else kind] > 0)
     may_leave_out = name == "auto" or (facts["splits_itself"] and name not in ("cpu", "device"))
     may_leave_out |= facts["is_checked"]
     if facts["offloads"] and not may_leave_out and took_part != (name != "device", name != "cpu"):
@@ -65,12 +67,15 @@ def check_run(binary: Path, launcher: Sequence[str], name: str, kind: str, limit
 
 def check(binary: Path, ranks: Sequence[str], mixes: Sequence[str], kind: str = "opencl") -> None:
     facts = json.loads(binary.with_suffix(".json").read_text())
-    for count in facts["ranks"] or ranks:
-        for name in mixes if facts["offloads"] else ["cpu"]:
-            try:
-                check_run(binary, mpirun(int(count)), name, kind)
-            except Failure as failure:
-                raise Failure(f"{binary.name} on {count} ranks, {name}: {failure}") from failure
+    runs = [(count, name) for count in facts["ranks"] or ranks for name in (mixes if facts["offloads"] else ["cpu"])]
+    # Each of two lenders offers its CPU workers and a device.
+    if facts["offloads"] and not facts["uses_ranks"] and "hybrid" in mixes:
+        runs.append(("3", "lenders"))
+    for count, name in runs:
+        try:
+            check_run(binary, mpirun(int(count)), name, kind)
+        except Failure as failure:
+            raise Failure(f"{binary.name} on {count} ranks, {name}: {failure}") from failure
 
 
 def main() -> None:

@@ -28,11 +28,12 @@ TEST(Settings, ASwitchIsNoPath) {
   }
 }
 
-TEST(Settings, NameRemoteDevices) {
-  EXPECT_EQ(parseSettings({{"XMP_REMOTE_DEVICES", "gpu-1.lab:10998,10.0.0.2:7/3,10.0.0.2:7"}}).remoteDevices,
-            (std::vector<RemoteDevice>{{"gpu-1.lab", 10998, 0}, {"10.0.0.2", 7, 3}, {"10.0.0.2", 7, 0}}));
-  for (const char* bad :
-       {"a", "a:", ":1", "a:0", "a:65535", "a:1/", "a:1/x", "a/1:2", "a:1,", "a:1,a:1/0", "a b:1", "::1:5"})
+TEST(Settings, NameLenders) {
+  EXPECT_EQ(parseSettings({{"XMP_REMOTE_DEVICES", "gpu-1.lab,10.0.0.2"}}).remote.hosts,
+            (std::vector<std::string>{"gpu-1.lab", "10.0.0.2"}));
+  EXPECT_TRUE(parseSettings({{"XMP_REMOTE_DEVICES", "ranks"}}).remote.ranks);
+  EXPECT_FALSE(parseSettings({{"XMP_REMOTE_DEVICES", "none"}}).remote.isGiven());
+  for (const char* bad : {"a:10998", "a,", ",a", "a b", "a/1", "a;b", "-oProxyCommand"})
     EXPECT_THROW(parseSettings({{"XMP_REMOTE_DEVICES", bad}}), BadSetting) << bad;
 }
 

@@ -1,6 +1,7 @@
 // What stands around a general kernel's iteration on a device.
 #include "general/device/body.h"
 #include "general/routines.h"
+#include "support/cuda.h"
 
 namespace xmp::general {
 namespace {
@@ -39,6 +40,29 @@ constexpr const char* kOpenClStart = R"(// A general kernel for OpenCL, generate
 #define ADD_64(target, value) atom_add((volatile __global ulong*)(target), value)
 #define EXCHANGE_32(target, old, value) atomic_cmpxchg((volatile __global unsigned*)(target), (unsigned)(old), (unsigned)(value))
 #define EXCHANGE_64(target, old, value) atom_cmpxchg((volatile __global ulong*)(target), old, value)
+)";
+
+constexpr const char* kCpuStart = R"(
+// The kernel for a lender's CPU workers, whose pointers are the addresses of another process.
+#define XMP_DEVICE
+#define GLOBAL
+#define FUNCTION static inline
+#define THREAD own_thread
+#define THREADS all_threads
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+#define FLOAT_BITS(x) __builtin_bit_cast(unsigned, (float)(x))
+#define BITS_FLOAT(x) __builtin_bit_cast(float, (unsigned)(x))
+#define DOUBLE_BITS(x) __builtin_bit_cast(unsigned long, (double)(x))
+#define BITS_DOUBLE(x) __builtin_bit_cast(double, (unsigned long)(x))
+#define COUNT_ONES __builtin_popcountl
+#define ADD_32(target, value) __atomic_fetch_add((unsigned*)(target), value, __ATOMIC_RELAXED)
+#define ADD_64(target, value) __atomic_fetch_add((unsigned long*)(target), value, __ATOMIC_RELAXED)
+#define EXCHANGE_32(target, old, value) __sync_val_compare_and_swap((unsigned*)(target), old, value)
+#define EXCHANGE_64(target, old, value) __sync_val_compare_and_swap((unsigned long*)(target), old, value)
+#define MATH(name) FUNCTION auto name(auto x, auto... more) { \
+  if constexpr (sizeof x == 4) return __builtin_##name##f(x, more...); else return __builtin_##name(x, more...); }
+static thread_local long own_thread, all_threads;
 )";
 
 constexpr const char* kSupport = R"(
@@ -140,7 +164,7 @@ FUNCTION void gather(GLOBAL Word* header, GLOBAL char* slots, GLOBAL char* resul
   *(GLOBAL AnyWord*)(results + words[{failureWord}]) = earliest[0];
 }}
 
-{start} {{
+{start}
   if (earlier != 0) gather((GLOBAL Word*)array0, array1, result0);
   if (first < end) iterate((GLOBAL Word*)array0, array1 + THREAD * ((GLOBAL Word*)array0)[SLOT_BYTES], first, end);
 }}
@@ -200,9 +224,14 @@ std::string constants() {
   return text;
 }
 
-}  // namespace
-
-std::string deviceSourceOf(const Outline& outline, const DeviceBody& body, bool isCuda) {
+/// Up to the body of the kernel's function.
+std::string startOf(const Outline& outline, DeviceKind kind) {
+  if (kind == DeviceKind::Cpu)
+    return fmt::format(
+        "extern \"C\" void {}_threaded(char* array0, char* array1, char* result0, long first, long end, long "
+        "earlier, long thread, long threads) {{\n  THREAD = thread, THREADS = threads;",
+        outline.symbol);
+  const bool isCuda = kind == DeviceKind::Cuda;
   std::vector<std::string> parameters;
   // These all start their buffers, or are not used.
   for (size_t number = 0; number < outline.reductions.size() + 3; ++number) {
@@ -210,27 +239,33 @@ std::string deviceSourceOf(const Outline& outline, const DeviceBody& body, bool 
         number < 2 ? fmt::format("array{}", number) : fmt::format("result{}", number - 2);
     parameters.push_back(isCuda ? "char* " + name : fmt::format("__global char* {0}, long {0}_offset", name));
   }
-  const std::string signature =
-      fmt::format("{}({}, long first, long end, long earlier)", outline.symbol, fmt::join(parameters, ", "));
+  return fmt::format("{} {}({}, long first, long end, long earlier) {{",
+                     isCuda ? fmt::format("static __global__ void __launch_bounds__({}, 1)", kGroupThreads)
+                            : "__kernel void",
+                     outline.symbol, fmt::join(parameters, ", "));
+}
+
+}  // namespace
+
+std::string deviceSourceOf(const Outline& outline, const DeviceBody& body, DeviceKind kind) {
   std::string folds;
   long word = XMP_RT_WORD_REDUCTIONS;
   for (const Outline::Reduction& reduction : outline.reductions)
     folds += foldOf(reduction, std::exchange(word, word + 2));
   const std::string kernel = fmt::format(
       kKernel, fmt::arg("lasting", body.lasting), fmt::arg("statements", body.statements),
-      fmt::arg("folds", folds), fmt::arg("failureWord", word),
-      fmt::arg("start",
-               (isCuda ? fmt::format("static __global__ void __launch_bounds__({}, 1) ", kGroupThreads)
-                       : "__kernel void ") +
-                   signature));
+      fmt::arg("folds", folds), fmt::arg("failureWord", word), fmt::arg("start", startOf(outline, kind)));
   // Compilers take minutes over a kernel that keeps many ranges in registers.
   constexpr long kMostRanges = 16;
   const std::string support =
       fmt::format("{}#define SEARCH {}\n{}", constants(),
                   llvm::count(body.lasting, '\n') > kMostRanges ? "__attribute__((noinline))" : "", kSupport);
-  if (!isCuda) return kOpenClStart + support + kernel;
-  return kCudaStart + support + kernel +
-         fmt::format("extern \"C\" const void* const {0}_cuda = (const void*){0};\n", outline.symbol);
+  if (kind == DeviceKind::OpenCl) return kOpenClStart + support + kernel;
+  if (kind == DeviceKind::Cuda)
+    return kCudaStart + (kCudaConstructorMark + support) + kernel + cudaEntryOf(outline.symbol);
+  std::string math;
+  for (const llvm::StringRef name : deviceMathNames()) math += fmt::format("MATH({}) ", name.str());
+  return kCpuStart + math + "\n" + support + kernel;
 }
 
 }  // namespace xmp::general

@@ -7,6 +7,7 @@
 #include <list>
 
 #include "abi/interposed/interposing.h"
+#include "abi/lending.h"
 #include "memory/blocks/blocks.h"
 
 namespace xmp::interposed {
@@ -293,6 +294,9 @@ int forward(Routine next, const void* caller, const MpiArguments& arguments, con
   if (!blocks::isActive() || isNested || thisThread.isInRuntime() || !Process::hasStarted() ||
       isOwnCode(caller))
     return std::apply(next, arguments);
+  // A library may use MPI without starting it.
+  if constexpr (!(std::is_same_v<Steps, Probe> || ...))
+    lending::refuse(Process::get().settings, nullptr, "calls MPI");
   MpiCall call{Process::get().workers, arguments};
   std::list<Protection::InUse> inUse;
   (steps.before(call), ...);

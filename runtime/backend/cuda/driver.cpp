@@ -44,7 +44,7 @@ class CudaDriver : public Driver {
                                                       : call.pool.buffer + call.pool.offset;
     if (call.kernel->task_words != 0) arguments.insert(arguments.end(), {&domains, &pool});
     const auto& [threads, groups] = call.grid;
-    return errorOf(cudaLaunchKernel(*call.kernel->cuda, dim3(groups[0], groups[1]),
+    return errorOf(cudaLaunchKernel(call.kernel->cuda[kCudaFunction], dim3(groups[0], groups[1]),
                                     dim3(threads[0], threads[1]), const_cast<void**>(arguments.data()), 0,
                                     queueOf(Stream::Kernels).stream));
   }
@@ -137,7 +137,8 @@ class CudaDriver : public Driver {
     int multiprocessors = 1;
     int groups = 1;
     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device_);
-    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&groups, *kernel.cuda, kernel.group_threads, 0);
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&groups, kernel.cuda[kCudaFunction], kernel.group_threads,
+                                                  0);
     return {{kernel.group_threads, 1}, {multiprocessors * std::max(groups, 1), 1}};
   }
 

@@ -6,7 +6,6 @@
 
 #include "backend/discovery.h"
 #include "backend/opencl_info.h"
-#include "backend/remote/session.h"
 #include "base/messages.h"
 
 namespace xmp {
@@ -17,19 +16,10 @@ class OpenClDriver : public Driver {
   explicit OpenClDriver(int device) : number_(device) {
     starpu_opencl_get_device(device, &id_);
     starpu_opencl_get_context(device, &context_);
-    starpu_opencl_get_queue(device, &queueOf(Stream::Kernels).turns.emplace_back());
-    for (const Stream stream : {Stream::Uploads, Stream::Downloads, Stream::Housekeeping}) addQueue(stream);
+    starpu_opencl_get_queue(device, &queueOf(Stream::Kernels).handle);
+    for (const Stream stream : {Stream::Uploads, Stream::Downloads, Stream::Housekeeping})
+      queueOf(stream).handle = makeQueue();
     isCpu_ = isCpu(id_);
-  }
-  /// A remote queue sends a command only once the last has been answered, so transfers take turns among
-  /// several.
-  OpenClDriver(int device, Session& remote)
-      : number_(device), id_(remote.device()), context_(remote.context()), remote_(&remote) {
-    constexpr int kTurns = 4;
-    addQueue(Stream::Kernels);
-    addQueue(Stream::Housekeeping);
-    for (int turn = 0; turn < kTurns; ++turn)
-      for (const Stream stream : {Stream::Uploads, Stream::Downloads}) addQueue(stream);
   }
 
   std::string build(const xmp_rt_kernel& kernel) override {
@@ -39,7 +29,6 @@ class OpenClDriver : public Driver {
     // The fault may lie in another of the file's kernels.
     if (program.handle == nullptr)
       program = compile(kernel.opencl, fmt::format(" -DXMP_ALONE -DXMP_WITH_{}", kernel.name));
-    if (remote_ != nullptr) remote_->requireConnected();
     if (program.handle == nullptr) return program.error;
     cl_kernel handle = kernels_[&kernel] = clCreateKernel(program.handle, kernel.name, nullptr);
     size_t mostThreads = 0;
@@ -88,18 +77,13 @@ class OpenClDriver : public Driver {
   }
 
   std::string transfer(Stream stream, const Transfer& transfer) override {
-    const Index most = remote_ != nullptr ? Session::kLargestMessage : transfer.bytes;
-    std::string error;
-    for (Index done = 0; done < transfer.bytes && error.empty(); done += most)
-      error = enqueue(stream, [&](cl_command_queue queue, cl_event* event) {
-        const auto give = [&](auto command) {
-          return command(queue, std::bit_cast<cl_mem>(transfer.there.buffer), CL_FALSE,
-                         transfer.there.offset + done, std::min(transfer.bytes - done, most),
-                         static_cast<char*>(transfer.host) + done, 0, nullptr, event);
-        };
-        return transfer.isUpload ? give(clEnqueueWriteBuffer) : give(clEnqueueReadBuffer);
-      });
-    return error;
+    return enqueue(stream, [&](cl_command_queue queue, cl_event* event) {
+      const auto give = [&](auto command) {
+        return command(queue, std::bit_cast<cl_mem>(transfer.there.buffer), CL_FALSE, transfer.there.offset,
+                       transfer.bytes, transfer.host, 0, nullptr, event);
+      };
+      return transfer.isUpload ? give(clEnqueueWriteBuffer) : give(clEnqueueReadBuffer);
+    });
   }
 
   std::string copy(Stream stream, std::span<const BlockCopy> blocks) override {
@@ -125,16 +109,10 @@ class OpenClDriver : public Driver {
     return "";
   }
 
-  bool keepsOrder(Stream stream) const override {
-    return Driver::keepsOrder(stream) && queues_[static_cast<int>(stream)].turns.size() == 1;
-  }
-
   std::string mark(Stream stream) override {
     Queue& queue = queueOf(stream);
     queue.commands.back().isMarked = true;
-    cl_int status = CL_SUCCESS;
-    for (cl_command_queue each : queue.turns) status = std::min(status, clFlush(each));
-    return errorOf(status);
+    return errorOf(clFlush(queue.handle));
   }
 
   std::optional<std::string> passMark(Stream stream) override {
@@ -144,7 +122,7 @@ class OpenClDriver : public Driver {
       cl_int status = CL_COMPLETE;
       clGetEventInfo(oldest.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
       if (status > CL_COMPLETE) return std::nullopt;
-      std::string error = remote_ != nullptr ? remote_->outcomeOf(status, oldest.event) : errorOf(status);
+      std::string error = errorOf(status);
       clReleaseEvent(oldest.event);
       commands.pop_front();
       if (oldest.isMarked || !error.empty()) return error;
@@ -153,7 +131,7 @@ class OpenClDriver : public Driver {
 
   /// A GPU's driver may take milliseconds to call back. Polling a CPU would take a core from its kernels.
   bool notifyAtMark(Stream stream, const std::function<void()>& notify) override {
-    if (remote_ == nullptr && !isCpu_) return false;
+    if (!isCpu_) return false;
     Command& oldest = queueOf(stream).commands.front();
     const auto callBack = [](cl_event, cl_int, void* given) {
       (*static_cast<std::function<void()>*>(given))();
@@ -170,10 +148,10 @@ class OpenClDriver : public Driver {
     // A device finds out only at a buffer's first use that it has no room.
     const char any = 0;
     cl_event event = nullptr;
-    cl_int status = clEnqueueWriteBuffer(queueOf(Stream::Housekeeping).turns.front(), buffer, CL_FALSE, 0, 1,
-                                         &any, 0, nullptr, &event);
+    cl_int status = clEnqueueWriteBuffer(queueOf(Stream::Housekeeping).handle, buffer, CL_FALSE, 0, 1, &any,
+                                         0, nullptr, &event);
     if (status == CL_SUCCESS) status = clWaitForEvents(1, &event);
-    const bool fits = (remote_ != nullptr ? remote_->outcomeOf(status, event) : errorOf(status)).empty();
+    const bool fits = status == CL_SUCCESS;
     if (event != nullptr) clReleaseEvent(event);
     if (!fits) clReleaseMemObject(buffer);
     return fits ? std::bit_cast<uintptr_t>(buffer) : 0;
@@ -186,7 +164,7 @@ class OpenClDriver : public Driver {
       locator_ = clCreateKernel(compile(source, "").handle, "locate", nullptr);
       located_ = allocate(sizeof(cl_ulong));
     }
-    cl_command_queue queue = queueOf(Stream::Housekeeping).turns.front();
+    cl_command_queue queue = queueOf(Stream::Housekeeping).handle;
     const size_t one = 1;
     cl_ulong address = 0;
     if (clSetKernelArg(locator_, 0, sizeof buffer, &buffer) != CL_SUCCESS ||
@@ -200,11 +178,10 @@ class OpenClDriver : public Driver {
   void free(uintptr_t buffer, Index /*bytes*/) override { clReleaseMemObject(std::bit_cast<cl_mem>(buffer)); }
 
   void* allocatePinned(Index bytes) override {
-    if (remote_ != nullptr) return nullptr;
     cl_mem buffer = clCreateBuffer(context_, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr);
     return buffer == nullptr
                ? nullptr
-               : clEnqueueMapBuffer(queueOf(Stream::Housekeeping).turns.front(), buffer, CL_TRUE,
+               : clEnqueueMapBuffer(queueOf(Stream::Housekeeping).handle, buffer, CL_TRUE,
                                     CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr);
   }
 
@@ -213,8 +190,6 @@ class OpenClDriver : public Driver {
     std::array<size_t, 3> threads{};
     clGetKernelWorkGroupInfo(kernels_.at(&kernel), id_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof threads,
                              threads.data(), nullptr);
-    // PoCL's remote driver does not tell what steal/dialects.h has chosen.
-    if (remote_ != nullptr) threads[0] = isCpu(id_) ? 1 : 32;
     if (kernel.task_words == 0) threads[0] = kernel.group_threads;
     const Index units = deviceInfo<cl_uint>(id_, CL_DEVICE_MAX_COMPUTE_UNITS);
     return {{static_cast<Index>(threads[0]), 1}, {units * (isCpu(id_) ? 1 : kGroupsOfGpuUnit), 1}};
@@ -231,7 +206,7 @@ class OpenClDriver : public Driver {
     bool isMarked = false, notifies = false;
   };
   struct Queue {
-    std::vector<cl_command_queue> turns;  ///< The first is next.
+    cl_command_queue handle = nullptr;
     std::deque<Command> commands;
   };
   struct Program {
@@ -264,36 +239,29 @@ class OpenClDriver : public Driver {
   Queue& queueOf(Stream stream) { return queues_[static_cast<int>(stream)]; }
 
   cl_command_queue makeQueue() const {
-    cl_command_queue queue =
-        clCreateCommandQueue(context_, id_, remote_ != nullptr ? CL_QUEUE_PROFILING_ENABLE : 0, nullptr);
-    if (remote_ != nullptr) remote_->requireConnected();
+    cl_command_queue queue = clCreateCommandQueue(context_, id_, 0, nullptr);
     if (queue == nullptr) fail(nullptr, "the device opencl:{} has no command queue to give", number_);
     return queue;
   }
-  void addQueue(Stream stream) { queueOf(stream).turns.push_back(makeQueue()); }
 
   /// `give` enqueues one command, with its event.
   template <class Give>
   std::string enqueue(Stream stream, const Give& give) {
     Queue& queue = queueOf(stream);
     cl_event event = nullptr;
-    const cl_int status = give(queue.turns.front(), &event);
+    const cl_int status = give(queue.handle, &event);
     if (status == CL_SUCCESS) queue.commands.push_back({event});
-    std::ranges::rotate(queue.turns, queue.turns.begin() + 1);
     return errorOf(status);
   }
 
-  std::string errorOf(cl_int status) const {
-    if (status == CL_SUCCESS) return "";
-    if (remote_ != nullptr) remote_->requireConnected();
-    return starpu_opencl_error_string(status);
+  static std::string errorOf(cl_int status) {
+    return status == CL_SUCCESS ? "" : starpu_opencl_error_string(status);
   }
 
   int number_;
   cl_device_id id_ = nullptr;
   cl_context context_ = nullptr;
   bool isCpu_ = false;
-  Session* remote_ = nullptr;
   std::array<Queue, kStreams> queues_;
   cl_kernel locator_ = nullptr;
   uintptr_t located_ = 0;
@@ -346,22 +314,6 @@ void addOpenClDevices(std::vector<Device>& devices) {
     for (cl_device_id id : ids)
       if (id != nullptr && index < STARPU_MAXOPENCLDEVS) devices.push_back(describe(id, index++));
   }
-}
-
-std::vector<Device> connectRemoteDevices(std::span<const RemoteDevice> named, int index) {
-  std::vector<Device> devices;
-  for (const std::shared_ptr<Session>& session : Session::open(named)) {
-    Device device = describe(session->device(), index);
-    device.name += " at " + named[devices.size()].address();
-    device.mapping = HostMapping::None;
-    device.makeDriver = [number = index++, session] {
-      return std::make_unique<OpenClDriver>(number, *session);
-    };
-    device.pciAddress.clear();
-    device.isRemote = true;
-    devices.push_back(std::move(device));
-  }
-  return devices;
 }
 
 }  // namespace xmp

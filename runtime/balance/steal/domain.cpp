@@ -25,7 +25,7 @@ Domain::Domain(DomainShape shape, DomainTerms terms, Index spareBytes)
   domain.span = terms.span;
   domain.rounds = XMP_RT_FAR;
   domain.patience = terms.patience;
-  domain.owner = addressesOf(this, 0).begin;
+  domain.owner = spareBytes < 0 ? 0 : addressesOf(this, 0).begin;
   Index stack = shape.bytes();
   for (xmp_group& group : std::span(xmp_groups(&domain), shape.groups)) {
     group.stack = stack -= shape.capacity * shape.taskBytes();
@@ -61,7 +61,8 @@ bool Domain::grow(xmp_group& group) {
 }  // namespace xmp
 
 int xmp_rt_grow_stack(xmp_domain* domain, xmp_group* group) {
-  return std::bit_cast<xmp::Domain*>(domain->owner)->grow(*group) ? 1 : 0;
+  // A lender's CPU workers have a device's domain.
+  return domain->owner != 0 && std::bit_cast<xmp::Domain*>(domain->owner)->grow(*group) ? 1 : 0;
 }
 
 void xmp_rt_yield() { std::this_thread::yield(); }

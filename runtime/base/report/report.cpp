@@ -7,8 +7,8 @@
 namespace xmp {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTotals, iterations, tasks, steals, stealsAcross, launches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, cuda, opencl, callsInOrder,
-                                   callsWithOpenMp, stealing, workers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopTotals, calls, seconds, cpu, onDevices, callsInOrder, callsWithOpenMp,
+                                   stealing, workers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Traffic, toDevices, fromDevices, betweenDevices, mpi)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostTraffic, fetched, outdated)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, loops, arrays, hostCode, waits)
@@ -60,8 +60,7 @@ LoopTotals& LoopTotals::operator+=(const LoopTotals& other) {
   calls += other.calls;
   seconds += other.seconds;
   cpu += other.cpu;
-  cuda += other.cuda;
-  opencl += other.opencl;
+  for (size_t kind = 0; kind < onDevices.size(); ++kind) onDevices[kind] += other.onDevices[kind];
   callsInOrder += other.callsInOrder;
   callsWithOpenMp += other.callsWithOpenMp;
   stealing.insert(other.stealing.begin(), other.stealing.end());
@@ -104,13 +103,15 @@ std::string formatJson(const std::vector<Report>& ranks) {
         {{"function", function}, {"fetched", traffic.fetched}, {"outdated", traffic.outdated}});
   Json loops = Json::array();
   for (const auto& [place, loop] : total.loops) {
-    loops.push_back({{"file", place.first},
-                     {"line", place.second},
-                     {"calls", loop.calls},
-                     {"calls_in_order", loop.callsInOrder},
-                     {"calls_with_openmp", loop.callsWithOpenMp},
-                     {"seconds", loop.seconds},
-                     {"iterations", {{"cpu", loop.cpu}, {"cuda", loop.cuda}, {"opencl", loop.opencl}}}});
+    const auto [cuda, opencl, remote] = loop.onDevices;
+    loops.push_back(
+        {{"file", place.first},
+         {"line", place.second},
+         {"calls", loop.calls},
+         {"calls_in_order", loop.callsInOrder},
+         {"calls_with_openmp", loop.callsWithOpenMp},
+         {"seconds", loop.seconds},
+         {"iterations", {{"cpu", loop.cpu}, {"cuda", cuda}, {"opencl", opencl}, {"remote", remote}}}});
     if (!loop.workers.empty()) loops.back()["stealing"] = fmt::format("{}", fmt::join(loop.stealing, "; "));
     for (const auto& [name, each] : loop.workers)
       loops.back()["workers"].push_back({{"worker", spelled(name)},
@@ -131,17 +132,22 @@ std::string formatJson(const std::vector<Report>& ranks) {
 
 std::string formatTable(const std::vector<Report>& ranks) {
   constexpr size_t kMostRanksListed = 8;
-  std::string table = fmt::format("{:>5} {:>8} {:>10} {:>12} {:>12} {:>12}  {}\n", "rank", "calls", "seconds",
-                                  "cpu", "cuda", "opencl", "loop");
   const Report all = sum(ranks);
+  const bool hasLenders =
+      std::ranges::any_of(all.loops, [](const auto& each) { return each.second.onDevices[2] > 0; });
+  const auto remoteCell = [&](const auto& value) { return hasLenders ? fmt::format(" {:>12}", value) : ""; };
+  std::string table = fmt::format("{:>5} {:>8} {:>10} {:>12} {:>12} {:>12}{}  {}\n", "rank", "calls",
+                                  "seconds", "cpu", "cuda", "opencl", remoteCell("remote"), "loop");
   for (const auto& total : all.loops) {
     const auto& place = total.first;
     const auto addRow = [&](const std::string& rank, const LoopTotals& loop) {
-      table += fmt::format("{:>5} {:>8} {:>10.4f} {:>12} {:>12} {:>12}  {}:{}{}\n", rank, loop.calls,
-                           loop.seconds, loop.cpu, loop.cuda, loop.opencl, place.first, place.second,
-                           loop.callsInOrder > 0      ? fmt::format(" ({} in order)", loop.callsInOrder)
-                           : loop.callsWithOpenMp > 0 ? fmt::format(" ({} with OpenMP)", loop.callsWithOpenMp)
-                                                      : "");
+      const auto [cuda, opencl, remote] = loop.onDevices;
+      table +=
+          fmt::format("{:>5} {:>8} {:>10.4f} {:>12} {:>12} {:>12}{}  {}:{}{}\n", rank, loop.calls,
+                      loop.seconds, loop.cpu, cuda, opencl, remoteCell(remote), place.first, place.second,
+                      loop.callsInOrder > 0      ? fmt::format(" ({} in order)", loop.callsInOrder)
+                      : loop.callsWithOpenMp > 0 ? fmt::format(" ({} with OpenMP)", loop.callsWithOpenMp)
+                                                 : "");
     };
     for (size_t rank = 0; ranks.size() > 1 && ranks.size() <= kMostRanksListed && rank < ranks.size(); ++rank)
       if (ranks[rank].loops.contains(place)) addRow(std::to_string(rank), ranks[rank].loops.at(place));

@@ -1,6 +1,7 @@
 // The figures of XMP_REPORT, and their text. Those of different nodes add up.
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 #include <string>
@@ -31,15 +32,15 @@ using WorkerName = std::tuple<std::string, int, int>;
 struct LoopTotals {
   Index calls = 0;
   double seconds = 0;
-  Index cpu = 0;  ///< Iterations of the outermost independent loop, by kind of worker.
-  Index cuda = 0;
-  Index opencl = 0;
+  Index cpu = 0;                     ///< Iterations of the outermost independent loop, by kind of worker.
+  std::array<Index, 3> onDevices{};  ///< By DeviceKind.
   Index callsInOrder =
       0;  ///< Those in which one thread ran it as host code. Their iterations count as the CPU's.
   Index callsWithOpenMp = 0;         ///< The same for OpenMP's threads.
   std::set<std::string> stealing{};  ///< Where tasks changed hands, if its workers steal.
   std::map<WorkerName, WorkerTotals> workers{};
 
+  Index iterations() const { return cpu + onDevices[0] + onDevices[1] + onDevices[2]; }
   LoopTotals& operator+=(const LoopTotals& other);
 };
 

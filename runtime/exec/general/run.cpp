@@ -91,14 +91,14 @@ Index GeneralRun::headerBytes() const {
          static_cast<Index>((inspection_.objects.size() + inspection_.mirrored.size()) * sizeof(TableEntry));
 }
 
-bool GeneralRun::makeRoom(size_t device, Index residentGroups) {
+bool GeneralRun::makeRoom(size_t device, const ThreadGrid& resident) {
   constexpr Index kMostSlotBytes = 1L << 31;
   const DeviceHeap& heap = residency_.pool.heaps[device];
   const Index room = std::min({heap.capacity() / 8, heap.largestBuffer(), kMostSlotBytes}) / slotBytes_;
   // The results are gathered only from two groups or more.
   if (room < 2) return false;
-  const Index threads = std::min<Index>(kernel_.kernel.group_threads, std::bit_floor<size_t>(room / 2));
-  const Index wanted = std::min(residentGroups, ceilDiv(words_[XMP_RT_WORD_LAST] + 1, threads));
+  const Index threads = std::min<Index>(resident.threads[0], std::bit_floor<size_t>(room / 2));
+  const Index wanted = std::min(resident.groupCount(), ceilDiv(words_[XMP_RT_WORD_LAST] + 1, threads));
   Placement& placement =
       placements_[device] = {.grid = {{threads, 1}, {std::clamp<Index>(wanted, 2, room / threads), 1}}};
   placement.slots = borrowRoom(residency_, device, threads * placement.grid.groupCount() * slotBytes_);

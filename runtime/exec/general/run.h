@@ -29,7 +29,7 @@ class GeneralRun {
   bool hasAtomics() const { return kernel_.has_atomics != 0 || words_[XMP_RT_WORD_ATOMIC] != 0; }
 
   /// These come before and after the storages get their room on a device. False if they fail.
-  bool makeRoom(size_t device, Index residentGroups);
+  bool makeRoom(size_t device, const ThreadGrid& resident);
   bool send(size_t device);
   /// Gives a device's kernel its arguments and its threads.
   void amend(Task& kernel) const;

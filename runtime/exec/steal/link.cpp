@@ -34,7 +34,7 @@ Memories worthStealing(Workers& workers, Memories devices) {
   double remoteSpeed = 0;
   for (size_t number = 0; number < workers.devices.size(); ++number) {
     const Device& device = workers.devices[number].device();
-    if ((devices & memoryOf(number)) == 0 || !device.isRemote) continue;
+    if ((devices & memoryOf(number)) == 0 || !device.isRemote()) continue;
     local &= ~memoryOf(number);
     remoteSpeed += device.likelySpeed;
   }

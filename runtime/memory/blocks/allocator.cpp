@@ -23,6 +23,7 @@ bool deservesPages(size_t bytes) {
 /// It precedes a block that has whole pages but does not start on one. If all did, they would compete for the
 /// same cache sets.
 struct Stagger {
+  size_t mapped;  ///< Unless 0, the size of a mapping of its own.
   size_t bytes;
   size_t seal;
 
@@ -49,14 +50,17 @@ void* allocatePages(size_t alignment, size_t bytes) {
   constexpr size_t kStep = size_t{7} * 64;
   static constinit std::atomic<size_t> turn = 0;
   const InsideRuntime inside;
-  const size_t offset =
-      turn.fetch_add(kStep, std::memory_order_relaxed) % kPage & -std::max(alignment, size_t{1});
-  auto* const pages = static_cast<char*>(
-      XMP_NEXT(memalign)(std::max(alignment, kPage), (offset + bytes + kPage - 1) / kPage * kPage));
-  if (pages == nullptr) return nullptr;
-  char* const block = pages + offset;
+  size_t offset = turn.fetch_add(kStep, std::memory_order_relaxed) % kPage & -std::max(alignment, size_t{1});
+  void* pages = XMP_NEXT(memalign)(std::max(alignment, kPage), (offset + bytes + kPage - 1) / kPage * kPage);
+  const size_t mapped = pages == nullptr && mayOvercommit && alignment < kPage ? bytes + kPage : 0;
+  if (mapped != 0) {
+    offset = kPage / 2;
+    pages = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  }
+  if (pages == nullptr || pages == MAP_FAILED) return nullptr;
+  char* const block = static_cast<char*>(pages) + offset;
   if (offset == 0) return block;
-  reinterpret_cast<Stagger*>(block)[-1] = {bytes, Stagger::sealFor(block)};
+  reinterpret_cast<Stagger*>(block)[-1] = {mapped, bytes, Stagger::sealFor(block)};
   noteOwnPages(addressesOf(block, 0).begin, true);
   return block;
 }
@@ -66,10 +70,12 @@ auto nextFree() { return XMP_NEXT(free); }
 
 void release(void* block) {
   if (Stagger* stagger = Stagger::of(block)) {
+    const size_t mapped = stagger->mapped;
     // A plain store before `free` could be left out.
     explicit_bzero(stagger, sizeof *stagger);
     noteOwnPages(addressesOf(block, 0).begin, false);
     block = static_cast<char*>(block) - (reinterpret_cast<size_t>(block) % kPage);
+    if (mapped != 0) return void(munmap(block, mapped));
   }
   nextFree()(block);
 }

@@ -57,6 +57,8 @@ inline constinit std::atomic<bool> isNoting = true;
 inline constinit std::atomic<bool> isNeeded = false;
 /// Set if the inspector may follow what lies in a block's unused part, which must then hold no stale pointer.
 inline constinit std::atomic<bool> areCleared = false;
+/// Set if lenders may hold the arrays, so that a block may be larger than this host's memory.
+inline constinit std::atomic<bool> mayOvercommit = false;
 inline bool isActive() {
   return isNoting.load(std::memory_order_relaxed) || isNeeded.load(std::memory_order_relaxed);
 }

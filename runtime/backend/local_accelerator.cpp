@@ -1,4 +1,4 @@
-#include "backend/accelerator.h"
+#include "backend/local_accelerator.h"
 
 namespace xmp {
 namespace {
@@ -16,14 +16,9 @@ std::string runToEnd(Driver& driver, const KernelCall& call) {
 
 }  // namespace
 
-const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) {
-  const auto [entry, isNew] = readiness_.try_emplace(&kernel);
-  Readiness& readiness = entry->second;
-  if (!isNew) return readiness;
-  if (!thread.hasStarted()) {
-    readiness.obstacle = "StarPU has refused the device";
-    return readiness;
-  }
+Accelerator::Readiness LocalAccelerator::build(const xmp_rt_kernel& kernel) {
+  if (!thread.hasStarted()) return {"StarPU has refused the device"};
+  Readiness readiness;
   thread.call([&](Driver& driver) {
     readiness.obstacle = driver.build(kernel);
     if (readiness.obstacle.empty()) readiness.resident = driver.residentGrid(kernel);
@@ -34,15 +29,13 @@ const Accelerator::Readiness& Accelerator::prepare(const xmp_rt_kernel& kernel) 
   return readiness;
 }
 
-void Accelerator::timeEmptyRuns(const xmp_rt_kernel& kernel, Readiness& readiness) {
+void LocalAccelerator::timeEmptyRuns(const xmp_rt_kernel& kernel, Readiness& readiness) {
   KernelCall call{nullptr, &kernel};
   // Ones, since a loop's step may be among them.
   for (const int bytes : std::span(kernel.value_bytes, kernel.values))
     call.values.emplace_back(bytes, '\0')[0] = 1;
   call.pointers.resize(kernel.arrays);
   call.pointers.resize(kernel.arrays + kernel.reductions, {emptyResults_});
-  // PoCL's remote driver would not send arguments that are all zeros.
-  call.indices = {1, 1};
   call.grid = {readiness.resident.threads, {1, 1}};
   readiness.latency = readiness.emptySeconds = 1;
   thread.drain();
@@ -58,23 +51,21 @@ void Accelerator::timeEmptyRuns(const xmp_rt_kernel& kernel, Readiness& readines
   }
 }
 
-uintptr_t Accelerator::allocate(Index bytes) {
+uintptr_t LocalAccelerator::makeBuffer(Index bytes) {
   uintptr_t buffer = 0;
   thread.call([&](Driver& driver) { buffer = driver.allocate(bytes); });
-  addresses_.erase(buffer);
   return buffer;
 }
 
-uintptr_t Accelerator::addressOf(uintptr_t buffer) {
-  uintptr_t& address = addresses_[buffer];
-  if (address != 0) return address;
+uintptr_t LocalAccelerator::locate(uintptr_t buffer) {
+  uintptr_t address = 0;
   // No queue may be writing the buffer meanwhile.
   thread.drain();
   thread.call([&](Driver& driver) { address = driver.addressOf(buffer); });
   return address;
 }
 
-void* Accelerator::mappedRoom(Index bytes) {
+void* LocalAccelerator::mappedRoom(Index bytes) {
   if (bytes <= std::ssize(mappedRoom_)) return mappedRoom_.data();
   void* memory = nullptr;
   thread.call([&](Driver& driver) { memory = driver.allocateMapped(bytes); });
@@ -82,7 +73,7 @@ void* Accelerator::mappedRoom(Index bytes) {
   return memory;
 }
 
-bool Accelerator::reaches(const Device& other) {
+bool LocalAccelerator::reaches(const Device& other) {
   const auto [entry, isNew] = reaches_.try_emplace(other.id.index);
   if (isNew)
     thread.call([&, &known = entry->second](Driver& driver) { known = driver.reach(other.id.index); });

@@ -1,0 +1,58 @@
+#include "comm/launcher.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <iterator>
+
+namespace xmp::launcher {
+namespace {
+
+/// The nearest first.
+std::vector<pid_t> ancestors() {
+  std::vector<pid_t> found;
+  for (pid_t process = getppid(); process > 0;) {
+    found.push_back(process);
+    std::ifstream status(fmt::format("/proc/{}/status", process));
+    for (std::string word; status >> word && word != "PPid:";) {
+    }
+    if (!(status >> process)) break;
+  }
+  return found;
+}
+
+bool isOpenMpis(pid_t process) {
+  std::error_code ignored;
+  const std::string name =
+      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process), ignored).filename();
+  return name == "orterun" || name == "orted";
+}
+
+/// 0 if there is none.
+pid_t nearest() {
+  // A program that has started its lenders itself has the daemon as its child.
+  std::ifstream children(fmt::format("/proc/self/task/{}/children", getpid()));
+  std::vector<pid_t> candidates(std::istream_iterator<pid_t>(children), {});
+  std::ranges::copy(ancestors(), std::back_inserter(candidates));
+  const auto found = std::ranges::find_if(candidates, isOpenMpis);
+  return found != candidates.end() ? *found : 0;
+}
+
+}  // namespace
+
+bool isAncestor(pid_t process) { return std::ranges::count(ancestors(), process) > 0; }
+
+bool isRunning() { return nearest() != 0; }
+
+void stopWaiting() {
+  // Output needs a moment to pass through it. It takes a second signal for an order not to wait.
+  const pid_t process = nearest();
+  for (int signals = 0; signals < 2 && process != 0; ++signals) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    kill(process, SIGTERM);
+  }
+}
+
+}  // namespace xmp::launcher

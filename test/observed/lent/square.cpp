@@ -1,0 +1,1 @@
+long squareOf(long number) { return number * number; }
