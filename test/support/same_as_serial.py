@@ -47,6 +47,8 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
         "offloads": offloads,
         "uses_ranks": any(re.search(r"xmp nodes|MPI_Init|\]:\[", source.read_text()) for source in sources),
         "is_checked": "--check" in flags,
+        # Under a sanitizer's allocator, no block's bounds are known, so a loop may stay on the CPU.
+        "is_sanitized": any(flag.startswith("-fsanitize=") for flag in flags),
         "was_warned": "[-Wxmp-" in warnings,
     }
     binary.with_suffix(".json").write_text(json.dumps(facts))
@@ -55,12 +57,12 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
 def check_run(binary: Path, launcher: Sequence[str], name: str, kind: str, limit: float = 600) -> None:
     """Run what build() made. Unless the balancer decides, the workers of the mix, and no others, must take part."""
     facts = json.loads(binary.with_suffix(".json").read_text())
-    fallback = "warn" if facts["was_warned"] else "error"
+    fallback = "warn" if facts["was_warned"] or facts["is_sanitized"] else "error"
     outcome = run([*launcher, binary], {"XMP_CPU_WORKERS": "2", **mix(name, kind), "XMP_FALLBACK": fallback}, limit)
     require_same(facts["expected"], outcome.output)
     took_part = (outcome.iterations["cpu"] > 0, outcome.iterations["remote" if name == "lenders" else kind] > 0)
     may_leave_out = name == "auto" or (facts["splits_itself"] and name not in ("cpu", "device"))
-    may_leave_out |= facts["is_checked"]
+    may_leave_out |= facts["is_checked"] or facts["is_sanitized"]
     if facts["offloads"] and not may_leave_out and took_part != (name != "device", name != "cpu"):
         raise Failure(f"the wrong workers ran the iterations: {outcome.iterations}")
 

@@ -27,7 +27,7 @@ std::vector<Interval>& endedBlocks() {
   return blocks;
 }
 
-/// False if an iteration fails. Its frames hold nothing that needs destroying: the run is about to end.
+/// False if an iteration fails. Its frames are abandoned: the run ends, or the loop starts again.
 bool runToEnd(xmp_rt_iterations form, const Index* words, char* results, Interval iterations) {
   std::jmp_buf escape;
   iterating = &escape;
@@ -144,7 +144,7 @@ bool GeneralRun::send(size_t device) {
   start[XMP_RT_HEADER_IDENTITY] = aligned(std::ssize(start) * kWordBytes);
   start[XMP_RT_HEADER_TABLE] = start[XMP_RT_HEADER_IDENTITY] + std::ssize(identity_);
   start[XMP_RT_HEADER_RANGES] = std::ssize(table);
-  // A device's earlier failure would have ended the run.
+  // After a failure, the whole header is sent again.
   start[XMP_RT_HEADER_FAILURE] = LONG_MAX;
   header.put(0, start.data(), std::ssize(start) * kWordBytes);
   header.put(start[XMP_RT_HEADER_IDENTITY], identity_.data(), std::ssize(identity_));
