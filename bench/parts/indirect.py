@@ -40,7 +40,8 @@ def built_with_petsc(setup: Setup) -> Path:
 
 def measure(setup: Setup) -> None:
     whole, bare = (
-        setup.compiled(EXAMPLES / "sparse_cg.c", f"cg{steps}", f"-DN={ROWS}", f"-DSTEPS={steps}") for steps in (STEPS, 0)
+        setup.compiled(EXAMPLES / "sparse_cg.c", f"cg{steps}", f"-DN={ROWS}", f"-DSTEPS={steps}")
+        for steps in (STEPS, 0)
     )
     launch = [*on_cores(2), *mpirun(2)]
     petsc = [*launch, built_with_petsc(setup)], {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

@@ -43,6 +43,10 @@ const Array& arrayOf(const xmp_rt_indirect* run, void* descriptor) {
   static auto& binding = *new std::mutex;
   const std::lock_guard alone(binding);
   const Array* array = Process::get().arrays.described(descriptor);
+  // A node that holds nothing need not have allocated it.
+  if (const Array* view = Process::described<Array>(descriptor);
+      array == nullptr && view != nullptr && view->bytes == 0)
+    array = view;
   if (array == nullptr)
     fail(run->loop.site, "an aligned pointer of this loop points to no distributed array");
   return *array;

@@ -10,6 +10,7 @@
 #include "exec/chunks.h"
 #include "exec/general/run.h"
 #include "exec/steal/attempt.h"
+#include "plan/ghost_phases.h"
 #include "plan/interior.h"
 
 namespace xmp {
@@ -364,9 +365,21 @@ class Launch {
     }
   }
 
+  void runAroundGhosts(Execution& execution, const Plan& chosen) const {
+    std::vector<Interval> awaiting = residency_.inspected->awaiting(workload_.count());
+    for (Interval& each : awaiting) each = inSerialOrder(request_, each);
+    for (const std::vector<Interval>& shares : phasesAround(chosen.shares, awaiting)) {
+      if (!std::ranges::all_of(shares, &Interval::empty)) execution.run(execution.divide(shares, all_));
+      residency_.inspected->await();
+    }
+  }
+
   /// `division` is of all the iterations.
   void runAroundShadows(Execution& execution, const Plan& chosen, const Division& division) const {
     Shadows& shadows = workers_.memory.shadows;
+    if (residency_.inspected != nullptr && residency_.inspected->isAwaited() &&
+        !execution.planner.usesWindows())
+      return runAroundGhosts(execution, chosen);
     // Which iterations run first would depend on when the messages arrive.
     workers_.settings.isReproducible ? shadows.finish() : shadows.poll();
     const std::vector<Tile> tiles = shadows.pending().empty() || execution.planner.usesWindows()

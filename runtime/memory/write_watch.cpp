@@ -1,6 +1,10 @@
 #include "memory/write_watch.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
+
+#include "memory/blocks/blocks.h"
 
 namespace xmp {
 
@@ -8,7 +12,11 @@ WriteWatch::WriteWatch(Residency& residency, std::span<const Interval> ranges) :
   for (const Interval range : ranges) residency.acquire(range, XMP_RT_READ);
   for (const Interval range : ranges)
     for (const Interval bytes : protect(range)) {
-      compared_.push_back(bytes);
+      using enum Compared::Kind;
+      compared_.push_back({bytes, blocks::allocatedAround(bytes.begin).contains(bytes) ? Block
+                                  : residency.lifetimes.isOnStack(bytes) || blocks::isWritableStatic(bytes)
+                                      ? Lasting
+                                      : Mapped});
       copy_.insert(copy_.end(), pointerTo(bytes.begin), pointerTo(bytes.end));
     }
   residency.protection.addTripwire(wire_);
@@ -29,10 +37,18 @@ std::vector<Interval> WriteWatch::protect(Interval range) {
   return subtract(range, guarded);
 }
 
+bool WriteWatch::Compared::exists() const {
+  const Interval pages = pagesAround(bytes);
+  if (kind == Kind::Mapped) return msync(pointerTo(pages.begin), pages.size(), MS_ASYNC) == 0;
+  return kind == Kind::Lasting || blocks::allocatedAround(bytes.begin).contains(bytes);
+}
+
 bool WriteWatch::hasChanged() const {
   if (isTripped()) return true;
   const char* before = copy_.data();
-  return std::ranges::any_of(compared_, [&](Interval bytes) {
+  return std::ranges::any_of(compared_, [&](const Compared& each) {
+    const Interval bytes = each.bytes;
+    if (!each.exists()) return true;
     residency_.acquire(bytes, XMP_RT_READ);
     return std::memcmp(std::exchange(before, before + bytes.size()), pointerTo(bytes.begin), bytes.size()) !=
            0;

@@ -9,7 +9,7 @@ namespace xmp {
 /// gate.
 class WriteWatch {
  public:
-  /// A range's address may depend only on what the earlier ranges hold, so that none is read once it is gone.
+  /// The ranges are compared in their order. Memory that is gone has changed.
   WriteWatch(Residency& residency, std::span<const Interval> ranges);
   ~WriteWatch() { residency_.protection.removeTripwire(wire_); }
   WriteWatch(WriteWatch&&) = delete;
@@ -20,12 +20,20 @@ class WriteWatch {
   bool hasChanged() const;
 
  private:
+  struct Compared {
+    enum class Kind { Lasting, Block, Mapped };
+    Interval bytes;
+    Kind kind = Kind::Lasting;
+
+    bool exists() const;
+  };
+
   /// Returns what it could not protect.
   std::vector<Interval> protect(Interval range);
 
   Residency& residency_;
   Protection::Tripwire wire_;
-  std::vector<Interval> compared_;
+  std::vector<Compared> compared_;
   std::vector<char> copy_;
 };
 

@@ -25,7 +25,7 @@ ArrayLayout meshLayout(Random& random, int ranks, Index rows) {
   return {{{axis}, {{ranks}}}, {{rows, 0, 0, {}}, {2, -1, 0, {}}}};
 }
 
-bool isCovered(Index number, const std::vector<Interval>& intervals) {
+bool liesInOne(Index number, const std::vector<Interval>& intervals) {
   return std::ranges::any_of(intervals, [&](Interval each) { return each.contains(number); });
 }
 
@@ -104,7 +104,16 @@ TEST(SlotLists, GiveBackWhatRaggedLoopsHaveAdded) {
       added[counters] = random.between(0, 1000);
     }
     SlotLists lists(depth);
-    for (const auto& [counters, slot] : added) lists.add(counters[0] + 5, counters.data(), slot);
+    std::vector<Index> numbers;
+    std::vector<int> slots;
+    for (const auto& [counters, slot] : added) {
+      numbers.push_back(counters[0] + 5);
+      numbers.insert(numbers.end(), counters.begin(), counters.end());
+      slots.push_back(slot);
+    }
+    const size_t cut = random.between(0, static_cast<int>(slots.size()) - 1);
+    lists.add({numbers.data(), 1 + depth, std::span(slots).first(cut)});
+    lists.add({&numbers[cut * (1 + depth)], 1 + depth, std::span(slots).subspan(cut)});
     for (const auto& [counters, slot] : added) ASSERT_EQ(lists.at(counters), slot);
   }
 }
@@ -118,12 +127,13 @@ TEST(SlotReach, CoversWhatEachIterationUsesAndLittleMore) {
       uses.emplace_back(iteration, iteration < 5 ? count + iteration : iteration);
       uses.emplace_back(iteration, (iteration + (count / 2)) % count);
     }
-    for (const auto& [iteration, slot] : uses) reach.add(iteration, {slot, slot + 1});
+    for (const auto& [iteration, slot] : uses)
+      reach.add({&iteration, 1, std::array{static_cast<int>(slot)}}, 1);
     reach.close();
     const std::vector<Interval> waiting = reach.withGhosts();
     for (const auto& [iteration, slot] : uses) {
-      ASSERT_TRUE(isCovered(slot, reach.of({iteration, iteration + 1})));
-      ASSERT_TRUE(slot < count || isCovered(iteration, waiting));
+      ASSERT_TRUE(liesInOne(slot, reach.of({iteration, iteration + 1})));
+      ASSERT_TRUE(slot < count || liesInOne(iteration, waiting));
     }
     Index reached = 0;
     for (const Interval each : coarsened(reach.of({count / 4, count / 2}), 4)) reached += each.size();
@@ -146,7 +156,7 @@ TEST(GhostPhases, CutEachShareAndPutNothingFirstThatWaits) {
         ASSERT_EQ(
             std::ranges::count_if(phases, [&](const auto& each) { return each[worker].contains(iteration); }),
             shares[worker].contains(iteration) ? 1 : 0);
-        ASSERT_FALSE(phases[0][worker].contains(iteration) && isCovered(iteration, awaiting));
+        ASSERT_FALSE(phases[0][worker].contains(iteration) && liesInOne(iteration, awaiting));
       }
   }
   EXPECT_EQ(phasesAround(std::array{Interval{0, 100}}, {{0, 3}, {96, 100}})[0][0], (Interval{3, 96}));

@@ -13,6 +13,19 @@ const clang::FunctionDecl* definitionRunBy(const clang::Expr* call) {
   return definition != nullptr && definition->getBody() != nullptr ? definition : nullptr;
 }
 
+const clang::Expr* ownerUsedBy(const clang::Stmt* call) {
+  if (const std::optional<ContainerCall> known = containerCallOf(call))
+    return known->container.kind != Container::Kind::Array ? known->object : nullptr;
+  const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(calleeOf(call));
+  const clang::Expr* object = method != nullptr ? Arguments(llvm::cast<clang::Expr>(call)).object : nullptr;
+  if (object == nullptr) return nullptr;
+  const llvm::StringRef name = standardName(object->IgnoreParenImpCasts()->getType());
+  const clang::OverloadedOperatorKind op = method->getOverloadedOperator();
+  const bool leads = op == clang::OO_Subscript || op == clang::OO_Star || op == clang::OO_Arrow ||
+                     identifierOf(method) == "get";
+  return leads && (name == "unique_ptr" || name == "shared_ptr") ? object : nullptr;
+}
+
 Body::Body(const Program& whole, const Mapping& arrays, const Placed& directive)
     : program(whole),
       mapping(arrays),
@@ -55,7 +68,9 @@ void Body::visit(const clang::Stmt* statement, const clang::Stmt* parent, bool i
 
 void Body::visitCall(const clang::Expr* call) {
   const auto* made = dyn_cast<clang::CXXConstructExpr>(call);
-  if (containerCallOf(call) || (made != nullptr && made->getConstructor()->isTrivial())) return;
+  if (containerCallOf(call) || ownerUsedBy(call) != nullptr ||
+      (made != nullptr && made->getConstructor()->isTrivial()))
+    return;
   const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(calleeOf(call));
   if (method != nullptr && method->isTrivial() && Arguments(call).object != nullptr)
     return stores.push_back(Arguments(call).object);

@@ -83,6 +83,9 @@ inline bool repeats(const clang::ASTContext& context, const clang::Stmt* stateme
 }
 /// What decides whether, or how often, the rest of a statement or a lazy operator runs. Null if nothing does.
 const clang::Expr* conditionOf(const clang::Stmt* statement);
+/// The vector, span or smart pointer whose elements a call leads to, or whose size it tells. Null for any
+/// other call.
+const clang::Expr* ownerUsedBy(const clang::Stmt* call);
 /// The definition of what a call or a construction runs, if it is sure to be that one.
 const clang::FunctionDecl* definitionRunBy(const clang::Expr* call);
 

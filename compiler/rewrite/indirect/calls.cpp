@@ -14,7 +14,7 @@ bool hidesAccess(const Mapping& mapping, const clang::FunctionDecl* function, Va
   constexpr int kDeepest = 8;
   const auto isLoaded = [&](const clang::Stmt* code) {
     return contains(code, [&](const clang::Stmt* each) {
-      return isa<clang::ArraySubscriptExpr>(each) || containerCallOf(each) ||
+      return isa<clang::ArraySubscriptExpr>(each) || containerCallOf(each) || ownerUsedBy(each) != nullptr ||
              loaded.contains(variableOf(each));
     });
   };

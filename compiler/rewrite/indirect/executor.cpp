@@ -42,9 +42,13 @@ class ExecutorWriter {
   std::string recordOf(const Scheme::Site& site) {
     const Scheme::Use& use = scheme_.uses[site.use];
     const size_t array = scheme_.channelOf(site).array;
+    // Nothing else uses the parts that a channel updates. With a pointer of its own, a kernel need not prove
+    // that.
+    const bool isApart = scheme_.channelOf(site).kind == XMP_RT_GHOST_UPDATE;
+    const size_t pointer = isApart ? scheme_.arrays.size() + use.channel : array;
     const std::string slots =
         declare(spelling_.recordTypeOf(*scheme_.arrays[array]) + "*",
-                fmt::format("{}{}_{}", kSlotsPrefix, array, nameOf(site.access->array->declaration)),
+                fmt::format("{}{}_{}", kSlotsPrefix, pointer, nameOf(site.access->array->declaration)),
                 call("records", array));
     if (use.hoistedBefore != nullptr) return fmt::format("{}[xmp__slot{}]", slots, site.use);
     return fmt::format("{}[{}]", slots, use.loops.empty() ? search(site.use) : listed(site.use));

@@ -78,7 +78,9 @@ class InspectorWriter {
                               variable->getType()->isScalarType() && !body_.program.isCxx ? "0"
                               : body_.program.isCxx                                       ? "{}"
                                                                                           : "{0}");
-    return fmt::format("{{ {}{}{} }}", copies, loopDirective(body_.placed), statement(body_.outermost));
+    const std::string nest = statement(body_.outermost);
+    return fmt::format("{{ {}{}{}{} }}", copies, std::exchange(earlyLoads_, {}), loopDirective(body_.placed),
+                       nest);
   }
 
   std::string loopDirective(const Placed& placed) {
@@ -133,6 +135,14 @@ class InspectorWriter {
         body_.program.isCxx ? "__builtin_addressof" : "&", lvalue, kRun);
   }
 
+  /// The same for one that is in the same place in all iterations.
+  std::string loadedEarly(const std::string& lvalue) {
+    const std::string name = fmt::format("xmp__early{}", readings_);
+    earlyLoads_ += fmt::format("{} const {} = {}({}); ", body_.program.isCxx ? "auto" : "__auto_type", name,
+                               body_.program.isCxx ? "__builtin_addressof" : "&", watched(lvalue));
+    return "(*" + name + ")";
+  }
+
   std::optional<std::string> replacementOf(const clang::Expr* expr) {
     if (const clang::Stmt* parent = body_.parentOf(expr);
         parent != nullptr && slice_.forks.contains(parent) && expr == conditionOf(parent))
@@ -161,7 +171,7 @@ class InspectorWriter {
       const bool isScalar = expr->getType()->isScalarType();
       const bool isAddressed = !isScalar || llvm::isa_and_nonnull<clang::UnaryOperator>(body_.parentOf(expr));
       dependOnValue(isAddressed ? (body_.program.isCxx ? "__builtin_addressof(" : "&(") + name + ")" : name);
-      return isLoad && !isScalar ? watched(name) : name;
+      return isLoad && !isScalar ? loadedEarly(name) : name;
     }
     if (isa<clang::CXXThisExpr>(expr)) dependOnValue("this");
     if (!isLoad || expr->refersToBitField() || isInRecord(expr)) return std::nullopt;
@@ -173,7 +183,12 @@ class InspectorWriter {
           fmt::format("xmp_rt_indirect_depend_on({}, xmp_desc_of({}));", kRun, spelling_.of(expr)));
       return spelling_.of(expr);
     }
-    return watched(spelling_.partsOf(expr, spelling_.rangeOf(expr->getSourceRange()), replacement_));
+    const std::string lvalue =
+        spelling_.partsOf(expr, spelling_.rangeOf(expr->getSourceRange()), replacement_);
+    const clang::Expr* root = expr;
+    while (isa<clang::MemberExpr>(root) && !isFixed(root) && !isa<clang::CXXThisExpr>(takenFrom(root)))
+      root = takenFrom(root);
+    return isFixed(root) && root != expr ? loadedEarly(lvalue) : watched(lvalue);
   }
 
   /// Whether an lvalue is a part of a source's record. Its owner watches that.
@@ -307,6 +322,18 @@ class InspectorWriter {
     return spelling_.of(expr);
   }
 
+  /// Whether a bound loads something, and no iteration of its loop changes it.
+  bool isSteady(const clang::Expr* bound, const clang::ForStmt* loop) const {
+    const auto isSet = [&](const clang::Stmt* each) {
+      return llvm::any_of(body_.definitionsOf(variableOf(each)), [&](const Body::Definition& set) {
+        return body_.encloses(loop, set.statement) && !body_.encloses(loop->getInit(), set.statement);
+      });
+    };
+    return !contains(bound, isSet) && contains(bound, [&](const clang::Stmt* each) {
+      return slice_.loads.contains(dyn_cast<clang::Expr>(each));
+    });
+  }
+
   std::string loop(const clang::Stmt* code, const clang::Stmt* inner) {
     const auto* counted = dyn_cast<clang::ForStmt>(code);
     const auto* range = dyn_cast<clang::CXXForRangeStmt>(code);
@@ -319,6 +346,19 @@ class InspectorWriter {
     start += statement(conditionOf(code));
     const std::string repeated = statement(inner);
     const std::string step = counted != nullptr ? steps(counted->getInc()) : "";
+    if (const std::optional<NestLoop> form =
+            counted != nullptr ? countedLoopOf(body_.context, counted) : std::nullopt;
+        form && slice_.tests.contains(code) && !step.empty() && isSteady(form->bound, counted)) {
+      // The bound is read once.
+      const std::string bound = value(form->bound);
+      const std::string name = fmt::format("xmp__bound{}", readings_);
+      const auto named = [&](const clang::Expr* each) {
+        return each->IgnoreParenImpCasts() == form->bound->IgnoreParenImpCasts() ? name : replacementOf(each);
+      };
+      return fmt::format("{{ {} {{ const {} {} = {}; for (; {}; {}) {{ {} }} }} }} ", start,
+                         body_.program.isCxx ? "auto" : "__auto_type", name, bound,
+                         spelling_.of(counted->getCond(), named), step, repeated);
+    }
     const std::optional<std::string> condition =
         repeated.empty() && step.empty() ? std::nullopt : conditionIn(code);
     if (!condition)
@@ -392,6 +432,7 @@ class InspectorWriter {
   llvm::SetVector<const clang::Stmt*> forks_;
   std::set<const clang::Stmt*> distributed_;  ///< The loops of the directives within.
   std::set<std::string> dependences_;
+  std::string earlyLoads_;  ///< For before the pass.
   int readings_ = 0;
   bool hasCases_ = false;
 };

@@ -47,12 +47,12 @@ bool isPure(const clang::FunctionDecl* function, bool& reads, std::set<const cla
     const clang::VarDecl* variable = variableOf(expr);
     const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
     reads |=
-        isa<clang::ArraySubscriptExpr, clang::MemberExpr>(expr) || containerCallOf(expr) ||
-        (unary != nullptr && unary->getOpcode() == clang::UO_Deref) ||
+        isa<clang::ArraySubscriptExpr, clang::MemberExpr>(expr) || ownerUsedBy(expr) != nullptr ||
+        containerCallOf(expr) || (unary != nullptr && unary->getOpcode() == clang::UO_Deref) ||
         (variable != nullptr && ((!variable->hasLocalStorage() && !variable->getType().isConstQualified()) ||
                                  (variable->getDeclContext() != function && variable->hasLocalStorage())));
     if (expr->getType()->isFloatingType() || isa<clang::CXXNewExpr, clang::CXXDeleteExpr>(expr)) return true;
-    if (!isa<clang::CallExpr>(expr) || containerCallOf(expr)) return false;
+    if (!isa<clang::CallExpr>(expr) || containerCallOf(expr) || ownerUsedBy(expr) != nullptr) return false;
     const clang::FunctionDecl* callee = calleeOf(expr);
     if (callee != nullptr && (callee->isNoReturn() || callee->hasAttr<clang::ConstAttr>())) return false;
     return definitionRunBy(expr) == nullptr || !isPure(definitionRunBy(expr), reads, seen);
@@ -73,10 +73,8 @@ std::vector<const clang::Expr*> loadedBy(const clang::Stmt* expr) {
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr))
     return cast->getCastKind() == clang::CK_LValueToRValue ? std::vector{cast->getSubExpr()}
                                                            : std::vector<const clang::Expr*>();
-  if (const std::optional<ContainerCall> call = containerCallOf(expr)) {
-    if (call->container.kind == Container::Kind::Array || call->object->getType()->isPointerType()) return {};
-    return {call->object};
-  }
+  if (const clang::Expr* owner = ownerUsedBy(expr); owner != nullptr && !owner->getType()->isPointerType())
+    return {owner};
   std::vector<const clang::Expr*> loaded;
   if (isa<clang::CallExpr, clang::CXXConstructExpr>(expr))
     for (const clang::Expr* argument : Arguments(llvm::cast<clang::Expr>(expr)).values)
@@ -173,11 +171,9 @@ class Slicer::Finder {
   bool isHarmless(const clang::Expr* call) {
     if (const auto* made = dyn_cast<clang::CXXConstructExpr>(call))
       return made->getConstructor()->isTrivial();
-    if (const std::optional<ContainerCall> inner = containerCallOf(call)) {
-      slice_.readsUnseen |=
-          inner->object->getType()->isPointerType() && inner->container.kind != Container::Kind::Array;
-      return true;
-    }
+    const clang::Expr* owner = ownerUsedBy(call);
+    slice_.readsUnseen |= owner != nullptr && owner->getType()->isPointerType();
+    if (owner != nullptr || containerCallOf(call)) return true;
     const clang::FunctionDecl* callee = calleeOf(call);
     if (callee == nullptr) return false;
     if (callee->hasAttr<clang::ConstAttr>()) return true;
@@ -198,7 +194,8 @@ class Slicer::Finder {
         constantOf(body_.context, lvalue))
       return true;
     // `std::max` and its like return one of their arguments, which are loads themselves.
-    if (isa<clang::CallExpr>(lvalue) && !containerCallOf(lvalue)) return true;
+    if (isa<clang::CallExpr>(lvalue) && !containerCallOf(lvalue) && ownerUsedBy(lvalue) == nullptr)
+      return true;
     const clang::ValueDecl* name = lastNameOf(lvalue);
     const bool isWritten = name != nullptr && !lvalue->getType()->isRecordType() &&
                            llvm::any_of(body_.stores, [&](const clang::Expr* each) {
@@ -449,6 +446,7 @@ bool Slicer::comesFromMemory(const clang::Stmt* code, std::set<const clang::VarD
     const auto* unary = dyn_cast<clang::UnaryOperator>(each);
     const auto* member = dyn_cast<clang::MemberExpr>(each);
     const auto* expr = dyn_cast<clang::Expr>(each);
+    if (ownerUsedBy(each) != nullptr && expr->isLValue()) return true;
     if (const clang::FunctionDecl* callee = calleeOf(each) != nullptr ? definitionRunBy(expr) : nullptr) {
       bool reads = false;
       std::set<const clang::FunctionDecl*> functions;

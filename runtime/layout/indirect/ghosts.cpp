@@ -1,5 +1,7 @@
 #include "layout/indirect/ghosts.h"
 
+#include <functional>
+
 namespace xmp {
 
 bool GhostTable::place(Index key, Index slot) {

@@ -1,5 +1,6 @@
 #include "layout/indirect/merge.h"
 
+#include <array>
 #include <cstring>
 
 namespace xmp {

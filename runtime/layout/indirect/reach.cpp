@@ -10,6 +10,28 @@ constexpr size_t kMostIntervalsOfStretch = 16;
 
 }  // namespace
 
+void SlotReach::add(const NotedUses& uses, Index span) {
+  // A well numbered mesh's uses mostly lie close together, and the gaps between them are then not worth
+  // noting.
+  constexpr Index kCloseGranules = 16;
+  if (uses.slots.empty()) return;
+  int low = uses.slots.front();
+  int high = low;
+  for (const int slot : uses.slots) {
+    low = std::min(low, slot);
+    high = std::max(high, slot);
+  }
+  if (low >= 0 && high < stored_ && (high - low) >> granuleBits_ < kCloseGranules &&
+      uses.numbers[(std::ssize(uses.slots) - 1) * uses.width] < openEnd_)
+    return widen({low, high + span});
+  const Index* iteration = uses.numbers;
+  for (const Index slot : uses.slots) {
+    if (*iteration >= openEnd_) moveTo(*iteration);
+    iteration += uses.width;
+    if (slot >= 0) widen({slot, slot + span});
+  }
+}
+
 void SlotReach::close() {
   std::vector<Interval> used;
   for (Bounds& granule : open_)
@@ -32,10 +54,7 @@ void SlotReach::moveTo(Index iteration) {
   // Stretches that have been joined may hold this iteration too. They stay open.
   const Index next = iteration >> stretchBits_;
   if (next < std::ssize(stretches_))
-    for (const Interval each : stretches_.back()) {
-      Bounds& granule = open_[each.begin < stored_ ? each.begin >> granuleBits_ : kGranules];
-      granule = {std::min(granule.low, each.begin), std::max(granule.high, each.end)};
-    }
+    for (const Interval each : stretches_.back()) widen(each);
   stretches_.resize(next);
   openEnd_ = (next + 1) << stretchBits_;
 }

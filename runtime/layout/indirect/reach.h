@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "base/interval.h"
+#include "layout/indirect/notes.h"
 
 namespace xmp {
 
@@ -15,13 +15,8 @@ class SlotReach {
   explicit SlotReach(Index stored)
       : stored_(stored), granuleBits_(std::bit_width(static_cast<size_t>(stored / kGranules))) {}
 
-  /// Iterations count from 0, and must not descend.
-  void add(Index iteration, Interval slots) {
-    if (iteration >= openEnd_) moveTo(iteration);
-    Bounds& granule = open_[slots.begin < stored_ ? slots.begin >> granuleBits_ : kGranules];
-    if (slots.begin < granule.low) granule.low = slots.begin;
-    if (slots.end > granule.high) granule.high = slots.end;
-  }
+  /// Each use reaches `span` slots.
+  void add(const NotedUses& uses, Index span);
   /// Must follow the last add().
   void close();
 
@@ -36,6 +31,11 @@ class SlotReach {
     Index low = Index{1} << 62, high = 0;
   };
 
+  void widen(Interval slots) {
+    Bounds& granule = open_[slots.begin < stored_ ? slots.begin >> granuleBits_ : kGranules];
+    if (slots.begin < granule.low) granule.low = slots.begin;
+    if (slots.end > granule.high) granule.high = slots.end;
+  }
   void moveTo(Index iteration);
 
   Index stored_;

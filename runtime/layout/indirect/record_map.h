@@ -1,6 +1,7 @@
 // Keys, slots and owners of an array's records, as include/xmpdev/indirect.h defines them.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "layout/array_layout.h"

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "abi.h"
-#include "base/interval.h"
+#include "layout/indirect/notes.h"
 
 namespace xmp {
 
@@ -27,13 +27,14 @@ class NumberList {
   /// With one more, so that it is never empty.
   Interval addresses() const { return addressesOf(data_, (size_ + 1) * static_cast<Index>(sizeof(Number))); }
   Number operator[](Index position) const { return data_[position]; }
-  /// Sets a position that is not before the last. Those that it skips get 0.
-  void put(Index position, Number value) {
-    if (position + 1 >= room_) reserve(2 * (position + 1));
-    for (; size_ < position; ++size_) data_[size_] = 0;
-    data_[position] = value;
-    size_ = position + 1;
+  /// Room from a position that is not before the last. Those that it skips get 0.
+  Number* roomAt(Index position, Index count) {
+    if (position + count >= room_) reserve(2 * (position + count));
+    if (size_ < position) std::fill(data_ + size_, data_ + position, 0);
+    return data_ + position;
   }
+  /// The list now ends there.
+  void endAt(const Number* end) { size_ = end - data_; }
 
  private:
   static constexpr Index kLeastRoom = 64, kPage = 4096, kLeastHugeBytes = 4 << 20;
@@ -60,12 +61,27 @@ class SlotLists {
   explicit SlotLists(int depth) : bases_(depth - 1), inner_(depth - 1) {}
 
   /// Counters must come in lexicographic order, and may repeat.
-  /// `iteration` numbers the values of the first, from 0.
-  [[gnu::always_inline]] void add(Index iteration, const Index* counters, int slot) {
-    if (iteration != iteration_) startIteration(iteration, counters);
-    for (size_t level = 1; level < inner_; ++level)
-      if (counters[level] != last_[level].counter) open(counters, level);
-    slots_.put(last_[inner_].base + counters[inner_], slot);
+  void add(const NotedUses& uses) {
+    const Index* note = uses.numbers;
+    const Index width = uses.width;
+    const size_t inner = inner_;
+    for (auto slot = uses.slots.begin(), end = uses.slots.end(); slot != end;) {
+      const Index* first = note;
+      if (first[0] != iteration_) startIteration(first[0], first + 1);
+      for (size_t level = 1; level < inner; ++level)
+        if (first[1 + level] != last_[level].counter) open(first + 1, level);
+      // The uses that follow, one after another in the same row, are copied together.
+      Index counter = first[1 + inner];
+      const Index iteration = first[0];
+      int* place = slots_.roomAt(last_[inner].base + counter, end - slot);
+      do {
+        *place++ = *slot++;
+        ++counter;
+        note += width;
+      } while (slot != end && note[1 + inner] == counter && note[0] == iteration &&
+               (inner < 2 || std::equal(first + 2, first + 1 + inner, note + 2)));
+      slots_.endAt(place);
+    }
   }
 
   /// Covers the bytes of the last list that some iterations use.
@@ -110,7 +126,9 @@ class SlotLists {
       last_[level].counter = counters[level];
       const Index end = level + 1 < bases_.size() ? bases_[level + 1].size() : slots_.size();
       last_[level + 1].base = end - counters[level + 1];
-      bases_[level].put(last_[level].base + counters[level], last_[level + 1].base);
+      Index* place = bases_[level].roomAt(last_[level].base + counters[level], 1);
+      *place = last_[level + 1].base;
+      bases_[level].endAt(place + 1);
     }
   }
 

@@ -4,9 +4,9 @@ namespace xmp::indirect {
 
 Inspector::Inspector(const Description& loop, Plan& plan, int readingCount, const Protection& protection)
     : readings(readingCount, protection), loop_(loop), plan_(plan) {
-  constexpr size_t kBatch = 256;
   for (int use = 0; use < std::ssize(loop.uses); ++use) {
-    std::vector<Index>& room = rooms_.emplace_back(kBatch * (1 + loop.uses[use].depth + loop.axesOf(use)));
+    std::vector<Index>& room =
+        rooms_.emplace_back(Plan::kBatch * (1 + loop.uses[use].depth + loop.axesOf(use)));
     notes_.push_back({room.data(), std::to_address(room.end())});
   }
 }

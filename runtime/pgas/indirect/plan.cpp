@@ -69,23 +69,24 @@ void Plan::note(const Description& loop, int use, std::span<const Index> notes) 
   const RecordMap& records = parts[channel.array].records;
   const Index width = 1 + depth + records.axes();
   const Index span = channel.span;
-  SlotReach& reach = reaches[use];
-  SlotLists* const list = lists[use] ? &*lists[use] : nullptr;
-  const auto takeAll = [&](auto ownSlot) {
-    for (const Index* note = notes.data(); note != std::to_address(notes.end()); note += width) {
-      const Index* subscripts = note + 1 + depth;
-      Index slot = ownSlot(subscripts);
-      if (slot < 0) slot = ghostOf(loop, use, subscripts);
-      if (slot < 0) continue;
-      reach.add(note[0], {slot, slot + span});
-      if (list != nullptr) list->add(note[0], note + 1, static_cast<int>(slot));
+  std::array<int, kBatch> slots;  // NOLINT(*-member-init): all that is read is set below.
+  const size_t count = notes.size() / width;
+  const auto findAll = [&](auto ownSlot) {
+    const Index* subscripts = notes.data() + 1 + depth;
+    for (size_t at = 0; at < count; ++at, subscripts += width) {
+      const Index own = ownSlot(subscripts);
+      slots[at] = static_cast<int>(own >= 0 ? own : ghostOf(loop, use, subscripts));
     }
   };
   const xmp_rt_axis only = records.axis(0);
-  if (records.axes() == 1 && only.cycle.period == 0 && span == 1)
-    return takeAll(
-        [=](const Index* subscripts) { return xmp_rt_own_slot(0, *subscripts, only.lower, only.held); });
-  takeAll([&](const Index* subscripts) { return records.ownSlot(subscripts, span); });
+  if (records.axes() == 1 && only.cycle.period == 0 && span == 1) {
+    findAll([=](const Index* subscripts) { return xmp_rt_own_slot(0, *subscripts, only.lower, only.held); });
+  } else {
+    findAll([&](const Index* subscripts) { return records.ownSlot(subscripts, span); });
+  }
+  const NotedUses uses{notes.data(), width, std::span(slots).first(count)};
+  reaches[use].add(uses, span);
+  if (std::optional<SlotLists>& list = lists[use]) list->add(uses);
 }
 
 Index Plan::ghostOf(const Description& loop, int use, const Index* subscripts) {
@@ -96,6 +97,7 @@ Index Plan::ghostOf(const Description& loop, int use, const Index* subscripts) {
   if (const Index known = table.find(key); known >= 0) return known;
   if (key < 0 || !areOwnersExecuting(loop, part.records, key, declared.span)) {
     if (loop.uses[use].isCertain) refuse(loop, use, key);
+    lacksRecords = true;
     return -1;
   }
   if (part.slots + declared.span > INT_MAX)

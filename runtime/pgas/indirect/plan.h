@@ -43,7 +43,8 @@ struct Plan {
   /// Whether the loop would be inspected in the same way, if its index arrays have not changed.
   bool suits(const Description& loop) const;
 
-  /// Takes some notes of one use, as xmp_rt_indirect_note describes them.
+  static constexpr size_t kBatch = 256;
+  /// Takes at most that many notes of one use, as xmp_rt_indirect_note describes them.
   void note(const Description& loop, int use, std::span<const Index> notes);
   /// Collective. Tells the owners what the pass has found.
   void endPass(const Description& loop);
@@ -58,6 +59,7 @@ struct Plan {
   int level = 0;                    ///< Of the pass that is under way.
   Index iterations = 0;
   bool wasReused = false;
+  bool lacksRecords = false;  ///< The inspector has left out some that the loop may or may not use.
   /// By array, and a share's first and last iteration: the slots that it uses.
   std::map<std::array<Index, 3>, std::vector<Interval>> shares;
 

@@ -133,7 +133,8 @@ std::optional<xmp_rt_memory> Run::objectOf(const xmp_rt_memory& pointer) const {
 std::optional<std::vector<Interval>> Run::reachOf(Index pointer, Interval iterations, Index count) {
   constexpr size_t kMostRuns = 16;
   constexpr size_t kMostShares = 256;
-  if (!knowsIterations(count)) return std::nullopt;
+  // A search that fails leads to slot 0, whatever the share.
+  if (!knowsIterations(count) || plan_->lacksRecords) return std::nullopt;
   for (size_t use = 0; use < loop.uses.size(); ++use)
     if (const std::optional<SlotLists>& list = plan_->lists[use];
         list && list->addressesOfList(loop.uses[use].depth - 1).begin == pointer)
@@ -146,8 +147,6 @@ std::optional<std::vector<Interval>> Run::reachOf(Index pointer, Interval iterat
     for (size_t use = 0; isNew && use < loop.uses.size(); ++use)
       if (loop.channels[loop.uses[use].channel].array == array)
         std::ranges::copy(plan_->reaches[use].of(iterations), std::back_inserter(share->second));
-    // Slot 0 is where a search that fails leads.
-    if (isNew && share->second.empty()) share->second.push_back({0, 1});
     if (isNew) share->second = coarsened(std::move(share->second), kMostRuns);
     if (!bytes) bytes.emplace();
     for (const Interval slots : share->second)
