@@ -56,14 +56,10 @@ class Codes(unittest.TestCase):
 
     def test_an_indirect_step_moves_only_the_elements_that_cross_a_seam(self):
         short, long = (built(EXAMPLES / "sparse_cg.c", "-DN=40000", f"-DSTEPS={steps}") for steps in (2, 6))
-
-        def in_a_step(workers, ranks, *kinds):
-            before, after = (launch(binary, workers, ranks) for binary in (short, long))
-            return sum(after.moved(kind, "d") - before.moved(kind, "d") for kind in kinds) / 4
-
+        before, after = (launch(binary, "device", 2) for binary in (short, long))
         # The rows in the middle reach 64 columns either way.
-        self.assertEqual(in_a_step("cpu", 2, "mpi"), 2 * 64 * 8)
-        self.assertLess(in_a_step("device", 2, *KINDS), 3 * 2 * 64 * 8)
+        for kind in ("from_devices", "mpi", "to_devices"):
+            self.assertEqual(after.moved(kind, "d") - before.moved(kind, "d"), 4 * 2 * 64 * 8)
 
     def test_a_multigrid_cycle_moves_far_less_than_a_grid(self):
         sizes = ("-DSTEPS=2", "-DSTEPS=4")

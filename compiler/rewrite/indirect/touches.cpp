@@ -113,7 +113,7 @@ class TouchFinder {
         (binary != nullptr && binary->isComparisonOp() && binary->isEqualityOp()) ||
         user->getType()->isVoidType())
       return;
-    if (!user->getType()->isPointerType() || !(converts || (binary != nullptr && binary->isAdditiveOp())))
+    if (!user->getType()->isPointerType() || (!converts && (binary == nullptr || !binary->isAdditiveOp())))
       return escape(pointer, route);
     route.hasMoved |= !converts || llvm::cast<clang::CastExpr>(user)->getCastKind() != clang::CK_NoOp;
     follow(user, route);
