@@ -16,10 +16,10 @@
 #define POINTS 1203
 #endif
 #ifndef POINT_FORMAT
-#define POINT_FORMAT block
+#define POINT_FORMAT cyclic(3)
 #endif
 #ifndef EDGE_FORMAT
-#define EDGE_FORMAT cyclic(5)
+#define EDGE_FORMAT block
 #endif
 #ifndef SPREAD
 #define SPREAD 40

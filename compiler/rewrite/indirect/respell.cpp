@@ -24,8 +24,10 @@ std::string descriptionOf(const Body& body, const Scheme& scheme, const Spelling
       for (const auto& [axis, subscript] : llvm::enumerate(inner->directive.on->subscripts))
         replicated &= subscript.index ? ~(1U << axis) : ~0U;
   });
+  // A launch counts a cycle's iterations upwards, whichever way its loop and its inspector go.
+  const bool isCountedAlike = !body.nest.front().isCyclic || !body.nest.front().descending;
   const bool isExhaustive =
-      body.outermost == body.nest.front().statement && !body.placed.directive.reshaping &&
+      isCountedAlike && body.outermost == body.nest.front().statement && !body.placed.directive.reshaping &&
       llvm::all_of(scheme.sites, [](const Scheme::Site& each) { return each.slice.isExact; });
   std::string text = fmt::format(
       "static const char xmp__identity = 0; xmp_rt_indirect* const {} {} = xmp_rt_indirect_begin(__FILE__, "
