@@ -61,7 +61,8 @@ void Executor::adoptLent() {
                       .peers = remote,
                       .leastOverlappedBytes = 0,
                       .threads = lent.offer.threads,
-                      .isRemote = true});
+                      .isRemote = true,
+                      .isSparse = lent.offer.isCpu});
   }
 }
 

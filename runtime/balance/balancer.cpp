@@ -90,7 +90,8 @@ void Balancer::observe(const Observation& observation) {
   ++observed_;
   if (model_.observe(observation)) learningUntil_ = observed_ + 3;
   if (!group_->split.empty() || !model_.isDivisible()) return;
-  // Rows that all lie on devices are dear to move, so any other split has to pay for that.
+  // Rows that all lie on devices, or some on other nodes, are dear to move, so any other split has to pay for
+  // that.
   Split split{0};
   for (size_t worker = 0; worker < team().size(); ++worker) {
     if (team()[worker].isDevice()) split.push_back(0);
@@ -98,7 +99,7 @@ void Balancer::observe(const Observation& observation) {
   }
   split = normalised(split);
   group_->onThreads = split[0];
-  if (split[0] == 0) group_->split = split;
+  if (split[0] == 0 || team().back().isPeer) group_->split = split;
 }
 
 bool Balancer::restsDevices() const {
@@ -224,6 +225,12 @@ Plan Balancer::begin(const Call& call) {
   if (!hasDevices && !call.isDynamic) return {splitAtRatio(call.workload, team(), 0)};
   if (!hasThreads || !hasDevices) return plan;
 
+  if (team().back().isPeer && !call.isDynamic && call.moveSeconds > 0 &&
+      (call.shape.isOnDevices || call.shape.uploadSeconds > 0)) {
+    plan.areRowsInPlace = true;
+    plan.linkSpeed = call.workload.total() / call.moveSeconds;
+    return plan;
+  }
   const bool hasGpu = team().back().isGpu();
   plan.threadsRoam = hasGpu && group_->split.empty();
   // Threads that roam leave rows on the host all over the loop, which the shape's one sample may miss.

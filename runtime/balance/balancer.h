@@ -27,6 +27,8 @@ struct Plan {
   /// The work in a second whose data can be uploaded. A device that has the data of its first chunks may lack
   /// that of the next, so it is not taken to be faster.
   double linkSpeed = INFINITY;
+  /// The shares' rows are where they are to run. A worker that is faster than `linkSpeed` keeps to its own.
+  bool areRowsInPlace = false;
 };
 
 /// Chooses a loop's shares from call to call. Loops that share arrays keep to one split, unless a loop's own

@@ -34,13 +34,14 @@ ChunkScheduler::ChunkScheduler(const Workload& workload, const Team& team, const
       hurdle_(plan.hurdle),
       linkSpeed_(plan.linkSpeed),
       threadsRoam_(plan.threadsRoam),
+      areRowsInPlace_(plan.areRowsInPlace),
       isDeviceFirst_(plan.hurdle > 0 && !options.isUneven) {
   size_t firstDevice = threads_;
   while (firstDevice < team.size() && plan.shares[firstDevice].empty()) ++firstDevice;
   for (size_t worker = 0; worker < team.size(); ++worker) {
     const Interval share = plan.shares[worker];
     State& state = states_.emplace_back(team[worker].latency, options.isUneven);
-    state.owner = firstDevice < team.size() ? std::max(worker, firstDevice) : worker;
+    state.owner = firstDevice < team.size() && !areRowsInPlace_ ? std::max(worker, firstDevice) : worker;
     state.share = workload.of(share);
     state.fill = shape_.fillOf(team[worker]) * iteration_;
     state.isActive = !share.empty();
@@ -271,13 +272,15 @@ Interval ChunkScheduler::take(size_t worker, double now, double computing) {
   finishChunk(worker, now, computing);
   if (!isDevice) hurdle_ = 0;
   if (!self.isActive) return {};
-  const size_t owner =
-      states_[self.owner].left.empty() || (threadsRoam_ && !isDevice) ? laggard(now) : self.owner;
+  const bool staysPut = areRowsInPlace_ && std::max(self.speed, self.kernelSpeed) > linkSpeed_;
+  const bool roams = states_[self.owner].left.empty() || (threadsRoam_ && !isDevice);
+  const size_t owner = roams && !staysPut ? laggard(now) : self.owner;
   Interval& left = states_[owner].left;
   if (options_.isUneven && owner != self.chunkOwner)
     self.largest = std::min(self.largest, workload_.total() * kFirstChunk / 2);
-  const bool takesRest = owner == worker && keepsRegion(worker);
-  self.isActive = !left.empty() && (takesRest || !wouldBeLate(worker, now));
+  const bool takesRest = owner == worker && (staysPut || keepsRegion(worker));
+  self.isActive =
+      !left.empty() && (takesRest || (areRowsInPlace_ && owner == worker) || !wouldBeLate(worker, now));
   if (!self.isActive) return {};
   const Outlook others = outlook(worker, now);
   double work = portion(worker, now, others);

@@ -11,7 +11,7 @@ namespace xmp {
 ///
 /// A region is a worker's share. But the CPU threads and the first device have one together, and take from
 /// its two ends, so that the device finds large chunks however poor the shares were. Threads that roam have
-/// no region.
+/// no region, and if the rows are in place, each worker has its own.
 class ChunkScheduler {
  public:
   struct Options {
@@ -103,7 +103,7 @@ class ChunkScheduler {
   double threadSpeed_ = 0;  ///< What the latest measurement suggests for a worker whose guess is 1.
   double threadDoubt_ = 1;  ///< The factor by which that may be off.
   double patience_, hurdle_, linkSpeed_;  ///< As in Plan.
-  bool threadsRoam_;
+  bool threadsRoam_, areRowsInPlace_;
   bool isDeviceFirst_;  ///< The devices went first, and their first chunks speak for the other iterations.
 };
 

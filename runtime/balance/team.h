@@ -21,6 +21,7 @@ struct Worker {
   bool isSpare = false;  ///< Its core drives a device, so it works only while no device does.
   double doubt = 4;      ///< The factor by which a device's guess may be off, either way.
   Index resident = 0;    ///< The threads that fill a GPU, which takes about as long for fewer.
+  bool isPeer = false;   ///< It is another node's CPU workers, which are like the threads but far from them.
 
   bool isDevice() const { return device >= 0; }
   bool isGpu() const { return resident > 0; }

@@ -1,5 +1,7 @@
 #include "exec/launch.h"
 
+#include <sys/mman.h>
+
 #include <cfenv>
 #include <cmath>
 
@@ -223,6 +225,15 @@ class Launch {
                                 static_cast<double>(state.movingBytes) * secondsPerByte(team), state.shape});
   }
 
+  /// A lender's copies have them. Without them, this rank would seem several times slower in the loop that
+  /// first touches an array, and would lose its rows.
+  void askForHugePages() {
+    constexpr Index kLeastBytes = 4 << 20;
+    for (const Run& run : whole().footprint)
+      if (const Interval pages = pagesWithin(run.bytes); pages.size() >= kLeastBytes)
+        madvise(pointerTo(pages.begin), pages.size(), MADV_HUGEPAGE);
+  }
+
   /// Arrays that are too large for one node must never gather on one, however the balancer would have it.
   /// Returns the ratio, if it has had to fix one.
   std::optional<double> keepSpread(Plan& chosen, const Team& team) {
@@ -255,6 +266,7 @@ class Launch {
       ratio = guessRatio(team);
     const bool isCovered = devices != 0 && (state.isNew || ratio);
     if (isCovered && !cover(state)) return false;
+    if (isCovered && state.isNew && workers_.executor.hasLenders()) askForHugePages();
     if (isCovered && state.isNew) state.shape = footprints_.shapeOf(whole(), secondsPerByte(team));
     state.isNew = false;
     if (!ratio && devices != 0 && !state.balancer.isSteadyOnOneDevice()) workers_.calls.catchUp(state);

@@ -36,6 +36,7 @@ LoopState& Workers::stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel
     const Accelerator::Readiness& readiness = devices[device].prepare(kernel);
     Worker& member = members.emplace_back(
         Worker{static_cast<int>(device), readiness.latency, devices[device].device().likelySpeed});
+    member.isPeer = devices[device].device().isCpu && devices[device].device().isRemote();
     if (devices[device].device().isCpu) continue;
     member.doubt = kGpuDoubt;
     member.resident = readiness.resident.threads[0] * readiness.resident.groupCount();

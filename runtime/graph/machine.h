@@ -20,6 +20,7 @@ struct DeviceTraits {
   Index leastOverlappedBytes = XMP_RT_FAR;
   Index threads = 1;          ///< It takes about as long for fewer iterations than this.
   bool isRemote = false;      ///< Another rank has it, and orders the uses of its memory.
+  bool isSparse = false;      ///< Only the parts of its buffers that are used take memory.
   bool isHostMemory = false;  ///< Its buffers are addresses of this process.
 };
 

@@ -84,7 +84,8 @@ bool Storage::hold(size_t device, Interval bytes, bool isProvisional) {
   DeviceCopy& copy = deviceCopies_[device];
   if (!copy.span.contains(bytes)) {
     if (!grow(device, bytes)) return false;
-    if (isProvisional && span_.size() > kMostWholeBytes) copy.holdsToReview = kHoldsToReview;
+    if (isProvisional && span_.size() > kMostWholeBytes && !pool_.graph.machine.traits[device].isSparse)
+      copy.holdsToReview = kHoldsToReview;
   }
   touch(device);
   if (!isProvisional) copy.wanted = copy.wanted.hull(bytes);

@@ -66,13 +66,15 @@ void Endpoint::wake() {
 }
 
 void Endpoint::serve() {
+  // If the program has ended in the midst of a launch, some transfers may never find their other halves.
+  constexpr double kLastSeconds = 1;
   askForShortTurns();
   while (true) {
     const long changes = progress_.changes();
     std::unique_lock lock(mutex_);
     const std::vector<std::function<void()>> errands = std::exchange(errands_, {});
     lock.unlock();
-    if (isStopping_ && errands.empty() && !transport_.isBusy()) break;
+    if (isStopping_ && errands.empty() && (!transport_.isBusy() || now() > lastActed_ + kLastSeconds)) break;
     for (const auto& errand : errands) errand();
     if (transfers.advance(transport_)) lastActed_ = now();
     transport_.poll();
