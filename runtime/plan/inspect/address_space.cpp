@@ -35,12 +35,14 @@ Interval AddressSpace::objectAt(Index address) {
 }
 
 Interval AddressSpace::objectOf(Index pointer) {
-  constexpr Index kLargestElement = 16;
   if (const Interval own = objectAt(pointer); !own.empty() || !kMappable.contains(pointer)) return own;
-  // Old codes subscript from 1.
-  for (const Index beside : {pointer + kLargestElement, pointer - 1})
-    if (const Interval block = blocks::allocatedAround(beside); !block.empty()) return block;
-  return {};
+  const Interval ended = blocks::allocatedAround(pointer - 1);
+  return ended.empty() ? blockAfter(pointer) : ended;
+}
+
+Interval AddressSpace::blockAfter(Index pointer) {
+  constexpr Index kLargestElement = 16;
+  return blocks::allocatedAround(pointer + kLargestElement);
 }
 
 Interval AddressSpace::readablePartOf(Interval bytes, Index near) {

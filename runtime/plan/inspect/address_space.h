@@ -13,6 +13,8 @@ class AddressSpace {
   Interval objectAt(Index address);
   /// The same for a pointer, which may stand just outside its object.
   Interval objectOf(Index pointer);
+  /// The block that a pointer stands just before, as in old codes that subscript from 1.
+  static Interval blockAfter(Index pointer);
   /// Those of the bytes, which lie in no known object, that can be read.
   Interval readablePartOf(Interval bytes, Index near);
   /// All that may be reached from such an address. Absent if nothing bounds that.

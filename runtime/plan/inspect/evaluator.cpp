@@ -118,7 +118,7 @@ bool Evaluator::mayReadUnusedPointers(const xmp_rt_general_kernel& kernel) {
 }
 
 template <class Visit>
-void Evaluator::resolve(const Addresses& addresses, Index bytes, Visit visit) {
+void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, Visit visit) {
   const Interval wanted{addresses.low, moved(addresses.high, bytes, 1)};
   const bool isBounded = wanted.begin > -XMP_RT_FAR && wanted.end < XMP_RT_FAR;
   const auto within = [&](Interval around, Piece::Owner owner) {
@@ -126,6 +126,9 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, Visit visit) {
   };
   const Interval own = addresses.object;
   within(own, addresses.isVariable ? Piece::Owner::Variable : Piece::Owner::Object);
+  // A pointer to one block's end also stands before the next.
+  if (mayStray && !isBounded && !addresses.isVariable && addresses.pointer == own.end)
+    within(AddressSpace::blockAfter(addresses.pointer), Piece::Owner::Object);
   // One variable's start may be another's end.
   const bool isConfined = addresses.isFromStart && (addresses.isVariable || wanted.end > own.begin ||
                                                     space_.objectAt(own.begin - 1).empty());
@@ -147,7 +150,8 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, Visit visit) {
 template <class Visit>
 bool Evaluator::scan(const Addresses& addresses, int width, bool isOfPointers, Visit visit) {
   bool isRead = true;
-  resolve(addresses, width, [&](const Piece& piece) {
+  // A walk would follow whatever a stranger points to.
+  resolve(addresses, width, !isOfPointers || !hasCycles_, [&](const Piece& piece) {
     const Index stride = std::max<Index>(addresses.stride, 1);
     const Index first =
         piece.bytes.begin + ((((addresses.anchor - piece.bytes.begin) % stride) + stride) % stride);
@@ -203,11 +207,11 @@ Evaluator::Addresses Evaluator::pointingAt(Index pointer, bool isWalked) {
 }
 
 /// Keeps one member for each object while it can. After that each new one takes all of its object, so a cycle
-/// comes to an end.
+/// comes to an end. A pointer that stands outside its object may be meant for another, so it stays apart.
 void Evaluator::include(Set& set, Addresses more) {
   constexpr size_t kFew = 8;
   const auto keyOf = [](const Addresses& each) {
-    return each.object.empty() ? -each.pointer : each.object.begin;
+    return each.object.contains(each.pointer) ? each.object.begin : -each.pointer;
   };
   const Index key = keyOf(more);
   for (size_t at = set.byObject.empty() && set.all.size() > kFew ? 0 : set.all.size(); at < set.all.size();
@@ -302,7 +306,7 @@ void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<vo
   const Range bytes = numbers_[access.bytes];
   if (bytes.empty() || bytes.high <= 0) return;
   for (const Addresses& addresses : sets_[access.addresses].all)
-    resolve(addresses, bytes.high, std::cref(visit));
+    resolve(addresses, bytes.high, true, std::cref(visit));
 }
 
 std::vector<Index> Evaluator::pointsAt(int step) const {

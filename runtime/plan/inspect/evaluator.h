@@ -70,7 +70,7 @@ class Evaluator {
   Addresses pointingAt(Index pointer, bool isWalked = false);
   static void include(Set& set, Addresses more);
   template <class Visit>
-  void resolve(const Addresses& addresses, Index bytes, Visit visit);
+  void resolve(const Addresses& addresses, Index bytes, bool mayStray, Visit visit);
   template <class Visit>
   bool scan(const Addresses& addresses, int width, bool isOfPointers, Visit visit);
 
