@@ -57,7 +57,7 @@ class Answers(unittest.TestCase):
         for command in (with_ranks(binary, OTHERS[:2]), plainly):
             outcome = run([*feed, *command], {**SETTINGS, "XMP_DEVICE_RATIO": "0.6", "XMP_VERBOSE": "1"})
             self.assertEqual(outcome.output, f"loaded\nconstructed\ngreeted\n{total}\n4999\ndestroyed\n")
-            self.assertEqual(outcome.iterations["remote"], 0.6 * (3000 + 5000))
+            self.assertEqual(outcome.iterations["remote"], 0.6 * (100 + 3000 + 5000))
             self.assertRegex("\n".join(outcome.devices), "^1 CPU worker on ash\n1 CPU worker on beech$")
 
     def test_arrays_need_not_fit_in_the_first_ranks_memory(self):

@@ -112,7 +112,8 @@ class Lender final : public Endpoint {
   void lose(int rank) override {
     if (rank != 0) post(0, message::Silence{rank});
     if (rank != job.rank / 2 && rank != 0) return;
-    // Nothing that it prints would arrive.
+    fmt::print(stderr, "xmp: error: XMP_REMOTE_DEVICES: the lender on {} has lost touch with {}\n",
+               job.hosts[job.rank], job.hosts[rank]);
     launcher::stopWaiting();
     std::_Exit(1);
   }

@@ -10,6 +10,17 @@
 #include "comm/launcher.h"
 
 namespace xmp {
+namespace {
+
+/// Outside the runtime, reading the clock or handling a signal may wait for the lenders, and so for this
+/// lock.
+struct RuntimeLock {
+  explicit RuntimeLock(std::mutex& mutex) : held(mutex) {}
+  InsideRuntime inside;
+  std::scoped_lock<std::mutex> held;
+};
+
+}  // namespace
 
 Lenders::Lenders(LendingJob joined, Progress& progress, double timeout)
     : Endpoint(std::move(joined), progress, timeout), writer_([this](const void* address) {
@@ -51,13 +62,13 @@ Lenders::Link Lenders::timeLink(int rank) {
 }
 
 void Lenders::enrol(size_t device, const Lent& lent) {
-  const std::scoped_lock lock(mutex_);
+  const RuntimeLock lock(mutex_);
   writer_.places[device] = lent.place;
   links_[device] = lent.link;
 }
 
 Event Lenders::submit(Task task) {
-  const std::scoped_lock lock(mutex_);
+  const RuntimeLock lock(mutex_);
   const RemotePlace& place = writer_.places.at(task.device);
   const Index bytes = bytesMovedBy(task);
   const double seconds = links_.at(task.device).secondsFor(bytes);
@@ -72,18 +83,18 @@ Event Lenders::submit(Task task) {
 }
 
 void Lenders::beginBatch(bool isAwaited) {
-  const std::scoped_lock lock(mutex_);
+  const RuntimeLock lock(mutex_);
   ++openBatches_;
   next_.isAwaited |= isAwaited;
 }
 
 void Lenders::endBatch() {
-  const std::scoped_lock lock(mutex_);
+  const RuntimeLock lock(mutex_);
   if (--openBatches_ == 0) send();
 }
 
 void Lenders::flush() {
-  const std::scoped_lock lock(mutex_);
+  const RuntimeLock lock(mutex_);
   send();
 }
 
@@ -109,7 +120,7 @@ void Lenders::await(const std::function<void()>& wait) {
 }
 
 std::future<std::string> Lenders::question(int rank, order::Order order) {
-  const std::scoped_lock lock(mutex_);
+  const RuntimeLock lock(mutex_);
   writer_.add(rank, std::move(order));
   return questions_[rank].emplace_back().get_future();
 }
@@ -167,7 +178,7 @@ void Lenders::receive(int rank, message::Message message) {
   if (const auto* outcome = std::get_if<Outcome>(&message)) {
     settle(*outcome);
   } else if (auto* answer = std::get_if<message::Answer>(&message)) {
-    const std::scoped_lock lock(mutex_);
+    const RuntimeLock lock(mutex_);
     questions_.at(rank).front().set_value(std::move(answer->bytes));
     questions_.at(rank).pop_front();
   } else if (const auto* silence = std::get_if<message::Silence>(&message)) {

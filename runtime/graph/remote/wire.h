@@ -41,7 +41,7 @@ void take(const char*& next, Value& value) {
     std::memcpy(&value, next, sizeof value);
     next += sizeof value;
   } else if constexpr (Variant<Value>) {
-    [&, index = static_cast<size_t>(*next++)]<size_t... kAll>(std::index_sequence<kAll...>) {
+    [&, index = size_t{static_cast<unsigned char>(*next++)}]<size_t... kAll>(std::index_sequence<kAll...>) {
       ((index == kAll ? take(next, value.template emplace<kAll>()) : void()), ...);
     }(std::make_index_sequence<std::variant_size_v<Value>>());
   } else if constexpr (std::ranges::range<Value>) {

@@ -6,8 +6,14 @@
 long squareOf(long number);
 void greet();
 
+long early[100];
 struct Announcer {
-  Announcer() { std::puts("constructed"); }
+  // Its loop may still be running while the lenders prepare the others.
+  Announcer() {
+    std::puts("constructed");
+#pragma xmp device loop
+    for (int i = 0; i < 100; i++) early[i] = i;
+  }
   ~Announcer() { std::puts("destroyed"); }
 } announcer;
 
