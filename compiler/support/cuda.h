@@ -9,9 +9,7 @@ namespace xmp {
 /// calls that by itself, since it runs none of the program's constructors.
 inline constexpr const char* kCudaConstructorMark =
     R"(extern "C" __attribute__((visibility("hidden"))) char xmp_constructor[];
-#ifndef __CUDA_ARCH__
 asm(".pushsection .init_array, \"aw\"\n.balign 8\nxmp_constructor:\n.popsection");
-#endif
 )";
 
 inline std::string cudaEntryOf(const std::string& kernel) {

@@ -72,7 +72,8 @@ TEST(Ghosts, OneOfAHundredThousandRanksPlansOnlyForItsNeighbours) {
   constexpr int kRanks = 100000;
   constexpr int kRank = 70000;
   constexpr Index kRows = 1000000;
-  const ArrayLayout layout{{{{{0, kRanks * kRows}, 0}}, {{kRanks}}}, {{kRanks * kRows, 0, 0, {}}}};
+  const Template with{{{{0, kRanks * kRows}, 0}}, {{kRanks}}};
+  const ArrayLayout layout{with, {{kRanks * kRows, 0, 0, {}}}};
   const RecordMap records(layout, 1, kRank);
   GhostTable table;
   for (const int peer : {3, kRank - 1, kRank + 1})
@@ -85,7 +86,8 @@ TEST(Ghosts, OneOfAHundredThousandRanksPlansOnlyForItsNeighbours) {
 }
 
 TEST(Ghosts, AnIndexOutsideTheArrayKeepsItsValueAndDimension) {
-  const ArrayLayout layout{{{{{0, 10}, 0}}, {{2}}}, {{3, -1, 0, {}}, {10, 0, 0, {}}}};
+  const Template with{{{{0, 10}, 0}}, {{2}}};
+  const ArrayLayout layout{with, {{3, -1, 0, {}}, {10, 0, 0, {}}}};
   for (const Index index : {-7L, 10L, 1L << 40}) {
     const Index code = -1 - RecordMap(layout, 2, 0).keyOf(std::array{2L, index}.data());
     EXPECT_EQ(code % 8, 1);
