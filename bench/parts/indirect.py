@@ -44,8 +44,8 @@ def measure(setup: Setup) -> None:
         for steps in (STEPS, 0)
     )
     launch = [*on_cores(2), *mpirun(2)]
-    petsc = [*launch, built_with_petsc(setup)], {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    times = rounds({"petsc": petsc, "ours": ([*launch, whole], ONE_WORKER)}, setup.repeats)
+    petsc, one_thread = built_with_petsc(setup), {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    times = rounds({"petsc": ([*launch, petsc], one_thread), "ours": ([*launch, whole], ONE_WORKER)}, setup.repeats)
     # With no steps, the example inspects the matrix and multiplies by it once.
     first = rounds({"ours": ([*launch, bare], ONE_WORKER)}, setup.repeats)["ours"]
     steps = [(long - short) / STEPS for long, short in zip(times["ours"], first)]

@@ -138,7 +138,9 @@ def step_traffic(cluster: Cluster, example: Example, nodes: int) -> tuple[float,
 
 
 def print_model(cluster: Cluster, steps: list[float]) -> None:
-    print_row(["Bytes in a step", "That a lender gets, of three", "On the first rank's link: one lender", "Three"], True)
+    print_row(
+        ["Bytes in a step", "That a lender gets, of three", "On the first rank's link: one lender", "Three"], True
+    )
     gets = []
     for example in BENCHMARKS:
         one, three = (step_traffic(cluster, example, nodes) for nodes in (2, 4))

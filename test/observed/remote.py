@@ -21,7 +21,7 @@ SETTINGS = {**NETWORK.settings(), "XMP_CPU_WORKERS": "1", "XMP_DEVICES": "none",
 
 def plume():
     """It takes its steps from the environment."""
-    return built(PLUME, "-DN=64", "-DSTEPS=atoi(getenv(\"STEPS\"))", "-include", "stdlib.h")
+    return built(PLUME, "-DN=64", '-DSTEPS=atoi(getenv("STEPS"))', "-include", "stdlib.h")
 
 
 def with_ranks(binary, lenders):
