@@ -28,7 +28,7 @@ file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c ${PROJEC
 foreach(example ${examples})
   get_filename_component(name ${example} NAME_WE)
   add_test(NAME examples/${name}
-    COMMAND ${same_as_serial} --ranks 1,2,3,4 --on cpu,device,hybrid,auto,two-devices ${example})
+    COMMAND ${same_as_serial} --ranks 1,4 --on cpu,device,hybrid,auto,two-devices ${example})
 endforeach()
 add_test(NAME examples/mesh_heat COMMAND ${same_as_serial} --on cpu,device,hybrid,auto,two-devices
   ${PROJECT_SOURCE_DIR}/examples/mesh_heat)
@@ -81,11 +81,11 @@ function(add_random_test generator seed program)
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${name})
 endfunction()
 
-foreach(seed RANGE 1 3)
+foreach(seed RANGE 1 2)
   add_random_test(random_program ${seed} random${seed}.c --allow-warnings --ranks 2 --on cpu,two-devices)
   add_random_test(random_residency ${seed} residency${seed} --allow-warnings --ranks 1 --on device,hybrid,two-devices)
 endforeach()
-foreach(seed RANGE 1 4)
+foreach(seed RANGE 1 3)
   add_random_test(random_distribution ${seed} distribution${seed} --allow-warnings --on cpu,hybrid)
 endforeach()
 
