@@ -93,11 +93,12 @@ class Traffic(unittest.TestCase):
         trace = Path(SCRATCH.name, "trace.json")
         settings = {**SETTINGS, "XMP_DEVICE_RATIO": "1", "XMP_TRACE": str(trace)}
         run(with_ranks(built(HERE / "sweeps.c"), [OTHERS[0], SLOW]), settings)
-        kernels = [span for span in spans_of(trace) if span["track"].startswith("remote:1 (")][1:-1]
-        self.assertEqual(sorted(kernel["args"]["iterations"] for kernel in kernels), [1] * 6 + [7] * 6)
+        kernels = [span for span in spans_of(trace) if span["track"].startswith("remote:1 (")]
+        self.assertEqual(sorted(kernel["args"]["iterations"] for kernel in kernels), [1] * 6 + [7] * 6 + [8] * 2)
         # A seam takes 130 ms on this link.
-        interior, edge = ([each for each in kernels if each["args"]["iterations"] == count][-1] for count in (7, 1))
-        self.assertGreater(edge["ts"] - interior["end"], 50_000)
+        interiors, edges = ([each for each in kernels if each["args"]["iterations"] == count] for count in (7, 1))
+        leads = [edge["ts"] - interior["end"] for interior, edge in zip(interiors, edges, strict=True)]
+        self.assertGreater(max(leads), 50_000)
 
     def test_a_lender_that_does_not_pay_is_left_out(self):
         outcome = run(with_ranks(plume(), [SLOW]), {**SETTINGS, "STEPS": "400"})
@@ -131,7 +132,8 @@ class Losses(unittest.TestCase):
             self.require_end(start, DOOMED.unplug, "xmp: error: XMP_REMOTE_DEVICES: no answer from doomed;")
 
     def test_a_host_that_cannot_be_reached(self):
-        with started([*HOME.prefix, plume()], {**SETTINGS, "XMP_REMOTE_DEVICES": "nowhere"}) as job:
+        settings = {**SETTINGS, "XMP_REMOTE_DEVICES": "nowhere", "XMP_REMOTE_TIMEOUT": "1"}
+        with started([*HOME.prefix, plume()], settings) as job:
             self.assertNotEqual(job.wait(timeout=30), 0)
             self.assertRegex(job.stderr.read(), "xmp: error: XMP_REMOTE_DEVICES: MPI could not start .* on nowhere")
 

@@ -56,8 +56,8 @@ int main(int argc, char** argv) {
   if (strcmp(mode, "library") == 0) MPI_Barrier(MPI_COMM_WORLD);
   if (strcmp(mode, "exit") == 0) return 7;
   if (strcmp(mode, "signal") == 0) {
-    signal(SIGUSR1, note);
-    kill(getppid(), SIGUSR1);
+    signal(SIGUSR2, note);
+    kill(getppid(), SIGUSR2);
     while (!is_signalled) usleep(1000);
     usleep(100000);
   }
