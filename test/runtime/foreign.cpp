@@ -1,6 +1,6 @@
 // Code from another compiler sees what loops wrote on a device, and loops see what it wrote.
-// RUN: mpicc -O1 -fopenmp $(pkg-config --cflags hdf5) -c %S/Inputs/foreign.c -o %t.o
-// RUN: xmpcc --no-cuda -O1 -g -fopenmp -Wall -Wextra -Werror %s %t.o $(pkg-config --libs hdf5) -o %t
+// RUN: mpicc -O1 -fopenmp $(pkg-config --cflags hdf5-serial) -c %S/Inputs/foreign.c -o %t.o
+// RUN: xmpcc --no-cuda -O1 -g -fopenmp -Wall -Wextra -Werror %s %t.o $(pkg-config --libs hdf5-serial) -o %t
 // RUN: export XMP_DEVICES=opencl XMP_CPU_WORKERS=1
 // RUN: XMP_DEVICE_RATIO=1 %mpirun 2 %t %t.data 2>&1 | %diagnostics %s
 // RUN: XMP_DEVICE_RATIO=0.5 %mpirun 2 %t %t.data 2>&1 | %diagnostics %s
