@@ -130,8 +130,27 @@ double scale(T factor) {
   return values.back();
 }
 
+// A full row's end() is one past its block, and may be near the next row's.
+static void ragged_rows() {
+  std::vector<std::vector<long>> from(90), to(90);
+  for (int i = 0; i < 90; i++) from[i].assign(30 + i * 3, i), to[i] = from[i];
+  for (int step = 0; step < 6; step++) {
+#pragma xmp device loop
+    for (int i = 1; i < 89; i++)
+      for (int j = 0; j < 30; j++) to[i][j] = (from[i - 1][j] + from[i + 1][j] * 3 + from[i].back() + j) % 1009;
+    from.swap(to);
+    if (step % 3 == 2) from[45].push_back(step), from[70].resize(200, step), to[10] = from[80];
+  }
+#pragma xmp device loop
+  for (auto &row : from) std::sort(row.begin(), row.end());
+  long sum = 0;
+  for (const auto &row : from) sum += row[3] + 2 * row.back();
+  std::printf("rows %ld\n", sum);
+}
+
 int main() {
   shapes();
+  ragged_rows();
   Mesh().work();
   random_numbers();
   std::printf("closures %.1f %.1f\n", scale(0.5f), scale(2));

@@ -41,6 +41,8 @@ bool anyMeet(std::vector<IterationUse>& uses) {
 bool iterationsMeet(Evaluator& evaluator, std::span<const xmp_rt_access> accesses, Index iterations) {
   constexpr Index kFirstBatch = 1024;
   std::vector<IterationUse> uses;
+  // Otherwise a full vector's end() would seem to lead into the next vector.
+  evaluator.trustsEnds = true;
   for (Index iteration = 0, batchEnd = kFirstBatch; iteration < iterations; ++iteration) {
     evaluator.run({iteration, iteration + 1});
     for (const xmp_rt_access& access : accesses)

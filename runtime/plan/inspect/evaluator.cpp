@@ -306,7 +306,14 @@ void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<vo
   const Range bytes = numbers_[access.bytes];
   if (bytes.empty() || bytes.high <= 0) return;
   for (const Addresses& addresses : sets_[access.addresses].all)
-    resolve(addresses, bytes.high, true, std::cref(visit));
+    resolve(addresses, bytes.high, !trustsEnds || !isEndOfUsed(addresses), std::cref(visit));
+}
+
+bool Evaluator::isEndOfUsed(const Addresses& addresses) const {
+  const auto pointsInside = [&](const Addresses& other) { return addresses.object.contains(other.pointer); };
+  return addresses.pointer == addresses.object.end && std::ranges::any_of(sets_, [&](const Set& set) {
+           return std::ranges::any_of(set.all, pointsInside);
+         });
 }
 
 std::vector<Index> Evaluator::pointsAt(int step) const {

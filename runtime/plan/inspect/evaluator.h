@@ -46,6 +46,8 @@ class Evaluator {
   static bool mayReadUnusedPointers(const xmp_rt_general_kernel& kernel);
 
   bool isUnbounded = false;  ///< Some access could reach any memory.
+  /// Whether a pointer to a block's end is meant for that block alone, if another pointer leads into it.
+  bool trustsEnds = false;
 
  private:
   /// Those from `low` to `high` that are a multiple of `stride` away from `anchor`.
@@ -68,6 +70,7 @@ class Evaluator {
   /// Whether the step had anything new to take.
   bool advance(int place);
   Addresses pointingAt(Index pointer, bool isWalked = false);
+  bool isEndOfUsed(const Addresses& addresses) const;
   static void include(Set& set, Addresses more);
   template <class Visit>
   void resolve(const Addresses& addresses, Index bytes, bool mayStray, Visit visit);
