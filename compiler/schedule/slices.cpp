@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/addresses.h"
 #include "ir/build.h"
 #include "ir/slicing.h"
 
@@ -37,18 +38,6 @@ bool markIterations(const Kernel& kernel, Block& block, size_t depth) {
     if (depth > 0) block.push_back(enter(index(XMP_RT_FAR)));
   }
   return haveIndices;
-}
-
-Expr byteOffsetOf(const Node& target) {
-  Expr offset = flatIndex(target) * index(target.variable->type.bytes());
-  size_t subscript = target.variable->dimensions.size();
-  for (const Field* field : target.fields) {
-    Expr element = index(0);
-    for (const long extent : field->extents)
-      element = (element * index(extent)) + target.operands[subscript++];
-    offset = offset + index(field->offset) + (element * index(field->type.bytes()));
-  }
-  return offset;
 }
 
 Slice scattersOf(Kernel& kernel, Block body) {
