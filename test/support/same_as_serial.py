@@ -45,7 +45,9 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
         "ranks": ranks and ranks[1].split(),
         "splits_itself": splits_itself,
         "offloads": offloads,
-        "uses_ranks": any(re.search(r"xmp nodes|MPI_Init|\]:\[", source.read_text()) for source in sources),
+        "uses_ranks": any(
+            re.search(r"xmp nodes|nodes \w+[(\[]\*|MPI_Init|\]:\[", source.read_text()) for source in sources
+        ),
         "is_checked": "--check" in flags,
         # Under a sanitizer's allocator, no block's bounds are known, so a loop may stay on the CPU.
         "is_sanitized": any(flag.startswith("-fsanitize=") for flag in flags),

@@ -41,7 +41,7 @@ class Lender final : public Endpoint {
                       wake();
                       return event;
                     },
-                    [this](int kernel, Outcome outcome) {
+                    [this](int kernel, const Outcome& outcome) {
                       post([=, this, ended = now()] { reply(folder_.addOwn(kernel, outcome, ended)); });
                     },
                     [this](std::string answer) { post(0, message::Answer{std::move(answer)}); }};

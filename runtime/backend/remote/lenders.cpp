@@ -67,7 +67,7 @@ void Lenders::enrol(size_t device, const Lent& lent) {
   links_[device] = lent.link;
 }
 
-Event Lenders::submit(Task task) {
+Event Lenders::submit(const Task& task) {
   const RuntimeLock lock(mutex_);
   const RemotePlace& place = writer_.places.at(task.device);
   const Index bytes = bytesMovedBy(task);

@@ -30,7 +30,7 @@ class Lenders final : public Endpoint {
   /// Gives one of those its number among all devices of the program's rank.
   void enrol(size_t device, const Lent& lent);
 
-  Event submit(Task task);
+  Event submit(const Task& task);
   /// Between these, tasks gather in one batch, unless flush() is called. `isAwaited`: its lender will be idle
   /// from when its kernels end until that is known here.
   void beginBatch(bool isAwaited);

@@ -14,7 +14,7 @@ class RemoteAccelerator final : public Accelerator {
         lent_(lent) {}
 
   bool hasStarted() const override { return true; }
-  Event submit(Task task) override { return lenders_.submit(std::move(task)); }
+  Event submit(Task task) override { return lenders_.submit(task); }
   void post(std::function<void()> errand) override { lenders_.post(std::move(errand)); }
   double secondsPerByte() const override { return lent_.link.secondsPerByte; }
 
