@@ -19,6 +19,7 @@ from typing import Sequence
 from runs import Failure, mix, mpirun, require_same, run
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+USES_RANKS = r"xmp nodes|nodes \w+[(\[]\*|MPI_Init|\]:\["
 
 
 def sources_in(folder: Path) -> list[Path]:
@@ -45,9 +46,7 @@ def build(program: Path, xmpcc: Path, binary: Path, flags: Sequence[str] = ()) -
         "ranks": ranks and ranks[1].split(),
         "splits_itself": splits_itself,
         "offloads": offloads,
-        "uses_ranks": any(
-            re.search(r"xmp nodes|nodes \w+[(\[]\*|MPI_Init|\]:\[", source.read_text()) for source in sources
-        ),
+        "uses_ranks": any(re.search(USES_RANKS, file.read_text()) for file in [*sources, *program.glob("*.h")]),
         "is_checked": "--check" in flags,
         # Under a sanitizer's allocator, no block's bounds are known, so a loop may stay on the CPU.
         "is_sanitized": any(flag.startswith("-fsanitize=") for flag in flags),
