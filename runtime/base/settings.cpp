@@ -1,7 +1,6 @@
 #include "base/settings.h"
 
 #include <fmt/core.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,6 +18,28 @@ namespace {
 
 using std::string_view;
 
+string_view trimmed(string_view text) {
+  constexpr string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+/// Whether it is one of some words, which are in lower case, in any case.
+bool isAny(string_view text, std::initializer_list<string_view> words) {
+  return std::ranges::any_of(words, [&](string_view word) {
+    return std::ranges::equal(text, word, {}, [](unsigned char letter) {
+      return static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+    });
+  });
+}
+bool isOn(string_view text) { return isAny(text, {"on", "true", "yes"}); }
+bool isOff(string_view text) { return isAny(text, {"off", "false", "no", "none"}); }
+
+bool readSwitch(string_view text, bool& value) {
+  value = text == "1" || isOn(text);
+  return value || text == "0" || isOff(text);
+}
+
 template <class Number>
 std::optional<Number> parseNumber(string_view text, Number least, Number most) {
   Number number{};
@@ -29,19 +50,19 @@ std::optional<Number> parseNumber(string_view text, Number least, Number most) {
 
 std::optional<DeviceKind> parseKind(string_view text) {
   for (const DeviceKind kind : {DeviceKind::Cuda, DeviceKind::OpenCl})
-    if (text == nameOf(kind)) return kind;
+    if (isAny(text, {nameOf(kind)})) return kind;
   return std::nullopt;
 }
 
 bool readDevices(string_view text, Settings& settings) {
   DeviceChoice& choice = settings.devices;
-  choice = {text == "auto", parseKind(text), {}};
-  if (choice.automatic || choice.kind || text == "none") return true;
+  choice = {isAny(text, {"auto"}) || isOn(text), parseKind(text), {}};
+  if (choice.automatic || choice.kind || isOff(text)) return true;
   for (const auto part : std::views::split(text, ',')) {
-    const string_view item(part.begin(), part.end());
+    const string_view item = trimmed({part.begin(), part.end()});
     const size_t colon = item.find(':');
-    const auto kind = parseKind(item.substr(0, colon));
-    const auto index = parseNumber(item.substr(colon + 1), 0, 1023);
+    const auto kind = parseKind(trimmed(item.substr(0, colon)));
+    const auto index = parseNumber(trimmed(item.substr(colon + 1)), 0, 1023);
     if (!kind || !index || std::ranges::count(choice.listed, DeviceId{*kind, *index}) != 0) return false;
     choice.listed.push_back({*kind, *index});
   }
@@ -50,8 +71,10 @@ bool readDevices(string_view text, Settings& settings) {
 
 bool readRemoteDevices(string_view text, Settings& settings) {
   constexpr size_t kLongestHost = 253;
-  settings.remote.ranks = strcasecmp(std::string(text).c_str(), "ranks") == 0;
-  if (settings.remote.ranks || text == "none") return true;
+  settings.remote.ranks = isAny(text, {"ranks"});
+  if (settings.remote.ranks || text == "0" || isOff(text)) return true;
+  // Neither says which lenders, and neither is meant as a host.
+  if (text == "1" || isOn(text)) return false;
   if (text.find(':') != text.npos)
     throw BadSetting(
         fmt::format("XMP_REMOTE_DEVICES is '{}', but it takes no ports, since MPI starts the lenders; "
@@ -61,7 +84,7 @@ bool readRemoteDevices(string_view text, Settings& settings) {
     return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
   };
   for (const auto part : std::views::split(text, ',')) {
-    const string_view host(part.begin(), part.end());
+    const string_view host = trimmed({part.begin(), part.end()});
     // It becomes an argument of ssh.
     if (host.empty() || host.size() > kLongestHost || host.front() == '-' ||
         !std::ranges::all_of(host, isOfName))
@@ -71,12 +94,12 @@ bool readRemoteDevices(string_view text, Settings& settings) {
   return true;
 }
 
-bool readSwitch(string_view text, bool& value) {
-  const auto isAny = [word = std::string(text)](std::initializer_list<const char*> words) {
-    return std::ranges::any_of(words, [&](const char* each) { return strcasecmp(each, word.c_str()) == 0; });
-  };
-  value = isAny({"1", "on", "true", "yes"});
-  return value || isAny({"0", "off", "false", "no", "none"});
+bool readRatio(string_view text, Settings& settings) {
+  const bool isPercentage = text.ends_with('%');
+  const double whole = isPercentage ? 100 : 1;
+  const auto part = parseNumber(trimmed(text.substr(0, text.size() - (isPercentage ? 1 : 0))), 0.0, whole);
+  if (part) settings.deviceRatio = *part / whole;
+  return part || isAny(text, {"auto"});
 }
 
 struct Variable {
@@ -87,20 +110,16 @@ struct Variable {
 
 constexpr std::array kVariables{
     Variable{"XMP_DEVICES", "auto, none, cuda, opencl, or a list such as cuda:0,cuda:2", readDevices},
-    Variable{"XMP_CPU_WORKERS", "a whole number from 1 to 4096",
+    Variable{"XMP_CPU_WORKERS", "auto, or a whole number from 1 to 4096",
              [](string_view text, Settings& settings) {
                settings.cpuWorkers = parseNumber(text, 1, 4096);
-               return settings.cpuWorkers.has_value();
+               return settings.cpuWorkers || isAny(text, {"auto"});
              }},
-    Variable{"XMP_DEVICE_RATIO", "auto or a number from 0 to 1",
-             [](string_view text, Settings& settings) {
-               settings.deviceRatio = parseNumber(text, 0.0, 1.0);
-               return settings.deviceRatio || text == "auto";
-             }},
+    Variable{"XMP_DEVICE_RATIO", "auto, a number from 0 to 1, or a percentage such as 50%", readRatio},
     Variable{"XMP_FALLBACK", "warn or error",
              [](string_view text, Settings& settings) {
-               settings.fallbackIsError = text == "error";
-               return settings.fallbackIsError || text == "warn";
+               settings.fallbackIsError = isAny(text, {"error"});
+               return settings.fallbackIsError || isAny(text, {"warn"});
              }},
     Variable{"XMP_REPORT", "0, 1 or a path",
              [](string_view text, Settings& settings) {
@@ -119,9 +138,9 @@ constexpr std::array kVariables{
              [](string_view text, Settings& settings) { return readSwitch(text, settings.protectsPages); }},
     Variable{"XMP_STEAL", "auto, host or halves",
              [](string_view text, Settings& settings) {
-               if (text == "host") settings.stealing = Stealing::ThroughHost;
-               if (text == "halves") settings.stealing = Stealing::Halves;
-               return text == "auto" || settings.stealing != Stealing::Automatic;
+               if (isAny(text, {"host"})) settings.stealing = Stealing::ThroughHost;
+               if (isAny(text, {"halves"})) settings.stealing = Stealing::Halves;
+               return isAny(text, {"auto"}) || settings.stealing != Stealing::Automatic;
              }},
     Variable{"XMP_QUEUE_MEMORY", "a positive whole number of megabytes",
              [](string_view text, Settings& settings) {
@@ -136,14 +155,14 @@ constexpr std::array kVariables{
     Variable{"XMP_REMOTE_DEVICES", "ranks, none, or a list of hosts such as node1,node2", readRemoteDevices},
     Variable{"XMP_REMOTE_TIMEOUT", "a whole number of seconds, or 0 for no limit",
              [](string_view text, Settings& settings) {
-               settings.remoteTimeout = parseNumber(text, 0, 1 << 30).value_or(-1);
+               settings.remoteTimeout = isOff(text) ? 0 : parseNumber(text, 0, 1 << 30).value_or(-1);
                return settings.remoteTimeout >= 0;
              }},
     Variable{"XMP_TRACE", "a path, such as trace.json",
              [](string_view text, Settings& settings) {
-               bool isOn = false;
-               if (!readSwitch(text, isOn)) settings.tracePath = text;
-               return !isOn;
+               bool lacksPath = false;
+               if (!readSwitch(text, lacksPath)) settings.tracePath = text;
+               return !lacksPath;
              }},
 };
 
@@ -153,7 +172,8 @@ const char* nameOf(DeviceKind kind) { return std::array{"cuda", "opencl", "remot
 
 Settings parseSettings(const std::map<std::string, std::string>& environment) {
   Settings settings;
-  for (const auto& [name, value] : environment) {
+  for (const auto& [name, typed] : environment) {
+    const string_view value = trimmed(typed);
     if (!name.starts_with("XMP_") || value.empty()) continue;
     const auto* variable = std::ranges::find(kVariables, name, &Variable::name);
     constexpr string_view kNodeSize = "XMP_NODE_SIZE";
