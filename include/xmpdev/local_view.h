@@ -5,7 +5,7 @@
 /* Give a definition pages of its own, in a section of its own. `kind` is bss or data. The second must come
    first, starts the variable `offset` bytes into its page, and makes a symbol that spans the pages. Under
    another code model, large data has other sections. */
-#ifdef __code_model_small__
+#if defined __code_model_small__ || defined __AARCH64_CMODEL_SMALL__
 #define XMP_RT_HAS_OWN_PAGES 1
 #define XMP_RT_OWN_PAGES(kind, number) \
   __attribute__((__aligned__(64), __section__("." #kind ".xmp_pages." #number)))

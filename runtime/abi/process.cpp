@@ -8,6 +8,7 @@
 #include "abi/interposed/interposing.h"
 #include "abi/lending.h"
 #include "abi/linked.h"
+#include "abi/surroundings.h"
 #include "base/floating_point.h"
 #include "base/messages.h"
 #include "base/report/trace.h"
@@ -74,6 +75,7 @@ Process::Process(MPI_Comm nodes) {
   settings = readSettings();
   if (world::rank() == 0)
     for (const std::string& name : settings.unknownNames) warn(nullptr, name + " is not a known setting");
+  if (settings.verbose) describeSurroundings();
   lending::requirePossible(settings);
   agreeOn(settings);
   workers.host = job ? job->host : shareHost(world::communicator());

@@ -4,6 +4,7 @@
 #include "backend/starpu/engine.h"
 #include "base/messages.h"
 #include "comm/requests.h"
+#include "comm/vendors.h"
 
 namespace xmp {
 namespace {
@@ -22,7 +23,7 @@ DeviceTraits traitsOf(const Device& device, std::span<const Device> local) {
   traits.sharesBuffers = device.id.kind != DeviceKind::OpenCl;
   // An MPI library keeps to the one GPU that is current when it first meets device memory.
   traits.isReadByMpi =
-      isCuda(device) && std::ranges::count_if(local, isCuda) == 1 && world::takesCudaMemory();
+      isCuda(device) && std::ranges::count_if(local, isCuda) == 1 && vendors::takesCudaMemory();
   if (isCuda(device)) traits.leastOverlappedBytes = kLeastOverlappedOnGpu;
   return traits;
 }

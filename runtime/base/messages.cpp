@@ -44,6 +44,8 @@ void warn(const xmp_rt_site* site, const std::string& message) {
   if (printed.insert(line).second) std::fputs(line.c_str(), stderr);
 }
 
+void inform(int rank, const std::string& line) { fmt::print(stderr, "xmp: rank {}: {}\n", rank, line); }
+
 void setFailureHandler(FailureHandler handler) { failureHandler = handler; }
 
 }  // namespace xmp

@@ -28,6 +28,9 @@ template <class First, class... Rest>
 /// Prints a given warning once in this process.
 void warn(const xmp_rt_site* site, const std::string& message);
 
+/// Prints a line for XMP_VERBOSE.
+void inform(int rank, const std::string& line);
+
 /// How a failure reaches the other nodes. Until one is set, it ends this process alone.
 struct FailureHandler {
   bool (*claim)() = [] { return true; };  ///< Whether this node is the one to print.

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "comm/host_ranks.h"
+#include "comm/launcher.h"
 #include "comm/topology.h"
 
 namespace xmp {
@@ -69,7 +70,7 @@ HostShare shareHost(MPI_Comm job) {
           static_cast<int>(ranks.size()),
           std::max(static_cast<int>(own.size()), 1),
           static_cast<int>(bound.size()),
-          static_cast<int>(topology::coresOf(getppid()).size()),
+          static_cast<int>(launcher::isSlurm() ? bound.size() : topology::coresOf(getppid()).size()),
           static_cast<int>(std::ranges::count(views, views[rank])),
           static_cast<int>(std::count(views.begin(), views.begin() + rank, views[rank])),
           own,

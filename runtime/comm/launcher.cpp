@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -29,7 +31,7 @@ bool isOpenMpis(pid_t process) {
   std::error_code ignored;
   const std::string name =
       std::filesystem::read_symlink(fmt::format("/proc/{}/exe", process), ignored).filename();
-  return name == "orterun" || name == "orted";
+  return name == "orterun" || name == "orted" || name == "prte" || name == "prted";
 }
 
 /// 0 if there is none.
@@ -45,6 +47,22 @@ pid_t nearest() {
 }  // namespace
 
 bool isAncestor(pid_t process) { return std::ranges::count(ancestors(), process) > 0; }
+
+bool isFirstOfSeveral() {
+  // The innermost launcher counts, and an mpirun may itself be a task of Slurm's.
+  for (const auto& [rank, size] : {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+                                   {"PMI_RANK", "PMI_SIZE"},
+                                   {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}})
+    if (const char *own = std::getenv(rank), *all = std::getenv(size); own != nullptr && all != nullptr)
+      return std::string_view(own) == "0" && std::string_view(all) != "1";
+  return false;
+}
+
+bool isSlurm() {
+  std::string parent;
+  std::ifstream(fmt::format("/proc/{}/comm", getppid())) >> parent;
+  return parent == "slurmstepd";
+}
 
 bool isRunning() { return nearest() != 0; }
 

@@ -10,6 +10,7 @@
 #include "base/messages.h"
 #include "base/threads.h"
 #include "comm/launcher.h"
+#include "comm/vendors.h"
 #include "comm/world.h"
 
 namespace xmp {
@@ -92,12 +93,10 @@ LendingJob LendingJob::spawn(std::span<const std::string> hosts, double seconds)
   std::vector<MPI_Info> places(hosts.size());
   for (size_t host = 0; host < hosts.size(); ++host) {
     MPI_Info_create(&places[host]);
-    // The last two are Open MPI's own. The program's folder need not be on the other hosts.
-    for (const auto& [key, value] : {std::pair("host", hosts[host].c_str()),
-                                     {"wdir", "/"},
-                                     {"map_by", "node:OVERSUBSCRIBE"},
-                                     {"bind_to", "none"}})
-      MPI_Info_set(places[host], key, value);
+    MPI_Info_set(places[host], "host", hosts[host].c_str());
+    // The program's folder need not be on the other hosts.
+    MPI_Info_set(places[host], "wdir", "/");
+    vendors::askForWholeHost(places[host]);
   }
   const std::string failure =
       fmt::format("XMP_REMOTE_DEVICES: MPI could not start '{}' on {}", words.back(), fmt::join(hosts, ", "));
@@ -130,7 +129,7 @@ void requireAlikeInLending(bool lends) {
   if (rank == 0)
     fmt::print(stderr,
                "xmp: error: only {} of the {} ranks have XMP_REMOTE_DEVICES=ranks; pass it to all, as with "
-               "'mpirun -x XMP_REMOTE_DEVICES=ranks'\n",
+               "'mpirun env XMP_REMOTE_DEVICES=ranks ./program'\n",
                lending, size);
   MPI_Finalize();
   std::_Exit(1);

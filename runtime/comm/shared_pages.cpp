@@ -56,7 +56,7 @@ std::vector<char*> SharedPages::share(Interval bytes) {
   static MPI_Comm host = ranksOnHost(world::communicator());
   const bool isAlone = gatherOnHost(host, " ").bytes.size() == 1;
   const int file = isAlone ? -1 : memfd_create("coarray", MFD_CLOEXEC);
-  const bool isMoved = file >= 0 && pages.begin % getpagesize() == 0 && moveInto(file, pages);
+  const bool isMoved = file >= 0 && (pages.begin | pages.end) % getpagesize() == 0 && moveInto(file, pages);
   if (isMoved) moved_.push_back({pages});
   const Offer own{world::rank(), getpid(), isMoved ? file : -1, nodeOf(file)};
   std::vector<char*> copies(world::size());

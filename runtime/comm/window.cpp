@@ -5,6 +5,7 @@
 #include "base/messages.h"
 #include "base/report/trace.h"
 #include "comm/node_set.h"
+#include "comm/vendors.h"
 
 namespace xmp {
 
@@ -27,8 +28,7 @@ void Window::close() {
 
 void Window::requireOpen(const xmp_rt_site* site) const {
   if (!isOpen())
-    fail(site,
-         "MPI has no one-sided communication over this network; with Open MPI, try 'mpirun --mca osc pt2pt'");
+    fail(site, "MPI has no one-sided communication over this network" + vendors::oneSidedAdvice());
 }
 
 void Window::attach(Interval bytes) {

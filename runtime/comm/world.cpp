@@ -1,6 +1,5 @@
 #include "comm/world.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -11,8 +10,9 @@
 #include "base/clock.h"
 #include "base/messages.h"
 #include "base/threads.h"
+#include "comm/launcher.h"
 #include "comm/node_set.h"
-#include "comm/regions.h"
+#include "comm/vendors.h"
 
 namespace xmp::world {
 namespace {
@@ -83,14 +83,9 @@ void abortJob(int status) {
 void startMpi(bool forAllThreads, bool spawns) {
   int isUp = 0;
   MPI_Initialized(&isUp);
-  // Without mpirun, MPI would start a daemon: a child for which the program's own wait() would never return.
-  if (!spawns) setenv("OMPI_MCA_ess_singleton_isolated", "1", /*overwrite=*/0);
-  // Processes of different launches share no memory in Open MPI, so they need a network.
-  if (const char* chosen = std::getenv("OMPI_MCA_btl"); spawns && chosen != nullptr && *chosen != '^')
-    setenv("OMPI_MCA_btl", (std::string(chosen) + ",tcp").c_str(), /*overwrite=*/1);
+  vendors::prepareStart(spawns);
   // MPI's look at the hardware would load every OpenCL driver.
   setenv("HWLOC_COMPONENTS", "-opencl,-gl", /*overwrite=*/0);
-  setenv("OMPI_MCA_osc_rdma_max_attach", std::to_string(kMostRegions + 1).c_str(), /*overwrite=*/0);
   int provided = 0;
   const SignalsHeld held;
   // The daemon would read the program's input, to pass it to the first process that it starts.
@@ -100,6 +95,11 @@ void startMpi(bool forAllThreads, bool spawns) {
   if (isUp == 0)
     MPI_Init_thread(nullptr, nullptr, forAllThreads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED, &provided);
   if (input >= 0 && dup2(input, STDIN_FILENO) >= 0) close(input);
+  if (sizeOf(MPI_COMM_WORLD) == 1 && launcher::isFirstOfSeveral())
+    warn(nullptr,
+         fmt::format("the launcher has started several ranks, but each runs alone, since it does not suit "
+                     "{}; use that MPI's own mpirun, or another --mpi option of srun",
+                     vendors::version()));
 }
 
 void start(MPI_Comm nodes) {
@@ -125,12 +125,6 @@ bool isEntire(MPI_Comm nodes) {
 }
 
 void stop() { MPI_Finalize(); }
-
-bool takesCudaMemory() {
-  // Open MPI and MPICH both have this extension, in some builds.
-  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
-  return query != nullptr && query() == 1;
-}
 
 bool isForked() { return isChild; }
 

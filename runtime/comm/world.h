@@ -26,9 +26,6 @@ void stop();
 /// Whether this process is a child of `fork`, which must not call MPI.
 bool isForked();
 
-/// Whether MPI says that it takes addresses in a CUDA device's memory.
-bool takesCudaMemory();
-
 int rank();
 int size();
 

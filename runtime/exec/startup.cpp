@@ -112,19 +112,19 @@ void Workers::pinThreads() {
 }
 
 void Workers::describe() const {
-  const auto inform = [](const std::string& line) {
-    fmt::print(stderr, "xmp: rank {}: {}\n", world::rank(), line);
-  };
-  inform(fmt::format("{} of {} on its host, cores: {}, CPU workers: {}, devices: {}, device ratio: {}",
+  const int rank = world::rank();
+  inform(rank,
+         fmt::format("{} of {} on its host, cores: {}, CPU workers: {}, devices: {}, device ratio: {}",
                      host.rank + 1, host.ranks, host.cores, cpus->workers() - spareThreads_, devices.size(),
                      settings.deviceRatio ? fmt::format("{}", *settings.deviceRatio) : "auto"));
   for (const Accelerator& each : devices)
-    inform(fmt::format("device {}:{} is {}", nameOf(each.device().id.kind), each.device().id.index,
-                       each.device().name));
+    inform(rank, fmt::format("device {}:{} is {}{}", nameOf(each.device().id.kind), each.device().id.index,
+                             each.device().name,
+                             each.device().pciAddress.empty() ? "" : " at " + each.device().pciAddress));
   if (!devices.empty() && !executor.hasStarted() && !settings.deviceRatio)
-    inform(trial_.precedent
-               ? "the devices wait, since they added nothing to this command's last run with them"
-               : "the devices wait, since they would run on the CPU workers' cores");
+    inform(rank, trial_.precedent
+                     ? "the devices wait, since they added nothing to this command's last run with them"
+                     : "the devices wait, since they would run on the CPU workers' cores");
 }
 
 bool Workers::mayBuild(const xmp_rt_kernel& kernel) const {

@@ -20,7 +20,7 @@ int main(void) {
   printf("%d devices, ratio %.2f, %d\n", xmp_num_devices(), xmp_device_ratio(), xmp_gpu_time() > 0);
 }
 
-// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.75 XMP_REPORT=1 %mpirun 2 %t 2> %t.errors | FileCheck --check-prefix=OUT %s
+// RUN: XMP_DEVICES=' OpenCL' XMP_DEVICE_RATIO=$'75%%\r' XMP_REPORT=1 %mpirun 2 %t 2> %t.errors | FileCheck --check-prefix=OUT %s
 // RUN: FileCheck --check-prefix=TABLE %s < %t.errors
 // OUT: 1 devices, ratio 0.75, 1
 // TABLE: rank calls seconds cpu cuda opencl loop
@@ -32,6 +32,11 @@ int main(void) {
 
 // Two ranks take one of two devices each. PoCL is no accelerator, so `auto` would leave it out.
 // RUN: POCL_DEVICES='basic basic' XMP_DEVICES=opencl XMP_CPU_WORKERS=3 XMP_VERBOSE=1 %mpirun 2 %t 2>&1 | FileCheck --check-prefix=VERBOSE %s
+// VERBOSE-DAG: xmp: rank 0: xmpdev {{[0-9.]+}} from {{.*}}libxmpdev.so
+// VERBOSE-DAG: xmp: rank 0: {{.*MPI.*[0-9]}}, nodes: 2
+// VERBOSE-DAG: xmp: rank 0: Linux {{.*}} glibc 2.
+// VERBOSE-DAG: xmp: rank 0: settings: {{.*}}XMP_CPU_WORKERS=3 XMP_DEVICES=opencl
+// VERBOSE-DAG: xmp: rank 1: process {{[0-9]+}} on {{.*}} may use processors {{[0-9]}}
 // VERBOSE-DAG: xmp: rank 1: 2 of 2 on its host, cores: {{[0-9]+}}, CPU workers: 3, devices: 1, device ratio: auto
 // VERBOSE-DAG: xmp: rank 0: device opencl:0 is
 // VERBOSE-DAG: xmp: rank 1: device opencl:1 is
@@ -41,7 +46,7 @@ int main(void) {
 // RUN: XDG_CACHE_HOME=/dev/null POCL_CACHE_DIR=%t.cache XMP_DEVICES=opencl %mpirun 2 %t 2>&1 | count 1
 
 // RUN: XMP_DEVICS=none XMP_DEVICE_RATIO=2 not %mpirun 3 %t 2>&1 | %diagnostics --check-prefix=BAD %s
-// BAD: xmp: error: XMP_DEVICE_RATIO is '2'; expected auto or a number from 0 to 1
+// BAD: xmp: error: XMP_DEVICE_RATIO is '2'; expected auto, a number from 0 to 1, or a percentage such as 50%
 // RUN: XMP_DEVICS=none XMP_DEVICES=opencl:7 not %mpirun 3 %t 2>&1 | %diagnostics --check-prefix=MISSING %s
 // MISSING: xmp: warning: XMP_DEVICS is not a known setting
 // MISSING: xmp: error: XMP_DEVICES names opencl:7, but there is no such device

@@ -47,7 +47,7 @@ int main(int argc, char **argv) {
 // LARGE: program: sum 1890000000, last 30
 
 // Workers are pinned if they fill the rank's cores. The program's own thread never is.
-// RUN: XMP_DEVICES=none XMP_VERBOSE=1 ./program 1002 > output 2> errors && sed -E 's/.*cores: ([0-9]+).*/\1/' errors > cores
+// RUN: XMP_DEVICES=none XMP_VERBOSE=1 ./program 1002 > output 2> errors && sed -nE 's/.*cores: ([0-9]+).*/\1/p' errors > cores
 // RUN: FileCheck --check-prefix=PINNED -DPINNED=$(($(cat cores) - 1)) -DFREE=$(nproc) %s < output
 // RUN: XMP_DEVICES=none XMP_PIN=0 ./program 1002 | FileCheck --check-prefix=PINNED -DPINNED=0 -DFREE=$(nproc) %s
 // RUN: XMP_DEVICES=none XMP_CPU_WORKERS=$(($(cat cores) + 1)) ./program 1002 | FileCheck --check-prefix=PINNED -DPINNED=0 -DFREE=$(nproc) %s

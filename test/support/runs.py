@@ -15,9 +15,12 @@ from typing import Any, Sequence
 Settings = dict[str, str]
 Span = dict[str, Any]
 
+# Any MPI takes these, where it would refuse another's options.
 ONE_HOST: Settings = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_pml": "ob1",
 }
@@ -50,7 +53,7 @@ class Outcome:
     @property
     def devices(self) -> list[str]:
         """Their names, from a run under XMP_VERBOSE."""
-        return re.findall(r"device \w+:\d+ is (.*)", self.errors)
+        return re.findall(r"device \w+:\d+ is (.*?)(?: at [0-9a-f:.]+)?$", self.errors, re.MULTILINE)
 
     @property
     def seconds(self) -> float:
@@ -103,7 +106,7 @@ def spans_of(path: Path) -> list[Span]:
 
 
 def mpirun(ranks: int) -> list[str]:
-    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)]
+    return ["mpirun", "--bind-to", "none", "-np", str(ranks)]
 
 
 def require_same(expected: str, actual: str, relative: float = 0) -> None:

@@ -7,6 +7,7 @@
 
 #include "abi/interposed/interposing.h"
 #include "base/closed_pages.h"
+#include "base/messages.h"
 #include "base/threads.h"
 #include "exec/general/run.h"
 #include "memory/blocks/blocks.h"
@@ -43,14 +44,28 @@ void await(sem_t& semaphore) {
   }
 }
 
-/// False if the fault is the program's own.
-bool serve(Workers& workers, Index address, const ucontext_t& context) {
+/// What the instruction wants of a page. Nothing if it is on that page itself.
+std::optional<xmp_rt_use> useOf([[maybe_unused]] const Protection& protection, [[maybe_unused]] Index address,
+                                const ucontext_t& context) {
+#ifdef __x86_64__
   constexpr long kWrites = 2;
   constexpr long kExecutes = 16;
   const long cause = context.uc_mcontext.gregs[REG_ERR];
-  const xmp_rt_use use = (cause & kWrites) != 0 ? XMP_RT_WRITE : XMP_RT_READ;
+  if ((cause & kExecutes) != 0) return std::nullopt;
+  return (cause & kWrites) != 0 ? XMP_RT_WRITE : XMP_RT_READ;
+#else
+  if (static_cast<Index>(context.uc_mcontext.pc) == address) return std::nullopt;
+  // Not every system tells. A write to a closed page faults once more, when that is readable.
+  return protection.allows({address, address + 1}, Protection::Readable) ? XMP_RT_WRITE : XMP_RT_READ;
+#endif
+}
+
+/// False if the fault is the program's own.
+bool serve(Workers& workers, Index address, const ucontext_t& context) {
   Protection& protection = workers.memory.residency.protection;
-  if ((cause & kExecutes) != 0) return false;
+  const std::optional<xmp_rt_use> wanted = useOf(protection, address, context);
+  if (!wanted) return false;
+  const xmp_rt_use use = *wanted;
   if (protection.allows({address, address + 1}, Protection::levelFor(use))) {
     // Another thread may have opened the page just now.
     [[gnu::tls_model("initial-exec")]] static constinit thread_local long retried = -1;
@@ -93,6 +108,17 @@ bool isDebugged() {
 bool isAllocatorInterposed() {
   const std::unique_ptr<void, decltype(&std::free)> block(std::malloc(1), std::free);
   return !blocks::allocatedAround(addressesOf(block.get(), 0).begin).empty();
+}
+
+/// Null if there is none.
+const char* obstacleToProtection(const Settings& settings) {
+  if (!isAllocatorInterposed()) return "another malloc comes before the runtime's";
+  if (!settings.protectsPages) return "XMP_PROTECT or --check forbids it";
+  if (!mayProtect) return "the program has code whose faults could not be served";
+  if (getpagesize() != kPageBytes) return "they are larger than 4096 bytes";
+  if (isDebugged()) return "a debugger is attached";
+  if (!isMpiInterposed()) return "MPI's library is loaded before the runtime";
+  return closed_pages::areReachable() ? nullptr : "/proc cannot write to closed pages";
 }
 
 /// A block that has been on a device is about to be freed or moved.
@@ -141,11 +167,13 @@ void stopProtecting() {
 
 void startProtecting(Workers& workers) {
   static bool hasBeenTried = false;
-  if (std::exchange(hasBeenTried, true) || !isAllocatorInterposed()) return;
-  blocks::onEnd = onBlockEnd;
-  if (!mayProtect || !workers.settings.protectsPages || getpagesize() != kPageBytes || isDebugged() ||
-      !isMpiInterposed() || !closed_pages::areReachable())
-    return;
+  if (std::exchange(hasBeenTried, true)) return;
+  if (isAllocatorInterposed()) blocks::onEnd = onBlockEnd;
+  const char* obstacle = obstacleToProtection(workers.settings);
+  if (workers.settings.verbose)
+    inform(world::rank(), obstacle == nullptr ? "pages are watched"
+                                              : fmt::format("pages are not watched, since {}", obstacle));
+  if (obstacle != nullptr) return;
   sem_init(&faultPosted, 0, 0);
   {
     const SignalsHeld held;

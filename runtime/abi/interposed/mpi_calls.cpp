@@ -21,11 +21,11 @@ Value valueOf(long argument) {
   if constexpr (!std::is_pointer_v<Value>) return static_cast<Value>(argument);
 }
 
-/// A handle, as Residency's key.
+/// A handle, as Residency's key. One that is a number gets an even address that nothing has.
 template <class Handle>
 const void* keyOf(Handle handle) {
   if constexpr (std::is_pointer_v<Handle>) return handle;
-  if constexpr (!std::is_pointer_v<Handle>) return pointerTo(handle);
+  if constexpr (!std::is_pointer_v<Handle>) return pointerTo(-2 - (2 * Index{static_cast<unsigned>(handle)}));
 }
 
 /// A window's own memory has another key than the buffers of its transfers.
@@ -71,6 +71,7 @@ struct MpiCall {
   Workers& workers;
   const MpiArguments& arguments;
   UsedBuffers buffers{};
+  bool hasLargeCounts = false;
   std::vector<MPI_Request> requests{};  ///< As they were before it.
 };
 
@@ -78,6 +79,11 @@ struct MpiCall {
 struct Step {
   void before(MpiCall& /*call*/) const {}
   void after(MpiCall& /*call*/) const {}
+};
+
+/// Its counts are of type MPI_Count.
+struct Large : Step {
+  static void before(MpiCall& call) { call.hasLargeCounts = true; }
 };
 
 bool isRoot(MPI_Comm nodes, int root) {
@@ -105,8 +111,9 @@ struct Uses : Step {
     const Index start = call.arguments[address];
     if (call.at<void*>(address) == MPI_IN_PLACE) return {};
     if (count < 0) return start == 0 ? kAnywhere : blocks::objectAround(start).hull({start, start + 1});
-    const Index elements = Index{call.at<int>(count)} * (nodes >= 0 ? peersIn(call.at<MPI_Comm>(nodes)) : 1);
-    auto* const datatype = call.at<MPI_Datatype>(type);
+    const Index elements = (call.hasLargeCounts ? call.arguments[count] : call.at<int>(count)) *
+                           (nodes >= 0 ? peersIn(call.at<MPI_Comm>(nodes)) : 1);
+    const auto datatype = call.at<MPI_Datatype>(type);
     if (elements <= 0 || datatype == MPI_DATATYPE_NULL) return {};
     std::array<MPI_Aint, 4> extents{};
     auto& [lower, stride, first, size] = extents;
@@ -156,23 +163,26 @@ struct Until : At {
   void after(MpiCall& call) const { call.keep(keyOf(*call.at<MPI_Request*>(first)), call.buffers); }
 };
 
+template <class Handle>
 struct Within : At {
   using At::At;
-  void after(MpiCall& call) const { call.keep(call.at<void*>(first), call.buffers); }
+  void after(MpiCall& call) const { call.keep(keyOf(call.at<Handle>(first)), call.buffers); }
 };
 
+template <class Handle>
 struct Ends : At {
   using At::At;
-  void after(MpiCall& call) const { call.end(call.at<void*>(first)); }
+  void after(MpiCall& call) const { call.end(keyOf(call.at<Handle>(first))); }
 };
 
 /// Transfers to some target may be under way until the window's last lock is released.
 struct Locks : At {
   using At::At;
   void after(MpiCall& call) const {
+    const void* key = keyOf(call.at<MPI_Win>(first));
     bool isLast = false;
-    call.workers.forHostCode({}, [&] { isLast = (mpiState().locks[call.at<void*>(first)] += second) == 0; });
-    if (isLast) call.end(call.at<void*>(first));
+    call.workers.forHostCode({}, [&] { isLast = (mpiState().locks[key] += second) == 0; });
+    if (isLast) call.end(key);
   }
 };
 

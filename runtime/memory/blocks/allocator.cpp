@@ -2,6 +2,7 @@
 // block gets whole pages, so that those can be protected.
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -93,10 +94,15 @@ void* resize(void* block, size_t bytes) {
 void clearPages(void* block, size_t bytes) {
   constexpr size_t kLeastDropped = 1 << 20;
   const InsideRuntime inside;
-  const size_t head = -reinterpret_cast<size_t>(block) % kPage;
+  // The system's pages may be larger than ours, and the last may hold another block.
+  const auto page = static_cast<size_t>(getpagesize());
+  char* const start = static_cast<char*>(block);
+  const size_t head = -reinterpret_cast<size_t>(block) % page;
+  const size_t tail = (reinterpret_cast<size_t>(block) + bytes) % page;
   const bool isDropped =
-      bytes >= kLeastDropped && madvise(static_cast<char*>(block) + head, bytes - head, MADV_DONTNEED) == 0;
-  std::memset(block, 0, isDropped ? head : bytes);
+      bytes >= kLeastDropped && madvise(start + head, bytes - head - tail, MADV_DONTNEED) == 0;
+  std::memset(start, 0, isDropped ? head : bytes);
+  if (isDropped) std::memset(start + bytes - tail, 0, tail);
 }
 
 bool mustClear() { return areCleared.load(std::memory_order_relaxed) && !thisThread.isInRuntime(); }
