@@ -16,6 +16,7 @@ find_package(Clang 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C CXX)
+find_program(XMP_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(STARPU REQUIRED IMPORTED_TARGET starpu-1.4)
@@ -32,12 +33,20 @@ if(STARPU_HAS_CUDA)
   find_library(XMP_CUDART ${XMP_CUDART_NAME} HINTS ${STARPU_LIBRARY_DIRS} ${CUDAToolkit_LIBRARY_DIR} NO_CACHE REQUIRED)
 endif()
 
-# A program's calls of the routines that start and end MPI go through runtime/linked. The linker would wrap the runtime's own calls too,
-# though only to look for them. Lenders know a file by its build ID.
+# A program's calls of the routines that start and end MPI go through runtime/linked: see compiler/driver/link_line.cpp. Lenders know
+# a file by its build ID.
 string(JOIN ",--wrap=MPI_" XMP_LINKER_FLAGS -Wl,--allow-shlib-undefined,--build-id Init Init_thread Finalize Finalized)
 
-# xmpcc finds its headers and the runtime relative to itself.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
+execute_process(COMMAND ${MPI_C_COMPILER} -print-file-name=include OUTPUT_VARIABLE XMP_GCC_INCLUDES OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS .git/logs/HEAD)
+  execute_process(COMMAND git -C ${PROJECT_SOURCE_DIR} rev-parse --short HEAD OUTPUT_VARIABLE XMP_REVISION OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+
+# xmpcc finds its headers, the runtime and the list of its tools relative to itself.
+configure_file(compiler/xmpcc.conf.in etc/xmpcc.conf @ONLY)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK xmpcc ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/xmpc++ SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/xmpdev ${PROJECT_BINARY_DIR}/include/xmpdev SYMBOLIC)
 if(XMP_CUDART)
   file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
@@ -86,8 +95,15 @@ function(add_layer prefix folder kind)
   compile_in_groups(${target})
 endfunction()
 
+set(XMP_COMPILER "" CACHE FILEPATH "An xmpcc of these same sources, to copy instead of building one")
+if(XMP_COMPILER)
+  configure_file(${XMP_COMPILER} bin/xmpcc COPYONLY)
+  add_executable(xmpcc IMPORTED)
+  set_target_properties(xmpcc PROPERTIES IMPORTED_LOCATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/xmpcc)
+else()
+  add_subdirectory(compiler)
+endif()
 add_subdirectory(runtime)
-add_subdirectory(compiler)
 add_subdirectory(packaging)
 
 option(XMP_TESTS "Build the tests" OFF)

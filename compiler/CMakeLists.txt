@@ -1,7 +1,3 @@
-find_program(XMP_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
-execute_process(COMMAND ${MPI_C_COMPILER} -print-file-name=include
-  OUTPUT_VARIABLE XMP_GCC_INCLUDES OUTPUT_STRIP_TRAILING_WHITESPACE)
-configure_file(config.h.in configured/config.h @ONLY)
 foreach(part memory dialects protocol)
   set(header ${PROJECT_SOURCE_DIR}/include/xmpdev/steal/${part}.h)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
@@ -55,5 +51,3 @@ target_link_libraries(xmpcc_core INTERFACE xmpcc_directive xmpcc_codegen)
 add_executable(xmpcc main.cpp)
 target_link_libraries(xmpcc PRIVATE xmpcc_driver)
 add_dependencies(xmpcc xmpdev)
-file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-file(CREATE_LINK xmpcc ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/xmpc++ SYMBOLIC)

@@ -1,22 +1,25 @@
-find_package(GTest REQUIRED)
 find_program(XMP_PYTHON python3 REQUIRED)
 find_file(XMP_LIT lit.py HINTS ${LLVM_INSTALL_PREFIX}/build/utils/lit REQUIRED)
 
-if(XMP_CUDART)
-  add_subdirectory(support/simulated_gpu)
-endif()
+# A build that has only the runtime is tested end to end.
+if(NOT XMP_COMPILER)
+  find_package(GTest REQUIRED)
+  if(XMP_CUDART)
+    add_subdirectory(support/simulated_gpu)
+  endif()
 
-sources_in(unit unit)
-add_executable(unit_tests ${unit})
-target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_main)
-compile_in_groups(unit_tests)
-add_test(NAME unit COMMAND unit_tests)
-# Only scripts/fuzz links it.
-add_library(fuzz_target OBJECT fuzz/directives.cpp)
-target_link_libraries(fuzz_target PRIVATE xmpcc_core)
-# Only scripts/bench links it.
-add_library(planning_benchmark OBJECT ${PROJECT_SOURCE_DIR}/bench/programs/planning.cpp)
-target_link_libraries(planning_benchmark PRIVATE xmpdev_pure)
+  sources_in(unit unit)
+  add_executable(unit_tests ${unit})
+  target_link_libraries(unit_tests PRIVATE xmpdev_pure xmpcc_core GTest::gtest_main)
+  compile_in_groups(unit_tests)
+  add_test(NAME unit COMMAND unit_tests)
+  # Only scripts/fuzz links it.
+  add_library(fuzz_target OBJECT fuzz/directives.cpp)
+  target_link_libraries(fuzz_target PRIVATE xmpcc_core)
+  # Only scripts/bench links it.
+  add_library(planning_benchmark OBJECT ${PROJECT_SOURCE_DIR}/bench/programs/planning.cpp)
+  target_link_libraries(planning_benchmark PRIVATE xmpdev_pure)
+endif()
 
 foreach(suite builds compiler gpu runtime steal)
   add_test(NAME lit/${suite} COMMAND ${XMP_PYTHON} ${XMP_LIT} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR}
@@ -60,7 +63,7 @@ foreach(program ${programs})
 endforeach()
 
 # A sample on two simulated GPUs. docs/developing.md tells how to run all programs there.
-if(XMP_CUDART)
+if(TARGET simulated_cudart)
   foreach(program ../examples/advection.c ../examples/nbody.c ../examples/power_method.c
       ../examples/unequal_nodes.c programs/atomics.c
       programs/blocked_products.c programs/host_data.cpp programs/linked_structures.c programs/openmp_loops.c programs/reductions.c

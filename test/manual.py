@@ -7,28 +7,16 @@ import unittest
 from pathlib import Path
 
 from common.kernels import ROOT
+from links import dead_links
 from main import ON_THE_PAGE, write_pages
 from parts.kernels import Result, plot, summary
-
-
-def prose_of(page):
-    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-
-
-def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 class Manual(unittest.TestCase):
     def test_links_resolve(self):
         folders = [ROOT / folder for folder in ("bench", "docs", "test")]
-        for page in [*ROOT.glob("*.md"), *(page for folder in folders for page in folder.rglob("*.md"))]:
-            for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", re.sub("`.*?`", "", prose_of(page))):
-                with self.subTest(page=page.name, link=f"{path}#{anchor}"):
-                    target = page.parent / path if path else page
-                    self.assertTrue(target.exists())
-                    self.assertTrue(not anchor or anchor in anchors_of(target))
+        pages = [*ROOT.glob("*.md"), *(page for folder in folders for page in folder.rglob("*.md"))]
+        self.assertEqual(dead_links(pages), [])
 
     def test_a_run_replaces_the_figures_and_keeps_the_prose(self):
         root = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -18,7 +18,7 @@ commands = 0
 with tempfile.TemporaryDirectory() as folder:
     program = Path(folder, "heat.c")
     path = f"{Path(os.environ['XMPCC']).parent}:{os.environ['PATH']}"
-    settings = {**os.environ, **ONE_HOST, "PATH": path, "TMPDIR": folder, "OMPI_MCA_rmaps_base_oversubscribe": "1"}
+    settings = {**os.environ, **ONE_HOST, "PATH": path, "TMPDIR": folder}
     for kind, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if kind == "c":
             program.write_text(block)

@@ -304,6 +304,8 @@ Directive parseDirective(Location where, std::vector<Token> tokens, Location end
   constexpr size_t kMostTokens = 4096;
   if (tokens.size() > kMostTokens)
     throw UserError{where, fmt::format("a directive may have at most {} tokens", kMostTokens)};
+  if (!tokens.empty() && tokens.back().text == ";")
+    throw UserError{tokens.back().where, "a directive ends with its line; remove the ';'"};
   Directive directive;
   directive.where = where;
   directive.text = spelled(tokens);

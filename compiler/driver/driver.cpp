@@ -1,13 +1,14 @@
 #include "driver/driver.h"
 
 #include <fmt/core.h>
-#include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
 
-#include "config.h"
+#include "directive/near_misses.h"
 #include "driver/assembly.h"
 #include "driver/general_kernels.h"
 #include "driver/internal_errors.h"
@@ -52,6 +53,30 @@ bool isWholeProgram(const Options& options) {
   return options.links() && !options.linksPartly && std::ranges::count_if(options.inputs, bringsCode) == 1;
 }
 
+/// Tells a source's kernels from those of all others in a program. It is the same in any folder that
+/// -ffile-prefix-map hides.
+std::string identityOf(const std::string& source, llvm::StringRef preprocessed, const Options& options) {
+  llvm::SmallString<128> whole(source);
+  llvm::sys::fs::make_absolute(whole);
+  llvm::sys::path::remove_dots(whole, /*remove_dot_dot=*/true);
+  for (const llvm::StringRef map : llvm::reverse(options.prefixMaps))
+    if (llvm::sys::path::replace_path_prefix(whole, map.split('=').first, map.split('=').second)) break;
+  std::string text = whole.str().str();
+  for (const llvm::StringRef line : llvm::split(preprocessed, '\n'))
+    if (!line.starts_with("#") || line.starts_with("#pragma")) text += line;
+  return fmt::format("{:08x}", llvm::xxh3_64bits(text) >> 32);
+}
+
+/// False if a warning is an error.
+bool warnOfNearMisses(const HostView& host, const WarningPolicy& warnings) {
+  bool mayGoOn = true;
+  for (const HostView::Pragma& pragma : host.pragmas)
+    if (const std::optional<std::string> message = nearMissIn(pragma.text))
+      mayGoOn &=
+          warnings.print(Warning::MisspelledPragma, fmt::format("{}:{}", pragma.file, pragma.line), *message);
+  return mayGoOn;
+}
+
 /// Compiles one source.
 class Compilation {
  public:
@@ -67,6 +92,8 @@ class Compilation {
     if (options_.preprocessOnly) return preprocess();
     const Words flags = joined({quotedIncludes(), tools_.frontendFlags(source_.isCxx())});
     const std::string preprocessed = preprocessedByHost();
+    const HostView host = hostViewOf(preprocessed);
+    if (!warnOfNearMisses(host, options_.warnings)) return std::nullopt;
     // These need an object of machine code, with the variables and the layouts that Clang expects.
     const bool suitsGeneralKernels =
         !options_.check && !options_.assemblyOnly && options_.unsupportedFlag.empty() &&
@@ -74,38 +101,37 @@ class Compilation {
     const bool hostIsClang = llvm::StringRef(fs::path(hostCompiler().front()).filename()).contains("clang");
     const bool exportsCode =
         suitsGeneralKernels && !isWholeProgram(options_) && !options_.syntaxOnly && !options_.dryRun;
-    const std::optional<Translation> translation = translate(
-        {.withCuda = tools_.buildsCuda(),
-         .withOpenCl = tools_.buildsOpenCl(),
-         .printIr = options_.printIr,
-         .verifyIr = options_.verifyIr,
-         .check = options_.check,
-         .isWholeProgram = isWholeProgram(options_),
-         .hostIsClang = hostIsClang,
-         .hasCommonSymbols = llvm::is_contained(options_.hostFlags, "-fcommon"),
-         .sanitizesAddresses = llvm::any_of(options_.hostFlags,
-                                            [](llvm::StringRef flag) {
-                                              return flag.starts_with("-fsanitize=") &&
-                                                     flag.contains("address");
-                                            }),
-         .summarises = options_.summarises,
-         .makesGeneralKernels = suitsGeneralKernels,
-         .exportsCode = exportsCode,
-         .emitting = {fmt::format("{:08x}",
-                                  llvm::xxh3_64bits(fmt::format("{} {}", fs::absolute(file_).string(),
-                                                                fmt::join(flags, " "))) >>
-                                      32),
-                      !llvm::is_contained(options_.hostFlags, "-ffp-contract=off"),
-                      !llvm::is_contained(options_.hostFlags, "-fno-strict-aliasing"), !hostIsClang,
-                      options_.models.any()},
-         .parsing = {.source = file_,
-                     .flags = flags,
-                     .warnings = options_.warnings,
-                     .remarks = options_.remarks,
-                     .host = preprocessed.empty() ? HostView() : hostViewOf(preprocessed),
-                     .models = options_.models,
-                     .checksPlainFiles = options_.check,
-                     .readsPlainFiles = exportsCode}});
+    const std::optional<Translation> translation =
+        translate({.withCuda = tools_.buildsCuda(),
+                   .withOpenCl = tools_.buildsOpenCl(),
+                   .printIr = options_.printIr,
+                   .verifyIr = options_.verifyIr,
+                   .check = options_.check,
+                   .isWholeProgram = isWholeProgram(options_),
+                   .hostIsClang = hostIsClang,
+                   .hasCommonSymbols = llvm::is_contained(options_.hostFlags, "-fcommon"),
+                   .sanitizesAddresses = llvm::any_of(options_.hostFlags,
+                                                      [](llvm::StringRef flag) {
+                                                        return flag.starts_with("-fsanitize=") &&
+                                                               flag.contains("address");
+                                                      }),
+                   .summarises = options_.summarises,
+                   .makesGeneralKernels = suitsGeneralKernels,
+                   .exportsCode = exportsCode,
+                   .emitting = {identityOf(source_.text, preprocessed, options_),
+                                !llvm::is_contained(options_.hostFlags, "-ffp-contract=off"),
+                                !llvm::is_contained(options_.hostFlags, "-fno-strict-aliasing"), !hostIsClang,
+                                options_.models.any()},
+                   .parsing = {.source = file_,
+                               .clang = tools_.installed.clang,
+                               .gccIncludes = tools_.installed.gccIncludes,
+                               .flags = flags,
+                               .warnings = options_.warnings,
+                               .remarks = options_.remarks,
+                               .host = host,
+                               .models = options_.models,
+                               .checksPlainFiles = options_.check,
+                               .readsPlainFiles = exportsCode}});
     if (!translation) return std::nullopt;
     if (translation->host.empty()) {
       std::optional<Words> objects = compileAsItIs();
@@ -217,7 +243,9 @@ class Compilation {
       const std::string file = folder_ / ("generated" + extension);
       writeFile(file, text);
       products_.push_back(fmt::format("{}.{}.o", file, products_.size()));
-      commands.push_back(joined({compiler, {file, "-o", products_.back()}}));
+      commands.push_back(extension == ".cu" ? tools_.cudaCommand(file, products_.back(), compiler,
+                                                                 translation.usesMatrixUnits)
+                                            : joined({compiler, {file, "-o", products_.back()}}));
     };
     const std::string hidesFolder = fmt::format("-ffile-prefix-map={}=xmpcc", folder_.string());
     const Words kernels = joined({tools_.kernelCompiler(), {step(), hidesFolder}});
@@ -225,10 +253,7 @@ class Compilation {
     if (!options_.assemblyOnly)
       for (const Words& part : partsOf(translation.cpu))
         add(translation.cpu, ".cpp", joined({kernels, part}));
-    if (tools_.buildsCuda())
-      add(translation.cuda, ".cu",
-          joined({tools_.cudaCompiler(translation.usesMatrixUnits),
-                  {"-c", std::string("-Xcompiler=") + step()}}));
+    if (tools_.buildsCuda()) add(translation.cuda, ".cu", {"-c", std::string("-Xcompiler=") + step()});
     for (const general::Finished& kernel : translation.generalKernels)
       addCommandsFor(kernel, tools_, folder_, commands, products_);
     const size_t kernelCommands = commands.size();
@@ -258,7 +283,7 @@ class Compilation {
   bool combine() const {
     if (options_.links()) return true;
     if (!options_.assemblyOnly)
-      return execute({joined({{config::kLinker, "-r", "-o", outputOr(".o")}, products_})});
+      return execute({joined({{tools_.installed.linker, "-r", "-o", outputOr(".o")}, products_})});
     if (options_.dryRun) return true;
     Words texts;
     for (const std::string& product : products_) texts.push_back(readFile(product));
@@ -297,7 +322,7 @@ void checkFiles(const Options& options) {
 bool drive(const Options& options, const Toolchain& tools) {
   checkFiles(options);
   const ScratchFolder scratch;
-  Words link{tools.backEnd(true)};
+  Words link;
   bool succeeded = true;
   int compiled = 0;
   for (const Input& input : options.inputs) {

@@ -6,6 +6,7 @@
 
 #include "driver/internal_errors.h"
 #include "driver/jobs.h"
+#include "driver/link_line.h"
 #include "driver/objects.h"
 
 namespace xmp {
@@ -13,14 +14,11 @@ namespace {
 
 /// False if the warning is an error.
 bool warnOf(const general::Outline& loop, const Options& options, Warning kind, const std::string& message) {
-  const WarningPolicy::Level level = options.warnings.levelOf(kind);
-  const bool isError = level == WarningPolicy::Level::Error && !loop.isImplied;
-  if (level != WarningPolicy::Level::Hidden && loop.isImplied)
-    fmt::print(stderr, "{}:{}: remark: {}\n", loop.file, loop.line, message);
-  else if (level != WarningPolicy::Level::Hidden)
-    fmt::print(stderr, "{}:{}: {}: {} [-W{}{}]\n", loop.file, loop.line, isError ? "error" : "warning",
-               message, isError ? "error=" : "", nameOf(kind));
-  return !isError;
+  const std::string place = fmt::format("{}:{}", loop.file, loop.line);
+  if (!loop.isImplied) return options.warnings.print(kind, place, message);
+  if (options.warnings.levelOf(kind) != WarningPolicy::Level::Hidden)
+    fmt::print(stderr, "{}: remark: {}\n", place, message);
+  return true;
 }
 
 bool report(const general::Finished& kernel, const Options& options) {
@@ -40,18 +38,19 @@ bool report(const general::Finished& kernel, const Options& options) {
 
 void addCommandsFor(const general::Finished& kernel, const Toolchain& tools,
                     const std::filesystem::path& folder, std::vector<Words>& commands, Words& objects) {
-  const auto add = [&](const std::string& text, const char* extension, const Words& compiler) {
+  const Words compiler =
+      joined({tools.kernelCompiler(), {fmt::format("-ffile-prefix-map={}=xmpcc", folder.string())}});
+  const auto add = [&](const std::string& text, const std::string& extension) {
     if (text.empty()) return;
     const std::string file = folder / (kernel.outline.symbol + extension);
     writeFile(file, text);
     objects.push_back(file + ".o");
-    commands.push_back(joined({compiler, {"-c", file, "-o", objects.back()}}));
+    commands.push_back(extension == ".cu" ? tools.cudaCommand(file, objects.back(), {"-c"})
+                                          : joined({compiler, {"-c", file, "-o", objects.back()}}));
   };
-  const Words compiler =
-      joined({tools.kernelCompiler(), {fmt::format("-ffile-prefix-map={}=xmpcc", folder.string())}});
-  if (!kernel.cuda.empty()) add(kernel.cuda, ".cu", tools.cudaCompiler(false));
-  add(kernel.bitcode, ".bc", compiler);
-  add(kernel.descriptor, ".cpp", compiler);
+  add(kernel.cuda, ".cu");
+  add(kernel.bitcode, ".bc");
+  add(kernel.descriptor, ".cpp");
 }
 
 void keepSources(const general::Finished& kernel) {
@@ -64,7 +63,7 @@ void keepSources(const general::Finished& kernel) {
 
 bool linkWithGeneralKernels(const Words& link, const Options& options, const Toolchain& tools,
                             const std::filesystem::path& folder) {
-  if (!runAll({joined({link, tools.libraries()})}, options)) return false;
+  if (!runAll({linkCommand(link, options, tools)}, options)) return false;
   const std::string program = options.output.empty() ? "a.out" : options.output;
   const LinkedCode code = options.dryRun || options.linksPartly ? LinkedCode() : codeIn(program);
   if (code.files.empty()) return true;
@@ -82,8 +81,8 @@ bool linkWithGeneralKernels(const Words& link, const Options& options, const Too
       }
     });
   succeeded = succeeded &&
-              (commands.empty() ||
-               (runAll(commands, options) && runAll({joined({link, objects, tools.libraries()})}, options)));
+              (commands.empty() || (runAll(commands, options) &&
+                                    runAll({linkCommand(joined({link, objects}), options, tools)}, options)));
   succeeded ? removeCode(program) : void(std::filesystem::remove(program));
   return succeeded;
 }

@@ -12,7 +12,7 @@ void addCommandsFor(const general::Finished& kernel, const Toolchain& tools,
 /// For `--tmp`.
 void keepSources(const general::Finished& kernel);
 
-/// Runs a link, whose command lacks only our libraries. If kernels have awaited it, it runs again with those.
+/// Links the user's inputs and flags. If kernels have awaited it, it runs again with those.
 bool linkWithGeneralKernels(const Words& link, const Options& options, const Toolchain& tools,
                             const std::filesystem::path& folder);
 

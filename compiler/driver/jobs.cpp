@@ -35,10 +35,16 @@ std::vector<size_t> failuresOf(const std::vector<Words>& commands, const Options
   return failures;
 }
 
-bool runQuietly(const Words& command) {
+bool runQuietly(const Words& command, const std::string& output) {
   const auto program = llvm::sys::findProgramByName(command[0]);
   const std::vector<llvm::StringRef> words(command.begin(), command.end());
-  return program && llvm::sys::ExecuteAndWait(*program, words, std::nullopt, {{"", "", ""}}) == 0;
+  return program && llvm::sys::ExecuteAndWait(*program, words, std::nullopt, {{"", output, ""}}) == 0;
+}
+
+std::string outputOf(const Words& command) {
+  const ScratchFolder scratch;
+  const std::string file = scratch.path() / "output";
+  return runQuietly(command, file) ? readFile(file) : "";
 }
 
 std::string shellText(const Words& words) {
@@ -69,7 +75,7 @@ ScratchFolder::ScratchFolder() {
   llvm::SmallString<128> made;
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("xmpcc", made))
     throw DriverError("cannot make a temporary folder: " + error.message());
-  path_ = made.c_str();
+  path_ = std::filesystem::absolute(made.c_str());
 }
 
 ScratchFolder::~ScratchFolder() {

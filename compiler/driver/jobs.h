@@ -13,8 +13,10 @@ std::vector<size_t> failuresOf(const std::vector<Words>& commands, const Options
 inline bool runAll(const std::vector<Words>& commands, const Options& options = {}) {
   return failuresOf(commands, options).empty();
 }
-/// Drops the command's messages. Returns whether it ran and succeeded.
-bool runQuietly(const Words& command);
+/// Drops the command's messages, and its output unless that has a file. Returns whether it ran and succeeded.
+bool runQuietly(const Words& command, const std::string& output = "");
+/// What the command prints. Empty if it fails.
+std::string outputOf(const Words& command);
 /// As a shell would need them.
 std::string shellText(const Words& words);
 

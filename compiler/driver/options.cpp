@@ -88,7 +88,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--showme:link", Exact, kNobody, &Options::showLinkFlags,
      "Print the flags with which another compiler links."},
     {"-showme:link", Exact, kNobody, &Options::showLinkFlags},
-    {"--show-env", Exact, kNobody, &Options::showTools, "Print the tools and folders in use."},
+    {"--show-env", Exact, kNobody, &Options::showTools, "Print the versions, tools and folders in use."},
     {"--help", Exact, kNobody, &Options::help, "Print this text."},
     {"--version", Exact, kNobody, &Options::version, "Print the version, and the back end's."},
 
@@ -165,6 +165,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-O", Prefix, kCompilers | kLink},
     {"-pthread", Exact, kCompilers | kLink},
     {"-march=", Prefix, kCompilers},
+    {"-mcpu=", Prefix, kCompilers},
     {"-mavx", Prefix, kCompilers},
     {"-msse", Prefix, kCompilers},
     {"-mfma", Exact, kCompilers},
@@ -180,7 +181,8 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-gdwarf", Prefix, kBackEnd | kKernel, &Options::debugs},
     {"-gsplit-dwarf", Exact, kBackEnd, &Options::writesBesideObject},
     {"-g", Prefix, kBackEnd, &Options::debugs},
-    {"-ffile-prefix-map=", Prefix, kHost | kKernel},
+    {"-ffile-prefix-map=", Prefix, kCompilers | kKernel},
+    {"-fmacro-prefix-map=", Prefix, kCompilers},
     {"-fdebug-prefix-map=", Prefix, kHost | kKernel},
     {"--coverage", Exact, kBackEnd, &Options::writesBesideObject},
     {"-ftest-coverage", Exact, kBackEnd, &Options::writesBesideObject},
@@ -192,6 +194,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--param", WithValue, kBackEnd},
     {"-B", WithValue, kBackEnd},
 
+    {"-fuse-ld=", Prefix, kBackEnd, nullptr, {}, &Options::linker},
     {"-r", Exact, kLink, &Options::linksPartly},
     {"-static", Exact, kLink, &Options::linksStatically},
     {"-static-pie", Exact, kLink, &Options::linksStatically},
@@ -321,6 +324,7 @@ Options parseOptions(const Words& command) {
     if (flag->takes != nullptr) options.*flag->takes = value;
     if (flag->sets != nullptr) options.*flag->sets = true;
     if (flag->spelling == "-x") language = value;
+    if (flag->spelling == "-ffile-prefix-map=") options.prefixMaps.push_back(value);
     if (flag->spelling == "-O") std::erase(options.kernelFlags, "-Ofast");
     if (*word == "-g0") options.debugs = false;
     route(options, flag->route, given);

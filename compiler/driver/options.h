@@ -38,11 +38,13 @@ struct Options {
   Words hostFlags;
   Words kernelFlags;
   Words dependencyFlags;
+  Words prefixMaps;  ///< Each `old=new`.
   WarningPolicy warnings;
   std::string unsupportedFlag;  ///< One that works only on files without directives.
 
   std::string output;
   std::string backEnd;
+  std::string linker;  ///< As -fuse-ld names it.
   std::string devices;
   std::string cudaArchitectures;
   std::string deviceLoops;

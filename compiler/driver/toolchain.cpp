@@ -7,8 +7,6 @@
 
 #include <algorithm>
 
-#include "config.h"
-
 namespace xmp {
 namespace {
 
@@ -26,20 +24,15 @@ Words flagsFor(bool isCxx, Words flags) {
   return flags;
 }
 
-Words mpiIncludes() {
-  Words flags;
-  for (const std::string& folder : piecesOf(config::kMpiIncludes, ';'))
-    flags.insert(flags.end(), {"-isystem", folder});
-  return flags;
-}
-
 /// Empty if there is none, or if the runtime could not run its kernels.
-std::string findNvcc() {
-  if (*config::kNvcc == 0) return "";
-  if (const llvm::StringRef chosen = std::getenv("XMPCC_NVCC"); !chosen.empty()) return chosen.str();
-  if (std::filesystem::exists(config::kNvcc)) return config::kNvcc;
+std::string findNvcc(const std::string& installed) {
+  if (installed.empty()) return "";
+  // It may be run in another folder.
+  if (const llvm::StringRef chosen = std::getenv("XMPCC_NVCC"); !chosen.empty())
+    return chosen.contains('/') ? std::filesystem::absolute(chosen.str()).string() : chosen.str();
+  if (std::filesystem::exists(installed)) return installed;
   const auto onPath = llvm::sys::findProgramByName("nvcc");
-  return onPath ? *onPath : "";
+  return onPath ? std::filesystem::absolute(*onPath) : "";
 }
 
 Words architectureFlags(const std::string& list, bool differs) {
@@ -62,9 +55,9 @@ Words architectureFlags(const std::string& list, bool differs) {
 }  // namespace
 
 Toolchain::Toolchain(const Options& options, std::filesystem::path home)
-    : options_(options), home_(std::move(home)) {
+    : installed(std::move(home)), options_(options) {
   // OMPI_CC=xmpcc serves a makefile that names mpicc, which must not then call us again.
-  for (const char* name : {"OMPI_CC", "OMPI_CXX"})
+  for (const char* name : {"OMPI_CC", "OMPI_CXX", "MPICH_CC", "MPICH_CXX", "I_MPI_CC", "I_MPI_CXX"})
     if (llvm::StringRef(std::getenv(name)).contains("xmpc")) unsetenv(name);
   const Words kinds = piecesOf(options.devices.empty() ? "cuda,opencl" : options.devices, ',');
   for (const std::string& kind : kinds)
@@ -73,47 +66,52 @@ Toolchain::Toolchain(const Options& options, std::filesystem::path home)
           fmt::format("'--devices' takes cuda, opencl, cuda,opencl or none, not '{}'", options.devices));
   buildsOpenCl_ = llvm::is_contained(kinds, "opencl");
   if (options.noCuda || !llvm::is_contained(kinds, "cuda")) return;
-  nvcc_ = findNvcc();
+  nvcc_ = findNvcc(installed.nvcc);
   if (nvcc_.empty() && (!options.devices.empty() || !options.cudaArchitectures.empty()))
-    throw DriverError(*config::kNvcc == 0 ? "CUDA is asked for, but this xmpcc was built without it"
-                                          : "CUDA is asked for, but nvcc is not on the PATH");
+    throw DriverError(installed.nvcc.empty() ? "CUDA is asked for, but this xmpcc was built without it"
+                                             : "CUDA is asked for, but nvcc is not on the PATH");
 }
 
 std::string Toolchain::backEnd(bool isCxx) const {
   if (!options_.backEnd.empty()) return options_.backEnd;
-  return isCxx ? config::kMpicxx : config::kMpicc;
+  return isCxx ? installed.mpicxx : installed.mpicc;
 }
 
 Words Toolchain::ourFlags() const {
-  return joined({{"-D_XCALABLEMP", "-D_XMP_DEVICE", "-isystem", home_ / "include", "-isystem",
-                  home_ / "include/xmpdev"},
-                 options_.models.openAcc ? Words{"-isystem", home_ / "include/xmpdev/openacc"} : Words()});
+  return joined(
+      {{"-D_XCALABLEMP", "-D_XMP_DEVICE", "-isystem", installed.home / "include", "-isystem",
+        installed.home / "include/xmpdev"},
+       options_.models.openAcc ? Words{"-isystem", installed.home / "include/xmpdev/openacc"} : Words()});
 }
 
-Words Toolchain::bareCompileFlags() const { return joined({ourFlags(), mpiIncludes()}); }
+Words Toolchain::bareCompileFlags() const {
+  Words flags = ourFlags();
+  for (const std::string& folder : installed.mpiIncludes) flags.insert(flags.end(), {"-isystem", folder});
+  return flags;
+}
 
 Words Toolchain::hostCompiler(bool isCxx, const Words& first) const {
   const Words flags = flagsFor(isCxx, options_.hostFlags);
   if (!options_.backEnd.empty()) return joined({{options_.backEnd}, first, flags, bareCompileFlags()});
   // gcc has C23 from version 14 on.
-  const bool needsClang = std::stoi(config::kGccVersion) < 14 &&
+  const bool needsClang = std::stoi(installed.gccVersion) < 14 &&
                           (llvm::is_contained(flags, "-std=c23") || llvm::is_contained(flags, "-std=gnu23"));
   if (!needsClang) return joined({{backEnd(isCxx)}, first, flags, ourFlags()});
   if (options_.openMp)
     throw DriverError("C23 with OpenMP needs gcc 14; with this gcc, -std=gnu2x gives what it has of C23");
-  return joined({{config::kClang}, first, flags, bareCompileFlags()});
+  return joined({{installed.clang}, first, flags, bareCompileFlags()});
 }
 
 Words Toolchain::frontendFlags(bool isCxx) const {
   return joined({flagsFor(isCxx, options_.frontendFlags),
                  bareCompileFlags(),
-                 {"-idirafter", config::kGccIncludes, "-x", isCxx ? "c++" : "c"}});
+                 {"-idirafter", installed.gccIncludes, "-x", isCxx ? "c++" : "c"}});
 }
 
 Words Toolchain::kernelCompiler() const {
   // The SLP vectoriser would join single loads into gathers, which many processors run slowly.
   Words command{
-      config::kClang,         "-std=c++20",         "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
+      installed.clang,        "-std=c++20",         "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
       "-fno-strict-aliasing", "-fno-slp-vectorize", "-w"};
   if (options_.debugs) command.emplace_back("-g");
   // The other sanitizers would take lanes that are masked off, and the workers' hand-overs, for mistakes.
@@ -130,26 +128,19 @@ Words Toolchain::cudaCompiler(bool differs) const {
                  options_.check ? Words{"-fmad=false", "-DXMP_UNFUSED"} : Words{}});
 }
 
-Words Toolchain::ourLibraries() const {
-  const std::filesystem::path lib = home_ / "lib";
-  Words words{lib / "libxmpdev_linked.a", config::kLinkerFlags, "-Wl,--push-state,--as-needed",
-              lib / "libxmpdev.so"};
-  if (*config::kCudart != 0) words.push_back(lib / config::kCudart);
-  return joined({words, {"-lm", "-Wl,--pop-state", "-Xlinker", "-rpath", "-Xlinker", lib}});
-}
-
-Words Toolchain::bareLinkFlags() const {
-  return joined({ourLibraries(), piecesOf(config::kMpiLibraries, ';'), {"-lstdc++"}});
-}
-
-Words Toolchain::libraries() const {
-  if (options_.linksPartly) return {};
-  if (options_.linksStatically)
-    throw DriverError("a program cannot be static, since MPI and OpenCL load their parts as it runs");
-  // Objects that have OpenACC's loops need OpenMP's threads, which a makefile's link does not know.
-  return options_.backEnd.empty()
-             ? joined({ourLibraries(), {"-Wl,--push-state,--as-needed", "-lgomp", "-Wl,--pop-state"}})
-             : bareLinkFlags();
+Words Toolchain::cudaCommand(const std::filesystem::path& source, const std::filesystem::path& object,
+                             const Words& flags, bool differs) const {
+  // Line information has the current folder, as the user wants unless told to hide it.
+  if (options_.debugs && options_.prefixMaps.empty())
+    return joined({cudaCompiler(differs), flags, {source, "-o", object}});
+  // nvcc would name symbols after the source's whole path, and after temporary files that have its process
+  // ID.
+  const std::string name = source.filename();
+  return joined({{"env", "-C", source.parent_path(), "PWD=/proc/self/cwd"},
+                 cudaCompiler(differs),
+                 flags,
+                 {"--keep", "-Xcudafe=--orig_src_path_name=" + name, "-Xcicc=--orig_src_path_name=" + name,
+                  name, "-o", object.filename()}});
 }
 
 }  // namespace xmp

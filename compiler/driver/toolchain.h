@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "driver/installation.h"
 #include "driver/options.h"
 
 namespace xmp {
@@ -9,10 +10,9 @@ namespace xmp {
 /// The other compilers, and the flags that they get. A command here lacks its inputs and its output.
 class Toolchain {
  public:
-  /// `home` holds include/ and lib/. Throws DriverError, as may the other members.
+  /// Throws DriverError, as may the other members.
   Toolchain(const Options& options, std::filesystem::path home);
 
-  const std::filesystem::path& home() const { return home_; }
   bool buildsCuda() const { return !nvcc_.empty(); }
   bool buildsOpenCl() const { return buildsOpenCl_; }
 
@@ -24,19 +24,20 @@ class Toolchain {
   Words kernelCompiler() const;
   /// `differs`: the source is not the same for all architectures, so each takes a pass of its own.
   Words cudaCompiler(bool differs = false) const;
+  /// A whole command, which makes an object that holds no trace of the source's folder. `flags` choose its
+  /// step.
+  Words cudaCommand(const std::filesystem::path& source, const std::filesystem::path& object,
+                    const Words& flags, bool differs = false) const;
 
-  /// What a program needs after its own inputs.
-  Words libraries() const;
   /// For a compiler that is not MPI's wrapper.
   Words bareCompileFlags() const;
-  Words bareLinkFlags() const;
+
+  const Installation installed;
 
  private:
   Words ourFlags() const;
-  Words ourLibraries() const;
 
   const Options& options_;
-  std::filesystem::path home_;
   std::string nvcc_;
   bool buildsOpenCl_ = true;
 };

@@ -13,7 +13,6 @@
 #include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
-#include "config.h"
 #include "frontend/conditionals.h"
 #include "frontend/declarations.h"
 #include "frontend/desugar.h"
@@ -28,8 +27,10 @@ namespace {
 /// the next of their name, so this hides gcc's versions of those, which only gcc can read.
 class WithoutGccTwins : public llvm::vfs::ProxyFileSystem {
  public:
-  explicit WithoutGccTwins(const std::string& resources)
-      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), ownHeaders_(resources + "/include/") {}
+  WithoutGccTwins(const std::string& resources, std::string gccHeaders)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()),
+        ownHeaders_(resources + "/include/"),
+        gccHeaders_(std::move(gccHeaders)) {}
 
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override {
     if (isHidden(path.str())) return std::make_error_code(std::errc::no_such_file_or_directory);
@@ -42,11 +43,11 @@ class WithoutGccTwins : public llvm::vfs::ProxyFileSystem {
 
  private:
   bool isHidden(llvm::StringRef path) {
-    return path.consume_front(config::kGccIncludes) && path.consume_front("/") &&
+    return path.consume_front(gccHeaders_) && path.consume_front("/") &&
            getUnderlyingFS().exists(ownHeaders_ + path);
   }
 
-  std::string ownHeaders_;
+  std::string ownHeaders_, gccHeaders_;
 };
 
 /// What passes from one round of a translation to the next.
@@ -202,14 +203,10 @@ std::string withoutOurText(llvm::StringRef messages) {
 
 /// False if the warning is an error.
 bool warnOfIgnored(const std::string& place, Model model, const WarningPolicy& warnings) {
-  const WarningPolicy::Level level = warnings.levelOf(Warning::IgnoredModel);
-  const bool isError = level == WarningPolicy::Level::Error;
-  if (level != WarningPolicy::Level::Hidden)
-    fmt::print(stderr, "{}: {}: this file's {} directives use no device without --device-loops={} [-W{}{}]\n",
-               place, isError ? "error" : "warning", model == Model::OpenAcc ? "OpenACC" : "'omp target'",
-               model == Model::OpenAcc ? "openacc" : "openmp", isError ? "error=" : "",
-               nameOf(Warning::IgnoredModel));
-  return !isError;
+  return warnings.print(Warning::IgnoredModel, place,
+                        fmt::format("this file's {} directives use no device without --device-loops={}",
+                                    model == Model::OpenAcc ? "OpenACC" : "'omp target'",
+                                    model == Model::OpenAcc ? "openacc" : "openmp"));
 }
 
 /// Runs Clang until the text stays the same.
@@ -287,7 +284,8 @@ class Rounds {
           name, llvm::MemoryBuffer::getMemBufferCopy(text, name).release());
     compiler.createDiagnostics(new clang::TextDiagnosticPrinter(stream, &compiler.getDiagnosticOpts()));
     compiler.setVerboseOutputStream(stream);
-    compiler.createFileManager(new WithoutGccTwins(compiler.getHeaderSearchOpts().ResourceDir));
+    compiler.createFileManager(
+        new WithoutGccTwins(compiler.getHeaderSearchOpts().ResourceDir, options_.gccIncludes));
     hasRespelledModels_ = false;
     Action action(options_, texts_, [&](const Parsed& parsed) {
       hasRespelledModels_ = parsed.modelStage != ModelStage::Done;
@@ -312,8 +310,8 @@ class Rounds {
 ParseResult parse(const ParseOptions& options, const std::function<void(const Parsed&)>& consume) {
   // The host compiler gives the warnings about the user's C. gcc's <omp.h> passes __malloc__ an argument that
   // Clang refuses.
-  std::vector<const char*> arguments{config::kClang, "-fsyntax-only", "-Wno-everything", "-ferror-limit=50",
-                                     "-D__malloc__(...)="};
+  std::vector<const char*> arguments{options.clang.c_str(), "-fsyntax-only", "-Wno-everything",
+                                     "-ferror-limit=50", "-D__malloc__(...)="};
   for (const std::string& flag : options.flags) arguments.push_back(flag.c_str());
   arguments.push_back(options.source.c_str());
   const std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments);

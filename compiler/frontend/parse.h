@@ -36,6 +36,7 @@ enum class ModelStage {
 
 struct ParseOptions {
   std::string source;
+  std::string clang, gccIncludes;  ///< The program whose headers to use, and the folder of gcc's own.
   std::vector<std::string> flags;  ///< For Clang.
   WarningPolicy warnings;
   bool remarks = false;

@@ -145,7 +145,7 @@ bool narrowConstants(Function& function) {
     const auto* product =
         isa<llvm::FPTruncInst>(each) ? dyn_cast<llvm::BinaryOperator>(each->getOperand(0)) : nullptr;
     if (product != nullptr && product->getOpcode() == Instruction::FMul &&
-        product->getType()->isX86_FP80Ty() && isa<llvm::FPExtInst>(product->getOperand(0)) &&
+        product->getType()->getPrimitiveSizeInBits() > 64 && isa<llvm::FPExtInst>(product->getOperand(0)) &&
         isa<llvm::ConstantFP>(product->getOperand(1))) {
       Builder builder(each);
       Value* narrow = cast<Instruction>(product->getOperand(0))->getOperand(0);

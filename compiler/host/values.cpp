@@ -1,6 +1,7 @@
 #include "host/values.h"
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/xxhash.h>
+#include "frontend/file_names.h"
 #include "support/reductions.h"
 
 namespace xmp::host {
@@ -77,7 +78,8 @@ Long extentOf(const Code& array, size_t axis) {
 
 Typed<xmp_rt_site> placeOf(const clang::ASTContext& context, Location where) {
   const clang::PresumedLoc place = context.getSourceManager().getPresumedLoc(decode(where));
-  return record<xmp_rt_site>(MEMBER(file) = literal(place.getFilename()), MEMBER(line) = place.getLine());
+  return record<xmp_rt_site>(MEMBER(file) = literal(recordedFileOf(context, place)),
+                             MEMBER(line) = place.getLine());
 }
 
 Site siteOf(const Placed& placed) {

@@ -1,5 +1,6 @@
 #include "outline/captures.h"
 
+#include "frontend/file_names.h"
 #include "frontend/standard_types.h"
 #include "outline/order.h"
 #include "sema/spawns.h"
@@ -284,7 +285,7 @@ OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Lo
   general::Outline& outline = outlined.outline;
   const clang::PresumedLoc place =
       placed.context.getSourceManager().getPresumedLoc(decode(placed.directive.where));
-  outline.file = place.getFilename();
+  outline.file = recordedFileOf(placed.context, place);
   outline.line = place.getLine();
   outline.step = loop.nest.front().constantStep.value_or(0);
   outline.threadSafe = placed.directive.threadSafe;

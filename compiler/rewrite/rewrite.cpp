@@ -1,4 +1,5 @@
 #include "rewrite/rewrite.h"
+#include "frontend/file_names.h"
 #include "rewrite/acquires/placement.h"
 #include "rewrite/arrays/declarations.h"
 #include "rewrite/arrays/uses.h"
@@ -10,6 +11,7 @@
 #include "rewrite/own_pages.h"
 #include "sema/plain_loops.h"
 #include "sema/start_up.h"
+#include "support/text.h"
 
 namespace xmp {
 namespace {
@@ -43,11 +45,15 @@ void placeRoutineCalls(Editor& editor, const clang::FunctionDecl* function) {
   });
 }
 
-void addKernels(const clang::SourceManager& sources, const codegen::Kernels& kernels,
+void addKernels(const clang::ASTContext& context, const codegen::Kernels& kernels,
                 const TranslationOptions& options, Translation& translation) {
+  const clang::SourceManager& sources = context.getSourceManager();
   const codegen::LineMarker marker = [&](Location where) {
     const clang::SourceLocation place = sources.getExpansionLoc(decode(where));
-    return place.isInvalid() || sources.isInSystemHeader(place) ? "" : lineMarker(sources, place);
+    if (place.isInvalid() || sources.isInSystemHeader(place)) return std::string();
+    // nvcc has no -ffile-prefix-map.
+    const clang::PresumedLoc line = sources.getPresumedLoc(place);
+    return fmt::format("#line {} {}", line.getLine(), stringLiteral(recordedFileOf(context, line)));
   };
   if (options.withOpenCl) translation.openCl = codegen::deviceSource(codegen::Dialect::OpenCl, kernels);
   if (options.check && !translation.openCl.empty())
@@ -113,8 +119,7 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   translation.code = loops.code;
   translation.generalKernels = loops.generalKernels;
   reporter.attempt([&] { translation.host = editor.render(); });
-  if (!loops.kernels.empty())
-    addKernels(parsed.context.getSourceManager(), loops.kernels, options, translation);
+  if (!loops.kernels.empty()) addKernels(parsed.context, loops.kernels, options, translation);
   return translation;
 }
 

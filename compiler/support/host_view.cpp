@@ -26,23 +26,23 @@ bool isPlainValue(llvm::StringRef value) {
 HostView hostViewOf(std::string_view preprocessed) {
   HostView view;
   std::set<unsigned>* kept = nullptr;
-  bool isBuiltIn = false;
+  std::string file;
   unsigned number = 0;
   for (llvm::StringRef line : llvm::split(preprocessed, '\n')) {
     llvm::StringRef marker = line;
     if (unsigned next = 0;
         marker.consume_front("# ") && !marker.consumeInteger(10, next) && marker.consume_front(" \"")) {
-      const std::string file = takeQuoted(marker);
-      isBuiltIn = file == "<built-in>";
+      file = takeQuoted(marker);
       kept = file.starts_with('<') || marker.contains('3') ? nullptr : &view.keptLines[file];
       number = next;
       continue;
     }
-    if (isBuiltIn && line.consume_front("#define ")) {
+    if (file == "<built-in>" && line.consume_front("#define ")) {
       const auto [name, value] = line.split(' ');
       if (!name.contains('(') && isPlainValue(value)) view.macros[name.str()] = value;
     }
     if (kept != nullptr && !line.trim().empty()) kept->insert(number);
+    if (kept != nullptr && line.consume_front("#pragma ")) view.pragmas.push_back({file, number, line.str()});
     ++number;
   }
   return view;

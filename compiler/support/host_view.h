@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace xmp {
 
@@ -13,6 +14,12 @@ struct HostView {
   std::map<std::string, std::string> macros;
   /// For each file that is no system header, the lines from which something is left after preprocessing.
   std::map<std::string, std::set<unsigned>> keptLines;
+  struct Pragma {
+    std::string file;
+    unsigned line = 0;
+    std::string text;  ///< After `#pragma`.
+  };
+  std::vector<Pragma> pragmas;  ///< Of those files.
 };
 
 /// Reads the output of `-E -dD -dI`.

@@ -1,5 +1,6 @@
 #include "support/warnings.h"
 
+#include <fmt/core.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <array>
@@ -42,6 +43,15 @@ WarningPolicy::Level WarningPolicy::levelOf(Warning warning) const {
   // A program for another model has no fault, so it must build as it does with gcc.
   const bool followsAll = allAreErrors_ && warning != Warning::IgnoredModel;
   return (isError_.contains(warning) ? isError_.at(warning) : followsAll) ? Level::Error : Level::Shown;
+}
+
+bool WarningPolicy::print(Warning warning, std::string_view place, std::string_view message) const {
+  const Level level = levelOf(warning);
+  const bool isError = level == Level::Error;
+  if (level != Level::Hidden)
+    fmt::print(stderr, "{}: {}: {} [-W{}{}]\n", place, isError ? "error" : "warning", message,
+               isError ? "error=" : "", nameOf(warning));
+  return !isError;
 }
 
 }  // namespace xmp

@@ -21,6 +21,8 @@ class WarningPolicy {
   /// warning's name or `xmp`, which stands for all. Returns false for any other flag.
   bool apply(std::string_view flag);
   Level levelOf(Warning warning) const;
+  /// For a warning that Clang does not print. Returns false if it is an error.
+  bool print(Warning warning, std::string_view place, std::string_view message) const;
 
  private:
   bool hidesAll_ = false;

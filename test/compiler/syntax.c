@@ -18,6 +18,8 @@ double a[100];
 #pragma xmp distribute t[blok] onto p
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected 'onto'
 #pragma xmp distribute t[block]
+// CHECK: :[[@LINE+1]]:39: error: a directive ends with its line; remove the ';'
+#pragma xmp distribute t[block] onto p;
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected an index name with an optional offset
 #pragma xmp align a[i] with t[2 * i]
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: expected one of the array's index names, or '*'

@@ -56,7 +56,7 @@ std::string conversion(const Instruction& cast, const std::string& value) {
 }  // namespace
 
 std::vector<std::pair<llvm::Type*, long>> scalarsOf(llvm::Type* type, const llvm::DataLayout& layout) {
-  if (type->isX86_FP80Ty()) throw Obstacle{"devices have no 'long double'"};
+  if (type->isX86_FP80Ty() || type->isFP128Ty()) throw Obstacle{"devices have no 'long double'"};
   if (type->isFloatTy() || type->isDoubleTy() || type->isPointerTy() ||
       (type->isIntegerTy() && type->getIntegerBitWidth() <= 64))
     return {{type, 0}};

@@ -1,5 +1,6 @@
 #include "rewrite/loops/device_kernel.h"
 #include "codegen/sources.h"
+#include "frontend/file_names.h"
 #include "ir/verify.h"
 #include "rewrite/loops/narrowing.h"
 #include "rewrite/loops/private_copies.h"
@@ -32,7 +33,7 @@ void requireModestSize(const Placed& placed, const ir::Block& body) {
 std::string originOf(const Placed& placed) {
   const clang::PresumedLoc place =
       placed.context.getSourceManager().getPresumedLoc(decode(placed.directive.where));
-  return fmt::format("{}, line {}", stringLiteral(place.getFilename()), place.getLine());
+  return fmt::format("{}, line {}", stringLiteral(recordedFileOf(placed.context, place)), place.getLine());
 }
 
 }  // namespace

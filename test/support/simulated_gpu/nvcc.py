@@ -25,7 +25,7 @@ REGISTRATION = b"""
 static const simulated_gpu::Registration %(name)b_registration(%(name)b, "%(name)b", %(bounds)b);
 #endif
 """
-IGNORED = re.compile(r"-(arch|code|gencode|cudart)=.*|-lineinfo|-O\d|-lcudart")
+IGNORED = re.compile(r"-(arch|code|gencode|cudart|Xcudafe|Xcicc)=.*|--keep|-lineinfo|-O\d|-lcudart")
 
 
 def as_cxx(source: Path) -> bytes:
