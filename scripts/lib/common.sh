@@ -47,3 +47,6 @@ cuda_home() {
 device_kind() {
   if [[ $(cuda_home) ]] && nvidia-smi -L 2>/dev/null | grep -q GPU; then echo cuda; else echo opencl; fi
 }
+
+# The status of a test that cannot run here.
+export skipped=77

@@ -51,6 +51,10 @@ int main(void) {
 // MISSING: xmp: warning: XMP_DEVICS is not a known setting
 // MISSING: xmp: error: XMP_DEVICES names opencl:7, but there is no such device
 
+// A launcher of another MPI leaves each rank alone.
+// RUN: SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2 %t 2>&1 | %diagnostics --check-prefix=ALONE %s
+// ALONE: xmp: warning: the launcher has started several ranks, but each runs alone, since it does not suit {{.*}}MPI
+
 // A report that could not be written stops the run before it has done anything.
 // RUN: XMP_REPORT=%t.missing/report.json not %mpirun 2 %t 2>&1 | %diagnostics --check-prefix=PATH --implicit-check-not=devices %s
 // PATH: xmp: error: XMP_REPORT: cannot write '{{.*}}report.json': No such file or directory
