@@ -1,6 +1,8 @@
 # The layers, lowest first. docs/architecture.md tells their jobs.
 add_compile_definitions(OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX XMP_VERSION="${PROJECT_VERSION}"
   CL_TARGET_OPENCL_VERSION=200 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+# The layers share a precompiled header, so all take what MPI asks of some, such as -pthread.
+add_compile_options(${MPI_C_COMPILE_OPTIONS})
 add_layer(xmpdev base OBJECT LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
 add_layer(xmpdev layout OBJECT USES base)
 add_layer(xmpdev balance OBJECT USES base)
