@@ -14,6 +14,7 @@
 #include "base/report/trace.h"
 #include "base/threads.h"
 #include "comm/departures.h"
+#include "comm/vendors.h"
 #include "exec/reporting.h"
 #include "memory/blocks/blocks.h"
 
@@ -174,8 +175,9 @@ void Process::finish(int status) {
   images.closeWindows();
   writeReport(workers, profiled);
   if (Trace::get().isOn()) writeTrace(settings.tracePath);
+  MPI_Comm together = workers.executor.hasLenders() ? MPI_COMM_WORLD : world::exitCommunicator();
   workers.executor.dismissLenders();
-  world::stop();
+  vendors::finalize(together);
 }
 
 }  // namespace xmp

@@ -25,7 +25,7 @@ std::string fieldOf(const char* path, std::string_view name) {
     if (const size_t value = line.find_first_not_of(": \t", name.size());
         line.starts_with(name) && value != std::string::npos)
       return line.substr(value);
-  return "unknown";
+  return "-";
 }
 
 std::string variablesWith(std::initializer_list<std::string_view> starts) {

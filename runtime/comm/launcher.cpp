@@ -67,9 +67,10 @@ bool isSlurm() {
 bool isRunning() { return nearest() != 0; }
 
 void stopWaiting() {
-  // Output needs a moment to pass through it. It takes a second signal for an order not to wait.
+  // Output needs a moment to pass through it. It takes a second signal for an order not to wait, or in
+  // version 5 a third.
   const pid_t process = nearest();
-  for (int signals = 0; signals < 2 && process != 0; ++signals) {
+  for (int signals = 0; signals < 3 && process != 0; ++signals) {
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     kill(process, SIGTERM);
   }

@@ -93,13 +93,12 @@ LendingJob LendingJob::spawn(std::span<const std::string> hosts, double seconds)
   std::vector<MPI_Info> places(hosts.size());
   for (size_t host = 0; host < hosts.size(); ++host) {
     MPI_Info_create(&places[host]);
-    MPI_Info_set(places[host], "host", hosts[host].c_str());
     // The program's folder need not be on the other hosts.
     MPI_Info_set(places[host], "wdir", "/");
-    vendors::askForWholeHost(places[host]);
+    vendors::placeOn(places[host], hosts[host]);
   }
-  const std::string failure =
-      fmt::format("XMP_REMOTE_DEVICES: MPI could not start '{}' on {}", words.back(), fmt::join(hosts, ", "));
+  const std::string failure = fmt::format("XMP_REMOTE_DEVICES: MPI could not start '{}' on {}{}",
+                                          words.back(), fmt::join(hosts, ", "), vendors::spawnAdvice());
   std::promise<void> started;
   std::jthread watcher(watchStart, started.get_future(), seconds, failure);
   MPI_Comm self = MPI_COMM_NULL;

@@ -22,10 +22,24 @@ void prepareStart(bool spawns) {
   setenv("OMPI_MCA_osc_rdma_max_attach", std::to_string(kMostRegions + 1).c_str(), /*overwrite=*/0);
 }
 
-void askForWholeHost(MPI_Info place) {
-  MPI_Info_set(place, "map_by", "node:OVERSUBSCRIBE");
-  MPI_Info_set(place, "bind_to", "none");
+void placeOn(MPI_Info place, const std::string& host) {
+  if (OMPI_MAJOR_VERSION < 5) {
+    MPI_Info_set(place, "host", host.c_str());
+    MPI_Info_set(place, "map_by", "node:OVERSUBSCRIBE");
+    MPI_Info_set(place, "bind_to", "none");
+    return;
+  }
+  for (const char* key : {"PMIX_HOST", "PMIX_ADD_HOST"}) MPI_Info_set(place, key, host.c_str());
+  MPI_Info_set(place, "PMIX_MAPBY", "node:OVERSUBSCRIBE");
+  MPI_Info_set(place, "PMIX_BINDTO", "none");
 }
+
+std::string spawnAdvice() {
+  return OMPI_MAJOR_VERSION < 5 ? ""
+                                : "; with Open MPI 5, start the program with 'mpirun -np 1 --bind-to none'";
+}
+
+void finalize(MPI_Comm /*together*/) { MPI_Finalize(); }
 
 std::string oneSidedAdvice() {
   return OMPI_MAJOR_VERSION < 5 ? "; with Open MPI, try 'mpirun --mca osc pt2pt'"
@@ -35,7 +49,15 @@ std::string oneSidedAdvice() {
 #else
 
 void prepareStart(bool /*spawns*/) {}
-void askForWholeHost(MPI_Info /*place*/) {}
+void placeOn(MPI_Info place, const std::string& host) { MPI_Info_set(place, "host", host.c_str()); }
+std::string spawnAdvice() { return "; if this MPI cannot spawn, use XMP_REMOTE_DEVICES=ranks under mpirun"; }
+
+void finalize(MPI_Comm together) {
+  // Over TCP, MPICH 4.0 hangs if one rank is well into MPI_Finalize before another begins.
+  MPI_Barrier(together);
+  MPI_Finalize();
+}
+
 std::string oneSidedAdvice() { return ""; }
 
 #endif

@@ -124,8 +124,6 @@ bool isEntire(MPI_Comm nodes) {
   return likeness == MPI_IDENT || likeness == MPI_CONGRUENT;
 }
 
-void stop() { MPI_Finalize(); }
-
 bool isForked() { return isChild; }
 
 int rank() {

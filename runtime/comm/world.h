@@ -21,7 +21,6 @@ std::string receiveAtExit(int peer, int tag);
 bool isEntire(MPI_Comm nodes);
 /// From now on, a node that fails does not ask the others which of them reports.
 void failAlone();
-void stop();
 
 /// Whether this process is a child of `fork`, which must not call MPI.
 bool isForked();

@@ -15,6 +15,10 @@ HOME, *OTHERS = (NETWORK.add(name) for name in ("home", "ash", "beech", "cedar",
 SLOW, DOOMED = NETWORK.add("slow"), NETWORK.add("doomed")
 SLOW.throttle(megabits=2)
 PLUME = EXAMPLES / "plume.c"
+LAUNCHERS = ("orted", "orterun", "prte", "prted", "mpiexec.hydra", "hydra_pmi_proxy")
+# What must start a program for this MPI to spawn others from it, if it can at all.
+SPAWNER = os.environ.get("TEST_SPAWNER", "").split()
+CAN_SPAWN = SPAWNER != ["none"]
 SEAM = 64 * 64 * 4
 SETTINGS = {**NETWORK.settings(), "XMP_CPU_WORKERS": "1", "XMP_DEVICES": "none", "XMP_FALLBACK": "error"}
 
@@ -26,11 +30,11 @@ def plume():
 
 def with_ranks(binary, lenders):
     hosts = ",".join(host.name for host in (HOME, *lenders))
-    return [*HOME.prefix, "mpirun", "--bind-to", "none", "--host", hosts, "-x", "XMP_REMOTE_DEVICES=ranks", binary]
+    return [*HOME.prefix, "env", "XMP_REMOTE_DEVICES=ranks", "mpirun", "--bind-to", "none", "--host", hosts, binary]
 
 
 def with_hosts(binary, lenders):
-    return [*HOME.prefix, "env", "XMP_REMOTE_DEVICES=" + ",".join(host.name for host in lenders), binary]
+    return [*HOME.prefix, "env", "XMP_REMOTE_DEVICES=" + ",".join(host.name for host in lenders), *SPAWNER, binary]
 
 
 def running(*names):
@@ -53,8 +57,8 @@ class Answers(unittest.TestCase):
         run([os.environ["XMPCC"], "--no-cuda", "-O2", *sources, library, "-o", binary])
         total = sum((1 + number % 3) * number**2 for number in range(1, 3001))
         feed = ["sh", "-c", 'seq 3000 | "$@"', "feed"]
-        plainly = [*HOME.prefix, "sh", "-c", 'XMP_REMOTE_DEVICES=ash,beech exec "$0"', binary]
-        for command in (with_ranks(binary, OTHERS[:2]), plainly):
+        plainly = [*HOME.prefix, "sh", "-c", 'XMP_REMOTE_DEVICES=ash,beech exec "$@"', "sh", *SPAWNER, binary]
+        for command in (with_ranks(binary, OTHERS[:2]), plainly)[: 1 + CAN_SPAWN]:
             outcome = run([*feed, *command], {**SETTINGS, "XMP_DEVICE_RATIO": "0.6", "XMP_VERBOSE": "1"})
             self.assertEqual(outcome.output, f"loaded\nconstructed\ngreeted\n{total}\n4999\ndestroyed\n")
             self.assertEqual(outcome.iterations["remote"], 0.6 * (100 + 3000 + 5000))
@@ -62,13 +66,10 @@ class Answers(unittest.TestCase):
 
     def test_arrays_need_not_fit_in_the_first_ranks_memory(self):
         """They take 216 MB. The limit is not enforced, but tells the runtime how much it may use."""
-        limited = ["sh", "-c", 'ulimit -m 40000; exec time -f "peak %M" "$0"', built(PLUME, "-DN=300")]
-        lent = with_ranks(limited[-1], OTHERS[:2])
-        launcher = lent[: lent.index("--host")]
-        command = [*launcher, "--host", "home", "-np", "1", *limited, ":", "--host", "ash,beech", limited[-1]]
-        settings = {**SETTINGS, "XMP_REMOTE_DEVICES": "ranks"}
-        outcome = run(command, settings)
-        self.assertEqual(outcome.output, run([limited[-1]]).output)
+        binary = built(PLUME, "-DN=300")
+        limited = '[ "$(hostname)" != home ] || { ulimit -m 40000; exec time -f "peak %M" "$0"; }; exec "$0"'
+        outcome = run([*with_ranks("sh", OTHERS[:2]), "-c", limited, binary], SETTINGS)
+        self.assertEqual(outcome.output, run([binary]).output)
         self.assertLess(int(outcome.errors.split("peak ")[1]), 80_000)
 
 
@@ -115,7 +116,7 @@ class Losses(unittest.TestCase):
             time.sleep(0.2)
             lose()
             self.assertNotEqual(job.wait(timeout=10), 0)
-            wait_until(lambda: not running("plume", "orted", "orterun"), "the job's processes to end")
+            wait_until(lambda: not running("plume", *LAUNCHERS), "the job's processes to end")
             self.assertRegex(job.stderr.read(), message)
 
     def test_a_lender_that_dies(self):
@@ -124,11 +125,12 @@ class Losses(unittest.TestCase):
             (victim,) = (process for process, own in running("plume").items() if own == network)
             os.kill(victim, signal.SIGKILL)
 
-        self.require_end(with_ranks, kill, "on node doomed exited")
-        self.require_end(with_hosts, kill, "no answer from .*doomed|on node doomed exited")
+        self.require_end(with_ranks, kill, "on node doomed exited|RUNNING AT doomed|Socket closed")
+        if CAN_SPAWN:
+            self.require_end(with_hosts, kill, "no answer from .*doomed|on node doomed exited|Socket closed")
 
     def test_a_host_that_is_cut_off(self):
-        for start in (with_ranks, with_hosts):
+        for start in (with_ranks, with_hosts)[: 1 + CAN_SPAWN]:
             self.require_end(start, DOOMED.unplug, "xmp: error: XMP_REMOTE_DEVICES: no answer from doomed;")
 
     def test_a_host_that_cannot_be_reached(self):

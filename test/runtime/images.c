@@ -53,7 +53,7 @@ int main(int argc, char **argv) {
 }
 
 // A program without coarrays runs where MPI can make no window.
-// RUN: xmpcc --no-cuda %examples/jacobi.c -o %t.plain && XMP_DEVICES=none %mpirun 2 --mca osc ^rdma,sm,pt2pt,ucx %t.plain
+// RUN: xmpcc --no-cuda %examples/jacobi.c -o %t.plain && XMP_DEVICES=none OMPI_MCA_osc=^rdma,sm,pt2pt,ucx %mpirun 2 %t.plain
 
 // Coarrays work through MPI alone, where they cannot have pages of their own.
 // RUN: xmpcc --no-cuda -mcmodel=medium %S/../spec/coarrays.c -o %t.far && XMP_DEVICES=none %mpirun 4 %t.far | grep ok

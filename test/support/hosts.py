@@ -87,4 +87,5 @@ class Network:
         agent = Path("/run/enter-host")
         agent.write_text(f'#!/bin/sh\ncase "$1" in\n{cases}esac\nexit 255\n')
         agent.chmod(0o755)
-        return {"OMPI_MCA_plm_rsh_agent": str(agent), "OMPI_MCA_btl": "self,tcp"}
+        agents = dict.fromkeys(("OMPI_MCA_plm_rsh_agent", "PRTE_MCA_plm_ssh_agent", "HYDRA_LAUNCHER_EXEC"), str(agent))
+        return {**agents, "HYDRA_LAUNCHER": "rsh", "OMPI_MCA_btl": "self,tcp", "UCX_TLS": "self,tcp"}

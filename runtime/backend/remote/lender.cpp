@@ -10,6 +10,7 @@
 #include "base/messages.h"
 #include "base/threads.h"
 #include "comm/launcher.h"
+#include "comm/vendors.h"
 
 namespace xmp {
 namespace {
@@ -53,7 +54,7 @@ class Lender final : public Endpoint {
       std::thread(&Lender::followOrders, this).detach();
     }
     serve();
-    MPI_Finalize();
+    vendors::finalize(MPI_COMM_WORLD);
     // The program's exit handlers and destructors are not this process's to run.
     std::fflush(nullptr);
     std::_Exit(0);
