@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <tuple>
 #include <variant>
 
 #include "abi.h"
@@ -65,6 +66,10 @@ struct CpuTerms {
   Division division = Even;
   Index step = 1, chunk = 1;
   femode_t modes{};
+
+  /// For remote/wire.h, where `modes` leaves padding.
+  auto members() { return std::tie(division, step, chunk, modes); }
+  auto members() const { return std::tie(division, step, chunk, modes); }
 };
 
 /// One run of a kernel on one device. It owns its arguments.

@@ -16,6 +16,21 @@ namespace {
 
 constexpr size_t kPage = 4096;
 
+auto nextMalloc() { return XMP_NEXT(malloc); }
+auto nextCalloc() { return XMP_NEXT(calloc); }
+auto nextRealloc() { return XMP_NEXT(realloc); }
+auto nextFree() { return XMP_NEXT(free); }
+auto nextUsableSize() { return XMP_NEXT(malloc_usable_size); }
+
+/// `dlsym` frees the loader's last error, which `dlerror` may be using as it calls one of these. No such
+/// error exists before the first `malloc`.
+void lookUpAllocator() {
+  static constinit std::atomic<bool> isDone = false;
+  if (isDone.load(std::memory_order_relaxed)) return;
+  nextFree(), nextMalloc(), nextCalloc(), nextRealloc(), nextUsableSize();
+  isDone = true;
+}
+
 bool deservesPages(size_t bytes) {
   return bytes >= 2 * kPage && bytes < size_t{1} << 48 && isNoting.load(std::memory_order_relaxed) &&
          !thisThread.isInRuntime();
@@ -39,7 +54,7 @@ struct Stagger {
 
 size_t usableSize(void* block) {
   const Stagger* stagger = Stagger::of(block);
-  return stagger != nullptr ? stagger->bytes : XMP_NEXT(malloc_usable_size)(block);
+  return stagger != nullptr ? stagger->bytes : nextUsableSize()(block);
 }
 
 void* noted(void* block) {
@@ -66,9 +81,6 @@ void* allocatePages(size_t alignment, size_t bytes) {
   return block;
 }
 
-/// `malloc` must look it up, since `dlsym` starts by freeing the message of the loader's last error.
-auto nextFree() { return XMP_NEXT(free); }
-
 void release(void* block) {
   if (Stagger* stagger = Stagger::of(block)) {
     const size_t mapped = stagger->mapped;
@@ -83,8 +95,8 @@ void release(void* block) {
 
 void* resize(void* block, size_t bytes) {
   const Stagger* stagger = Stagger::of(block);
-  if (stagger == nullptr) return XMP_NEXT(realloc)(block, bytes);
-  void* moved = bytes != 0 ? XMP_NEXT(malloc)(bytes) : nullptr;
+  if (stagger == nullptr) return nextRealloc()(block, bytes);
+  void* moved = bytes != 0 ? nextMalloc()(bytes) : nullptr;
   if (moved != nullptr) std::memcpy(moved, block, std::min(bytes, stagger->bytes));
   if (moved != nullptr || bytes == 0) release(block);
   return moved;
@@ -134,8 +146,8 @@ void end(void* block, bool isKept) {
 extern "C" {
 
 void* interposedMalloc(size_t bytes) {
-  nextFree();
-  return allocate(0, bytes, [=] { return XMP_NEXT(malloc)(bytes); });
+  lookUpAllocator();
+  return allocate(0, bytes, [=] { return nextMalloc()(bytes); });
 }
 void* interposedMemalign(size_t alignment, size_t bytes) {
   return allocate(alignment, bytes, [=] { return XMP_NEXT(memalign)(alignment, bytes); });
@@ -147,7 +159,7 @@ void* interposedAlignedAlloc(size_t alignment, size_t bytes) {
 void* interposedCalloc(size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes) || !deservesPages(bytes))
-    return allocate(0, 0, [=] { return XMP_NEXT(calloc)(count, size); });
+    return allocate(0, 0, [=] { return nextCalloc()(count, size); });
   void* block = allocatePages(0, bytes);
   if (block != nullptr) clearPages(block, bytes);
   return noted(block);
