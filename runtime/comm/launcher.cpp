@@ -67,12 +67,15 @@ bool isSlurm() {
 bool isRunning() { return nearest() != 0; }
 
 void stopWaiting() {
-  // Output needs a moment to pass through it. It takes a second signal for an order not to wait, or in
-  // version 5 a third.
   const pid_t process = nearest();
-  for (int signals = 0; signals < 3 && process != 0; ++signals) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  if (process == 0) return;
+  // Output needs a moment to pass through it.
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  // It takes a second signal for an order not to wait, and version 5 passes the first on at once.
+  std::signal(SIGTERM, SIG_IGN);
+  for (int signals = 0; signals < 2; ++signals) {
     kill(process, SIGTERM);
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
 }
 
