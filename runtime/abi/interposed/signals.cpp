@@ -173,6 +173,11 @@ XMP_INTERPOSE(interposedPthreadSigmask, pthread_sigmask, "2.2.5")
 XMP_INTERPOSE(interposedPthreadSigmask, pthread_sigmask, "2.32")
 XMP_INTERPOSE(interposedPthreadCreate, pthread_create, "2.2.5")
 XMP_INTERPOSE(interposedPthreadCreate, pthread_create, "2.34")
+// A libstdc++ that was built for an older C library names no version. See mpi_calls.cpp for how this serves
+// it.
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+__asm__(".symver interposedPthreadCreate, pthread_create@XMPDEV");
+#endif
 XMP_INTERPOSE(interposedThrdCreate, thrd_create, "2.34")
 
 }  // namespace xmp::interposed
