@@ -71,9 +71,9 @@ void stopWaiting() {
   if (process == 0) return;
   // Output needs a moment to pass through it.
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  // It takes a second signal for an order not to wait, and version 5 passes the first on at once.
+  // It takes a second signal for an order not to wait. Version 5 takes a third, and passes the first on.
   std::signal(SIGTERM, SIG_IGN);
-  for (int signals = 0; signals < 2; ++signals) {
+  for (int signals = 0; signals < 3; ++signals) {
     kill(process, SIGTERM);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
