@@ -64,10 +64,13 @@ Index exportPointer(Index pointer, const xmp_rt_site* loop) {
   constexpr Index kLowestAddress = 4096;
   if (pointer < kLowestAddress) return pointer;
   const Index site = addressesOf(loop, 0).begin;
-  dl_find_object module{};
-  const bool isStatic = _dl_find_object(pointerTo(site), &module) == 0 &&
-                        pointer >= addressesOf(module.dlfo_map_start, 0).begin &&
-                        pointer <= addressesOf(module.dlfo_map_end, 0).begin;
+  const auto fileOf = [](Index address) {
+    dl_find_object found{};
+    return _dl_find_object(pointerTo(address), &found) == 0 ? found.dlfo_link_map : nullptr;
+  };
+  // It may point just past a variable.
+  const link_map* file = fileOf(site);
+  const bool isStatic = file != nullptr && (fileOf(pointer) == file || fileOf(pointer - 1) == file);
   return isStatic ? kStaticPointer + (pointer - site) : kUnsharedPointer;
 }
 

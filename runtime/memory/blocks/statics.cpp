@@ -1,6 +1,7 @@
 // The sizes of static variables, from the symbol tables of the program and its libraries.
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <cstring>
@@ -85,6 +86,12 @@ struct Module {
   explicit Module(Index address) : isFound(_dl_find_object(pointerTo(address), &found) == 0) {}
 
   Index base() const { return static_cast<Index>(found.dlfo_link_map->l_addr); }
+  /// If the program's segments have gaps between them, as on AArch64, the loader gives only the one segment.
+  const ElfW(Ehdr) * header() const {
+    dl_find_object first = found;
+    if (*found.dlfo_link_map->l_name == 0) _dl_find_object(std::bit_cast<void*>(getauxval(AT_PHDR)), &first);
+    return static_cast<const ElfW(Ehdr)*>(first.dlfo_map_start);
+  }
   const Symbols& symbols(bool withFunctions = false) const {
     // By the file's header, which another library that is loaded in its place does not share.
     static auto& known = *new std::map<std::pair<std::string, bool>, Symbols>;  // Outlives exit handlers.
@@ -92,9 +99,8 @@ struct Module {
     const InsideRuntime inside;
     const std::lock_guard lock(guards().mutex);
     const auto [entry, isNew] = known.try_emplace(
-        {path + std::string(static_cast<char*>(found.dlfo_map_start), sizeof(ElfW(Ehdr))), withFunctions});
-    if (isNew)
-      entry->second = readSymbols(*path != 0 ? path : "/proc/self/exe", found.dlfo_map_start, withFunctions);
+        {path + std::string(reinterpret_cast<const char*>(header()), sizeof(ElfW(Ehdr))), withFunctions});
+    if (isNew) entry->second = readSymbols(*path != 0 ? path : "/proc/self/exe", header(), withFunctions);
     return entry->second;
   }
 
@@ -125,7 +131,7 @@ Interval staticAround(Index address) {
 std::optional<bool> isWritableStatic(Interval bytes) {
   const Module module(bytes.begin);
   if (!module.isFound || holdsGuard(bytes)) return std::nullopt;
-  const auto* header = static_cast<const ElfW(Ehdr)*>(module.found.dlfo_map_start);
+  const auto* header = module.header();
   const auto* first =
       std::bit_cast<const ElfW(Phdr)*>(addressesOf(header, 0).begin + static_cast<Index>(header->e_phoff));
   std::optional<bool> isWritable;
