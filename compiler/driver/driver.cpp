@@ -57,7 +57,8 @@ bool isWholeProgram(const Options& options) {
 /// -ffile-prefix-map hides.
 std::string identityOf(const std::string& source, llvm::StringRef preprocessed, const Options& options) {
   llvm::SmallString<128> whole(source);
-  llvm::sys::fs::make_absolute(whole);
+  if (const std::error_code error = llvm::sys::fs::make_absolute(whole))
+    throw DriverError("cannot tell the current folder: " + error.message());
   llvm::sys::path::remove_dots(whole, /*remove_dot_dot=*/true);
   for (const llvm::StringRef map : llvm::reverse(options.prefixMaps))
     if (llvm::sys::path::replace_path_prefix(whole, map.split('=').first, map.split('=').second)) break;

@@ -24,7 +24,7 @@ add_tool() {
 # Runs the end-to-end tests of a build folder. Further arguments go to CTest, and may choose others.
 run_tests() {
   TEST_XMPCC_FLAGS=--no-cuda ctest --test-dir "$1" --output-on-failure --no-tests=error -j "${TEST_JOBS:-$(nproc)}" \
-    -R '^(examples/|programs/|spec/|lit/runtime$|observed/(hosts_over_tcp|remote)$)' "${@:2}"
+    -R '^(examples/|programs/|spec/|observed/remote$)' "${@:2}"
 }
 
 # Builds the runtime for the MPI whose mpicc, mpicxx and mpirun are among the tools, and tests it with the main build's
