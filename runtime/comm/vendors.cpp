@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <sstream>
+#include <thread>
 
 #include "comm/regions.h"
 
@@ -53,8 +55,12 @@ void placeOn(MPI_Info place, const std::string& host) { MPI_Info_set(place, "hos
 std::string spawnAdvice() { return "; if this MPI cannot spawn, use XMP_REMOTE_DEVICES=ranks under mpirun"; }
 
 void finalize(MPI_Comm together) {
-  // Over TCP, MPICH 4.0 hangs if one rank is well into MPI_Finalize before another begins.
+  // Over TCP, MPICH 4.0 hangs if a rank is in MPI_Finalize while another is still in any other call, even
+  // this.
   MPI_Barrier(together);
+  int ranks = 0;
+  MPI_Comm_size(together, &ranks);
+  if (ranks > 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   MPI_Finalize();
 }
 
