@@ -107,15 +107,17 @@ bool suit(const Updates& updates, xmp_rt_operator op, const PointsTo& pointers) 
   });
 }
 
-/// Whether the updates take the term where it cannot be compared with the old value, as `m = m > x ? m : x`
-/// does.
-bool takeNan(const Updates& updates) {
-  std::set<const Value*> old;
+/// The terms that the updates take where they cannot be compared with the old value, as `m = m > x ? m : x`
+/// does. Each is an operand of its comparison.
+std::vector<llvm::Use*> termsTakenOnNan(const Updates& updates) {
+  // In `max(max(m, x), y)`, the inner result is an old value too.
+  llvm::SetVector<const Value*> old;
   for (const Access& access : updates)
     if (access.reads) old.insert(access.instruction);
-  const auto isOld = [&](const Value* each) {
-    return old.contains(isa<llvm::CastInst>(each) ? cast<Instruction>(each)->getOperand(0) : each);
-  };
+  for (size_t next = 0; next < old.size(); ++next)
+    for (const llvm::User* user : old[next]->users())
+      if (isa<llvm::CastInst, llvm::SelectInst, llvm::PHINode>(user)) old.insert(user);
+  const auto isOld = [&](const Value* each) { return old.contains(each); };
   const auto replaces = [&](const BasicBlock* from, const BasicBlock* side) {
     const BasicBlock* join = side->getSinglePredecessor() != nullptr ? side->getSingleSuccessor() : side;
     const auto bringsTerm = [&](const llvm::PHINode& phi) {
@@ -128,29 +130,30 @@ bool takeNan(const Updates& updates) {
                     !isOld(each.instruction->getOperand(0));
            });
   };
-  bool takes = false;
-  for (Instruction* each : allOf(*updates.front().instruction->getFunction())) {
-    const auto* test = dyn_cast<llvm::FCmpInst>(each);
-    if (test == nullptr || llvm::none_of(test->operands(), isOld)) continue;
+  std::vector<llvm::Use*> taken;
+  for (llvm::FCmpInst* test : allOf<llvm::FCmpInst>(*updates.front().instruction->getFunction())) {
+    if (llvm::none_of(test->operands(), isOld)) continue;
     // It asks whether the old value is a NaN.
     if (llvm::all_of(test->operands(), isOld) || test->getPredicate() == llvm::CmpInst::FCMP_UNO ||
         test->getPredicate() == llvm::CmpInst::FCMP_ORD)
-      return false;
+      return {};
     const unsigned side = llvm::CmpInst::isUnordered(test->getPredicate()) ? 0 : 1;
-    for (const llvm::User* user : test->users()) {
-      if (isa<llvm::SelectInst>(user)) takes |= isOld(user->getOperand(2 - side));
-      if (const auto* branch = dyn_cast<llvm::BranchInst>(user))
-        takes |= replaces(branch->getParent(), branch->getSuccessor(side));
-    }
+    const auto takes = [&](const llvm::User* user) {
+      const auto* branch = dyn_cast<llvm::BranchInst>(user);
+      return branch != nullptr ? replaces(branch->getParent(), branch->getSuccessor(side))
+                               : isa<llvm::SelectInst>(user) && isOld(user->getOperand(2 - side));
+    };
+    if (llvm::any_of(test->users(), takes))
+      taken.push_back(&test->getOperandUse(isOld(test->getOperand(0)) ? 1 : 0));
   }
-  return takes;
+  return taken;
 }
 
 /// The terms before a NaN would have to be forgotten by all workers.
-void failOnNan(Instruction* store) {
-  Builder builder(store);
-  Value* value = store->getOperand(0);
-  Instruction* end = llvm::SplitBlockAndInsertIfThen(builder.CreateFCmpUNO(value, value), store, true);
+void failOnNan(llvm::Use* term) {
+  auto* test = cast<Instruction>(term->getUser());
+  Builder builder(test);
+  Instruction* end = llvm::SplitBlockAndInsertIfThen(builder.CreateFCmpUNO(*term, *term), test, true);
   builder.SetInsertPoint(end);
   endWithFailure(builder, XMP_RT_MET_NAN);
   end->eraseFromParent();
@@ -252,7 +255,7 @@ void redirectReductions(Kernel& kernel) {
     byAddress[{address.rootShape, address.terms, address.constant}].push_back(access);
   }
   std::vector<std::pair<llvm::Use*, std::vector<const Reduced*>>> redirected;
-  std::vector<Instruction*> takingNan;
+  std::vector<llvm::Use*> takingNan;
   const int test = ++kernel.tests;
   for (const auto& [address, updates] : byAddress) {
     std::vector<const Reduced*> holders = holdersOf(updates.front().address);
@@ -271,9 +274,9 @@ void redirectReductions(Kernel& kernel) {
     const Reduced& first = *holders.front();
     std::erase_if(holders,
                   [&, &own = updates](const Reduced* each) { return !suit(own, each->what->op, pointers); });
-    const bool losesOrder = !kernel.outline.allowsRaces && !holders.empty() && takeNan(updates);
+    if (!kernel.outline.allowsRaces && !holders.empty())
+      llvm::append_range(takingNan, termsTakenOnNan(updates));
     for (const Access& access : updates) {
-      if (losesOrder && access.writes) takingNan.push_back(access.instruction);
       if (holders.empty() || access.instruction->getFunction() != kernel.iteration)
         throw misused(first, *access.instruction);
       redirected.emplace_back(&access.instruction->getOperandUse(access.writes ? 1 : 0), holders);

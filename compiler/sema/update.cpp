@@ -74,34 +74,47 @@ Update captureOf(const clang::ASTContext& context, const clang::CompoundStmt* bl
   throw UserError{at(block), "expected a capture, such as '{ v = x; x += e; }'"};
 }
 
+/// As operationOf(), but the choice may be all that a function returns.
+Operation choiceOf(const clang::ASTContext& context, const clang::Expr* expr) {
+  Operation operation = operationOf(context, expr);
+  const auto* call = dyn_cast<clang::CallExpr>(unwrapped(expr->IgnoreParenImpCasts()));
+  const clang::FunctionDecl* callee = calleeOf(call);
+  if (!operation.name.empty() || callee == nullptr || !callee->hasBody() || isWeak(callee) ||
+      isa<clang::CXXMethodDecl>(callee) || call->getNumArgs() != 2)
+    return operation;
+  const auto* end = dyn_cast<clang::ReturnStmt>(withoutBraces(callee->getBody()));
+  if (end == nullptr || end->getRetValue() == nullptr) return {};
+  operation = operationOf(context, end->getRetValue());
+  for (const clang::Expr** part : {&operation.left, &operation.right, &operation.unordered}) {
+    const auto* parameter =
+        *part != nullptr ? dyn_cast_or_null<clang::ParmVarDecl>(variableOf((*part)->IgnoreParenImpCasts()))
+                         : nullptr;
+    if (parameter == nullptr) return {};
+    *part = call->getArg(parameter->getFunctionScopeIndex());
+  }
+  return operation;
+}
+
 }  // namespace
 
-bool takesNan(const clang::ASTContext& context, const clang::Stmt* statement, const clang::VarDecl* variable,
-              xmp_rt_operator op) {
+Forgetting forgettingOf(const clang::ASTContext& context, const clang::Stmt* statement,
+                        const clang::VarDecl* variable, xmp_rt_operator op) {
   const clang::BinaryOperator* assignment = isa<clang::Expr>(statement) ? assignmentOf(statement) : nullptr;
-  if (assignment == nullptr || variableOf(assignment->getLHS()) != variable) return false;
-  Operation operation = operationOf(context, assignment->getRHS());
-  const auto* call = dyn_cast<clang::CallExpr>(unwrapped(assignment->getRHS()->IgnoreParenImpCasts()));
-  if (const clang::FunctionDecl* callee = calleeOf(call);
-      operation.name.empty() && callee != nullptr && callee->hasBody() && !isWeak(callee) &&
-      !isa<clang::CXXMethodDecl>(callee) && call->getNumArgs() == 2)
-    if (const auto* end = dyn_cast<clang::ReturnStmt>(withoutBraces(callee->getBody()));
-        end != nullptr && end->getRetValue() != nullptr) {
-      operation = operationOf(context, end->getRetValue());
-      for (const clang::Expr** part : {&operation.left, &operation.right, &operation.unordered}) {
-        const auto* parameter =
-            *part != nullptr
-                ? dyn_cast_or_null<clang::ParmVarDecl>(variableOf((*part)->IgnoreParenImpCasts()))
-                : nullptr;
-        if (parameter == nullptr) return false;
-        *part = call->getArg(parameter->getFunctionScopeIndex());
-      }
-    }
-  const auto isOld = [&](const clang::Expr* each) {
-    return variableOf(each->IgnoreParenImpCasts()) == variable;
-  };
-  return operation.name == (op == XMP_RT_MAX ? "max" : "min") && operation.unordered != nullptr &&
-         !mentions(operation.unordered, variable) && (isOld(operation.left) || isOld(operation.right));
+  if (assignment == nullptr || variableOf(assignment->getLHS()) != variable) return Forgetting::Never;
+  int choices = 0;
+  bool takes = false;
+  bool isPure = true;
+  for (const clang::Expr* old = assignment->getRHS(); variableOf(old->IgnoreParenImpCasts()) != variable;
+       ++choices) {
+    const Operation choice = choiceOf(context, old);
+    if (choice.name != (op == XMP_RT_MAX ? "max" : "min") ||
+        mentions(choice.left, variable) == mentions(choice.right, variable))
+      return Forgetting::Never;
+    takes |= choice.unordered != nullptr && !mentions(choice.unordered, variable);
+    old = mentions(choice.left, variable) ? choice.left : choice.right;
+    isPure &= !(old == choice.left ? choice.right : choice.left)->HasSideEffects(context);
+  }
+  return !takes ? Forgetting::Never : choices > 1 && isPure ? Forgetting::Within : Forgetting::LeavesNan;
 }
 
 std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement) try {

@@ -20,9 +20,14 @@ std::optional<Update> updateOf(const clang::ASTContext& context, const clang::St
 /// The same, but absent instead of the error.
 std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement);
 
-/// Whether a statement is an update of a variable, by `max` or `min`, that takes its term if either is a NaN,
-/// as `m = m > x ? m : x` does. The choice may be all that a function returns.
-bool takesNan(const clang::ASTContext& context, const clang::Stmt* statement, const clang::VarDecl* variable,
-              xmp_rt_operator op);
+/// How an update by `max` or `min` shows that it has taken a term because either was a NaN, as
+/// `m = m > x ? m : x` does.
+enum class Forgetting {
+  Never,      ///< It does not do so, or is no such update.
+  LeavesNan,  ///< The variable is a NaN afterwards.
+  Within,     ///< A later term may replace the NaN, as in `max(max(m, x), y)`. It has no other effect.
+};
+Forgetting forgettingOf(const clang::ASTContext& context, const clang::Stmt* statement,
+                        const clang::VarDecl* variable, xmp_rt_operator op);
 
 }  // namespace xmp

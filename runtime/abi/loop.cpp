@@ -65,10 +65,11 @@ void xmp_rt_loop_forgets(int reduction, int axis, int sign) {
 }
 
 void xmp_rt_loop_forgot(const xmp_rt_site* site, int reduction) {
-  for (Loop& loop : Process::openLoops())
-    if (const auto extreme = loop.forgetful.find(reduction);
-        loop.site == site && extreme != loop.forgetful.end())
-      extreme->second.hasMetNan = true;
+  for (Loop& loop : Process::openLoops()) {
+    if (loop.site != site) continue;
+    if (loop.forgetful.contains(reduction)) loop.forgetful.at(reduction).hasMetNan = true;
+    if (loop.ordered.contains(reduction)) loop.ordered.at(reduction).noteNanOnHost();
+  }
 }
 
 void xmp_rt_loop_follow(int count) {

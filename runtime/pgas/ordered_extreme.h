@@ -19,6 +19,8 @@ class OrderedExtreme {
 
   /// One that has run on this node.
   void add(std::shared_ptr<const SlicedLaunch> launch, bool hasMetNan);
+  /// The loop has run as host code on this node, and met a NaN. No slice can repeat that.
+  void noteNanOnHost() { hasMetNan_ = true; }
   /// Gives the variable the serial result of those launches.
   void settle(Coherence& memory) const { replay({memory}); }
   /// Collective. Gives it that of all the nodes' launches. `windows` are their loop's.

@@ -12,7 +12,8 @@ using namespace host;
 bool findForgetful(const clang::ASTContext& context, const clang::Stmt* code, const clang::VarDecl* variable,
                    xmp_rt_operator op, std::vector<const clang::Stmt*>& found) {
   if (code == nullptr || !mentions(code, variable)) return true;
-  if (isa<clang::Expr>(code)) return takesNan(context, found.emplace_back(code), variable, op);
+  if (isa<clang::Expr>(code))
+    return forgettingOf(context, found.emplace_back(code), variable, op) != Forgetting::Never;
   const auto* choice = dyn_cast<clang::IfStmt>(code);
   const auto* loop = dyn_cast<clang::ForStmt>(code);
   if (choice == nullptr && loop == nullptr && !isa<clang::CompoundStmt>(code)) return false;
@@ -22,6 +23,19 @@ bool findForgetful(const clang::ASTContext& context, const clang::Stmt* code, co
     return isStatement ? findForgetful(context, part, variable, op, found)
                        : part == nullptr || !mentions(part, variable);
   });
+}
+
+/// Only a NaN can make an update lose what nothing exceeds, so it is first tried on that.
+Code triedFirst(const Code& variable, xmp_rt_operator op, const Code& note) {
+  const Code utmost = word(op == XMP_RT_MAX ? "__builtin_inff()" : "-__builtin_inff()");
+  const Int turn = own<int>("turn");
+  const Code kept = own("kept");
+  return block({words({call(word("__typeof__"), {variable}), assign(kept, variable)}), declare(turn),
+                forLoop(comma({assign(turn, Int(0)), assign(variable, utmost)}),
+                        test(ir::Op::Lt, turn, Int(2)), prefix("++", turn),
+                        block({hole(), ifThen(test(ir::Op::Eq, turn, Int(0)),
+                                              block({ifThen(test(ir::Op::Ne, variable, utmost), note),
+                                                     assign(variable, kept)}))}))});
 }
 
 }  // namespace
@@ -47,9 +61,12 @@ Codes watchExtremes(const Program& program, const Loop& loop, Editor& editor) {
     editor.printer.addToPrologue(line("#include <xmpdev/slice.h>"));
     notices.push_back(RT(xmp_rt_loop_forgets)(number, isInBlocks && each.nestedAxes == 0 ? outer.axis : -1,
                                               outer.descending ? -1 : 1));
-    const Code note = ifThen(call(word("__builtin_isnan"), {valueOf(each.storage.object)}),
-                             RT(xmp_rt_loop_forgot)(siteOf(placed), number));
-    for (const clang::Stmt* update : updates) editor.wrap(update, block({hole(), note}));
+    const Code own = valueOf(each.storage.object);
+    const Code note = RT(xmp_rt_loop_forgot)(siteOf(placed), number);
+    for (const clang::Stmt* update : updates)
+      editor.wrap(update, forgettingOf(program.context, update, variable, each.op) == Forgetting::Within
+                              ? triedFirst(own, each.op, note)
+                              : block({hole(), ifThen(call(word("__builtin_isnan"), {own}), note)}));
   }
   return notices;
 }
