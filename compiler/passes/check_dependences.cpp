@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "ir/accesses.h"
 #include "ir/build.h"
@@ -61,10 +62,32 @@ class DependenceCheck {
       return std::ranges::any_of(indices, [&](const Variable* index) {
         const auto slope = Polynomial(subscript).slope(index);
         return slope && *slope != 0 && !dependsOn(slope->toExpr(), changed_) &&
+               (index != loop_.variable || kernel_.allowsRaces || !repeats(access, subscript)) &&
                (std::abs(slope->constant().value_or(0)) != 1 || index != loop_.variable ||
                 kernel_.allowsRaces || !hasOwnOffset(subscript));
       });
     });
+  }
+
+  /// Whether an inner loop can make up for steps of the index, as in `i + j`. A loop whose length is not
+  /// known counts as having two iterations.
+  bool repeats(const Access& access, const Expr& subscript) const {
+    const auto paceOf = [&](const Stmt& loop) {
+      return std::abs(Polynomial(subscript).stride(loop.variable).value_or(0) *
+                      constantOf(loop.step).value_or(0));
+    };
+    const long own = paceOf(loop_);
+    return own != 0 && std::ranges::any_of(access.loops, [&](const Stmt* inner) {
+             const long pace = paceOf(*inner);
+             const auto isTold = [&](const Expr& other) {
+               return other != subscript && dependsOn(other, {inner->variable});
+             };
+             if (pace == 0 || moves(inner->from) || std::ranges::any_of(access.ref->operands, isTold))
+               return false;
+             const long steps = span_ ? *span_ / std::abs(constantOf(loop_.step).value_or(1)) : 1;
+             return pace / std::gcd(own, pace) <= steps &&
+                    own / std::gcd(own, pace) < constantTrips(*inner).value_or(2);
+           });
   }
 
   /// Whether a subscript has a part from data that may differ between iterations, as in `i + shift[i]`.

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#define MAX(x, y) ((x) > (y) ? (x) : (y))
 static int a[200];
 __attribute__((weak)) int source_term(int i) { return 0; }
 extern int table[100];
@@ -19,6 +20,20 @@ static long checksum(const int *values) {
   long sum = 0;
   for (int i = 0; i < 4096; i++) sum += (long)values[i] * (i % 13 + 1);
   return sum;
+}
+
+static long overlaps(int taps) {
+  static int out[4096];
+  static double line[100], *rows[2] = {line, line};
+#pragma xmp device loop
+  for (int i = 0; i < 4000; i++)
+    for (int j = 0; j < taps; j++) out[i + j] += i % 5 * j;
+  // The second choice replaces the NaN that the first has taken.
+  double top = 0;
+  for (int i = 0; i < 100; i++) line[i] = i == 70 ? NAN : 100 - i;
+#pragma xmp device loop reduction(max:top)
+  for (int i = 0; i < 100; i++) top = MAX(MAX(top, rows[i % 2][i]), i % 3);
+  return checksum(out) + (long)top;
 }
 
 static void scatters(void) {
@@ -122,6 +137,6 @@ for (int i = 0; i < 100; i++) work[i % 2] += i, work[2 + i] += 5;
 // UNORDERED: in_order.c:[[@LINE+1]]: error: a NaN has reached an update
 #pragma xmp device loop reduction(max:top)
   for (int i = 0; i < 100; i++) top = top > terms[i] ? top : terms[i], terms[i] = 0;
-  printf("%g\n", top);
+  printf("%g %ld\n", top, overlaps(8 + argc));
   return 0;
 }
