@@ -28,6 +28,11 @@ std::string function(const ir::CompiledKernel& compiled, const ir::Form& form, c
       arguments.push_back(fmt::format("argument<{}>(arguments, {})", type, arguments.size()));
     }
   }
+  start += printer.tables(*compiled.kernel);
+  if (form.cpu.races)
+    start +=
+        fmt::format("  static thread_local RaceRecord record;\n  Race race(record, {}, {}, {});\n",
+                    printer.name(compiled.kernel->first), printer.name(compiled.kernel->end), form.cpu.grain);
   const std::string iterate = fmt::format(
       "template <int VectorBytes> XMP_INLINE void iterate({}) {{\n  constexpr long W = VectorBytes / "
       "{};\n{}{}}}\n",
@@ -52,18 +57,23 @@ std::string laneFunctionsOf(const Kernels& kernels) {
   return fmt::format("{}", fmt::join(lines, ""));
 }
 
+/// That of the plainest form does the work, which the other shares.
 std::string footprintFunction(const ir::CompiledKernel& compiled, const ir::Form& form) {
+  constexpr long kMostOptimisedNodes = 600;
   Printer printer(Dialect::Cpu, compiled.symbol);
+  const ir::Form& plainest = compiled.forms.front();
   std::string body = unpackArguments(printer, *compiled.kernel);
-  body += printer.block(compiled.footprint.body);
+  body += &form == &plainest ? printer.block(compiled.footprint.body)
+                             : fmt::format("  {}_form::footprint(arguments, footprint);\n",
+                                           compiled.symbol + plainest.suffix);
   if (form.gpu) {
     body += fmt::format("  footprint->across = {};\n", printer.expression(form.gpu->across));
     body += fmt::format("  footprint->down = {};\n", printer.expression(form.gpu->down));
   }
   return fmt::format(
       "// The bytes that a share of the iterations may touch.\n"
-      "void footprint(void* const* arguments, xmp_rt_footprint* footprint) {{\n{}}}\n\n",
-      body);
+      "[[{}]] void footprint(void* const* arguments, xmp_rt_footprint* footprint) {{\n{}}}\n\n",
+      sizeOf(compiled.footprint.body) > kMostOptimisedNodes ? "clang::optnone" : "gnu::noinline", body);
 }
 
 /// The last members of a descriptor, and the definitions that they need.
@@ -107,8 +117,35 @@ Extras extrasOf(const ir::CompiledKernel& compiled) {
   return extras;
 }
 
+/// The same for those that follow `task_words`.
+Extras workOf(const ir::CompiledKernel& compiled) {
+  if (!compiled.work) return {"", "nullptr, 0"};
+  Printer printer(Dialect::Cpu, compiled.symbol);
+  const ir::Variable* shared = compiled.kernel->sharedIndex();
+  const std::string arguments = unpackArguments(printer, *compiled.kernel);
+  return {fmt::format("double costOf(void* const* arguments, long {}) {{\n{}  return {};\n}}\n",
+                      printer.name(shared), arguments, printer.expression(compiled.work)),
+          fmt::format("costOf, {:d}", dependsOn(compiled.work, {shared}))};
+}
+
+/// The forms that are worth optimising for every processor: tiles, and the shortest others, up to a limit on
+/// the time that a file takes to compile.
+std::set<const ir::Form*> formsOfEveryWidth(const Kernels& kernels) {
+  constexpr long kMostNodes = 8000;
+  std::multimap<long, const ir::Form*> bySize;
+  for (const ir::CompiledKernel& compiled : kernels) {
+    const ir::Form& form = compiled.forms.back();
+    bySize.emplace(form.cpu.isTiled ? 0 : sizeOf(form.cpu.body), &form);
+  }
+  std::set<const ir::Form*> chosen;
+  long nodes = 0;
+  for (const auto& [size, form] : bySize)
+    if ((nodes += size) <= kMostNodes) chosen.insert(form);
+  return chosen;
+}
+
 std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form, bool withCuda,
-                       bool withOpenCl) {
+                       bool withOpenCl, bool hasEveryWidth) {
   ir::Kernel& kernel = *compiled.kernel;
   std::vector<long> valueBytes;
   for (const ir::Variable* argument : argumentsOf(kernel))
@@ -117,17 +154,20 @@ std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form,
   const ir::Form& plainest = compiled.forms.front();
   const bool hasCuda = withCuda && form.gpu;
   const Extras extras = extrasOf(compiled);
+  const Extras work = workOf(compiled);
   return fmt::format(
       "{definitions}const int kValueBytes[] = {{{bytes}}};\n{cudaDeclaration}"
       "extern \"C\" const xmp_rt_kernel {symbol} = {{\n"
       "    \"{symbol}\", {values}, {arrays}, {reductions}, {touches}, kValueBytes, footprint,\n"
-      "    dispatch<run<16>, run<32>, run<64>>, {overlapping}, {openCl}, {cuda}, {threads}, {width}, "
-      "{grain},\n    {extras}, {anyOrder:d}, {words}}};\n",
+      "    XMP_DISPATCH(run, {everyWidth:d}), {overlapping}, {openCl}, {cuda}, {threads}, {width}, "
+      "{grain},\n    {extras}, {anyOrder:d}, {words}, {streams:d}, {work}}};\n",
+      fmt::arg("everyWidth", hasEveryWidth), fmt::arg("streams", compiled.streams),
+      fmt::arg("work", work.members),
       fmt::arg("words",
                kernel.steals() ? fmt::format("sizeof({}_task) / sizeof(long)", compiled.symbol) : "0"),
-      fmt::arg("anyOrder", form.gpu && form.gpu->addsInAnyOrder), fmt::arg("definitions", extras.definitions),
-      fmt::arg("extras", extras.members), fmt::arg("symbol", symbol),
-      fmt::arg("bytes", fmt::format("{}", fmt::join(valueBytes, ", "))),
+      fmt::arg("anyOrder", form.gpu && form.gpu->addsInAnyOrder),
+      fmt::arg("definitions", extras.definitions + work.definitions), fmt::arg("extras", extras.members),
+      fmt::arg("symbol", symbol), fmt::arg("bytes", fmt::format("{}", fmt::join(valueBytes, ", "))),
       fmt::arg("values", valueBytes.size() - 2), fmt::arg("arrays", kernel.withRole(ir::Role::Memory).size()),
       fmt::arg("reductions", kernel.withRole(ir::Role::Partial).size()),
       fmt::arg("touches", compiled.footprint.touches),
@@ -152,14 +192,17 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
       std::string(anySteals(kernels) ? "#include <xmpdev/steal/protocol.h>\n" : "") +
       "\nusing namespace xmp;\n\n" + laneFunctionsOf(kernels) +
       "namespace {\nextern const char kOpenCl[];\n" + updatersOf(kernels, Dialect::Cpu) + "}\n";
+  const std::set<const ir::Form*> everyWidth = formsOfEveryWidth(kernels);
   for (const ir::CompiledKernel& compiled : kernels) {
     text += fmt::format("\n// ---- {} ----\n\n{}", compiled.origin, recordsOf(compiled, Dialect::Cpu));
     for (const ir::Form& form : compiled.forms)
       text += fmt::format(
-          "namespace {0} {{\n{1}}}\nXMP_FORMS_OF({0}::run)\n\n#if XMP_HAS_DESCRIPTORS\nnamespace {0} "
+          "namespace {0} {{\n{1}}}\nXMP_FORMS_OF({0}::run, {4:d})\n\n#if XMP_HAS_DESCRIPTORS\nnamespace {0} "
           "{{\n{2}{3}}}\n#endif\n",
           compiled.symbol + form.suffix + "_form", function(compiled, form, marker),
-          footprintFunction(compiled, form), descriptor(compiled, form, withCuda, !openCl.empty()));
+          footprintFunction(compiled, form),
+          descriptor(compiled, form, withCuda, !openCl.empty(), everyWidth.contains(&form)),
+          everyWidth.contains(&form));
     text += slicesSource(compiled);
   }
   text += "\nnamespace {\nconst char kOpenCl[] = \"\"";

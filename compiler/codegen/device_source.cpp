@@ -83,9 +83,10 @@ std::string cudaKernel(const ir::CompiledKernel& compiled, const std::string& sy
   std::vector<std::string> parameters;
   for (const ir::Variable* argument : argumentsOf(*compiled.kernel))
     parameters.push_back(parameterOf(printer, argument, form));
+  const std::string tables = printer.tables(*compiled.kernel);
   return fmt::format(
       "static __global__ void __launch_bounds__({1}, {5}) {0}({2}, long earlier{6}) {{\n{3}{7}{4}}}\n{8}",
-      symbol, schedule.groupThreads, fmt::join(parameters, ", "), kCudaIndices,
+      symbol, schedule.groupThreads, fmt::join(parameters, ", "), tables + kCudaIndices,
       printer.markedBlock(schedule.body, marker, compiled.where()), schedule.leastGroups,
       compiled.kernel->steals() ? ", char* domains, char* pool" : "", stealingStart(compiled, printer),
       cudaEntryOf(symbol));
@@ -98,7 +99,7 @@ std::string openClKernel(const ir::CompiledKernel& compiled, const std::string& 
   const ir::GpuSchedule& schedule = form.gpu.value();
   Printer printer(Dialect::OpenCl, compiled.symbol);
   std::vector<std::string> parameters;
-  std::string pointers;
+  std::string pointers = printer.tables(*compiled.kernel);
   for (const ir::Variable* argument : argumentsOf(*compiled.kernel)) {
     const std::string type = printer.type(argument->type);
     const std::string name = printer.name(argument);

@@ -115,10 +115,14 @@ std::string Printer::mathName(const Node& node) const {
   return name;
 }
 
-std::string Printer::call(const std::string& function, std::span<const Expr> arguments) {
+std::string Printer::list(std::span<const Expr> values) {
   std::vector<std::string> texts;
-  for (const Expr& argument : arguments) texts.push_back(expression(argument));
-  return fmt::format("{}({})", function, fmt::join(texts, ", "));
+  for (const Expr& value : values) texts.push_back(expression(value));
+  return fmt::format("{}", fmt::join(texts, ", "));
+}
+
+std::string Printer::call(const std::string& function, std::span<const Expr> arguments) {
+  return function + "(" + list(arguments) + ")";
 }
 
 std::string Printer::intrinsic(const Node& node) {
@@ -191,11 +195,22 @@ std::string Printer::declarator(const Variable* variable) {
   const std::string count = expression(elementCount(*variable));
   const bool overflowsStack =
       constantBytes(*variable) * (variable->type.isLanes() ? kMostLanes : 1) > kMostStackBytes;
-  if (variable->role == Role::Scratch || (dialect_ == Dialect::Cpu && overflowsStack))
+  if (dialect_ == Dialect::Cpu &&
+      (overflowsStack || (variable->role == Role::Scratch && constantBytes(*variable) == 0)))
     return fmt::format("Scratch<{}> {}({})", element, name(variable), count);
-  const char* shared = dialect_ == Dialect::Cuda ? "__shared__ __align__(16) " : "__local ";
-  return fmt::format("{}{} {}[{}]", variable->role == Role::Shared ? shared : "", element, name(variable),
-                     count);
+  const char* prefix = variable->role == Role::Scratch ? "alignas(64) " : "";
+  if (variable->role == Role::Shared)
+    prefix = dialect_ == Dialect::Cuda ? "__shared__ __align__(16) " : "__local ";
+  return fmt::format("{}{} {}[{}]", prefix, element, name(variable), count);
+}
+
+std::string Printer::tables(ir::Kernel& kernel) {
+  std::string text;
+  for (const Variable* table : kernel.withRole(Role::Table))
+    text +=
+        fmt::format("  {} {} {}[] = {{{}}};\n", dialect_ == Dialect::OpenCl ? "__constant" : "static const",
+                    type(table->type), name(table), list(table->elements));
+  return text;
 }
 
 std::string Printer::loopHeader(const Stmt& loop) {
@@ -238,6 +253,12 @@ std::string Printer::statement(const Stmt& each, int depth) {
       std::string text = each.kind == Stmt::Kind::If ? "if (" + expression(each.value) + ") "
                                                      : "while (" + loopTest(each, each.value) + ") ";
       text += braced(each.body);
+      // Compilers limit the depth of braces.
+      if (each.otherwise.size() == 1 && each.otherwise.front().kind == Stmt::Kind::If) {
+        if (marker_) follow(each.otherwise.front());
+        text += " else" + (mark_.empty() ? " " : "\n" + mark_);
+        return text + statement(each.otherwise.front(), depth);
+      }
       return each.otherwise.empty() ? text : text + " else " + braced(each.otherwise);
     }
     case Stmt::Kind::For: {

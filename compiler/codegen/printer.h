@@ -24,6 +24,8 @@ class Printer {
   std::string record(const ir::Record& record) const;
   std::string expression(const ir::Expr& expr, int precedence = 0);
   std::string block(const ir::Block& statements, int depth = 1);
+  /// The definitions with which a kernel's function starts.
+  std::string tables(ir::Kernel& kernel);
   /// A kernel's statements, each on the user's line that it comes from, or else on that of `loop`.
   std::string markedBlock(const ir::Block& statements, const LineMarker& marker, Location loop);
 
@@ -36,6 +38,7 @@ class Printer {
   std::string reference(const ir::Node& node);
   std::string mathName(const ir::Node& node) const;
   std::string intrinsic(const ir::Node& node);
+  std::string list(std::span<const ir::Expr> values);
   std::string call(const std::string& function, std::span<const ir::Expr> arguments);
   std::string declarator(const ir::Variable* variable);
   std::string statement(const ir::Stmt& each, int depth);

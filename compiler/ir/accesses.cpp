@@ -9,7 +9,8 @@ namespace {
 
 void collect(const Expr& expr, Access context, std::vector<Access>& found) {
   if (!expr) return;
-  if (expr->kind == Kind::Ref && expr->variable->role == Role::Memory) {
+  if (expr->kind == Kind::Ref &&
+      (expr->variable->role == Role::Memory || expr->variable->role == Role::Scratch)) {
     found.push_back(context);
     found.back().ref = expr;
   }

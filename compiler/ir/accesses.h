@@ -4,7 +4,7 @@
 
 namespace xmp::ir {
 
-/// One use of Memory. It points into the block that it came from.
+/// One use of Memory or Scratch. It points into the block that it came from.
 struct Access {
   Expr ref;
   bool written = false;

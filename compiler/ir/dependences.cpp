@@ -20,15 +20,39 @@ bool tellsApart(const Node& write, const Node& other, size_t axis) {
          staysInRow(other);
 }
 
-bool mayMeet(const Node& write, const Node& other, Variable* index, const Variables& changing) {
+/// Where a loop's index may be, as far as its bounds tell.
+isl::set rangeOf(Affine& affine, const Stmt& loop) {
+  const isl::pw_aff current = affine.of(ref(loop.variable));
+  isl::set range = affine.always();
+  if (loop.descending || loop.isUnsigned) return range;
+  if (isStable(loop.from)) range = range.intersect(current.ge_set(affine.of(loop.from)));
+  if (isStable(loop.to)) range = range.intersect(current.lt_set(affine.of(loop.to)));
+  return range;
+}
+
+/// Whether both have one subscript, which names another element in each iteration.
+bool staysInIteration(const Node& write, const Node& other, const Stmt& loop, const Variables& changing) {
+  Variables others = changing;
+  others.erase(loop.variable);
+  for (size_t axis = 0; axis < write.operands.size(); ++axis)
+    if (tellsApart(write, other, axis) && same(write.operands[axis], other.operands[axis]) &&
+        Polynomial(write.operands[axis]).stride(loop.variable, others).value_or(0) != 0)
+      return true;
+  return false;
+}
+
+bool mayMeet(const Node& write, const Node& other, const Stmt& loop, const Variables& changing) {
+  if (staysInIteration(write, other, loop, changing)) return false;
   Affine affine;
-  const isl::pw_aff first = affine.of(ref(index));
+  const isl::pw_aff first = affine.of(ref(loop.variable));
+  const isl::set range = rangeOf(affine, loop);
   std::vector<std::pair<isl::pw_aff, Expr>> subscripts;
   for (size_t axis = 0; axis < write.operands.size(); ++axis)
     if (tellsApart(write, other, axis))
       subscripts.emplace_back(affine.ofIndex(write.operands[axis]), other.operands[axis]);
   affine.startCopy(changing);
-  isl::set meetings = first.ne_set(affine.of(ref(index)));
+  isl::set meetings =
+      first.ne_set(affine.of(ref(loop.variable))).intersect(range).intersect(rangeOf(affine, loop));
   for (const auto& [written, used] : subscripts)
     meetings = meetings.intersect(written.eq_set(affine.ofIndex(used)));
   return !meetings.is_empty();
@@ -90,14 +114,14 @@ bool isProvedIndependent(const Stmt& loop, const Variables& changing) try {
     const std::optional<Row> row = rowOf(write, loop, changing);
     return std::ranges::all_of(accesses, [&](const Access& other) {
       return other.ref->variable != write.ref->variable || (row && row == rowOf(other, loop, changing)) ||
-             !mayMeet(*write.ref, *other.ref, loop.variable, changing);
+             !mayMeet(*write.ref, *other.ref, loop, changing);
     });
   });
 } catch (const isl::exception&) {
   return false;
 }
 
-bool mayCarryDependence(const Stmt& loop, const Variables& changing) try {
+std::vector<std::pair<Expr, Expr>> conflictsOf(const Stmt& loop, const Variables& changing, size_t most) {
   std::vector<Access> distinct;
   for (const Access& access : accessesOf(loop.body)) {
     const auto twin = std::ranges::find_if(distinct, [&](const Access& each) {
@@ -105,15 +129,29 @@ bool mayCarryDependence(const Stmt& loop, const Variables& changing) try {
     });
     (twin != distinct.end() ? *twin : distinct.emplace_back(access)).written |= access.written;
   }
-  return std::ranges::any_of(distinct, [&](const Access& write) {
+  const auto conflicts = [&](const Access& write, const Access& other) {
+    try {
+      return other.ref->variable == write.ref->variable && mayMeet(*write.ref, *other.ref, loop, changing);
+    } catch (const isl::exception&) {
+      return true;
+    }
+  };
+  const Variables own = declaredBy(loop.body);
+  std::vector<std::pair<Expr, Expr>> found;
+  for (const Access& write : distinct) {
     const Variable* array = write.ref->variable;
-    return write.written && !array->writtenLastOver.contains(loop.variable) &&
-           std::ranges::any_of(distinct, [&](const Access& other) {
-             return other.ref->variable == array && mayMeet(*write.ref, *other.ref, loop.variable, changing);
-           });
-  });
-} catch (const isl::exception&) {
-  return true;
+    if (!write.written || array->writtenLastOver.contains(loop.variable) || own.contains(array)) continue;
+    for (const Access& other : distinct)
+      if (found.size() < most && conflicts(write, other)) found.emplace_back(write.ref, other.ref);
+  }
+  return found;
+}
+
+bool carriesLocals(const Stmt& loop, const Variables& changing) {
+  const Variables declared = declaredBy(loop.body);
+  return escapes(loop.body) || std::ranges::any_of(changing, [&](const Variable* variable) {
+           return variable->role == Role::Local && !declared.contains(variable);
+         });
 }
 
 }  // namespace xmp::ir

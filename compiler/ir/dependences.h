@@ -4,10 +4,15 @@
 
 namespace xmp::ir {
 
-/// Whether one iteration of a For may write an element that another uses. Different arrays are taken not to
-/// overlap. Only `changing` variables may differ between the two.
-bool mayCarryDependence(const Stmt& loop, const Variables& changing);
-/// The contrary, but it also understands flat subscripts, such as `i * n + j`.
+/// Pairs of a write and another Ref, up to `most`, by which two iterations of a For may use one element.
+/// Different arrays are taken not to overlap. Only `changing` variables may differ between the two.
+std::vector<std::pair<Expr, Expr>> conflictsOf(const Stmt& loop, const Variables& changing, size_t most = -1);
+inline bool mayCarryDependence(const Stmt& loop, const Variables& changing) {
+  return !conflictsOf(loop, changing, 1).empty();
+}
+/// Whether an iteration may leave the loop, or change a Local that the next one sees.
+bool carriesLocals(const Stmt& loop, const Variables& changing);
+/// The contrary of mayCarryDependence(), but it also understands flat subscripts, such as `i * n + j`.
 bool isProvedIndependent(const Stmt& loop, const Variables& changing);
 
 }  // namespace xmp::ir

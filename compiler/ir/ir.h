@@ -91,7 +91,8 @@ enum class Role {
   Memory,     ///< Passed by address.
   Reduction,  ///< Stands for a worker's accumulator until a schedule makes one.
   Partial,    ///< Where a worker leaves its part of a reduction.
-  Scratch,    ///< A CPU worker's array of any size.
+  Scratch,    ///< A CPU worker's array of any size, which schedules treat as Memory.
+  Table,      ///< An array of constants, which is defined with the kernel.
   Shared,     ///< An array of a group of device threads.
   Builtin,    ///< Defined by the text around the kernel.
   Task,       ///< The same, but it changes: a part of the task that is running, or that is being spawned.
@@ -122,6 +123,8 @@ struct Variable {
   bool keepsNan = false;    ///< No update replaces a NaN.
   bool losesOrder = false;  ///< Updates take a NaN, and replace it, so the terms before it are lost.
   Expr setTo{};             ///< A constant that updates assign, which must prevail over the value before.
+
+  std::vector<Expr> elements{};  ///< Of a Table.
 };
 
 struct Node {

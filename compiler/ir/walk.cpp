@@ -153,6 +153,12 @@ bool hasBarrier(Statements statements) {
   return anyStmt(statements, [](const Stmt& each) { return each.value && each.value->op == Op::Barrier; });
 }
 
+long sizeOf(Statements statements) {
+  long nodes = 0;
+  forEachNode(statements, [&](const Expr& /*expr*/) { ++nodes; });
+  return nodes;
+}
+
 bool dependsOn(const Expr& expr, const Variables& variables) {
   return anyNode(expr, [&](const Node& node) { return variables.contains(node.variable); });
 }

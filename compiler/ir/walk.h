@@ -46,6 +46,8 @@ Variables declaredBy(Statements statements);
 bool escapes(Statements statements);
 bool hasLoop(Statements statements);
 bool hasBarrier(Statements statements);
+/// Counts the nodes of their expressions. The next compiler's time grows with that.
+long sizeOf(Statements statements);
 
 bool dependsOn(const Expr& expr, const Variables& variables);
 /// Made of constants and Values alone, or of those and the indices of Fors.

@@ -18,12 +18,7 @@ bool isSoleLoop(const Block& block) { return block.size() == 1 && isPlainLoop(bl
 /// Whether the values of `index` are independent over the whole of `statement`.
 bool isIndependent(const Stmt& statement, const Stmt& loop) {
   const Variables changing = changedBy(only(statement));
-  const Variables declared = declaredBy(loop.body);
-  const auto isCarried = [&](const Variable* variable) {
-    return variable->role == Role::Local && !declared.contains(variable);
-  };
-  if (escapes(loop.body) || std::ranges::any_of(changing, isCarried)) return false;
-  return !mayCarryDependence(loop, changing);
+  return !carriesLocals(loop, changing) && !mayCarryDependence(loop, changing);
 }
 
 /// Moves the statements before a block's last loop into it, if they only name values that the loop leaves
@@ -68,7 +63,9 @@ bool exposesIndependence(Stmt& loop) {
 
 /// Makes one independent loop of several over one range, as when a row is scaled and then added to.
 void fuse(Block& block) {
-  if (block.size() < 2 || !std::ranges::all_of(block, isPlainLoop)) return;
+  // Each test of the fused loop takes all pairs of its uses.
+  constexpr size_t kMostFused = 16;
+  if (block.size() < 2 || block.size() > kMostFused || !std::ranges::all_of(block, isPlainLoop)) return;
   std::optional<Stmt> fused;
   for (Stmt loop : block) {
     if (!exposesIndependence(loop)) return;
@@ -85,17 +82,23 @@ void fuse(Block& block) {
 
 }  // namespace
 
-void deepenNest(Kernel& kernel) {
-  for (Block* body = &kernel.body; isSoleLoop(*body) && exposesIndependence(body->front());) {
+void markIndependentLoops(Block& body) {
+  forEachBlock(body, [](Block& block) {
+    for (Stmt& each : block)
+      if (each.kind == Stmt::Kind::For && !each.descending && !each.independent && isIndependent(each, each))
+        each.independent = true;
+  });
+}
+
+void deepenNestIn(Block& nest) {
+  for (Block* body = &nest; isSoleLoop(*body) && exposesIndependence(body->front());) {
     body->front().independent = true;
     body = &body->front().body;
     fuse(*body);
   }
-  forEachBlock(kernel.body, [](Block& block) {
-    for (Stmt& each : block)
-      if (each.kind == Stmt::Kind::For && !each.descending && isIndependent(each, each))
-        each.independent = true;
-  });
+  markIndependentLoops(nest);
 }
+
+void deepenNest(Kernel& kernel) { deepenNestIn(kernel.body); }
 
 }  // namespace xmp::ir

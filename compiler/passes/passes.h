@@ -71,9 +71,16 @@ void addPartials(Kernel& kernel);
 /// past those that are not.
 /// It, and promoteAccumulators, take different arrays not to overlap.
 void deepenNest(Kernel& kernel);
+void deepenNestIn(Block& nest);
+/// Only marks them.
+void markIndependentLoops(Block& body);
 
 /// Keeps an array element that an inner loop updates in a scalar meanwhile.
 void promoteAccumulators(Kernel& kernel);
+void promoteAccumulatorsIn(Kernel& kernel, Block& block);
+
+/// Makes Tables of the local arrays that get constants where they are declared, and keep them.
+void hoistTables(Kernel& kernel);
 
 /// Takes the rare Ifs that repair NaNs out of a summing loop, which runs again with them if it ends in a NaN.
 void deferRepairs(Kernel& kernel);

@@ -74,6 +74,10 @@ void promoteIn(Kernel& kernel, Block& block, const Variable* outermost) {
 
 }  // namespace
 
-void promoteAccumulators(Kernel& kernel) { promoteIn(kernel, kernel.body, kernel.body.front().variable); }
+void promoteAccumulatorsIn(Kernel& kernel, Block& block) {
+  promoteIn(kernel, block, kernel.body.front().variable);
+}
+
+void promoteAccumulators(Kernel& kernel) { promoteAccumulatorsIn(kernel, kernel.body); }
 
 }  // namespace xmp::ir

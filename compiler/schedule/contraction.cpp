@@ -4,6 +4,7 @@
 
 #include "ir/accesses.h"
 #include "ir/build.h"
+#include "ir/polynomial.h"
 #include "schedule/cost.h"
 
 namespace xmp::ir {
@@ -19,6 +20,14 @@ bool isShared(const Stmt& loop, const Variables& indices) {
          std::ranges::all_of(std::array{loop.from, loop.to}, [&](const Expr& bound) {
            return isStable(bound) && !dependsOn(bound, indices);
          });
+}
+
+/// Whether one of its bounds is linear in an index, and the other does not depend on it.
+bool isTriangular(const Stmt& loop, const Variable* index, const Variable* other) {
+  if (!isShared(loop, {other}) || dependsOn(loop.from, {index}) == dependsOn(loop.to, {index})) return false;
+  const Expr& bound = dependsOn(loop.from, {index}) ? loop.from : loop.to;
+  return Polynomial(bound).stride(index) &&
+         !anyNode(bound, [](const Node& node) { return node.type.scalar == Scalar::U32; });
 }
 
 bool isShort(const Stmt& loop) { return constantOf(trips(loop)).value_or(kFewestTrips) < kFewestTrips; }
@@ -59,12 +68,61 @@ bool cannotFault(const Contraction& contraction) {
   });
   for (const Access& access : accessesOf(body)) isSafe &= !access.conditional && !dependsOn(access.ref, own);
   forEachNode(body, [&](const Expr& expr) {
-    if (expr->kind == Kind::Ref && expr->variable->role != Role::Memory) isSafe &= expr->operands.empty();
+    if (expr->kind == Kind::Ref && expr->variable->role != Role::Memory &&
+        expr->variable->role != Role::Scratch)
+      isSafe &= expr->operands.empty();
   });
   return isSafe;
 }
 
+/// Finds the largest parts of a sweep's expressions that one side's reads decide. Packing works those out
+/// once.
+class OperandFinder {
+ public:
+  OperandFinder(Contraction& contraction, std::vector<Expr> reads)
+      : all_(contraction), reads_(std::move(reads)) {}
+
+  void visit(const Expr& expr) {
+    if (!expr) return;
+    const bool followsRow = dependsOn(expr, {all_.rows.variable});
+    if (followsRow != dependsOn(expr, {all_.columns.variable}) &&
+        (isRead(expr) || (expr->type.isReal() && isFormula(expr) && anyNode(expr, [&](const Node& node) {
+                            return node.kind == Kind::Ref && !node.operands.empty();
+                          })))) {
+      std::vector<Expr>& side = followsRow ? all_.byRow : all_.byColumn;
+      if (std::ranges::none_of(side, [&](const Expr& known) { return same(known, expr); }))
+        side.push_back(expr);
+      return;
+    }
+    for (const Expr& operand : expr->operands) visit(operand);
+  }
+
+ private:
+  bool isRead(const Expr& expr) const {
+    return std::ranges::any_of(reads_, [&](const Expr& read) { return same(read, expr); });
+  }
+  /// Arithmetic on reals cannot fault, even where the sweep would have skipped it.
+  bool isFormula(const Expr& expr) const {
+    if (expr->kind == Kind::Ref) return isRead(expr) || (isInvariant(expr) && expr->operands.empty());
+    return expr->kind == Kind::Constant ||
+           (expr->type.isReal() && expr->kind != Kind::Select &&
+            std::ranges::all_of(expr->operands, [&](const Expr& each) { return isFormula(each); }));
+  }
+
+  Contraction& all_;
+  std::vector<Expr> reads_;
+};
+
 }  // namespace
+
+Expr Contraction::sourceOf(const Expr& operand) const {
+  if (operand->kind == Kind::Ref) return operand->operands.empty() ? nullptr : operand;
+  Expr found;
+  for (const Expr& part : operand->operands)
+    if (const Expr source = sourceOf(part); source && (!found || !dependsOn(found, {sweep.loop.variable})))
+      found = source;
+  return found;
+}
 
 std::optional<Sweep> findSweep(Kernel& kernel, const Block& body, const Variables& indices) {
   const auto heaviest =
@@ -100,19 +158,29 @@ std::vector<Expr> operandsOf(const Sweep& sweep, const Block& body) {
 
 std::optional<Contraction> findContraction(Kernel& kernel, const Stmt& outer, const Stmt& inner) {
   const Variables indices{outer.variable, inner.variable};
-  if (!isShared(outer, indices) || !isShared(inner, indices) || isShort(inner)) return std::nullopt;
+  const bool isRectangle = isShared(inner, indices);
+  if (!isShared(outer, indices) || isShort(inner) ||
+      (!isRectangle && !isTriangular(inner, outer.variable, inner.variable)))
+    return std::nullopt;
   std::optional<Sweep> sweep = findSweep(kernel, inner.body, indices);
+  bool swaps =
+      isRectangle && contiguousIn(inner.body, outer.variable) > contiguousIn(inner.body, inner.variable);
+  for (const auto& [row, column] :
+       {std::pair(outer.variable, inner.variable), {inner.variable, outer.variable}}) {
+    if (sweep || !isRectangle) break;
+    sweep = findSweep(kernel, inner.body, {column});
+    if (sweep && !isTriangular(sweep->loop, row, column)) sweep.reset();
+    swaps = row == inner.variable;
+  }
   if (!sweep) return std::nullopt;
   Contraction found{outer, inner, std::move(*sweep), {}, {}, {}};
   found.rows.body = found.columns.body = {};
-  if (contiguousIn(inner.body, outer.variable) > contiguousIn(inner.body, inner.variable))
-    std::swap(found.rows, found.columns);
+  if (swaps) std::swap(found.rows, found.columns);
 
-  for (const Expr& operand : operandsOf(found.sweep, inner.body)) {
-    const bool followsRow = dependsOn(operand, {found.rows.variable});
-    if (followsRow != dependsOn(operand, {found.columns.variable}))
-      (followsRow ? found.byRow : found.byColumn).push_back(operand);
-  }
+  OperandFinder operands(found, operandsOf(found.sweep, inner.body));
+  forEachStmt(found.sweep.loop.body, [&](const Stmt& each) {
+    for (const Expr* expr : each.expressions()) operands.visit(*expr);
+  });
   for (Variable* variable : found.sweep.kept) {
     if (!variable->dimensions.empty() || variable->type.record != nullptr || variable->type == kTruth)
       return std::nullopt;

@@ -22,11 +22,19 @@ std::vector<Expr> operandsOf(const Sweep& sweep, const Block& body);
 /// Two independent loops around a sweep that combines what a row reads with what a column reads, as a matrix
 /// product does. Given any values for those operands and the kept variables, the sweep cannot fault and
 /// changes nothing else, so tiles may run on past the edges.
+///
+/// In a triangular one, a single bound of the columns or of the sweep is linear in the row's index.
 struct Contraction {
   Stmt rows, columns;  ///< Without bodies.
   Sweep sweep;
-  std::vector<Expr> byRow, byColumn;
-  std::vector<Variable*> carried;  ///< The kept variables that the sweep uses.
+  std::vector<Expr> byRow, byColumn;  ///< Reads, or all that the sweep works out from one side's reads.
+  std::vector<Variable*> carried;     ///< The kept variables that the sweep uses.
+
+  bool followsRow(const Stmt& loop) const {
+    return dependsOn(loop.from, {rows.variable}) || dependsOn(loop.to, {rows.variable});
+  }
+  /// The read that decides how an operand is best fetched.
+  Expr sourceOf(const Expr& operand) const;
 };
 
 /// `outer`'s body is `inner`.

@@ -9,6 +9,7 @@
 #include "passes/passes.h"
 #include "schedule/cost.h"
 #include "schedule/footprint/stored_bounds.h"
+#include "schedule/work.h"
 
 namespace xmp::ir {
 namespace {
@@ -41,6 +42,9 @@ constexpr std::array kAnalysis{
     Pass{"add-partials", addPartials},
 };
 
+/// The footprint function and the slices need to see what this takes out.
+constexpr std::array kBeforeSchedules{Pass{"hoist-tables", hoistTables}};
+
 constexpr std::array kAssumingNoOverlap{
     Pass{"deepen-nest", deepenNest},
     Pass{"promote-accumulators", promoteAccumulators},
@@ -56,8 +60,15 @@ bool streams(Block& body) {
   constexpr double kMostCostPerAccess = 8;
   const std::vector<Stmt*> nest = nestOf(body);
   const Block& inner = nest.back()->body;
-  return !hasLoop(inner) && hasInvariantShape(nest) &&
-         estimateCost(inner) <= kMostCostPerAccess * static_cast<double>(accessesOf(inner).size());
+  // Beside its sweeps, an iteration may set the ends of its row.
+  const std::function<bool(const Block&)> isLight = [&](const Block& block) {
+    if (!hasLoop(block))
+      return estimateCost(block) <= kMostCostPerAccess * static_cast<double>(accessesOf(block).size());
+    return std::ranges::all_of(block, [&](const Stmt& each) {
+      return !hasLoop(only(each)) || (each.independent && hasInvariantBounds(each) && isLight(each.body));
+    });
+  };
+  return hasInvariantShape(nest) && isLight(inner);
 }
 
 std::string findDeviceObstacle(Kernel& kernel) {
@@ -112,10 +123,12 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   for (const Slice& slice : compiled.slices)
     if (slice.body) observe("slice", *slice.body);
   if (kernel->sharedDepth == 0) compiled.rowStart = findRowStart(kernel->body);
+  run(kBeforeSchedules);
+  compiled.work = workFormulaOf(*kernel);
   compiled.whyNoGpu = onCpuOnly ? "it has a 'threads' clause" : findDeviceObstacle(*kernel);
-  const auto addForm = [&](const char* suffix, bool mayOverlap) {
+  const auto addForm = [&](const char* suffix, bool mayOverlap, bool isRare) {
     kernel->mayOverlap = mayOverlap;
-    compiled.forms.push_back({suffix, scheduleCpu(*kernel), std::nullopt, !mayOverlap});
+    compiled.forms.push_back({suffix, scheduleCpu(*kernel, isRare), std::nullopt, !mayOverlap});
     observe("schedule-cpu", compiled.forms.back().cpu.body);
     if (!compiled.whyNoGpu.empty()) return;
     GpuSchedule& gpu = compiled.forms.back().gpu.emplace(scheduleGpu(*kernel));
@@ -126,9 +139,15 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   // Without an inner loop, no pass or schedule reorders one iteration's uses of memory.
   const bool needsTwoForms =
       hasPointers(*kernel) && hasLoop(kernel->body.front().body) && kernel->tasks.empty();
-  if (needsTwoForms) addForm("_overlapping", true);
+  // A pointer of unknown extent seems to overlap everything. Otherwise the form serves calls that work in
+  // place.
+  constexpr long kMostNodesInPlace = 200;
+  const bool seemsToOverlap =
+      !compiled.footprint.endless.empty() || !findStoredBounds(kernel->body).arrays.empty();
+  if (needsTwoForms)
+    addForm("_overlapping", true, !seemsToOverlap && sizeOf(kernel->body) > kMostNodesInPlace);
   if (kernel->tasks.empty()) run(kAssumingNoOverlap);
-  addForm("", hasPointers(*kernel) && !needsTwoForms);
+  addForm("", hasPointers(*kernel) && !needsTwoForms, false);
   compiled.streams = !kernel->steals() && kernel->lastValues.empty() && streams(kernel->body);
   compiled.kernel = std::move(kernel);
   return compiled;

@@ -22,6 +22,7 @@ struct CompiledKernel {
   FootprintFunction footprint;
   std::vector<Slice> slices;
   Expr rowStart;  ///< As findRowStart gives it.
+  Expr work;      ///< As workFormulaOf gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
   std::vector<Form> forms;
   bool streams = false;  ///< Its iterations are alike, and so light that memory sets their pace.

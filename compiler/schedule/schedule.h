@@ -14,6 +14,7 @@ struct CpuSchedule : Schedule {
   long laneBytes = 8;  ///< The size of one lane, which with the processor's vectors decides the Builtin `W`.
   long grain = 1;      ///< As in xmp_rt_kernel.
   bool isTiled = false;
+  bool races = false;  ///< It uses a Race of race.hpp, by the name `race`.
 };
 
 struct GpuSchedule : Schedule {
@@ -27,8 +28,9 @@ struct GpuSchedule : Schedule {
   bool addsInAnyOrder = false;  ///< As in xmp_rt_kernel.
 };
 
-/// One thread's iterations: in SIMD lanes and register tiles where they pay, else as written.
-CpuSchedule scheduleCpu(Kernel& kernel);
+/// One thread's iterations: in SIMD lanes and register tiles where they pay, else as written. A form that
+/// `isRare` is not worth the time to compile those.
+CpuSchedule scheduleCpu(Kernel& kernel, bool isRare);
 
 /// One device thread's iterations, and its group's part of each reduction.
 GpuSchedule scheduleGpu(Kernel& kernel);

@@ -479,6 +479,10 @@ typedef struct xmp_rt_kernel {
        not empty. Its further arguments are its domains, the task pool and, on the CPU, the number of its
      group. */
   int task_words;
+  int streams; /* Its iterations are alike, and so light that memory sets their pace. */
+  /* Unless null: a rough count of one iteration's operations, which only the arguments decide. */
+  double (*cost_of)(void* const* arguments, xmp_rt_index index);
+  int is_uneven; /* That depends on the index. */
 } xmp_rt_kernel;
 
 typedef XMP_RT_ENUM{XMP_RT_UNSCHEDULED, XMP_RT_STATIC, XMP_RT_ADAPTIVE, XMP_RT_DYNAMIC,
@@ -505,8 +509,8 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel);
 /* Runs the iterations on this node's workers and adds their results to the reduction variables.
    A loop with no reduction may still be running on devices when this returns. */
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch);
-/* The same for a loop that has no reduction, but it may wait to run in one pass with the next. The program
-   must launch that before it uses any memory that this one does. */
+/* The same for a loop that has no reduction, but the CPU workers too may leave it until the host acquires its
+   data, and run it in one pass with later loops. */
 void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch);
 /* As xmp_rt_run, and returns 1, if the footprint shows that the node holds the elements. Otherwise as
  * xmp_rt_fall_back. */
@@ -540,8 +544,8 @@ xmp_rt_last_value* xmp_rt_last_value_begin(xmp_rt_index address, xmp_rt_index by
                                            xmp_rt_index slots);
 /* Gives the variable the last iteration's value. Collective if the loop is divided among nodes. */
 void xmp_rt_last_value_end(const xmp_rt_site* site, xmp_rt_last_value* room, int is_divided);
-/* Between these, a reduced section is a copy with `spare` more bytes. The run stops if a kernel updates
- * those. */
+/* Between these, a reduced section is a copy with `spare` more bytes. A kernel's updates of those have
+   missed the section, so the second makes the updates again in order, or else stops the run. */
 typedef struct xmp_rt_padding xmp_rt_padding;
 xmp_rt_padding* xmp_rt_padding_begin(xmp_rt_reduction* reduction, xmp_rt_index spare);
 void xmp_rt_padding_end(const xmp_rt_site* site, xmp_rt_padding* padding);
@@ -575,6 +579,8 @@ void xmp_rt_share_blocks(xmp_rt_index count, double speed, int* sizes);
 /* For the report: a device loop that ran as host code since `started`, an xmp_rt_now(). */
 double xmp_rt_now(void);
 void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, double started);
+/* Whether a kernel may choose among its forms by timing them. Any thread may call it, and xmp_rt_now. */
+int xmp_rt_may_race(void);
 /* Puts a loop in the table at exit, even if no report is asked for. */
 void xmp_rt_profile(const xmp_rt_site* site);
 

@@ -29,7 +29,7 @@ inline Range hull(Range a, Range b) {
 
 /// For an operation that is monotonic in each operand while the other is fixed.
 template <class Operation>
-Range corners(Range a, Range b, Operation operation) {
+[[gnu::noinline]] Range corners(Range a, Range b, Operation operation) {
   if (a.empty() || b.empty()) return {1, 0};
   if (!a.bounded() || !b.bounded()) return anything();
   Range result(1, 0);
@@ -42,13 +42,18 @@ Range corners(Range a, Range b, Operation operation) {
   return result;
 }
 
-inline Range operator+(Range a, Range b) {
-  return corners(a, b, [](__int128 x, long y) { return x + y; });
+/// The bounds of a sum, which may have wrapped only if an operand is not bounded.
+inline Range summed(Range a, Range b, unsigned long low, unsigned long high) {
+  if (a.empty() || b.empty()) return {1, 0};
+  const Range sum(static_cast<long>(low), static_cast<long>(high));
+  return a.bounded() && b.bounded() && sum.bounded() ? sum : anything();
 }
-inline Range operator-(Range a, Range b) {
-  return corners(a, b, [](__int128 x, long y) { return x - y; });
-}
-inline Range operator*(Range a, Range b) {
+inline Range operator+(Range a, Range b) { return summed(a, b, 0UL + a.low + b.low, 0UL + a.high + b.high); }
+inline Range operator-(Range a, Range b) { return summed(a, b, 0UL + a.low - b.high, 0UL + a.high - b.low); }
+[[gnu::noinline]] inline Range operator*(Range a, Range b) {
+  constexpr long kSmall = 1L << 30;
+  if (((a.low | a.high | b.low | b.high) & -kSmall) == 0 && !a.empty() && !b.empty())
+    return {a.low * b.low, a.high * b.high};
   return corners(a, b, [](__int128 x, long y) { return x * y; });
 }
 inline Range operator/(Range a, Range b) {
@@ -135,7 +140,7 @@ struct Runs {
   explicit Runs(Range values) : first(values) {}
 
   /// Adds `times * pitch` to each value.
-  Runs& repeat(Range times, long pitch) {
+  [[gnu::noinline]] Runs& repeat(Range times, long pitch) {
     const Range offsets = times * pitch;
     if (offsets.empty() || !offsets.bounded() || offsets.low == offsets.high) {
       first = first + offsets;
@@ -185,7 +190,7 @@ class Touch {
     bytes_.repeat(subscript, stride);
     return *this;
   }
-  Touch& cut(Range subscript, long stride) {
+  [[gnu::noinline]] Touch& cut(Range subscript, long stride) {
     note(subscript);
     bytes_.first = bytes_.first + (subscript * stride) + Range(0, stride - 1);
     return *this;
@@ -203,13 +208,13 @@ class Touch {
     bytes_.repeat({0, runs.count - 1}, runs.stride * stride);
     return *this;
   }
-  Touch& after(Range subscript, long stride, long extent) {
+  [[gnu::noinline]] Touch& after(Range subscript, long stride, long extent) {
     note(subscript);
     const Range spill(xmp_rt_min(subscript.low, 0), xmp_rt_max(subscript.high - (extent - 1), 0));
     bytes_.first = bytes_.first + ((subscript.empty() || !subscript.bounded() ? subscript : spill) * stride);
     return *this;
   }
-  void addTo(xmp_rt_footprint* footprint) const {
+  [[gnu::noinline]] void addTo(xmp_rt_footprint* footprint) const {
     if (bytes_.first.empty()) return;
     xmp_rt_touch& added = footprint->touches[footprint->count++] = touch_;
     added.begin = bytes_.first.low;
@@ -234,7 +239,7 @@ class Overwrite {
   Overwrite(int array, long offset, long bytes) : array_(array), offset_(offset), bytes_(bytes) {}
 
   /// A loop repeats the write `trips` times, `stride` bytes apart.
-  Overwrite& repeat(long trips, long stride) {
+  [[gnu::noinline]] Overwrite& repeat(long trips, long stride) {
     if (trips <= 0 || loops_ == kMostLoops) bytes_ = 0;
     if (bytes_ == 0 || trips == 1 || stride == 0) return *this;
     if (stride < 0) offset_ += (trips - 1) * stride;
@@ -244,7 +249,7 @@ class Overwrite {
     byStride_[at] = added;
     return *this;
   }
-  void addTo(xmp_rt_footprint* footprint) const {
+  [[gnu::noinline]] void addTo(xmp_rt_footprint* footprint) const {
     long bytes = bytes_;
     int dense = 0;
     for (; dense < loops_ && byStride_[dense].stride <= bytes; ++dense)
@@ -256,7 +261,7 @@ class Overwrite {
   }
   /// Adds a touch of no runs instead. A pointer that has such touches is used at both ends of each, and
   /// nowhere outside them, so they lie in its object.
-  void addEndsTo(xmp_rt_footprint* footprint) const {
+  [[gnu::noinline]] void addEndsTo(xmp_rt_footprint* footprint) const {
     long bytes = bytes_;
     for (int loop = 0; loop < loops_; ++loop) bytes += (byStride_[loop].trips - 1) * byStride_[loop].stride;
     if (bytes_ != 0)

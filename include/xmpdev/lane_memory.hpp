@@ -163,6 +163,7 @@ XMP_INLINE void storeActive(T& first, Lanes<T, W> lanes, Lanes<int, W> active) {
   using Split = Pieces<Bytes, W, T>;
   // AVX2's masked stores are slow on some processors.
   if ((Bytes < 64 || !Split::kExist) && all<W>(active)) return store<W>(first, lanes);
+  if (Bytes < 64 && !any<W>(active)) return;
   if constexpr (Split::kExist) {
     const Split masks = Split::ofMask(active);
     const auto words = __builtin_bit_cast(Split, lanes);

@@ -22,18 +22,19 @@ int xmp_rt_runs_unregistered() { return xmp_cuda_device() < 0 ? 1 : 0; }
 
 void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   Process& process = Process::at(site);
+  if (process.workers.shortLoops.run(*launch)) return;
   requireValid(site, *launch, Iterations(*launch).count());
   process.workers.started();
   if (process.checker && process.checker->takesLaunch())
     return process.checker->replay().launch(*site, *launch);
-  Process::lockedAt(site)->workers.fusion.launch(*site, *launch, false);
+  Process::lockedAt(site)->workers.launch(*site, *launch, false);
   // The probes of other files read the host's copy.
   if (process.checker) xmp_rt_host_any(1);
 }
 
 void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) {
-  Process::at(site).workers.started();
-  Process::lockedAt(site)->workers.fusion.launch(*site, *launch, true);
+  if (Process::at(site).workers.shortLoops.run(*launch)) return;
+  Process::lockedAt(site)->workers.started().launch(*site, *launch, true);
 }
 
 int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch) {
@@ -115,6 +116,8 @@ void xmp_rt_reset_weight(const xmp_rt_site* site, double weight) {
 }
 
 double xmp_rt_now() { return now(); }
+
+int xmp_rt_may_race() { return Process::hasStarted() && !Process::get().settings.isReproducible ? 1 : 0; }
 
 void xmp_rt_ran_in_order(const xmp_rt_site* site, xmp_rt_index iterations, double started) {
   Workers* workers = Process::mainWorkers();

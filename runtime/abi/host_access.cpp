@@ -65,6 +65,7 @@ void xmp_rt_host_string(xmp_rt_index address) {
   Workers* workers = Process::mainWorkers();
   if (workers == nullptr) return;
   const std::lock_guard working(workers->memory.gate);
+  workers->chain.run();
   while (address != 0) {
     const Index resident = workers->memory.residency.nextResident(address);
     if (resident == XMP_RT_FAR || std::memchr(pointerTo(address), 0, resident - address) != nullptr) return;
@@ -103,6 +104,9 @@ void xmp_rt_release(xmp_rt_index address, xmp_rt_index bytes, int kept) {
 }
 
 void xmp_rt_free(void* pointer) {
+  if (Workers* workers = Process::mainWorkers();
+      workers != nullptr && !workers->memory.residency.held.empty())
+    workers->memory.acquire(blockOf(pointer), XMP_RT_WRITE);
   if (Workers* workers = Process::mainWorkers();
       workers != nullptr && (blocks::isActive() || Process::get().arrays.hasAllocated())) {
     const Interval block = blockOf(pointer);

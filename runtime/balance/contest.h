@@ -4,15 +4,15 @@
 
 namespace xmp {
 
-/// Finds by timing whether a loop's kernel or its host form is the faster on the CPU. The slower is tried
-/// again as often as costs a small part of the time.
+/// Finds by timing which of two ways to do some work is the faster, such as a loop's host form or its kernel.
+/// The slower is tried again as often as costs a small part of the time.
 class Contest {
  public:
-  enum Form { Host, Kernel };
+  enum Form { Incumbent, Challenger };
 
   Form next() const;
   void observe(Form form, double iterations, double seconds);
-  /// Whether the kernel has had its chances, and is not the faster.
+  /// Whether the challenger has had its chances, and is not the faster.
   bool isLost() const;
 
  private:

@@ -147,6 +147,11 @@ constexpr std::array kVariables{
                settings.queueMegabytes = parseNumber(text, 1L, 1L << 30);
                return settings.queueMegabytes.has_value();
              }},
+    Variable{"XMP_CACHE_SIZE", "a whole number of kilobytes, or 0 to hold no loop back",
+             [](string_view text, Settings& settings) {
+               settings.cacheKilobytes = parseNumber(text, 0L, 1L << 30);
+               return settings.cacheKilobytes.has_value();
+             }},
     Variable{"XMP_DEVICE_STACK", "a positive whole number of kilobytes",
              [](string_view text, Settings& settings) {
                settings.stackKilobytes = parseNumber(text, 1L, 1L << 30).value_or(0);

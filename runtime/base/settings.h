@@ -44,6 +44,7 @@ struct Settings {
   Stealing stealing = Stealing::Automatic;
   std::optional<long> queueMegabytes;
   long stackKilobytes = 1024;
+  std::optional<long> cacheKilobytes;
   bool fallbackIsError = false;
   bool isReproducible = false;
   bool keepsHistory = true;

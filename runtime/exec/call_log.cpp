@@ -65,6 +65,7 @@ void CallLog::record(Call& call) {
     last_.deviceRatio += device < 0 ? 0 : part.work;
     lastEnd_ = std::max(lastEnd_, call.finished[worker]);
   }
+  last_.threadsSeconds = threadsSeconds;
   totals.seconds = std::max(lastEnd_ - start, 0.0);
   totals_[call.site] += totals;
   trial_.addCall(totals.seconds);

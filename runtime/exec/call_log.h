@@ -49,6 +49,7 @@ class CallLog {
   /// Of the last call to have ended.
   struct Last {
     double cpuSeconds = 0, deviceSeconds = 0, deviceRatio = 0;
+    double threadsSeconds = 0;  ///< The sum over the CPU workers.
   };
 
   CallLog(const AcceleratorView& devices, TaskGraph& graph, DeviceTrial& trial)
@@ -58,6 +59,15 @@ class CallLog {
   void add(std::shared_ptr<Call> call);
   /// One that has run as host code.
   void addHostCall(const xmp_rt_site& site, LoopTotals totals, double started);
+  /// One that the CPU workers have run with no Call. `totals` are those that totalsOf() has given.
+  void addOnCpus(LoopTotals& totals, Index iterations, double seconds) {
+    last_ = {seconds};
+    ++totals.calls;
+    totals.cpu += iterations;
+    totals.seconds += seconds;
+    trial_.addCall(seconds);
+  }
+  LoopTotals& totalsOf(const xmp_rt_site& site) { return totals_[&site]; }
   /// Waits until no more than one call of this loop is running, so that its balancer keeps up.
   void catchUp(const LoopState& state);
   void waitForAll();

@@ -14,20 +14,13 @@
 #include "exec/steal/attempt.h"
 #include "plan/ghost_phases.h"
 #include "plan/interior.h"
+#include "plan/work.h"
 
 namespace xmp {
 namespace {
 
 constexpr const char* kArraysUnfit =
     "its arrays do not fit in the devices' memory, even a few iterations at a time";
-
-Workload workloadOf(const xmp_rt_launch& request) {
-  const Index count = Iterations(request).count();
-  if (request.costs == nullptr) return Workload(count);
-  std::vector<double> costs(request.costs, request.costs + count);
-  if (request.step < 0) std::ranges::reverse(costs);
-  return Workload(std::move(costs));
-}
 
 class Launch {
  public:
@@ -446,6 +439,7 @@ void acquireArguments(Coherence& memory, const xmp_rt_launch& request) {
 }
 
 void launch(Workers& workers, const xmp_rt_site& site, const xmp_rt_launch& request, GeneralRun* general) {
+  workers.chain.run();
   auto call = std::make_shared<Call>(Call{.site = &site, .started = now()});
   if (Iterations(request).count() > 0) Launch(workers, site, request, call, general).run();
   workers.calls.add(std::move(call));

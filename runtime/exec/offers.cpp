@@ -24,7 +24,7 @@ bool Offers::begin(const xmp_rt_offered& loop, openmp::Meeting* meeting, bool ar
   if (!areValuesAlike) {
     explain(loop.site, "it reads a variable in which its threads have different values");
   } else if (hasDevices() || (loop.traits & XMP_RT_IS_TILED) != 0 || workers_.settings.isReproducible) {
-    open.form = Contest::Kernel;
+    open.form = Contest::Challenger;
   } else if (isAffine) {
     std::map<int, Contest>& contests = contests_[loop.site];
     open.contest = &contests[sizeClassOf(loop.iterations)];
@@ -45,13 +45,13 @@ bool Offers::begin(const xmp_rt_offered& loop, openmp::Meeting* meeting, bool ar
     cpus.standIn = openmp::run;
   }
   open.started = now();
-  return open.form == Contest::Kernel;
+  return open.form == Contest::Challenger;
 }
 
 void Offers::decline() {
   Open& open = open_.value();
-  if (open.form == Contest::Kernel && open.contest != nullptr) *open.loop.is_settled = 1;
-  open.form = Contest::Host;
+  if (open.form == Contest::Challenger && open.contest != nullptr) *open.loop.is_settled = 1;
+  open.form = Contest::Incumbent;
   workers_.cpus->standIn = nullptr;
 }
 

@@ -8,7 +8,8 @@
 
 namespace xmp {
 
-/// Chooses between the two forms of each loop of OpenMP or OpenACC. For the main thread.
+/// Chooses between the two forms of each loop of OpenMP or OpenACC: in a Contest, the kernel challenges the
+/// host form. For the main thread.
 class Offers {
  public:
   explicit Offers(Workers& workers) : workers_(workers) {}
@@ -20,7 +21,7 @@ class Offers {
   void end();
 
   /// Whether a kernel is being tried. If that fails, the host's form has threads too.
-  bool isTrying() const { return open_ && open_->form == Contest::Kernel; }
+  bool isTrying() const { return open_ && open_->form == Contest::Challenger; }
   /// Tells why the kernel cannot run, if that keeps the loop from a device.
   void explain(const xmp_rt_site* site, const std::string& reason);
 
@@ -30,7 +31,7 @@ class Offers {
 
   struct Open {
     xmp_rt_offered loop;
-    Contest::Form form = Contest::Host;
+    Contest::Form form = Contest::Incumbent;
     Contest* contest = nullptr;
     double started = 0;
   };

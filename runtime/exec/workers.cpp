@@ -7,6 +7,7 @@
 
 #include "base/floating_point.h"
 #include "comm/world.h"
+#include "exec/launch.h"
 
 namespace xmp {
 
@@ -17,6 +18,14 @@ std::optional<double> Workers::fixedRatio(const xmp_rt_launch& request) const {
   if (request.has_ratio != 0) return request.ratio;
   if (request.schedule != XMP_RT_UNSCHEDULED) return std::nullopt;
   return chosenRatio ? chosenRatio : setting;
+}
+
+void Workers::launch(const xmp_rt_site& site, xmp_rt_launch request, bool mayWait) {
+  const WithoutTraps quiet;
+  if (!offersDevices(site, request)) request.use_devices = 0;
+  if (chain.add(site, request, mayWait)) return;
+  xmp::launch(*this, site, request);
+  shortLoops.observe(site, request);
 }
 
 LoopState* Workers::sharedStateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations) {
@@ -46,13 +55,17 @@ LoopState& Workers::stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel
 
 void Workers::wait() {
   const std::lock_guard working(memory.gate);
+  chain.run();
   memory.shadows.finish();
   calls.waitForAll();
   noteResidency();
 }
 
 void Workers::waitForLoops() {
-  forHostCode({}, [this] { calls.waitForAll(); });
+  forHostCode({}, [this] {
+    chain.run();
+    calls.waitForAll();
+  });
 }
 
 void Workers::forHostCode(const Callers& callers, const std::function<void()>& work) {

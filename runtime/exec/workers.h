@@ -5,8 +5,9 @@
 #include "base/settings.h"
 #include "exec/blame.h"
 #include "exec/call_log.h"
-#include "exec/fusion.h"
+#include "exec/chain.h"
 #include "exec/history.h"
+#include "exec/short_loops.h"
 #include "memory/coherence.h"
 
 namespace xmp {
@@ -31,6 +32,9 @@ class Workers {
   void prepare(const xmp_rt_kernel& kernel);
   /// The devices' fraction of a launch. Absent if the balancer decides.
   std::optional<double> fixedRatio(const xmp_rt_launch& request) const;
+
+  /// Runs an affine kernel, as xmp::launch() does. One that `mayWait` may be left until its data is acquired.
+  void launch(const xmp_rt_site& site, xmp_rt_launch request, bool mayWait);
 
   /// `team` holds the memories whose workers may run the loop.
   LoopState& stateOf(const xmp_rt_site& site, const xmp_rt_kernel& kernel, Index iterations, Memories team);
@@ -75,7 +79,8 @@ class Workers {
   std::vector<std::vector<char>> updateRooms;  ///< For Updates, by worker.
   Coherence memory{executor};
   CallLog calls{devices, memory.graph, trial_};
-  Fusion fusion{*this};
+  Chain chain{*this};
+  ShortLoops shortLoops{*this};
   Blame blame;
   std::function<void()> onDevicesStarted = [] {};
   bool isReported = false;  ///< Some node has been asked for a report.

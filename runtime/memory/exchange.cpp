@@ -129,6 +129,7 @@ void Exchange::send(Residency& residency, const Message& message) {
 }
 
 Index Exchange::start(Residency& residency, std::vector<char>& room) {
+  if (!sends_.empty() || !receives_.empty()) residency.runHeld();
   // Latency rules small messages, so they leave first.
   constexpr Index kMostSmallBytes = 1 << 16;
   const bool sendsFirst = sentBytes_ <= kMostSmallBytes && std::ranges::none_of(sends_, &Message::otherEnd);

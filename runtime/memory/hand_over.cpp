@@ -5,12 +5,16 @@
 namespace xmp {
 
 void Residency::acquire(Interval bytes, xmp_rt_use use) {
-  if (graph.machine.traits.empty() && !protection.isAnyLowered()) return;
+  if (graph.machine.traits.empty() && !protection.isAnyLowered() && held.empty()) return;
   const std::lock_guard working(gate);
   acquireForLaunch(bytes, use);
 }
 
 void Residency::acquireForLaunch(Interval bytes, xmp_rt_use use) {
+  const auto mustPrecede = [&](const Run& run) {
+    return run.bytes.overlaps(bytes) && (run.written() || use != XMP_RT_READ);
+  };
+  if (std::ranges::any_of(held, mustPrecede)) runHeld();
   if (use != XMP_RT_READ) openWatched(bytes);
   if (graph.machine.traits.empty()) return pool.raise(pagesAround(bytes), Protection::levelFor(use));
   if (lent.empty()) return acquireAll(bytes, use);
@@ -124,6 +128,7 @@ void Residency::protectAfterLaunch(const Footprint& all, const Footprint& onCpus
 
 void Residency::handOver(bool write, Interval within) {
   const std::lock_guard working(gate);
+  if (std::ranges::any_of(held, [&](const Run& run) { return run.bytes.overlaps(within); })) runHeld();
   protection.restore();
   std::vector<Storage*> due;
   forEachIn(pool.loose, within, [&](Storage& storage) { due.push_back(&storage); });

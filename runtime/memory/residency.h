@@ -34,9 +34,10 @@ class Residency {
   Index coveredBytes() const { return coveredBytes_; }
   /// The first address from this one on that may be on a device.
   Index nextResident(Index address) const;
-  /// Whether any data is on a device, or pinned until further notice, or may have left a page protected.
+  /// Whether any data is on a device, or pinned until further notice, or may have left a page protected, or
+  /// awaits a launch that is held back.
   bool isDeviceResident() const {
-    return !pool.active.empty() || (protection.isAnyLowered() && !pool.heaps.empty());
+    return !held.empty() || !pool.active.empty() || (protection.isAnyLowered() && !pool.heaps.empty());
   }
   bool isLent(const Storage& storage) const;
 
@@ -103,6 +104,9 @@ class Residency {
   std::multimap<const void*, Interval> exposed;
   /// What the program uses on a device by itself. It stays there, whatever host code acquires.
   std::vector<Interval> lent;
+  /// What the launches that are held back use, and what runs them all. That leaves it empty.
+  Footprint held;
+  std::function<void()> runHeld = [] {};
   InspectedLoop* inspected = nullptr;  ///< The indirect loop that is running, if one is.
 
  private:

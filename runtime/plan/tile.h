@@ -12,7 +12,8 @@ namespace xmp {
 class Iterations {
  public:
   explicit Iterations(const xmp_rt_launch& request)
-      : count_(xmp_rt_trips(request.first, request.last, request.step)),
+      : count_(request.step == 1 ? std::max(request.last - request.first + 1, 0L)
+                                 : xmp_rt_trips(request.first, request.last, request.step)),
         step_(std::abs(request.step)),
         lowest_(request.step > 0 ? request.first : request.first - ((count_ - 1) * step_)) {}
 

@@ -18,7 +18,6 @@ int main(void) {
 #pragma xmp device loop
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this gives 'table' no extent, so devices get its whole block, or what 'device replicate (table[0:n])'
     for (int i = 0; i < 100; i++) a[i] = table[where[i]];
-// CHECK: :[[@LINE-6]]:{{[0-9]+}}: remark: on CPU workers, this loop may run in one pass with the next
 // CHECK: :[[@LINE+2]]:{{[0-9]+}}: remark: the host reads 'b': those elements come back from devices
 // CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: the host writes 'a': those elements come back from devices, and go out again
     a[step] = b[0];

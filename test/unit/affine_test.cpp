@@ -59,8 +59,8 @@ TEST_F(AffineQuestions, ADependenceIsFoundExactlyWhereSubscriptsMeet) {
     const Expr written = randomSubscript(&i);
     const Expr read = randomSubscript(&i);
     bool meet = false;
-    for (long one = -8; one <= 8; ++one)
-      for (long other = -8; other <= 8; ++other)
+    for (long one = 0; one < 8; ++one)
+      for (long other = 0; other < 8; ++other)
         meet |= one != other && (valueAt(written, &i, one) == valueAt(read, &i, other) ||
                                  valueAt(written, &i, one) == valueAt(written, &i, other));
     EXPECT_EQ(mayCarryDependence(loop(&i, 8, assign(ref(&a, {written}), ref(&a, {read}))), {&i}), meet);

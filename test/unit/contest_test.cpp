@@ -15,7 +15,7 @@ double regretOf(Contest& contest, double host, double kernel, unsigned seed) {
   double total = 0;
   for (int call = 0; call < kCalls; ++call) {
     const Contest::Form form = contest.next();
-    const double seconds = form == Contest::Host ? host : kernel;
+    const double seconds = form == Contest::Incumbent ? host : kernel;
     total += seconds;
     contest.observe(form, 1000, seconds * (random() % 50 == 0 ? 5 : noise(random)));
   }

@@ -24,9 +24,8 @@ void markSharableLoops(const Loop& loop, DeviceKernel& kernel) {
 /// A larger kernel takes minutes to compile in lanes, and the CPU has the loop's OpenMP form.
 void requireModestSize(const Placed& placed, const ir::Block& body) {
   constexpr long kMostNodes = 8000;
-  long nodes = 0;
-  ir::forEachNode(body, [&](const ir::Expr& /*expr*/) { ++nodes; });
-  if (nodes > kMostNodes) throw TooLong{{placed.directive.where, "it is very long, with what it calls"}};
+  if (ir::sizeOf(body) > kMostNodes)
+    throw TooLong{{placed.directive.where, "it is very long, with what it calls"}};
 }
 
 /// File and line, for a comment.

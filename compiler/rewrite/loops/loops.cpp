@@ -1,7 +1,6 @@
 #include "rewrite/loops/loops.h"
 #include "analysis/liveness.h"
 #include "analysis/shared_scalars.h"
-#include "rewrite/loops/adjacent_loops.h"
 #include "rewrite/loops/early_exits.h"
 #include "rewrite/loops/general_kernel.h"
 #include "rewrite/loops/host_extremes.h"
@@ -64,7 +63,11 @@ class LoopRewriter {
           llvm::count_if(loop_.reductions, [](const Loop::Reduction& each) { return !each.isLocal; }),
           reductions_.list);
       opening.push_back(guard(name<int>("loop"), begin, RT(xmp_rt_loop_leave)));
-      if (!kernel_ && !general_) llvm::append_range(opening, watchExtremes(program_, loop_, editor_));
+      if (!general_ && (!kernel_ || mayFallBack())) {
+        // A kernel has its own notices, which serve a node that falls back too.
+        const Codes notices = watchExtremes(program_, loop_, editor_);
+        if (!kernel_) llvm::append_range(opening, notices);
+      }
       opening.push_back(copyOut_);
       closing.push_back(RT(xmp_rt_loop_end)());
       rewriteEarlyExits(program_, loop_, sequence({sequence(closing), copyOut_}), editor_, reporter_);
@@ -109,15 +112,6 @@ class LoopRewriter {
     if (isOffered()) offer_.guardHostForm(editor_);
   }
 
-  void considerRunningWith(const LoopRewriter& next, const Escapes& escapes) {
-    mayWait_ = kernel_ && next.kernel_ && !directive_.isImplied() && !next.directive_.isImplied() &&
-               !general_ && !next.general_ && !placed_.isShared && !options_.check &&
-               guards_->after.empty() && !mayFallBack() && !next.mayFallBack() &&
-               mayRunTogether(escapes, {placed_, nest_, *kernel_}, {next.placed_, next.nest_, *next.kernel_});
-    if (mayWait_)
-      reporter_.remark({directive_.where, "on CPU workers, this loop may run in one pass with the next"});
-  }
-
   /// The loop stays, never run, so that the user's variables and functions remain used.
   void launch(RewrittenLoops& result) {
     isTiled_ = kernel_ && kernel_->compiled.forms.back().cpu.isTiled;
@@ -140,9 +134,9 @@ class LoopRewriter {
       evaluated.insert(evaluated.end(), {loop.from, loop.bound, loop.step});
       if (&loop != &shared) statements.push_back(as<void>(ownBoundsOf(placed_, loop).from));
     }
-    statements.push_back(
-        launchOf(loop_, *kernel_,
-                 {ownIterationsOf(placed_, shared), guards_->reductions, mayWait_, options_.check}, editor_));
+    statements.push_back(launchOf(
+        loop_, *kernel_, {ownIterationsOf(placed_, shared), guards_->reductions, mayWait(), options_.check},
+        editor_));
     llvm::append_range(statements, guards_->after);
     editor_.wrap(
         outer_.statement,
@@ -199,6 +193,12 @@ class LoopRewriter {
   }
 
   bool isOffered() const { return directive_.isOffered() && (kernel_ || general_ || placed_.isShared); }
+
+  /// Whether nothing that follows the launch needs its results, but what acquires them.
+  bool mayWait() const {
+    return kernel_->compiled.streams && !directive_.isImplied() && !options_.check && !placed_.isConcurrent &&
+           loop_.reductions.empty() && guards_->after.empty();
+  }
 
   bool mayFallBack() const { return !assumptions_.tests.empty() || kernel_->compiled.isTested(); }
 
@@ -338,7 +338,7 @@ class LoopRewriter {
   const Code& instanceTest_ = choice_.instanceCondition;
   const Assumptions& assumptions_ = choice_.assumptions;
   const std::optional<KernelGuards>& guards_ = choice_.guards;
-  bool mayWait_ = false, isTiled_ = false;
+  bool isTiled_ = false;
   const Offer offer_{loop_};
   Codes onceMet_;  ///< Declarations for within the offer.
 };
@@ -384,9 +384,6 @@ RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const 
     return llvm::none_of(loops, [&](const auto& loop) { return loop->choice().uses(each); });
   });
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->rewrite(liveness, shared); });
-  const Escapes escapes(program);
-  for (size_t next = 1; next < loops.size(); ++next)
-    loops[next - 1]->considerRunningWith(*loops[next], escapes);
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->launch(result); });
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->takeTurns(); });
   for (const auto& loop : loops) editor.within(loop->function(), [&] { loop->offer(); });

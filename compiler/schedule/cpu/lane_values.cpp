@@ -118,8 +118,8 @@ bool LaneValues::isWholeVariable(const Expr& reference) const {
 
 bool LaneValues::isWide(const Expr& reference) const {
   const Role role = reference->variable->role;
-  return (role == Role::Memory || role == Role::Scratch) && !reference->variable->updated &&
-         isContiguous(reference, index_, others_);
+  return (role == Role::Memory || role == Role::Scratch || role == Role::Table) &&
+         !reference->variable->updated && isContiguous(reference, index_, others_);
 }
 
 /// An unsigned subscript may have wrapped in the first lane, if that is inactive.

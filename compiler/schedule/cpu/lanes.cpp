@@ -6,6 +6,7 @@
 #include "schedule/cost.h"
 #include "schedule/cpu/early_loads.h"
 #include "schedule/cpu/lane_values.h"
+#include "schedule/cpu/repeated_loads.h"
 
 namespace xmp::ir {
 namespace {
@@ -239,7 +240,9 @@ Expr laneOf(Expr lanes, Expr lane) {
 }
 
 bool allowsLockstep(const Block& body) {
-  bool allows = keepsPartialsInUpdates(body);
+  bool allows = keepsPartialsInUpdates(body) &&
+                std::ranges::none_of(declaredBy(body),
+                                     [](const Variable* each) { return each->role == Role::Scratch; });
   forEachNode(body, [&](const Expr& expr) {
     const Variable* variable = expr->variable;
     allows &= expr->type.scalar != Scalar::F80;
@@ -251,7 +254,8 @@ bool allowsLockstep(const Block& body) {
 
 Block inLanes(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index,
               const Expr& laneCount, const Expr& mask) {
-  const Block prepared = kernel.mayOverlap ? body : withEarlyLoads(kernel, body, index, mask != nullptr);
+  const Block prepared = withRepeatedLoadsNamed(
+      kernel, kernel.mayOverlap ? body : withEarlyLoads(kernel, body, index, mask != nullptr));
   return Vectoriser(kernel, accumulators, prepared, index, laneCount).run(prepared, mask);
 }
 

@@ -1,11 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/accesses.h"
 #include "ir/reductions.h"
 #include "schedule/cost.h"
+#include "schedule/cpu/columns.h"
+#include "schedule/cpu/distribution.h"
 #include "schedule/cpu/lanes.h"
+#include "schedule/cpu/local_arrays.h"
+#include "schedule/cpu/pivots.h"
+#include "schedule/cpu/race.h"
 #include "schedule/cpu/streams.h"
 #include "schedule/cpu/tiles.h"
 #include "schedule/dispatch.h"
@@ -16,6 +22,8 @@ namespace {
 
 constexpr long kWidestVectorBytes = 64;
 constexpr double kLeastSpeedup = 1.3;
+/// A lighter body runs two vectors at a time, or counting and prefetching would show.
+constexpr double kMostPairedCost = 24;
 /// A stencil's rows run this many at a time, if neighbouring ones have enough reads in common.
 constexpr int kStencilRows = 4;
 constexpr long kFewestSharedReads = 8;
@@ -40,6 +48,22 @@ bool isWorthCopying(const Block& body) {
   return statements <= kMostStatements;
 }
 
+int depthOfChoices(const Block& block) {
+  int depth = 0;
+  for (const Stmt& each : block)
+    depth = std::max(depth, std::max(depthOfChoices(each.body), depthOfChoices(each.otherwise)) +
+                                (each.kind == Stmt::Kind::If ? 1 : 0));
+  return depth;
+}
+
+/// The next compiler's time grows faster than a body in lanes, and each choice within a choice idles more
+/// lanes.
+bool isWorthLanes(const Block& body) {
+  constexpr long kMostNodes = 3000;
+  constexpr int kDeepestChoice = 16;
+  return sizeOf(body) <= kMostNodes && depthOfChoices(body) <= kDeepestChoice;
+}
+
 /// The size of the reals that most operations work on, or else of the widest type in memory.
 long laneBytesOf(const Block& body) {
   long floats = 0;
@@ -60,6 +84,25 @@ void unrollInnerLoops(Block& vector) {
     for (Stmt& each : block)
       if (constantTrips(each)) each.unrolling = Stmt::Unrolling::Whole;
   });
+}
+
+/// The next compiler would unroll each short loop whole, however many there are, and its time grows faster
+/// than the result.
+void limitUnrolling(Block& body) {
+  constexpr long kMostUnrolledTrips = 128;
+  constexpr long kTripsAlwaysUnrolled = 8;
+  constexpr long kMostNodes = 6000;
+  std::vector<Stmt*> loops;
+  long nodes = 0;
+  forEachBlock(body, [&](Block& block) {
+    for (Stmt& each : block)
+      if (const long count = constantTrips(each).value_or(0); each.unrolling == Stmt::Unrolling::Free &&
+                                                              count > kTripsAlwaysUnrolled &&
+                                                              count <= kMostUnrolledTrips)
+        nodes += count * sizeOf(loops.emplace_back(&each)->body);
+  });
+  if (nodes > kMostNodes && sizeOf(body) > kMostNodes / 8)
+    for (Stmt* loop : loops) loop->unrolling = Stmt::Unrolling::None;
 }
 
 /// Whether a loop that uses no memory decides from its last results whether to go on.
@@ -87,10 +130,11 @@ class CpuScheduler {
   explicit CpuScheduler(Kernel& kernel)
       : kernel_(kernel), accumulators_(kernel), strips_(kernel, accumulators_), body_(kernel.body) {}
 
-  CpuSchedule run() {
+  CpuSchedule run(bool isRare) {
     CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
+    limitUnrolling(body_);
     // Each stolen piece would pack a tile's operands again.
-    if (kernel_.tasks.empty() && (kernel_.mayOverlap || kernel_.steals() || !tile(schedule)))
+    if (!isRare && kernel_.tasks.empty() && (kernel_.mayOverlap || kernel_.steals() || !tile(schedule)))
       vectorise(schedule);
     if (kernel_.steals()) {
       body_ = inDispatchLoop(kernel_, std::move(body_));
@@ -106,6 +150,8 @@ class CpuScheduler {
     const Variable* index = nullptr;
     StripShape shape;
     bool waits = false;
+    const Variable* row = nullptr;  ///< The index of the shape's rows.
+    bool isDoubtful = false;
   };
 
   /// Array reductions work in their Partials; scalar ones get accumulators.
@@ -128,39 +174,88 @@ class CpuScheduler {
     return clearing;
   }
 
-  bool tile(CpuSchedule& schedule) {
-    const std::vector<Stmt*> nest = nestOf(body_);
-    if (nest.size() < 2 || !allowsLockstep(body_)) return false;
+  /// Replaces a block that is one nest by tiles, if its last two loops are a contraction.
+  bool tileNest(Block& block, CpuSchedule& schedule) {
+    const std::vector<Stmt*> nest = nestOf(block);
+    if (nest.size() < 2) return false;
     const auto contraction = findContraction(kernel_, *nest[nest.size() - 2], *nest.back());
     if (!contraction) return false;
-    schedule.summary =
-        fmt::format("Register tiles of '{}' by '{}' in SIMD lanes, in cache blocks, with {} operands packed.",
-                    contraction->rows.variable->name, contraction->columns.variable->name,
-                    contraction->byRow.size() + contraction->byColumn.size());
+    const bool isTriangular =
+        contraction->followsRow(contraction->columns) || contraction->followsRow(contraction->sweep.loop);
+    schedule.summary = fmt::format(
+        "Register tiles of '{}' by '{}' in SIMD lanes, in cache blocks{}, with {} operands packed.",
+        contraction->rows.variable->name, contraction->columns.variable->name,
+        isTriangular ? " of a triangle" : "", contraction->byRow.size() + contraction->byColumn.size());
     schedule.laneBytes = laneBytesOf(contraction->sweep.loop.body);
     schedule.isTiled = true;
-    if (nest.size() == 2) schedule.grain = kTileRows;
-    (nest.size() > 2 ? nest[nest.size() - 3]->body : body_) = inCpuTiles(kernel_, strips_, *contraction);
+    if (nest[nest.size() - 2]->variable == kernel_.sharedIndex()) schedule.grain = kTileRows;
+    auto [preparation, loops] = inCpuTiles(kernel_, strips_, *contraction);
+    if (nest.size() == 2) {
+      block = std::move(preparation);
+      append(block, std::move(loops));
+      return true;
+    }
+    // A batch of products makes room once.
+    const bool isAlike = hasInvariantBounds(contraction->rows) && hasInvariantBounds(contraction->columns) &&
+                         hasInvariantBounds(contraction->sweep.loop);
+    Block& inner = nest[nest.size() - 3]->body = std::move(loops);
+    Block& prepared = isAlike ? block : inner;
+    prepared.insert(prepared.begin(), preparation.begin(), preparation.end());
+    return true;
+  }
+
+  bool tile(CpuSchedule& schedule) {
+    if (!allowsLockstep(body_) || !isWorthLanes(body_)) return false;
+    if (tileNest(body_, schedule)) return true;
+    const std::vector<Stmt*> nest = nestOf(body_);
+    if (nest.empty() || constantOf(nest.back()->step) != 1) return false;
+    Block parts = distributed(kernel_, *nest.back(), [&](Block& part) { return tileNest(part, schedule); });
+    if (parts.empty()) return false;
+    // A part that is not tiled is still an independent loop.
+    Block& group = parts.back().body;
+    for (Stmt& each : std::exchange(group, {})) append(group, each.independent ? tuned({each}) : Block{each});
+    (nest.size() > 1 ? nest[nest.size() - 2]->body : body_) = std::move(parts);
     return true;
   }
 
   void vectorise(CpuSchedule& schedule) {
-    if (!kernel_.mayOverlap) moveContiguousInward(nestOf(body_));
-
-    body_ = tuned(body_);
+    if (!kernel_.mayOverlap) {
+      moveContiguousInward(nestOf(body_));
+      splitAtPivots(kernel_, body_);
+    }
+    const Block written = std::exchange(body_, tuned(body_));
     if (choices_.empty()) return;
     // A second vector runs while the first waits.
     if (choices_.size() == 1 && choices_.front().waits) schedule.laneBytes /= 2;
     std::vector<std::string> names;
-    for (const auto& [index, shape, waits] : choices_) {
-      names.push_back("'" + index->name + "'");
+    for (const auto& [index, shape, waits, row, isDoubtful] : choices_) {
+      if (const std::string name = "'" + index->name + "'"; std::ranges::count(names, name) == 0)
+        names.push_back(name);
       if (index == kernel_.sharedIndex())
         schedule.grain = shape.vectors * kWidestVectorBytes / schedule.laneBytes;
     }
     const int height = choices_.front().shape.height;
+    if (height > 1 && choices_.front().row == kernel_.sharedIndex()) schedule.grain = height;
     schedule.summary = fmt::format("Iterations over {} run in SIMD lanes{}.", fmt::join(names, " and "),
                                    height > 1 ? fmt::format(", {} rows at a time", height) : "");
+    if (std::ranges::any_of(choices_, &Choice::isDoubtful) && hasUnitStep() && !kernel_.steals()) {
+      isCautious_ = schedule.races = true;
+      body_ = racing(kernel_, std::move(body_), tuned(written));
+      schedule.summary += " The plain loops run instead where they turn out to be faster.";
+    }
   }
+
+  bool hasUnitStep() const {
+    bool has = false;
+    forEachStmt(kernel_.body, [&](const Stmt& each) {
+      has |= each.kind == Stmt::Kind::For && each.variable == kernel_.sharedIndex() &&
+             constantOf(each.step) == 1;
+    });
+    return has;
+  }
+
+  /// A kernel with inner loops has another form for arrays that do not overlap.
+  bool isPreferredForm() const { return !kernel_.mayOverlap || !hasLoop(kernel_.body.front().body); }
 
   static bool hasStencilRows(const Stmt& loop, const Stmt* around) {
     if (around == nullptr || !around->independent || around->body.size() != 1 ||
@@ -183,24 +278,29 @@ class CpuScheduler {
   Block inStrips(const Stmt& loop, const Stmt* around, double otherwise, Choice& choice) {
     Block vector = strips_.vectorOf(loop);
     if (kLeastSpeedup * estimateCost(strips_.of(loop, vector)) >= otherwise) return {};
+    choice.isDoubtful = isDoubtful(vector);
+    if (choice.isDoubtful && isCautious_) return {};
     StripShape& shape = choice.shape;
     const bool isSmall = isWorthCopying(vector) && !kernel_.mayOverlap;
     const long carried = carriedValues(loop.body);
     if (isSmall && hasStencilRows(loop, around)) {
       shape = {1, around, kStencilRows};
+      choice.row = around->variable;
       unrollInnerLoops(vector);
     } else if (isSmall && (carried == 1 || carried == 2)) {
       shape.vectors = static_cast<int>(4 / carried);
+    } else if (!hasLoop(vector) && estimateCost(vector) <= kMostPairedCost && isPreferredForm()) {
+      shape.vectors = 2;
     }
+    shape.prefetches = true;
+    shape.mayRepeat = isSmall && isIdempotent(loop.body);
     // Which lane a sum's term joins must not depend on an address.
     const bool sumsReals = std::ranges::any_of(kernel_.withRole(Role::Reduction),
                                                [](const Variable* each) { return each->type.isReal(); });
     if (!sumsReals && (carried == 0 || shape.rows != nullptr)) shape.alignedWith = mainStreamOf(loop);
 
-    Block body = prefetchesFor(loop);
-    append(body, std::move(vector));
     choice.waits = waitsForItself(loop.body) && isWorthCopying(loop.body);
-    return strips_.of(loop, body, shape);
+    return strips_.of(loop, vector, shape);
   }
 
   /// Puts the independent loops in lanes where that pays. Loops outside such a one keep their order, and
@@ -208,16 +308,23 @@ class CpuScheduler {
   Block tuned(const Block& block, const Stmt* around = nullptr) {
     Block out;
     for (const Stmt& written : block) {
+      if (const Block sunk = kernel_.mayOverlap ? Block() : withColumnsInside(kernel_, written);
+          !sunk.empty()) {
+        append(out, tuned(sunk));
+        continue;
+      }
       const size_t earlier = choices_.size();
       Block best{written};
-      Block body = tuned(written.body, &written);
+      Block body =
+          tuned(kernel_.mayOverlap ? written.body : withArraysInMemory(kernel_, written.body), &written);
       if (choices_.size() > earlier && choices_.back().shape.rows == &written) {
         append(out, std::move(body));
         continue;
       }
       best.front().body = std::move(body);
       best.front().otherwise = tuned(written.otherwise);
-      if (written.independent && constantOf(written.step) == 1 && allowsLockstep(written.body)) {
+      if (written.independent && constantOf(written.step) == 1 && isWorthLanes(written.body) &&
+          allowsLockstep(written.body)) {
         Choice choice{written.variable, {}};
         if (Block strips = inStrips(written, around, estimateCost(best), choice); !strips.empty()) {
           choices_.resize(earlier);
@@ -237,10 +344,11 @@ class CpuScheduler {
   std::map<const Variable*, Expr> totals_;
 
   std::vector<Choice> choices_;
+  bool isCautious_ = false;  ///< It makes no doubtful choice.
 };
 
 }  // namespace
 
-CpuSchedule scheduleCpu(Kernel& kernel) { return CpuScheduler(kernel).run(); }
+CpuSchedule scheduleCpu(Kernel& kernel, bool isRare) { return CpuScheduler(kernel).run(isRare); }
 
 }  // namespace xmp::ir

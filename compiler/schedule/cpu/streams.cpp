@@ -40,12 +40,12 @@ long placeOf(const Expr& reference) {
 
 }  // namespace
 
-Block prefetchesFor(const Stmt& loop) {
+Block prefetchesFor(const Stmt& loop, int vectors) {
   const Variables changing = changedBy(loop.body);
   std::vector<std::pair<Expr, long>> leaders;
   for (const Access& access : accessesOf(loop.body)) {
     const Expr first = firstOf(access, changing, isContiguous(access.ref, loop.variable));
-    if (access.written || access.conditional || !first) continue;
+    if (access.written || access.conditional || !first || first->variable->role == Role::Scratch) continue;
     const long pitch = Polynomial(byteOffsetOf(*first)).stride(loop.variable).value_or(0);
     const bool isSwept = !same(first, access.ref);
     if (pitch <= 0 || pitch > (isSwept ? kLongestPrefetchedRow : 2 * kCacheLine)) continue;
@@ -59,8 +59,19 @@ Block prefetchesFor(const Stmt& loop) {
   }
   Block effects;
   for (const auto& [first, pitch] : leaders)
-    effects.push_back(effect(intrinsic(Op::Prefetch, kInt, {first, index(pitch)})));
+    effects.push_back(effect(intrinsic(Op::Prefetch, kInt, {first, index(pitch * vectors)})));
   return effects;
+}
+
+bool isIdempotent(const Block& body) {
+  const Variables own = declaredBy(body);
+  bool hasEffects = false;
+  forEachNode(body,
+              [&](const Expr& expr) { hasEffects |= expr->variable != nullptr && expr->variable->updated; });
+  return !hasEffects && std::ranges::all_of(changedBy(body), [&](const Variable* each) {
+    return own.contains(each) ||
+           ((each->role == Role::Memory || each->role == Role::Scratch) && !reads(body, each));
+  });
 }
 
 Expr mainStreamOf(const Stmt& loop) {

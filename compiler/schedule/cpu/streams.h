@@ -5,8 +5,11 @@
 /// What helps a loop in lanes along the arrays that it sweeps.
 namespace xmp::ir {
 
-/// Effects that fetch, for each array, what later iterations will read first.
-Block prefetchesFor(const Stmt& loop);
+/// Effects that fetch, for each array, what later iterations will read first, at so many vectors a time.
+Block prefetchesFor(const Stmt& loop, int vectors);
+
+/// Whether running an iteration again would change nothing, if different arrays do not overlap.
+bool isIdempotent(const Block& body);
 
 /// The Ref that whole vectors had best be aligned with: the first that is written, or else read. Or null.
 Expr mainStreamOf(const Stmt& loop);

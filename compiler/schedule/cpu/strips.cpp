@@ -6,6 +6,7 @@
 #include "schedule/cost.h"
 #include "schedule/cpu/jam.h"
 #include "schedule/cpu/lanes.h"
+#include "schedule/cpu/streams.h"
 
 namespace xmp::ir {
 
@@ -42,6 +43,16 @@ Stmt Strips::masked(const Stmt& loop, const Expr& from, const Expr& to) {
   return edge;
 }
 
+Stmt Strips::overlapping(const Stmt& loop, const Block& vector, const Expr& from, const Expr& to) {
+  Variable* first = kernel_.add({loop.variable->name + "_edge", kIndex, Role::Index});
+  Block body{declare(loop.variable), assign(ref(loop.variable), least(ref(first), loop.to - lanes))};
+  append(body, vector);
+  Stmt edge = forLoop(first, from, to, lanes, std::move(body));
+  edge.expectedTrips = 1;
+  edge.unrolling = Stmt::Unrolling::None;
+  return edge;
+}
+
 Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape) {
   const std::string& name = loop.variable->name;
   const Expr size = index(shape.vectors) * lanes;
@@ -49,6 +60,10 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
   Expr begin = loop.from;
   Expr count = most(loop.to - loop.from, index(0));
   Block whole = jam(accumulators_, vector, loop.variable, shape.vectors, lanes);
+  if (shape.prefetches) {
+    Block prefetches = prefetchesFor(loop, shape.vectors);
+    whole.insert(whole.begin(), prefetches.begin(), prefetches.end());
+  }
   Variable* top = nullptr;
   Expr bottom;
   if (shape.rows != nullptr) {
@@ -71,16 +86,23 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
   out.back().expectedTrips = std::floor(expectedTripsOf(loop) / kTypicalLanes) / shape.vectors;
   out.back().unrolling = Stmt::Unrolling::None;
 
+  const auto edge = [&](const Expr& from, const Expr& to) {
+    if (!shape.mayRepeat) return masked(loop, from, to);
+    Stmt choice = ifThen(less(loop.to - loop.from, lanes), {masked(loop, from, to)},
+                         {overlapping(loop, vector, from, to)});
+    choice.expectedTrips = 0;
+    return choice;
+  };
   Stmt edges;
   if (shape.alignedWith) {
     Variable* side = kernel_.add({"side", kInt, Role::Index});
     const Expr isEnd = cast(kTruth, ref(side));
     edges = forLoop(side, index(0), index(2), index(1),
-                    {masked(loop, select(isEnd, end, loop.from), select(isEnd, loop.to, begin))});
+                    {edge(select(isEnd, end, loop.from), select(isEnd, loop.to, begin))});
     edges.unrolling = Stmt::Unrolling::None;
     edges.expectedTrips = 1;
   } else {
-    edges = masked(loop, end, loop.to);
+    edges = edge(end, loop.to);
   }
   if (shape.rows == nullptr) {
     out.push_back(std::move(edges));

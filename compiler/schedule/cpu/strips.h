@@ -11,6 +11,9 @@ struct StripShape {
   const Stmt* rows = nullptr;  ///< The loop around it, if `height` of its iterations are to run together.
   int height = 1;
   Expr alignedWith{};  ///< A Ref that whole vectors should find at a multiple of their size.
+  bool prefetches = false;
+  bool mayRepeat =
+      false;  ///< An iteration may run twice, so whole vectors that overlap the others do the edges.
 };
 
 /// Makes whole loops run in SIMD lanes.
@@ -29,6 +32,7 @@ class Strips {
   Block of(const Stmt& loop) { return of(loop, vectorOf(loop)); }
 
  private:
+  Stmt overlapping(const Stmt& loop, const Block& vector, const Expr& from, const Expr& to);
   Stmt masked(const Stmt& loop, const Expr& from, const Expr& to);
 
   Kernel& kernel_;

@@ -124,6 +124,11 @@ Expr ValueRanges::isSmall(const Expr& expr, bool isSigned) const {
 }
 
 Expr ValueRanges::add(const Fact& fact) {
+  // Each fact lengthens every later range, and a chain of `else if` would add one for each link.
+  constexpr int kMostExclusions = 6;
+  constexpr size_t kMostFacts = 32;
+  if (fact.nonZero && ++exclusions_ > kMostExclusions) std::erase_if(facts_, std::mem_fn(&Fact::nonZero));
+  if (fact.nonZero ? exclusions_ > kMostExclusions : facts_.size() >= kMostFacts) return nullptr;
   const Expr value = fact.value.toExpr();
   const Expr possible =
       fact.test ? nullptr

@@ -43,6 +43,7 @@ class ValueRanges {
 
   std::map<const Variable*, Variable*> indices_;
   std::vector<Fact> facts_;
+  int exclusions_ = 0;  ///< The facts so far that only rule one value out.
   Loader loader_;
 };
 

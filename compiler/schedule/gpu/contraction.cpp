@@ -131,7 +131,7 @@ class GpuTiler {
   };
 
   void addPanel(Side& side, const Expr& operand, Block& body) {
-    const std::string& name = operand->variable->name;
+    const std::string& name = all_.sourceOf(operand)->variable->name;
     side.panels.push_back(kernel_.add({name + "_staged",
                                        operand->type,
                                        Role::Shared,
@@ -177,7 +177,7 @@ class GpuTiler {
     Block block;
     for (const Side* side : {&rows_, &columns_})
       for (size_t number = 0; number < side->panels.size(); ++number) {
-        const bool isAlongSweep = isContiguous((*side->operands)[number], sweep_.variable);
+        const bool isAlongSweep = isContiguous(all_.sourceOf((*side->operands)[number]), sweep_.variable);
         const Expr width = isAlongSweep ? depth_ : side->span();
         const Expr fast = remainderOf(thread_, width);
         const Expr slow = quotientOf(thread_, width) + (ref(round_) * quotientOf(index(kTileThreads), width));
@@ -286,7 +286,7 @@ class GpuTiler {
 std::optional<GpuSchedule> inGpuTiles(Kernel& kernel, const std::vector<Stmt*>& nest) {
   if (nest.size() < 2) return std::nullopt;
   const auto contraction = findContraction(kernel, *nest[nest.size() - 2], *nest.back());
-  if (!contraction) return std::nullopt;
+  if (!contraction || contraction->followsRow(contraction->sweep.loop)) return std::nullopt;
   GpuTiler tiler(kernel, *contraction);
   if (!tiler.fits()) return std::nullopt;
   return tiler.run(std::span(nest).first(nest.size() - 2));

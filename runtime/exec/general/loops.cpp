@@ -103,6 +103,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   request.step = 1;
   request.arrays = arrays.data();
   request.reductions = reductions.data();
+  workers_.chain.run();
   if (iterations == 0 || !workers_.offersDevices(site, request)) request.use_devices = 0;
   if (standing != XMP_RT_ONLY_KERNEL && request.use_devices == 0)
     return {.refusal = "no device takes part", .isUnwanted = true};

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "exec/fusion.h"
+#include "exec/kept_launch.h"
 #include "memory/coherence.h"
 #include "slice.h"
 

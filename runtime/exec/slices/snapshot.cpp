@@ -25,6 +25,7 @@ bool Snapshot::isSame(Workers& workers, Interval part) const {
 }
 
 bool Snapshot::holds(Workers& workers) {
+  workers.chain.run();
   if (xmp_rt_device_resident != 0) workers.memory.shadows.finish(bytes_);
   const Storage* storage = workers.memory.residency.find(bytes_.begin);
   if (storage == nullptr || !storage->span().contains(bytes_)) return isSame(workers, bytes_);

@@ -59,6 +59,7 @@ Index moved(Index address, Index count, Index scale) {
 }  // namespace
 
 Index integerAt(const void* address, Index bytes) {
+  if (int common = 0; bytes == sizeof common) return std::memcpy(&common, address, sizeof common), common;
   unsigned long bits = 0;
   bytes == sizeof bits ? std::memcpy(&bits, address, sizeof bits) : std::memcpy(&bits, address, bytes);
   const Index unused = 64 - (8 * bytes);

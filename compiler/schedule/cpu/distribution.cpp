@@ -1,0 +1,89 @@
+#include "schedule/cpu/distribution.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/build.h"
+#include "passes/passes.h"
+#include "schedule/cpu/tiles.h"
+
+namespace xmp::ir {
+namespace {
+
+constexpr long kMostExpandedBytes = 1L << 20;
+
+bool isNest(const Stmt& each) { return each.kind == Stmt::Kind::For && hasLoop(each.body); }
+
+/// Each nest by itself, and what lies between them together. No part declares the loop's own variables.
+std::vector<Block> partsOf(const Block& body, std::vector<Variable*>& declared) {
+  std::vector<Block> parts;
+  for (const Stmt& each : body) {
+    if (each.kind == Stmt::Kind::Declare) {
+      declared.push_back(each.variable);
+      continue;
+    }
+    if (parts.empty() || isNest(each) || isNest(parts.back().front())) parts.emplace_back();
+    parts.back().push_back(each);
+  }
+  return parts;
+}
+
+}  // namespace
+
+Rewriter expanding(std::map<const Variable*, Variable*> arrays, Expr subscript) {
+  return [arrays = std::move(arrays), subscript = std::move(subscript)](const Expr& expr) {
+    if (!arrays.contains(expr->variable)) return expr;
+    Node node = *expr;
+    node.variable = arrays.at(expr->variable);
+    node.operands.insert(node.operands.begin(), subscript);
+    return make(std::move(node));
+  };
+}
+
+Block distributed(Kernel& kernel, const Stmt& loop, const std::function<bool(Block&)>& improve) {
+  if (std::ranges::none_of(loop.body, isNest) || escapes(loop.body)) return {};
+  std::vector<Variable*> declared;
+  std::vector<Block> parts = partsOf(loop.body, declared);
+  std::vector<Variable*> shared;
+  long bytes = 0;
+  for (Variable* variable : declared) {
+    const auto uses = [&](const Block& part) { return mentions(part, variable); };
+    if (std::ranges::count_if(parts, uses) > 1) {
+      if (variable->type == kTruth || variable->type.record != nullptr || constantBytes(*variable) == 0)
+        return {};
+      shared.push_back(variable);
+      bytes += constantBytes(*variable);
+    } else if (const auto user = std::ranges::find_if(parts, uses); user != parts.end()) {
+      user->insert(user->begin(), declare(variable));
+    }
+  }
+  const long rows = std::min(kMostExpandedBytes / std::max(bytes, 1L) / kTileRows * kTileRows, kBlockRows);
+  if (rows == 0) return {};
+
+  Block out;
+  Variable* first = kernel.add({loop.variable->name + "_group", kIndex, Role::Index});
+  std::map<const Variable*, Variable*> expanded;
+  for (const Variable* variable : shared) {
+    Variable* array = expanded[variable] = kernel.add(*variable);
+    array->role = Role::Scratch;
+    array->dimensions.insert(array->dimensions.begin(), {least(trips(loop), index(rows))});
+    out.push_back(declare(array));
+  }
+  Block copies;
+  bool isImproved = false;
+  for (Block& part : parts) {
+    rewrite(part, expanding(expanded, ref(loop.variable) - ref(first)));
+    const bool mayImprove = isNest(part.back());
+    Block copy{forLoop(loop.variable, ref(first), least(ref(first) + index(rows), loop.to), index(1),
+                       std::move(part))};
+    copy.front().independent = true;
+    deepenNestIn(copy);
+    promoteAccumulatorsIn(kernel, copy);
+    isImproved |= mayImprove && improve(copy);
+    append(copies, std::move(copy));
+  }
+  out.push_back(forLoop(first, loop.from, loop.to, index(rows), std::move(copies)));
+  return isImproved ? out : Block();
+}
+
+}  // namespace xmp::ir
