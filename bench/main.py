@@ -35,6 +35,7 @@ from parts import (
     remote,
     scale,
     scheduling,
+    shapes,
     speed,
     stealing,
     transfers,
@@ -45,6 +46,7 @@ Part = Callable[[Setup], None]  # It prints Markdown.
 
 ON_THE_PAGE: dict[str, Part] = {
     "kernels": kernels.measure,
+    "shapes": shapes.measure,
     "speed": speed.measure,
     "balance": balance.measure,
     "scheduling": scheduling.measure,
