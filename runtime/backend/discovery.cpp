@@ -5,6 +5,7 @@
 
 #include "balance/host_share.h"
 #include "base/cache.h"
+#include "base/environment.h"
 #include "base/messages.h"
 
 namespace xmp {
@@ -55,9 +56,10 @@ std::vector<Device> localDevices(const Settings& settings) {
   addCudaDevicesOrTell(all, settings);
   if (choice.automatic && all.empty() && !mayHaveAccelerator()) return all;
   // PoCL would compile a kernel again for each shape of its grid, in the midst of a timed loop.
-  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*overwrite=*/0);
+  setEnvironment("POCL_WORK_GROUP_SPECIALIZATION", "0", /*overwrites=*/false);
   // Without a cache, it would offer no device.
-  if (writableCache() != cacheFolder()) setenv("POCL_CACHE_DIR", writableCache().c_str(), /*overwrite=*/0);
+  if (writableCache() != cacheFolder())
+    setEnvironment("POCL_CACHE_DIR", writableCache(), /*overwrites=*/false);
   addOpenClDevices(all);
   return all;
 }

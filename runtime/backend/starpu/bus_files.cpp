@@ -11,6 +11,7 @@
 #include <span>
 
 #include "base/cache.h"
+#include "base/environment.h"
 #include "base/messages.h"
 
 namespace xmp {
@@ -52,8 +53,8 @@ BusFiles::BusFiles(long cudaDevices, long openClDevices) {
   write("affinity", "# GPU\tNUMA0\t\n");
   for (const char* kind : {"latency", "bandwidth", "platform.xml", "platform.v4.xml"}) write(kind, "0\n");
 
-  for (const char* variable : {"STARPU_PERF_MODEL_DIR", "STARPU_HOME"}) setenv(variable, name.c_str(), 1);
-  setenv("STARPU_HOSTNAME", kHostAlias, 1);
+  for (const char* variable : {"STARPU_PERF_MODEL_DIR", "STARPU_HOME"}) setEnvironment(variable, name);
+  setEnvironment("STARPU_HOSTNAME", kHostAlias);
   unsetenv("STARPU_HWLOC_INPUT");
 }
 

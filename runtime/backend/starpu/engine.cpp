@@ -7,6 +7,7 @@
 
 #include "backend/starpu/bus_files.h"
 #include "backend/starpu/worker.h"
+#include "base/environment.h"
 #include "base/messages.h"
 
 namespace xmp {
@@ -38,16 +39,16 @@ starpu_conf configure(const std::vector<Device>& devices) {
 
 void startEngine(const Discovery& discovery, bool verbose) {
   const BusFiles buses(discovery.cudaCount, discovery.openClCount);
-  setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
-  setenv("STARPU_WORKERS_NOBIND", "1", 1);  // Every rank of a host would bind to the same cores.
+  setEnvironment("STARPU_OPENCL_ON_CPUS", "1");
+  setEnvironment("STARPU_WORKERS_NOBIND", "1");  // Every rank of a host would bind to the same cores.
   // Each device has one thread, and all of its tasks run.
   for (const char* name : {"STARPU_CUDA_THREAD_PER_DEV", "STARPU_CUDA_THREAD_PER_WORKER",
                            "STARPU_NWORKER_PER_CUDA", "STARPU_WORKERS_CUDAID", "STARPU_WORKERS_OPENCLID",
                            "STARPU_DISABLE_KERNELS", "STARPU_LIMIT_MAX_SUBMITTED_TASKS"})
     unsetenv(name);
   for (const char* name : {"STARPU_CUDA_PIPELINE", "STARPU_OPENCL_PIPELINE"})
-    setenv(name, std::to_string(StarPuWorker::kDepth).c_str(), 1);
-  setenv("STARPU_SILENT", verbose ? "0" : "1", 1);
+    setEnvironment(name, std::to_string(StarPuWorker::kDepth));
+  setEnvironment("STARPU_SILENT", verbose ? "0" : "1");
   starpu_conf conf = configure(discovery.chosen);
   std::vector<starpu_driver> drivers{cpuDriver()};
   std::ranges::transform(discovery.chosen, std::back_inserter(drivers), driverOf);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/environment.h"
 #include "base/reduction.h"
 #include "pgas/procedures/call.h"
 
@@ -27,7 +28,7 @@ void* blas(int threads) {
     if (dlsym(RTLD_DEFAULT, "dgemm_") != nullptr) return dlopen(nullptr, RTLD_NOW);
     // Each rank of a host would take all of its cores.
     for (const char* name : {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"})
-      setenv(name, std::to_string(threads).c_str(), /*overwrite=*/0);
+      setEnvironment(name, std::to_string(threads), /*overwrites=*/false);
     for (const char* name : {"libopenblas.so.0", "libmkl_rt.so", "libblis.so.4"})
       if (void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL)) return library;
     return nullptr;
