@@ -128,7 +128,7 @@ class Doubts {
            llvm::any_of(accesses, [&](const Access& write) {
              if (!write.writes) return false;
              const Variance::Kind kind = variance_.of(write.address);
-             if (kind == Variance::Kind::Follows)
+             if (kind == Variance::Kind::Follows && !slides(write))
                return llvm::any_of(accesses,
                                    [&](const Access& other) { return areNeighbours(write, other); });
              if (isRead) return true;
@@ -169,6 +169,24 @@ class Doubts {
       if (isa<Instruction>(sources[next]) && !isa<llvm::LoadInst, llvm::CallBase>(sources[next]))
         for (const Value* operand : cast<Instruction>(sources[next])->operands()) sources.insert(operand);
     }
+    return false;
+  }
+
+  /// Whether an inner loop's counter moves it just as the index does, as in `i + j`.
+  bool slides(const Access& write) {
+    const std::map<int, long> terms = shapes_.linearOf(write.address).terms;
+    const auto strideOf = [&](Value* counter) {
+      const auto found = terms.find(shapes_.of(counter));
+      return found != terms.end() ? std::abs(found->second) : 0;
+    };
+    const long own = strideOf(kernel_.number());
+    for (llvm::Loop* loop = variance_.loops.around(write.instruction->getParent());
+         loop != nullptr && own != 0 && !kernel_.outline.allowsRaces; loop = loop->getParentLoop())
+      for (llvm::PHINode& counter : loop->getHeader()->phis())
+        if (const std::optional<Induction> induction = variance_.loops.inductionOf(&counter);
+            induction && induction->isRegular &&
+            strideOf(&counter) * std::abs(constantOf(induction->steps[0].amount).value_or(0)) == own)
+          return true;
     return false;
   }
 

@@ -99,22 +99,32 @@ Operation choiceOf(const clang::ASTContext& context, const clang::Expr* expr) {
 
 Forgetting forgettingOf(const clang::ASTContext& context, const clang::Stmt* statement,
                         const clang::VarDecl* variable, xmp_rt_operator op) {
-  const clang::BinaryOperator* assignment = isa<clang::Expr>(statement) ? assignmentOf(statement) : nullptr;
-  if (assignment == nullptr || variableOf(assignment->getLHS()) != variable) return Forgetting::Never;
+  const llvm::StringRef wanted = op == XMP_RT_MAX ? "max" : "min";
+  const auto* branch = dyn_cast<clang::IfStmt>(statement);
+  const clang::BinaryOperator* assignment = assignmentOf(branch != nullptr ? branch->getThen() : statement);
+  if (assignment == nullptr || variableOf(assignment->getLHS()) != variable) return {};
+  if (branch != nullptr) {
+    // As in `if (!(x <= m)) m = x`.
+    const auto* negation = dyn_cast<clang::UnaryOperator>(branch->getCond()->IgnoreParenImpCasts());
+    return {branch->getElse() == nullptr && negation != nullptr && negation->getOpcode() == clang::UO_LNot &&
+            extremeOf(context, negation->getSubExpr(), assignment->getLHS(), assignment->getRHS()).name ==
+                wanted};
+  }
+  Forgetting found;
   int choices = 0;
-  bool takes = false;
   bool isPure = true;
   for (const clang::Expr* old = assignment->getRHS(); variableOf(old->IgnoreParenImpCasts()) != variable;
        ++choices) {
     const Operation choice = choiceOf(context, old);
-    if (choice.name != (op == XMP_RT_MAX ? "max" : "min") ||
-        mentions(choice.left, variable) == mentions(choice.right, variable))
-      return Forgetting::Never;
-    takes |= choice.unordered != nullptr && !mentions(choice.unordered, variable);
+    if (choice.name != wanted || mentions(choice.left, variable) == mentions(choice.right, variable))
+      return {};
+    if (choice.unordered != nullptr)
+      (mentions(choice.unordered, variable) ? found.keeps : found.takes) = true;
     old = mentions(choice.left, variable) ? choice.left : choice.right;
     isPure &= !(old == choice.left ? choice.right : choice.left)->HasSideEffects(context);
   }
-  return !takes ? Forgetting::Never : choices > 1 && isPure ? Forgetting::Within : Forgetting::LeavesNan;
+  found.isHidden = choices > 1 && isPure;
+  return found;
 }
 
 std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement) try {

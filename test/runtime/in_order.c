@@ -26,7 +26,10 @@ static long overlaps(int taps) {
   static int out[4096];
   static double line[100], *rows[2] = {line, line};
 #pragma xmp device loop
-  for (int i = 0; i < 4000; i++)
+  for (int i = 0; i < 2000; i++)
+    for (int j = 0; j < taps; j++) out[i + j] = out[i + j] * 3 + i % 5 * j;
+#pragma xmp device loop
+  for (int i = 0; i < 2000; i++)
     for (int j = 0; j < taps; j++) out[i + j] += i % 5 * j;
   // The second choice replaces the NaN that the first has taken.
   double top = 0;
@@ -137,6 +140,6 @@ for (int i = 0; i < 100; i++) work[i % 2] += i, work[2 + i] += 5;
 // UNORDERED: in_order.c:[[@LINE+1]]: error: a NaN has reached an update
 #pragma xmp device loop reduction(max:top)
   for (int i = 0; i < 100; i++) top = top > terms[i] ? top : terms[i], terms[i] = 0;
-  printf("%g %ld\n", top, overlaps(8 + argc));
+  printf("%g %ld\n", top, overlaps(2000 + argc));
   return 0;
 }

@@ -55,7 +55,10 @@ static void extremes(int bad) {
     if (!(-terms[k] + 200 <= dealt_top)) dealt_top = -terms[k] + 200;
   double host_top = bad < 0 ? NAN : 1000;
   float host_bottom = -1;
-  double nested = 1000;
+  double nested = 1000, negated = 1000;
+#pragma xmp loop on t[k] reduction(max:negated)
+  for (int k = 0; k < N; k++)
+    if (!(terms[k] <= negated)) negated = terms[k];
 #pragma xmp loop on t[k] reduction(max:nested)
   for (int k = 0; k < N; k++) nested = MAX(MAX(nested, terms[k]), a[k]);
 #pragma xmp loop on t[k] reduction(max:host_top)
@@ -64,7 +67,7 @@ static void extremes(int bad) {
   for (int k = N - 1; k >= 0; k--)
     if (k != 5) host_bottom = smaller(host_bottom, -terms[k]);
 #pragma xmp task on p[0]
-  printf("in host code: %g %g %g\n", nested, host_top, fabs(host_bottom));
+  printf("in host code: %g %g %g %g\n", fabs(negated), nested, host_top, fabs(host_bottom));
 #pragma xmp task on p[0]
   printf("extremes: %g %g %g %g %g\n", top, pair[0], fabs(pair[1]), fabs(bottom), fabs(dealt_top));
 }

@@ -8,21 +8,30 @@ namespace {
 
 using namespace host;
 
-/// Adds the statements that are such updates. False if the code names the variable anywhere else.
+/// Adds the statements that take a NaN. False if the code may also do anything else with one.
 bool findForgetful(const clang::ASTContext& context, const clang::Stmt* code, const clang::VarDecl* variable,
                    xmp_rt_operator op, std::vector<const clang::Stmt*>& found) {
   if (code == nullptr || !mentions(code, variable)) return true;
-  if (isa<clang::Expr>(code))
-    return forgettingOf(context, found.emplace_back(code), variable, op) != Forgetting::Never;
+  if (const Forgetting forgetting =
+          isa<clang::Expr, clang::IfStmt>(code) ? forgettingOf(context, code, variable, op) : Forgetting();
+      forgetting.takes) {
+    found.push_back(code);
+    return !forgetting.keeps;
+  }
   const auto* choice = dyn_cast<clang::IfStmt>(code);
   const auto* loop = dyn_cast<clang::ForStmt>(code);
-  if (choice == nullptr && loop == nullptr && !isa<clang::CompoundStmt>(code)) return false;
-  return llvm::all_of(code->children(), [&](const clang::Stmt* part) {
-    const bool isStatement = choice != nullptr ? part == choice->getThen() || part == choice->getElse()
-                                               : loop == nullptr || part == loop->getBody();
-    return isStatement ? findForgetful(context, part, variable, op, found)
-                       : part == nullptr || !mentions(part, variable);
-  });
+  const auto* repeated = dyn_cast<clang::WhileStmt>(code);
+  if (choice == nullptr && loop == nullptr && repeated == nullptr && !isa<clang::CompoundStmt>(code))
+    return false;
+  bool areAlike = true;
+  for (const clang::Stmt* part : code->children()) {
+    const bool isStatement = choice != nullptr     ? part == choice->getThen() || part == choice->getElse()
+                             : repeated != nullptr ? part == repeated->getBody()
+                                                   : loop == nullptr || part == loop->getBody();
+    areAlike &= isStatement ? findForgetful(context, part, variable, op, found)
+                            : part == nullptr || !mentions(part, variable);
+  }
+  return areAlike;
 }
 
 /// Only a NaN can make an update lose what nothing exceeds, so it is first tried on that.
@@ -55,16 +64,18 @@ Codes watchExtremes(const Program& program, const Loop& loop, Editor& editor) {
     const clang::VarDecl* variable = variableOf(each.storage.object.expr);
     std::vector<const clang::Stmt*> updates;
     if ((each.op != XMP_RT_MAX && each.op != XMP_RT_MIN) || each.isLocal || variable == nullptr ||
-        !variable->getType()->isRealFloatingType() ||
-        !findForgetful(program.context, outer.statement, variable, each.op, updates) || updates.empty())
+        !variable->getType()->isRealFloatingType())
       continue;
+    // Otherwise a node's result would depend on whether the one before has ended with a NaN.
+    const bool areAlike = findForgetful(program.context, outer.statement, variable, each.op, updates);
+    if (updates.empty()) continue;
     editor.printer.addToPrologue(line("#include <xmpdev/slice.h>"));
-    notices.push_back(RT(xmp_rt_loop_forgets)(number, isInBlocks && each.nestedAxes == 0 ? outer.axis : -1,
-                                              outer.descending ? -1 : 1));
+    notices.push_back(RT(xmp_rt_loop_forgets)(
+        number, isInBlocks && areAlike && each.nestedAxes == 0 ? outer.axis : -1, outer.descending ? -1 : 1));
     const Code own = valueOf(each.storage.object);
     const Code note = RT(xmp_rt_loop_forgot)(siteOf(placed), number);
     for (const clang::Stmt* update : updates)
-      editor.wrap(update, forgettingOf(program.context, update, variable, each.op) == Forgetting::Within
+      editor.wrap(update, forgettingOf(program.context, update, variable, each.op).isHidden
                               ? triedFirst(own, each.op, note)
                               : block({hole(), ifThen(call(word("__builtin_isnan"), {own}), note)}));
   }
