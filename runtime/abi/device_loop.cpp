@@ -20,22 +20,21 @@ void xmp_rt_prepare(const xmp_rt_site* site, const xmp_rt_kernel* kernel) {
 
 int xmp_rt_runs_unregistered() { return xmp_cuda_device() < 0 ? 1 : 0; }
 
-void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) {
+static void runLaunch(const xmp_rt_site* site, const xmp_rt_launch* launch, bool mayWait) {
   Process& process = Process::at(site);
-  if (process.workers.shortLoops.run(*launch)) return;
+  if (!process.checker && process.workers.shortLoops.run(*launch)) return;
   requireValid(site, *launch, Iterations(*launch).count());
   process.workers.started();
   if (process.checker && process.checker->takesLaunch())
     return process.checker->replay().launch(*site, *launch);
-  Process::lockedAt(site)->workers.launch(*site, *launch, false);
+  Process::lockedAt(site)->workers.launch(*site, *launch, mayWait);
   // The probes of other files read the host's copy.
   if (process.checker) xmp_rt_host_any(1);
 }
 
-void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) {
-  if (Process::at(site).workers.shortLoops.run(*launch)) return;
-  Process::lockedAt(site)->workers.started().launch(*site, *launch, true);
-}
+void xmp_rt_run(const xmp_rt_site* site, const xmp_rt_launch* launch) { runLaunch(site, launch, false); }
+
+void xmp_rt_run_later(const xmp_rt_site* site, const xmp_rt_launch* launch) { runLaunch(site, launch, true); }
 
 int xmp_rt_run_if_held(const xmp_rt_site* site, const xmp_rt_launch* launch) {
   Process& process = Process::at(site);

@@ -3,7 +3,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include <cfenv>
 #include <numeric>
 #include <utility>
 
@@ -17,6 +16,8 @@
 
 namespace xmp {
 namespace {
+
+using ModeBytes = std::array<char, sizeof(femode_t)>;
 
 constexpr size_t kMostHeld = 32;
 /// What a launch only reads is copied, if it is no larger. The host may then change it.
@@ -142,7 +143,10 @@ bool Chain::add(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayW
   if (request.kernel->streams == 0 || (held_.empty() && !mayWait) || residency.inspected != nullptr ||
       !isOnCpusOnly(site, request))
     return false;
-  if (!held_.empty() && std::fegetround() != rounding_) run();
+  femode_t modes{};
+  fegetmode(&modes);
+  if (std::bit_cast<ModeBytes>(modes) != std::bit_cast<ModeBytes>(modes_)) run();
+  modes_ = modes;
   acquireArguments(memory, request);
   const FootprintAnalysis footprints(residency, request);
   const Footprint footprint = footprints.shareOf({{0, Iterations(request).count()}}).footprint;
@@ -176,7 +180,6 @@ bool Chain::add(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayW
   KeptLaunch& kept = held_.emplace_back(site, request);
   for (int array = 0; array < std::ssize(copied); ++array)
     if (!copied[array].empty()) kept.copyArray(array, copied[array]);
-  if (held_.size() == 1) rounding_ = std::fegetround();
   if (held_.size() == 1 || bytes > mostBytes_)
     std::tie(mostBytes_, mostIterations_) = std::pair(bytes, Iterations(request).count());
   mayWait && !isFull() ? workers_.noteResidency() : run();
@@ -190,12 +193,13 @@ void Chain::run() {
   const WithoutTraps quiet;
   const std::deque<KeptLaunch> launches = std::exchange(held_, {});
   const Index bytes = distinctBytesIn(std::exchange(workers_.memory.residency.held, {}));
-  const int rounding = std::fegetround();
-  std::fesetround(rounding_);
+  femode_t modes{};
+  fegetmode(&modes);
+  fesetmode(&modes_);
   Patience& patience = patience_[launches.front().request.kernel];
   patience = {0, launches.size() > 1 ? 0 : std::min((2 * patience.toSkip) + 1, kMostSkipped)};
   runAll(launches, bytes);
-  std::fesetround(rounding);
+  fesetmode(&modes);
   workers_.noteResidency();
 }
 

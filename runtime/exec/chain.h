@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfenv>
 #include <deque>
 #include <optional>
 #include <unordered_map>
@@ -49,7 +50,7 @@ class Chain {
   std::deque<KeptLaunch> held_;
   Index mostIterations_ = 0;  ///< Of the held launch that uses the most memory, which is this much:
   Index mostBytes_ = 0;
-  int rounding_ = 0;  ///< The mode in which they were launched.
+  femode_t modes_{};  ///< Of rounding and flushing to zero, in which they were launched.
   std::optional<Caches> caches_;
   std::unordered_map<const xmp_rt_kernel*, Patience> patience_;
   std::unordered_map<const xmp_rt_kernel*, Contest> contests_;  ///< By a chain's first kernel.

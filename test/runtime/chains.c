@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 enum { ROWS = 120, COLUMNS = 40, CELLS = ROWS * COLUMNS };
 static double weight = 0.2;
@@ -77,5 +80,13 @@ int main(void) {
   for (int i = 0; i < CELLS; i++) positive += next[i] > 0;
   printf("%ld\n", positive);
   show("rounded", now);
+#ifdef __x86_64__
+  const unsigned usual = _mm_getcsr(), flushing = 0x8000;
+  _mm_setcsr(usual | flushing);
+#pragma xmp device loop
+  for (int i = 0; i < CELLS; i++) now[i] = (i + 1) * 1e-300 * 1e-15;
+  _mm_setcsr(usual);
+  show("flushed to zero", now);
+#endif
   return 0;
 }
