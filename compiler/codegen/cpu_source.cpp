@@ -139,8 +139,10 @@ std::set<const ir::Form*> formsOfEveryWidth(const Kernels& kernels) {
   }
   std::set<const ir::Form*> chosen;
   long nodes = 0;
-  for (const auto& [size, form] : bySize)
-    if ((nodes += size) <= kMostNodes) chosen.insert(form);
+  for (const auto& [size, form] : bySize) {
+    nodes += size;
+    if (nodes <= kMostNodes) chosen.insert(form);
+  }
   return chosen;
 }
 

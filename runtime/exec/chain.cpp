@@ -209,6 +209,8 @@ void Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
   const int threads = cpus.workers();
   std::deque<FootprintAnalysis> footprints;
   std::vector<ChainedLoop> loops;
+  // Many loops have more tiles to plan, and less to gain from the inner cache.
+  const Index tileBytes = launches.size() > 3 ? caches().near : caches().near / 2;
   Index streamed = 0;
   for (const KeptLaunch& launch : launches) {
     const FootprintAnalysis& own = footprints.emplace_back(workers_.memory.residency, launch.request);
@@ -217,7 +219,7 @@ void Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
     const Index used = bytesIn(own.shareOf({{0, count}}).footprint);
     streamed += used;
     // A loop over an edge would hold the others up if it kept their pace.
-    const Index waves = 4 * used < caches().near ? 1 : ceilDiv(bytes, caches().near);
+    const Index waves = 4 * used < caches().near ? 1 : ceilDiv(bytes, tileBytes);
     loops.push_back({count, ceilDiv(count, waves * grain) * grain,
                      [&own](Interval iterations) { return own.shareOf({iterations}).footprint; }});
   }
