@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import statistics
 from pathlib import Path
 
@@ -33,7 +34,10 @@ def baselines_of(setup: Setup, source: Path, cores: int) -> dict[str, Path]:
     if cores > 1:
         copy = with_openmp(source, setup.baselines.folder / source.name)
         binaries |= {f"{name} with OpenMP": build(name, copy, flags) for name in COMPILERS}
-        binaries["parallel Polly"] = build("clang", source, [*flags, *POLLY, "-mllvm", "-polly-parallel"], ["-lgomp"])
+        # Clang 19 crashes on some loops with this.
+        with contextlib.suppress(Failure):
+            parallel = [*flags, *POLLY, "-mllvm", "-polly-parallel"]
+            binaries["parallel Polly"] = build("clang", source, parallel, ["-lgomp"])
     return binaries
 
 
