@@ -12,7 +12,7 @@ from common.openmp import with_openmp
 from common.setup import Setup
 from common.timing import Contender, on_cores, paired, print_row
 from parts.kernels import fastest
-from runs import Failure, mix, mpirun, run
+from runs import Failure, mix, mpirun, require_same, run
 
 SHAPES = PROGRAMS / "shapes"
 POLLY = ["-mllvm", "-polly"]
@@ -30,14 +30,18 @@ def baselines_of(setup: Setup, source: Path, cores: int) -> dict[str, Path]:
     """On several cores, the serial builds take part too, since threads can slow a short loop down."""
     build, flags = setup.baselines.built, [f"-I{SHAPES}"]
     binaries = {name: build(name, source, flags) for name in COMPILERS}
-    binaries["Polly"] = build("clang", source, [*flags, *POLLY])
+    expected = run([binaries["gcc"]]).output
+    pollies = {"Polly": POLLY}
     if cores > 1:
         copy = with_openmp(source, setup.baselines.folder / source.name)
         binaries |= {f"{name} with OpenMP": build(name, copy, flags) for name in COMPILERS}
-        # Clang 19 crashes on some loops with this.
+        pollies["parallel Polly"] = [*POLLY, "-mllvm", "-polly-parallel"]
+    for name, options in pollies.items():
+        # Polly 19 crashes on some of these loops, and gives a wrong answer for others. It then takes no part.
         with contextlib.suppress(Failure):
-            parallel = [*flags, *POLLY, "-mllvm", "-polly-parallel"]
-            binaries["parallel Polly"] = build("clang", source, parallel, ["-lgomp"])
+            binary = build("clang", source, [*flags, *options], ["-lgomp"])
+            require_same(expected, run([binary], threads(cores)).output, relative=1e-9)
+            binaries[name] = binary
     return binaries
 
 
