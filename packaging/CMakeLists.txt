@@ -26,7 +26,7 @@ install(FILES ${starpu} DESTINATION ${home}/lib)
 if(XMP_CUDART)
   file(REAL_PATH ${XMP_CUDART} cudart)
   install(FILES ${cudart} DESTINATION ${home}/lib RENAME ${XMP_CUDART_NAME})
-  set(XMP_CUDART_FLAG "\${libdir}/${XMP_CUDART_NAME}")
+  set(XMP_CUDART_FLAG "-l:${XMP_CUDART_NAME}")
 endif()
 
 # A program that calls MPI must find it too, wherever it is.
