@@ -47,11 +47,6 @@ bool isCarriedBy(const Stmt& loop, const Variable* variable) {
   return variable->role == Role::Local && !declaredBy(only(loop)).contains(variable);
 }
 
-bool isLaneLoop(const Stmt& loop) {
-  return loop.kind == Stmt::Kind::For && loop.to->variable != nullptr &&
-         loop.to->variable->role == Role::Builtin;
-}
-
 double bodyCostOf(const Stmt& statement) {
   const double cost = estimateCost(statement.body);
   const bool waits =
@@ -65,6 +60,11 @@ double bodyCostOf(const Stmt& statement) {
 }
 
 }  // namespace
+
+bool isLaneLoop(const Stmt& loop) {
+  return loop.kind == Stmt::Kind::For && loop.to->variable != nullptr &&
+         loop.to->variable->role == Role::Builtin;
+}
 
 double expectedTripsOf(const Stmt& statement) {
   if (statement.expectedTrips) return *statement.expectedTrips;

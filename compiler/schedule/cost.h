@@ -7,6 +7,9 @@ namespace xmp::ir {
 /// The lanes that the estimate assumes.
 inline constexpr double kTypicalLanes = 8;
 
+/// Whether a statement is a loop that takes the lanes one at a time.
+bool isLaneLoop(const Stmt& loop);
+
 /// How often a statement's body is taken to run.
 double expectedTripsOf(const Stmt& statement);
 

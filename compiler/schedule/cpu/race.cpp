@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/build.h"
+#include "schedule/cost.h"
 
 namespace xmp::ir {
 namespace {
@@ -10,9 +11,7 @@ namespace {
 bool takesTurns(const Block& block) {
   return std::ranges::any_of(block, [](const Stmt& each) {
     if (each.isRare() || (each.value && each.value->op == Op::Consecutive)) return false;
-    const bool isLaneLoop = each.kind == Stmt::Kind::For && each.to->variable != nullptr &&
-                            each.to->variable->role == Role::Builtin;
-    return isLaneLoop || each.kind == Stmt::Kind::While || takesTurns(each.body) ||
+    return isLaneLoop(each) || each.kind == Stmt::Kind::While || takesTurns(each.body) ||
            takesTurns(each.otherwise);
   });
 }
