@@ -34,14 +34,14 @@ std::string function(const ir::CompiledKernel& compiled, const ir::Form& form, c
         fmt::format("  static thread_local RaceRecord record;\n  Race race(record, {}, {}, {});\n",
                     printer.name(compiled.kernel->first), printer.name(compiled.kernel->end), form.cpu.grain);
   const std::string iterate = fmt::format(
-      "template <int VectorBytes> XMP_INLINE void iterate({}) {{\n  constexpr long W = VectorBytes / "
-      "{};\n{}{}}}\n",
+      "template <int VectorBytes, int... Lane> XMP_INLINE void iterate(Numbers<int, Lane...>, {}) {{\n"
+      "  constexpr long W = VectorBytes / {};\n{}{}}}\n",
       fmt::join(parameters, ", "), form.cpu.laneBytes, start,
       printer.markedBlock(form.cpu.body, marker, compiled.where()));
   return fmt::format(
       "// {}\n{}\ntemplate <int VectorBytes>\nXMP_INLINE void run(void* const* arguments) {{\n  "
-      "iterate<VectorBytes>({});\n}}\n\n",
-      form.cpu.summary, placed(iterate, compiled, marker), fmt::join(arguments, ", "));
+      "iterate<VectorBytes>(FirstNumbers<VectorBytes / {}>(), {});\n}}\n\n",
+      form.cpu.summary, placed(iterate, compiled, marker), form.cpu.laneBytes, fmt::join(arguments, ", "));
 }
 
 /// Defines the functions of <math.h> that the kernels call in lanes.
@@ -161,10 +161,11 @@ std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form,
       "{definitions}const int kValueBytes[] = {{{bytes}}};\n{cudaDeclaration}"
       "extern \"C\" const xmp_rt_kernel {symbol} = {{\n"
       "    \"{symbol}\", {values}, {arrays}, {reductions}, {touches}, kValueBytes, footprint,\n"
-      "    XMP_DISPATCH(run, {everyWidth:d}), {overlapping}, {openCl}, {cuda}, {threads}, {width}, "
+      "    XMP_DISPATCH(run, {everyWidth:d}, {plainest}_form::run), {overlapping}, {openCl}, {cuda}, "
+      "{threads}, {width}, "
       "{grain},\n    {extras}, {anyOrder:d}, {words}, {streams:d}, {work}}};\n",
       fmt::arg("everyWidth", hasEveryWidth), fmt::arg("streams", compiled.streams),
-      fmt::arg("work", work.members),
+      fmt::arg("plainest", compiled.symbol + plainest.suffix), fmt::arg("work", work.members),
       fmt::arg("words",
                kernel.steals() ? fmt::format("sizeof({}_task) / sizeof(long)", compiled.symbol) : "0"),
       fmt::arg("anyOrder", form.gpu && form.gpu->addsInAnyOrder),

@@ -33,6 +33,15 @@ std::string fieldName(const Field& field) {
 
 std::string parenthesised(const std::string& text, bool needed) { return needed ? "(" + text + ")" : text; }
 
+/// Whether a loop is to be unrolled over all the lanes, and assigns one thing in each.
+bool assignsEachLane(const Stmt& loop) {
+  return loop.unrolling == Stmt::Unrolling::Whole && constantOf(loop.from) == 0 &&
+         constantOf(loop.step) == 1 && loop.to->variable != nullptr &&
+         loop.to->variable->role == Role::Builtin && loop.to->variable->name == "W" &&
+         loop.body.size() == 1 && loop.body.front().kind == Stmt::Kind::Assign &&
+         reads(loop.body, loop.variable);
+}
+
 }  // namespace
 
 std::string Printer::loopTest(const Stmt& loop, const Expr& test) {
@@ -234,6 +243,15 @@ Stmt Printer::withWideIndex(Stmt loop) {
   return loop;
 }
 
+/// A kernel may have hundreds of such loops, and Clang is far quicker to expand a pack than to unroll them.
+std::string Printer::foldOverLanes(const Stmt& loop, int depth) {
+  const std::string own = std::exchange(names_[loop.variable], "Lane");
+  std::string text = statement(loop.body.front(), depth);
+  names_[loop.variable] = own;
+  text.pop_back();
+  return "((" + text + "), ...);";
+}
+
 std::string Printer::statement(const Stmt& each, int depth) {
   const auto braced = [&](const Block& body) {
     return "{\n" + block(body, depth + 1) + std::string(2UL * depth, ' ') + "}";
@@ -264,6 +282,7 @@ std::string Printer::statement(const Stmt& each, int depth) {
     case Stmt::Kind::For: {
       constexpr std::array kPragmas{"", "_Pragma(\"unroll 1\") ", "_Pragma(\"unroll 4\") ",
                                     "_Pragma(\"unroll\") ", "UNROLL_ON_GPUS "};
+      if (assignsEachLane(each)) return foldOverLanes(each, depth);
       if (each.variable->isReversed && each.variable->type.bytes() < 8)
         return statement(withWideIndex(each), depth);
       const std::string header = kPragmas[static_cast<size_t>(each.unrolling)] + loopHeader(each);

@@ -43,6 +43,7 @@ class Printer {
   std::string declarator(const ir::Variable* variable);
   std::string statement(const ir::Stmt& each, int depth);
   std::string loopHeader(const ir::Stmt& loop);
+  std::string foldOverLanes(const ir::Stmt& loop, int depth);
   ir::Stmt withWideIndex(ir::Stmt loop);
   void follow(const ir::Stmt& each);
 

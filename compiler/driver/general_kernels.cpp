@@ -40,17 +40,20 @@ void addCommandsFor(const general::Finished& kernel, const Toolchain& tools,
                     const std::filesystem::path& folder, std::vector<Words>& commands, Words& objects) {
   const Words compiler =
       joined({tools.kernelCompiler(), {fmt::format("-ffile-prefix-map={}=xmpcc", folder.string())}});
-  const auto add = [&](const std::string& text, const std::string& extension) {
+  const auto add = [&](const std::string& text, const std::string& extension, const Words& flags = {}) {
     if (text.empty()) return;
     const std::string file = folder / (kernel.outline.symbol + extension);
     writeFile(file, text);
     objects.push_back(file + ".o");
     commands.push_back(extension == ".cu" ? tools.cudaCommand(file, objects.back(), {"-c"})
-                                          : joined({compiler, {"-c", file, "-o", objects.back()}}));
+                                          : joined({compiler, flags, {"-c", file, "-o", objects.back()}}));
   };
   add(kernel.cuda, ".cu");
   add(kernel.bitcode, ".bc");
-  add(kernel.descriptor, ".cpp");
+  // Its only code is for lenders, and tests each address, so more optimising gains little in a long one.
+  constexpr size_t kMostBytesFullyOptimised = 100'000;
+  add(kernel.descriptor, ".cpp",
+      kernel.descriptor.size() > kMostBytesFullyOptimised ? Words{"-O1"} : Words());
 }
 
 void keepSources(const general::Finished& kernel) {

@@ -164,7 +164,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"-Ofast", Exact, kCompilers | kKernel | kLink},
     {"-O", Prefix, kCompilers | kLink},
     {"-pthread", Exact, kCompilers | kLink},
-    {"-march=", Prefix, kCompilers},
+    {"-march=", Prefix, kCompilers | kKernel},
     {"-mcpu=", Prefix, kCompilers},
     {"-mavx", Prefix, kCompilers},
     {"-msse", Prefix, kCompilers},

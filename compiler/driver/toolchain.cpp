@@ -113,6 +113,8 @@ Words Toolchain::kernelCompiler() const {
   Words command{
       installed.clang,        "-std=c++20",         "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
       "-fno-strict-aliasing", "-fno-slp-vectorize", "-w"};
+  // The schedules unroll and prefetch for themselves, so -march only chooses the instructions.
+  command.emplace_back("-mtune=generic");
   if (options_.debugs) command.emplace_back("-g");
   // The other sanitizers would take lanes that are masked off, and the workers' hand-overs, for mistakes.
   for (const llvm::StringRef flag : options_.hostFlags)

@@ -20,7 +20,11 @@ Function* define(const Kernel& kernel, const char* suffix, llvm::ArrayRef<llvm::
   return function;
 }
 
-void addIterations(const Kernel& kernel, const char* suffix, const std::string& features) {
+bool isForX86(const Kernel& kernel) {
+  return llvm::StringRef(kernel.module->getTargetTriple()).starts_with("x86_64");
+}
+
+Function* addIterations(const Kernel& kernel, const char* suffix, const std::string& features) {
   Builder builder(kernel.module->getContext());
   Function* function =
       define(kernel, suffix,
@@ -28,8 +32,7 @@ void addIterations(const Kernel& kernel, const char* suffix, const std::string& 
   function->addFnAttrs(llvm::AttrBuilder(builder.getContext(), kernel.iteration->getAttributes().getFnAttrs())
                            .removeAttribute(llvm::Attribute::AlwaysInline));
   const std::string own = kernel.iteration->getFnAttribute("target-features").getValueAsString().str();
-  if (llvm::StringRef(kernel.module->getTargetTriple()).starts_with("x86_64"))
-    function->addFnAttr("target-features", own + features);
+  if (isForX86(kernel)) function->addFnAttr("target-features", own + features);
   // So a reduction can stay in a register.
   for (const unsigned position : {0, 1}) function->addParamAttr(position, llvm::Attribute::NoAlias);
   function->addDereferenceableParamAttr(0, 8 * kernel.outline.wordOf(kernel.outline.variables.size()));
@@ -50,6 +53,28 @@ void addIterations(const Kernel& kernel, const char* suffix, const std::string& 
   builder.CreateCondBr(builder.CreateICmpSLT(next, function->getArg(3)), loop, end);
   builder.SetInsertPoint(end);
   builder.CreateRetVoid();
+  return function;
+}
+
+/// One form serves all processors if `-march` names one with AVX2, or of another family. Otherwise, as with
+/// affine kernels, a long one is optimised only for AVX2.
+void addForms(const Kernel& kernel) {
+  constexpr unsigned kMostInstructions = 2000;
+  Function* usual = addIterations(kernel, "_avx2", ",+avx,+avx2,+fma,+bmi,+bmi2,+popcnt");
+  const llvm::StringRef own = kernel.iteration->getFnAttribute("target-features").getValueAsString();
+  if (!isForX86(kernel) || llvm::all_of(std::array{"+avx2", "+fma", "+bmi2"}, [&](const char* feature) {
+        return llvm::is_contained(llvm::split(own, ','), feature);
+      })) {
+    llvm::GlobalAlias::create(kernel.outline.symbol + "_portable", usual)
+        ->setVisibility(Function::HiddenVisibility);
+    return;
+  }
+  Function* portable = addIterations(kernel, "_portable", "");
+  if (kernel.iteration->getInstructionCount() <= kMostInstructions) return;
+  for (const auto kind : {llvm::Attribute::OptimizeForSize, llvm::Attribute::MinSize})
+    portable->removeFnAttr(kind);
+  portable->addFnAttr(llvm::Attribute::NoInline);
+  portable->addFnAttr(llvm::Attribute::OptimizeNone);
 }
 
 void addFail(const Kernel& kernel) {
@@ -86,8 +111,7 @@ std::string cpuBitcodeOf(Kernel& kernel, const Symbols& symbols) {
   kernel.iteration->setLinkage(Function::InternalLinkage);
   kernel.iteration->addFnAttr(llvm::Attribute::AlwaysInline);
   kernel.iteration->removeParamAttr(1, llvm::Attribute::NoAlias);
-  addIterations(kernel, "_portable", "");
-  addIterations(kernel, "_avx2", ",+avx,+avx2,+fma,+bmi,+bmi2,+popcnt");
+  addForms(kernel);
   addFail(kernel);
   std::vector<llvm::Constant*> addresses(symbols.all.begin(), symbols.all.end());
   addresses.push_back(llvm::ConstantPointerNull::get(llvm::PointerType::get(module.getContext(), 0)));

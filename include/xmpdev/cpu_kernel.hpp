@@ -112,7 +112,8 @@ void dispatch(void* const* arguments) {
 }  // namespace xmp
 
 // XMP_DISPATCH is a kernel's entry. If `-march` names a processor, it has only the form for that. Otherwise
-// it has one for each width, or, if `every` is 0, that for AVX2 and a slow one for older processors.
+// it has one for each width, or, if `every` is 0, that for AVX2. Older processors then run
+// `plainest`, the kernel's shortest form, without optimisation.
 //
 // A large file is compiled in three parts at once: 1 has all but the forms for AVX2 and AVX-512, which are 2
 // and 3.
@@ -129,18 +130,19 @@ void dispatch(void* const* arguments) {
 #endif
 
 #ifndef __x86_64__
-#define XMP_DISPATCH(run, every) run<16>
+#define XMP_DISPATCH(run, every, plainest) run<16>
 #define XMP_FORMS_OF(run, every)
 #elif defined __AVX512VL__ && defined __AVX512DQ__ && defined __AVX512BW__
-#define XMP_DISPATCH(run, every) withAvx512<run<64>>
+#define XMP_DISPATCH(run, every, plainest) withAvx512<run<64>>
 #define XMP_FORMS_OF(run, every) XMP_AVX512_FORM(run)
 #elif defined __AVX2__ && defined __FMA__
-#define XMP_DISPATCH(run, every) withAvx2<run<32>>
+#define XMP_DISPATCH(run, every, plainest) withAvx2<run<32>>
 #define XMP_FORMS_OF(run, every) XMP_AVX2_FORM(run)
 #else
-#define XMP_DISPATCH(run, every) XMP_DISPATCH_##every(run)
-#define XMP_DISPATCH_0(run) dispatch<unoptimised<run<16>>, withAvx2<run<32>>, withAvx2<run<32>>>
-#define XMP_DISPATCH_1(run) dispatch<run<16>, withAvx2<run<32>>, withAvx512<run<64>>>
+#define XMP_DISPATCH(run, every, plainest) XMP_DISPATCH_##every(run, plainest)
+#define XMP_DISPATCH_0(run, plainest) \
+  dispatch<unoptimised<plainest<16>>, withAvx2<run<32>>, withAvx2<run<32>>>
+#define XMP_DISPATCH_1(run, plainest) dispatch<run<16>, withAvx2<run<32>>, withAvx512<run<64>>>
 #define XMP_FORMS_OF(run, every) XMP_FORMS_##every(run)
 #define XMP_FORMS_0(run) XMP_AVX2_FORM(run)
 #define XMP_FORMS_1(run) XMP_AVX2_FORM(run) XMP_AVX512_FORM(run)

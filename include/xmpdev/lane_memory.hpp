@@ -136,6 +136,14 @@ struct Pieces {
   XMP_INLINE static Pieces ofMask(Lanes<int, W> active) {
     return __builtin_bit_cast(Pieces, __builtin_convertvector(active, decltype(Lanes<T, W>{} < T{})));
   }
+  template <int... Piece>
+  XMP_INLINE void load(const T* from, const Pieces& masks, Numbers<int, Piece...> /*all*/) {
+    (loadWords(&at[Piece], &masks.at[Piece], from + (Piece * W / kCount)), ...);
+  }
+  template <int... Piece>
+  XMP_INLINE void store(T* to, const Pieces& masks, Numbers<int, Piece...> /*all*/) const {
+    (storeWords(&at[Piece], &masks.at[Piece], to + (Piece * W / kCount)), ...);
+  }
 };
 
 /// Touches no inactive lane's element, and gives that lane zero.
@@ -143,11 +151,8 @@ template <int Bytes, int W, class T>
 XMP_INLINE Lanes<T, W> loadActive(const T& first, Lanes<int, W> active) {
   using Split = Pieces<Bytes, W, T>;
   if constexpr (Split::kExist) {
-    const Split masks = Split::ofMask(active);
     Split words;
-#pragma unroll
-    for (int piece = 0; piece < Split::kCount; ++piece)
-      loadWords(&words.at[piece], &masks.at[piece], &first + (piece * W / Split::kCount));
+    words.load(&first, Split::ofMask(active), FirstNumbers<Split::kCount>());
     return __builtin_bit_cast(Lanes<T, W>, words);
   }
   if (all<W>(active)) return load<W>(first);
@@ -165,11 +170,7 @@ XMP_INLINE void storeActive(T& first, Lanes<T, W> lanes, Lanes<int, W> active) {
   if ((Bytes < 64 || !Split::kExist) && all<W>(active)) return store<W>(first, lanes);
   if (Bytes < 64 && !any<W>(active)) return;
   if constexpr (Split::kExist) {
-    const Split masks = Split::ofMask(active);
-    const auto words = __builtin_bit_cast(Split, lanes);
-#pragma unroll
-    for (int piece = 0; piece < Split::kCount; ++piece)
-      storeWords(&words.at[piece], &masks.at[piece], &first + (piece * W / Split::kCount));
+    __builtin_bit_cast(Split, lanes).store(&first, Split::ofMask(active), FirstNumbers<Split::kCount>());
   } else {
 #pragma nounroll
     for (int lane = 0; lane < W; ++lane)

@@ -16,12 +16,21 @@ XMP_INLINE Lanes<T, W> splat(T value) {
   return value;
 }
 
+// Clang inlines these helpers before it simplifies them, and a loop costs it far more in a long kernel than
+// straight code does. So what is always unrolled is written as a pack expansion.
+template <class T, T... Number>
+struct Numbers {};
+template <int Count>
+using FirstNumbers = __make_integer_seq<Numbers, int, Count>;
+
+template <class T, class Sequence>
+constexpr int kInLanes = 0;
+template <class T, int... Number>
+constexpr Lanes<T, sizeof...(Number)> kInLanes<T, Numbers<int, Number...>>{static_cast<T>(Number)...};
+
 template <int W, class T>
 XMP_INLINE Lanes<T, W> ascending(T first) {
-  Lanes<T, W> steps;
-#pragma unroll
-  for (int lane = 0; lane < W; ++lane) steps[lane] = lane;
-  return first + steps;
+  return first + kInLanes<T, FirstNumbers<W>>;
 }
 
 template <int W, class Comparison>
