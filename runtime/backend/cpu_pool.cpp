@@ -46,6 +46,10 @@ void CpuPool::pin(std::vector<int> cores) {
     topology::pin(helpers_[worker - 1].thread, cores_[worker]);
 }
 
+void CpuPool::returnToCore() const {
+  if (!cores_.empty() && topology::currentCore() != cores_.front()) topology::visit(cores_.front());
+}
+
 void CpuPool::serve(int worker) {
   std::atomic<int>& busy = helpers_[worker - 1].busy;
   while (true) {
@@ -67,8 +71,7 @@ void CpuPool::run(int count, const std::function<void(int)>& job) {
       fesetmode(&own);
     });
   if (forksAtStart_ != forks) startThreads();
-  if (count > 1 && !cores_.empty() && topology::currentCore() != cores_.front())
-    topology::visit(cores_.front());
+  if (count > 1) returnToCore();
   job_ = &job;
   for (int worker = 1; worker < count; ++worker) set(helpers_[worker - 1].busy, 1);
   job(0);

@@ -22,6 +22,8 @@ class CpuPool {
   /// Keeps each worker on its core. The calling thread stays free, since the threads and processes that it
   /// starts would inherit its binding. It returns to its core whenever a job finds it elsewhere.
   void pin(std::vector<int> cores);
+  /// For the calling thread, before it wakes a thread that is pinned elsewhere.
+  void returnToCore() const;
 
   /// Unless null, it runs the jobs in place of the pool's own threads, on as many as it has.
   std::function<void(int, const openmp::Job&)> standIn;

@@ -27,7 +27,8 @@ Execution::Execution(Workers& node, const xmp_rt_launch& request, const Workload
       planner(node.memory.residency, analysis, site, request, *this, node.settings.isReproducible),
       request_(request),
       call_(std::move(call)) {
-  reserveResults(threads);
+  const size_t room = ceilDiv(static_cast<Index>(threads) * threadBytes(request), sizeof(std::max_align_t));
+  workers.cpuPartials.resize(std::max(workers.cpuPartials.size(), room));
   call_->observation.parts.resize(team.size());
   call_->iterations.resize(team.size());
   call_->finished.resize(team.size());
@@ -38,6 +39,7 @@ size_t Execution::workerOf(size_t device) const {
 }
 
 bool Execution::place(size_t device, const Share& reach, LaunchPlanner::Holding holding) {
+  workers.cpus->returnToCore();
   const ThreadGrid resident = workers.devices[device].prepare(*request_.kernel).resident;
   return (!updates || updates->makeRoom(workerOf(device))) &&
          (general == nullptr || general->makeRoom(device, resident)) &&
@@ -82,19 +84,14 @@ double Execution::workOf(const Tile& tile) const {
   return workload.of(tile.iterations);
 }
 
-void Execution::reserveResults(size_t slots) {
-  const size_t wanted = ceilDiv(static_cast<Index>(slots) * threadBytes(request_), sizeof(std::max_align_t));
-  workers.cpuPartials.resize(std::max(workers.cpuPartials.size(), wanted));
+char* Execution::resultsOf(size_t worker) const {
+  return reinterpret_cast<char*>(workers.cpuPartials.data()) + (worker * threadBytes(request_));
 }
 
-char* Execution::resultsOf(size_t slot) const {
-  return reinterpret_cast<char*>(workers.cpuPartials.data()) + (slot * threadBytes(request_));
-}
-
-void Execution::invoke(size_t worker, const Tile& tile, size_t slot, std::span<const Index> more) {
+void Execution::invoke(size_t worker, const Tile& tile, std::span<const Index> more) {
   std::vector<void*> partials(request_.kernel->reductions);
   for (int reduction = 0; reduction < request_.kernel->reductions; ++reduction)
-    partials[reduction] = resultsOf(slot) + resultOffset(request_, reduction);
+    partials[reduction] = resultsOf(worker) + resultOffset(request_, reduction);
   const std::vector<xmp_rt_memory> redirected =
       updates ? updates->arraysFor(worker) : std::vector<xmp_rt_memory>();
   xmp_rt_launch own = request_;
@@ -102,11 +99,11 @@ void Execution::invoke(size_t worker, const Tile& tile, size_t slot, std::span<c
   request_.kernel->cpu(Arguments(own, tile, std::move(partials), more).get());
 }
 
-void Execution::computeTile(size_t worker, const Tile& tile, std::optional<size_t> slot) {
+void Execution::computeTile(size_t worker, const Tile& tile) {
   // Clearing a worker's room for updates is no part of its speed.
   if (updates) updates->arraysFor(worker);
   const double start = now();
-  invoke(worker, tile, slot.value_or(worker));
+  invoke(worker, tile);
   const double end = call_->finished[worker] = now();
   const double work = workOf(tile);
   call_->observation.parts[worker].work += work;
@@ -116,7 +113,7 @@ void Execution::computeTile(size_t worker, const Tile& tile, std::optional<size_
                     tile.iterations.size(), start, end});
 }
 
-void Execution::combineFrom(size_t slot) const { combineRecord(request_, resultsOf(slot)); }
+void Execution::combineFrom(size_t worker) const { combineRecord(request_, resultsOf(worker)); }
 
 void Execution::amend(Task& kernel, const Share& share) {
   const size_t number = kernel.device;

@@ -24,15 +24,13 @@ class Execution final : public LaunchPlanner::Client {
   /// Counts the download of these bytes, which the CPU workers are about to use, against them.
   void noteFetchHome(const Footprint& footprint) const;
 
-  /// Makes room for the results of this many tiles. There is room for one for each CPU worker.
-  void reserveResults(size_t slots);
-  /// Runs a tile on the calling thread, which is that CPU worker, and leaves its results in a slot: the
-  /// worker's own unless one is given. Its data must be home.
-  void computeTile(size_t worker, const Tile& tile, std::optional<size_t> slot = std::nullopt);
+  /// Runs a tile on the calling thread, which is that CPU worker, and keeps its results. Its data must be
+  /// home.
+  void computeTile(size_t worker, const Tile& tile);
   /// The same, but it keeps no account. The kernel takes `more` as its last arguments.
-  void invoke(size_t worker, const Tile& tile, size_t slot, std::span<const Index> more = {});
-  /// Adds the results in a slot to the reduction variables.
-  void combineFrom(size_t slot) const;
+  void invoke(size_t worker, const Tile& tile, std::span<const Index> more = {});
+  /// Adds a worker's results to the reduction variables.
+  void combineFrom(size_t worker) const;
   /// What a worker's tiles have taken so far. Only for its own thread, once it has been given one.
   double computeSeconds(size_t worker) const { return call_->observation.parts[worker].seconds; }
   /// Folds the updates and the devices' partial results.
@@ -54,7 +52,7 @@ class Execution final : public LaunchPlanner::Client {
   std::function<void(size_t, Index)> afterKernel;
 
  private:
-  char* resultsOf(size_t slot) const;
+  char* resultsOf(size_t worker) const;
   double workOf(const Tile& tile) const;
   size_t workerOf(size_t device) const;
 

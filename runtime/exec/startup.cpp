@@ -97,14 +97,18 @@ void Workers::startDevices() {
 
 /// Threads that leave cores free stay unpinned, since another job may be meant to have those.
 void Workers::pinThreads() {
-  if (!settings.pinsThreads || std::ssize(host.ownCores) != cpus->workers()) return;
+  // Unless the CPU workers' number is given, the drivers take the cores of some of them.
+  const auto seats = settings.cpuWorkers ? std::ssize(host.ownCores) - cpus->workers() : spareThreads_;
   std::vector<CoreSet> near;
   std::vector<pthread_t> drivers;
   for (const LocalAccelerator* each : executor.local) {
-    if (!each->hasStarted() || std::ssize(drivers) == spareThreads_) continue;
+    if (!each->hasStarted() || std::ssize(drivers) >= seats) continue;
     near.push_back(topology::coresNear(each->device().pciAddress));
     drivers.push_back(each->thread.handle());
   }
+  if (!settings.pinsThreads ||
+      host.ownCores.size() != cpus->workers() + (settings.cpuWorkers ? drivers.size() : 0))
+    return;
   const std::vector<int> cores = seatWorkers(host.ownCores, near);
   cpus->pin(cores);
   for (size_t driver = 0; driver < drivers.size(); ++driver)

@@ -197,7 +197,7 @@ bool StealAttempt::run(Execution& execution, const Share& share) {
   const auto compute = [&](int worker) {
     const std::array<Index, 3> seat{cpus_->headBytes().begin, pools_[0].bytes().begin, worker};
     const double started = now();
-    execution.invoke(worker, share.tile, worker, seat);
+    execution.invoke(worker, share.tile, seat);
     cpuTimes_[worker] = {started, now()};
   };
   if (cpus_)
