@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 
@@ -36,11 +38,16 @@ bool deservesPages(size_t bytes) {
          !thisThread.isInRuntime();
 }
 
+/// How many live blocks have each offset in their first page. A new one takes the least used, so a program
+/// that frees and allocates its temporaries in each step finds them where they were, and so do inspections.
+constinit std::array<std::atomic<int>, 63> blocksAtOffset{};
+
 /// It precedes a block that has whole pages but does not start on one. If all did, they would compete for the
 /// same cache sets.
 struct Stagger {
   size_t mapped;  ///< Unless 0, the size of a mapping of its own.
   size_t bytes;
+  std::atomic<int>* count;  ///< Among `blocksAtOffset`.
   size_t seal;
 
   static size_t sealFor(const void* block) { return reinterpret_cast<size_t>(block) ^ 0xd1b54a32d192ed03U; }
@@ -64,9 +71,10 @@ void* noted(void* block) {
 
 void* allocatePages(size_t alignment, size_t bytes) {
   constexpr size_t kStep = size_t{7} * 64;
-  static constinit std::atomic<size_t> turn = 0;
   const InsideRuntime inside;
-  size_t offset = turn.fetch_add(kStep, std::memory_order_relaxed) % kPage & -std::max(alignment, size_t{1});
+  auto* const count =
+      std::ranges::min_element(blocksAtOffset, {}, [](const std::atomic<int>& each) { return each.load(); });
+  size_t offset = (count - blocksAtOffset.data() + 1) * kStep % kPage & -std::max(alignment, size_t{1});
   void* pages = XMP_NEXT(memalign)(std::max(alignment, kPage), (offset + bytes + kPage - 1) / kPage * kPage);
   const size_t mapped = pages == nullptr && mayOvercommit && alignment < kPage ? bytes + kPage : 0;
   if (mapped != 0) {
@@ -75,8 +83,10 @@ void* allocatePages(size_t alignment, size_t bytes) {
   }
   if (pages == nullptr || pages == MAP_FAILED) return nullptr;
   char* const block = static_cast<char*>(pages) + offset;
+  // One that starts on a page has nowhere to note its count, and keeps it.
+  if (alignment < kPage) ++*count;
   if (offset == 0) return block;
-  reinterpret_cast<Stagger*>(block)[-1] = {mapped, bytes, Stagger::sealFor(block)};
+  reinterpret_cast<Stagger*>(block)[-1] = {mapped, bytes, count, Stagger::sealFor(block)};
   noteOwnPages(addressesOf(block, 0).begin, true);
   return block;
 }
@@ -84,6 +94,7 @@ void* allocatePages(size_t alignment, size_t bytes) {
 void release(void* block) {
   if (Stagger* stagger = Stagger::of(block)) {
     const size_t mapped = stagger->mapped;
+    --*stagger->count;
     // A plain store before `free` could be left out.
     explicit_bzero(stagger, sizeof *stagger);
     noteOwnPages(addressesOf(block, 0).begin, false);
