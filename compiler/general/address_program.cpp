@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "general/analysis/numbers.h"
+#include "general/analysis/overwrites.h"
 #include "general/analysis/variance.h"
 #include "general/routines.h"
 
@@ -30,6 +31,7 @@ class AddressSteps {
       const int kind = !access.writes ? XMP_RT_LOADS : holdsReals ? XMP_RT_STORES_REALS : XMP_RT_STORES;
       add(kind, *access.instruction, access.address, sizeAt(access.bytes, *access.instruction));
     }
+    for (const Overwrite& each : overwritesOf(kernel_, pointers_)) addOverwrite(each);
     for (Function* function : pointers_.functions)
       for (Instruction* each : allOf(*function)) addOther(*each);
     program_.steps = std::move(steps_.all);
@@ -51,6 +53,18 @@ class AddressSteps {
     if (addresses != kNone)
       program_.accesses.insert(
           {kind, addresses, bytes, testOf(user), label.value_or(arrayNameOf(kernel_, address))});
+  }
+
+  void addOverwrite(const Overwrite& overwrite) {
+    int bytes = steps_.constant(overwrite.bytes);
+    for (const auto& [from, to] : overwrite.edges)
+      bytes = steps_.operate(bytes, XMP_RT_UNLESS, numbers_.detourOf(from, to));
+    int addresses = offset(of(overwrite.root, overwrite.where), steps_.constant(overwrite.constant), 1);
+    for (const auto& [term, factor] : overwrite.terms)
+      addresses = offset(addresses, numbers_.of(term, overwrite.where), factor);
+    if (addresses != kNone && !walked_.contains(addresses))
+      program_.accesses.insert(
+          {XMP_RT_OVERWRITES, addresses, bytes, 0, arrayNameOf(kernel_, overwrite.root)});
   }
 
   void addCall(llvm::CallInst& marker) {

@@ -71,6 +71,7 @@ enum {
   XMP_RT_BELOW_UNSIGNED = 'b', /* The same for `a < b` and `a >= b` among unsigned numbers. */
   XMP_RT_ABOVE_UNSIGNED = 'a',
   XMP_RT_MODULO = 'r', /* Of numbers that are not negative. */
+  XMP_RT_UNLESS = 'u', /* `a` if `b` is empty, and else nothing. */
   XMP_RT_OR_BITS = 'o',
   XMP_RT_XOR_BITS = 'x'
 };
@@ -88,9 +89,11 @@ enum {
   XMP_RT_CALLS,      /* The addresses are those of functions. */
   XMP_RT_DISPATCHES, /* They are virtual tables, `bytes` is a slot's offset, and the label is a class's
                         symbol. */
-  XMP_RT_OMITS,    /* A call that the kernel lacks. `bytes` is empty unless it is reached, and the label says
-                      why. */
-  XMP_RT_ALLOCATES /* It has no addresses. */
+  XMP_RT_OMITS, /* A call that the kernel lacks. `bytes` is empty unless it is reached, and the label says
+                   why. */
+  XMP_RT_OVERWRITES, /* Unless `bytes` is empty, each iteration fills so many. Only its number should move
+                        their address. */
+  XMP_RT_ALLOCATES   /* It has no addresses. */
 };
 
 typedef struct {

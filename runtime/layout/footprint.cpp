@@ -8,6 +8,8 @@ namespace {
 /// More runs than this cost more in transfers than they save in bytes.
 constexpr Index kMostRuns = 32;
 
+}  // namespace
+
 /// A write that holds several overwritten runs stays whole: the gaps between them would each take a transfer.
 Footprint withOverwrites(Footprint runs) {
   if (std::ranges::count(runs, XMP_RT_OVERWRITE, &Run::use) == 0) return runs;
@@ -28,8 +30,6 @@ Footprint withOverwrites(Footprint runs) {
   }
   return result;
 }
-
-}  // namespace
 
 Footprint merged(Footprint runs) {
   std::ranges::sort(runs, {}, [](const Run& run) { return std::tuple(run.array, run.use, run.bytes.begin); });

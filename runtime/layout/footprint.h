@@ -29,6 +29,8 @@ inline constexpr Interval kAnywhere{-XMP_RT_FAR, XMP_RT_FAR};
 
 /// Sorts runs, and joins those of one array and one use that adjoin.
 Footprint merged(Footprint runs);
+/// Of merged runs: cuts what is overwritten out of the other writes.
+Footprint withOverwrites(Footprint runs);
 /// Turns a kernel's touches into addresses, merging runs of one array and one use that adjoin.
 /// What is overwritten is cut out of the other writes.
 Footprint placeTouches(std::span<const xmp_rt_touch> touches, std::span<const ArrayBounds> arrays);

@@ -76,6 +76,11 @@ class Residency(unittest.TestCase):
             self.assertEqual(outcome.moved("to_devices", "weight"), 2 * 10 * 32 * 8 * (2 if share == 0.7 else 1))
             self.assertEqual(outcome.moved("mpi", "gradient"), 2 * 10 * 32 * 8)
 
+    def test_a_tree_goes_once_and_blocks_that_a_general_kernel_fills_never(self):
+        short, long = (launch(built(HERE / "temporaries.c"), "device", 1, [steps]) for steps in ("1", "4"))
+        self.assertEqual(float(long.output), 4 * float(short.output))
+        self.assertEqual(bytes_per_step(short, long, 3), 0)
+
     def test_host_code_moves_only_what_it_uses(self):
         """Each array's comment in resident.c gives its elements to and from the device."""
         outcome = launch(built(HERE / "resident.c"), "device")

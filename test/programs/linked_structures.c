@@ -47,6 +47,10 @@ static void trees(void) {
     printf("tree %.1f %.1f\n", sum, found[N / 3]);
     root->right->weight += 100;
     insert(root, 77);
+    // A link changes, and then a node moves to a block of another size.
+    Node **link = &root->right->left, *moved = calloc(2, sizeof *moved);
+    if (round == 0) root->right->right->left = NULL;
+    if (round == 1) *moved = **link, moved->weight += 3, free(*link), *link = moved;
   }
   long depths = 0;
 #pragma xmp device loop reduction(+:depths)
@@ -206,6 +210,31 @@ static void updates(void) {
   printf("updates %d %d %.1f %d %d %ld\n", counts[1], counts[9], moved[14], last, length, listed);
 }
 
+/* A device need not be sent what every iteration overwrites, but must get all else. */
+static void fills(int all) {
+  static double whole[N][4], guarded[N], gapped[N][4], cut[N][4], reversed[N];
+  for (int i = 0; i < N; i++) {
+    guarded[i] = reversed[i] = -i;
+    for (int k = 0; k < 4; k++) whole[i][k] = gapped[i][k] = cut[i][k] = -i - k;
+  }
+#pragma xmp device loop
+  for (int i = 0; i < N - 9; i++) {
+    const int even = is_even(i % 8);
+    for (int k = 0; k < 4; k++) whole[i + 5][k] = even + k;
+    if (all || i > 400) guarded[i] = even;
+    for (int k = 0; k < 4; k += 2) gapped[i][k] = even;
+    for (int k = 0; k < 4; k++) {
+      cut[i][k] = even;
+      if (even) break;
+    }
+    reversed[N - 1 - i] = even;
+  }
+  double sum = 0;
+  for (int i = 0; i < N; i++)
+    for (int k = 0; k < 4; k++) sum += (1 + i % 3) * (whole[i][k] + guarded[i] + gapped[i][k] + cut[i][k] + reversed[i]);
+  printf("fills %.0f\n", sum);
+}
+
 static int by_tens(const void *left, const void *right) { return (int)*(const double *)left / 10 - (int)*(const double *)right / 10; }
 
 static void scratch(int n, double *line, double (*grid)[n]) {
@@ -221,7 +250,7 @@ static void scratch(int n, double *line, double (*grid)[n]) {
 
 int main(void) {
   static double line[8] = {0, 1, 2, 3, 4, 5}, grid[N][5];
-  trees(), lists(), rows(), buffers(), records(), bytes(), updates();
+  trees(), lists(), rows(), buffers(), records(), bytes(), updates(), fills(0), fills(1);
   scratch(5, line, grid);
   printf("scratch %.1f %.1f\n", grid[77][1] + 2 * grid[7][1], line[2]);
 }

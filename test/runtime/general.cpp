@@ -12,12 +12,17 @@
 // RUN: %t.serial 7 > %t.expected && XMP_REPORT=%t.json %t 7 2> /dev/null | diff - %t.expected
 // RUN: FileCheck --check-prefix=ONCE %s < %t.json
 // RUN: timeout 60 %t 6 | FileCheck --check-prefix=REGROWN %s
+// RUN: %t 9 | FileCheck --check-prefix=BESIDE %s
+// RUN: %t 8 | FileCheck --check-prefix=EARLY %s
 // RUN: XMP_DEVICE_STACK=1 not %t 5 2>&1 | FileCheck --check-prefix=STACK %s
 #include <omp.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 #include <vector>
 const int n = 500;
 
@@ -56,10 +61,52 @@ static void keepOrder() {
   std::printf("%g %g %d %d\n", terms[7], top, counts[1], counts[8]);
 }
 
+/// What ends the program finds the old values of the iterations that have not run.
+static void stopEarly() {
+  static double filled[8 * n];
+  for (double &each : filled) each = 5;
+  std::atexit([] { std::printf("filled %.0f, then %.0f\n", filled[3], filled[8 * n - 1]); });
+#pragma xmp device loop
+  for (int i = 0; i < 8 * n; i++) {
+    filled[i] = 7;
+    if (i >= 3) std::exit(0);
+  }
+  // EARLY: filled 7, then {{5|7}}
+}
+
+/// A full vector's end stands just before the next block, which another thread is writing.
+static void sortBesideOthers() {
+  std::vector<std::vector<long>> rows;
+  std::vector<volatile long *> counters;
+  rows.reserve(40), counters.reserve(40);
+  for (int i = 0; i < 40; i++) {
+    rows.emplace_back(201, i)[7] = 99;
+    counters.push_back(new long[201]());
+  }
+  std::atomic<bool> isOver = false;
+  long counted = 0;
+  std::thread counting([&] {
+    for (; !isOver; counted++)
+      for (volatile long *each : counters) each[100] = each[100] + 1;
+  });
+  for (int step = 0; step < 5; step++) {
+#pragma xmp device loop
+    for (auto &row : rows) std::sort(row.begin(), row.end());
+  }
+  isOver = true;
+  counting.join();
+  int lost = 0;
+  for (volatile long *each : counters) lost += each[100] != counted;
+  // BESIDE: last 99, 0 counters lost
+  std::printf("last %ld, %d counters lost\n", rows[3].back(), lost);
+}
+
 int main(int, char **argv) {
   const int mode = std::atoi(argv[1]);
   if (mode == 6) regrow();
   if (mode == 7) keepOrder();
+  if (mode == 8) stopEarly();
+  if (mode == 9) sortBesideOthers();
   std::vector<int> kind(n, 1), place(n);
   std::vector<double> value(n, 1);
   for (int i = 0; i < n; i++) place[i] = i * 7 % n;

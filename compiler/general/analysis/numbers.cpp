@@ -222,6 +222,16 @@ std::vector<int> Numbers::guardsOf(BasicBlock* where) {
   return guards;
 }
 
+int Numbers::detourOf(BasicBlock* from, BasicBlock* to) {
+  const auto* branch = dyn_cast<llvm::BranchInst>(from->getTerminator());
+  const Fact* fact = branch != nullptr && branch->isConditional()
+                         ? with(nullptr, branch->getCondition(), branch->getSuccessor(0) != to, from)
+                         : nullptr;
+  if (fact == nullptr || !isFormula(fact->left) || !isFormula(fact->right)) return steps_.anything();
+  const int left = of(fact->left, fact->earlier);
+  return refined(left, fact->left, fact->predicate, of(fact->right, fact->earlier));
+}
+
 int Numbers::reachOf(BasicBlock* where) {
   int all = steps_.constant(0);
   for (const Fact* fact = factsIn(where); fact != nullptr; fact = fact->earlier) {

@@ -35,6 +35,8 @@ class Numbers {
   std::vector<int> guardsOf(BasicBlock* where);
   /// One such step, which also reads what it needs from memory.
   int reachOf(BasicBlock* where);
+  /// A step that is empty only if a branch is sure to go to `to`. It reads no memory.
+  int detourOf(BasicBlock* from, BasicBlock* to);
 
   Loops loops;
 

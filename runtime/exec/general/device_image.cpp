@@ -44,13 +44,14 @@ void DeviceImage::put(Index offset, const void* bytes, Index count) {
 }
 
 Index DeviceImage::flush() {
+  constexpr Index kMostCopiedBytes = 1 << 20;  // The launch waits for a larger upload.
   const Index size = std::ssize(image_);
   if (sent_ < size) changed_.push_back({std::exchange(sent_, size), size});
   Index bytes = 0;
   for (const Interval offsets : std::exchange(changed_, {})) {
-    residency_.graph.upload(
-        device_, kImageName,
-        {addressesOf(at(offsets.begin), offsets.size()), address() + offsets.begin, true});
+    residency_.graph.upload(device_, kImageName,
+                            {addressesOf(at(offsets.begin), offsets.size()), address() + offsets.begin,
+                             offsets.size() <= kMostCopiedBytes});
     bytes += offsets.size();
   }
   return bytes;

@@ -42,8 +42,8 @@ std::vector<Index> GeneralLoops::wordsOf(const xmp_rt_general_kernel& kernel, co
   return words;
 }
 
-const Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, State& state,
-                                        const Inspection::Request& request, AddressSpace& space) {
+Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, State& state,
+                                  const Inspection::Request& request, AddressSpace& space) {
   // A loop may run over each of many regions in turn.
   constexpr size_t kAlwaysKept = 3, kMostKept = 32, kMostBytes = 64 << 20;
   constexpr int kMostFetches = 2;
@@ -87,6 +87,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   constexpr long kCallsPerTest = 16;
   constexpr Index kMostAlwaysTested = 1 << 16;
   constexpr int kMostMisses = 32;
+  constexpr Index kStretchesForEach = 64, kLeastStretch = 16;
   if (std::ranges::count(std::span(kernel.symbols, kernel.needed), nullptr) > 0)
     return {"the host compiler has left out a static variable or a function that its kernel needs"};
   if (kernel.thread_number != nullptr && kernel.thread_number() != 0)
@@ -122,16 +123,19 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
       kernel.steps != nullptr && (offloads || residency.isDeviceResident()),
       mayMeet && (isWorthTesting || workers_.settings.isReproducible),
       ((isShared && standing != XMP_RT_BESIDE_UNTESTED) || reduces) && anyTest(kernel, false)};
+  if (mayMeet && workers_.cpus->workers() > 1 && state.misses < kMostMisses)
+    asked.seamStretches = std::min(iterations / kLeastStretch, kStretchesForEach * workers_.cpus->workers());
   std::vector<Index>& words = asked.words;
   words[XMP_RT_WORD_FIRST] = given.first;
   words[XMP_RT_WORD_STEP] = given.step;
   words[XMP_RT_WORD_LAST] = iterations - 1;
-  static const Inspection& kNothing = *new Inspection;  // Outlives the program's exit handlers.
+  static Inspection& nothing = *new Inspection;  // Outlives the program's exit handlers.
   AddressSpace space(residency);
   const bool testsCalls = kernel.tests_calls != 0;
-  const bool inspects =
-      iterations > 0 && (asked.wantsFootprint || asked.testsUpdates || asked.testsOthers || testsCalls);
-  const Inspection& found = inspects ? inspect(kernel, state, asked, space) : kNothing;
+  const bool inspects = iterations > 0 && (asked.wantsFootprint || asked.testsUpdates || asked.testsOthers ||
+                                           asked.seamStretches > 0 || testsCalls);
+  Inspection& found = inspects ? inspect(kernel, state, asked, space) : nothing;
+  found.noteHomes(residency);
   if (found.conflict != nullptr)
     return {
         fmt::format("two iterations may use one element of '{}', which one of them writes; make it private, "
@@ -173,7 +177,12 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   for (auto& [device, images] : state.images) images.header.outdate();
   for (size_t number = 0; number < initial.size(); ++number)
     std::ranges::copy(initial[number], static_cast<char*>(given.reductions[number].data));
-  return {.failure = run.earliestFailure(), .isUndone = !initial.empty()};
+  const auto [iteration, record] = run.earliestFailure();
+  // A device was not sent what the later iterations were to overwrite.
+  if (iteration + 1 < iterations)
+    for (const Run& later : found.footprintOf({iteration + 1, iterations}))
+      if (later.use == XMP_RT_OVERWRITE) residency.acquire(later.bytes, XMP_RT_OVERWRITE);
+  return {.failure = record, .isUndone = !initial.empty()};
 }
 
 }  // namespace xmp

@@ -34,8 +34,8 @@ class GeneralLoops {
 
   std::vector<Index> wordsOf(const xmp_rt_general_kernel& kernel, const xmp_rt_launch& request,
                              std::span<const xmp_rt_variable> variables) const;
-  const Inspection& inspect(const xmp_rt_general_kernel& kernel, State& state,
-                            const Inspection::Request& request, AddressSpace& space);
+  Inspection& inspect(const xmp_rt_general_kernel& kernel, State& state, const Inspection::Request& request,
+                      AddressSpace& space);
   /// Brings home what has no storage.
   void acquireRest(const Inspection& inspection, bool isComplete);
 

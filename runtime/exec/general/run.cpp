@@ -185,6 +185,20 @@ void GeneralRun::takeChanges() {
   }
 }
 
+bool GeneralRun::runTile(char* results, Interval iterations) const {
+  const auto runWith = [&](std::span<const Index> words, Interval part) {
+    return part.empty() || runToEnd(hasAvx2() ? kernel_.avx2 : kernel_.portable, words.data(), results, part);
+  };
+  if (words_[XMP_RT_WORD_ATOMIC] == 0) return runWith(words_, iterations);
+  std::vector<Index> plain(words_.begin(), words_.end());
+  plain[XMP_RT_WORD_ATOMIC] = 0;
+  for (const Interval interior : inspection_.seams.interiorOf(iterations)) {
+    if (!runWith(words_, {iterations.begin, interior.begin}) || !runWith(plain, interior)) return false;
+    iterations.begin = interior.end;
+  }
+  return runWith(words_, iterations);
+}
+
 void GeneralRun::iterate(void* const* arguments) {
   char* const results = *static_cast<char* const*>(arguments[0]);
   const auto boundAt = [&](int place) {
@@ -192,7 +206,7 @@ void GeneralRun::iterate(void* const* arguments) {
   };
   const Interval iterations{boundAt(0), boundAt(1)};
   std::ranges::copy(identity_, results);
-  if (runToEnd(hasAvx2() ? kernel_.avx2 : kernel_.portable, words_.data(), results, iterations)) return;
+  if (runTile(results, iterations)) return;
   // Tiles do not overlap, so any of its iterations orders this one among the others.
   std::memcpy(results + failureOffset_, &iterations.begin, kWordBytes);
   const std::lock_guard lock(failureMutex_);
@@ -214,7 +228,7 @@ void GeneralRun::discardEnded() {
   for (const Interval block : std::exchange(endedBlocks(), {})) residency_.discard(block);
 }
 
-GeneralRun::Record GeneralRun::earliestFailure() {
+std::pair<Index, GeneralRun::Record> GeneralRun::earliestFailure() {
   for (const auto& [device, placement] : placements_) {
     if (!placement.slots || !images_.contains(device)) continue;
     const std::vector<char> bytes =
@@ -223,7 +237,7 @@ GeneralRun::Record GeneralRun::earliestFailure() {
     std::memcpy(found.second.data(), &bytes[kWordBytes], sizeof found.second);
     if (!failure_ || found.first < failure_->first) failure_ = found;
   }
-  return failure_.value().second;
+  return failure_.value();
 }
 
 }  // namespace xmp

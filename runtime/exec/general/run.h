@@ -47,8 +47,9 @@ class GeneralRun {
   static bool postponeEnd(Interval block);
   /// Of those blocks, after the launch.
   void discardEnded();
-  /// The record of the earliest failure, once the launch has found that there is one.
-  Record earliestFailure();
+  /// The record of the earliest failure, once the launch has found that there is one. With it comes its
+  /// iteration, or the first of its tile if a CPU worker ran that.
+  std::pair<Index, Record> earliestFailure();
 
  private:
   struct Placement {
@@ -62,6 +63,8 @@ class GeneralRun {
   Index layOutMirror(Visit visit) const;
   Index addressOf(size_t device, DeviceAddress place) const;
   Index headerBytes() const;
+  /// False if an iteration fails.
+  bool runTile(char* results, Interval iterations) const;
 
   Workers& workers_;
   Residency& residency_;

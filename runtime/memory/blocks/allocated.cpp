@@ -145,6 +145,10 @@ void forget(Index begin) {
 
 Interval allocatedAround(Index address) {
   if (!isActive()) return {};
+  // Most pointers are to a block's start, and a small block needs no lock.
+  if (const Mark* mark = address % kGranule == 0 ? markAt(address) : nullptr)
+    if (const Index words = mark->load(std::memory_order_relaxed); words != 0 && words != kLarge)
+      return {address, address + (words * kWord)};
   {
     const auto& ends = largeBlocks();
     const std::lock_guard lock(largeMutex);

@@ -1,8 +1,5 @@
 #include "plan/inspect/evaluator.h"
 
-#include <cstring>
-#include <numeric>
-
 #include "memory/blocks/blocks.h"
 
 namespace xmp {
@@ -29,6 +26,7 @@ std::array<int, 2> operandsOf(const xmp_rt_step& step) {
 
 Range combined(Range a, Index op, Range b) {
   if (op == '|') return hull(a, b);
+  if (op == XMP_RT_UNLESS) return b.empty() ? a : kNothing;
   if (a.empty() || b.empty()) return kNothing;
   const bool areKnown = a.low == a.high && b.low == b.high && a.bounded() && b.bounded();
   switch (op) {
@@ -48,12 +46,26 @@ Range combined(Range a, Index op, Range b) {
   }
 }
 
-/// `address + count * scale`, where either may be beyond all bounds.
-Index moved(Index address, Index count, Index scale) {
-  if (std::abs(address) >= XMP_RT_FAR) return address;
-  return static_cast<Index>(
-      std::clamp<__int128>(address + (__int128{count} * scale * (std::abs(count) >= XMP_RT_FAR ? 2 : 1)),
-                           -XMP_RT_FAR, XMP_RT_FAR));
+template <class Integer>
+Range extremesIn(const Scan& scan) {
+  Integer low = std::numeric_limits<Integer>::max();
+  Integer high = std::numeric_limits<Integer>::min();
+  for (Index at = 0; at < scan.count; ++at) {
+    Integer value = 0;
+    std::memcpy(&value, pointerTo(scan.first + (at * scan.stride)), sizeof value);
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  return hull(Range(low), Range(high));
+}
+
+Range extremesIn(const Scan& scan) {
+  if (scan.width == sizeof(int)) return extremesIn<int>(scan);
+  if (scan.width == sizeof(long)) return extremesIn<long>(scan);
+  Range range = kNothing;
+  for (Index at = 0; at < scan.count; ++at)
+    range = hull(range, integerAt(pointerTo(scan.first + (at * scan.stride)), scan.width));
+  return range;
 }
 
 }  // namespace
@@ -70,6 +82,7 @@ Evaluator::Evaluator(const xmp_rt_general_kernel& kernel, std::span<const Index>
                      std::span<const xmp_rt_access> accesses, Reader reader)
     : steps_(kernel.steps, kernel.step_count),
       words_(words),
+      accesses_(accesses),
       space_(space),
       reader_(std::move(reader)),
       numbers_(steps_.size(), kNothing),
@@ -91,6 +104,15 @@ Evaluator::Evaluator(const xmp_rt_general_kernel& kernel, std::span<const Index>
     needed_.push_back(place);
     hasCycles_ |= steps_[place].kind == XMP_RT_STEP_UNION && steps_[place].value != 0;
   }
+  if (hasCycles_) isWalked_ = walkedSteps(kernel);
+}
+
+std::vector<Index> Evaluator::usedWords() const {
+  std::vector<Index> used;
+  for (const int place : needed_)
+    if (steps_[place].kind == XMP_RT_STEP_WORD || steps_[place].kind == XMP_RT_STEP_ADDRESS)
+      used.push_back(steps_[place].value);
+  return used;
 }
 
 std::vector<bool> Evaluator::walkedSteps(const xmp_rt_general_kernel& kernel) {
@@ -129,7 +151,7 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
   within(own, addresses.isVariable ? Piece::Owner::Variable : Piece::Owner::Object);
   // A pointer to one block's end also stands before the next.
   if (mayStray && !isBounded && !addresses.isVariable && addresses.pointer == own.end)
-    within(AddressSpace::blockAfter(addresses.pointer), Piece::Owner::Object);
+    within(AddressSpace::blockAfter(addresses.pointer), Piece::Owner::Stranger);
   // One variable's start may be another's end.
   const bool isConfined = addresses.isFromStart && (addresses.isVariable || wanted.end > own.begin ||
                                                     space_.objectAt(own.begin - 1).empty());
@@ -143,7 +165,8 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
   }
   // A pointer may stand far outside the object that its subscripts lead to.
   const Interval other = space_.objectAt(std::midpoint(wanted.begin, wanted.end - 1));
-  if (!other.empty() && other != own) within(other, Piece::Owner::Object);
+  if (!other.empty() && other != own)
+    within(other, own.overlaps(wanted) ? Piece::Owner::Stranger : Piece::Owner::Object);
   if (other.empty() && !own.overlaps(wanted))
     within(space_.readablePartOf(wanted, addresses.pointer), Piece::Owner::None);
 }
@@ -154,20 +177,18 @@ bool Evaluator::scan(const Addresses& addresses, int width, bool isOfPointers, V
   // A walk would follow whatever a stranger points to.
   resolve(addresses, width, !isOfPointers || !hasCycles_, [&](const Piece& piece) {
     const Index stride = std::max<Index>(addresses.stride, 1);
-    const Index first =
-        piece.bytes.begin + ((((addresses.anchor - piece.bytes.begin) % stride) + stride) % stride);
+    const Index first = addresses.firstFrom(piece.bytes.begin);
     if (first + width > piece.bytes.end) return;
     const Scan values{first, stride, ((piece.bytes.end - width - first) / stride) + 1, width, isOfPointers};
     isRead = isRead && reader_(values, piece);
-    for (Index at = 0; isRead && at < values.count; ++at)
-      visit(integerAt(pointerTo(first + (at * stride)), width));
+    if (isRead) visit(values);
   });
   return isRead;
 }
 
 Range Evaluator::load(const xmp_rt_step& step) {
   Range range = kNothing;
-  const auto take = [&](Index value) { range = hull(range, value); };
+  const auto take = [&](const Scan& values) { range = hull(range, extremesIn(values)); };
   for (const Addresses& addresses : sets_[step.a].all)
     if (!scan(addresses, static_cast<int>(step.value), false, take)) return anything();
   return range;
@@ -203,8 +224,11 @@ Range Evaluator::numberOf(const xmp_rt_step& step, Interval iterations) {
 Evaluator::Addresses Evaluator::pointingAt(Index pointer, bool isWalked) {
   const Interval object = space_.objectOf(pointer);
   // A walk takes each node for every type that it may have, and must not stray into the node's neighbours.
-  return {pointer, pointer, pointer, 0,
-          pointer, object,  false,   pointer == object.begin || (isWalked && object.contains(pointer))};
+  return {{pointer, pointer, pointer, 0},
+          pointer,
+          object,
+          false,
+          pointer == object.begin || (isWalked && object.contains(pointer))};
 }
 
 /// Keeps one member for each object while it can. After that each new one takes all of its object, so a cycle
@@ -227,10 +251,8 @@ void Evaluator::include(Set& set, Addresses more) {
   }
   if (place == set.all.size()) return set.all.push_back(more);
   const Addresses known = set.all[place];
-  more = {std::min(known.low, more.low),
-          std::max(known.high, more.high),
-          known.anchor,
-          std::gcd(std::gcd(known.stride, more.stride), known.anchor - more.anchor),
+  more = {{std::min(known.low, more.low), std::max(known.high, more.high), known.anchor,
+           std::gcd(std::gcd(known.stride, more.stride), known.anchor - more.anchor)},
           known.pointer,
           known.object.hull(more.object),
           known.isVariable && more.isVariable,
@@ -245,7 +267,7 @@ void Evaluator::include(Set& set, Addresses more) {
   set.all.push_back(more);
 }
 
-bool Evaluator::advance(int place) {
+bool Evaluator::advance(int place, Walk* walk) {
   const xmp_rt_step& step = steps_[place];
   if (step.kind == XMP_RT_STEP_UNION || step.kind == XMP_RT_STEP_ADDRESS) return false;
   Set& own = sets_[place];
@@ -262,22 +284,24 @@ bool Evaluator::advance(int place) {
         each.low &= -each.stride;
         each.high &= -each.stride;
       }
-      scan(each, sizeof(void*), true, [&](Index pointer) {
-        if (pointer > 0 && pointer < XMP_RT_FAR / 2) include(own, pointingAt(pointer, hasCycles_));
+      scan(each, sizeof(void*), true, [&](const Scan& pointers) {
+        for (Index at = 0; at < pointers.count; ++at)
+          if (const Index pointer = pointerAt(pointers.first + (at * pointers.stride)); mayBePointer(pointer))
+            walk != nullptr&& isWalked_[place] ? walk->add(place, pointer)
+                                               : include(own, pointingAt(pointer, hasCycles_));
       });
     } else if (const Range count = numbers_[step.b]; !count.empty()) {
-      const bool isFixed = count.low == count.high && count.bounded();
-      each.low = moved(each.low, step.value < 0 ? count.high : count.low, step.value);
-      each.high = moved(each.high, step.value < 0 ? count.low : count.high, step.value);
-      if (isFixed) each.anchor = moved(each.anchor, count.low, step.value);
-      if (!isFixed) each.stride = std::gcd(each.stride, step.value);
+      each.move(count, step.value);
       own.all.push_back(each);
     }
   }
   return own.taken > before;
 }
 
-void Evaluator::run(Interval iterations) {
+void Evaluator::run(Interval iterations, Nodes* nodes) {
+  const auto walk = hasCycles_ && nodes != nullptr
+                        ? std::make_unique<Walk>(steps_, needed_, accesses_, space_.residency, *nodes)
+                        : nullptr;
   for (const int place : needed_) {
     Set& set = sets_[place];
     set.all.clear();
@@ -291,16 +315,30 @@ void Evaluator::run(Interval iterations) {
     if (givesNumber(step)) {
       numbers_[place] = numberOf(step, iterations);
     } else if (step.kind != XMP_RT_STEP_ADDRESS) {
-      advance(place);
-    } else if (const Index address = words_[step.value]; address > 0 && address < XMP_RT_FAR / 2) {
+      advance(place, walk.get());
+    } else if (const Index address = words_[step.value]; mayBePointer(address)) {
       sets_[place].all.push_back(
           step.b < 0
               ? pointingAt(address)
-              : Addresses{address, address, address, 0, address, {address, address + step.b}, true, true});
+              : Addresses{{address, address, address, 0}, address, {address, address + step.b}, true, true});
     }
   }
-  for (bool goesOn = hasCycles_; std::exchange(goesOn, false);)
-    for (const int place : needed_) goesOn |= !givesNumber(steps_[place]) && advance(place);
+  for (bool goesOn = hasCycles_; std::exchange(goesOn, false);) {
+    for (const int place : needed_) goesOn |= !givesNumber(steps_[place]) && advance(place, walk.get());
+    if (walk)
+      goesOn |= walk->follow(
+          numbers_, [this](int step, Index pointer) { include(sets_[step], pointingAt(pointer, true)); });
+  }
+}
+
+Interval Evaluator::filledBy(const xmp_rt_access& overwrite, Index iterations) const {
+  const Range bytes = numbers_[overwrite.bytes];
+  if (bytes.empty() || sets_[overwrite.addresses].all.size() != 1) return {};
+  const Addresses& starts = sets_[overwrite.addresses].all.front();
+  // Had anything else varied, they would be further apart.
+  const bool isExact = starts.high - starts.low == (iterations - 1) * bytes.low;
+  const Interval filled{starts.low, starts.high + bytes.low};
+  return isExact && starts.object.contains(filled) ? filled : Interval();
 }
 
 void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<void(const Piece&)>& visit) {

@@ -1,16 +1,21 @@
 #pragma once
 
+#include <cstring>
 #include <unordered_map>
 
-#include "footprint.hpp"
-#include "general.h"
 #include "plan/inspect/address_space.h"
+#include "plan/inspect/walk.h"
 
 namespace xmp {
 
 /// Some bytes, and what holds them.
 struct Piece {
-  enum class Owner { Object, Variable, None };  ///< The second is one whose size the compiler gave.
+  enum class Owner {
+    Object,
+    Variable,  ///< One whose size the compiler gave.
+    Stranger,  ///< An object beside the pointer's own. It is likely to be someone else's, who may write it.
+    None
+  };
   Interval bytes, around;
   Owner owner = Owner::None;
 };
@@ -35,9 +40,16 @@ class Evaluator {
   Evaluator(const xmp_rt_general_kernel& kernel, std::span<const Index> words, AddressSpace& space,
             std::span<const xmp_rt_access> accesses, Reader reader);
 
-  void run(Interval iterations);
+  /// `nodes`, unless null, gets the small blocks that a walk only reads. They are then among no access's
+  /// pieces, and the reader is not asked about their pointers.
+  void run(Interval iterations, Nodes* nodes = nullptr);
+  /// The words that the results depend on.
+  std::vector<Index> usedWords() const;
   Range numberAt(int step) const { return numbers_[step]; }
   void forEachPiece(const xmp_rt_access& access, const std::function<void(const Piece&)>& visit);
+  /// The bytes that so many iterations certainly fill, by an access of that kind. They are those of the last
+  /// run.
+  Interval filledBy(const xmp_rt_access& overwrite, Index iterations) const;
   /// Those of a step's addresses that lie among a loaded file's code and constants.
   std::vector<Index> pointsAt(int step) const;
   /// Whether a step's addresses come from walking a list or a tree.
@@ -50,9 +62,7 @@ class Evaluator {
   bool trustsEnds = false;
 
  private:
-  /// Those from `low` to `high` that are a multiple of `stride` away from `anchor`.
-  struct Addresses {
-    Index low = 0, high = 0, anchor = 0, stride = 0;
+  struct Addresses : Lattice {
     Index pointer = 0;  ///< From which they were reached.
     Interval object{};
     bool isVariable = false;
@@ -68,7 +78,7 @@ class Evaluator {
   Range numberOf(const xmp_rt_step& step, Interval iterations);
   Range load(const xmp_rt_step& step);
   /// Whether the step had anything new to take.
-  bool advance(int place);
+  bool advance(int place, Walk* walk);
   Addresses pointingAt(Index pointer, bool isWalked = false);
   bool isEndOfUsed(const Addresses& addresses) const;
   static void include(Set& set, Addresses more);
@@ -79,15 +89,24 @@ class Evaluator {
 
   std::span<const xmp_rt_step> steps_;
   std::span<const Index> words_;
+  std::span<const xmp_rt_access> accesses_;
   AddressSpace& space_;
   Reader reader_;
   std::vector<int> needed_;
   std::vector<Range> numbers_;
   std::vector<Set> sets_;
   bool hasCycles_ = false;
+  std::vector<bool> isWalked_;
 };
 
 /// The signed integer of this many bytes.
 Index integerAt(const void* address, Index bytes);
+
+inline Index pointerAt(Index address) {
+  Index pointer = 0;
+  std::memcpy(&pointer, pointerTo(address), sizeof pointer);
+  return pointer;
+}
+inline bool mayBePointer(Index value) { return value > 0 && value < XMP_RT_FAR / 2; }
 
 }  // namespace xmp

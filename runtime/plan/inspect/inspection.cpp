@@ -9,6 +9,8 @@
 namespace xmp {
 namespace {
 
+constexpr Index kAllocatorsGap = 48;
+
 bool stores(const xmp_rt_access& access) {
   return access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
 }
@@ -72,8 +74,11 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
   do {
     scans_.clear();
     scanned_.clear();
+    nodes_ = std::make_unique<Nodes>();
     touches = touchesOf(evaluator, wanted);
   } while (refuseWritten(touches, wanted));
+  usedWords_ = evaluator.usedWords();
+  std::vector<Interval> walked = nodes_->seal(kAllocatorsGap);
 
   for (const xmp_rt_access& access : wanted) {
     hasUnknownCallee = hasUnknownCallee || (isCall(access) && mayCallUnknown(kernel, access, evaluator));
@@ -85,7 +90,11 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
     allocatedBytes = std::min(
         allocatedBytes + kOverhead + std::max<Index>(evaluator.numberAt(access.bytes).high, 0), XMP_RT_FAR);
   }
-  if (request_.wantsFootprint) chooseObjects(touches, wanted);
+  if (request_.wantsFootprint) {
+    mirrored = std::move(walked);
+    chooseObjects(touches, wanted);
+    placeTouches(touches, wanted, evaluator);
+  }
   for (std::vector<Interval>* owners : {&blocks_, &regions_}) {
     std::ranges::sort(*owners, {}, [](Interval each) { return std::pair(each.begin, each.end); });
     owners->erase(std::ranges::unique(*owners).begin(), owners->end());
@@ -100,7 +109,7 @@ bool Inspection::isRefused(const Scan& scan) const {
 
 void Inspection::noteOwner(const Piece& piece) {
   if (piece.owner == Piece::Owner::Variable) return;
-  std::vector<Interval>& owners = piece.owner == Piece::Owner::Object ? blocks_ : regions_;
+  std::vector<Interval>& owners = piece.owner == Piece::Owner::None ? regions_ : blocks_;
   if (owners.empty() || owners.back() != piece.around) owners.push_back(piece.around);
 }
 
@@ -129,7 +138,7 @@ Evaluator Inspection::evaluatorFor(std::span<const xmp_rt_access> wanted) const 
 std::vector<Inspection::Touch> Inspection::touchesOf(Evaluator& evaluator,
                                                      std::span<const xmp_rt_access> wanted) {
   std::vector<Touch> touches;
-  evaluator.run({0, request_.iterations});
+  evaluator.run({0, request_.iterations}, nodes_.get());
   for (int number = 0; number < std::ssize(wanted); ++number) {
     if (!usesData(wanted[number])) continue;
     evaluator.forEachPiece(wanted[number], [&](const Piece& piece) {
@@ -161,15 +170,17 @@ bool Inspection::refuseWritten(std::span<const Touch> touches, std::span<const x
 
 void Inspection::chooseObjects(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted) {
   // A storage can stay on a device, but costs a buffer and transfers of its own.
-  constexpr Index kLeastWrittenBytes = 512, kLeastReadBytes = 8192;
+  constexpr Index kLeastWrittenBytes = Nodes::kLeastOtherBytes, kLeastReadBytes = 8192;
   constexpr size_t kMostSmallObjects = 1 << 14;
-  constexpr Index kAllocatorsGap = 48;
   std::map<Index, xmp_rt_memory> large;
   std::map<Index, xmp_rt_memory> small;
   bool areSmallOnesWritten = false;  // Then the others are likely to be rows of such a grid too.
   for (const auto& [piece, access] : touches) {
     const Interval object = piece.around;
-    if (piece.owner == Piece::Owner::None || object.size() < kLeastWrittenBytes) continue;
+    // A storage comes home whole, and would undo what others have written since.
+    if (piece.owner == Piece::Owner::None || piece.owner == Piece::Owner::Stranger ||
+        object.size() < kLeastWrittenBytes)
+      continue;
     areSmallOnesWritten =
         areSmallOnesWritten ||
         (object.size() < kLeastReadBytes &&
@@ -179,17 +190,14 @@ void Inspection::chooseObjects(std::span<const Touch> touches, std::span<const x
       known = {pointerTo(object.begin), object.size(), wanted[access].label, 1};
   }
   if (areSmallOnesWritten && small.size() <= kMostSmallObjects) large.merge(small);
-  std::vector<Interval> spans;
   for (const auto& [begin, object] : large) {
-    if (!spans.empty() && spans.back().end > begin) {
-      spans.back() = spans.back().hull(spanOf(object));
-      objects.back().bytes = spans.back().size();
-      continue;
-    }
-    objects.push_back(object);
-    spans.push_back(spanOf(object));
+    if (objects.empty() || spanOf(objects.back()).end <= begin) objects.push_back(object);
+    objects.back().bytes = spanOf(objects.back()).hull(spanOf(object)).size();
   }
+}
 
+void Inspection::placeTouches(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted,
+                              const Evaluator& evaluator) {
   const std::vector<bool> isWalked = Evaluator::walkedSteps(*kernel_);
   const auto isCommon = [&](const xmp_rt_access& access) {
     return access.kind == XMP_RT_LOADS && isWalked[access.addresses];
@@ -206,14 +214,25 @@ void Inspection::chooseObjects(std::span<const Touch> touches, std::span<const x
     }
     if (stores(access)) mirroredWrites.push_back(piece.bytes);
   }
-  whole = merged(std::move(whole));
   common_ = merged(std::move(common_));
   coalesce(mirrored, kAllocatorsGap);
   coalesce(mirroredWrites, 0);
+  std::vector<Interval> spans;
+  std::ranges::transform(objects, std::back_inserter(spans), spanOf);
   mirrored = without(mirrored, spans);
   mirroredWrites = without(mirroredWrites, spans);
-  std::ranges::copy_if(wanted, std::back_inserter(divided_),
-                       [&](const xmp_rt_access& access) { return usesData(access) && !isCommon(access); });
+  std::ranges::copy_if(wanted, std::back_inserter(divided_), [&](const xmp_rt_access& access) {
+    return (usesData(access) && !isCommon(access)) || access.kind == XMP_RT_OVERWRITES;
+  });
+  whole = finished(std::move(whole), evaluator, request_.iterations);
+}
+
+Footprint Inspection::finished(Footprint footprint, const Evaluator& evaluator, Index iterations) const {
+  for (const xmp_rt_access& access : divided_)
+    if (access.kind == XMP_RT_OVERWRITES)
+      if (const Interval filled = evaluator.filledBy(access, iterations); !filled.empty())
+        addRun(footprint, filled, access);
+  return withOverwrites(merged(std::move(footprint)));
 }
 
 void Inspection::addRun(Footprint& footprint, Interval bytes, const xmp_rt_access& access) const {
@@ -221,7 +240,9 @@ void Inspection::addRun(Footprint& footprint, Interval bytes, const xmp_rt_acces
                                               [](const xmp_rt_memory& each) { return spanOf(each).end; });
        object != objects.end() && spanOf(*object).overlaps(bytes); ++object)
     footprint.push_back({bytes.intersect(spanOf(*object)), static_cast<int>(object - objects.begin()),
-                         stores(access) ? XMP_RT_WRITE : XMP_RT_READ});
+                         access.kind == XMP_RT_OVERWRITES ? XMP_RT_OVERWRITE
+                         : stores(access)                 ? XMP_RT_WRITE
+                                                          : XMP_RT_READ});
 }
 
 bool Inspection::isReached(const xmp_rt_access& call) const {
@@ -245,16 +266,19 @@ void Inspection::test() {
     if (number < 0) updatesMeet = true;
     if (number > 0) conflict = group.front().label;
   }
+  if (request_.seamStretches == 0 || conflict != nullptr || (request_.testsUpdates && !updatesMeet)) return;
+  std::vector<xmp_rt_access> updates;
+  std::ranges::copy_if(accesses(), std::back_inserter(updates),
+                       [](const xmp_rt_access& each) { return each.test < 0; });
+  Evaluator evaluator = evaluatorFor(updates);
+  seams = Seams(evaluator, updates, request_.iterations, request_.seamStretches);
 }
 
 bool Inspection::answers(const Request& request) const {
-  const auto isSameWord = [&](const xmp_rt_step& step) {
-    return (step.kind != XMP_RT_STEP_WORD && step.kind != XMP_RT_STEP_ADDRESS) ||
-           request.words[step.value] == request_.words[step.value];
-  };
+  const auto isSameWord = [&](Index word) { return request.words[word] == request_.words[word]; };
   return request.iterations == request_.iterations && request.wantsFootprint == request_.wantsFootprint &&
          request.testsUpdates == request_.testsUpdates && request.testsOthers == request_.testsOthers &&
-         std::ranges::all_of(std::span(kernel_->steps, kernel_->step_count), isSameWord);
+         request.seamStretches == request_.seamStretches && std::ranges::all_of(usedWords_, isSameWord);
 }
 
 bool Inspection::stillHolds(AddressSpace& space) {
@@ -267,7 +291,7 @@ bool Inspection::stillHolds(AddressSpace& space) {
   const auto isHome = [&](Interval bytes) {
     return residency.nextResident(bytes.begin) >= bytes.end || residency.isIn(kHost, {{bytes}});
   };
-  if (!std::ranges::all_of(mirrored, isHome)) return false;
+  if (!std::ranges::all_of(mirrored, isHome) || !nodes_->stillHold()) return false;
   const char* before = scanned_.data();
   const auto isSame = [&](Interval bytes) {
     return std::memcmp(std::exchange(before, before + bytes.size()), pointerTo(bytes.begin), bytes.size()) ==
@@ -282,7 +306,19 @@ bool Inspection::stillHolds(AddressSpace& space) {
   });
 }
 
-const Footprint& Inspection::footprintOf(Interval iterations) const {
+void Inspection::noteHomes(const Residency& residency) {
+  isAtHome_.clear();
+  for (const xmp_rt_memory& object : objects) isAtHome_.push_back(residency.isIn(kHost, {{spanOf(object)}}));
+}
+
+Footprint Inspection::footprintOf(Interval iterations) const {
+  Footprint footprint = keptFootprintOf(iterations);
+  for (Run& run : footprint)
+    if (run.use == XMP_RT_OVERWRITE && !isAtHome_[run.array]) run.use = XMP_RT_WRITE;
+  return footprint;
+}
+
+const Footprint& Inspection::keptFootprintOf(Interval iterations) const {
   constexpr size_t kMostKept = 32;
   if (objects.empty()) return common_;
   const std::pair key(iterations.begin, iterations.end);
@@ -294,8 +330,9 @@ const Footprint& Inspection::footprintOf(Interval iterations) const {
   Evaluator evaluator = evaluatorFor(divided_);
   evaluator.run(iterations);
   for (const xmp_rt_access& access : divided_)
-    evaluator.forEachPiece(access, [&](const Piece& piece) { addRun(footprint, piece.bytes, access); });
-  return footprints_[key] = merged(std::move(footprint));
+    if (usesData(access))
+      evaluator.forEachPiece(access, [&](const Piece& piece) { addRun(footprint, piece.bytes, access); });
+  return footprints_[key] = finished(std::move(footprint), evaluator, iterations.size());
 }
 
 }  // namespace xmp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/inspect/evaluator.h"
+#include "plan/inspect/seams.h"
 
 namespace xmp {
 
@@ -14,6 +14,7 @@ class Inspection {
     bool wantsFootprint = false;
     bool testsUpdates = false;  ///< Those that could be atomic instead.
     bool testsOthers = false;
+    Index seamStretches = 0;  ///< Unless 0, it finds the `seams`, in so many stretches.
   };
 
   /// Of a loop that uses nothing.
@@ -24,9 +25,12 @@ class Inspection {
   bool answers(const Request& request) const;
   /// Whether the memory that it found is as it was. It may be used only in a launch that has asked this.
   bool stillHolds(AddressSpace& space);
+  /// Each launch must call it first. Only an object that is all home counts as overwritten: if an iteration
+  /// fails, the host then still has the old values of those that have not run.
+  void noteHomes(const Residency& residency);
   /// The runs' arrays are the `objects`.
-  const Footprint& footprintOf(Interval iterations) const;
-  size_t bytesKept() const { return scanned_.size(); }
+  Footprint footprintOf(Interval iterations) const;
+  size_t bytesKept() const { return scanned_.size() + nodes_->bytesKept(); }
 
   std::vector<xmp_rt_memory> objects;  ///< Those that get a storage each, in ascending order.
   /// The rest: small blocks, and memory of no known object. They ascend.
@@ -35,6 +39,7 @@ class Inspection {
   const xmp_rt_label* conflict = nullptr;   ///< An array in which iterations may meet.
   const xmp_rt_label* omitted = nullptr;    ///< A call that the kernel lacks, and that may be reached.
   bool updatesMeet = false;
+  Seams seams;
   bool hasUnknownCallee = false;
   Index allocatedBytes = 0;  ///< By an iteration. XMP_RT_FAR if that is unknown.
   bool hasFetched = false;   ///< Integers that it read were on a device when it was last asked.
@@ -56,7 +61,13 @@ class Inspection {
   /// Refuses the integers that the loop may write. False if it had read none.
   bool refuseWritten(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted);
   void chooseObjects(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted);
+  /// Finds the footprint of all iterations, and adds what has no storage to the mirror.
+  void placeTouches(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted,
+                    const Evaluator& evaluator);
   void addRun(Footprint& footprint, Interval bytes, const xmp_rt_access& access) const;
+  /// Joins its runs, and cuts out what is overwritten. `evaluator` has run for so many iterations.
+  Footprint finished(Footprint footprint, const Evaluator& evaluator, Index iterations) const;
+  const Footprint& keptFootprintOf(Interval iterations) const;
   bool isReached(const xmp_rt_access& call) const;
   void test();
 
@@ -64,6 +75,9 @@ class Inspection {
   Request request_;
   AddressSpace* space_ = nullptr;
   bool fetchesIntegers_ = true;
+  std::vector<Index> usedWords_;
+  std::vector<bool> isAtHome_;  ///< By object.
+  std::unique_ptr<Nodes> nodes_ = std::make_unique<Nodes>();
   std::vector<Scan> scans_;
   std::vector<char> scanned_;
   std::vector<Interval> refused_;
