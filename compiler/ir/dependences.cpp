@@ -147,6 +147,19 @@ std::vector<std::pair<Expr, Expr>> conflictsOf(const Stmt& loop, const Variables
   return found;
 }
 
+bool mayReach(const Node& swept, std::span<const Stmt* const> loops, const Node& fixed) try {
+  Affine affine;
+  isl::set meetings = affine.always();
+  for (const Stmt* loop : loops) meetings = meetings.intersect(rangeOf(affine, *loop));
+  for (size_t axis = 0; axis < fixed.operands.size(); ++axis)
+    if (tellsApart(fixed, swept, axis))
+      meetings = meetings.intersect(
+          affine.ofIndex(fixed.operands[axis]).eq_set(affine.ofIndex(swept.operands[axis])));
+  return !meetings.is_empty();
+} catch (const isl::exception&) {
+  return true;
+}
+
 bool carriesLocals(const Stmt& loop, const Variables& changing) {
   const Variables declared = declaredBy(loop.body);
   return escapes(loop.body) || std::ranges::any_of(changing, [&](const Variable* variable) {

@@ -2,6 +2,7 @@
 
 #include "ir/accesses.h"
 #include "ir/build.h"
+#include "ir/dependences.h"
 #include "passes/passes.h"
 
 namespace xmp::ir {
@@ -9,12 +10,18 @@ namespace {
 
 /// An element that the loop writes, that every run of its body uses, and that no other Ref in it can name.
 Expr findAccumulator(const Stmt& loop, const Variables& changing, const Variable* outermost) {
+  // Each pair may be a question for isl.
+  constexpr size_t kMostCompared = 16;
   const std::vector<Access> accesses = accessesOf(loop.body);
   for (const Access& write : accesses) {
     const auto isFixed = [&](const Expr& subscript) { return !dependsOn(subscript, changing); };
     const auto isApartOrSame = [&](const Access& other) {
-      return other.ref->variable != write.ref->variable || other.ref->fields != write.ref->fields ||
-             same(other.ref, write.ref);
+      if (other.ref->variable != write.ref->variable || other.ref->fields != write.ref->fields ||
+          same(other.ref, write.ref))
+        return true;
+      std::vector<const Stmt*> loops = other.loops;
+      loops.push_back(&loop);
+      return accesses.size() <= kMostCompared && !mayReach(*other.ref, loops, *write.ref);
     };
     // Storing what was only read must not undo another iteration's write, as of a shared flag.
     const auto isCertain = [&](const Access& other) {
