@@ -6,9 +6,11 @@
 namespace xmp {
 
 /// What one thread has found of one kernel. A trial is a few heats, in each of which both forms run a stretch
-/// of iterations. The winner then runs until the next trial would hardly show.
+/// of iterations. The winner then runs until the next trial would hardly show, but no longer than a few times
+/// all that has run so far: the first calls may be unlike the later ones, as in a factorisation.
 struct RaceRecord {
   long untilTrial = 0;  ///< In iterations.
+  long ran = 0;         ///< Iterations, of either form.
   long stretch = 0;
   double lanesPace = 0;  ///< Seconds for an iteration in this heat. 0 until the lanes have had their turn.
   double lost = 0;       ///< By the slower form in this trial, in iterations of the faster.
@@ -37,6 +39,7 @@ class Race {
                     end_);
     isPlain = isTrial ? record_.lanesPace > 0 : record_.isPlain;
     record_.untilTrial -= isTrial ? 0 : to - from;
+    record_.ran += to - from;
     started_ = isTrial ? xmp_rt_now() : 0;
     return true;
   }
@@ -50,6 +53,7 @@ class Race {
     constexpr double kClearRatio = 1.5;
     constexpr int kMostHeats = 7;
     constexpr double kRarity = 200;
+    constexpr long kMostGrowth = 2;
     const auto count = static_cast<double>(to - from);
     const double pace = (seconds + 1e-9) / count;
     if (!isPlain) {
@@ -64,7 +68,8 @@ class Race {
     record_.lost += count * (ratio > 100 ? 100 : ratio - 0.9);
     record_.lanesPace = 0;
     if (++record_.heats < kMostHeats && record_.lead < 2 && record_.lead > -3) return;
-    record_ = {.untilTrial = static_cast<long>(kRarity * record_.lost),
+    record_ = {.untilTrial = xmp_rt_min(static_cast<long>(kRarity * record_.lost), kMostGrowth * record_.ran),
+               .ran = record_.ran,
                .stretch = record_.stretch,
                .isPlain = record_.lead < 0};
   }

@@ -14,6 +14,7 @@
 #include "schedule/cpu/race.h"
 #include "schedule/cpu/streams.h"
 #include "schedule/cpu/tiles.h"
+#include "schedule/cpu/varying.h"
 #include "schedule/dispatch.h"
 #include "schedule/schedule.h"
 
@@ -22,6 +23,8 @@ namespace {
 
 constexpr long kWidestVectorBytes = 64;
 constexpr double kLeastSpeedup = 1.3;
+/// The same where lanes would also hide a wait, and a race can tell.
+constexpr double kLeastPromise = 0.4;
 /// A lighter body runs two vectors at a time, or counting and prefetching would show.
 constexpr double kMostPairedCost = 24;
 /// A stencil's rows run this many at a time, if neighbouring ones have enough reads in common.
@@ -112,6 +115,34 @@ bool waitsForItself(const Block& body) {
     waits |= each.kind == Stmt::Kind::While && accessesOf(only(each)).empty() && !hasLoop(each.body);
   });
   return waits;
+}
+
+/// Whether an inner loop that must keep its order stores reals, so that it is likely to wait for each in
+/// turn. The estimate knows nothing of that.
+bool hasRecurrence(const Block& body) {
+  bool has = false;
+  forEachStmt(body, [&](const Stmt& each) {
+    has |= each.kind == Stmt::Kind::For && !each.independent && !constantTrips(each) && !hasLoop(each.body) &&
+           std::ranges::any_of(accessesOf(each.body), [&](const Access& access) {
+             return access.written && access.ref->type.isReal() && dependsOn(access.ref, {each.variable});
+           });
+  });
+  return has;
+}
+
+/// Lanes call other functions of <math.h>, and do not fuse a product that is the same for all of them.
+bool roundsAlikeInLanes(const Stmt& loop) {
+  const Varying varying(loop.body, loop.variable);
+  bool isAlike = true;
+  forEachNode(loop.body, [&](const Expr& expr) {
+    const auto isCommonProduct = [&](const Expr& term) {
+      return term->is(Op::Mul, Op::Neg) && !varying(term);
+    };
+    isAlike &= (expr->kind != Kind::Math || infoOf(expr->op).lanes == InLanes::Builtin) &&
+               !(expr->type.isReal() && expr->is(Op::Add, Op::Sub, Op::Neg) && varying(expr) &&
+                 std::ranges::any_of(expr->operands, isCommonProduct));
+  });
+  return isAlike;
 }
 
 /// Makes the loop that sweeps memory in order the innermost of a rectangular nest.
@@ -238,20 +269,20 @@ class CpuScheduler {
     if (height > 1 && choices_.front().row == kernel_.sharedIndex()) schedule.grain = height;
     schedule.summary = fmt::format("Iterations over {} run in SIMD lanes{}.", fmt::join(names, " and "),
                                    height > 1 ? fmt::format(", {} rows at a time", height) : "");
-    if (std::ranges::any_of(choices_, &Choice::isDoubtful) && hasUnitStep() && !kernel_.steals()) {
+    if (std::ranges::any_of(choices_, &Choice::isDoubtful) && mayRace()) {
       isCautious_ = schedule.races = true;
       body_ = racing(kernel_, std::move(body_), tuned(written));
       schedule.summary += " The plain loops run instead where they turn out to be faster.";
     }
   }
 
-  bool hasUnitStep() const {
+  bool mayRace() const {
     bool has = false;
     forEachStmt(kernel_.body, [&](const Stmt& each) {
       has |= each.kind == Stmt::Kind::For && each.variable == kernel_.sharedIndex() &&
              constantOf(each.step) == 1;
     });
-    return has;
+    return has && !kernel_.steals();
   }
 
   /// A kernel with inner loops has another form for arrays that do not overlap.
@@ -277,8 +308,11 @@ class CpuScheduler {
   /// The loop in lanes, or the loop `around` it if the choice's shape has rows. Empty if that does not pay.
   Block inStrips(const Stmt& loop, const Stmt* around, double otherwise, Choice& choice) {
     Block vector = strips_.vectorOf(loop);
-    if (kLeastSpeedup * estimateCost(strips_.of(loop, vector)) >= otherwise) return {};
     choice.isDoubtful = isDoubtful(vector);
+    const bool isPromising = choice.isDoubtful && !kernel_.mayOverlap && isWorthCopying(loop.body) &&
+                             hasRecurrence(loop.body) && mayRace();
+    if ((isPromising ? kLeastPromise : kLeastSpeedup) * estimateCost(strips_.of(loop, vector)) >= otherwise)
+      return {};
     if (choice.isDoubtful && isCautious_) return {};
     StripShape& shape = choice.shape;
     const bool isSmall = isWorthCopying(vector) && !kernel_.mayOverlap;
@@ -293,6 +327,7 @@ class CpuScheduler {
       shape.vectors = 2;
     }
     shape.prefetches = true;
+    shape.hasPlainEdges = !hasLoop(vector) && isWorthCopying(vector) && roundsAlikeInLanes(loop);
     shape.mayRepeat = isSmall && isIdempotent(loop.body);
     // Which lane a sum's term joins must not depend on an address.
     const bool sumsReals = std::ranges::any_of(kernel_.withRole(Role::Reduction),

@@ -12,6 +12,9 @@ namespace xmp::ir {
 
 namespace {
 
+/// With so few, a masked vector takes longer than its iterations do one by one.
+constexpr long kMostPlainLanes = 4;
+
 /// Spells equal subscripts alike, so that the next compiler sees which loads are the same.
 Expr withPlainSubscripts(const Expr& expr) {
   if (expr->kind != Kind::Ref) return expr;
@@ -39,6 +42,17 @@ Stmt Strips::masked(const Stmt& loop, const Expr& from, const Expr& to) {
   Stmt edge = forLoop(first, from, to, lanes, std::move(body));
   const double expected = expectedTripsOf(loop);
   edge.expectedTrips = expected < 4 * kTypicalLanes && std::fmod(expected, kTypicalLanes) > 0 ? 1 : 0;
+  edge.unrolling = Stmt::Unrolling::None;
+  return edge;
+}
+
+Stmt Strips::plain(const Stmt& loop, const Expr& from, const Expr& to, const Expr& most) {
+  Variable* count = kernel_.add({loop.variable->name + "_edge", kIndex, Role::Index});
+  Block body{declare(loop.variable), assign(ref(loop.variable), from + ref(count))};
+  append(body, loop.body);
+  // The next compiler does not vectorise a loop that it knows to be so short.
+  Stmt edge = forLoop(count, index(0), least(to - from, most), index(1), std::move(body));
+  edge.expectedTrips = 1;
   edge.unrolling = Stmt::Unrolling::None;
   return edge;
 }
@@ -86,10 +100,15 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
   out.back().expectedTrips = std::floor(expectedTripsOf(loop) / kTypicalLanes) / shape.vectors;
   out.back().unrolling = Stmt::Unrolling::None;
 
+  const auto partial = [&](const Expr& from, const Expr& to) {
+    if (!shape.hasPlainEdges || shape.rows != nullptr) return masked(loop, from, to);
+    return ifThen(less(index(kMostPlainLanes), lanes), {masked(loop, from, to)},
+                  {plain(loop, from, to, size)});
+  };
   const auto edge = [&](const Expr& from, const Expr& to) {
-    if (!shape.mayRepeat) return masked(loop, from, to);
-    Stmt choice = ifThen(less(loop.to - loop.from, lanes), {masked(loop, from, to)},
-                         {overlapping(loop, vector, from, to)});
+    if (!shape.mayRepeat) return partial(from, to);
+    Stmt choice =
+        ifThen(less(loop.to - loop.from, lanes), {partial(from, to)}, {overlapping(loop, vector, from, to)});
     choice.expectedTrips = 0;
     return choice;
   };

@@ -14,6 +14,8 @@ struct StripShape {
   bool prefetches = false;
   bool mayRepeat =
       false;  ///< An iteration may run twice, so whole vectors that overlap the others do the edges.
+  /// An iteration rounds alike without lanes, so the edges of narrow vectors may run as written.
+  bool hasPlainEdges = false;
 };
 
 /// Makes whole loops run in SIMD lanes.
@@ -27,12 +29,13 @@ class Strips {
   /// A loop's body for `lanes` iterations at once.
   Block vectorOf(const Stmt& loop);
   /// An independent loop of unit step, given its vectorOf(); or the rows around it, if the shape has them.
-  /// What is left at the edges runs under a mask, so an iteration rounds alike wherever a share ends.
+  /// An iteration at the edges rounds as in a whole vector, so it does not matter where a share ends.
   Block of(const Stmt& loop, const Block& vector, const StripShape& shape = {});
   Block of(const Stmt& loop) { return of(loop, vectorOf(loop)); }
 
  private:
   Stmt overlapping(const Stmt& loop, const Block& vector, const Expr& from, const Expr& to);
+  Stmt plain(const Stmt& loop, const Expr& from, const Expr& to, const Expr& most);
   Stmt masked(const Stmt& loop, const Expr& from, const Expr& to);
 
   Kernel& kernel_;
