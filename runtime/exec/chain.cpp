@@ -187,7 +187,8 @@ bool Chain::add(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayW
 }
 
 void Chain::run() {
-  constexpr int kMostSkipped = 64;
+  constexpr int kMostSkipped = 64, kMostSkippedAfterWaste = 1 << 14;
+  constexpr double kLeastBusy = 0.4;
   if (held_.empty()) return;
   const std::lock_guard working(workers_.memory.gate);
   const WithoutTraps quiet;
@@ -197,13 +198,17 @@ void Chain::run() {
   fegetmode(&modes);
   fesetmode(&modes_);
   Patience& patience = patience_[launches.front().request.kernel];
-  patience = {0, launches.size() > 1 ? 0 : std::min((2 * patience.toSkip) + 1, kMostSkipped)};
-  runAll(launches, bytes);
+  // A loop along a diagonal or a column uses few of its footprint's bytes, and is done before its tiles are
+  // planned.
+  const bool wasBusy = runAll(launches, bytes) > kLeastBusy;
+  patience = {0, launches.size() == 1 ? std::min((2 * patience.toSkip) + 1, kMostSkipped)
+                 : wasBusy            ? 0
+                                      : std::min((8 * patience.toSkip) + 1, kMostSkippedAfterWaste)};
   fesetmode(&modes);
   workers_.noteResidency();
 }
 
-void Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
+double Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
   const double started = now();
   CpuPool& cpus = *workers_.cpus;
   const int threads = cpus.workers();
@@ -257,6 +262,7 @@ void Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
     workers_.calls.addOnCpus(workers_.calls.totalsOf(*launch.site), loops[number].count,
                              scale * seconds[number]);
   }
+  return 1 / (scale * threads);
 }
 
 }  // namespace xmp

@@ -44,7 +44,8 @@ class Chain {
   /// Whether the host is sure to acquire an object before it uses or ends it.
   bool isAcquired(Interval span, bool isWhole) const;
   bool isFull();
-  void runAll(const std::deque<KeptLaunch>& launches, Index bytes);
+  /// Returns the part of the workers' time that went to kernels.
+  double runAll(const std::deque<KeptLaunch>& launches, Index bytes);
 
   Workers& workers_;
   std::deque<KeptLaunch> held_;

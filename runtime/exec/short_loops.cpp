@@ -3,6 +3,7 @@
 #include "base/floating_point.h"
 #include "base/report/trace.h"
 #include "exec/workers.h"
+#include "plan/footprint_analysis.h"
 #include "plan/results.h"
 #include "plan/work.h"
 
@@ -11,6 +12,9 @@ namespace {
 
 /// Planning takes about a hundredth of this, for each CPU worker.
 constexpr double kLongSeconds = 100e-6;
+/// Threads that write to the same rows take cache lines from each other. If they need no longer than this,
+/// one alone may be faster.
+constexpr double kLongSecondsInSameRows = 1e-3;
 /// No device starts and ends a kernel in less.
 constexpr double kDeviceSeconds = 10e-6;
 /// Waking another thread, and handing it the data, costs about half of this.
@@ -79,6 +83,12 @@ bool touchesMayOverlap(const xmp_rt_launch& request, void* const* arguments) {
   });
 }
 
+bool halvesWriteSameRows(Residency& residency, const xmp_rt_launch& request, Index count) {
+  const FootprintAnalysis footprints(residency, request);
+  return request.kernel->cost_of != nullptr && writesMeet(footprints.shareOf({{0, count / 2}}).footprint,
+                                                          footprints.shareOf({{count / 2, count}}).footprint);
+}
+
 }  // namespace
 
 void ShortLoops::observe(const xmp_rt_site& site, const xmp_rt_launch& request) {
@@ -95,9 +105,15 @@ void ShortLoops::observe(const xmp_rt_site& site, const xmp_rt_launch& request) 
   if (!suits || all.count() == 0 || !workers_.calls.isIdle() || last.deviceRatio > 0)
     return void(paces_.erase(&kernel));
   const double work = workIn(request, all, Arguments(request, {{0, all.count()}}).get());
+  const int threads = workers_.cpus->workers();
+  const bool isInDoubt = threads > 1 && request.use_devices == 0 &&
+                         last.threadsSeconds < kLongSecondsInSameRows * threads &&
+                         halvesWriteSameRows(workers_.memory.residency, request, all.count());
   paces_[&kernel] = {last.threadsSeconds / work,
-                     request.use_devices != 0 ? kDeviceSeconds : kLongSeconds * workers_.cpus->workers(),
-                     kCallsPerPlan, &workers_.calls.totalsOf(site)};
+                     request.use_devices != 0 ? kDeviceSeconds
+                                              : (isInDoubt ? kLongSecondsInSameRows : kLongSeconds) * threads,
+                     kCallsPerPlan, &workers_.calls.totalsOf(site),
+                     isInDoubt ? &contests_[&kernel] : nullptr};
 }
 
 std::pair<double, double> ShortLoops::runOnThreads(const xmp_rt_launch& request, int threads) {
@@ -147,9 +163,13 @@ bool ShortLoops::run(const xmp_rt_launch& request) {
     return false;
 
   if (seconds >= 2 * kLeastShareSeconds && workers_.cpus->workers() > 1 && all.count() > 1) {
-    const auto threads = static_cast<int>(std::min<Index>(
-        {static_cast<Index>(seconds / kLeastShareSeconds), workers_.cpus->workers(), all.count()}));
+    const Contest::Form form = pace.contest != nullptr ? pace.contest->next() : Contest::Incumbent;
+    const auto threads = static_cast<int>(
+        std::min<Index>({static_cast<Index>(seconds / kLeastShareSeconds),
+                         form == Contest::Challenger ? 1 : workers_.cpus->workers(), all.count()}));
+    const double start = pace.contest != nullptr ? now() : 0;
     const auto [part, taken] = runOnThreads(request, threads);
+    if (pace.contest != nullptr) pace.contest->observe(form, work, now() - start);
     if (part > 0) pace.seconds = taken / (part * work);
     seconds = taken;
   } else {

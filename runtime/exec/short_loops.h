@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "balance/contest.h"
 #include "base/report/report.h"
 
 namespace xmp {
@@ -28,6 +29,8 @@ class ShortLoops {
     double mostSeconds = 0;  ///< Of a launch that needs no planning.
     int callsLeft = 0;       ///< Until one is planned again, which may find that devices have started.
     LoopTotals* totals = nullptr;
+    /// If the threads would write to the same rows: whether one thread is faster than all. Otherwise null.
+    Contest* contest = nullptr;
   };
 
   /// Returns the part of the work that the calling thread has done, and the seconds that that took.
@@ -35,6 +38,7 @@ class ShortLoops {
 
   Workers& workers_;
   std::unordered_map<const xmp_rt_kernel*, Pace> paces_;
+  std::unordered_map<const xmp_rt_kernel*, Contest> contests_;
   std::vector<std::max_align_t> records_;
 };
 
