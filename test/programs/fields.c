@@ -45,6 +45,23 @@ static void step(double *state, double *flux) {
       for (i = 0; i < nx; i++) state[AT(f, k, i)] += flux[f * nz * nx + k * nx + i] / 8;
 }
 
+/* A GPU's threads each take several rows of a deep nest, and wrap subscripts of 64 bits without dividing. */
+static void print_deep_nests(int n, long period) {
+  unsigned long sum = 0;
+#pragma xmp device loop map_threads(l:1) reduction(+:sum)
+  for (int i = 2; i < n; i++)
+    for (unsigned j = 1; j < n + 3u; j += 2)
+      for (short k = -3; k < n; k++)
+        for (int l = 0; l < 2; l++) sum += (unsigned long)(i * 1009 + j) * (j * 31 + k) * (k + l + 5);
+#pragma xmp device loop map_threads(k:1) reduction(+:sum)
+  for (long i = -40; i < 5 * n; i++)
+    for (long j = 0; j < n + 9; j++)
+      for (long k = 0; k < 2; k++)
+        sum += (i + j) % period * 7 + (j - k) % -period * (i + 3) + (unsigned long)(i + 1) % (unsigned long)period * j +
+               (((size_t)j + k) % period) * (((i - 2) % period + period) % period);
+  printf("deep nests %lu\n", sum);
+}
+
 int main(void) {
   const int all = FIELDS * (nz + 2 * HALO) * (nx + 2 * HALO);
   double *state = malloc(all * sizeof *state), *flux = calloc(FIELDS * nz * nx, sizeof *flux), sum = 0;
@@ -105,6 +122,7 @@ int main(void) {
     }
   print("rows", rows[0], FIELDS * 90);
   print_indices();
+  print_deep_nests(31, 17);
   free(state);
   free(flux);
   return 0;

@@ -56,11 +56,48 @@ Stmt overBunch(Kernel& kernel, const Stmt& loop, const Expr& first, long count, 
   return ifThen(less(first + (index(count - 1) * distance), loop.to), {whole}, {rest});
 }
 
+/// A thread seldom has many rounds, and nvcc would spend registers and a division on unrolling them.
 Stmt strideOver(Kernel& kernel, Variable* number, Builtin start, Builtin threads, const Expr& count,
                 Block body) {
   Stmt loop = forLoop(number, builtin(kernel, start), count, builtin(kernel, threads), std::move(body));
   loop.unrolling = Stmt::Unrolling::None;
   return loop;
+}
+
+/// Runs `body` for a thread's share of the `count` iterations of the loops. If they `areNarrow`, each has
+/// fewer than 2^32.
+Block overRows(Kernel& kernel, const std::vector<Stmt*>& loops, bool areNarrow, const Expr& count,
+               Block body) {
+  Variable* row = kernel.add({"row", kIndex, Role::Index});
+  Digits digits;
+  if (loops.size() == 1) {
+    setIndices(loops, ref(row), digits.indices);
+  } else {
+    digits = digitsOf(kernel, loops, {areNarrow ? Scalar::U32 : Scalar::U64}, builtin(kernel, Builtin::Down),
+                      builtin(kernel, Builtin::DownThreads));
+  }
+  append(digits.indices, std::move(body));
+  append(digits.indices, std::move(digits.advance));
+  digits.start.push_back(
+      strideOver(kernel, row, Builtin::Down, Builtin::DownThreads, count, std::move(digits.indices)));
+  return std::move(digits.start);
+}
+
+/// A GPU divides 64 bits in a long subroutine, but a remainder such as `(i + 1) % n` mostly needs at most a
+/// subtraction.
+Expr withQuickWrap(const Expr& expr) {
+  if (expr->op != Op::Rem || expr->type.bytes() != 8 || constantOf(expr->operands[1])) return expr;
+  const Expr& number = expr->operands[0];
+  const Expr& period = expr->operands[1];
+  const Expr& sum = number->kind == Kind::Cast ? number->operands[0] : number;
+  // Each copy of a wrap within a wrap would be copied again.
+  const bool isNested = anyNode(number, [](const Node& node) { return node.kind == Kind::Select; });
+  if (!sum->is(Op::Add, Op::Sub) || isNested || !isInvariant(period)) return expr;
+  Expr isNear = binary(Op::Lt, binary(Op::Shr, number, constant(expr->type, 1)), period);
+  if (expr->type.isSigned())
+    isNear = binary(Op::And, binary(Op::Ge, number, constant(expr->type, 0)), isNear);
+  return select(isNear, select(binary(Op::Lt, number, period), number, binary(Op::Sub, number, period)),
+                expr);
 }
 
 }  // namespace
@@ -72,7 +109,7 @@ bool needsSmallGroups(const Block& body) {
 }
 
 GpuSchedule inGpuGrid(Kernel& kernel, std::vector<Stmt*> loops) {
-  const Block inner = loops.back()->body;
+  Block inner = loops.back()->body;
   const auto best = mostContiguous(loops);
   Stmt& across = **best;
   loops.erase(best);
@@ -90,6 +127,7 @@ GpuSchedule inGpuGrid(Kernel& kernel, std::vector<Stmt*> loops) {
     schedule.summary += fmt::format(", {} {} each", bunch, loops.empty() ? "iterations" : "rows");
   schedule.summary += ".";
   schedule.leastGroups = 0;
+  rewrite(inner, withQuickWrap);
 
   Variable* column = kernel.add({"column", kIndex, Role::Index});
   Block perColumn;
@@ -107,6 +145,8 @@ GpuSchedule inGpuGrid(Kernel& kernel, std::vector<Stmt*> loops) {
                           ? constantOf(across.from).value_or(0) & (kWarpThreads - 1)
                           : 0;
     setIndex(across, across.from + ((ref(column) - index(skew)) * across.step), perColumn);
+    const bool areNarrow =
+        std::ranges::all_of(loops, [](const Stmt* loop) { return loop->variable->type.bytes() <= 4; });
     Block perRow = inner;
     Stmt bunches;
     if (bunch > 1) {
@@ -116,14 +156,8 @@ GpuSchedule inGpuGrid(Kernel& kernel, std::vector<Stmt*> loops) {
       perRow = {overBunch(kernel, rows, ref(bunches.variable), bunch, rows.step, inner)};
       loops.back() = &bunches;
     }
-    if (!loops.empty()) {
-      Variable* row = kernel.add({"row", kIndex, Role::Index});
-      Block indices;
-      schedule.down = setIndices(loops, ref(row), indices);
-      append(indices, std::move(perRow));
-      perRow = {
-          strideOver(kernel, row, Builtin::Down, Builtin::DownThreads, schedule.down, std::move(indices))};
-    }
+    for (const Stmt* loop : loops) schedule.down = schedule.down * trips(*loop);
+    if (!loops.empty()) perRow = overRows(kernel, loops, areNarrow, schedule.down, std::move(perRow));
     append(perColumn, std::move(perRow));
     if (skew != 0) perColumn = {ifThen(less(index(skew - 1), ref(column)), std::move(perColumn))};
     schedule.across = schedule.across + index(skew);

@@ -30,6 +30,38 @@ Expr setIndices(std::span<Stmt* const> loops, const Expr& number, Block& out) {
   return count;
 }
 
+Digits digitsOf(Kernel& kernel, std::span<Stmt* const> loops, Type type, const Expr& first,
+                const Expr& stride) {
+  constexpr Type kNarrow{Scalar::U32};
+  Digits digits;
+  Expr restOfFirst = cast(kNarrow, first);
+  Expr restOfStride = cast(kNarrow, stride);
+  Expr carry = constant(type, 0);
+  for (const Stmt* loop : std::views::reverse(loops)) {
+    const std::string& name = loop->variable->name;
+    const bool isOutermost = loop == loops.front();
+    const Expr base = cast(kNarrow, most(least(trips(*loop), index(1L << 31)), index(1)));
+    const auto takeDigit = [&](Expr& rest, const char* suffix) {
+      const Expr digit = isOutermost ? rest : binary(Op::Rem, rest, base);
+      rest = binary(Op::Div, rest, base);
+      return define(kernel, digits.start, name + suffix, cast(type, digit));
+    };
+    const Expr digit = takeDigit(restOfFirst, "_number");
+    const Expr step = binary(Op::Add, takeDigit(restOfStride, "_stride"), carry);
+    setIndex(*loop, loop->from + (digit * loop->step), digits.indices);
+    Expr next = binary(Op::Add, digit, step);
+    if (!isOutermost) {
+      // The sum may wrap, so it is not what is compared.
+      const Expr count = cast(type, trips(*loop));
+      carry = define(kernel, digits.advance, name + "_carry",
+                     cast(type, binary(Op::Ge, digit, binary(Op::Sub, count, step))));
+      next = binary(Op::Sub, next, binary(Op::Mul, carry, count));
+    }
+    digits.advance.push_back(assign(digit, next));
+  }
+  return digits;
+}
+
 Stmt within(const Stmt& loop, const Expr& value, Block body) {
   Block inside;
   setIndex(loop, value, inside);

@@ -67,10 +67,11 @@ class GroupReducer {
 
   /// Over the earlier groups that this group gathers, from its `first` on, `step` at a time.
   Stmt overEarlier(const Expr& first, const Expr& step, const std::function<Stmt(const Expr&)>& make) {
-    Variable* other = kernel_.add({"other", kIndex, Role::Index});
+    // There are few, and nvcc divides in the index's width to unroll the loop.
+    Variable* other = kernel_.add({"other", kInt, Role::Index});
     const Expr groups = builtin(kernel_, Builtin::Groups);
     return forLoop(other, builtin(kernel_, Builtin::Group) + (first * groups),
-                   builtin(kernel_, Builtin::EarlierGroups), step * groups, {make(ref(other))});
+                   cast(kInt, builtin(kernel_, Builtin::EarlierGroups)), step * groups, {make(ref(other))});
   }
 
   void addAtomically(const Variable& reduction, Variable* partial) {

@@ -78,7 +78,7 @@ std::optional<GpuSchedule> withCommonOperands(Kernel& kernel, const std::vector<
   const std::string summary =
       fmt::format("Threads run across '{}'; {} staged in shared memory.", nest.back()->variable->name,
                   operands.size() == 1 ? "1 operand is" : fmt::format("{} operands are", operands.size()));
-  return GpuSchedule{{std::move(all), summary}, count, index(1), kThreadsOfSweep, kThreadsOfSweep};
+  return GpuSchedule{{std::move(all), summary}, count, index(1), kThreadsOfSweep, kThreadsOfSweep, 0};
 }
 
 }  // namespace xmp::ir
