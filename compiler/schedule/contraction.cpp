@@ -124,20 +124,24 @@ Expr Contraction::sourceOf(const Expr& operand) const {
   return found;
 }
 
-std::optional<Sweep> findSweep(Kernel& kernel, const Block& body, const Variables& indices) {
-  const auto heaviest =
-      std::ranges::max_element(body, {}, [](const Stmt& each) { return estimateCost(only(each)); });
-  if (heaviest == body.end() || !isShared(*heaviest, indices) || escapes(heaviest->body)) return std::nullopt;
-  Sweep sweep{
-      {body.begin(), heaviest}, collapsed(kernel, *heaviest, indices), {heaviest + 1, body.end()}, {}};
-  if (isShort(sweep.loop)) return std::nullopt;
+Sweep sweepAt(const Block& body, Block::const_iterator loop) {
+  Sweep sweep{{body.begin(), loop}, *loop, {loop + 1, body.end()}, {}};
   std::erase_if(sweep.before, [&](const Stmt& each) {
     const bool isKept = each.kind == Stmt::Kind::Declare &&
-                        (mentions(sweep.loop.body, each.variable) || mentions(sweep.after, each.variable));
+                        (mentions(only(sweep.loop), each.variable) || mentions(sweep.after, each.variable));
     if (isKept) sweep.kept.push_back(each.variable);
     return isKept;
   });
   return sweep;
+}
+
+std::optional<Sweep> findSweep(Kernel& kernel, const Block& body, const Variables& indices) {
+  const auto heaviest =
+      std::ranges::max_element(body, {}, [](const Stmt& each) { return estimateCost(only(each)); });
+  if (heaviest == body.end() || !isShared(*heaviest, indices) || escapes(heaviest->body)) return std::nullopt;
+  Sweep sweep = sweepAt(body, heaviest);
+  sweep.loop = collapsed(kernel, std::move(sweep.loop), indices);
+  return isShort(sweep.loop) ? std::nullopt : std::optional(std::move(sweep));
 }
 
 std::vector<Expr> operandsOf(const Sweep& sweep, const Block& body) {

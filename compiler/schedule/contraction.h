@@ -7,12 +7,15 @@ namespace xmp::ir {
 /// A loop's body, split around the inner loop that does most of its work.
 struct Sweep {
   Block before;
-  Stmt loop;  ///< Of unit step. All iterations share its bounds. It may stand for several nested ones.
+  Stmt loop;  ///< Of unit step. It may stand for several nested ones.
   Block after;
   std::vector<Variable*> kept;  ///< What `before` declares, and no longer does, for the other two parts.
 };
 
-/// `indices` are those whose iterations must share the bounds.
+/// The body split around any one of its loops.
+Sweep sweepAt(const Block& body, Block::const_iterator loop);
+
+/// One whose bounds all the iterations of `indices` share.
 std::optional<Sweep> findSweep(Kernel& kernel, const Block& body, const Variables& indices);
 
 /// The reads that each iteration of a sweep makes whatever the kept variables hold, of arrays that `body`

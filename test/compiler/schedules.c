@@ -77,6 +77,16 @@ void f(double *total) {
     y[i] = near;
   }
 
+// GPU: Threads run across 'i'; their rows of 1 array pass through shared memory.
+#pragma xmp device loop
+  for (int i = 0; i < N; i++)
+    for (int j = 0; j < N; j++) y[i] += m[i][j] * x[j];
+
+// GPU: x_[{{.*}} >> 1L < period_ ? {{.*}} - period_ : (i_ + 1L) % period_];
+  long period = next[0];
+#pragma xmp device loop
+  for (long i = 0; i < period; i++) y[i] = x[(i + 1) % period];
+
 // CUDA: __shared__ __align__(16) int bins_[8L];
 // OPENCL: __local int bins_[8L];
 // GPU: update_shared_SUM_int(&bins_[

@@ -6,6 +6,7 @@
 #include "schedule/gpu/contraction.h"
 #include "schedule/gpu/grid.h"
 #include "schedule/gpu/reductions.h"
+#include "schedule/gpu/rows.h"
 #include "schedule/gpu/sweep.h"
 
 namespace xmp::ir {
@@ -31,8 +32,11 @@ GpuSchedule inTilesOrGrid(Kernel& kernel) {
   std::vector<Stmt*> nest = nestOf(body);
   nest.erase(std::ranges::find_if_not(nest, [](const Stmt* loop) { return hasInvariantBounds(*loop); }),
              nest.end());
+  // A launch of no iterations has no arrays, so what stands around the shared loop must not run either.
+  if (Stmt& outermost = *nest.front(); std::ranges::count(nest, kernel.sharedIndex(), &Stmt::variable) == 0)
+    outermost.to = select(less(ref(kernel.first), ref(kernel.end)), outermost.to, outermost.from);
   if (!kernel.mayOverlap && kernel.groupShape.empty() && !needsSmallGroups(body))
-    for (const auto staging : {inGpuTiles, withCommonOperands})
+    for (const auto staging : {inGpuTiles, withRowsStaged, withCommonOperands})
       if (std::optional<GpuSchedule> staged = staging(kernel, nest)) return std::move(*staged);
   return inGpuGrid(kernel, nest);
 }
