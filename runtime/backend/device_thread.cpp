@@ -127,10 +127,32 @@ bool DeviceThread::mayStart(const Job& job) const {
   constexpr size_t kMostRunning = 16;
   if (streams_[static_cast<int>(job.task.stream)].running.size() == kMostRunning) return false;
   if (worker_ && std::holds_alternative<KernelCall>(job.task.command) && worker_->isFull()) return false;
+  return isReleased(job);
+}
+
+bool DeviceThread::isReleased(const Job& job) const {
   return std::ranges::all_of(job.task.after, [&](Event event) {
     return progress_.isDone(event) ||
            (event.streamIndex() == job.event.streamIndex() && event.stream != Stream::Housekeeping);
   });
+}
+
+std::string DeviceThread::startCommands(Job& job) {
+  if (replays_.follows(job)) return "";
+  // So kernels are replayed only while this thread or the device is behind the host, and none is held back.
+  const std::deque<Job>& waiting = jobsOf(job.task.stream).waiting;
+  if (waiting.size() + 1 < Replays::kLength) return commands_->start(job);
+  std::array<const Job*, Replays::kLength> run{};
+  std::array<const KernelCall*, Replays::kLength> calls{};
+  for (size_t place = 0; place < run.size(); ++place) {
+    run[place] = place == 0 ? &job : &waiting[place - 1];
+    if (!replays_.suits(*run[place]) || !isReleased(*run[place])) return commands_->start(job);
+    calls[place] = &std::get<KernelCall>(run[place]->task.command);
+  }
+  const std::optional<std::string> error = driver_->replay(calls);
+  if (!error) return commands_->start(job);
+  replays_.add(run);
+  return error->empty() ? driver_->mark(job.task.stream) : *error;
 }
 
 bool DeviceThread::startOne() {
@@ -144,7 +166,7 @@ bool DeviceThread::startOne() {
   chosen->waiting.pop_front();
   const auto start = [this, &job] {
     job.start = now();
-    if (const std::string error = commands_->start(job); !error.empty()) failWith(error, job);
+    if (const std::string error = startCommands(job); !error.empty()) failWith(error, job);
     // A CPU's driver may have run it already, and StarPU takes a while to return.
     if (device_.isCpu) finishEnded(jobsOf(job.task.stream));
   };
@@ -157,7 +179,7 @@ bool DeviceThread::finishEnded(Jobs& jobs) {
   const size_t before = jobs.running.size();
   for (; !jobs.running.empty(); jobs.running.pop_front()) {
     Job& job = jobs.running.front();
-    if (job.task.stream != Stream::Housekeeping) {
+    if (job.task.stream != Stream::Housekeeping && !replays_.follows(job)) {
       const std::optional<std::string> outcome = driver_->passMark(job.task.stream);
       if (!outcome) break;
       if (!outcome->empty()) failWith(*outcome, job);
@@ -180,8 +202,11 @@ bool DeviceThread::finishEnded() {
 
 void DeviceThread::finish(Job& job) {
   commands_->finish(job);
-  const double end = now();
-  account(job, std::max(job.start, std::exchange(jobsOf(job.task.stream).lastEnd, end)), end);
+  double& lastEnd = jobsOf(job.task.stream).lastEnd;
+  Replays::Span taken{std::max(job.start, lastEnd), now()};
+  if (!replays_.follows(job)) lastEnd = taken.end;
+  if (std::holds_alternative<KernelCall>(job.task.command)) taken = replays_.finish(job, taken);
+  account(job, taken.start, taken.end);
   progress_.finish(job.event);
   endedTasks_.push_back(std::move(job.task));
 }

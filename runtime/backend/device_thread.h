@@ -5,6 +5,7 @@
 
 #include "backend/commands.h"
 #include "backend/progress.h"
+#include "backend/replays.h"
 #include "backend/starpu/worker.h"
 
 namespace xmp {
@@ -49,6 +50,10 @@ class DeviceThread {
   bool finishEnded(Jobs& jobs);
 
   bool mayStart(const Job& job) const;
+  /// Whether all that a job follows has ended, or lies before it in its stream.
+  bool isReleased(const Job& job) const;
+  /// Returns why it failed, or nothing. It may start the kernels that wait next too.
+  std::string startCommands(Job& job);
   void finish(Job& job);
   void account(const Job& job, double start, double end);
   bool isIdle() const;
@@ -77,6 +82,7 @@ class DeviceThread {
   std::unique_ptr<Driver> driver_;
   std::optional<Commands> commands_;
   std::optional<StarPuWorker> worker_;
+  Replays replays_;
   std::array<Jobs, kStreams> streams_;
   std::vector<Job> takenJobs_;
   std::vector<Task> endedTasks_;

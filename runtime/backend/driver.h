@@ -27,6 +27,11 @@ class Driver {
   // These start a command in a stream, and need not wait for it.
 
   virtual std::string launch(const KernelCall& call) = 0;
+  /// Starts all of a run of kernels, in order, with one command. Absent if it starts none, as where it has
+  /// seldom met that run with those arguments.
+  virtual std::optional<std::string> replay(std::span<const KernelCall* const> /*run*/) {
+    return std::nullopt;
+  }
   virtual std::string transfer(Stream stream, const Transfer& transfer) = 0;
   virtual std::string copy(Stream stream, std::span<const BlockCopy> blocks) = 0;
   /// `peer` is the other device's number among those of its kind.

@@ -6,6 +6,10 @@
 #include "backend/discovery.h"
 #include "base/messages.h"
 
+#ifdef STARPU_USE_CUDA
+#include "backend/cuda/launches.h"
+#endif
+
 namespace xmp {
 
 #ifdef STARPU_USE_CUDA
@@ -33,20 +37,15 @@ class CudaDriver : public Driver {
   }
 
   std::string launch(const KernelCall& call) override {
-    std::vector<uintptr_t> pointers;
-    for (const auto& [buffer, offset] : call.pointers) pointers.push_back(buffer + offset);
-    std::vector<const void*> arguments;
-    for (const std::string& value : call.values) arguments.push_back(value.data());
-    for (const uintptr_t& pointer : pointers) arguments.push_back(&pointer);
-    arguments.insert(arguments.end(), {&call.indices.begin, &call.indices.end, &call.earlier});
-    const uintptr_t domains = call.domains.buffer + call.domains.offset;
-    const uintptr_t pool = call.mappedPool != nullptr ? reinterpret_cast<uintptr_t>(call.mappedPool)
-                                                      : call.pool.buffer + call.pool.offset;
-    if (call.kernel->task_words != 0) arguments.insert(arguments.end(), {&domains, &pool});
-    const auto& [threads, groups] = call.grid;
-    return errorOf(cudaLaunchKernel(call.kernel->cuda[kCudaFunction], dim3(groups[0], groups[1]),
-                                    dim3(threads[0], threads[1]), const_cast<void**>(arguments.data()), 0,
-                                    queueOf(Stream::Kernels).stream));
+    const Queue& queue = queueOf(Stream::Kernels);
+    if (queue.marks.empty()) graphs_.trim();
+    return errorOf(CudaLaunch(call).start(queue.stream));
+  }
+
+  std::optional<std::string> replay(std::span<const KernelCall* const> run) override {
+    cudaGraphExec_t graph = graphs_.of(run);
+    if (graph == nullptr) return std::nullopt;
+    return errorOf(cudaGraphLaunch(graph, queueOf(Stream::Kernels).stream));
   }
 
   std::string transfer(Stream stream, const Transfer& transfer) override {
@@ -170,6 +169,7 @@ class CudaDriver : public Driver {
   std::array<Queue, kStreams> queues_;
   std::vector<cudaEvent_t> spareEvents_;
   std::set<Index> pinned_;
+  CudaGraphs graphs_;
 };
 
 Device describeGpu(int index, const cudaDeviceProp& properties, int count) {

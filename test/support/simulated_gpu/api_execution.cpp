@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "call.h"
-#include "grid.h"
 #include "kernels.h"
+#include "launches.h"
 
 using namespace simulated_gpu;
 
@@ -24,24 +24,30 @@ bool fits(dim3 shape, const int (&most)[3]) {
 
 }  // namespace
 
+Launch simulated_gpu::checkedLaunch(const cudaKernelNodeParams& parameters) {
+  const auto& [func, gridDim, blockDim, sharedMem, args, extra] = parameters;
+  const Kernel kernel = kernelAt(func);
+  const cudaDeviceProp gpu = Machine::get().properties(currentDevice);
+  const long mostThreads =
+      kernel.mostThreads != 0 ? std::min(kernel.mostThreads, gpu.maxThreadsPerBlock) : gpu.maxThreadsPerBlock;
+  if (!fits(gridDim, gpu.maxGridSize) || !fits(blockDim, gpu.maxThreadsDim) ||
+      long{blockDim.x} * blockDim.y * blockDim.z > mostThreads)
+    refuse(cudaErrorInvalidConfiguration,
+           fmt::format("{} cannot run as {}x{}x{} blocks of {}x{}x{} threads", kernel.name, gridDim.x,
+                       gridDim.y, gridDim.z, blockDim.x, blockDim.y, blockDim.z));
+  if (sharedMem != 0) refuse(cudaErrorNotSupported, "dynamic shared memory is not simulated");
+  return {kernel.name, kernel.bind(kernel.function, args), gridDim, blockDim, currentDevice};
+}
+
 cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args, size_t sharedMem,
                              cudaStream_t stream) {
   return call([&] {
-    const Kernel kernel = kernelAt(func);
-    const cudaDeviceProp gpu = Machine::get().properties(currentDevice);
-    const long mostThreads = kernel.mostThreads != 0 ? std::min(kernel.mostThreads, gpu.maxThreadsPerBlock)
-                                                     : gpu.maxThreadsPerBlock;
-    if (!fits(gridDim, gpu.maxGridSize) || !fits(blockDim, gpu.maxThreadsDim) ||
-        long{blockDim.x} * blockDim.y * blockDim.z > mostThreads)
-      refuse(cudaErrorInvalidConfiguration,
-             fmt::format("{} cannot run as {}x{}x{} blocks of {}x{}x{} threads", kernel.name, gridDim.x,
-                         gridDim.y, gridDim.z, blockDim.x, blockDim.y, blockDim.z));
-    if (sharedMem != 0) refuse(cudaErrorNotSupported, "dynamic shared memory is not simulated");
+    const Launch launch = checkedLaunch(
+        {const_cast<void*>(func), gridDim, blockDim, static_cast<unsigned>(sharedMem), args, nullptr});
     if (streamOf(stream).device() != currentDevice)
       refuse(cudaErrorInvalidResourceHandle, "a launch is given another device's stream");
     ++Machine::get().launches;
-    streamOf(stream).enqueue([launch = Launch{kernel.name, kernel.bind(kernel.function, args), gridDim,
-                                              blockDim, currentDevice}] { runGrid(launch); });
+    streamOf(stream).enqueue([launch] { runGrid(launch); });
   });
 }
 

@@ -54,6 +54,7 @@ void Machine::printSummary() const {
                "simulated GPU: launches %zu, blocking calls %zu, bytes to and from the host %zu, between "
                "GPUs %zu, held %zu\n",
                launches.load(), blockingCalls.load(), hostBytes.load(), peerBytes.load(), peak);
+  if (graphKernels > 0) std::fprintf(stderr, "kernels in CUDA graphs: %zu\n", graphKernels.load());
 }
 
 Machine& Machine::get() {

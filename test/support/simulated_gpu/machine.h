@@ -43,7 +43,7 @@ class Machine {
   size_t memoryBytes;
   bool hasPeerLinks;
   /// For the summary. A call blocks if it synchronises, frees device memory, or copies to pageable memory.
-  std::atomic<size_t> launches = 0, blockingCalls = 0, hostBytes = 0, peerBytes = 0;
+  std::atomic<size_t> launches = 0, graphKernels = 0, blockingCalls = 0, hostBytes = 0, peerBytes = 0;
 
  private:
   Machine();
