@@ -1,4 +1,4 @@
-"""What it costs that the runtime watches pages and blocks."""
+"""What it costs that the runtime watches pages and blocks, and follows pointers."""
 
 from __future__ import annotations
 
@@ -26,3 +26,9 @@ def measure(setup: Setup) -> None:
     serial = compiled(Path("gcc"), source, setup.scratch / "allocations-serial")
     cost = ratio(setup, ([setup.compiled(source, "allocations")], mix("cpu")), ([serial], {}))
     print(f"- With no device, a loop of `malloc` and `free` takes {cost:.2f} times as long as in the serial build.")
+    tree = setup.compiled(PROGRAMS / "tree.c", "tree")
+    first, later = (ratio(setup, ([tree, loop], device), ([tree], device)) for loop in ("0", "4"))
+    print(
+        f"- The first loop over a tree of a million nodes walks it and sends it, in {first:.1f} times as long as the "
+        f"host took to build it. Each later one checks that it is unchanged, in {later:.2f} of that time."
+    )

@@ -126,3 +126,17 @@ void g(void) {
       w[row][j] = dot;
     }
 }
+
+void h(int n, int j) {
+// The sum's element is not among those that it reads, so it waits in lanes.
+// CPU: Iterations over 'below' run in SIMD lanes
+// CPU: transpose<W>
+#pragma xmp device loop
+  for (int below = j + 1; below < n; below++)
+    for (int k = 0; k < j; k++) m[below][j] -= m[below][k] * m[j][k];
+// Reals wait long enough for each other that lanes may pay.
+// CPU: Iterations over 'line' run in SIMD lanes. The plain loops run instead
+#pragma xmp device loop
+  for (int line = 0; line < n; line++)
+    for (int k = 1; k < n; k++) m[line][k] = 0.5 * m[line][k - 1] + w[line][k];
+}

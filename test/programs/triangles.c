@@ -80,6 +80,18 @@ static void relax(unsigned *flat, int n, int k, int distance) {
   show("pivot", k);
 }
 
+/* An element stays in a register only if the loop reads it under no other name. */
+static void factorise(int n) {
+  for (int j = 1; j < n; j += 13) {
+#pragma xmp device loop
+    for (int i = j + 1; i < n; i++) {
+      for (int k = 0; k < j; k++) c[i][j] -= c[i][k] * c[j][k];
+      for (int k = 0; k <= j; k++) c[i][j - 1] += c[i][k] * 3;
+    }
+  }
+  show("factors", n);
+}
+
 static unsigned weight(unsigned key) {
   static const unsigned table[3][7] = {{5, 1, 4}, {[3] = 9, 2}, {7, 7, 8, 1, 3, 6, -2}};
   return table[key % 3][key % 7];
@@ -104,5 +116,6 @@ int main(void) {
   for (int each = 0; each < 5; each++) columns(sizes[each][0], sizes[each][1]);
   for (int k = 0; k < 100; k += 11) relax(&c[0][0], 90, k, k - 44);
   for (int n = 2; n < 64; n += 6) smooth(n);
+  factorise(200);
   return 0;
 }

@@ -20,6 +20,13 @@ int main(void) {
   unsigned hash = 0;
   for (int call = 0; call < 3000; call++)
     hash = hash * 31 + add(a, call % 5 == 4 ? a : b, call % 64, call % 100 == 99 ? 4000 : call % 7 == 0 ? 400 : 20);
+  // Threads that share rows compete with one thread alone.
+  for (int call = 0; call < 200; call++) {
+#pragma xmp device loop
+    for (int j = call; j < 400; j++)
+      for (int i = 1; i < 300; i++) b[i * 400 + j] += b[(i - 1) * 400 + j] * 3 + call;
+    hash = hash * 31 + b[299 * 400 + 2 * call];
+  }
   printf("%u\n", hash);
   return 0;
 }
