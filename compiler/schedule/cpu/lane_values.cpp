@@ -135,6 +135,11 @@ Expr LaneValues::firstElement(const Expr& reference, const Expr& mask) const {
   return withOperands(reference, std::move(subscripts));
 }
 
+/// Lanes divide 32 bits as doubles, which does not trap.
+bool LaneValues::hasCommonDivisor(const Node& division) const {
+  return division.type.bytes() <= 4 && varying(division.operands[0]) && isInvariant(division.operands[1]);
+}
+
 bool LaneValues::isHarmless(const Expr& expr) const {
   if (!expr) return true;
   if (expr->kind == Kind::Ref && expr->variable->role != Role::Value && !isWide(expr) &&
@@ -143,7 +148,8 @@ bool LaneValues::isHarmless(const Expr& expr) const {
        })))
     return false;
   if (expr->kind == Kind::Ref && expr->variable->role == Role::Value && !expr->operands.empty()) return false;
-  if (isDivision(*expr) || (expr->kind == Kind::Math && infoOf(expr->op).lanes != InLanes::Builtin))
+  if ((isDivision(*expr) && !hasCommonDivisor(*expr)) ||
+      (expr->kind == Kind::Math && infoOf(expr->op).lanes != InLanes::Builtin))
     return false;
   return std::ranges::all_of(expr->operands, [&](const Expr& operand) { return isHarmless(operand); });
 }
@@ -180,9 +186,14 @@ Expr LaneValues::operation(const Expr& expr, const Expr& mask, Block& out) {
   const auto tamed = [&](const Expr& operand) {
     return mask ? select(mask, operand, splat(constant(expr->type, 1))) : operand;
   };
-  if (isDivision(*expr))
-    return intrinsic(expr->op == Op::Div ? Op::LaneQuotient : Op::LaneRemainder, type,
-                     {lanes[0], tamed(lanes[1])});
+  if (isDivision(*expr)) {
+    // With no mask in it, the next compiler sees that a quotient is the same in all branches.
+    const Expr& divisor = expr->operands[1];
+    const Expr safe = hasCommonDivisor(*expr)
+                          ? splat(select(cast(kTruth, divisor), divisor, constant(divisor->type, 1)))
+                          : tamed(lanes[1]);
+    return intrinsic(expr->op == Op::Div ? Op::LaneQuotient : Op::LaneRemainder, type, {lanes[0], safe});
+  }
   if (expr->is(Op::Least, Op::Most)) {
     for (Expr& operand : lanes) operand = define(kernel_, out, "operand", operand);
     return select(make({Kind::Binary, kTruth.lanes(), expr->op == Op::Least ? Op::Lt : Op::Gt, lanes}),

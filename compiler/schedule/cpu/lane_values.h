@@ -29,6 +29,7 @@ class LaneValues {
 
  private:
   bool isWholeVariable(const Expr& reference) const;
+  bool hasCommonDivisor(const Node& division) const;
   bool isWide(const Expr& reference) const;
   Expr firstElement(const Expr& reference, const Expr& mask) const;
   bool isScattered(const Expr& expr) const;

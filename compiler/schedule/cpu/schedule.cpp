@@ -27,6 +27,8 @@ constexpr double kLeastSpeedup = 1.3;
 constexpr double kLeastPromise = 0.4;
 /// A lighter body runs two vectors at a time, or counting and prefetching would show.
 constexpr double kMostPairedCost = 24;
+/// The next compiler turns a shorter loop in lanes into straight code, if its edges are constants.
+constexpr long kLeastLongLoop = 16;
 /// A stencil's rows run this many at a time, if neighbouring ones have enough reads in common.
 constexpr int kStencilRows = 4;
 constexpr long kFewestSharedReads = 8;
@@ -317,22 +319,24 @@ class CpuScheduler {
     StripShape& shape = choice.shape;
     const bool isSmall = isWorthCopying(vector) && !kernel_.mayOverlap;
     const long carried = carriedValues(loop.body);
-    if (isSmall && hasStencilRows(loop, around)) {
+    const bool isShort = constantTrips(loop).value_or(kLeastLongLoop) < kLeastLongLoop;
+    if (isSmall && !isShort && hasStencilRows(loop, around)) {
       shape = {1, around, kStencilRows};
       choice.row = around->variable;
       unrollInnerLoops(vector);
     } else if (isSmall && (carried == 1 || carried == 2)) {
       shape.vectors = static_cast<int>(4 / carried);
-    } else if (!hasLoop(vector) && estimateCost(vector) <= kMostPairedCost && isPreferredForm()) {
+    } else if (!isShort && !hasLoop(vector) && estimateCost(vector) <= kMostPairedCost && isPreferredForm()) {
       shape.vectors = 2;
     }
-    shape.prefetches = true;
+    shape.prefetches = !isShort;
     shape.hasPlainEdges = !hasLoop(vector) && isWorthCopying(vector) && roundsAlikeInLanes(loop);
-    shape.mayRepeat = isSmall && isIdempotent(loop.body);
+    shape.mayRepeat = isSmall && !isShort && isIdempotent(loop.body);
     // Which lane a sum's term joins must not depend on an address.
     const bool sumsReals = std::ranges::any_of(kernel_.withRole(Role::Reduction),
                                                [](const Variable* each) { return each->type.isReal(); });
-    if (!sumsReals && (carried == 0 || shape.rows != nullptr)) shape.alignedWith = mainStreamOf(loop);
+    if (!sumsReals && !isShort && (carried == 0 || shape.rows != nullptr))
+      shape.alignedWith = mainStreamOf(loop);
 
     choice.waits = waitsForItself(loop.body) && isWorthCopying(loop.body);
     return strips_.of(loop, vector, shape);

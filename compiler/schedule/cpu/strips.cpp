@@ -53,7 +53,7 @@ Stmt Strips::plain(const Stmt& loop, const Expr& from, const Expr& to, const Exp
   // The next compiler does not vectorise a loop that it knows to be so short.
   Stmt edge = forLoop(count, index(0), least(to - from, most), index(1), std::move(body));
   edge.expectedTrips = 1;
-  edge.unrolling = Stmt::Unrolling::None;
+  if (!constantTrips(loop)) edge.unrolling = Stmt::Unrolling::None;
   return edge;
 }
 
@@ -125,7 +125,13 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
   }
   if (shape.rows == nullptr) {
     out.push_back(std::move(edges));
-    return out;
+    if (!shape.hasPlainEdges || constantTrips(loop) || loop.variable == kernel_.sharedIndex()) return out;
+    // A loop over a point's coordinates would spend its time on finding its edges.
+    const Expr few = index(kMostPlainLanes);
+    Stmt choice =
+        ifThen(less(loop.to - loop.from, few), {plain(loop, loop.from, loop.to, few)}, std::move(out));
+    choice.body.front().unrolling = Stmt::Unrolling::Free;
+    return {std::move(choice)};
   }
   out.push_back(forLoop(shape.rows->variable, ref(top), bottom, index(1), {std::move(edges)}));
   out.back().unrolling = Stmt::Unrolling::None;
