@@ -20,6 +20,25 @@ typedef struct xmp_rt_observer {
   void (*store)(struct xmp_rt_observer* self, int array, xmp_rt_index offset, int bytes);
 } xmp_rt_observer;
 
+/* Which elements of one array a slice has stored to: a byte for each of `count`, from offset `low` on. */
+typedef struct xmp_rt_marks {
+  xmp_rt_index low;
+  unsigned long count;
+  int bytes;
+  unsigned char* at;
+  /* Is told of a store that is outside those, has another size, or finds its element marked. */
+  void (*missed)(struct xmp_rt_marks* self, xmp_rt_index offset, int bytes);
+} xmp_rt_marks;
+
+static inline void xmp_rt_mark(xmp_rt_marks* marks, xmp_rt_index offset, int bytes) {
+  const unsigned long place = (unsigned long)(offset - marks->low) / (unsigned long)bytes;
+  if (place < marks->count && bytes == marks->bytes && marks->at[place] == 0) {
+    marks->at[place] = 1;
+  } else {
+    marks->missed(marks, offset, bytes);
+  }
+}
+
 enum {
   XMP_RT_NO_SLICE, /* Ends a list. */
   XMP_RT_SCATTERS, /* Runs before the kernel, and tells of the stores in which iterations may meet. */
@@ -37,6 +56,8 @@ typedef struct {
   /* A letter for each value and then for each array: 'r' if the slice reads it, 's' if it tells of stores to
      it, and else '-'. */
   const char* uses;
+  /* Of XMP_RT_SCATTERS: as `run`, but far quicker, since it only marks the stores. `marks` are by array. */
+  void (*mark)(void* const* arguments, xmp_rt_marks* const* marks);
 } xmp_rt_slice;
 
 /* A general kernel has no slice, so an iteration that meets such a term fails with this, as in general.h. */

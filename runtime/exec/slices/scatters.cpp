@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/floating_point.h"
+
 namespace xmp {
 namespace {
 
@@ -28,7 +30,53 @@ class StoredElements {
   std::vector<bool> isStored_;
 };
 
+/// Grows to take in the stores, until one is in doubt.
+class Marks : public xmp_rt_marks {
+ public:
+  Marks()
+      : xmp_rt_marks{0, 0, 0, nullptr, [](xmp_rt_marks* self, Index offset, int size) {
+                       static_cast<Marks*>(self)->takeIn(offset, size);
+                     }} {}
+
+  bool isInDoubt = false;
+
+ private:
+  void takeIn(Index offset, int size) {
+    constexpr Index kLeast = 4096, kMost = Index{1} << 30;
+    if (marks_.empty()) low = offset, bytes = size;
+    const Interval had{0, std::ssize(marks_)};
+    const Index place = offset >= low ? (offset - low) / size : -ceilDiv(low - offset, size);
+    isInDoubt =
+        isInDoubt || size != bytes || had.contains(place) || had.hull({place, place + 1}).size() > kMost;
+    if (isInDoubt) return;
+    const Index more = std::max(had.size(), kLeast);
+    const Interval wanted = had.hull(place < 0 ? Interval{place - more, 0} : Interval{0, place + more});
+    marks_.insert(marks_.begin(), -wanted.begin, 0);
+    marks_.resize(wanted.size());
+    marks_[place - wanted.begin] = 1;
+    low += wanted.begin * size;
+    count = marks_.size();
+    at = marks_.data();
+  }
+
+  std::vector<unsigned char> marks_;
+};
+
+/// False also if one iteration stores to an element twice.
+bool areAllDistinct(const xmp_rt_slice& slice, const xmp_rt_launch& request) {
+  std::vector<Marks> marks(request.kernel->arrays);
+  std::vector<xmp_rt_marks*> byArray;
+  for (Marks& each : marks) byArray.push_back(&each);
+  const WithoutTraps quiet;
+  slice.mark(
+      Arguments(request, {{0, Iterations(request).count()}}, std::vector<void*>(request.kernel->reductions))
+          .get(),
+      byArray.data());
+  return std::ranges::none_of(marks, &Marks::isInDoubt);
+}
+
 int findRepeatedArray(const xmp_rt_slice& slice, const xmp_rt_launch& request) {
+  if (areAllDistinct(slice, request)) return -1;
   constexpr size_t kMostPlaces = size_t{1} << 36;
   std::deque<StoredElements> all;
   std::vector<std::pair<StoredElements*, size_t>> own;  // An iteration may store to its elements again.
