@@ -51,7 +51,7 @@ TEST(Seams, AnInteriorUpdatesNothingThatAnotherShareDoes) {
       for (Index at = interior.begin; at < interior.end; ++at) ASSERT_FALSE(isOthers[places[at]]) << trial;
     }
   }
-  EXPECT_GT(interiors, shares * 3 / 4);
+  EXPECT_GT(interiors, shares * 4 / 5);
 }
 
 }  // namespace
