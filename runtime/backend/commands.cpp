@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backend/record_kernel.h"
 #include "base/closed_pages.h"
 
 namespace xmp {
@@ -81,6 +82,8 @@ std::string Commands::start(Job& job, const PeerCopy& copy) {
 std::string Commands::start(Job& job, const BlockCopies& blocks) {
   return driver_.copy(job.task.stream, blocks);
 }
+
+std::string Commands::start(Job& /*job*/, const RecordCopy& copy) { return driver_.launch(callFor(copy)); }
 
 std::string Commands::start(Job& /*job*/, const Free& free) {
   driver_.free(free.buffer, free.bytes);

@@ -34,6 +34,7 @@ class Commands {
   std::string start(Job& job, const Download& download);
   std::string start(Job& job, const PeerCopy& copy);
   std::string start(Job& job, const BlockCopies& blocks);
+  std::string start(Job& job, const RecordCopy& copy);
   std::string start(Job& job, const Free& free);
   std::string start(Job& job, const Pinning& pinning);
   char* stage(Job& job, Index bytes);

@@ -1,5 +1,6 @@
 #include "backend/executor.h"
 
+#include "backend/record_kernel.h"
 #include "backend/remote/remote_accelerator.h"
 #include "backend/starpu/engine.h"
 #include "base/messages.h"
@@ -98,6 +99,11 @@ void Executor::printStatistics() const {
 
 void Executor::dismissLenders() {
   if (lenders_ != nullptr) lenders_->dismiss();
+}
+
+bool Executor::copiesRecords(size_t device) {
+  return !devices[device].device().isRemote() && !traits[device].isRemote &&
+         devices[device].prepare(kRecordKernel).obstacle.empty();
 }
 
 void Executor::beginBatch(bool isAwaited) {

@@ -30,6 +30,7 @@ class Executor : public Machine {
   void dismissLenders();
 
   uintptr_t allocate(size_t device, Index bytes) override { return devices[device].allocate(bytes); }
+  bool copiesRecords(size_t device) override;
   Event submit(Task task) override { return devices[task.device].submit(std::move(task)); }
   void beginBatch(bool isAwaited) override;
   void endBatch() override;

@@ -45,6 +45,8 @@ class Machine {
 
   /// 0 if there is no room.
   virtual uintptr_t allocate(size_t device, Index bytes) = 0;
+  /// Whether a device takes a RecordCopy. The first call may wait for it.
+  virtual bool copiesRecords(size_t device) = 0;
   /// Returns at once.
   virtual Event submit(Task task) = 0;
   /// Between these, the tasks of remote devices may be kept back to travel together, unless a host task needs

@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -115,6 +116,21 @@ struct BlockCopy {
   Strided source, target;
 };
 using BlockCopies = std::vector<BlockCopy>;
+/// How values are combined with those that are there. An identity leaves the bytes alone.
+struct Folding {
+  xmp_rt_type type{};
+  xmp_rt_operator op{};
+};
+/// Within a device: between some of an array's records, and the same in a row.
+struct RecordCopy {
+  DeviceAddress records;  ///< Where the first of all would lie.
+  DeviceAddress packed;
+  DeviceAddress list;  ///< Of distinct `int`s, which number the records. With no buffer, they count from 0.
+  Index count = 0, recordBytes = 0;
+  Interval reach;  ///< Covers the records' bytes, counted from `records`.
+  bool packs = false;
+  std::optional<Folding> folding{};  ///< Only if it unpacks, and of a type from XMP_RT_I8 to XMP_RT_F64.
+};
 struct Free {
   uintptr_t buffer = 0;
   Index bytes = 0;
@@ -134,7 +150,7 @@ struct Timing {
 struct Task {
   size_t device = 0;
   Stream stream = Stream::Kernels;
-  std::variant<KernelCall, Upload, Download, PeerCopy, BlockCopies, Free, Pinning> command;
+  std::variant<KernelCall, Upload, Download, PeerCopy, BlockCopies, RecordCopy, Free, Pinning> command;
   const char* name = "";  ///< Of the array that it copies, for the trace.
   std::vector<TaskAccess> accesses{};
   Events after{};  ///< What must end before it starts: at most one event of each stream.

@@ -41,6 +41,12 @@ struct AccessesOf {
     }
     list = {read, written};
   }
+  void operator()(const RecordCopy& copy) const {
+    list = {TaskAccess::on(device, copy.records + copy.reach.begin, copy.reach.size(), !copy.packs),
+            TaskAccess::on(device, copy.packed, copy.count * copy.recordBytes, copy.packs)};
+    if (copy.list.buffer != 0)
+      list.push_back(TaskAccess::on(device, copy.list, copy.count * Index{sizeof(int)}, false));
+  }
   void operator()(const Free& free) const {
     list = {TaskAccess::on(device, {free.buffer}, free.bytes, true)};
   }

@@ -175,7 +175,19 @@ void Storage::bringTo(size_t device, Interval bytes) {
   }
 }
 
+bool Storage::repaysListing(Memories memory, Interval bytes, Index listed) {
+  constexpr size_t kMostKept = 64;
+  if (listed == bytes.size()) return false;
+  if (listings_.size() > kMostKept) listings_.clear();
+  const auto known = std::ranges::find_if(
+      listings_, [&](const Listing& each) { return each.memory == memory && each.bytes == bytes; });
+  Listing& listing = known != listings_.end() ? *known : listings_.emplace_back(Listing{memory, bytes});
+  listing.sent += listed;
+  return 11 * listing.sent < 10 * bytes.size();
+}
+
 void Storage::markWritten(Memories memory, Interval bytes) {
+  std::erase_if(listings_, [&](const Listing& each) { return each.bytes.overlaps(bytes); });
   if (memory != kHost) pool_.protection.trip(bytes);
   scans.clear();
   version = ++pool_.versions;

@@ -101,6 +101,12 @@ class Storage {
   /// Makes one memory's copy the only one.
   void markWritten(Memories memory, Interval bytes);
 
+  /// Whether a memory had better get only `listed` of some bytes, which it cannot keep, than all. It no
+  /// longer had, once it has been sent about as many in that way since they were last written.
+  bool repaysListing(Memories memory, Interval bytes, Index listed);
+  /// For the downloads of its bytes.
+  Meter* meter() const { return writer != nullptr ? &writer->downloadSeconds : nullptr; }
+
   /// Packs a pattern's newest values into host memory, and changes no holder. Those that the host holds must
   /// be readable, and the rest arrive by downloads.
   bool gather(const Pattern& pattern, char* packed);
@@ -143,6 +149,12 @@ class Storage {
     Index offset = 0;
   };
 
+  struct Listing {
+    Memories memory = 0;
+    Interval bytes;
+    Index sent = 0;
+  };
+
   bool grow(size_t device, Interval bytes);
   bool reallocate(size_t device, Interval span);
   void replaceBuffers(size_t device, std::vector<Buffer> buffers, Interval span);
@@ -155,7 +167,6 @@ class Storage {
   /// once.
   std::vector<Interval> piecesOf(Interval bytes, size_t device);
   void download(size_t device, Interval bytes);
-  Meter* meter() const { return writer != nullptr ? &writer->downloadSeconds : nullptr; }
   std::vector<Parcel> parcelsOf(const Pattern& pattern) const;
   /// Room on each device that holds some strided parcel. Absent if one has none.
   std::optional<std::map<size_t, DeviceHeap::Scratch>> roomsFor(std::span<const Parcel> parcels);
@@ -166,6 +177,7 @@ class Storage {
   StoragePool& pool_;
   std::vector<DeviceCopy> deviceCopies_;
   Copies copies_;
+  std::vector<Listing> listings_;
   bool isResident_ = false, isPermanent_ = false, isActive_ = false, isLoose_ = false;
   Interval pinnable_;
   std::optional<size_t> pinner_;

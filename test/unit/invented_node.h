@@ -34,6 +34,8 @@ class InventedMachine final : public Machine {
     return buffers_.size();
   }
 
+  bool copiesRecords(size_t /*device*/) override { return hasRecordKernel; }
+
   Event submit(Task task) override {
     Event event{static_cast<int>(task.device), task.stream};
     std::vector<size_t>& stream = streams_[event.streamIndex()];
@@ -96,6 +98,7 @@ class InventedMachine final : public Machine {
   }
 
   std::deque<Node> nodes;
+  bool hasRecordKernel = true;
   std::map<size_t, Index> usedBytes, peakBytes;  ///< By device.
   /// If set, the tasks really move bytes, and the host's addresses must be real.
   std::function<void(const KernelCall&)> runKernel;
@@ -132,6 +135,21 @@ class InventedMachine final : public Machine {
     if (runKernel) carryOut(node);
   }
 
+  void copyRecords(const RecordCopy& copy) {
+    for (Index place = 0; place < copy.count; ++place) {
+      const Index slot = copy.list.buffer != 0 ? reinterpret_cast<const int*>(at(copy.list))[place] : place;
+      char* const record = at(copy.records + (slot * copy.recordBytes));
+      char* const packed = at(copy.packed + (place * copy.recordBytes));
+      if (const std::optional<Folding> folding = copy.folding) {
+        combineChanged(
+            reductionOf(record, copy.recordBytes / sizeOf(folding->type), folding->type, folding->op),
+            packed);
+      } else {
+        std::memcpy(copy.packs ? packed : record, copy.packs ? record : packed, copy.recordBytes);
+      }
+    }
+  }
+
   void carryOut(const Node& node) {
     if (const auto* call = node.as<KernelCall>()) runKernel(*call);
     if (const auto* upload = node.as<Upload>())
@@ -140,6 +158,7 @@ class InventedMachine final : public Machine {
     if (const auto* download = node.as<Download>())
       std::memcpy(pointerTo(download->to.begin), at(download->from), download->to.size());
     if (const auto* copy = node.as<PeerCopy>()) std::memcpy(at(copy->to), at(copy->from), copy->bytes);
+    if (const auto* copy = node.as<RecordCopy>()) copyRecords(*copy);
     const auto* copies = node.as<BlockCopies>();
     for (auto [from, to, source, target] : copies != nullptr ? *copies : BlockCopies()) {
       std::vector<char> bytes(source.bytes());

@@ -24,10 +24,12 @@ target_link_libraries(simulated_gpu_plugin PRIVATE LLVM)
 set(tools dialect.h interface.h ${home}/bin/nvcc simulated_cudart simulated_gpu_plugin)
 set(own_kernels ${home}/lib/libxmpdev_kernels.so)
 set(yardstick ${PROJECT_SOURCE_DIR}/runtime/linked/yardstick.c)
+set(record_kernel ${PROJECT_SOURCE_DIR}/runtime/backend/record_kernel.cu)
 add_custom_command(OUTPUT ${own_kernels}
   COMMAND xmpcc -O2 -fPIC -fsyntax-only --tmp ${yardstick}
-  COMMAND ${home}/bin/nvcc -w -shared -Xcompiler=-fPIC yardstick.xmp.cu -o ${own_kernels}
-  DEPENDS xmpcc ${yardstick} ${tools} VERBATIM)
+  COMMAND ${home}/bin/nvcc -w -shared -Xcompiler=-fPIC -I${PROJECT_SOURCE_DIR}/include/xmpdev yardstick.xmp.cu ${record_kernel}
+    -o ${own_kernels}
+  DEPENDS xmpcc ${yardstick} ${record_kernel} ${tools} VERBATIM)
 set(cublas ${home}/lib/libcublas.so.${CUDAToolkit_VERSION_MAJOR})
 add_custom_command(OUTPUT ${cublas}
   COMMAND ${home}/bin/nvcc -shared -Xcompiler=-fPIC ${CMAKE_CURRENT_SOURCE_DIR}/cublas.cu -o ${cublas}
