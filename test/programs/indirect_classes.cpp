@@ -73,6 +73,14 @@ class Mesh {
   std::vector<std::vector<int>> rows_;
 };
 
+template <int kWeight, class Real, class Index>
+Real across(const Index* link, Real scale) {
+  const Index other = *link;
+  if (other % 7 == 0) return 0;
+  return kWeight * scale * u[other];
+}
+static double mass(const auto& point) { return place[point].y; }
+
 template <class Index, int kWidth>
 double gathered(const std::vector<Index>& links) {
   double sum = 0;
@@ -80,7 +88,7 @@ double gathered(const std::vector<Index>& links) {
   for (int i = 0; i < kPoints; ++i)
     for (int k = 0; k < kWidth; ++k) {
       const Index other = links[kWidth * i + k];
-      sum += (i % 5) * v[other];
+      sum += (i % 5) * v[other] + across<kWidth>(&links[kWidth * i + k], 2.0f) + mass(other);
     }
   return sum;
 }

@@ -1,5 +1,9 @@
 #include "rewrite/indirect/calls.h"
 
+#include <clang/AST/QualTypeNames.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
 #include "frontend/standard_types.h"
 
 namespace xmp::indirect {
@@ -64,6 +68,31 @@ bool callsItself(const clang::FunctionDecl* function) {
   return reached.contains(function);
 }
 
+/// The names and the arguments of the parameters of the templates that some code is in.
+std::vector<std::pair<std::string, clang::TemplateArgument>> bindingsAround(const clang::DeclContext* scope) {
+  std::vector<std::pair<std::string, clang::TemplateArgument>> bindings;
+  const auto add = [&](const clang::TemplateParameterList* parameters,
+                       const clang::TemplateArgumentList& arguments) {
+    for (const auto& [parameter, argument] : llvm::zip(*parameters, arguments.asArray()))
+      if (!parameter->isImplicit() && !parameter->getName().empty())
+        bindings.emplace_back(nameOf(parameter), argument);
+  };
+  for (; scope != nullptr; scope = scope->getParent()) {
+    const auto* function = dyn_cast<clang::FunctionDecl>(scope);
+    const clang::FunctionDecl* pattern =
+        function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
+    if (pattern != nullptr && pattern->getDescribedFunctionTemplate() != nullptr)
+      add(pattern->getDescribedFunctionTemplate()->getTemplateParameters(),
+          *function->getTemplateSpecializationArgs());
+    const auto* record = dyn_cast<clang::ClassTemplateSpecializationDecl>(scope);
+    const clang::CXXRecordDecl* written =
+        record != nullptr ? record->getTemplateInstantiationPattern() : nullptr;
+    if (written != nullptr && written->getDescribedTemplateParams() != nullptr)
+      add(written->getDescribedTemplateParams(), record->getTemplateInstantiationArgs());
+  }
+  return bindings;
+}
+
 /// One call, as a statement expression that declares the parameters and runs the callee's own text.
 class CallWriter {
  public:
@@ -80,8 +109,7 @@ class CallWriter {
       });
     };
     return (result->isVoidType() || result->isRealType()) && !callee_->isVariadic() &&
-           !callee_->isTemplated() && callee_->getPrimaryTemplate() == nullptr &&
-           isa<clang::CompoundStmt>(callee_->getBody()) &&
+           !callee_->isTemplated() && templateArguments() && isa<clang::CompoundStmt>(callee_->getBody()) &&
            arguments_.values.size() == callee_->getNumParams() &&
            llvm::none_of(arguments_.values,
                          [&](const clang::Expr* each) {
@@ -96,25 +124,29 @@ class CallWriter {
   void addEdits(std::vector<Edit>& edits) const {
     const bool isCxx = body_.program.isCxx;
     std::string outer = isLambda_ ? fmt::format("(void)sizeof({}); ", spelling_.of(arguments_.object)) : "";
-    std::string inner;
+    std::string inner = templateArguments().value();
     for (const auto& [number, argument, parameter] :
          llvm::enumerate(arguments_.values, callee_->parameters())) {
       // A parameter may have the name of something in an argument.
       const std::string name = fmt::format("xmp__argument{}_{}", at(call_), number);
-      const bool isReference = parameter->getType()->isReferenceType();
-      outer += fmt::format("{} = {}; ",
-                           parameter->getType()->isVariablyModifiedType()
-                               ? (isCxx ? "auto " : "__auto_type ") + name
-                               : declarationOf(parameter->getType(), name),
-                           spelling_.of(argument));
+      const clang::QualType type = pattern_->getParamDecl(number)->getType();
+      const std::string deduced = !isCxx ? "__auto_type " : type->isReferenceType() ? "auto&& " : "auto ";
+      // The template's parameters are not declared yet. A null pointer constant would lose its meaning.
+      const bool isNull =
+          parameter->getType()->isPointerType() &&
+          argument->isNullPointerConstant(body_.context, clang::Expr::NPC_ValueDependentIsNotNull) !=
+              clang::Expr::NPCK_NotNull;
+      outer += fmt::format(
+          "{} = {}; ",
+          type->isVariablyModifiedType() || type->isInstantiationDependentType() ? deduced + name
+                                                                                 : declarationOf(type, name),
+          isNull && type->isInstantiationDependentType() ? "nullptr" : spelling_.of(argument));
       inner += parameter->getName().empty()
                    ? fmt::format("(void){}; ", name)
-                   : fmt::format("{} __attribute__((__unused__)) = {}{}; ",
-                                 declarationOf(parameter->getType(), nameOf(parameter)),
-                                 isReference && parameter->getType()->isRValueReferenceType()
-                                     ? "(decltype(" + name + "))"
-                                     : "",
-                                 name);
+                   : fmt::format(
+                         "{} __attribute__((__unused__)) = {}{}; ", declarationOf(type, nameOf(parameter)),
+                         parameter->getType()->isRValueReferenceType() ? "(__typeof__(" + name + ")&&)" : "",
+                         name);
     }
     const clang::CharSourceRange range = spelling_.rangeOf(call_->getSourceRange());
     edits.push_back({range.getBegin(), range.getEnd(),
@@ -124,12 +156,60 @@ class CallWriter {
                                  outer, spelling_.lineOf(at(callee_->getBody())), inner, statements(),
                                  spelling_.lineOf(at(call_)), result())});
     const Edit unused{callee_->getInnerLocStart(), callee_->getInnerLocStart(), kUnused};
-    if (!isLambda_ && !callee_->isExternallyVisible() && unused.begin.isFileID() &&
+    if (!isLambda_ && pattern_ == callee_ && !callee_->isExternallyVisible() && unused.begin.isFileID() &&
         !callee_->hasAttr<clang::UnusedAttr>())
       edits.push_back(unused);
   }
 
  private:
+  /// Declares the names of a function template's parameters. Absent if that cannot be done.
+  std::optional<std::string> templateArguments() const {
+    // Outside a template, both arms must compile.
+    const auto mayDiscard = [](const clang::Stmt* each) {
+      return isa<clang::IfStmt>(each) && llvm::cast<clang::IfStmt>(each)->isConstexpr();
+    };
+    if (pattern_->getNumParams() != callee_->getNumParams() ||
+        (pattern_ != callee_ && contains(callee_->getBody(), mayDiscard)))
+      return std::nullopt;
+    std::string text;
+    const clang::FunctionTemplateDecl* own = pattern_->getDescribedFunctionTemplate();
+    if (own == nullptr) return text;
+    const std::vector<std::pair<std::string, clang::TemplateArgument>> outer =
+        bindingsAround(body_.placed.function);
+    for (const auto& [parameter, argument] :
+         llvm::zip(*own->getTemplateParameters(), callee_->getTemplateSpecializationArgs()->asArray())) {
+      const bool isType = argument.getKind() == clang::TemplateArgument::Type;
+      if (!isType && argument.getKind() != clang::TemplateArgument::Integral) return std::nullopt;
+      if (parameter->isImplicit() || parameter->getName().empty()) continue;
+      const std::string name = nameOf(parameter);
+      const auto isSame = [&, &given = argument](const auto& each) {
+        return each.second.structurallyEquals(given);
+      };
+      // The parameter of a template around the loop cannot be declared again. Its name also serves all of its
+      // instantiations.
+      if (const auto taken = llvm::find_if(outer, [&](const auto& each) { return each.first == name; });
+          taken != outer.end()) {
+        if (!isSame(*taken)) return std::nullopt;
+        continue;
+      }
+      const auto same = llvm::find_if(outer, isSame);
+      const std::string type = qualified(isType ? argument.getAsType() : argument.getIntegralType());
+      const std::string value =
+          same != outer.end() ? same->first
+          : isType            ? type
+                              : fmt::format("({}){}", type, llvm::toString(argument.getAsIntegral(), 10));
+      if (llvm::Regex(R"(\((lambda|unnamed|anonymous) )").match(value)) return std::nullopt;
+      text += fmt::format(isType ? fmt::runtime("using {} __attribute__((__unused__)) = {}; ")
+                                 : fmt::runtime("constexpr auto {} __attribute__((__unused__)) = {}; "),
+                          name, value);
+    }
+    return text;
+  }
+
+  std::string qualified(clang::QualType type) const {
+    return declarationOf(clang::TypeName::getFullyQualifiedType(type, context_), "");
+  }
+
   bool isInScope() const {
     const clang::FunctionDecl* caller = body_.placed.function;
     if (isLambda_)
@@ -201,7 +281,12 @@ class CallWriter {
   /// The callee's body, in which a `return` leaves the result in a variable.
   std::string statements() const {
     const auto* block = llvm::cast<clang::CompoundStmt>(callee_->getBody());
-    const clang::QualType type = callee_->getReturnType().getUnqualifiedType();
+    const clang::QualType written = pattern_->getDeclaredReturnType();
+    const clang::QualType type =
+        (written->getContainedAutoType() != nullptr || callee_->getReturnType()->isVoidType()
+             ? callee_->getReturnType()
+             : written)
+            .getUnqualifiedType();
     const bool returnsEarly = contains(block, [&](const clang::Stmt* each) {
       return isa<clang::ReturnStmt>(each) && each != block->body_back();
     });
@@ -232,6 +317,10 @@ class CallWriter {
   const clang::ASTContext& context_ = body_.context;
   const Arguments arguments_{call_};
   const clang::FunctionDecl* callee_ = definitionRunBy(call_);
+  /// As it is written, if it is an instantiation.
+  const clang::FunctionDecl* pattern_ = callee_->getTemplateInstantiationPattern() != nullptr
+                                            ? callee_->getTemplateInstantiationPattern()
+                                            : callee_;
   const clang::CXXMethodDecl* method_ = dyn_cast<clang::CXXMethodDecl>(callee_);
   const bool isLambda_ = method_ != nullptr && method_->getParent()->isLambda();
   const std::string resultName_ = fmt::format("xmp__returned{}", at(call_));
