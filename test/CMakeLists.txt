@@ -104,7 +104,7 @@ foreach(case 5091 6142)
     --xmpcc $<TARGET_FILE:xmpcc> --first ${case} --count 1 --on 1:device)
 endforeach()
 
-foreach(subject bundle manual observed/transfers observed/balancing observed/remote observed/hosts_over_tcp tutorial)
+foreach(subject bundle manual observed/transfers observed/meshes observed/balancing observed/remote observed/hosts_over_tcp tutorial)
   add_test(NAME ${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)
   set_tests_properties(${subject} PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "XMPCC=$<TARGET_FILE:xmpcc>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/bench")

@@ -11,16 +11,17 @@
 /* A program with such a loop defines this, so that its distributed arrays get room for ghosts. */
 extern const int xmp_rt_has_ghosts __attribute__((__weak__));
 
-enum { XMP_RT_MOST_USES = 1024, XMP_RT_MOST_COUNTERS = 8 };
+enum { XMP_RT_MOST_USES = 1024, XMP_RT_MOST_COUNTERS = 8, XMP_RT_MOST_NOTES = 256 };
 
 /* One run of the loop. The calls below come in their order, and the executing nodes make them all together.
  */
 typedef struct xmp_rt_indirect xmp_rt_indirect;
 
 /* `identity` tells the loop from all others, and `space` is the descriptor of its template. If the inspector
-   `is_exhaustive`, it finds every record that each iteration of the outermost loop uses. */
+   `is_exhaustive`, it finds every record that each iteration of the outermost loop uses. If the loop
+   `is_self_contained`, it writes nothing of what it fetches, and waits for no other node. */
 xmp_rt_indirect* xmp_rt_indirect_begin(const char* file, int line, xmp_rt_index identity, void* space,
-                                       int replicated_axes, int is_exhaustive);
+                                       int replicated_axes, int is_exhaustive, int is_self_contained);
 /* These three number what they declare from 0. `axes` counts the dimensions that select a record. */
 void xmp_rt_indirect_array(xmp_rt_indirect* loop, void* descriptor, int axes);
 
@@ -56,20 +57,7 @@ int xmp_rt_indirect_is_stale(xmp_rt_indirect* loop, int reads_unseen);
 typedef struct {
   unsigned long low, span, limit;
 } xmp_rt_reading;
-/* Room for what one use has yet to tell the runtime. */
-typedef struct {
-  xmp_rt_index *next, *end;
-} xmp_rt_notes;
-/* How many values of the outermost index the pass has reached, and the last. */
-typedef struct {
-  xmp_rt_index iterations, index;
-} xmp_rt_progress;
-typedef struct {
-  xmp_rt_reading* readings;
-  xmp_rt_notes* notes;
-  xmp_rt_progress* progress;
-} xmp_rt_inspector;
-xmp_rt_inspector xmp_rt_indirect_inspect(xmp_rt_indirect* loop, int readings);
+xmp_rt_reading* xmp_rt_indirect_inspect(xmp_rt_indirect* loop, int readings);
 
 xmp_rt_index xmp_rt_indirect_load_elsewhere(xmp_rt_indirect* loop, xmp_rt_reading* reading,
                                             xmp_rt_index address, xmp_rt_index bytes);
@@ -82,30 +70,28 @@ static __inline__ __attribute__((__always_inline__)) xmp_rt_index xmp_rt_indirec
   return address;
 }
 
-/* An iteration starts, with this value of the outermost index. */
-static __inline__ void xmp_rt_indirect_iteration(xmp_rt_progress* progress, xmp_rt_index index) {
-  if (progress->iterations == 0 || progress->index != index) ++progress->iterations;
-  progress->index = index;
-}
-void xmp_rt_indirect_take_notes(xmp_rt_indirect* loop, xmp_rt_notes* notes);
-/* Room for `count` numbers, which tell of one use of a record: the iteration's own number, from 0, the use's
-   counters, each with the sign that makes it ascend, and the subscripts. */
-static __inline__ __attribute__((__always_inline__)) xmp_rt_index* xmp_rt_indirect_note(xmp_rt_indirect* loop,
-                                                                                        xmp_rt_notes* notes,
-                                                                                        int count) {
-  if (notes->next == notes->end) xmp_rt_indirect_take_notes(loop, notes);
-  notes->next += count;
-  return notes->next - count;
-}
+/* The inspector notes each use's subscripts here, one after another, up to XMP_RT_MOST_NOTES times. */
+xmp_rt_index* xmp_rt_indirect_subscripts(xmp_rt_indirect* loop, int use);
+/* It also notes where each *run* of them starts: how many came before, the iteration's own number, from 0,
+   and the use's counters, each with the sign that makes it ascend. The last counter is less that first
+   number. A run ends where a counter that is reckoned so changes, or with its iteration if there is none.
+
+   This takes `count` notes, whose runs end at `runs`. It returns the room for the next runs, which follows
+   one that none continues. */
+xmp_rt_index* xmp_rt_indirect_take_notes(xmp_rt_indirect* loop, int use, xmp_rt_index count,
+                                         const xmp_rt_index* runs);
 /* The address of a record that an earlier pass has noted. Its subscripts follow. */
 xmp_rt_index xmp_rt_indirect_record(xmp_rt_indirect* loop, int use, ...);
-void xmp_rt_indirect_end_pass(xmp_rt_indirect* loop);
+/* It has reached that many values of the outermost index, and all its notes have been taken. */
+void xmp_rt_indirect_end_pass(xmp_rt_indirect* loop, xmp_rt_index iterations);
 
 /* ---- The loop itself ---- */
 
 /* Sends for the ghosts. A launch waits for them by itself, and host code with xmp_rt_indirect_await. */
 void xmp_rt_indirect_start(xmp_rt_indirect* loop);
 void xmp_rt_indirect_await(void);
+/* How many iterations host code may run before that. Negative if all. */
+xmp_rt_index xmp_rt_indirect_head_start(const xmp_rt_indirect* loop);
 /* The address of an array's slot 0. */
 xmp_rt_index xmp_rt_indirect_records(const xmp_rt_indirect* loop, int array);
 

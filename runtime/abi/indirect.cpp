@@ -7,7 +7,7 @@
 
 using namespace xmp;
 
-struct xmp_rt_indirect : indirect::Run {
+struct xmp_rt_indirect final : indirect::Run {
   using Run::Run;
 };
 
@@ -60,7 +60,7 @@ const NodeSet& aloneSet() {
 }  // namespace
 
 xmp_rt_indirect* xmp_rt_indirect_begin(const char* file, int line, xmp_rt_index identity, void* space,
-                                       int replicated_axes, int is_exhaustive) {
+                                       int replicated_axes, int is_exhaustive, int is_self_contained) {
   IndirectLoops& loops = IndirectLoops::get();
   const xmp_rt_site* site = &loops.sites.try_emplace(identity, xmp_rt_site{file, line}).first->second;
   const bool isMain = !Process::hasStarted() || Process::isMainThread();
@@ -81,7 +81,8 @@ xmp_rt_indirect* xmp_rt_indirect_begin(const char* file, int line, xmp_rt_index 
   }
   return loops.open
       .emplace_back(std::make_unique<xmp_rt_indirect>(
-          indirect::Description{site, on, &nodes, static_cast<unsigned>(replicated_axes), is_exhaustive != 0},
+          indirect::Description{site, on, &nodes, static_cast<unsigned>(replicated_axes), is_exhaustive != 0,
+                                is_self_contained != 0 && !process.checker},
           loops.plans[{identity, &nodes}], isMain ? &process.workers.memory : nullptr))
       .get();
 }
@@ -121,8 +122,8 @@ int xmp_rt_indirect_is_stale(xmp_rt_indirect* loop, int reads_unseen) {
   return working(loop, [&] { return loop->choosePlan(reads_unseen == 0) ? 1 : 0; });
 }
 
-xmp_rt_inspector xmp_rt_indirect_inspect(xmp_rt_indirect* loop, int readings) {
-  return loop->beginInspecting(readings).record();
+xmp_rt_reading* xmp_rt_indirect_inspect(xmp_rt_indirect* loop, int readings) {
+  return loop->beginInspecting(readings).readings.recent();
 }
 
 xmp_rt_index xmp_rt_indirect_load_elsewhere(xmp_rt_indirect* loop, xmp_rt_reading* reading,
@@ -131,10 +132,15 @@ xmp_rt_index xmp_rt_indirect_load_elsewhere(xmp_rt_indirect* loop, xmp_rt_readin
   return loop->inspector().readings.load(*reading, {address, address + bytes});
 }
 
-void xmp_rt_indirect_take_notes(xmp_rt_indirect* loop, xmp_rt_notes* notes) {
+xmp_rt_index* xmp_rt_indirect_subscripts(xmp_rt_indirect* loop, int use) {
+  return loop->inspector().subscriptsOf(use);
+}
+
+xmp_rt_index* xmp_rt_indirect_take_notes(xmp_rt_indirect* loop, int use, xmp_rt_index count,
+                                         const xmp_rt_index* runs) {
   // The lists need no pages of their own, which they would have to be copied between as they grow.
   const InsideRuntime inside;
-  loop->inspector().takeNotes(*notes);
+  return loop->inspector().takeNotes(use, count, runs);
 }
 
 xmp_rt_index xmp_rt_indirect_record(xmp_rt_indirect* loop, int use, ...) {
@@ -146,22 +152,26 @@ xmp_rt_index xmp_rt_indirect_record(xmp_rt_indirect* loop, int use, ...) {
   return loop->recordOf(use, subscripts.data());
 }
 
-void xmp_rt_indirect_end_pass(xmp_rt_indirect* loop) {
-  working(loop, [&] { loop->endPass(); });
+void xmp_rt_indirect_end_pass(xmp_rt_indirect* loop, xmp_rt_index iterations) {
+  working(loop, [&] { loop->endPass(iterations); });
 }
 
 void xmp_rt_indirect_start(xmp_rt_indirect* loop) {
   working(loop, [&] {
     loop->start();
     // A check runs the loop several times, from one state.
-    if (Process::get().checker) loop->await();
+    if (Process::get().checker) loop->await(kAnywhere);
   });
 }
 
 void xmp_rt_indirect_await() {
+  // The first thread of a team has done so for the others.
+  if (!Process::isMainThread()) return;
   xmp_rt_indirect* loop = IndirectLoops::get().open.back().get();
-  if (loop->isAwaited()) working(loop, [&] { loop->await(); });
+  if (loop->isAwaited()) working(loop, [&] { loop->await(kAnywhere); });
 }
+
+xmp_rt_index xmp_rt_indirect_head_start(const xmp_rt_indirect* loop) { return loop->headStart(); }
 
 xmp_rt_index xmp_rt_indirect_records(const xmp_rt_indirect* loop, int array) {
   return loop->recordsOf(array);

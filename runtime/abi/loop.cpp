@@ -121,6 +121,7 @@ void xmp_rt_loop_end() {
   Loop& loop = innermost();
   if (loop.lastWriters || !loop.reductions.empty()) {
     const Process::Locked process = Process::lockedAt(loop.site);
+    if (InspectedLoop* running = process->workers.memory.residency.inspected) running->settle();
     loop.finish(process->workers.memory, process->collectives);
   }
   closeLoop();

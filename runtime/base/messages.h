@@ -11,6 +11,10 @@ namespace xmp {
 
 /// `file:line`.
 std::string placeOf(const xmp_rt_site* site);
+/// An indirect loop takes the array `x` through a pointer that the compiler calls `xmp__slots0_x`, and its
+/// slots from lists whose names start with `xmp__list`.
+std::string asTheUserNames(std::string text);
+inline constexpr const char* kSlotListsName = "(slot lists)";
 
 /// Ends the whole job. If several nodes fail, one of them prints.
 [[noreturn]] void failWithStatus(const xmp_rt_site* site, const std::string& message, int status);

@@ -299,6 +299,7 @@ class Launch {
 
   /// Runs the share of one memory after another's, so that their writes cannot meet.
   bool runInTurns(Execution& execution, const Plan& chosen, LoopState& state) {
+    residency_.awaitGhosts();
     const auto only = [&](size_t first, size_t end) {
       std::vector<Interval> shares(chosen.shares.size());
       std::copy_n(&chosen.shares[first], end - first, &shares[first]);
@@ -348,7 +349,7 @@ class Launch {
       chosen.shares.front() = all_.iterations;
     }
     if (!chosen.isChunked && std::ranges::count(chosen.shares, false, &Interval::empty) == 1) return;
-    execution.updates.emplace(workers_, request_, footprint, execution.team);
+    execution.updates.emplace(workers_, request_, footprint, execution.team).follow(chosen, footprints_);
     footprints_.setUpdatesAside(true);
   }
 
@@ -375,7 +376,7 @@ class Launch {
     for (Interval& each : awaiting) each = inSerialOrder(request_, each);
     for (const std::vector<Interval>& shares : phasesAround(chosen.shares, awaiting)) {
       if (!std::ranges::all_of(shares, &Interval::empty)) execution.run(execution.divide(shares, all_));
-      residency_.inspected->await();
+      residency_.awaitGhosts();
     }
   }
 

@@ -44,7 +44,7 @@ void writeReport(const Workers& workers, const std::set<const xmp_rt_site*>& pro
   mine.waits = workers.memory.graph.waits();
   for (const auto& [site, totals] : workers.calls.totals()) mine.loops[{site->file, site->line}] += totals;
   for (const auto& [label, traffic] : workers.memory.traffic)
-    mine.arrays[{label->site.file, label->site.line, label->name}] += traffic;
+    mine.arrays[{label->site.file, label->site.line, asTheUserNames(label->name)}] += traffic;
   std::vector<Report> ranks;
   for (const std::string& bytes : world::gather(encode(mine))) ranks.push_back(decode(bytes));
   if (world::rank() != 0) return;

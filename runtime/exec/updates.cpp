@@ -114,37 +114,80 @@ void Updates::redirect(size_t worker, Task& kernel) {
 
 void Updates::fold() {
   TaskGraph& graph = workers_.memory.graph;
+  std::vector<size_t> begun;
+  for (size_t worker = 0; worker < team_.size(); ++worker)
+    if (hasBegun_[worker] != 0) begun.push_back(worker);
+  RecordCopies copies(workers_.memory.residency);
+  std::vector<Target> onHost;
+  for (const Target& target : targets_) {
+    workers_.memory.shadows.finish(target.bytes);
+    if (!foldByLists(target, begun, copies)) onHost.push_back(target);
+  }
+  copies.finish();
   std::vector<TaskAccess> rooms;
-  for (size_t worker = 0; worker < team_.size(); ++worker) {
-    if (!team_[worker].isDevice() || hasBegun_[worker] == 0) continue;
-    workers_.updateRooms[worker].resize(bytes_);
-    for (const Target& target : targets_) {
+  for (const size_t worker : begun)
+    for (const Target& target : team_[worker].isDevice() ? onHost : std::span<const Target>()) {
+      workers_.updateRooms[worker].resize(bytes_);
       const xmp_rt_label* label = request_.arrays[target.update.array].label;
       rooms.push_back({addressesOf(roomOf(worker, target), target.bytes.size())});
       graph.download(team_[worker].device, label->name,
                      {deviceRooms_.at(worker).address() + target.offset, rooms.back().bytes});
       workers_.memory.traffic[label].fromDevices += target.bytes.size();
     }
-  }
-  graph.run({HostTask::Kind::Fold, rooms}, [this] { combineRooms(); });
+  graph.run({HostTask::Kind::Fold, rooms}, [&] {
+    for (const Target& target : onHost) {
+      workers_.memory.residency.acquire(target.bytes, XMP_RT_WRITE);
+      combineRooms(begun, target, target.bytes, pointerTo(target.bytes.begin));
+    }
+  });
 }
 
-void Updates::combineRooms() {
-  for (const Target& target : targets_) {
-    workers_.memory.shadows.finish(target.bytes);
-    workers_.memory.residency.acquire(target.bytes, XMP_RT_WRITE);
-    const Index size = sizeOf(target.update.type);
-    const auto folders = static_cast<int>(
-        std::clamp<Index>(target.bytes.size() / kLeastBytesPerFolder, 1, workers_.cpus->workers()));
-    workers_.cpus->run(folders, [&](int folder) {
-      const Interval part = evenPart({0, target.bytes.size() / size}, folders, folder);
-      for (size_t worker = 0; worker < team_.size(); ++worker)
-        if (hasBegun_[worker] != 0)
-          combineChanged(
-              elementsAt(pointerTo(target.bytes.begin + (part.begin * size)), part.size() * size, target),
-              roomOf(worker, target) + (part.begin * size));
-    });
+bool Updates::foldByLists(const Target& target, std::span<const size_t> begun, RecordCopies& copies) {
+  Residency& residency = workers_.memory.residency;
+  const auto usedBy = [&](Interval iterations) {
+    return footprints_->selectionOf(target.update.array, iterations);
+  };
+  const std::optional<Selection> any = plan_ == nullptr || plan_->isChunked ? std::nullopt : usedBy({});
+  const Storage* storage = any ? residency.find(target.bytes.begin) : nullptr;
+  if (storage == nullptr || !storage->span().contains(target.bytes) ||
+      any->recordBytes % sizeOf(target.update.type) != 0)
+    return false;
+  const Folding folding{target.update.type, target.update.op};
+  const Index toOrigin = any->origin - target.bytes.begin;
+  const std::span threads(begun.begin(), std::ranges::lower_bound(begun, threadsOf(team_)));
+  for (const size_t worker : begun.subspan(threads.size()))
+    copies.write(usedBy(plan_->shares[worker]).value(), target.bytes,
+                 {team_[worker].device, deviceRooms_.at(worker).address() + (target.offset + toOrigin)},
+                 folding);
+  if (threads.empty()) return true;
+  Interval onCpus;
+  for (const Interval share : std::span(plan_->shares).first(threadsOf(team_))) onCpus = onCpus.hull(share);
+  char* const gathered = roomOf(threads.front(), target);
+  for (const auto& [bytes, holders] : copies.stretchesOf(target.bytes, sizeOf(folding.type))) {
+    if (holders == kHost) {
+      residency.acquire(bytes, XMP_RT_WRITE);
+      combineRooms(threads, target, bytes, pointerTo(target.bytes.begin));
+    } else {
+      combineRooms(threads.subspan(1), target, bytes, gathered);
+      copies.write(usedBy(onCpus).value(), bytes,
+                   RecordPlace::onHost(addressesOf(gathered, 0).begin + toOrigin), folding);
+    }
   }
+  return true;
+}
+
+void Updates::combineRooms(std::span<const size_t> workers, const Target& target, Interval bytes,
+                           char* first) const {
+  const Index size = sizeOf(target.update.type);
+  const auto folders =
+      static_cast<int>(std::clamp<Index>(bytes.size() / kLeastBytesPerFolder, 1, workers_.cpus->workers()));
+  if (workers.empty()) return;
+  workers_.cpus->run(folders, [&](int folder) {
+    const Interval part = evenPart({0, bytes.size() / size}, folders, folder);
+    const Index offset = bytes.begin - target.bytes.begin + (part.begin * size);
+    for (const size_t worker : workers)
+      combineChanged(elementsAt(first + offset, part.size() * size, target), roomOf(worker, target) + offset);
+  });
 }
 
 }  // namespace xmp

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "exec/workers.h"
+#include "memory/records/copies.h"
+#include "plan/footprint_analysis.h"
 
 namespace xmp {
 
@@ -25,6 +27,11 @@ class Updates {
   bool makeRoom(size_t worker);
   /// Makes a kernel's pointers lead there.
   void redirect(size_t worker, Task& kernel);
+  /// Tells who runs which iterations, as of the time of fold(). The arguments must last until then.
+  void follow(const Plan& plan, const FootprintAnalysis& footprints) {
+    plan_ = &plan;
+    footprints_ = &footprints;
+  }
   /// Call it when the CPU workers are done, and the devices have their commands.
   void fold();
 
@@ -36,13 +43,19 @@ class Updates {
   };
   static std::vector<Target> targetsOf(const xmp_rt_launch& request, const Footprint& whole);
   static xmp_rt_reduction elementsAt(char* first, Index bytes, const Target& target);
-  void combineRooms();
+  /// Folds some workers' updates of some bytes into the host memory that stands for those from `first` on.
+  void combineRooms(std::span<const size_t> workers, const Target& target, Interval bytes, char* first) const;
+  /// Of an indirect loop's array: each memory folds what it holds, and gets from the others only the records
+  /// that they have updated. False if those are not known.
+  bool foldByLists(const Target& target, std::span<const size_t> begun, RecordCopies& copies);
   void clearRoom(size_t worker);
   char* roomOf(size_t worker, const Target& target) const;
 
   Workers& workers_;
   const xmp_rt_launch& request_;
   const Team& team_;
+  const Plan* plan_ = nullptr;
+  const FootprintAnalysis* footprints_ = nullptr;
   std::vector<Target> targets_;
   Index bytes_;
   std::vector<char> hasBegun_;  ///< By worker, as is the next.

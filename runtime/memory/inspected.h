@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "abi.h"
-#include "base/interval.h"
+#include "memory/records/list.h"
 
 namespace xmp {
 
@@ -17,12 +16,17 @@ class InspectedLoop {
   virtual std::optional<xmp_rt_memory> objectOf(const xmp_rt_memory& pointer) const = 0;
   /// The bytes that some iterations use through such a pointer. Absent if that is not known.
   virtual std::optional<std::vector<Interval>> reachOf(Index pointer, Interval iterations, Index count) = 0;
+  /// The same, record by record.
+  virtual std::optional<Selection> selectionOf(Index pointer, Interval iterations, Index count) = 0;
 
   /// Whether ghosts are still on their way.
   virtual bool isAwaited() const = 0;
   /// Covers the iterations that need them.
   virtual std::vector<Interval> awaiting(Index count) const = 0;
-  virtual void await() = 0;
+  /// Waits for them, if some are to lie among these bytes.
+  virtual void await(Interval bytes) = 0;
+  /// Serves the nodes that have had to inspect the loop again. It must precede any other collective.
+  virtual void settle() = 0;
 };
 
 }  // namespace xmp

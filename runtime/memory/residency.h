@@ -96,6 +96,11 @@ class Residency {
   /// Gives a pattern these values in every memory that holds it.
   void write(const Pattern& pattern, const char* packed);
 
+  /// Before anything but a kernel reads some bytes during an indirect loop.
+  void awaitGhosts(Interval bytes = kAnywhere) const {
+    if (inspected != nullptr) inspected->await(bytes);
+  }
+
   TaskGraph& graph;
   ExitGate gate;  ///< Held while data is on its way.
   StoragePool pool;

@@ -73,8 +73,7 @@ void Shadows::poll() {
   finishIf([](HaloExchange& exchange) { return exchange.hasArrived(); });
 }
 
-void Shadows::finish(Interval bytes) {
-  if (bytes == kAnywhere && residency_.inspected != nullptr) residency_.inspected->await();
+void Shadows::finishReflects(Interval bytes) {
   // A node that stores nothing of an array has nothing to wait for.
   finishIf([&](const HaloExchange& exchange) {
     return exchange.arrayBytes().empty() || exchange.arrayBytes().overlaps(bytes);

@@ -48,8 +48,13 @@ class Shadows {
   const std::vector<HaloExchange*>& pending() const { return pending_; }
   /// Finishes those that need no more waiting.
   void poll();
-  /// Finishes those of arrays that overlap these bytes. With none given, it also awaits ghosts.
-  void finish(Interval bytes = kAnywhere);
+  /// Finishes those of arrays that overlap these bytes.
+  void finishReflects(Interval bytes = kAnywhere);
+  /// The same, and awaits the ghosts there.
+  void finish(Interval bytes = kAnywhere) {
+    residency_.awaitGhosts(bytes);
+    finishReflects(bytes);
+  }
 
  private:
   template <class Predicate>

@@ -57,6 +57,7 @@ void Collectives::finishLater(Index async, const std::shared_ptr<Transit>& trans
 void Collectives::meet(const xmp_rt_site* site, const NodeSet& nodes, const char* routine, size_t arguments) {
   if (nodes.size() > 1 && world::isForked())
     fail(site, "a child of 'fork' cannot communicate with other nodes");
+  if (InspectedLoop* running = memory_.residency.inspected) running->settle();
   reach(site);
   if (checker_) checker_->meet(site, routine != nullptr ? routine : placeOf(site), arguments, nodes);
   // A routine may go on to block in MPI.

@@ -83,6 +83,7 @@ xmp_rt_range FootprintAnalysis::scan(int array, xmp_rt_range offsets, Index stri
   const Interval starts{pointer + offsets.low, pointer + offsets.high + 1};
   const Interval bytes = starts.widen(0, sizeOf(type) - 1);
   if (!readsBounds_ || pointer == 0 || !object.contains(bytes)) return kAnything;
+  residency_.awaitGhosts(bytes);
   scanned_.resize(bounds_.size());
   scanned_[array] = scanned_[array].hull(bytes);
   // Every write to a resident storage is acquired, so its scans can be kept.
@@ -156,6 +157,12 @@ void FootprintAnalysis::followInspector(Share& share) const {
       share.footprint.push_back({bytes, array, isWritten ? XMP_RT_WRITE : XMP_RT_READ});
   }
   share.footprint = merged(std::move(share.footprint));
+}
+
+std::optional<Selection> FootprintAnalysis::selectionOf(int array, Interval iterations) const {
+  if (!indirect_.contains(array)) return std::nullopt;
+  return residency_.inspected->selectionOf(bounds_[array].pointer, inSerialOrder(request_, iterations),
+                                           Iterations(request_).count());
 }
 
 void FootprintAnalysis::cutDown(Footprint& footprint) const {

@@ -51,6 +51,9 @@ class FootprintAnalysis {
   /// wait.
   bool writesBounds(const Footprint& footprint) const;
   Share shareOf(Tile tile) const;
+  bool isIndirect() const { return !indirect_.empty(); }
+  /// The records of an array that some iterations use. Absent unless an inspector has listed them.
+  std::optional<Selection> selectionOf(int array, Interval iterations) const;
   /// Given the share of all the iterations, cuts it and all later ones down to the memory that each pointer
   /// can reach.
   void confine(Share& whole);

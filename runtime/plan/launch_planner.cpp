@@ -79,6 +79,30 @@ Task LaunchPlanner::kernelFor(size_t device, const Share& share) {
   return {device, Stream::Kernels, std::move(call), "", std::move(accesses)};
 }
 
+void LaunchPlanner::fetch(Memories memory, const Share& share, RecordCopies& copies) {
+  const auto bring = [&](const Footprint& footprint) {
+    memory == kHost ? residency_.bringHome(footprint) : residency_.bringTo(firstDeviceOf(memory), footprint);
+  };
+  // Another thread would see the stale bytes on the pages that had to be opened.
+  if (!footprints_.isIndirect() || (memory == kHost && residency_.pool.isWatched))
+    return bring(share.footprint);
+  Footprint whole;
+  std::map<int, Interval> listed;  // By array.
+  for (const Run& run : share.footprint) {
+    const Storage* storage = residency_.find(run.bytes.begin);
+    if (!run.written() && storage != nullptr && storage->span().contains(listed[run.array].hull(run.bytes)) &&
+        footprints_.selectionOf(run.array, share.tile.iterations)) {
+      listed[run.array] = listed[run.array].hull(run.bytes);
+    } else {
+      whole.push_back(run);
+    }
+  }
+  bring(whole);
+  for (const auto& [array, bytes] : listed)
+    if (!bytes.empty())
+      copies.supply(memory, footprints_.selectionOf(array, share.tile.iterations).value(), bytes);
+}
+
 void LaunchPlanner::addKernel(size_t device, const Share& share) {
   Task task = kernelFor(device, share);
   client_.amend(task, share);
@@ -152,9 +176,10 @@ void LaunchPlanner::add(const Division& division) {
   // Footprints are only bounds. A copy that was planned after a kernel might wait for it, for bytes that it
   // leaves alone.
   residency_.graph.machine.beginBatch(false);
-  residency_.bringHome(division.cpu.footprint);
+  RecordCopies copies(residency_);
+  fetch(kHost, division.cpu, copies);
   for (const auto& [device, share] : division.devices | std::views::filter(isWhole))
-    residency_.bringTo(device, share.footprint);
+    fetch(memoryOf(device), share, copies);
   for (const auto& [device, share] : division.devices | std::views::filter(isWhole)) {
     const auto found = pieces.find(device);
     for (const Share& piece :
@@ -164,6 +189,7 @@ void LaunchPlanner::add(const Division& division) {
   for (const Division::DeviceShare& each : division.devices)
     if (!isWhole(each)) addChunk(each.device, each.share);
   residency_.graph.machine.endBatch();
+  copies.finish();
   residency_.markWritten(kHost, division.cpu.footprint);
   computeOnCpus(division, early);
   if (early != all)

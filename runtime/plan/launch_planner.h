@@ -1,5 +1,6 @@
 #pragma once
 
+#include "memory/records/copies.h"
 #include "plan/division.h"
 #include "plan/streaming.h"
 
@@ -58,6 +59,9 @@ class LaunchPlanner {
 
   /// A device's share in the order that hides its copies: the iterations that need none, and then the edges.
   std::vector<Share> piecesOf(size_t device, const Share& share) const;
+  /// Adds the copies that get a share's data to its memory. Of what an indirect loop only reads, those are of
+  /// the listed records.
+  void fetch(Memories memory, const Share& share, RecordCopies& copies);
   void addKernel(size_t device, const Share& share);
   void computeOnCpus(const Division& division, Interval iterations);
 

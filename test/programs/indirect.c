@@ -176,7 +176,30 @@ static void scatter(void) {
   show("plain loops");
 }
 
-/* Two pointers that swap, and a mesh that is allocated anew. */
+/* Subscripts that step, and an `on` that is no plain index. */
+static void walk(void) {
+#pragma xmp device loop on tp[i]
+  for (int i = 0; i < POINTS; i++) {
+    const int *next = &column[start[i]], *end = &column[start[i + 1]];
+    while (next < end) y[i] += x[*next++];
+    for (int k = start[i] - 1; k + 1 < start[i + 1];) {
+      const int other = column[++k];
+      y[i] -= state[other][2];
+    }
+  }
+  double sum = 0;
+#pragma xmp loop on tp[2 * i] reduction(+:sum)
+  for (int i = 0; i < POINTS / 2; i++) {
+    sum += (i % 5) * x[order[2 * i]];
+    top[order[2 * i]] += i % 3;
+  }
+  show("steps");
+#pragma xmp task on p[0]
+  printf("%.0f\n", sum);
+}
+
+/* Two pointers that swap, and a mesh that is allocated anew. One rank's part of it changes once the others no longer
+   wait to hear that. */
 static void smooth(int round) {
   double *old, *next;
 #pragma xmp align [i] with tp[i] :: old, next
@@ -189,9 +212,9 @@ static void smooth(int round) {
   for (int k = 0; k < 6 * POINTS; k++) link[k] = pick(k, round, POINTS);
 #pragma xmp loop on tp[i]
   for (int i = 0; i < POINTS; i++) old[i] = x[i];
-  for (int step = 0; step < 5; step++) {
-    if (step == 2) link[3 * POINTS] = POINTS - 1 - link[3 * POINTS];
-    if (step == 4) memmove(link, link + 1, (6 * POINTS - 1) * sizeof *link);
+  for (int step = 0; step < 9; step++) {
+    if (step == 4) link[3 * POINTS] = POINTS - 1 - link[3 * POINTS];
+    if (step == 8) memmove(link, link + 1, (6 * POINTS - 1) * sizeof *link);
 #pragma xmp device loop on tp[i]
     for (int i = 0; i < POINTS; i++) {
       next[i] = 0;
@@ -219,6 +242,7 @@ int main(void) {
     for (int i = 0; i < 3 * POINTS; i++) flat[i] = pick(i, round, 7);
     gather();
     scatter();
+    walk();
     smooth(round);
   }
   return 0;

@@ -1,11 +1,13 @@
 // What stops an indirect loop, and what does not.
-// RUN: xmpcc -O1 -w --no-cuda %s -o %t
-// RUN: for way in o u c t f; do not env XMP_DEVICES=none %mpirun 2 %t $way 2>&1; done | FileCheck %s
+// RUN: xmpcc -O1 -w -fopenmp --no-cuda %s -o %t
+// RUN: for way in o u c t f s; do not env XMP_DEVICES=none %mpirun 2 %t $way 2>&1; done | FileCheck %s
 // RUN: not env XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 %mpirun 2 %t u 2>&1 | FileCheck --check-prefix=DEVICE %s
 // Index arrays that a system call, a `bcast` or a device writes are inspected again, with or without protected pages.
 // RUN: XMP_DEVICES=none %mpirun 2 %t w | FileCheck --check-prefix=WRITTEN %s
 // RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.5 %mpirun 2 %t w | FileCheck --check-prefix=WRITTEN %s
 // RUN: XMP_DEVICES=none XMP_PROTECT=0 %mpirun 2 %t w | FileCheck --check-prefix=WRITTEN %s
+// The threads of an OpenMP team share one node's ghosts.
+// RUN: XMP_DEVICES=none OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %mpirun 2 %t p | FileCheck --check-prefix=TEAM %s
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -27,6 +29,12 @@ static void gather(void) {
     sum += x[to[i]];
 #pragma xmp task on p[0]
   printf("%.0f\n", sum);
+}
+
+static void share(void) {
+#pragma xmp loop on t[i]
+#pragma omp for
+  for (int i = 0; i < N; i++) y[to[i]] += x[i];
 }
 
 int main(int argc, char **argv) {
@@ -68,6 +76,29 @@ int main(int argc, char **argv) {
         // CHECK: indirect.c:[[@LINE+1]]: error: rank 0 uses x[39998], which it does not own and has not fetched
         y[i] = x[best];
       }
+      break;
+    case 's':
+#pragma xmp device loop on t[i]
+      for (int i = 0; i < N; i++) {
+        const int *q = &to[i];
+        // CHECK: indirect.c:[[@LINE+1]]: error: rank {{.}} uses an element of 'x' that it does not own
+        y[i] += x[i] >= 0 ? x[*q++] : 0;
+      }
+      break;
+    case 'p':
+#pragma omp parallel
+      for (int round = 0; round < 5; round++) {
+#pragma xmp loop on t[i]
+#pragma omp for
+        for (int i = 0; i < N; i++) y[i] += x[to[i]];
+        share();
+      }
+#pragma xmp loop on t[i]
+#pragma omp parallel for
+      for (int i = 0; i < N; i++) y[i] += x[to[i]];
+      // TEAM: 439989 0 39999
+#pragma xmp task on p[0]
+      printf("%.0f %.0f %.0f\n", y[0], y[1] - 11 * (N - 2), y[N / 2 - 1] / 11 + N / 2 - 1);
       break;
     default:
       // WRITTEN: 799980000

@@ -2,10 +2,12 @@
 
 #include <set>
 
+#include "invented_node.h"
 #include "layout/indirect/ghosts.h"
 #include "layout/indirect/merge.h"
 #include "layout/indirect/reach.h"
 #include "layout/indirect/slot_lists.h"
+#include "layout/indirect/users.h"
 #include "plan/ghost_phases.h"
 #include "random.h"
 
@@ -28,6 +30,24 @@ ArrayLayout meshLayout(Random& random, int ranks, Index rows) {
 bool liesInOne(Index number, const std::vector<Interval>& intervals) {
   return std::ranges::any_of(intervals, [&](Interval each) { return each.contains(number); });
 }
+
+/// As an inspector takes them.
+struct Notes {
+  void add(Index iteration, std::vector<Index> counters, Index slot) {
+    if (depth > 0) counters.back() -= std::ssize(slots);
+    if (runs.empty() || (depth > 0 ? !std::equal(runs.end() - depth, runs.end(), counters.begin())
+                                   : runs.back() != iteration)) {
+      runs.insert(runs.end(), {std::ssize(slots), iteration});
+      runs.insert(runs.end(), counters.begin(), counters.end());
+    }
+    slots.push_back(static_cast<int>(slot));
+  }
+  NotedUses uses() const { return {runs, depth, slots}; }
+
+  int depth = 0;
+  std::vector<Index> runs{};
+  std::vector<int> slots{};
+};
 
 TEST(Ghosts, EachRemoteRecordIsAskedOfItsOwnerOnce) {
   Random random;
@@ -106,16 +126,18 @@ TEST(SlotLists, GiveBackWhatRaggedLoopsHaveAdded) {
       added[counters] = random.between(0, 1000);
     }
     SlotLists lists(depth);
-    std::vector<Index> numbers;
-    std::vector<int> slots;
+    Notes notes{depth};
     for (const auto& [counters, slot] : added) {
-      numbers.push_back(counters[0] + 5);
-      numbers.insert(numbers.end(), counters.begin(), counters.end());
-      slots.push_back(slot);
+      notes.add(counters[0] + 5, counters, slot);
+      if (random.between(0, 40) == 0) lists.add(std::exchange(notes, {depth}).uses());
     }
-    const size_t cut = random.between(0, static_cast<int>(slots.size()) - 1);
-    lists.add({numbers.data(), 1 + depth, std::span(slots).first(cut)});
-    lists.add({&numbers[cut * (1 + depth)], 1 + depth, std::span(slots).subspan(cut)});
+    lists.add(notes.uses());
+    for (const auto& [counters, slot] : added) {
+      const Interval bytes = lists.slotsOf(Interval{0, 1}.shift(counters[0] + 5));
+      ASSERT_GT(std::count(reinterpret_cast<int*>(pointerTo(bytes.begin)),
+                           reinterpret_cast<int*>(pointerTo(bytes.end)), slot),
+                0);
+    }
     for (const auto& [counters, slot] : added) ASSERT_EQ(lists.at(counters), slot);
   }
 }
@@ -129,8 +151,12 @@ TEST(SlotReach, CoversWhatEachIterationUsesAndLittleMore) {
       uses.emplace_back(iteration, iteration < 5 ? count + iteration : iteration);
       uses.emplace_back(iteration, (iteration + (count / 2)) % count);
     }
-    for (const auto& [iteration, slot] : uses)
-      reach.add({&iteration, 1, std::array{static_cast<int>(slot)}}, 1);
+    Notes notes;
+    for (const auto& [iteration, slot] : uses) {
+      notes.add(iteration, {}, slot);
+      if (random.between(0, 3) == 0) reach.add(std::exchange(notes, {}).uses(), 1);
+    }
+    reach.add(notes.uses(), 1);
     reach.close();
     const std::vector<Interval> waiting = reach.withGhosts();
     for (const auto& [iteration, slot] : uses) {
@@ -141,6 +167,121 @@ TEST(SlotReach, CoversWhatEachIterationUsesAndLittleMore) {
     for (const Interval each : coarsened(reach.of({count / 4, count / 2}), 4)) reached += each.size();
     EXPECT_LE(reached, (0.51 * count) + 32);
     EXPECT_LE(waiting.back().end, (count / 200) + 8);
+  }
+}
+
+TEST(SlotUsers, ListWhatASharesIterationsUseAndLittleMore) {
+  constexpr int kCount = 5000;
+  Random random;
+  SlotUsers users;
+  std::vector<std::pair<Index, Index>> uses;
+  for (int use = 0; use < 3; ++use) {
+    Notes notes{1};
+    for (Index iteration = 0; iteration < kCount; ++iteration)
+      notes.add(iteration, {iteration}, uses.emplace_back(iteration, random.between(0, kCount)).second);
+    users.add(notes.uses(), 1);
+  }
+  for (const Interval share : {Interval{0, 1234}, {1234, 3001}, {3001, kCount}}) {
+    std::set<int> wanted;
+    for (const auto& [iteration, slot] : uses)
+      if (share.contains(iteration) && slot >= 100) wanted.insert(static_cast<int>(slot));
+    std::vector<int> listed;
+    users.list({100, 2L * kCount}, share, listed);
+    EXPECT_TRUE(std::ranges::includes(listed, wanted));
+    EXPECT_LE(listed.size(),
+              (share.begin == 0 || share.end == kCount ? 1 : 1.05) * static_cast<double>(wanted.size()));
+  }
+}
+
+/// An array of records of three numbers, whose bytes are strewn over the host and two devices.
+class StrewnRecords {
+ public:
+  static constexpr Index kRecords = 400, kWidth = 3, kRecordBytes = kWidth * sizeof(int);
+
+  StrewnRecords(Random& random, bool arePeers, bool hasKernel)
+      : node_(1, 2, {1 << 20, 1 << 20, arePeers ? kDevices : 0}, 0, 0) {
+    node_.computeForReal();
+    node_.machine.hasRecordKernel = hasKernel;
+    for (int& each : home_) each = random.between(1, 99);
+    expected = home_;
+    residency.cover({{span(), &label_, true}});
+    Storage& storage = *residency.find(origin());
+    for (size_t device = 0; device < 2; ++device) storage.hold(device, span(), false);
+    for (Index begin = origin(), end = 0; begin < span().end; begin = end) {
+      end = std::min(begin + random.between(1, 2500), span().end);
+      const int holder = random.between(0, 2);
+      if (holder == 2) continue;
+      storage.bringTo(holder, {begin, end});
+      node_.graph.waitForAll();
+      if (random.between(0, 3) == 0) continue;
+      storage.markWritten(memoryOf(holder), {begin, end});
+      std::memset(pointerTo(begin), '?', end - begin);
+    }
+    *storage.traffic = {};
+  }
+
+  Index origin() const { return addressesOf(home_.data(), 0).begin; }
+  Interval span() const { return addressesOf(home_.data(), kRecords * kRecordBytes); }
+  /// What a memory has, current or not.
+  const int* valuesIn(Memories memory) {
+    node_.graph.waitForAll();
+    return memory == kHost ? home_.data()
+                           : reinterpret_cast<const int*>(node_.machine.at(
+                                 residency.find(origin())->on(firstDeviceOf(memory), origin())));
+  }
+  Index moved() const {
+    const Traffic& traffic = node_.traffic.at(&label_);
+    return traffic.toDevices + traffic.fromDevices + traffic.betweenDevices;
+  }
+
+ private:
+  std::vector<int> home_ = std::vector<int>(kRecords * kWidth);
+  xmp_rt_label label_{"records", {"invented.c", 1}};
+  InventedNode node_;
+
+ public:
+  Residency& residency = node_.residency;
+  std::vector<int> expected;
+};
+
+TEST(RecordCopies, ReadSupplyAndFoldOnlyTheListedRecords) {
+  constexpr Index kWidth = StrewnRecords::kWidth;
+  Random random;
+  for (int trial = 0; trial < 400; ++trial) {
+    const bool hasKernel = trial % 7 != 0;
+    StrewnRecords array(random, random.coin(), hasKernel);
+    std::vector<int> slots;
+    for (int slot = random.between(0, 20); slot < StrewnRecords::kRecords; slot += random.between(1, 12))
+      slots.push_back(slot);
+    const auto list = std::make_shared<RecordList>(slots, StrewnRecords::kRecordBytes);
+    const Selection selection{array.origin(), list->recordBytes(), [&](Interval) { return list; }};
+    const auto placeOf = [&](size_t number) { return (slots[number / kWidth] * kWidth) + (number % kWidth); };
+    std::vector<int> packed(slots.size() * kWidth, 7);
+    const Memories target = kHost << random.between(0, 2);
+    const int operation = trial % 4;
+    if (RecordCopies copies(array.residency); operation == 0) {
+      copies.read(*list, array.origin(), reinterpret_cast<char*>(packed.data()));
+    } else if (operation == 1) {
+      copies.supply(target, selection, array.span());
+    } else {
+      copies.write(selection, array.span(), RecordPlace::onHost(addressesOf(packed.data(), 0).begin, true),
+                   operation == 2 ? std::optional(Folding{XMP_RT_I32, XMP_RT_SUM}) : std::nullopt);
+    }
+    // The list itself may go to two devices.
+    if (hasKernel) {
+      ASSERT_LE(array.moved(), (1.15 * list->packedBytes()) + (2 * list->slots().size_bytes())) << trial;
+    }
+    for (size_t number = 0; number < packed.size(); ++number) {
+      int& expected = array.expected[placeOf(number)];
+      if (operation >= 2) expected = operation == 2 ? expected + 7 : 7;
+      ASSERT_EQ(operation == 0   ? packed[number]
+                : operation == 1 ? array.valuesIn(target)[placeOf(number)]
+                                 : expected,
+                expected)
+          << trial;
+    }
+    array.residency.acquire(array.span(), XMP_RT_READ);
+    ASSERT_TRUE(std::equal(array.expected.begin(), array.expected.end(), array.valuesIn(kHost))) << trial;
   }
 }
 

@@ -35,6 +35,10 @@ Body::Body(const Program& whole, const Mapping& arrays, const Placed& directive)
   forEach<clang::ForStmt>(placed.body, [&](const clang::ForStmt* each) {
     if (outermost == nullptr) outermost = each;
   });
+  forEach<clang::IfStmt>(outermost, [&](const clang::Stmt* each) {
+    if (const Placed* inner = program.placedAt(each); inner != nullptr && !dividing->directive.on)
+      dividing = inner;
+  });
   visit(outermost, nullptr, false);
   for (size_t next = 0; next < callees_.size(); ++next) {
     if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(callees_[next]))
@@ -47,6 +51,8 @@ Body::Body(const Program& whole, const Mapping& arrays, const Placed& directive)
 void Body::visit(const clang::Stmt* statement, const clang::Stmt* parent, bool isInCallee) {
   if (statement == nullptr || isa<clang::UnaryExprOrTypeTraitExpr>(statement)) return;
   parents_[statement] = parent;
+  if (const Placed* inner = program.placedAt(statement))
+    mayWait |= inner->directive.kind != Directive::Kind::Atomic;
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(statement); declarations != nullptr && !isInCallee)
     for (const clang::Decl* declared : declarations->decls())
       if (const auto* variable = dyn_cast<clang::VarDecl>(declared)) {
@@ -76,6 +82,8 @@ void Body::visitCall(const clang::Expr* call) {
     return stores.push_back(Arguments(call).object);
   if (const clang::FunctionDecl* definition = definitionRunBy(call)) return void(callees_.insert(definition));
   const std::optional<LibraryCall> library = libraryCallOf(context, call);
+  const llvm::StringRef name = identifierOf(calleeOf(call));
+  mayWait |= name.starts_with("xmp") || name.starts_with("MPI_");
   callsUnseen |= !library || llvm::any_of(library->uses, std::mem_fn(&LibraryCall::Use::write));
 }
 
@@ -132,6 +140,20 @@ bool Body::isDiscarded(const clang::Stmt* statement) const {
     return statement != block->body_back() || !llvm::isa_and_nonnull<clang::StmtExpr>(parentOf(block)) ||
            isDiscarded(parentOf(block));
   return !isa<clang::Expr, clang::DeclStmt, clang::ReturnStmt>(parent) && statement != conditionOf(parent);
+}
+
+const Placed* Body::atomicOn(const clang::Stmt* statement) const {
+  for (const auto& [each, child] : around(statement)) {
+    if (const Placed* inner = program.placedAt(each))
+      return inner->directive.kind == Directive::Kind::Atomic ? inner : nullptr;
+    if (!isa<clang::FullExpr, clang::CompoundStmt>(each) || partsOf(each).size() > 1) break;
+  }
+  return nullptr;
+}
+
+bool Body::usesOpenMp() const {
+  return placed.isConcurrent ||
+         contains(placed.body, [&](const clang::Stmt* each) { return program.followsOpenMp(each); });
 }
 
 const clang::Expr* conditionOf(const clang::Stmt* statement) {

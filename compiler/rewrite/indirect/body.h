@@ -32,6 +32,9 @@ class Body {
   }
   /// Whether nothing uses an expression's value.
   bool isDiscarded(const clang::Stmt* statement) const;
+  /// The `atomic` directive that a statement has, or null.
+  const Placed* atomicOn(const clang::Stmt* statement) const;
+  bool usesOpenMp() const;
   bool isNestLoop(const clang::Stmt* statement) const {
     return llvm::is_contained(llvm::map_range(nest, std::mem_fn(&NestLoop::statement)), statement);
   }
@@ -58,10 +61,15 @@ class Body {
   clang::ASTContext& context;
   const std::vector<NestLoop> nest;
   const clang::ForStmt* outermost = nullptr;
+  /// The directive whose `on` divides the iterations: the loop's own, or the task that stands for a general
+  /// one.
+  const Placed* dividing = &placed;
   std::vector<const clang::Stmt*> jumps;  ///< In the loop itself.
   /// What it and its callees assign, apart from their own variables and those that have definitions.
   std::vector<const clang::Expr*> stores;
   bool callsUnseen = false;  ///< It calls something that may write to any memory.
+  bool mayWait =
+      false;  ///< It or a callee has a directive or a library call that could wait for another node.
 
  private:
   void visit(const clang::Stmt* statement, const clang::Stmt* parent, bool isInCallee);

@@ -11,6 +11,7 @@ class ExecutorWriter {
       : body_(body), scheme_(scheme), spelling_(spelling) {}
 
   Executor run() {
+    if (hasHeadStart()) awaitLate();
     for (size_t use = 0; use < scheme_.uses.size(); ++use) hoist(use);
     for (const Scheme::Site& site : scheme_.sites) markUpdates(site);
     for (const Scheme::Site& site : scheme_.sites) {
@@ -20,8 +21,7 @@ class ExecutorWriter {
       const auto isHere = [&](const Edit& each) {
         return each.begin == range.getBegin() && each.end == range.getEnd();
       };
-      const auto known = llvm::find_if(result_.edits, isHere);
-      if (known == result_.edits.end())
+      if (llvm::none_of(result_.edits, isHere))
         result_.edits.push_back({range.getBegin(), range.getEnd(), recordOf(site)});
     }
     result_.declarations = fmt::format("{}", fmt::join(declarations_, " "));
@@ -29,6 +29,26 @@ class ExecutorWriter {
   }
 
  private:
+  /// Whether a plain loop, which keeps its order, can count its iterations as its inspector has.
+  bool hasHeadStart() const {
+    return !isOnDevices_ && scheme_.isExhaustive && scheme_.isSelfContained && body_.nest.size() == 1 &&
+           !body_.usesOpenMp() && llvm::any_of(scheme_.channels, [](const Scheme::Channel& each) {
+             return each.kind == XMP_RT_GHOST_READ;
+           });
+  }
+
+  /// It waits just before the first iteration that needs a ghost.
+  void awaitLate() {
+    const clang::SourceLocation header = body_.outermost->getRParenLoc();
+    const clang::SourceLocation begin = spelling_.rangeOf({header, header}).getEnd();
+    const clang::SourceLocation end = spelling_.endOf(body_.outermost);
+    declarations_.push_back(fmt::format("long {} = xmp_rt_indirect_head_start({});", kHeadStart, kRun));
+    result_.edits.push_back(
+        {begin, begin,
+         fmt::format(" {{ if (__builtin_expect({}-- == 0, 0)) xmp_rt_indirect_await(); ", kHeadStart)});
+    result_.edits.push_back({end, end, " }"});
+  }
+
   /// Returns the name.
   std::string declare(const std::string& type, const std::string& name, const std::string& value) {
     if (declared_.insert(name).second)
@@ -122,26 +142,10 @@ class ExecutorWriter {
                        fmt::join(table, ", "), number, isOnDevices_ ? "&" : "", isOnDevices_ ? kMiss : kRun);
   }
 
-  /// Where a statement starts, with the directive that it has.
-  clang::SourceLocation startOf(const clang::Stmt* statement) const {
-    if (const Placed* placed = directiveOn(statement)) return decode(placed->directive.where);
-    return spelling_.rangeOf({statement->getBeginLoc(), statement->getBeginLoc()}).getBegin();
-  }
-  const Placed* directiveOn(const clang::Stmt* statement) const {
-    for (const auto& [each, child] : body_.around(statement)) {
-      if (const Placed* placed = body_.program.placedAt(each))
-        return placed->directive.kind == Directive::Kind::Atomic ? placed : nullptr;
-      if (!isa<clang::FullExpr, clang::CompoundStmt>(each) || partsOf(each).size() > 1) break;
-    }
-    return nullptr;
-  }
-
   void hoist(size_t use) {
     const clang::Stmt* statement = scheme_.uses[use].hoistedBefore;
     if (statement == nullptr) return;
-    const clang::SourceLocation begin = startOf(statement);
-    const Placed* directive = directiveOn(statement);
-    const clang::SourceLocation end = spelling_.endOf(directive != nullptr ? directive->body : statement);
+    const auto [begin, end] = spelling_.extentOf(statement);
     result_.edits.push_back(
         {begin, begin, fmt::format("{{ const long xmp__slot{} = {};\n", use, search(use))});
     result_.edits.push_back({end, end, " }"});
@@ -153,7 +157,7 @@ class ExecutorWriter {
     for (const Touch& touch : site.touches.list) {
       const clang::Stmt* statement = touch.statement;
       if (statement == nullptr || !body_.encloses(body_.outermost, statement) || !touch.type->isRealType() ||
-          directiveOn(statement) != nullptr)
+          body_.atomicOn(statement) != nullptr)
         continue;
       if (llvm::isa_and_nonnull<clang::FullExpr>(body_.parentOf(statement)))
         statement = body_.parentOf(statement);
@@ -161,7 +165,7 @@ class ExecutorWriter {
       if (isa<clang::Expr>(body_.parentOf(statement)) || (loop != nullptr && statement != loop->getBody()) ||
           !marked_.insert(statement).second)
         continue;
-      const clang::SourceLocation begin = startOf(statement);
+      const clang::SourceLocation begin = spelling_.extentOf(statement).first;
       result_.edits.push_back({begin, begin, spelling_.directive(at(statement), "device atomic")});
     }
   }

@@ -11,6 +11,8 @@ struct Executor {
   bool reportsMisses = false;  ///< It raises kMiss, of which the loop must find the maximum.
 };
 inline constexpr const char* kMiss = "xmp__miss";
+/// A loop that names this awaits its ghosts by itself.
+inline constexpr const char* kHeadStart = "xmp__head_start";
 
 /// Throws Unspellable.
 Executor executorOf(const Body& body, const Scheme& scheme, const Spelling& spelling);

@@ -30,6 +30,7 @@ std::string plainLoopOf(const Mapping& mapping, const Placed& placed) {
   const std::string& text = placed.directive.text;
   std::vector<std::string> indices;
   for (const NestLoop& loop : nestOf(mapping, placed)) indices.push_back(nameOf(loop.index));
+  if (placed.directive.byTasks) return fmt::format("loop ({}) __by_tasks", fmt::join(indices, ", "));
   const std::string peeled = clauseOf(text, "peel_and_wait");
   return fmt::format("loop ({}){}{}{}{}", fmt::join(indices, ", "), clauseOf(text, "on"),
                      clauseOf(text, "expand"), clauseOf(text, "margin"),
@@ -49,7 +50,7 @@ class InspectorWriter {
       for (const Scheme::Site& site : scheme_.sites)
         if (isDue(&site)) slice_.add(site.slice);
       forks_.clear();
-      passes += pass() + fmt::format(" xmp_rt_indirect_end_pass({}); ", kRun);
+      passes += pass();
       readsUnseen |= slice_.readsUnseen;
     }
     std::string quiet;
@@ -59,7 +60,7 @@ class InspectorWriter {
       quiet += fmt::format("\n#pragma GCC diagnostic ignored \"-W{}\"", warning);
     return fmt::format(
         "{0} if (xmp_rt_indirect_is_stale({1}, {2})) {{\n#pragma GCC diagnostic push{3}{4}"
-        "const xmp_rt_inspector xmp__inspector = xmp_rt_indirect_inspect({1}, {5}); {6}\n#pragma GCC "
+        "xmp_rt_reading* const xmp__readings = xmp_rt_indirect_inspect({1}, {5}); {6}\n#pragma GCC "
         "diagnostic pop{4}}}",
         fmt::join(dependences_, " "), kRun, readsUnseen ? 1 : 0, quiet,
         spelling_.lineOf(body_.placed.directive.where), readings_, passes);
@@ -79,20 +80,47 @@ class InspectorWriter {
                               : body_.program.isCxx                                       ? "{}"
                                                                                           : "{0}");
     const std::string nest = statement(body_.outermost);
-    return fmt::format("{{ {}{}{}{} }}", copies, std::exchange(earlyLoads_, {}), loopDirective(body_.placed),
-                       nest);
+    std::string rooms;
+    std::string rest;
+    for (const Scheme::Site& site : scheme_.sites) {
+      if (!isDue(&site)) continue;
+      rooms += fmt::format(
+          "long* const xmp__subscripts{0} = xmp_rt_indirect_subscripts({1}, {0}); long xmp__count{0} = 0; "
+          "long* xmp__runs{0} = xmp_rt_indirect_take_notes({1}, {0}, 0, 0); ",
+          site.use, kRun);
+      rest += takeNotes(site.use) + "; ";
+    }
+    return fmt::format(
+        "{{ long xmp__iteration = -1, xmp__index = 0; {}{}{}{}{} {}xmp_rt_indirect_end_pass({}, "
+        "xmp__iteration + 1); }} ",
+        rooms, copies, std::exchange(earlyLoads_, {}), loopDirective(body_.placed), nest, rest, kRun);
+  }
+
+  static std::string takeNotes(size_t use) {
+    return fmt::format("xmp_rt_indirect_take_notes({1}, {0}, xmp__count{0}, xmp__runs{0})", use, kRun);
   }
 
   std::string loopDirective(const Placed& placed) {
     const auto addOperand = [&](const std::optional<Expression>& operand) {
       if (operand && !placed.integerValue(*operand)) dependOnValue(operand->text());
     };
-    for (const Subscript& subscript : placed.directive.on.value().subscripts) addOperand(subscript.first);
+    if (placed.directive.on)
+      for (const Subscript& subscript : placed.directive.on->subscripts) addOperand(subscript.first);
     for (const Widths& widths : placed.directive.widths) {
       addOperand(widths.below);
       addOperand(widths.above);
     }
     return spelling_.directive(placed.directive.where, plainLoopOf(body_.mapping, placed));
+  }
+
+  /// The one that stands for a general `on`.
+  std::string task(const Placed& placed) {
+    forEach<clang::DeclRefExpr>(placed.marker, [&](const clang::DeclRefExpr* name) {
+      if (name->getType()->isIntegerType() && isFixed(name) && !constantOf(body_.context, name))
+        dependOnValue(nameOf(name->getDecl()));
+    });
+    return fmt::format("{{{}{{ {} }} }} ", spelling_.directive(placed.directive.where, placed.directive.text),
+                       statement(placed.body));
   }
 
   // ---- What the inspector reads ----
@@ -130,7 +158,7 @@ class InspectorWriter {
     const int number = readings_++;
     return fmt::format(
         "(*__extension__({{ {1} xmp__p{0} = {2}({3}); (__typeof__(xmp__p{0}))xmp_rt_indirect_load({4}, "
-        "xmp__inspector.readings + {0}, (long)xmp__p{0}, sizeof *xmp__p{0}); }}))",
+        "xmp__readings + {0}, (long)xmp__p{0}, sizeof *xmp__p{0}); }}))",
         number, body_.program.isCxx ? "auto" : "__auto_type",
         body_.program.isCxx ? "__builtin_addressof" : "&", lvalue, kRun);
   }
@@ -256,15 +284,26 @@ class InspectorWriter {
 
   std::string note(const Scheme::Site& site) {
     const std::vector<NestLoop>& loops = scheme_.uses[site.use].loops;
-    std::vector<std::string> numbers{"xmp__inspector.progress->iterations - 1"};
+    const std::string count = fmt::format("xmp__count{}", site.use);
+    const std::string runs = fmt::format("xmp__runs{}", site.use);
+    std::vector<std::string> numbers{count, "xmp__iteration"};
     for (const NestLoop& loop : loops) numbers.push_back(counterOf(body_, loop));
-    for (const clang::Expr* subscript : site.access->subscripts)
-      numbers.push_back("(long)(" + value(subscript) + ")");
+    if (!loops.empty()) numbers.back() += " - " + count;
+    std::vector<std::string> changes;
+    std::string start;
+    for (const auto& [place, number] : llvm::enumerate(numbers)) {
+      if (place >= (loops.empty() ? 1 : 2))
+        changes.push_back(fmt::format("{}[-{}] != {}", runs, numbers.size() - place, number));
+      start += fmt::format("*{}++ = {}; ", runs, number);
+    }
     std::string text =
-        fmt::format("long* const xmp__note = xmp_rt_indirect_note({0}, xmp__inspector.notes + {1}, {2}); ",
-                    kRun, site.use, numbers.size());
-    for (const auto& [place, number] : llvm::enumerate(numbers))
-      text += fmt::format("xmp__note[{}] = {}; ", place, number);
+        fmt::format("if ({0} == XMP_RT_MOST_NOTES) {{ {1} = {2}; {0} = 0; }} if ({3}) {{ {4}}} ", count, runs,
+                    takeNotes(site.use), fmt::join(changes, " || "), start);
+    const std::vector<const clang::Expr*>& subscripts = site.access->subscripts;
+    for (const auto& [axis, subscript] : llvm::enumerate(subscripts))
+      text += fmt::format("xmp__subscripts{}[{} * {} + {}] = (long)({}); ", site.use, subscripts.size(),
+                          count, axis, value(subscript));
+    text += "++" + count + "; ";
     // The lists take each iteration once.
     return fmt::format("{}{}{{ {}}} ", spelling_.lineOf(at(site.access->expr)),
                        !loops.empty() && !slice_.forks.empty() ? "if (xmp__way == 0) " : "", text);
@@ -299,8 +338,9 @@ class InspectorWriter {
       if (!slice_.forks.empty())
         inner = fmt::format("{{ int xmp__way; for (xmp__way = 0; xmp__way < {}; ++xmp__way) {{ {} }} }}",
                             1 << slice_.forks.size(), inner);
-      inner = fmt::format("xmp_rt_indirect_iteration(xmp__inspector.progress, (long){}); {}",
-                          nameOf(body_.nest.front().index), inner);
+      inner = fmt::format(
+          "xmp__iteration += xmp__iteration < 0 || xmp__index != (long){0}; xmp__index = (long){0}; {1}",
+          nameOf(body_.nest.front().index), inner);
     }
     std::string start;
     if (const auto* declared = dyn_cast<clang::DeclStmt>(loop->getInit())) {
@@ -389,6 +429,7 @@ class InspectorWriter {
   std::string statement(const clang::Stmt* code) {
     if (code == nullptr) return "";
     if (const Placed* placed = body_.program.placedAt(code)) {
+      if (placed == body_.dividing) return task(*placed);
       if (placed->directive.kind != Directive::Kind::Loop || !placed->directive.on)
         return statement(placed->body);
       const std::vector<NestLoop> nest = nestOf(body_.mapping, *placed);

@@ -3,6 +3,7 @@
 #include "rewrite/indirect/calls.h"
 #include "rewrite/indirect/executor.h"
 #include "rewrite/indirect/inspector.h"
+#include "rewrite/indirect/steps.h"
 
 namespace xmp::indirect {
 namespace {
@@ -12,35 +13,26 @@ bool namesOurs(const clang::Stmt* code, llvm::StringRef prefix) {
       code, [&](const clang::Stmt* each) { return identifierOf(variableOf(each)).starts_with(prefix); });
 }
 
-/// The calls that describe a run of the loop.
-std::string descriptionOf(const Body& body, const Scheme& scheme, const Spelling& spelling, bool hasExits) {
-  const Reference& on = body.placed.directive.on.value();
+bool isDivided(const Placed& placed) {
+  return placed.directive.isLoop() && (placed.directive.on || placed.directive.byTasks);
+}
+
+/// The calls that describe a run of the loop, the first of which sets its variable.
+std::string descriptionOf(const Body& body, const Scheme& scheme, const Spelling& spelling) {
+  const Reference& on = body.dividing->directive.on.value();
   unsigned replicated = 0;
   for (const auto& [axis, subscript] : llvm::enumerate(on.subscripts))
     replicated |= subscript.isStar || subscript.isRange ? 1U << axis : 0;
   // An inner directive may divide what the outer leaves whole.
   forEach<clang::IfStmt>(body.outermost, [&](const clang::Stmt* each) {
-    if (const Placed* inner = body.program.placedAt(each); inner != nullptr && inner->directive.on)
+    if (const Placed* inner = body.program.placedAt(each);
+        inner != nullptr && inner != body.dividing && inner->directive.on)
       for (const auto& [axis, subscript] : llvm::enumerate(inner->directive.on->subscripts))
         replicated &= subscript.index ? ~(1U << axis) : ~0U;
   });
-  // A launch counts a cycle's iterations upwards, whichever way its loop and its inspector go.
-  const bool isCountedAlike = !body.nest.front().isCyclic || !body.nest.front().descending;
-  const bool isExhaustive =
-      isCountedAlike && body.outermost == body.nest.front().statement && !body.placed.directive.reshaping &&
-      llvm::all_of(scheme.sites, [](const Scheme::Site& each) { return each.slice.isExact; });
   std::string text = fmt::format(
-      "static const char xmp__identity = 0; xmp_rt_indirect* const {} {} = xmp_rt_indirect_begin(__FILE__, "
-      "__LINE__, "
-      "(long)&xmp__identity, xmp_desc_of({}), {}, {}); ",
-      kRun, hasExits ? "__attribute__((__cleanup__(xmp_rt_indirect_leave)))" : "", on.text(), replicated,
-      isExhaustive ? 1 : 0);
-  for (const NestLoop& loop : body.nest)
-    for (const char* member : {"start", "period", "width"})
-      if (loop.isCyclic)
-        text += fmt::format(
-            "const long xmp__{0}{1} __attribute__((__unused__)) = xmp_rt_indirect_turns({2}, {1}).{0}; ",
-            member, loop.axis, kRun);
+      "{} = xmp_rt_indirect_begin(__FILE__, __LINE__, (long)&xmp__identity, xmp_desc_of({}), {}, {}, {}); ",
+      kRun, on.text(), replicated, scheme.isExhaustive ? 1 : 0, scheme.isSelfContained ? 1 : 0);
   for (const Access* array : scheme.arrays)
     text += fmt::format("xmp_rt_indirect_array({}, xmp_desc_of({}), {}); ", kRun, spelling.of(array->base),
                         array->subscripts.size());
@@ -53,31 +45,80 @@ std::string descriptionOf(const Body& body, const Scheme& scheme, const Spelling
   return text;
 }
 
+/// The declarations of what the counters of cyclic loops need.
+std::string turnsOf(const Body& body) {
+  std::string text;
+  for (const NestLoop& loop : body.nest)
+    for (const char* member : {"start", "period", "width"})
+      if (loop.isCyclic)
+        text += fmt::format(
+            "const long xmp__{0}{1} __attribute__((__unused__)) = xmp_rt_indirect_turns({2}, {1}).{0}; ",
+            member, loop.axis, kRun);
+  return text;
+}
+
+/// Whether an `omp for` shares the iterations among a team, all of whose threads therefore reach the loop.
+bool isForTeam(const Parsed& parsed, const Body& body) {
+  return body.placed.directive.kind == Directive::Kind::Loop &&
+         llvm::any_of(llvm::make_first_range(parsed.stream.models), [&](const ModelDirective& each) {
+           return each.model == Model::OpenMp && each.name() == (each.is({"simd"}) ? "for simd" : "for") &&
+                  isBefore(body.context, body.placed.directive.where, each.where) &&
+                  isBefore(body.context, each.where, at(body.outermost));
+         });
+}
+
+/// What goes before the loop's own declarations, and after the loop.
+std::pair<std::string, std::string> frameOf(const Body& body, const Scheme& scheme, const Spelling& spelling,
+                                            bool isShared) {
+  const bool hasExits = llvm::any_of(jumpsOutOf(body.context, body.nest),
+                                     [](const clang::Stmt* each) { return !isa<clang::BreakStmt>(each); });
+  const std::string start =
+      fmt::format("{}{}{} xmp_rt_indirect_start({}); ", descriptionOf(body, scheme, spelling), turnsOf(body),
+                  inspectorOf(body, scheme, spelling), kRun);
+  const std::string end = fmt::format("xmp_rt_indirect_end({});", kRun);
+  if (!isShared)
+    return {fmt::format("{} xmp_rt_indirect* const {}",
+                        hasExits ? "__attribute__((__cleanup__(xmp_rt_indirect_leave)))" : "", start),
+            hasExits ? "" : end};
+  // Only the first thread can communicate, and the others wait for it.
+  const auto pragma = [&](const char* name) {
+    return spelling.directive(body.placed.directive.where, name, Model::OpenMp);
+  };
+  const auto alone = [&](const std::string& code) {
+    return fmt::format("{0}{1}{{ {2} }}{0}", pragma("barrier"), pragma("master"), code);
+  };
+  return {fmt::format("static xmp_rt_indirect* xmp__common; xmp_rt_indirect* {0} = 0; {1} "
+                      "if ({0} == 0) {0} = xmp__common; {2}",
+                      kRun, alone(fmt::format("{}xmp_rt_indirect_await(); xmp__common = {};", start, kRun)),
+                      turnsOf(body)),
+          alone(end)};
+}
+
 /// Empty if the loop stays as it is.
 std::vector<Edit> editsFor(const Parsed& parsed, const Program& program, const Mapping& mapping,
                            const Placed& placed) try {
   const Body body(program, mapping, placed);
+  const bool isShared = isForTeam(parsed, body);
+  if (!body.dividing->directive.on || (placed.isConcurrent && !isShared)) return {};
   const Slicer slicer(body);
   const Scheme scheme = schemeOf(body, slicer);
   const Spelling spelling(body, parsed.respelling);
-  std::vector<Edit> calls = writtenOutCalls(body, slicer, scheme, spelling);
-  if (!calls.empty() || scheme.sites.empty()) return calls;
+  std::vector<Edit> first = writtenOutCalls(body, slicer, scheme, spelling);
+  if (first.empty()) first = separatedSteps(body, slicer, scheme, spelling);
+  if (!first.empty() || scheme.sites.empty()) return first;
   const Directive& directive = placed.directive;
-  const bool hasExits = llvm::any_of(jumpsOutOf(body.context, body.nest),
-                                     [](const clang::Stmt* each) { return !isa<clang::BreakStmt>(each); });
   Executor executor = executorOf(body, scheme, spelling);
   const bool hasMisses = executor.reportsMisses;
+  const auto [opening, closing] = frameOf(body, scheme, spelling, isShared);
   const std::string before =
-      fmt::format("{}{{ {}{} xmp_rt_indirect_start({}); {{ {} {}{}", spelling.lineOf(directive.where),
-                  descriptionOf(body, scheme, spelling, hasExits), inspectorOf(body, scheme, spelling), kRun,
-                  executor.declarations, hasMisses ? fmt::format("long {} = 0;", kMiss) : "",
+      fmt::format("{}{{ static const char xmp__identity = 0; {}{{ {} {}{}", spelling.lineOf(directive.where),
+                  opening, executor.declarations, hasMisses ? fmt::format("long {} = 0;", kMiss) : "",
                   spelling.directive(
                       directive.where,
                       directive.text + (hasMisses ? fmt::format(" __local_reduction(max: {})", kMiss) : "")));
-  const std::string after =
-      fmt::format(" {} }} {} }}",
-                  hasMisses ? fmt::format("if ({0} > 0) xmp_rt_indirect_missed({1}, {0});", kMiss, kRun) : "",
-                  hasExits ? "" : fmt::format("xmp_rt_indirect_end({});", kRun));
+  const std::string after = fmt::format(
+      " {} }} {} }}",
+      hasMisses ? fmt::format("if ({0} > 0) xmp_rt_indirect_missed({1}, {0});", kMiss, kRun) : "", closing);
   const clang::SourceLocation end = spelling.endOf(placed.body);
   executor.edits.push_back({decode(directive.where),
                             parsed.stream.directiveEnds[&directive - parsed.stream.directives.data()],
@@ -97,9 +138,7 @@ void respellLoops(const Parsed& parsed, const Program& program, const Mapping& m
   // A template's instantiations must all want the same.
   std::map<Location, std::vector<Edit>> chosen;
   for (const Placed& placed : program.directives) {
-    if (!placed.directive.isLoop() || !placed.directive.on || placed.isConcurrent ||
-        namesOurs(placed.body, kRun) || namesOurs(placed.body, kSlotsPrefix))
-      continue;
+    if (!isDivided(placed) || namesOurs(placed.body, kRun) || namesOurs(placed.body, kSlotsPrefix)) continue;
     const Placed* outer = placed.parent;
     while (outer != nullptr &&
            (!chosen.contains(outer->directive.where) || chosen[outer->directive.where].empty()))
@@ -121,12 +160,14 @@ void respellLoops(const Parsed& parsed, const Program& program, const Mapping& m
 
 void awaitGhosts(const Program& program, const Mapping& mapping, host::Editor& editor, Reporter& reporter) {
   using namespace host;
-  const Code await = requiring(RT(xmp_rt_indirect_await)(), declare(RT(xmp_rt_has_ghosts), 1, kConstant));
+  const Code await = RT(xmp_rt_indirect_await)();
+  const Int never = requiring(Int(0), declare(RT(xmp_rt_has_ghosts), 1, kConstant));
   for (const Placed& placed : program.directives) {
-    if (!placed.directive.isLoop() || !placed.directive.on || !namesOurs(placed.body, kSlotsPrefix)) continue;
+    if (!isDivided(placed) || !namesOurs(placed.body, kSlotsPrefix)) continue;
     editor.within(placed.function, [&] {
       editor.wrap(nestOf(mapping, placed).front().statement,
-                  ifThen(comma({await, Int(0)}), block({}), hole()));
+                  ifThen(namesOurs(placed.body, kHeadStart) ? Code(never) : comma({await, never}), block({}),
+                         hole()));
     });
     reporter.remark(
         {placed.directive.where, "an inspector finds which elements of other nodes this loop uses"});

@@ -27,10 +27,44 @@ class SchemeMaker {
     }
     for (size_t array = 0; array < scheme_.arrays.size(); ++array) addChannels(array);
     for (Site& site : scheme_.sites) addUse(site);
+    scheme_.isExhaustive = isExhaustive();
+    scheme_.isSelfContained = isSelfContained();
     return scheme_.uses.size() <= XMP_RT_MOST_USES ? std::move(scheme_) : Scheme();
   }
 
  private:
+  bool isExhaustive() const {
+    // A launch counts a cycle's iterations upwards, whichever way its loop and its inspector go.
+    const bool isCountedAlike = !body_.nest.front().isCyclic || !body_.nest.front().descending;
+    return isCountedAlike && body_.outermost == body_.nest.front().statement &&
+           !body_.placed.directive.reshaping &&
+           llvm::all_of(scheme_.sites, [](const Site& each) { return each.slice.isExact; });
+  }
+
+  /// Whether the loop may write what a site reads. A device loop's iterations are independent, so none writes
+  /// under another name what another reads.
+  bool mayWriteRecordsOf(const Site& site) const {
+    const auto writesPart = [&](const Access& access) {
+      if (access.array != site.access->array) return false;
+      Touches writes = touchesOf(body_, access.expr);
+      std::erase_if(writes.list, std::not_fn(std::mem_fn(&Touch::writes)));
+      return writes.mayMeet(site.touches);
+    };
+    if (body_.placed.directive.kind == Directive::Kind::DeviceLoop)
+      return llvm::any_of(slicer_.accesses(), writesPart);
+    const clang::VarDecl* read = Body::holderOf(site.access->expr);
+    return llvm::any_of(body_.stores, [&](const clang::Expr* store) {
+      const clang::VarDecl* written = Body::holderOf(store);
+      return read == nullptr || written == nullptr || written == read;
+    });
+  }
+
+  bool isSelfContained() const {
+    return !body_.callsUnseen && !body_.mayWait && llvm::none_of(scheme_.sites, [&](const Site& each) {
+      return scheme_.channelOf(each).kind == XMP_RT_GHOST_READ && mayWriteRecordsOf(each);
+    });
+  }
+
   bool isSameArray(const Access& one, const Access& other) const {
     return one.array == other.array && isSameObject(body_.context, one.base, other.base);
   }

@@ -43,6 +43,7 @@ struct Scheme {
   std::vector<Use> uses;
   std::vector<Site> sites;  ///< In the order of evaluation. Empty if the loop stays as it is.
   int levels = 0;
+  bool isExhaustive = false, isSelfContained = false;  ///< As for xmp_rt_indirect_begin.
 };
 
 Scheme schemeOf(const Body& body, const Slicer& slicer);

@@ -339,11 +339,23 @@ class Slicer::Finder {
                         [&](const clang::Expr* each) { return body_.encloses(arm, each); });
   }
 
-  /// The inspector repeats a plain loop's directive, and can leave out `atomic`.
+  /// The inspector repeats a plain loop's directive and the task of a general `on`, and can leave out
+  /// `atomic`.
   bool passesThrough(const Placed& inner) {
     const Directive& directive = inner.directive;
     if (directive.kind == Directive::Kind::Atomic) return true;
     slice_.isExact = false;
+    if (&inner == body_.dividing)
+      return !contains(inner.marker, [&](const clang::Stmt* each) {
+        const Access* access = slicer_.accessAt(each);
+        // A directive's text cannot note what it loads.
+        const auto* unary = dyn_cast<clang::UnaryOperator>(each);
+        slice_.readsUnseen |= isa<clang::ArraySubscriptExpr, clang::MemberExpr>(each) ||
+                              (each != inner.marker && isa<clang::CallExpr>(each)) ||
+                              (unary != nullptr && unary->getOpcode() == clang::UO_Deref);
+        return (access != nullptr && access->isIndirect) ||
+               (body_.changes(variableOf(each)) && !define(variableOf(each)));
+      });
     return directive.kind == Directive::Kind::Loop && directive.on &&
            llvm::all_of(llvm::drop_begin(inner.marker->arguments()), [&](const clang::Expr* each) {
              return !contains(each, [&](const clang::Stmt* part) {

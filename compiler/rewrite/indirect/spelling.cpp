@@ -109,8 +109,15 @@ SourceLocation Spelling::endOf(const clang::Stmt* statement) const {
   return clang::Lexer::getLocForEndOfToken(last, 0, sources_, language);
 }
 
-std::string Spelling::directive(Location where, const std::string& words) const {
-  return respelling_.directive(sources_.getExpansionLoc(decode(where)), words) + lineOf(where).substr(1);
+std::pair<SourceLocation, SourceLocation> Spelling::extentOf(const clang::Stmt* statement) const {
+  if (const Placed* atomic = body_.atomicOn(statement))
+    return {decode(atomic->directive.where), endOf(atomic->body)};
+  return {rangeOf({statement->getBeginLoc(), statement->getBeginLoc()}).getBegin(), endOf(statement)};
+}
+
+std::string Spelling::directive(Location where, const std::string& words, Model model) const {
+  return respelling_.directive(sources_.getExpansionLoc(decode(where)), words, model) +
+         lineOf(where).substr(1);
 }
 
 std::string Spelling::lineOf(Location where) const {

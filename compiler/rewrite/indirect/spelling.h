@@ -39,9 +39,11 @@ class Spelling {
   }
   /// Just past a statement and its semicolon.
   clang::SourceLocation endOf(const clang::Stmt* statement) const;
+  /// Where one starts and ends, with the `atomic` directive that it has.
+  std::pair<clang::SourceLocation, clang::SourceLocation> extentOf(const clang::Stmt* statement) const;
 
   /// A line that holds a directive, after which the lines count from that of `where`.
-  std::string directive(Location where, const std::string& words) const;
+  std::string directive(Location where, const std::string& words, Model model = Model::None) const;
   /// A new line, which counts as the one that holds `where`.
   std::string lineOf(Location where) const;
   unsigned lineNumberOf(Location where) const;

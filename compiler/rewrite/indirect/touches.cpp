@@ -2,6 +2,7 @@
 
 #include "frontend/standard_types.h"
 #include "sema/update.h"
+#include "support/reductions.h"
 
 namespace xmp::indirect {
 namespace {
@@ -166,10 +167,6 @@ class TouchFinder {
       return true;
     }
     return false;
-  }
-
-  static bool isIdempotent(xmp_rt_operator op) {
-    return op != XMP_RT_SUM && op != XMP_RT_PRODUCT && op != XMP_RT_BIT_XOR;
   }
 
   void select(const clang::MemberExpr* access, const clang::Expr* object, Route route) {

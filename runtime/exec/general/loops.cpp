@@ -74,6 +74,9 @@ Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, State& st
 
 void GeneralLoops::acquireRest(const Inspection& inspection, bool isComplete) {
   Residency& residency = workers_.memory.residency;
+  // A mirror is sent just once.
+  if (residency.inspected != nullptr)
+    for (const Interval bytes : inspection.mirrored) residency.awaitGhosts(bytes);
   if (!residency.isDeviceResident()) return;
   if (!isComplete) return residency.acquire(kAnywhere, XMP_RT_WRITE);
   for (const Interval bytes : inspection.mirrored) residency.acquire(bytes, XMP_RT_READ);
@@ -108,7 +111,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   if (iterations == 0 || !workers_.offersDevices(site, request)) request.use_devices = 0;
   if (standing != XMP_RT_ONLY_KERNEL && request.use_devices == 0)
     return {.refusal = "no device takes part", .isUnwanted = true};
-  workers_.memory.shadows.finish();
+  workers_.memory.shadows.finishReflects();
 
   State& state = states_[&kernel];
   Residency& residency = workers_.memory.residency;

@@ -32,9 +32,11 @@ SliceInputs::SliceInputs(const xmp_rt_slice& slice, const xmp_rt_launch& request
   for (const Run& read : whole.footprint) {
     if (uses[read.array] != 'r') continue;
     if (!isBounded(read) || !footprints.isConfined(read.array)) {
+      residency.awaitGhosts();
       areKnown = false;
       continue;
     }
+    residency.awaitGhosts(read.bytes);
     bytes.push_back(read.bytes);
     // The bounds of a scatter take in too much to tell.
     areWritten = areWritten || std::ranges::any_of(whole.footprint, [&](const Run& write) {

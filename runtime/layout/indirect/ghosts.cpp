@@ -45,6 +45,16 @@ std::vector<Index> slotsOf(std::span<const Index> keys, const RecordMap& records
   return slots;
 }
 
+std::vector<int> unite(ListsByPeer& lists) {
+  std::vector<int> all;
+  for (const auto& [peer, slots] : lists) all.insert(all.end(), slots.begin(), slots.end());
+  std::ranges::sort(all);
+  all.erase(std::ranges::unique(all).begin(), all.end());
+  for (auto& [peer, slots] : lists)
+    for (Index& slot : slots) slot = std::ranges::lower_bound(all, slot) - all.begin();
+  return all;
+}
+
 std::vector<Interval> coarsened(std::vector<Interval> intervals, size_t most) {
   const auto join = [&](Index widestGap) {
     std::vector<Interval> joined;

@@ -46,6 +46,8 @@ struct GhostRequests {
 GhostRequests requestsFor(const GhostTable& ghosts, const RecordMap& records, Index span);
 /// The owner's slots of the records that it has been asked for.
 std::vector<Index> slotsOf(std::span<const Index> keys, const RecordMap& records);
+/// All the slots of some lists, ascending and each once. The lists then hold positions in that.
+std::vector<int> unite(ListsByPeer& lists);
 
 /// At most `most` intervals that cover the given ones, ascending. The narrowest gaps are closed first.
 std::vector<Interval> coarsened(std::vector<Interval> intervals, size_t most);

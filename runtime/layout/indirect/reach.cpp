@@ -22,14 +22,12 @@ void SlotReach::add(const NotedUses& uses, Index span) {
     high = std::max(high, slot);
   }
   if (low >= 0 && high < stored_ && (high - low) >> granuleBits_ < kCloseGranules &&
-      uses.numbers[(std::ssize(uses.slots) - 1) * uses.width] < openEnd_)
+      uses.lastIteration() < openEnd_)
     return widen({low, high + span});
-  const Index* iteration = uses.numbers;
-  for (const Index slot : uses.slots) {
-    if (*iteration >= openEnd_) moveTo(*iteration);
-    iteration += uses.width;
-    if (slot >= 0) widen({slot, slot + span});
-  }
+  uses.forEachUse([&](Index iteration, Index slot) {
+    if (iteration >= openEnd_) moveTo(iteration);
+    widen({slot, slot + span});
+  });
 }
 
 void SlotReach::close() {

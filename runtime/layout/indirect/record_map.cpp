@@ -17,6 +17,19 @@ RecordMap::RecordMap(const ArrayLayout& layout, int axes, int rank)
   }
 }
 
+bool RecordMap::findOwnSlots(const Index* subscripts, std::span<int> slots) const {
+  if (axes() != 1 || axes_[0].cycle.period != 0) return false;
+  const size_t lower = axes_[0].lower;
+  const size_t last = axes_[0].held - 1;
+  size_t signs = 0;
+  for (int& slot : slots) {
+    const size_t own = *subscripts++ - lower;
+    signs |= own | (last - own);
+    slot = static_cast<int>(own);
+  }
+  return static_cast<Index>(signs) >= 0;
+}
+
 Index RecordMap::keyOf(const Index* subscripts, Index span) const {
   const auto reaching = [&](Index further) {
     Index key = 0;

@@ -29,6 +29,8 @@ class RecordMap {
     const Index first = slotOf(subscripts, 0);
     return span == 1 || first < 0 ? first : xmp_rt_own_span(first, slotOf(subscripts, span - 1), span);
   }
+  /// The same for many single records, if that is quick. False unless it has found them all.
+  bool findOwnSlots(const Index* subscripts, std::span<int> slots) const;
   /// Negative, as xmp_rt_key is, if one of `span` records lies outside the array.
   Index keyOf(const Index* subscripts, Index span = 1) const;
   std::array<Index, XMP_RT_MAX_RANK> subscriptsOf(Index key) const;

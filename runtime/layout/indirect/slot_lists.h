@@ -58,30 +58,28 @@ class NumberList {
 /// the use's index array, renumbered, and packed as the rows of a sparse matrix are.
 class SlotLists {
  public:
-  explicit SlotLists(int depth) : bases_(depth - 1), inner_(depth - 1) {}
+  explicit SlotLists(int depth) : bases_(depth - 1) {}
 
   /// Counters must come in lexicographic order, and may repeat.
   void add(const NotedUses& uses) {
-    const Index* note = uses.numbers;
-    const Index width = uses.width;
-    const size_t inner = inner_;
-    for (auto slot = uses.slots.begin(), end = uses.slots.end(); slot != end;) {
-      const Index* first = note;
-      if (first[0] != iteration_) startIteration(first[0], first + 1);
-      for (size_t level = 1; level < inner; ++level)
-        if (first[1 + level] != last_[level].counter) open(first + 1, level);
-      // The uses that follow, one after another in the same row, are copied together.
-      Index counter = first[1 + inner];
-      const Index iteration = first[0];
-      int* place = slots_.roomAt(last_[inner].base + counter, end - slot);
-      do {
-        *place++ = *slot++;
-        ++counter;
-        note += width;
-      } while (slot != end && note[1 + inner] == counter && note[0] == iteration &&
-               (inner < 2 || std::equal(first + 2, first + 1 + inner, note + 2)));
-      slots_.endAt(place);
-    }
+    uses.forEachRun([&](const NotedUses::Run& run) {
+      const size_t inner = bases_.size();
+      const Index count = std::ssize(run.slots);
+      size_t level = 0;
+      if (std::exchange(isEmpty_, false)) {
+        last_[0].base = -(inner > 0 ? run.outerCounters[0] : run.lastCounter);
+      } else {
+        while (level < inner && run.outerCounters[level] == last_[level].counter) ++level;
+      }
+      sampleUpTo(run.iteration, slots_.size());
+      for (; level < inner; ++level)
+        open(level, run.outerCounters[level],
+             level + 1 < inner ? run.outerCounters[level + 1] : run.lastCounter);
+      const Index position = last_[inner].base + run.lastCounter;
+      while (inner == 0 && std::ssize(starts_) * kSampled < run.iteration + count)
+        starts_.push_back(position + (std::ssize(starts_) * kSampled) - run.iteration);
+      slots_.endAt(std::ranges::copy(run.slots, slots_.roomAt(position, count)).out);
+    });
   }
 
   /// Covers the bytes of the last list that some iterations use.
@@ -114,30 +112,24 @@ class SlotLists {
     Index base = 0;  ///< The position that a counter of 0 would have.
   };
 
-  void startIteration(Index iteration, const Index* counters) {
-    if (std::exchange(iteration_, iteration) < 0) last_[0].base = -counters[0];
-    while (std::ssize(starts_) * kSampled <= iteration) starts_.push_back(slots_.size());
-    open(counters, 0);
+  void sampleUpTo(Index iteration, Index position) {
+    while (std::ssize(starts_) * kSampled <= iteration) starts_.push_back(position);
   }
 
-  /// Starts the rows that follow the counter at `level`.
-  void open(const Index* counters, size_t level) {
-    for (; level < bases_.size(); ++level) {
-      last_[level].counter = counters[level];
-      const Index end = level + 1 < bases_.size() ? bases_[level + 1].size() : slots_.size();
-      last_[level + 1].base = end - counters[level + 1];
-      Index* place = bases_[level].roomAt(last_[level].base + counters[level], 1);
-      *place = last_[level + 1].base;
-      bases_[level].endAt(place + 1);
-    }
+  /// Starts the row that follows the counter at `level`, with the next counter's first value.
+  void open(size_t level, Index counter, Index first) {
+    last_[level].counter = counter;
+    last_[level + 1].base = (level + 1 < bases_.size() ? bases_[level + 1].size() : slots_.size()) - first;
+    Index* place = bases_[level].roomAt(last_[level].base + counter, 1);
+    *place = last_[level + 1].base;
+    bases_[level].endAt(place + 1);
   }
 
   std::vector<NumberList<Index>> bases_;
   NumberList<int> slots_;
-  size_t inner_;  ///< The last counter's number.
   std::array<Row, XMP_RT_MOST_COUNTERS> last_{};
   std::vector<Index> starts_;  ///< How many slots there were as some of the iterations started.
-  Index iteration_ = -1;
+  bool isEmpty_ = true;
 };
 
 }  // namespace xmp

@@ -29,12 +29,19 @@ struct Description {
     return std::ranges::any_of(channels,
                                [&](const Channel& each) { return each.array == array && each.isReturned(); });
   }
+  /// Whether a node whose own indices are as they were can run its iterations, whatever the others' are, and
+  /// serve them afterwards.
+  bool mayRunAhead() const {
+    return isSelfContained && nodes->size() > 1 && std::ranges::all_of(channels, [](const Channel& each) {
+             return each.kind == XMP_RT_GHOST_READ || !each.isFetched();
+           });
+  }
 
   const xmp_rt_site* site = nullptr;
   const Template* space = nullptr;
   const NodeSet* nodes = nullptr;
   unsigned replicatedAxes = 0;  ///< The template's dimensions whose nodes all run the same iterations.
-  bool isExhaustive = false;
+  bool isExhaustive = false, isSelfContained = false;
   std::vector<Target> arrays{};
   std::vector<Channel> channels{};
   std::vector<Use> uses{};

@@ -11,19 +11,21 @@ class Inspector {
   Inspector(const Description& loop, Plan& plan, int readingCount, const Protection& protection);
   Inspector(Inspector&&) = delete;
 
-  xmp_rt_inspector record() { return {readings.recent(), notes_.data(), &progress_}; }
-  /// Empties the room of one use.
-  void takeNotes(xmp_rt_notes& notes);
-  void endPass();
+  /// As xmp_rt_indirect_subscripts and xmp_rt_indirect_take_notes.
+  Index* subscriptsOf(int use) { return rooms_[use].subscripts.data(); }
+  Index* takeNotes(int use, Index count, const Index* runs);
+  void endPass(Index iterations);
 
   Readings readings;
 
  private:
+  struct Room {
+    std::vector<Index> subscripts, runs;
+  };
+
   const Description& loop_;
   Plan& plan_;
-  std::vector<std::vector<Index>> rooms_;
-  std::vector<xmp_rt_notes> notes_;
-  xmp_rt_progress progress_{};
+  std::vector<Room> rooms_;  ///< By use.
 };
 
 }  // namespace xmp::indirect

@@ -42,7 +42,8 @@ std::string elementText(const char* name, const RecordMap& records, Index key) {
 
 }  // namespace
 
-Plan::Plan(const Description& loop) : space_(*loop.space), values_(loop.values) {
+Plan::Plan(const Description& loop, bool hasDevices)
+    : knowsUsers(hasDevices && loop.isExhaustive), space_(*loop.space), values_(loop.values) {
   for (const Description::Target& target : loop.arrays) parts.emplace_back(target, world::rank());
   channels.resize(loop.channels.size());
   for (const Description::Use& use : loop.uses) {
@@ -55,38 +56,30 @@ Plan::Plan(const Description& loop) : space_(*loop.space), values_(loop.values) 
            world::rank(), INT_MAX, loop.arrays[array].array->label->name);
 }
 
-bool Plan::suits(const Description& loop) const {
-  return values_ == loop.values && space_ == *loop.space &&
+bool Plan::isLaidOutAs(const Description& loop) const {
+  return space_ == *loop.space &&
          std::ranges::equal(parts, loop.arrays, [](const Part& part, const Description::Target& target) {
            return part.layout == target.array->layout &&
                   part.recordBytes == part.records.elements() * target.array->elementBytes;
          });
 }
 
-void Plan::note(const Description& loop, int use, std::span<const Index> notes) {
-  const int depth = loop.uses[use].depth;
+void Plan::note(const Description& loop, int use, Index count, const Index* subscripts,
+                std::span<const Index> runs) {
   const Description::Channel& channel = loop.channels[loop.uses[use].channel];
-  const RecordMap& records = parts[channel.array].records;
-  const Index width = 1 + depth + records.axes();
-  const Index span = channel.span;
-  std::array<int, kBatch> slots;  // NOLINT(*-member-init): all that is read is set below.
-  const size_t count = notes.size() / width;
-  const auto findAll = [&](auto ownSlot) {
-    const Index* subscripts = notes.data() + 1 + depth;
-    for (size_t at = 0; at < count; ++at, subscripts += width) {
-      const Index own = ownSlot(subscripts);
-      slots[at] = static_cast<int>(own >= 0 ? own : ghostOf(loop, use, subscripts));
+  Part& part = parts[channel.array];
+  std::array<int, XMP_RT_MOST_NOTES> room;  // NOLINT(*-member-init): all that is read is set below.
+  const std::span slots = std::span(room).first(count);
+  if (channel.span != 1 || !part.records.findOwnSlots(subscripts, slots))
+    for (int& slot : slots) {
+      const Index own = part.records.ownSlot(subscripts, channel.span);
+      slot = static_cast<int>(own >= 0 ? own : ghostOf(loop, use, subscripts));
+      subscripts += part.records.axes();
     }
-  };
-  const xmp_rt_axis only = records.axis(0);
-  if (records.axes() == 1 && only.cycle.period == 0 && span == 1) {
-    findAll([=](const Index* subscripts) { return xmp_rt_own_slot(0, *subscripts, only.lower, only.held); });
-  } else {
-    findAll([&](const Index* subscripts) { return records.ownSlot(subscripts, span); });
-  }
-  const NotedUses uses{notes.data(), width, std::span(slots).first(count)};
-  reaches[use].add(uses, span);
+  const NotedUses uses{runs, loop.uses[use].depth, slots};
+  reaches[use].add(uses, channel.span);
   if (std::optional<SlotLists>& list = lists[use]) list->add(uses);
+  if (knowsUsers) part.users.add(uses, channel.span);
 }
 
 Index Plan::ghostOf(const Description& loop, int use, const Index* subscripts) {
@@ -129,7 +122,6 @@ void Plan::refuse(const Description& loop, int use, Index key) const {
 }
 
 void Plan::endPass(const Description& loop) {
-  constexpr size_t kMostServedRuns = 32;
   // A node's list to another has, for each channel that asks it something, the number, a count and the keys.
   ListsByPeer asked;
   for (int number = 0; number < std::ssize(channels); ++number) {
@@ -144,24 +136,56 @@ void Plan::endPass(const Description& loop) {
            "same nodes as that array is",
            loop.arrays[declared.array].array->label->name);
     channels[number].ghosts = std::move(requests.slots);
+    channels[number].positions.clear();
     for (const auto& [owner, keys] : requests.keys) {
       asked[owner].insert(asked[owner].end(), {number, std::ssize(keys)});
       asked[owner].insert(asked[owner].end(), keys.begin(), keys.end());
     }
   }
-  std::map<Index, std::vector<Interval>> runs;
   for (const auto& [peer, list] : exchangeLists(*loop.nodes, asked))
     for (std::span<const Index> rest = list; !rest.empty(); rest = rest.subspan(2 + rest[1])) {
       const int array = loop.channels.at(rest[0]).array;
-      const auto& slots = channels[rest[0]].served[peer] =
+      const auto& slots = channels[rest[0]].positions[peer] =
           slotsOf(rest.subspan(2, rest[1]), parts[array].records);
       if (std::ranges::min(slots) < 0)
         fail(loop.site, "ranks {} and {} distribute '{}' differently", peer, world::rank(),
              loop.arrays[array].array->label->name);
-      for (const Index slot : slots) runs[rest[0]].push_back({slot, slot + 1});
     }
-  for (auto& [number, each] : runs) channels[number].servedRuns = coarsened(std::move(each), kMostServedRuns);
+  for (size_t number = 0; number < channels.size(); ++number)
+    if (const Description::Channel& declared = loop.channels[number]; declared.level == level)
+      channels[number].served =
+          std::make_shared<RecordList>(unite(channels[number].positions), parts[declared.array].recordBytes);
   ++level;
+}
+
+const std::vector<Interval>& Plan::reachOf(const Description& loop, int array, Interval iterations) {
+  constexpr size_t kMostRuns = 16;
+  constexpr size_t kMostShares = 256;
+  const std::array<Index, 3> key{array, iterations.begin, iterations.end};
+  if (const auto known = shares_.find(key); known != shares_.end()) return known->second;
+  if (shares_.size() == kMostShares) shares_.clear();
+  std::vector<Interval> slots;
+  for (size_t use = 0; use < loop.uses.size(); ++use)
+    if (loop.channels[loop.uses[use].channel].array == array)
+      std::ranges::copy(reaches[use].of(iterations), std::back_inserter(slots));
+  return shares_[key] = coarsened(std::move(slots), kMostRuns);
+}
+
+std::shared_ptr<RecordList> Plan::recordsOf(const Description& loop, int array, Interval iterations,
+                                            Interval slots) {
+  constexpr size_t kMostLists = 256;
+  constexpr Index kMostForEachSlot = 8;
+  const std::array<Index, 5> key{array, iterations.begin, iterations.end, slots.begin, slots.end};
+  if (const auto known = selections_.find(key); known != selections_.end()) return known->second;
+  // Shares may drift for ever.
+  Index room = 0;
+  for (const Part& part : parts) room += kMostForEachSlot * part.slots;
+  for (const auto& [other, list] : selections_) room -= std::ssize(list->slots());
+  if (room < 0 || selections_.size() == kMostLists) selections_.clear();
+  std::vector<int> used;
+  for (const Interval each : reachOf(loop, array, iterations))
+    parts[array].users.list(each.intersect(slots), iterations, used);
+  return selections_[key] = std::make_shared<RecordList>(std::move(used), parts[array].recordBytes);
 }
 
 }  // namespace xmp::indirect

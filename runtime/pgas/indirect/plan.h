@@ -5,6 +5,8 @@
 #include "layout/indirect/ghosts.h"
 #include "layout/indirect/reach.h"
 #include "layout/indirect/slot_lists.h"
+#include "layout/indirect/users.h"
+#include "memory/records/list.h"
 #include "memory/write_watch.h"
 #include "pgas/indirect/description.h"
 
@@ -29,27 +31,38 @@ struct Plan {
     Index slots;                  ///< With the ghosts of all its channels.
     std::unique_ptr<Pages> copy;  ///< Holds the records of an array that has no room for its ghosts.
     Index copyBytes = 0;
+    SlotUsers users;  ///< If the plan `knowsUsers`.
   };
   struct Channel {
     GhostTable table;
-    ListsByPeer ghosts;                ///< This node's slots, by their owners.
-    ListsByPeer served;                ///< Its own slots, by the nodes that have ghosts of them.
-    std::vector<Interval> servedRuns;  ///< Cover those.
-    /// By peer: the values of `ghosts`, and of `served`, as they were last fetched.
-    std::map<int, std::vector<char>> received, sent;
+    ListsByPeer ghosts;                         ///< This node's slots, by their owners.
+    std::shared_ptr<RecordList> served;         ///< Its own records, of which other nodes have ghosts.
+    ListsByPeer positions;                      ///< In that list, by those nodes.
+    std::vector<char> values;                   ///< Of those records, packed.
+    std::map<int, std::vector<char>> received;  ///< By owner: the values of the ghosts, if they are indices.
   };
 
-  explicit Plan(const Description& loop);
+  /// Only a node with devices needs to know the users of each slot.
+  Plan(const Description& loop, bool hasDevices);
+  /// Whether the loop's template and arrays are distributed as they were. All nodes find the same.
+  bool isLaidOutAs(const Description& loop) const;
   /// Whether the loop would be inspected in the same way, if its index arrays have not changed.
-  bool suits(const Description& loop) const;
+  bool suits(const Description& loop) const { return values_ == loop.values && isLaidOutAs(loop); }
 
-  static constexpr size_t kBatch = 256;
-  /// Takes at most that many notes of one use, as xmp_rt_indirect_note describes them.
-  void note(const Description& loop, int use, std::span<const Index> notes);
+  /// As xmp_rt_indirect_take_notes.
+  void note(const Description& loop, int use, Index count, const Index* subscripts,
+            std::span<const Index> runs);
   /// Collective. Tells the owners what the pass has found.
   void endPass(const Description& loop);
   /// Stops the run: a use has no slot for a key.
   [[noreturn]] void refuse(const Description& loop, int use, Index key) const;
+
+  /// Covers the slots of an array that some iterations use, in a few intervals. The next call may end its
+  /// life.
+  const std::vector<Interval>& reachOf(const Description& loop, int array, Interval iterations);
+  /// Those among some slots, one by one.
+  std::shared_ptr<RecordList> recordsOf(const Description& loop, int array, Interval iterations,
+                                        Interval slots);
 
   std::deque<Part> parts;
   std::deque<Channel> channels;
@@ -57,11 +70,10 @@ struct Plan {
   std::vector<SlotReach> reaches;
   std::optional<WriteWatch> watch;  ///< Absent if the plan cannot serve again.
   int level = 0;                    ///< Of the pass that is under way.
-  Index iterations = 0;
+  Index iterationCount = 0;
   bool wasReused = false;
   bool lacksRecords = false;  ///< The inspector has left out some that the loop may or may not use.
-  /// By array, and a share's first and last iteration: the slots that it uses.
-  std::map<std::array<Index, 3>, std::vector<Interval>> shares;
+  const bool knowsUsers;
 
  private:
   /// -1 if the records cannot be had, and the loop may not use them.
@@ -69,6 +81,9 @@ struct Plan {
 
   Template space_;
   std::vector<Index> values_;
+  /// What those have found lately, by their arguments.
+  std::map<std::array<Index, 3>, std::vector<Interval>> shares_;
+  std::map<std::array<Index, 5>, std::shared_ptr<RecordList>> selections_;
 };
 
 }  // namespace xmp::indirect

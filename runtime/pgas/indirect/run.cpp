@@ -1,68 +1,48 @@
 #include "pgas/indirect/run.h"
 
-#include "base/reduction.h"
-
 namespace xmp::indirect {
 namespace {
 
-/// A loop may run on each colour of a mesh in turn, or on each level of a hierarchy.
-constexpr size_t kMostPlans = 32;
-/// But its plans may also never serve again. Fewer of those are kept, unless they are small.
-constexpr Index kMostUntried = 8, kMostUntriedBytes = 64 << 20;
-
-constexpr xmp_rt_label kListsLabel{"(slot lists)", {"indirect loops", 0}};
-
-std::vector<Interval> listsOf(const Description& loop, const Plan& plan) {
-  std::vector<Interval> lists;
-  for (size_t use = 0; use < plan.lists.size(); ++use)
-    if (const std::optional<SlotLists>& list = plan.lists[use])
-      for (int counter = 0; counter < loop.uses[use].depth; ++counter)
-        lists.push_back(list->addressesOfList(counter));
-  for (const Plan::Channel& channel : plan.channels)
-    lists.push_back(
-        addressesOf(channel.table.pairs().data(), static_cast<Index>(channel.table.pairs().size_bytes())));
-  return lists;
-}
+constexpr xmp_rt_label kListsLabel{kSlotListsName, {"indirect loops", 0}};
 
 }  // namespace
-
-void Run::retire(const Plan& plan) const {
-  if (memory_ == nullptr) return;
-  for (const Interval bytes : listsOf(loop, plan)) memory_->residency.release(bytes);
-  for (const Plan::Part& part : plan.parts)
-    if (part.copy) memory_->residency.release(addressesOf(part.copy->data(), part.copyBytes));
-}
 
 bool Run::choosePlan(bool mayKeep) {
   mayKeep_ = mayKeep && memory_ != nullptr;
   if (memory_ != nullptr) memory_->shadows.finish();
-  // The plans that can serve now, and those that may ever serve again.
-  std::array<unsigned long, 2> masks{};
-  auto& [fresh, alive] = masks;
-  Index untried = 0;
-  for (size_t at = 0; at < plans_.size(); ++at) {
-    const Plan& plan = *plans_[at];
-    const bool suits = plan.suits(loop);
-    Index bytes = 0;
-    for (const Interval list : listsOf(loop, plan)) bytes += list.size();
-    untried += plan.wasReused ? 0 : bytes;
-    const bool hasRoom = plan.wasReused || untried <= std::max(kMostUntriedBytes, kMostUntried * bytes);
-    const bool isAlive =
-        hasRoom && plan.watch && !(suits ? plan.watch->hasChanged() : plan.watch->isTripped());
-    fresh |= suits && isAlive ? 1UL << at : 0;
-    alive |= isAlive ? 1UL << at : 0;
+  ballot_ = plans_.ballotFor(loop);
+  if (loop.mayRunAhead() && plans_.isSteady()) {
+    plan_ = plans_.first();
+    isAhead_ = ballot_.keepsFirst();
+    const bool isAlike = plan_->isLaidOutAs(loop);
+    ballot_.waits = isAhead_ ? 0 : 1;
+    ballot_.layouts = isAlike ? Ballot::Same : Ballot::Changed;
+    ballot_.count(*loop.nodes, counting_);
+    transfer_.emplace(loop, *plan_, memory_);
+    if (isAhead_) return false;
+    // Its old neighbours may have run ahead.
+    if (isAlike) transfer_->serve();
+    counting_.wait();
+    if (ballot_.layouts == 0) fail(loop.site, "the nodes distribute this loop's arrays differently");
+  } else {
+    ballot_.count(*loop.nodes);
   }
-  loop.nodes->reduce(reductionOf(masks.data(), masks.size(), XMP_RT_U64, XMP_RT_BIT_AND));
-  const auto chosen = static_cast<size_t>(std::countr_zero(fresh));
-  Plans kept{fresh != 0 ? plans_[chosen] : std::make_shared<Plan>(loop)};
-  for (size_t at = 0; at < plans_.size(); ++at)
-    if (at != chosen)
-      (alive >> at & 1U) != 0 && kept.size() < kMostPlans ? kept.push_back(plans_[at]) : retire(*plans_[at]);
-  plans_ = std::move(kept);
-  plan_ = plans_.front();
-  plan_->wasReused = fresh != 0;
+  plans_.follow(loop, ballot_, nullptr, memory_);
+  plan_ = plans_.first();
   transfer_.emplace(loop, *plan_, memory_);
-  return fresh == 0;
+  return !plan_->wasReused;
+}
+
+void Run::settle() {
+  if (!std::exchange(isAhead_, false)) return;
+  await(kAnywhere);
+  counting_.wait();
+  plans_.follow(loop, ballot_, plan_, memory_);
+  if (ballot_.keepsFirst()) return;
+  // It asks for the same ghosts again, and learns what the others now need.
+  plan_->level = 0;
+  plan_->endPass(loop);
+  transfer_.value().serve();
 }
 
 Inspector& Run::beginInspecting(int readings) {
@@ -82,8 +62,8 @@ Index Run::recordOf(int use, const Index* subscripts) {
   return addressesOf(zeros_.data(), 0).begin;
 }
 
-void Run::endPass() {
-  inspector().endPass();
+void Run::endPass(Index iterations) {
+  inspector().endPass(iterations);
   plan_->endPass(loop);
   transfer_.value().fetchIndices();
   for (const Description::Channel& each : loop.channels)
@@ -111,11 +91,19 @@ void Run::start() {
   hasStarted_ = true;
 }
 
-void Run::end() { transfer_.value().giveBack(); }
+void Run::await(Interval bytes) {
+  if (transfer_.value().isFetching(bytes)) transfer_->finishFetching();
+}
+
+void Run::end() {
+  settle();
+  transfer_.value().giveBack();
+}
 
 Run::~Run() {
   if (!hasStarted_) return;
-  await();
+  Run::await(kAnywhere);
+  Run::settle();
   memory_->residency.inspected = outer_;
   for (size_t count = objects_.size(); count > 0; --count) memory_->residency.lifetimes.endReplicating();
 }
@@ -131,10 +119,7 @@ std::optional<xmp_rt_memory> Run::objectOf(const xmp_rt_memory& pointer) const {
 }
 
 std::optional<std::vector<Interval>> Run::reachOf(Index pointer, Interval iterations, Index count) {
-  constexpr size_t kMostRuns = 16;
-  constexpr size_t kMostShares = 256;
-  // A search that fails leads to slot 0, whatever the share.
-  if (!knowsIterations(count) || plan_->lacksRecords) return std::nullopt;
+  if (!knowsReach(count)) return std::nullopt;
   for (size_t use = 0; use < loop.uses.size(); ++use)
     if (const std::optional<SlotLists>& list = plan_->lists[use];
         list && list->addressesOfList(loop.uses[use].depth - 1).begin == pointer)
@@ -142,21 +127,33 @@ std::optional<std::vector<Interval>> Run::reachOf(Index pointer, Interval iterat
   std::optional<std::vector<Interval>> bytes;
   for (int array = 0; array < std::ssize(loop.arrays); ++array) {
     if (objects_[array].begin != pointer) continue;
-    if (plan_->shares.size() > kMostShares) plan_->shares.clear();
-    const auto [share, isNew] = plan_->shares.try_emplace({array, iterations.begin, iterations.end});
-    for (size_t use = 0; isNew && use < loop.uses.size(); ++use)
-      if (loop.channels[loop.uses[use].channel].array == array)
-        std::ranges::copy(plan_->reaches[use].of(iterations), std::back_inserter(share->second));
-    if (isNew) share->second = coarsened(std::move(share->second), kMostRuns);
     if (!bytes) bytes.emplace();
-    for (const Interval slots : share->second)
+    for (const Interval slots : plan_->reachOf(loop, array, iterations))
       bytes->push_back(plan_->parts[array].bytesOf(slots).shift(pointer));
   }
   return bytes;
 }
 
+std::optional<Selection> Run::selectionOf(Index pointer, Interval iterations, Index count) {
+  const std::span arrays = std::span(objects_).first(loop.arrays.size());
+  if (!knowsReach(count) || !plan_->knowsUsers || count > SlotUsers::kMostIterations ||
+      std::ranges::count(arrays, pointer, &Interval::begin) != 1)
+    return std::nullopt;
+  const auto array = static_cast<int>(std::ranges::find(arrays, pointer, &Interval::begin) - arrays.begin());
+  const Index size = plan_->parts[array].recordBytes;
+  return Selection{pointer, size, [=, this](Interval bytes) {
+                     return plan_->recordsOf(loop, array, iterations,
+                                             {bytes.begin / size, ceilDiv(bytes.end, size)});
+                   }};
+}
+
+Index Run::headStart() const {
+  const std::vector<Interval> later = awaiting(plan_->iterationCount);
+  return !isAwaited() || later.empty() ? -1 : std::ranges::min(later, {}, &Interval::begin).begin;
+}
+
 std::vector<Interval> Run::awaiting(Index count) const {
-  if (!knowsIterations(count)) return {{0, count}};
+  if (!knowsIterations(count)) return {{0, std::max<Index>(count, 1)}};
   std::vector<Interval> iterations;
   for (const SlotReach& reach : plan_->reaches)
     std::ranges::copy(reach.withGhosts(), std::back_inserter(iterations));

@@ -4,6 +4,7 @@
 
 #include "base/report/trace.h"
 #include "layout/indirect/merge.h"
+#include "memory/records/copies.h"
 
 namespace xmp::indirect {
 namespace {
@@ -14,18 +15,9 @@ bool isFetchedEachTime(const Declared& channel) {
   return channel.isFetched() && channel.kind != XMP_RT_GHOST_INDICES;
 }
 
-/// Calls `copy` with each slot's address and the place of its packed value. The usual sizes are constants
-/// there.
-template <class Copy>
-void forEachRecord(const std::vector<Index>& slots, Index first, Index bytes, Copy copy) {
-  const auto run = [&](auto size) {
-    Index offset = 0;
-    for (const Index slot : slots)
-      copy(pointerTo(first + (slot * size)), std::exchange(offset, offset + size), size);
-  };
-  bytes == 8   ? run(std::integral_constant<Index, 8>())
-  : bytes == 4 ? run(std::integral_constant<Index, 4>())
-               : run(bytes);
+void fillWithIdentities(std::span<char> bytes, const Declared& channel) {
+  clear(
+      reductionOf(bytes.data(), std::ssize(bytes) / sizeOf(channel.type), channel.type, channel.op.value()));
 }
 
 }  // namespace
@@ -78,35 +70,38 @@ void Transfer::forEachChannel(const Chosen& chosen, const std::function<void(siz
     if (chosen(loop_.channels[number])) visit(number, plan_.parts[loop_.channels[number].array]);
 }
 
-void Transfer::acquireServed(size_t channel, xmp_rt_use use) const {
-  const int array = loop_.channels[channel].array;
-  Footprint served;
-  for (const Interval run : plan_.channels[channel].servedRuns)
-    served.push_back({plan_.parts[array].bytesOf(run).shift(homeOf(array)), array, use});
-  // All the downloads start before any is waited for.
-  if (!served.empty() && memory_ != nullptr) memory_->residency.bringHome(served);
-  for (const xmp::Run& run : served) acquire(run.bytes, use);
+void Transfer::readServed(const Chosen& chosen) {
+  if (memory_ == nullptr) return;
+  RecordCopies copies(memory_->residency);
+  forEachChannel(chosen, [&](size_t number, const Plan::Part& /*part*/) {
+    Plan::Channel& channel = plan_.channels[number];
+    channel.values.resize(channel.served->packedBytes());
+    if (!channel.values.empty())
+      copies.read(*channel.served, homeOf(loop_.channels[number].array), channel.values.data());
+  });
 }
 
 void Transfer::post(const Chosen& chosen, bool isFromOwners) {
   if (Trace::get().isOn()) started_ = now();
   outgoing_.clear();
+  if (isFromOwners) readServed(chosen);
   std::map<int, Index> awaited;
   forEachChannel(chosen, [&](size_t number, const Plan::Part& part) {
     Plan::Channel& channel = plan_.channels[number];
     const Declared& declared = loop_.channels[number];
-    isFromOwners ? acquireServed(number, XMP_RT_READ) : acquire(ghostBytesOf(declared.array), XMP_RT_READ);
-    for (const auto& [peer, slots] : isFromOwners ? channel.ghosts : channel.served)
+    if (!isFromOwners) acquire(ghostBytesOf(declared.array), XMP_RT_READ);
+    const char* const records =
+        isFromOwners ? channel.values.data() : pointerTo(slots_[declared.array].begin);
+    for (const auto& [peer, slots] : isFromOwners ? channel.ghosts : channel.positions)
       awaited[peer] += std::ssize(slots) * part.recordBytes;
-    for (const auto& [peer, slots] : isFromOwners ? channel.served : channel.ghosts) {
+    for (const auto& [peer, slots] : isFromOwners ? channel.positions : channel.ghosts) {
       const Index bytes = std::ssize(slots) * part.recordBytes;
       std::vector<char>& message = outgoing_[peer];
       message.resize(message.size() + bytes);
       char* const packed = std::to_address(message.end() - bytes);
-      forEachRecord(
-          slots, isFromOwners ? homeOf(declared.array) : slots_[declared.array].begin, part.recordBytes,
-          [&](const char* record, Index offset, Index size) { std::memcpy(packed + offset, record, size); });
-      if (isFromOwners && declared.isReturned()) channel.sent[peer].assign(packed, packed + bytes);
+      forEachRecord(slots, part.recordBytes, [&](Index record, Index place, Index size) {
+        std::memcpy(packed + place, records + record, size);
+      });
       if (peer != world::rank()) memory_->traffic[loop_.arrays[declared.array].array->label].mpi += bytes;
     }
   });
@@ -127,7 +122,7 @@ void Transfer::collect(const Chosen& chosen, bool isFromOwners,
   Index all = 0;
   forEachChannel(chosen, [&](size_t number, const Plan::Part& part) {
     for (const auto& [peer, slots] :
-         isFromOwners ? plan_.channels[number].ghosts : plan_.channels[number].served) {
+         isFromOwners ? plan_.channels[number].ghosts : plan_.channels[number].positions) {
       const Index bytes = std::ssize(slots) * part.recordBytes;
       take(number, peer,
            std::span(incoming_[peer]).subspan(std::exchange(taken[peer], taken[peer] + bytes), bytes));
@@ -141,8 +136,10 @@ void Transfer::collect(const Chosen& chosen, bool isFromOwners,
 
 void Transfer::fillGhosts(size_t channel, int owner, std::span<const char> values) {
   const int array = loop_.channels[channel].array;
-  forEachRecord(plan_.channels[channel].ghosts.at(owner), slots_[array].begin, plan_.parts[array].recordBytes,
-                [&](char* record, Index offset, Index size) { std::memcpy(record, &values[offset], size); });
+  char* const records = pointerTo(slots_[array].begin);
+  forEachRecord(
+      plan_.channels[channel].ghosts.at(owner), plan_.parts[array].recordBytes,
+      [&](Index record, Index place, Index size) { std::memcpy(records + record, &values[place], size); });
 }
 
 void Transfer::prepareGhosts() {
@@ -153,12 +150,12 @@ void Transfer::prepareGhosts() {
     for (const auto& [owner, values] : channel.received) fillGhosts(number, owner, values);
     if (declared.kind != XMP_RT_GHOST_UPDATE) return;
     std::vector<char> identity(part.recordBytes);
-    clear(reductionOf(identity.data(), part.recordBytes / sizeOf(declared.type), declared.type,
-                      declared.op.value()));
+    fillWithIdentities(identity, declared);
+    char* const records = pointerTo(slots_[declared.array].begin);
     for (const auto& [owner, slots] : channel.ghosts)
-      forEachRecord(
-          slots, slots_[declared.array].begin, part.recordBytes,
-          [&](char* record, Index /*offset*/, Index size) { std::memcpy(record, identity.data(), size); });
+      forEachRecord(slots, part.recordBytes, [&](Index record, Index /*place*/, Index size) {
+        std::memcpy(records + record, identity.data(), size);
+      });
   });
 }
 
@@ -184,6 +181,17 @@ void Transfer::startFetching() {
   isFetching_ = !incoming_.empty() || !outgoing_.empty();
 }
 
+void Transfer::serve() {
+  post(isFetchedEachTime, true);
+  collect(isFetchedEachTime, true, [](size_t, int, std::span<const char>) {});
+}
+
+bool Transfer::isFetching(Interval bytes) const {
+  return isFetching_ && (bytes == kAnywhere || std::ranges::any_of(loop_.channels, [&](const Declared& each) {
+                           return isFetchedEachTime(each) && ghostBytesOf(each.array).overlaps(bytes);
+                         }));
+}
+
 void Transfer::finishFetching() {
   if (!std::exchange(isFetching_, false)) return;
   collect(isFetchedEachTime, true, [&](size_t channel, int owner, std::span<const char> values) {
@@ -193,20 +201,19 @@ void Transfer::finishFetching() {
   });
 }
 
-void Transfer::fold(size_t channel, int peer, std::span<const char> values) {
+void Transfer::fold(size_t channel, int peer, std::span<const char> values, std::span<char> into) const {
   const Declared& declared = loop_.channels[channel];
   const Index bytes = plan_.parts[declared.array].recordBytes;
   const RecordMerge merge{bytes, declared.type, declared.op, declared.kind == XMP_RT_GHOST_ASSIGN};
-  const char* before = plan_.channels[channel].sent[peer].data();
   forEachRecord(
-      plan_.channels[channel].served.at(peer), homeOf(declared.array), bytes,
-      [&](char* own, Index offset, Index size) {
+      plan_.channels[channel].positions.at(peer), bytes, [&](Index record, Index offset, Index size) {
+        char* const own = &into[record];
         if (declared.kind == XMP_RT_GHOST_OVERWRITE) {
           std::memcpy(own, &values[offset], size);
         } else if (declared.kind == XMP_RT_GHOST_UPDATE) {
           combineChanged(reductionOf(own, size / sizeOf(declared.type), declared.type, declared.op.value()),
                          &values[offset]);
-        } else if (!merge.apply(own, before + offset, &values[offset])) {
+        } else if (!merge.apply(own, &plan_.channels[channel].values[record], &values[offset])) {
           const xmp_rt_site site{loop_.site->file,
                                  std::ranges::find(loop_.uses, channel, &Description::Use::channel)->line};
           fail(&site,
@@ -228,9 +235,27 @@ void Transfer::giveBack() {
     acquire(home, XMP_RT_WRITE);
     takeChanges(original.data(), pointerTo(slots_[array].begin), home);
   }
-  forEachChannel(isReturned,
-                 [&](size_t number, const Plan::Part& /*part*/) { acquireServed(number, XMP_RT_WRITE); });
-  collect(isReturned, false, std::bind_front(&Transfer::fold, this));
+  if (memory_ == nullptr) return;
+  // What all the neighbours have done to a record reaches its memory together.
+  std::map<size_t, std::vector<char>> arrived;  // By channel.
+  collect(isReturned, false, [&](size_t number, int peer, std::span<const char> values) {
+    const Declared& declared = loop_.channels[number];
+    const Plan::Channel& channel = plan_.channels[number];
+    const Index home = homeOf(declared.array);
+    const auto [entry, isFirst] = arrived.try_emplace(number, channel.served->packedBytes());
+    std::vector<char>& all = entry->second;
+    const bool isUpdate = declared.kind == XMP_RT_GHOST_UPDATE;
+    if (isFirst && isUpdate) fillWithIdentities(all, declared);
+    if (isFirst && declared.isFetched())
+      RecordCopies(memory_->residency).read(*channel.served, home, all.data());
+    fold(number, peer, values, all);
+    if (peer != channel.positions.rbegin()->first) return;
+    RecordCopies(memory_->residency)
+        .write({home, channel.served->recordBytes(), [&](Interval) { return channel.served; }},
+               channel.served->hull().shift(home),
+               RecordPlace::onHost(addressesOf(all.data(), 0).begin, true),
+               isUpdate ? std::optional(Folding{declared.type, declared.op.value()}) : std::nullopt);
+  });
 }
 
 }  // namespace xmp::indirect

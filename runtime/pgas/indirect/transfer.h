@@ -22,8 +22,11 @@ class Transfer {
   /// For the inspector: fetches the indices that the last pass has found, which the plan then keeps.
   void fetchIndices();
   void startFetching();
-  bool isFetching() const { return isFetching_; }
+  /// Whether ghosts among some bytes are on their way.
+  bool isFetching(Interval bytes) const;
   void finishFetching();
+  /// Exchanges the same messages for the other nodes' sake alone. It needs no place().
+  void serve();
   /// Gives the owners what the iterations have written.
   void giveBack();
 
@@ -35,7 +38,7 @@ class Transfer {
   void acquire(Interval bytes, xmp_rt_use use) const;
   Index homeOf(int array) const { return loop_.arrays[array].array->addresses().begin; }
   Interval ghostBytesOf(int array) const;
-  void acquireServed(size_t channel, xmp_rt_use use) const;
+  void readServed(const Chosen& chosen);
   void forEachChannel(const Chosen& chosen, const std::function<void(size_t, Plan::Part&)>& visit);
   /// Sends the records that one of a channel's lists names, and awaits those of the other.
   void post(const Chosen& chosen, bool isFromOwners);
@@ -45,7 +48,8 @@ class Transfer {
   void fillGhosts(size_t channel, int owner, std::span<const char> values);
   /// Fills the ghosts that need no message.
   void prepareGhosts();
-  void fold(size_t channel, int peer, std::span<const char> values);
+  /// `into` has a value for each of the records that the channel serves.
+  void fold(size_t channel, int peer, std::span<const char> values, std::span<char> into) const;
 
   const Description& loop_;
   Plan& plan_;

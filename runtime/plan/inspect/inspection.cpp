@@ -120,6 +120,7 @@ bool Inspection::record(const Scan& scan, const Piece& piece) {
       !residency.isIn(kHost, {{scan.hull()}}))
     refused_.push_back(scan.hull());
   if (isRefused(scan)) return false;
+  residency.awaitGhosts(scan.hull());
   if (residency.isDeviceResident()) residency.acquire(scan.hull(), XMP_RT_READ);
   noteOwner(piece);
   scans_.push_back(scan);
@@ -298,6 +299,7 @@ bool Inspection::stillHolds(AddressSpace& space) {
            0;
   };
   return std::ranges::all_of(scans_, [&](const Scan& scan) {
+    residency.awaitGhosts(scan.hull());
     if (residency.isDeviceResident()) {
       hasFetched |= !scan.isOfPointers && !isHome(scan.hull());
       residency.acquire(scan.hull(), XMP_RT_READ);

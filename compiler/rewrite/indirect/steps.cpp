@@ -1,0 +1,79 @@
+#include "rewrite/indirect/steps.h"
+
+namespace xmp::indirect {
+namespace {
+
+/// Whether an expression gives a pointer that is dereferenced, or a subscript.
+bool leadsToElement(const Body& body, const clang::Stmt* expr) {
+  do {
+    expr = body.parentOf(expr);
+  } while (isa<clang::ParenExpr, clang::ImplicitCastExpr>(expr));
+  const auto* unary = dyn_cast<clang::UnaryOperator>(expr);
+  return isa<clang::ArraySubscriptExpr>(expr) || ownerUsedBy(expr) != nullptr ||
+         (unary != nullptr && unary->getOpcode() == clang::UO_Deref);
+}
+
+/// The expression or declaration that always evaluates one of its parts. Null unless it is a statement of its
+/// own, beside which another can stand.
+const clang::Stmt* statementAround(const Body& body, const clang::Stmt* part) {
+  for (const auto& [each, child] : body.around(part)) {
+    if (isa<clang::BinaryConditionalOperator, clang::LambdaExpr, clang::GenericSelectionExpr>(each)) break;
+    if (isa<clang::Expr, clang::DeclStmt>(each) &&
+        (conditionOf(each) == nullptr || child == conditionOf(each)))
+      continue;
+    const auto* choice = dyn_cast<clang::IfStmt>(each);
+    const bool isBranch = choice != nullptr ? child == choice->getThen() || child == choice->getElse()
+                          : isa<clang::DoStmt>(each) ? child != conditionOf(each)
+                                                     : isLoop(each) && child == partsOf(each).back();
+    const bool isInBlock =
+        isa<clang::CompoundStmt>(each) && !llvm::isa_and_nonnull<clang::StmtExpr>(body.parentOf(each));
+    return isInBlock || (isBranch && isa<clang::Expr>(child)) ? child : nullptr;
+  }
+  return nullptr;
+}
+
+/// Whether nothing but one mention of a variable can use it during a statement.
+bool isUsedOnce(const Body& body, const clang::VarDecl* variable, const clang::Stmt* statement) {
+  const std::vector<const clang::Expr*> mentions = body.mentionsOf(variable);
+  const auto isPlain = [&](const clang::Expr* each) {
+    const clang::Stmt* user = body.parentOf(each);
+    return body.encloses(body.outermost, each) &&
+           (assignedBy(user) == each || llvm::is_contained(loadedBy(user), each));
+  };
+  return variable->hasLocalStorage() && variable->getType()->isScalarType() &&
+         llvm::all_of(mentions, isPlain) && body.declarationOf(variable) != statement &&
+         llvm::count_if(mentions, std::bind_front(&Body::encloses, &body, statement)) == 1;
+}
+
+}  // namespace
+
+std::vector<Edit> separatedSteps(const Body& body, const Slicer& slicer, const Scheme& scheme,
+                                 const Spelling& spelling) {
+  if (llvm::all_of(slicer.accesses(), [&](const Access& each) {
+        return !each.isIndirect || scheme.siteAt(each.expr) != nullptr;
+      }))
+    return {};
+  std::vector<Edit> edits;
+  forEach<clang::UnaryOperator>(body.outermost->getBody(), [&](const clang::UnaryOperator* step) {
+    const clang::VarDecl* variable =
+        step->isIncrementDecrementOp() ? variableOf(step->getSubExpr()) : nullptr;
+    const clang::Stmt* statement = variable != nullptr ? statementAround(body, step) : nullptr;
+    // A statement loses one in each round, lest the edits of two meet.
+    const auto isTaken = [&](const Edit& each) { return each.end == spelling.extentOf(statement).second; };
+    if (statement == nullptr || !leadsToElement(body, step) || !isUsedOnce(body, variable, statement) ||
+        body.program.followsOpenMp(statement) || llvm::any_of(edits, isTaken))
+      return;
+    const auto [begin, end] = spelling.extentOf(statement);
+    const clang::CharSourceRange own = spelling.rangeOf(step->getSourceRange());
+    const std::string text = spelling.of(step) + ";";
+    const bool declares = isa<clang::DeclStmt>(statement);
+    edits.push_back({begin, begin,
+                     fmt::format("{}{}{}", declares ? "" : "{ ", step->isPrefix() ? text : "",
+                                 spelling.lineOf(at(begin)))});
+    edits.push_back({own.getBegin(), own.getEnd(), nameOf(variable)});
+    edits.push_back({end, end, fmt::format(" {}{}", step->isPrefix() ? "" : text, declares ? "" : " }")});
+  });
+  return edits;
+}
+
+}  // namespace xmp::indirect

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "rewrite/indirect/spelling.h"
+
+namespace xmp::indirect {
+
+/// An inspector and its loop may evaluate a subscript any number of times, so it can have no side effect. If
+/// an access has no site, these edits turn `x[*q++]` and `j = column[k++]` into two statements each. Throws
+/// Unspellable.
+std::vector<Edit> separatedSteps(const Body& body, const Slicer& slicer, const Scheme& scheme,
+                                 const Spelling& spelling);
+
+}  // namespace xmp::indirect
