@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "codegen/dependence_test.h"
 #include "codegen/slices.h"
 #include "codegen/updates.h"
 #include "ir/build.h"
@@ -206,7 +207,7 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
           footprintFunction(compiled, form),
           descriptor(compiled, form, withCuda, !openCl.empty(), everyWidth.contains(&form)),
           everyWidth.contains(&form));
-    text += slicesSource(compiled);
+    text += slicesSource(compiled) + dependenceTestSource(compiled);
   }
   text += "\nnamespace {\nconst char kOpenCl[] = \"\"";
   for (const auto line : std::views::split(openCl, '\n'))

@@ -2,6 +2,7 @@
 
 #include "general/address_program.h"
 #include "general/cpu.h"
+#include "general/dependence_test.h"
 #include "general/device/body.h"
 #include "general/program.h"
 #include "general/routines.h"
@@ -130,7 +131,8 @@ void finish(const Program& program, const Function& body, bool isWholeProgram,
   } catch (const Obstacle& obstacle) {
     finished.obstacle = obstacle.reason;
   }
-  finished.descriptor = descriptorOf(kernel, symbols, addresses, device, finished);
+  finished.descriptor = descriptorOf(kernel, symbols, addresses, device, finished) +
+                        dependenceTestSource(kernel, pointers, symbols);
   finished.bitcode = cpuBitcodeOf(kernel, symbols);
 }
 

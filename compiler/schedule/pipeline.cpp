@@ -122,6 +122,7 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   compiled.slices = slicesOf(*kernel);
   for (const Slice& slice : compiled.slices)
     if (slice.body) observe("slice", *slice.body);
+  compiled.dependenceTest = dependenceTestOf(*kernel);
   if (kernel->sharedDepth == 0) compiled.rowStart = findRowStart(kernel->body);
   run(kBeforeSchedules);
   compiled.work = workFormulaOf(*kernel);

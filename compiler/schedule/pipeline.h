@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "schedule/dependence_test.h"
 #include "schedule/schedule.h"
 #include "schedule/slices.h"
 
@@ -21,6 +22,7 @@ struct CompiledKernel {
   std::string origin;  ///< File and line, for a comment.
   FootprintFunction footprint;
   std::vector<Slice> slices;
+  std::optional<DependenceTest> dependenceTest;
   Expr rowStart;  ///< As findRowStart gives it.
   Expr work;      ///< As workFormulaOf gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
@@ -29,7 +31,8 @@ struct CompiledKernel {
   std::string whyNoGpu;  ///< Empty if devices can run it.
 
   /// Whether the runtime may call a launch off, once it has the arguments.
-  bool isTested() const {
+  bool isTested() const { return testsSubscripts() || dependenceTest; }
+  bool testsSubscripts() const {
     return footprint.hasTests || std::ranges::count(slices, XMP_RT_SCATTERS, &Slice::purpose) > 0;
   }
   Location where() const { return kernel->body.front().where; }

@@ -4,6 +4,7 @@
 #include "abi/process.h"
 #include "base/locations.h"
 #include "base/reduction.h"
+#include "dependence_test.h"
 
 using namespace xmp;
 
@@ -63,6 +64,8 @@ xmp_rt_index xmp_rt_candidates_column(const xmp_rt_candidates* candidates, int c
   return addressesOf(candidates->columns[column].data(), 0).begin -
          (candidates->lowest * candidates->widths[column]);
 }
+
+void xmp_rt_candidates_drop(xmp_rt_candidates* candidates) { delete candidates; }
 
 void xmp_rt_candidates_end(xmp_rt_candidates* candidates, int sign, const xmp_rt_cycle* cycle) {
   const std::unique_ptr<xmp_rt_candidates> owner(candidates);

@@ -1,5 +1,6 @@
 #include "rewrite/loops/general_kernel.h"
 
+#include "general_dependence_test.h"
 #include "rewrite/loops/counters.h"
 #include "rewrite/loops/launch.h"
 #include "rewrite/loops/narrowing.h"
@@ -42,10 +43,13 @@ Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList&
   const Placed& placed = outlined.loop.placed;
   const NestLoop& outer = outlined.loop.nest.front();
   const Typed<xmp_rt_general_kernel> symbol(word(outlined.outline.symbol));
-  // The link defines it, if the kernel needs other files.
-  editor.printer.addToPrologue(line(fmt::format(
-      "#include <xmpdev/general.h>\nextern {}const xmp_rt_general_kernel {} __attribute__((__weak__));",
-      placed.context.getLangOpts().CPlusPlus ? "\"C\" " : "", outlined.outline.symbol)));
+  const Typed<xmp_rt_dependence_test> test(word(outlined.outline.symbol + "_test"));
+  // The link defines them, if the kernel needs other files.
+  editor.printer.addToPrologue(
+      line(fmt::format("#include <xmpdev/general_dependence_test.h>\nextern {0}const xmp_rt_general_kernel "
+                       "{1} __attribute__((__weak__));\n"
+                       "extern {0}xmp_rt_dependence_test {1}_test __attribute__((__weak__));",
+                       placed.context.getLangOpts().CPlusPlus ? "\"C\" " : "", outlined.outline.symbol)));
   editor.atStart(RT(xmp_rt_prepare_general)(siteOf(placed), address(symbol)));
   std::vector<Typed<xmp_rt_variable>> variables;
   for (const auto& [declaration, variable] : llvm::zip(outlined.variables, outlined.outline.variables))
@@ -61,8 +65,8 @@ Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList&
   const Costs costs(placed, outer, iterations);
   return blockValue(
       {sequence(costs.declarations), costs.evaluation,
-       RT(xmp_rt_run_general)(
-           siteOf(placed), address(symbol),
+       RT(xmp_rt_run_general_if_independent)(
+           siteOf(placed), address(symbol), address(test),
            pointerToTemporary(launchRecordOf(
                placed, {.iterations = iterations, .reductions = reductions, .costs = costs.list})),
            count, variables.size(), list(variables), standing)});

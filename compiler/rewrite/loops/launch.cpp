@@ -1,4 +1,5 @@
 #include "rewrite/loops/launch.h"
+#include "codegen/dependence_test.h"
 #include "codegen/slices.h"
 #include "ir/build.h"
 #include "rewrite/operands.h"
@@ -38,14 +39,29 @@ class Launch {
     Code run = (operands_.mayWait ? RT(xmp_rt_run_later) : RT(xmp_rt_run))(site, launch);
     if (hasTests) run = RT(xmp_rt_run_if_held)(site, launch);
     if (!compiled.slices.empty()) run = RT(xmp_rt_run_sliced)(site, launch, slicesOf(compiled), hasTests);
+    if (compiled.dependenceTest)
+      run = RT(xmp_rt_run_if_independent)(
+          site, launch,
+          address(Typed<xmp_rt_dependence_test>(word(codegen::dependenceTestSymbolOf(compiled)))),
+          compiled.slices.empty() ? nullptr : slicesOf(compiled), mannerOfRun());
     if (needsProof) run = RT(xmp_rt_run_if_apart)(site, launch, hasTests);
     if (isTested) run = assign(kHasRun, Int(run));
     return sequence({sequence(declarations_), sequence(before_), run,
-                     isTested ? ifThen(kHasRun, block(after_)) : sequence(after_),
+                     isTested
+                         ? ifThen(kHasRun, block(after_), calledOff_.empty() ? Code() : block(calledOff_))
+                         : sequence(after_),
                      placed_.isConcurrent ? RT(xmp_rt_host_any)(1) : Code()});
   }
 
  private:
+  int mannerOfRun() const {
+    const bool isDivided = kernel_.code().isDivided;
+    // A kernel and host code exchange last values in different ways.
+    return (operands_.mayWait ? XMP_RT_MAY_WAIT : 0) |
+           (kernel_.compiled.footprint.hasTests ? XMP_RT_IF_HELD : 0) | (isDivided ? XMP_RT_IS_DIVIDED : 0) |
+           (isDivided && !kernel_.choices.kept.empty() ? XMP_RT_NODES_MUST_AGREE : 0);
+  }
+
   /// Counts the iterations in the loop's own type, if its bounds may not compare or subtract as `long`, and
   /// numbers them from 0 if the kernel does.
   void addCount() {
@@ -76,6 +92,7 @@ class Launch {
                   kConstant));
       after_.push_back(RT(xmp_rt_candidates_end)(candidates, host::select(ascends_, 1, -1),
                                                  shared_.isCyclic ? address(cycle_) : nullptr));
+      calledOff_.push_back(RT(xmp_rt_candidates_drop)(candidates));
       keepsIterationsWhole_ = true;
     }
   }
@@ -104,6 +121,7 @@ class Launch {
       // A check compares each node's own last value, and the host code then exchanges them.
       after_.push_back(RT(xmp_rt_last_value_end)(siteOf(placed_), launch::lastValue(number),
                                                  code.isDivided && !operands_.isChecked));
+      calledOff_.push_back(RT(xmp_rt_last_value_end)(siteOf(placed_), launch::lastValue(number), 0));
     }
     llvm::append_range(after_, kernel_.lastValues.counters);
   }
@@ -127,6 +145,7 @@ class Launch {
       declarations_.push_back(
           declare(padding, RT(xmp_rt_padding_begin)(address(reductions_[number]), row), kConstant));
       after_.push_back(RT(xmp_rt_padding_end)(siteOf(placed_), padding));
+      calledOff_.push_back(after_.back());
     }
   }
 
@@ -184,6 +203,7 @@ class Launch {
   ReductionList reductions_;
   Typed<double*> costs_ = nullptr;
   Codes declarations_, before_, after_;  ///< C89 wants the declarations first.
+  Codes calledOff_;                      ///< In place of `after_`, if the kernel has not run.
   bool keepsIterationsWhole_ = false;
 };
 
@@ -245,10 +265,14 @@ Typed<const void*> copyOf(ir::Type type, const Code& value) {
 Code launchOf(const Loop& loop, const DeviceKernel& kernel, const LaunchOperands& operands, Editor& editor) {
   const Typed<xmp_rt_kernel> symbol(word(kernel.compiled.symbol));
   editor.printer.addToPrologue(declare(symbol, {}, {Traits::Linkage::Extern, true}));
+  const char* linkage = loop.placed.context.getLangOpts().CPlusPlus ? "\"C\" " : "";
+  if (kernel.compiled.dependenceTest)
+    editor.printer.addToPrologue(
+        line(fmt::format("#include <xmpdev/dependence_test.h>\nextern {}xmp_rt_dependence_test {};", linkage,
+                         codegen::dependenceTestSymbolOf(kernel.compiled))));
   if (!kernel.compiled.slices.empty())
     editor.printer.addToPrologue(
-        line(fmt::format("#include <xmpdev/slice.h>\nextern {}const xmp_rt_slice {}[];",
-                         loop.placed.context.getLangOpts().CPlusPlus ? "\"C\" " : "",
+        line(fmt::format("#include <xmpdev/slice.h>\nextern {}const xmp_rt_slice {}[];", linkage,
                          codegen::slicesSymbolOf(kernel.compiled))));
   editor.atStart(RT(xmp_rt_prepare)(siteOf(loop.placed), address(symbol)));
   return Launch(loop, kernel, operands).statements(symbol);

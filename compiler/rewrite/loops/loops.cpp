@@ -171,8 +171,10 @@ class LoopRewriter {
   void launchGeneral(RewrittenLoops& result) {
     result.launches.try_emplace(outer_.statement, std::vector<const clang::Stmt*>{placed_.marker, outer_.from,
                                                                                   outer_.bound, outer_.step});
+    // Both kinds of kernel have a dependence test of their own.
+    const bool isDoubted = kernel_ && (!assumptions_.tests.empty() || kernel_->compiled.testsSubscripts());
     const Int standing = !kernel_ && !choice_.isTooLong ? RT(XMP_RT_ONLY_KERNEL)
-                         : kernel_ && mayFallBack()     ? RT(XMP_RT_BESIDE_AFFINE)
+                         : isDoubted                    ? RT(XMP_RT_BESIDE_AFFINE)
                                                         : RT(XMP_RT_BESIDE_UNTESTED);
     const Code launch = generalLaunchOf(*general_, reductions_.list, standing, editor_);
     editor_.wrap(outer_.statement,

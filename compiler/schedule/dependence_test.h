@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ir/ir.h"
+#include "support/linear_accesses.h"
+
+namespace xmp::ir {
+
+/// What a launch needs to look for iterations that meet.
+struct DependenceTest {
+  linear::AccessTable table;
+  /// Each is an integer made of Values, or else a Ref that stands for the address of its Memory.
+  std::vector<Expr> atoms;
+};
+
+/// Of a kernel whose analysis is done. Absent if no launch could find any.
+std::optional<DependenceTest> dependenceTestOf(Kernel& kernel);
+
+}  // namespace xmp::ir

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "dependence_test.h"
+#include "plan/dependences/inequalities.h"
+
+namespace xmp {
+
+/// Two accesses by which different iterations use one byte.
+struct Dependence {
+  const xmp_rt_linear_access* write = nullptr;
+  const xmp_rt_linear_access* other = nullptr;
+};
+
+/// Looks for two iterations of a launch that meet. It reports only those that it finds, so a loop that is too
+/// hard for it passes. Most pairs of accesses are told apart by their hulls, or by their strides' divisors.
+class DependenceSearch {
+ public:
+  explicit DependenceSearch(const xmp_rt_dependence_test& test);
+
+  std::optional<Dependence> run(std::span<const Index> numbers);
+
+ private:
+  /// A constant, and a factor for each counter.
+  using Linear = std::array<Index, XMP_RT_DOMAIN_COUNTERS + 1>;
+  /// Bounds on each of a domain's counters, from place 1.
+  struct Counters {
+    std::array<xmp_rt_range, XMP_RT_DOMAIN_COUNTERS + 1> ranges;
+    bool isEmpty = false;
+  };
+  struct Use {
+    const xmp_rt_linear_access* access = nullptr;
+    Linear address{};
+    Index bytes = 0;
+    Interval hull{};  ///< Empty if it is never made.
+  };
+
+  bool evaluate(int sum, Linear& result) const;
+  void bound(const xmp_rt_domain& domain, Counters& counters) const;
+  void place(Use& use) const;
+  bool counts(const Use& write, const Use& other) const;
+  bool meet(const Use& write, const Use& other);
+  /// These two ask about iterations that first differ in `counter`, of which `early`'s is the lower.
+  bool stridesAllow(const Use& early, const Use& late, int counter) const;
+  bool findsIterations(const Use& early, const Use& late, int counter);
+
+  const xmp_rt_dependence_test& test_;
+  std::span<const Index> numbers_;
+  std::vector<Counters> domains_;
+  std::vector<Use> uses_;
+  long effort_ = 0;
+};
+
+}  // namespace xmp

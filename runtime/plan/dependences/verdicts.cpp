@@ -1,0 +1,26 @@
+#include "plan/dependences/verdicts.h"
+
+#include <fmt/format.h>
+
+namespace xmp {
+
+void DependenceVerdicts::update() {
+  constexpr size_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  size_t hash = 0;
+  for (const Index number : numbers_) hash = (std::rotl(hash, 23) + number) * kGoldenRatio;
+  Verdict& verdict = kept_[(hash >> 56) % kept_.size()];
+  if (verdict.numbers != numbers_) {
+    verdict.numbers = numbers_;
+    verdict.found = search_.run(numbers_);
+  }
+  latest_ = verdict.found;
+}
+
+std::string reasonFor(const Dependence& found) {
+  const auto [write, other] = found;
+  return fmt::format("one iteration writes an element of '{}' that another {}{}", write->name,
+                     (other->traits & XMP_RT_IS_STORE) != 0 ? "writes" : "reads",
+                     write->array != other->array ? fmt::format(" through '{}'", other->name) : "");
+}
+
+}  // namespace xmp
