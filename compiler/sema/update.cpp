@@ -74,58 +74,7 @@ Update captureOf(const clang::ASTContext& context, const clang::CompoundStmt* bl
   throw UserError{at(block), "expected a capture, such as '{ v = x; x += e; }'"};
 }
 
-/// As operationOf(), but the choice may be all that a function returns.
-Operation choiceOf(const clang::ASTContext& context, const clang::Expr* expr) {
-  Operation operation = operationOf(context, expr);
-  const auto* call = dyn_cast<clang::CallExpr>(unwrapped(expr->IgnoreParenImpCasts()));
-  const clang::FunctionDecl* callee = calleeOf(call);
-  if (!operation.name.empty() || callee == nullptr || !callee->hasBody() || isWeak(callee) ||
-      isa<clang::CXXMethodDecl>(callee) || call->getNumArgs() != 2)
-    return operation;
-  const auto* end = dyn_cast<clang::ReturnStmt>(withoutBraces(callee->getBody()));
-  if (end == nullptr || end->getRetValue() == nullptr) return {};
-  operation = operationOf(context, end->getRetValue());
-  for (const clang::Expr** part : {&operation.left, &operation.right, &operation.unordered}) {
-    const auto* parameter =
-        *part != nullptr ? dyn_cast_or_null<clang::ParmVarDecl>(variableOf((*part)->IgnoreParenImpCasts()))
-                         : nullptr;
-    if (parameter == nullptr) return {};
-    *part = call->getArg(parameter->getFunctionScopeIndex());
-  }
-  return operation;
-}
-
 }  // namespace
-
-Forgetting forgettingOf(const clang::ASTContext& context, const clang::Stmt* statement,
-                        const clang::VarDecl* variable, xmp_rt_operator op) {
-  const llvm::StringRef wanted = op == XMP_RT_MAX ? "max" : "min";
-  const auto* branch = dyn_cast<clang::IfStmt>(statement);
-  const clang::BinaryOperator* assignment = assignmentOf(branch != nullptr ? branch->getThen() : statement);
-  if (assignment == nullptr || variableOf(assignment->getLHS()) != variable) return {};
-  if (branch != nullptr) {
-    // As in `if (!(x <= m)) m = x`.
-    const auto* negation = dyn_cast<clang::UnaryOperator>(branch->getCond()->IgnoreParenImpCasts());
-    return {branch->getElse() == nullptr && negation != nullptr && negation->getOpcode() == clang::UO_LNot &&
-            extremeOf(context, negation->getSubExpr(), assignment->getLHS(), assignment->getRHS()).name ==
-                wanted};
-  }
-  Forgetting found;
-  int choices = 0;
-  bool isPure = true;
-  for (const clang::Expr* old = assignment->getRHS(); variableOf(old->IgnoreParenImpCasts()) != variable;
-       ++choices) {
-    const Operation choice = choiceOf(context, old);
-    if (choice.name != wanted || mentions(choice.left, variable) == mentions(choice.right, variable))
-      return {};
-    if (choice.unordered != nullptr)
-      (mentions(choice.unordered, variable) ? found.keeps : found.takes) = true;
-    old = mentions(choice.left, variable) ? choice.left : choice.right;
-    isPure &= !(old == choice.left ? choice.right : choice.left)->HasSideEffects(context);
-  }
-  found.isHidden = choices > 1 && isPure;
-  return found;
-}
 
 std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement) try {
   return updateOf(context, statement);

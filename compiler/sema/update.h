@@ -20,15 +20,4 @@ std::optional<Update> updateOf(const clang::ASTContext& context, const clang::St
 /// The same, but absent instead of the error.
 std::optional<Update> plainUpdateOf(const clang::ASTContext& context, const clang::Stmt* statement);
 
-/// Whether an update by `max` or `min` takes a term because either is a NaN, as
-/// `m = m > x ? m : x` does.
-struct Forgetting {
-  bool takes = false;  ///< It does so at all. If not, it may be no such update.
-  bool keeps = false;  ///< One of its choices passes a NaN on instead, and drops its term.
-  bool isHidden =
-      false;  ///< A later term may replace the NaN, as in `max(max(m, x), y)`. It has no other effect.
-};
-Forgetting forgettingOf(const clang::ASTContext& context, const clang::Stmt* statement,
-                        const clang::VarDecl* variable, xmp_rt_operator op);
-
 }  // namespace xmp

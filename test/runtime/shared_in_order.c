@@ -6,6 +6,9 @@
 // Only one node can keep the order of iterations that depend on each other.
 // RUN: %t.serial chain > %t.expected && XMP_DEVICES=none %mpirun 1 %t chain | diff - %t.expected
 // RUN: XMP_DEVICES=none not %mpirun 2 %t chain 2>&1 | FileCheck %s
+// Nor can nodes tell what a NaN leaves, if the next node's updates may or may not replace it, or if one falls back.
+// RUN: XMP_DEVICES=none not %mpirun 2 %t mixed forms 2>&1 | FileCheck --check-prefix=MIXED %s
+// RUN: XMP_DEVICES=none not %mpirun 2 %t one falls back 2>&1 | FileCheck --check-prefix=FALLEN %s
 #include <math.h>
 #include <stdio.h>
 
@@ -72,6 +75,66 @@ static void extremes(int bad) {
   printf("extremes: %g %g %g %g %g\n", top, pair[0], fabs(pair[1]), fabs(bottom), fabs(dealt_top));
 }
 
+static double highest;
+static void raise_to(double *top, double x) {
+  if (*top > x) return;
+  *top = x;
+}
+static void observe(double x) { raise_to(&highest, x); }
+static double keeping(double x, double y) { return isnan(x) || x > y ? x : y; }
+static double scaled(double x) { return 2 * x; }
+
+// However the update is spelled.
+static void spellings(int bad) {
+  static double terms[N];
+  for (int k = 0; k < N; k++) terms[k] = k == bad ? NAN : (N - k) * 3 + k % 4 * 5;
+  struct { double top; } record = {1000};
+  double otherwise = 1000, passed = 1000, relayed = 1000, kept = 0, twice = 1000, mixed = 1000, bins[3] = {1000, 1000, NAN};
+  highest = 1000;
+#pragma xmp loop on t[k] reduction(max:otherwise, passed, highest, record.top, relayed, kept, twice, bins, mixed)
+  for (int k = 0; k < N; k++) {
+    if (otherwise > terms[k]) {
+    } else {
+      otherwise = terms[k];
+    }
+    raise_to(&passed, terms[k]);
+    observe(terms[k]);
+    record.top = MAX(record.top, terms[k]);
+    double own = relayed;
+    for (int m = 0; m < 2; m++) own = MAX(own, m == 0 ? terms[k] : a[k]);
+    relayed = own;
+    kept = keeping(kept, terms[k]);
+    twice = MAX(MAX(twice, scaled(terms[k])), scaled(a[k]));
+    bins[k % 3] = MAX(bins[k % 3], terms[k]);
+    mixed = MAX(mixed, k % 30 == 29 || k % 10 == 9 || k % 6 == 5 ? 0 : terms[k]);
+    if (a[k] > mixed) mixed = a[k];
+  }
+#pragma xmp task on p[0]
+  printf("spellings: %g %g %g %g %g %g %g %g %g %g %g\n", fabs(otherwise), fabs(passed), fabs(highest), fabs(record.top), relayed, fabs(kept),
+         twice, fabs(bins[0]), fabs(bins[1]), fabs(bins[2]), mixed);
+}
+
+static void refuse(int falls_back) {
+  static double terms[N], out[N];
+  double top = 0;
+  terms[N / 2 - 1] = NAN;
+  if (falls_back) {
+// FALLEN: shared_in_order.c:[[@LINE+1]]: error: a NaN has reached an update
+#pragma xmp device loop on t[k] reduction(max:top)
+    for (int k = 0; k < N; k++) {
+      out[k < N / 2 ? k / 2 : k] = k;
+      top = MAX(top, terms[k]);
+    }
+  }
+// MIXED: shared_in_order.c:[[@LINE+1]]: error: a NaN has reached an update
+#pragma xmp loop on t[k] reduction(max:top)
+  for (int k = 0; k < N; k++) {
+    if (a[k] > top) top = a[k];
+    top = MAX(top, terms[k]);
+  }
+  printf("%g %g\n", top, out[0]);
+}
+
 int main(int argc, char **argv) {
   int level = 5, kept = 5, any = 6, state[4], *tail = state + 3, *const last = tail;
 #pragma xmp device loop on t[k] reduction(max:level, kept) reduction(||:any)
@@ -127,8 +190,9 @@ int main(int argc, char **argv) {
   }
   show("read by name", latest, found, inner);
 
-  for (int bad = -1; bad < N; bad += bad < 0 ? 1 : 9) extremes(bad);
-  extremes(N - 1);
+  for (int bad = -1; bad < N; bad += bad < 0 ? 1 : 9) extremes(bad), spellings(bad);
+  extremes(N - 1), spellings(N - 1);
+  if (argc > 2) refuse(argc > 3);
 
   if (argc == 2) {
 // CHECK: shared_in_order.c:[[@LINE+1]]: error: the iterations over 'k' are not independent
