@@ -115,14 +115,13 @@ Reach reachOf(Index pointer, Interval used, const Lifetimes& lifetimes, const Pr
   const bool isAmbiguous =
       used.begin < object.begin && pointer == object.begin && !objectAround(pointer - 1, lifetimes).empty();
   // Or outside it, and so perhaps in another, so that subscripts need not count from 0. So an object bounds
-  // subscripts that leave it only if the pointer is its start, and they do more than graze it.
+  // subscripts that leave it only if the pointer is its start, and most of them lie in it.
   const Index shared = object.intersect(used).size();
   // Nor may they end by sweeping another object, which the pointer may be meant for.
   const Interval last = objectAround(used.end - 1, lifetimes);
   const Index swept = last != object ? last.intersect(used).size() : 0;
   const bool hasRival = 2 * swept > last.size() && 8 * swept > std::min(shared, kPageBytes * 8);
-  const bool isOwn = pointer == object.begin && !isAmbiguous && !hasRival &&
-                     2 * shared > std::min(used.size(), object.size());
+  const bool isOwn = pointer == object.begin && !isAmbiguous && !hasRival && 2 * shared > used.size();
   if (object.overlaps(used) && (isOwn || object.contains(used))) return {object, true};
   if (objectAround(used.begin, lifetimes).contains(used)) return {used, true};
   if (lifetimes.replicatedAround(used.begin).contains(used)) return {used, true};

@@ -46,6 +46,25 @@ static void count_from(double *array, int first) {
   printf("from %d %g\n", first, sum);
 }
 
+/* The pointer is the start of one array, and the subscripts that are used lead to another, among many that are not. */
+static void bias_onto_another(void) {
+  double *arrays[] = {before, fixed, after}, *lowest = before, *highest = before;
+  for (int k = 0; k < 3; k++) {
+    if ((size_t)arrays[k] < (size_t)lowest) lowest = arrays[k];
+    if ((size_t)arrays[k] > (size_t)highest) highest = arrays[k];
+  }
+  const int distance = ((size_t)highest - (size_t)lowest) / sizeof(double);
+  static char is_used[2 * kMany];
+  for (int k = 0; k < kFew; k++) highest[k] = k, is_used[distance + k] = 1;
+  double *volatile biased = highest - distance, *x = biased;
+  for (int beyond = 0; beyond <= 2 * kFew; beyond += 2 * kFew) {
+#pragma xmp device loop
+    for (int i = 0; i < distance + kFew + beyond; i++)
+      if (is_used[i]) x[i] += 1;
+    printf("biased %g %g\n", highest[0], highest[kFew - 1]);
+  }
+}
+
 static void sweep(void) {
   double *grid = malloc(kMany * sizeof *grid), *next = calloc(kMany, sizeof *next), sum = 0;
   for (int k = 0; k < kMany; k++) grid[k] = k % 7;
@@ -62,6 +81,7 @@ static void sweep(void) {
   }
   for (int k = 0; k < kMany; k++) sum += next[k];
   printf("%.0f\n", sum);
+  free(grid), free(next);
 }
 
 int main(void) {
@@ -73,6 +93,7 @@ int main(void) {
   check("from one", malloc(kFew * sizeof(double)), 1);
   check("static", fixed, 0);
   count_from(before, 1), count_from(fixed, 1), count_from(after, 1), count_from(fixed, kFew);
+  bias_onto_another();
   double local[kFew];
   check("local", local, 0);
   char *pages = mmap(NULL, 3 * sizeof local, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
