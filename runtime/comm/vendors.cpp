@@ -1,6 +1,7 @@
 #include "comm/vendors.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <chrono>
@@ -37,6 +38,10 @@ void placeOn(MPI_Info place, const std::string& host) {
 }
 
 std::string spawnAdvice() {
+  if (const char* isolated = std::getenv("OMPI_MCA_ess_singleton_isolated");
+      OMPI_MAJOR_VERSION < 5 && isolated != nullptr && std::string_view(isolated) != "0")
+    return fmt::format("; OMPI_MCA_ess_singleton_isolated={} forbids that without mpirun, so unset it",
+                       isolated);
   return OMPI_MAJOR_VERSION < 5 ? ""
                                 : "; with Open MPI 5, start the program with 'mpirun -np 1 --bind-to none'";
 }

@@ -22,6 +22,8 @@ A signal for the whole job leaves the lenders serving, so that the program can s
 RUN: %mpirun 3 %t signal | FileCheck --check-prefix=SUM %s
 RUN: env XMP_REMOTE_DEVICES=localhost %t | FileCheck --check-prefix=SUM %s
 SUM: sum 499500
+RUN: not env OMPI_MCA_ess_singleton_isolated=1 XMP_REMOTE_DEVICES=localhost %t 2>&1 | FileCheck --check-prefix=ISOLATED %s
+ISOLATED: error: XMP_REMOTE_DEVICES: MPI could not start {{.*}} OMPI_MCA_ess_singleton_isolated=1 forbids that
 RUN: { %mpirun 3 %t exit 2>/dev/null || echo "status $?"; } | FileCheck --check-prefix=STATUS %s
 STATUS: status 7
 */
