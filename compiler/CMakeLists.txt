@@ -6,13 +6,20 @@ foreach(part memory dialects protocol)
   string(APPEND XMP_STEAL_SOURCE "${text}")
 endforeach()
 configure_file(codegen/steal_source.h.in configured/codegen/steal_source.h @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS general/library.c)
-set(library ${CMAKE_CURRENT_BINARY_DIR}/library.bc)
-execute_process(COMMAND ${XMP_CLANG} -O2 -Xclang -disable-llvm-passes -fno-builtin -ffp-contract=off -emit-llvm -c
-  general/library.c -o ${library} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
-file(SIZE ${library} XMP_LIBRARY_BYTES)
-file(READ ${library} text HEX)
-string(REGEX REPLACE "(..)" "\\\\x\\1" XMP_LIBRARY_CODE "${text}")
+# Sets NAME_CODE to a source's bitcode, as the text of a string literal, and NAME_BYTES to its size.
+function(embed_bitcode name source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${name}.bc)
+  execute_process(COMMAND ${XMP_CLANG} -O2 -Xclang -disable-llvm-passes -emit-llvm -c ${ARGN} ${source} -o ${bitcode}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
+  file(SIZE ${bitcode} bytes)
+  file(READ ${bitcode} text HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" text "${text}")
+  set(${name}_BYTES ${bytes} PARENT_SCOPE)
+  set(${name}_CODE "${text}" PARENT_SCOPE)
+endfunction()
+embed_bitcode(XMP_LIBRARY general/library.c -fno-builtin -ffp-contract=off -I${PROJECT_SOURCE_DIR}/include/xmpdev)
+embed_bitcode(XMP_TEMPLATES general/library_templates.cpp.in -x c++ -std=c++17 -fno-exceptions -Xclang -mno-constructor-aliases)
 configure_file(general/library_code.h.in configured/general/library_code.h @ONLY)
 
 # Each layer may use those before it in its line. The second line needs Clang, and may use the first.

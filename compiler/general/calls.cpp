@@ -40,6 +40,12 @@ void checkCall(const Kernel& kernel, const llvm::CallBase& call) {
                   !callee->hasFnAttribute(kSystemAttribute)};
   if (name == "__cxa_guard_acquire")
     throw Refusal{"it may initialise a 'static' local" + placeOf(call) + "; move that out of its function"};
+  // The program cannot have named it, or know whether it is safe.
+  if (callee->hasFnAttribute(kSystemAttribute) && llvm::Regex("^(std::|__|operator )").match(name) &&
+      llvm::Regex("(^|::)_|^operator ").match(name))
+    throw Refusal{
+        fmt::format("it needs '{}'{}, which only the library's binary has; move that out of the loop", name,
+                    placeOf(call))};
   throw Refusal{fmt::format("it calls '{0}'{1}, which xmpcc did not compile; if several threads may call it "
                             "at once, add 'threadsafe({0})'",
                             name, placeOf(call)),

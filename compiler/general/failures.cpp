@@ -9,6 +9,12 @@
 namespace xmp::general {
 namespace {
 
+bool holdsString(const llvm::Type* type) {
+  return (type->isStructTy() && cast<llvm::StructType>(type)->hasName() &&
+          cast<llvm::StructType>(type)->getName().starts_with("class.std::__cxx11::basic_string")) ||
+         llvm::any_of(type->subtypes(), holdsString);
+}
+
 /// Copies the blocks beyond one edge into a function of their own, which gets the values that they use from a
 /// record.
 class FailureCut {
@@ -92,6 +98,19 @@ class FailureCut {
                  !cast<Instruction>(user)->isLifetimeStartOrEnd();
         }))
       return;
+    // A string's characters do not travel with it. Its own error messages need only its size.
+    const std::function<bool(const llvm::User*)> mayNeedText = [&](const llvm::User* user) {
+      const auto* each = cast<Instruction>(user);
+      if (each->isLifetimeStartOrEnd() ||
+          (calleeOf(each) != nullptr && calleeOf(each)->getName().ends_with("4sizeEv")))
+        return false;
+      // The block that saves it for an earlier failure is not linked yet.
+      return (!live_.contains(each->getParent()) && !llvm::pred_empty(each->getParent())) ||
+             (isa<llvm::GetElementPtrInst>(each) && llvm::any_of(each->users(), mayNeedText));
+    };
+    if (holdsString(local->getAllocatedType()) && llvm::any_of(local->users(), mayNeedText))
+      throw Refusal{"the code that ends the program" + placeOf(*first_.getTerminator()) +
+                    " uses a string of an iteration's own"};
     const auto bytes =
         static_cast<long>(local->getAllocationSize(kernel_.module->getDataLayout())->getFixedValue());
     const auto [saved, loaded] = reserve(bytes);

@@ -5,6 +5,7 @@
 
 #include "general/kernel.h"
 #include "general/program.h"
+#include "general/reference_counts.h"
 
 namespace xmp::general {
 namespace {
@@ -186,6 +187,7 @@ void makeIteration(Kernel& kernel, bool isWholeProgram) {
   auto* keeper = cast<llvm::GlobalVariable>(kernel.module->getOrInsertGlobal("xmp.kept", list->getType()));
   keeper->setInitializer(list);
 
+  holdReferenceCounts(kernel);
   runPasses(*kernel.module, "function(simplifycfg)");
   // Inlining may show where a pointer leads.
   const auto inlinable = [&] {
@@ -194,14 +196,16 @@ void makeIteration(Kernel& kernel, bool isWholeProgram) {
     });
   };
   constexpr int kMostRounds = 8;
-  for (int round = 0; round < kMostRounds; ++round) {
-    inlineAll(kernel);
-    if (inlinable()) continue;
-    if (!resolveCalls(kernel, isWholeProgram)) break;
-    // The callees' own calls must show whether they are recursive, before they are inlined.
-    while (resolveCalls(kernel, isWholeProgram)) {
+  do {
+    for (int round = 0; round < kMostRounds; ++round) {
+      inlineAll(kernel);
+      if (inlinable()) continue;
+      if (!resolveCalls(kernel, isWholeProgram)) break;
+      // The callees' own calls must show whether they are recursive, before they are inlined.
+      while (resolveCalls(kernel, isWholeProgram)) {
+      }
     }
-  }
+  } while (settleReferenceCounts(kernel));
   for (Function* function : functionsFrom(*kernel.iteration))
     while (narrowConstants(*function)) simplify(kernel);
   keeper->setLinkage(llvm::GlobalValue::InternalLinkage);

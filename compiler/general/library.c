@@ -3,6 +3,8 @@
 #include <complex.h>
 #include <math.h>
 
+#include "characters.h"
+
 typedef __SIZE_TYPE__ Size;
 typedef unsigned char Byte;
 
@@ -89,6 +91,36 @@ char* strncat(char* to, const char* from, Size most) {
   ((char*)__builtin_memcpy(to + strlen(to), from, length))[length] = 0;
   return to;
 }
+
+/* glibc's <ctype.h> finds its tables through these. */
+#define CHARACTER_TABLE(Element, function, table)                                    \
+  const Element* const* function(void) {                                             \
+    static const Element* const start = xmp_rt_characters.table + XMP_RT_NEGATIVE_CHARACTERS; \
+    return &start;                                                                   \
+  }
+CHARACTER_TABLE(unsigned short, __ctype_b_loc, classes)
+CHARACTER_TABLE(int, __ctype_tolower_loc, lower)
+CHARACTER_TABLE(int, __ctype_toupper_loc, upper)
+
+static int isCharacter(int c) { return c >= -XMP_RT_NEGATIVE_CHARACTERS && c < 256; }
+int tolower(int c) { return isCharacter(c) ? (*__ctype_tolower_loc())[c] : c; }
+int toupper(int c) { return isCharacter(c) ? (*__ctype_toupper_loc())[c] : c; }
+
+/* The bits count from the high byte. */
+#define CHARACTER_CLASS(function, bit) \
+  int function(int c) { return (*__ctype_b_loc())[c] & 1 << (bit + 8) % 16; }
+CHARACTER_CLASS(isupper, 0)
+CHARACTER_CLASS(islower, 1)
+CHARACTER_CLASS(isalpha, 2)
+CHARACTER_CLASS(isdigit, 3)
+CHARACTER_CLASS(isxdigit, 4)
+CHARACTER_CLASS(isspace, 5)
+CHARACTER_CLASS(isprint, 6)
+CHARACTER_CLASS(isgraph, 7)
+CHARACTER_CLASS(isblank, 8)
+CHARACTER_CLASS(iscntrl, 9)
+CHARACTER_CLASS(ispunct, 10)
+CHARACTER_CLASS(isalnum, 11)
 
 int abs(int x) { return x < 0 ? -x : x; }
 long labs(long x) { return x < 0 ? -x : x; }

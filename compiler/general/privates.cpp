@@ -2,7 +2,8 @@
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "general/analysis/variance.h"
-#include "general/kernel.h"
+#include "general/member_markers.h"
+#include "general/members.h"
 
 namespace xmp::general {
 namespace {
@@ -140,6 +141,12 @@ void privatise(Kernel& kernel) {
   std::vector<llvm::Constant*> globals;
   for (llvm::GlobalVariable& each : kernel.module->globals()) globals.push_back(&each);
   llvm::convertUsersOfConstantsToInstructions(globals);
+  for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel.iteration)) {
+    const long number = calls(marker, kVariableMarker) ? constantOf(marker->getArgOperand(0)).value() : 0;
+    if (number >= 0) continue;
+    privatiseMember(kernel, *marker, number == kFirstPrivateMember);
+    marker->eraseFromParent();
+  }
   // An array's subscripts can be seen once the scalars are in registers.
   for (const bool takesArrays : {false, true}) {
     for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel.iteration)) {

@@ -9,6 +9,7 @@
 #include "general/library_code.h"
 #include "general/markers.h"
 #include "general/routines.h"
+#include "general/text_copies.h"
 
 namespace xmp::general {
 namespace {
@@ -79,13 +80,20 @@ Program::Program(llvm::ArrayRef<std::string> files) {
     if (!read) return;
     if (!module_) return void(module_ = std::move(*read));
     if (llvm::NamedMDNode* flags = (*read)->getModuleFlagsMetadata()) flags->eraseFromParent();
-    for (Function& function : **read)
-      if (isLibrary && !function.isDeclaration() && !function.hasLocalLinkage())
-        function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
+    for (Function& function : **read) {
+      if (!isLibrary || function.hasLocalLinkage()) continue;
+      function.setComdat(nullptr);
+      function.isDeclaration() ? function.addFnAttr(kSystemAttribute)
+                               : function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
+    }
     llvm::Linker::linkModules(*module_, std::move(*read),
                               isLibrary ? llvm::Linker::LinkOnlyNeeded : llvm::Linker::None);
   };
   for (const std::string& file : files) add(file, false);
+  const auto lacksStrings = [](const Function& each) {
+    return each.isDeclaration() && each.getName().contains("NSt7__cxx1112basic_stringIc");
+  };
+  if (llvm::any_of(*module_, lacksStrings)) add(kTemplatesCode, true);
   add(kLibraryCode, true);
   for (Function& function : *module_) {
     if (isMath(function)) {
@@ -95,6 +103,7 @@ Program::Program(llvm::ArrayRef<std::string> files) {
     }
     if (function.getName() == "MPI_Abort") function.setDoesNotReturn();
   }
+  markTextCopies(*module_);
   listCallees();
 }
 

@@ -212,7 +212,7 @@ void guardUpdates(Kernel& kernel) {
   Doubts doubts(kernel, shapes);
   std::map<int, std::vector<Access>> byRoot;
   for (const Access& access : pointers.shared) {
-    if (access.instruction->isVolatile())
+    if (access.instruction->isVolatile() && !access.isAtomic())
       throw Refusal{"it uses shared memory that is 'volatile'" + placeOf(*access.instruction)};
     kernel.hasAtomics |= access.isAtomic() && access.writes;
     byRoot[shapes.linearOf(access.address).rootShape].push_back(access);

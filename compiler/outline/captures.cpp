@@ -270,7 +270,13 @@ void requirePlainNest(const Program& program, const Loop& loop) {
   if (placed.isConcurrent && !directive.isOffered()) refuse("an OpenMP construct around it");
   for (const auto* items : {&directive.privates, &directive.firstPrivates, &directive.lastPrivates})
     for (const Item& item : *items)
-      if (variableOf(placed[item.object]) == nullptr) refuse("a member in a 'private' clause");
+      if (const clang::Expr* object = placed[item.object]; variableOf(object) == nullptr) {
+        const auto* field = dyn_cast_or_null<clang::FieldDecl>(declarationOf(object));
+        if (items == &directive.lastPrivates) refuse("a member in a 'lastprivate' clause");
+        if (field == nullptr || field->isBitField() || field->getType()->isIncompleteType() ||
+            field->getType()->isReferenceType() || !field->getType().isTriviallyCopyableType(placed.context))
+          refuse("such a member in a 'private' clause");
+      }
 }
 
 }  // namespace

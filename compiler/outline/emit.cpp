@@ -7,6 +7,7 @@
 #include <llvm/IR/Module.h>
 
 #include "frontend/standard_types.h"
+#include "general/member_markers.h"
 #include "outline/order.h"
 #include "sema/model_constructs.h"
 #include "sema/update.h"
@@ -62,13 +63,20 @@ std::vector<clang::Stmt*> markersOf(Syntax& syntax, const OutlinedLoop& outlined
            {syntax.number(static_cast<long>(number)),
             syntax.addressOf(syntax.nameOf(outlined.variables[number], type)), syntax.sizeOf(type)});
   for (const auto* items : {&placed.directive.privates, &placed.directive.firstPrivates})
-    for (const Item& item : *items)
-      if (const clang::Expr* object = placed[item.object];
-          !item.sections.empty() && object->getType()->isPointerType())
+    for (const Item& item : *items) {
+      const clang::Expr* object = placed[item.object];
+      const bool isPointee = !item.sections.empty() && object->getType()->isPointerType();
+      if (variableOf(object) == nullptr)
+        mark(general::kVariableMarker, {syntax.number(isPointee || items == &placed.directive.firstPrivates
+                                                          ? general::kFirstPrivateMember
+                                                          : general::kPrivateMember),
+                                        syntax.addressOf(object), syntax.sizeOf(object->getType())});
+      if (isPointee)
         mark(general::kSectionMarker,
              {syntax.addressOf(object), part(item.sections[0].first), part(item.sections[0].second),
               syntax.sizeOf(object->getType()->getPointeeType()),
               syntax.number(items == &placed.directive.firstPrivates ? 1 : 0)});
+    }
   for (const auto& [number, reduction] : llvm::enumerate(placed.directive.reductions)) {
     const clang::Expr* object = placed[reduction.item.object];
     const clang::QualType type = plainType(context, object->getType());

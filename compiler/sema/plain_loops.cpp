@@ -1,9 +1,7 @@
 #include "sema/plain_loops.h"
 
-#include <fmt/ranges.h>
-
-#include "frontend/standard_types.h"
 #include "sema/nest.h"
+#include "sema/reduced_structs.h"
 
 namespace xmp {
 namespace {
@@ -34,14 +32,17 @@ class LoopText {
                                            : "xmp__range + sizeof xmp__range / sizeof *xmp__range");
       return hasMembers ? "xmp__range." + name + "()" : name + "(xmp__range)";
     };
+    const clang::ValueDecl* named = declarationOf(loop->getRangeInit());
+    const std::string start = startNameFor(named != nullptr ? named : loop->getLoopVariable());
     replace(
         loop, loop->getRParenLoc(),
-        fmt::format("{} auto&& xmp__range = {}; auto xmp__first = {};",
+        fmt::format("{} auto&& xmp__range = {}; auto {} = {};",
                     loop->getInit() != nullptr ? sourceTextOf(placed_.context, loop->getInit()) + ";" : "",
-                    range, end("begin")),
-        end("end"),
-        fmt::format("{} = xmp__first[xmp__at];",
-                    respelling_.text(loop->getLoopVarStmt()->getBeginLoc(), loop->getColonLoc()).str()));
+                    range, start, end("begin")),
+        end("end") + " - " + start,
+        fmt::format("{} = {}[xmp__at];",
+                    respelling_.text(loop->getLoopVarStmt()->getBeginLoc(), loop->getColonLoc()).str(),
+                    start));
   }
 
   void respell(const clang::ForStmt* loop) const {
@@ -65,11 +66,12 @@ class LoopText {
                       fmt::format("expected the iterator to move up to an end, as in '{0} != end; ++{0}'",
                                   nameOf(iterator))};
     if (!areInSight({loop->getForLoc(), loop->getRParenLoc(), loop->getEndLoc()})) return;
+    const std::string start = startNameFor(iterator);
     replace(loop, loop->getRParenLoc(),
-            fmt::format("{0} __typeof__({1}) xmp__first = {1};",
-                        sourceTextOf(placed_.context, loop->getInit()), nameOf(iterator)),
-            "(" + sourceTextOf(placed_.context, operands[1]) + ")",
-            fmt::format("__typeof__(xmp__first) {} = xmp__first + xmp__at;", nameOf(iterator)));
+            fmt::format("{0} __typeof__({1}) {2} = {1};", sourceTextOf(placed_.context, loop->getInit()),
+                        nameOf(iterator), start),
+            fmt::format("({}) - {}", sourceTextOf(placed_.context, operands[1]), start),
+            fmt::format("__typeof__({0}) {1} = {0} + xmp__at;", start, nameOf(iterator)));
   }
 
  private:
@@ -85,6 +87,13 @@ class LoopText {
     return {
         unary != nullptr ? clang::UnaryOperator::getOverloadedOperator(unary->getOpcode()) : clang::OO_None,
         {unary != nullptr ? unary->getSubExpr() : nullptr}};
+  }
+
+  /// For the iterator that the loop subscripts. Messages and the report may show it, so it says whose it is.
+  std::string startNameFor(const clang::NamedDecl* owner) const {
+    std::string name = (identifierOf(owner).empty() ? "range" : nameOf(owner)) + "_begin";
+    while (placed_.context.Idents.find(name) != placed_.context.Idents.end()) name += '_';
+    return name;
   }
 
   bool isRandomAccess(clang::QualType iterator) const {
@@ -103,7 +112,7 @@ class LoopText {
   }
 
   void replace(const clang::Stmt* loop, SourceLocation parenthesis, const std::string& before,
-               const std::string& end, const std::string& element) const {
+               const std::string& count, const std::string& element) const {
     const clang::SourceManager& sources = placed_.context.getSourceManager();
     const clang::LangOptions& language = placed_.context.getLangOpts();
     SourceLocation last = sources.getExpansionRange(loop->getEndLoc()).getEnd();
@@ -113,7 +122,7 @@ class LoopText {
     last = clang::Lexer::getLocForEndOfToken(last, 0, sources, language);
     const SourceLocation directive = sources.getExpansionLoc(decode(placed_.directive.where));
     respelling_.replace(directive, directive,
-                        fmt::format("{{ {} const long xmp__count = (long)({} - xmp__first);\n", before, end));
+                        fmt::format("{{ {} const long xmp__count = (long)({});\n", before, count));
     respelling_.replace(loop->getBeginLoc(), parenthesis.getLocWithOffset(1),
                         "for (long xmp__at = 0; xmp__at < xmp__count; ++xmp__at) { " + element);
     respelling_.replace(last, last, " } }");
@@ -122,41 +131,6 @@ class LoopText {
   const Placed& placed_;
   Respelling& respelling_;
 };
-
-/// False if it holds anything but numbers that can be named.
-bool addMembers(const clang::ASTContext& context, clang::QualType type, const std::string& path,
-                std::vector<std::string>& paths) {
-  const clang::QualType plain = plainType(context, type);
-  if (context.getBaseElementType(plain)->isArithmeticType()) {
-    paths.push_back(path);
-    return true;
-  }
-  if (const auto* array = context.getAsConstantArrayType(type);
-      array != nullptr && array->getZExtSize() <= 64) {
-    for (uint64_t at = 0; at < array->getZExtSize(); ++at)
-      if (!addMembers(context, array->getElementType(), fmt::format("{}[{}]", path, at), paths)) return false;
-    return true;
-  }
-  return type->isStructureOrClassType() && !containerOf(type) &&
-         llvm::all_of(fieldsOf(type->getAsRecordDecl()), [&](const clang::FieldDecl* field) {
-           return field->getAccess() != clang::AS_private && field->getAccess() != clang::AS_protected &&
-                  addMembers(context, field->getType(), path + "." + nameOf(field), paths);
-         });
-}
-
-void respellStruct(const Placed& placed, const ReductionItem& reduction, Respelling& respelling) {
-  const Expression& object = reduction.item.object;
-  const clang::QualType type = placed[object]->getType();
-  const SourceLocation first = decode(object.where());
-  const SourceLocation last = decode(object.tokens.back().where);
-  std::vector<std::string> paths;
-  if (!plainType(placed.context, type)->isStructureOrClassType() || !reduction.item.sections.empty() ||
-      !reduction.locations.empty() || !first.isFileID() || !last.isFileID() ||
-      !addMembers(placed.context, type, spelled(object.tokens), paths) || paths.empty())
-    return;
-  respelling.replace(first, last.getLocWithOffset(static_cast<int>(object.tokens.back().text.size())),
-                     fmt::format("{}", fmt::join(paths, ", ")));
-}
 
 }  // namespace
 

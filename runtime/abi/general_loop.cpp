@@ -1,13 +1,29 @@
 // Running a general kernel, and ending the program when one of its iterations has failed.
+#include <cctype>
+
 #include "abi/process.h"
 #include "base/messages.h"
+#include "characters.h"
 #include "exec/general/loops.h"
 #include "exec/launch.h"
 #include "memory/blocks/blocks.h"
 
 using namespace xmp;
 
+xmp_rt_character_tables xmp_rt_characters;
+
 namespace {
+
+void followLocale(Coherence& memory) {
+  static const unsigned short* copied = nullptr;
+  if (std::exchange(copied, *__ctype_b_loc()) == *__ctype_b_loc()) return;
+  memory.acquire(addressesOf(&xmp_rt_characters, sizeof xmp_rt_characters), XMP_RT_WRITE);
+  std::copy_n(copied - XMP_RT_NEGATIVE_CHARACTERS, XMP_RT_CHARACTERS, xmp_rt_characters.classes);
+  std::copy_n(*__ctype_tolower_loc() - XMP_RT_NEGATIVE_CHARACTERS, XMP_RT_CHARACTERS,
+              xmp_rt_characters.lower);
+  std::copy_n(*__ctype_toupper_loc() - XMP_RT_NEGATIVE_CHARACTERS, XMP_RT_CHARACTERS,
+              xmp_rt_characters.upper);
+}
 
 [[noreturn]] void endWith(const xmp_rt_site* site, const xmp_rt_general_kernel& kernel,
                           const GeneralRun::Record& record) {
@@ -61,6 +77,7 @@ int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* ker
   Process::get().workers.started();
   const GeneralLoops::Outcome outcome = [&] {
     const Process::Locked process = Process::lockedAt(site);
+    followLocale(process->workers.memory);
     return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count), standing);
   }();
   if (outcome.failure && outcome.isUndone && Process::dividedLoopAt(site) == nullptr)

@@ -1,6 +1,8 @@
 /* General kernels in C++: virtual calls, the library's containers and algorithms, and ranges. ranks: 1 */
 #include <algorithm>
+#include <cctype>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <memory>
 #include <numeric>
@@ -148,7 +150,54 @@ static void ragged_rows() {
   std::printf("rows %ld\n", sum);
 }
 
+struct Statistics {
+  double sum = 0, highest = -1;
+  int lowest = 1000;
+  Statistics &operator+=(int term) {
+    sum += term;
+    highest = std::max<double>(highest, term);
+    if (term < lowest) lowest = term;
+    return *this;
+  }
+};
+
+class Words {
+ public:
+  Words() {
+    for (int i = 0; i < n; i++) words_.push_back(std::make_shared<std::string>(i % 23, "aB3 "[i % 4]));
+  }
+  void work() {
+    Statistics lengths;
+    long letters = 0;
+#pragma xmp device loop reduction(+:lengths, letters) private(seen_, scratch_[0:4])
+    for (int i = 0; i < n; i++) {
+      const std::shared_ptr<std::string> word = words_[i / 2];
+      std::string line = "word " + std::to_string(i) + ": " + *word;
+      line.insert(2, "--");
+      count(line.substr(3));
+      int *grown = nullptr;
+      for (int k = 0; k <= i % 9; k++) (grown = static_cast<int *>(std::realloc(grown, 12 * (k + 1))))[3 * k] = k + seen_[k % 2];
+      for (int k = 0; k < 4; k++) scratch_[k] = grown[3 * (k % (i % 9 + 1))];
+      std::free(grown);
+      letters += scratch_[i % 4] + std::toupper(line.back());
+      lengths += static_cast<int>(line.size());
+    }
+    std::printf("words %g %g %d %ld %ld\n", lengths.sum, lengths.highest, lengths.lowest, letters, words_[3].use_count());
+  }
+
+ private:
+  void count(const std::string &text) {
+    seen_[0] = seen_[1] = 0;
+    for (const char each : text) ++seen_[std::isalpha(each) ? 1 : 0];
+  }
+
+  int seen_[2] = {}, room_[4] = {};
+  int *scratch_ = room_;
+  std::vector<std::shared_ptr<std::string>> words_;
+};
+
 int main() {
+  Words().work();
   shapes();
   ragged_rows();
   Mesh().work();

@@ -3,6 +3,7 @@
 #include <llvm/ADT/MapVector.h>
 
 #include "general/routines.h"
+#include "general/text_copies.h"
 
 namespace xmp::general {
 namespace {
@@ -38,7 +39,8 @@ llvm::SmallVector<Access, 2> accessesOf(Instruction& instruction) {
 }
 
 llvm::LoadInst* byteCopiedBy(const Instruction& store) {
-  if (!isa<llvm::StoreInst>(store) || !store.getOperand(0)->getType()->isIntegerTy(8)) return nullptr;
+  if (!isa<llvm::StoreInst>(store) || !store.getOperand(0)->getType()->isIntegerTy(8) || copiesText(store))
+    return nullptr;
   Value* byte = store.getOperand(0);
   while (isa<llvm::TruncInst, llvm::ZExtInst, llvm::SExtInst>(byte))
     byte = cast<Instruction>(byte)->getOperand(0);
@@ -76,18 +78,22 @@ void PointsTo::visit(Instruction& instruction) {
   Objects own;
   Objects stored;
   for (const Access& access : accessesOf(instruction)) {
-    if (isa<llvm::StoreInst>(instruction)) stored = of(instruction.getOperand(0));
+    if (isa<llvm::StoreInst>(instruction) && !copiesText(instruction)) stored = of(instruction.getOperand(0));
     if (const llvm::LoadInst* byte = byteCopiedBy(instruction))
       for (const Value* source : of(byte->getPointerOperand())) stored.set_union(contentsOf(source));
     if (access.reads && access.writes) stored = of(instruction.getOperand(instruction.getNumOperands() - 1));
     for (const Value* object : of(access.address)) {
-      if (access.reads)
+      if (access.reads && !copiesText(instruction))
         (isa<llvm::MemTransferInst>(instruction) ? stored : own).set_union(contentsOf(object));
       if (access.writes) flow(contents_[object], stored);
     }
   }
   const Function* callee = calleeOf(&instruction);
   if (isa<llvm::AllocaInst>(instruction) || allocates(&instruction) || calls(&instruction, kFailureRecord)) {
+    own.insert(&instruction);
+  } else if (calls(&instruction, "realloc")) {
+    // It holds what the old block did.
+    own = of(instruction.getOperand(0));
     own.insert(&instruction);
   } else if (callee != nullptr && !callee->isDeclaration()) {
     for (const llvm::Argument& parameter : callee->args()) {

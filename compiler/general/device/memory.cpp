@@ -75,8 +75,9 @@ void MemoryPrinter::requireContained() const {
         llvm::any_of(pointers_.of(stored), [](const Value* each) { return each != nullptr; }))
       throw Obstacle{"it keeps memory that an iteration has allocated" + placeOf(*write.instruction)};
   }
-  if (llvm::any_of(pointers_.contentsOf(nullptr),
-                   [](const Value* each) { return each != nullptr && allocates(each); }))
+  if (llvm::any_of(pointers_.contentsOf(nullptr), [](const Value* each) {
+        return each != nullptr && (allocates(each) || calls(each, "realloc"));
+      }))
     throw Obstacle{"it keeps memory that an iteration has allocated"};
 }
 
@@ -219,11 +220,13 @@ std::optional<std::string> MemoryPrinter::statementsOf(Instruction& instruction)
   const auto operand = [&](unsigned at) { return names_.scalar(instruction.getOperand(at)); };
   if (calls(&instruction, "llvm.stacksave.p0")) return names_.scalar(&instruction) + " = stack;";
   if (calls(&instruction, "llvm.stackrestore.p0")) return fmt::format("stack = {};", operand(0));
-  if (frees(&instruction)) {
+  if (const bool moves = calls(&instruction, "realloc"); moves || frees(&instruction)) {
     if (pointers_.mayBeShared(instruction.getOperand(0)))
       throw Obstacle{"it frees memory that another iteration or the host may have allocated" +
                      placeOf(instruction)};
-    return fmt::format("heap = release(slot, heap, slot_end, {});", operand(0));
+    isStackUnbounded |= moves;
+    return moves ? fmt::format("REALLOCATE({}, {}, {});", names_.scalar(&instruction), operand(0), operand(1))
+                 : fmt::format("heap = release(slot, heap, slot_end, {});", operand(0));
   }
   if (!allocates(&instruction)) return std::nullopt;
   isStackUnbounded |= loops_.around(instruction.getParent()) != nullptr;

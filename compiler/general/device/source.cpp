@@ -94,6 +94,14 @@ typedef struct { Word host, bytes, device; } Range;
   if (heap - stack < 32 || (bytes) > heap - stack - 32) FAIL(OUT_OF_STACK, 0) \
   address = (heap - (bytes)) & ~15UL; \
   SAVED(address, -2) = heap; SAVED(address, -1) = 0; heap = address - 16; }
+// The newest block grows in place, by moving down, so that growing one often takes no more room than its last size.
+#define REALLOCATE(address, old, bytes) { \
+  const Word had = old == 0 ? 0 : SAVED(old, -2) - old; \
+  if (old != 0 && had >= (bytes)) address = old; else { \
+    if (old == heap + 16) heap = SAVED(old, -2); else heap = release(slot, heap, slot_end, old); \
+    ALLOCATE(address, bytes) \
+    for (at = 0; at < had; ++at) slot[address - SLOT + at] = slot[old - SLOT + at]; \
+  } }
 
 FUNCTION SEARCH void find_range(Range* range, GLOBAL Word* header, GLOBAL char* slot, Word address) {
   GLOBAL Range* table = (GLOBAL Range*)((GLOBAL char*)header + header[TABLE]);
