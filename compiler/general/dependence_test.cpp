@@ -87,7 +87,9 @@ std::string dependenceTestSource(const Kernel& kernel, const PointsTo& pointers,
                           0,
                           0,
                           arrayNameOf(kernel, each.address)};
-    if (const long stride = access.offset.empty() && !each.writes ? strideOfGather(each) : 0; stride > 0) {
+    if (const long stride =
+            access.offset.empty() && !each.writes && !kernel.outline.isDivided ? strideOfGather(each) : 0;
+        stride > 0) {
       access.traits |= XMP_RT_GATHERS;
       access.offset = values.domainOf(block) +
                       (upTo(linear::counter(LinearValues::kAnyElement), INT_MAX) * linear::constant(stride));

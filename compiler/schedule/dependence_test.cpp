@@ -244,8 +244,10 @@ class AccessCollector {
     test_.table.add(access);
   }
 
+  /// An indirect loop gives one array two names, and has rules of its own.
   bool gathers(const Node& use) const {
-    return use.operands.size() == 1 && use.variable->dimensions.size() == 1 && !use.variable->isDistributed &&
+    return !kernel_.isDivided && use.operands.size() == 1 && use.variable->dimensions.size() == 1 &&
+           !use.variable->isDistributed &&
            anyNode(rewrite(use.operands[0], substituting(loads_)), [](const Node& each) {
              return each.kind == Kind::Ref && each.variable->role == Role::Memory && !each.operands.empty() &&
                     !isInvariant(each.operands[0]);
