@@ -69,11 +69,6 @@ int xmp_rt_run_sliced(const xmp_rt_site* site, const xmp_rt_launch* launch, cons
                       int has_tests);
 /* On all of a loop's nodes, before its launch: this reduction has a slice of XMP_RT_UNORDERED. Returns 1. */
 int xmp_rt_loop_needs_order(int reduction);
-/* The same in a loop that runs as host code, where the variable then starts from the identity. Unless `axis`
-   is negative, it alone divides the iterations, in blocks, and `sign` is that of their step. The second
-   follows each update that leaves a NaN. */
-void xmp_rt_loop_forgets(int reduction, int axis, int sign);
-void xmp_rt_loop_forgot(const xmp_rt_site* site, int reduction);
 
 #pragma pack(pop)
 #ifdef __cplusplus

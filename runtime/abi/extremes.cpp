@@ -14,6 +14,14 @@ void xmp_rt_loop_may_forget(int reduction, int axis, int sign, int doubts) {
                                doubts);
 }
 
+void xmp_rt_loop_forgot(const xmp_rt_site* site, int reduction) {
+  for (Loop& loop : Process::openLoops()) {
+    if (loop.site != site) continue;
+    if (loop.forgetful.contains(reduction)) loop.forgetful.at(reduction).hasMetNan = true;
+    if (loop.ordered.contains(reduction)) loop.ordered.at(reduction).noteNanOnHost();
+  }
+}
+
 void xmp_rt_loop_forgot_in(const xmp_rt_site* site, int reduction, const volatile void* element) {
   for (Loop& loop : Process::openLoops()) {
     if (loop.site != site) continue;

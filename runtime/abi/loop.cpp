@@ -58,20 +58,6 @@ int xmp_rt_loop_needs_order(int reduction) {
   return 1;
 }
 
-void xmp_rt_loop_forgets(int reduction, int axis, int sign) {
-  if (Loop& loop = innermost(); loop.executing->size() > 1)
-    loop.forgetful.try_emplace(reduction, loop.reductions[reduction],
-                               axis >= 0 ? std::optional(sign * loop.windows[axis].first) : std::nullopt);
-}
-
-void xmp_rt_loop_forgot(const xmp_rt_site* site, int reduction) {
-  for (Loop& loop : Process::openLoops()) {
-    if (loop.site != site) continue;
-    if (loop.forgetful.contains(reduction)) loop.forgetful.at(reduction).hasMetNan = true;
-    if (loop.ordered.contains(reduction)) loop.ordered.at(reduction).noteNanOnHost();
-  }
-}
-
 void xmp_rt_loop_follow(int count) {
   Loop& loop = innermost();
   if (loop.isOnMainThread && loop.executing->size() > 1 && !loop.lastWriters)

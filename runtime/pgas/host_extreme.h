@@ -10,7 +10,7 @@ class HostExtreme {
  public:
   /// Clears the variable. `place` orders this node's iterations among the others', and is absent if they
   /// interleave. `doubts` are those of extremes.h.
-  HostExtreme(const xmp_rt_reduction& reduction, std::optional<Index> place, int doubts = 0);
+  HostExtreme(const xmp_rt_reduction& reduction, std::optional<Index> place, int doubts);
 
   /// An array's element has been a NaN. At address 0, those that are NaNs now.
   void noteNanAt(Index address);
