@@ -176,7 +176,7 @@ static void scatter(void) {
   show("plain loops");
 }
 
-/* Subscripts that step, and an `on` that is no plain index. */
+/* Subscripts that step, a bound that another node holds, and an `on` that is no plain index. */
 static void walk(void) {
 #pragma xmp device loop on tp[i]
   for (int i = 0; i < POINTS; i++) {
@@ -187,6 +187,9 @@ static void walk(void) {
       y[i] -= state[other][2];
     }
   }
+#pragma xmp device loop on tp[i]
+  for (int i = 0; i < POINTS; i++)
+    for (int k = 0; k < order[order[i]]; k++) y[i] += start[k] % 3;
   double sum = 0;
 #pragma xmp loop on tp[2 * i] reduction(+:sum)
   for (int i = 0; i < POINTS / 2; i++) {

@@ -67,7 +67,9 @@ DeviceAddress RecordMover::slotsOn(int device, Trip& trip) {
   DeviceHeap::Scratch& slots = trip.list.onDevices[device];
   const Interval bytes =
       addressesOf(trip.list.slots().data(), static_cast<Index>(trip.list.slots().size_bytes()));
-  if (!slots && (slots = residency_.pool.heaps[device].borrow(bytes.size()))) {
+  const bool isNew = !slots;
+  if (isNew) slots = residency_.pool.heaps[device].borrow(bytes.size());
+  if (isNew && slots) {
     graph_.upload(device, trip.storage->label->name, {bytes, slots.address(), true});
     trip.storage->traffic->toDevices += bytes.size();
   }
