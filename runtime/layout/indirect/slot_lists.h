@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <span>
 #include <utility>
@@ -78,7 +79,9 @@ class SlotLists {
       const Index position = last_[inner].base + run.lastCounter;
       while (inner == 0 && std::ssize(starts_) * kSampled < run.iteration + count)
         starts_.push_back(position + (std::ssize(starts_) * kSampled) - run.iteration);
-      slots_.endAt(std::ranges::copy(run.slots, slots_.roomAt(position, count)).out);
+      int* const place = slots_.roomAt(position, count);
+      std::memcpy(place, run.slots.data(), run.slots.size_bytes());
+      slots_.endAt(place + count);
     });
   }
 
