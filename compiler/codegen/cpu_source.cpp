@@ -97,8 +97,12 @@ Extras extrasOf(const ir::CompiledKernel& compiled) {
           fmt::format("{{{}, xmp_rt_operator({}), xmp_rt_type({})}}, ", numberOf(array),
                       static_cast<int>(array->op), static_cast<int>(ir::runtimeTypeOf(*array->updated)));
   Extras extras{"", "0, nullptr"};
+  // A worker's buffer for its updates is as large as the block.
+  const bool needsBlocks =
+      std::ranges::any_of(arrays, [](const ir::Variable* each) { return each->updated && each->isPointer; });
   if (!updates.empty())
-    extras = {fmt::format("const xmp_rt_update kUpdates[] = {{{}}};\n", updates),
+    extras = {fmt::format("const xmp_rt_update kUpdates[] = {{{}}};\n{}", updates,
+                          needsBlocks ? kNeedingBlocks : ""),
               "sizeof kUpdates / sizeof *kUpdates, kUpdates"};
 
   std::string tests;

@@ -85,7 +85,7 @@ std::string slicesSource(const ir::CompiledKernel& compiled) {
       return each->isPointer && reads(*slice.body, each);
     };
     if (scatters && std::ranges::any_of(kernel.withRole(ir::Role::Memory), isFollowed))
-      functions += "__attribute__((constructor(101))) void start() { xmp_rt_need_blocks(); }\n\n";
+      functions += kNeedingBlocks;
   }
   return fmt::format(kSlices, fmt::arg("symbol", slicesSymbolOf(compiled)), fmt::arg("functions", functions),
                      fmt::arg("entries", entries));

@@ -4,6 +4,10 @@
 
 namespace xmp::codegen {
 
+/// Has the runtime note the allocator's blocks even if there is no device.
+inline constexpr const char* kNeedingBlocks =
+    "__attribute__((constructor(101))) static void start() { xmp_rt_need_blocks(); }\n";
+
 /// The name of a kernel's list of xmp_rt_slice.
 inline std::string slicesSymbolOf(const ir::CompiledKernel& compiled) { return compiled.symbol + "_slices"; }
 

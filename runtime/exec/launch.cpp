@@ -41,7 +41,7 @@ class Launch {
     requirePeriods();
     const bool mayOffload = request_.use_devices != 0 && !isUnrepeatableOnDevices() && suitsDevices();
     usesDevices_ = mayOffload || residency_.isDeviceResident();
-    if (usesDevices_) footprints_.readBounds();
+    if (usesDevices_ || updatesSmallBlocks()) footprints_.readBounds();
     if (!steals() && request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
     if (request_.kernel->overlapping != nullptr && arraysOverlap(whole().footprint))
       request_.kernel = request_.kernel->overlapping;
@@ -66,6 +66,21 @@ class Launch {
     whole_ = footprints_.shareOf(all_);
     if (usesDevices_) footprints_.confine(*whole_);
     return *whole_;
+  }
+
+  /// Whether it updates a block through a pointer, of which each CPU worker could afford a copy.
+  bool updatesSmallBlocks() const {
+    constexpr Index kLeastBytes = 1 << 16, kBytesPerIteration = 64;
+    const Index most = std::max(kLeastBytes, kBytesPerIteration * workload_.count());
+    bool hasAny = false;
+    for (const xmp_rt_update& update : std::span(request_.kernel->update_list, request_.kernel->updates)) {
+      const xmp_rt_memory& array = request_.arrays[update.array];
+      if (array.bytes >= 0) continue;
+      const Interval block = extentOf(addressesOf(array.data, 0).begin, residency_.lifetimes);
+      if (block.empty() || block.size() > most) return false;
+      hasAny = true;
+    }
+    return hasAny && workers_.cpus->workers() > 1;
   }
 
   void requirePeriods() const {

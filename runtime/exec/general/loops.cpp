@@ -5,6 +5,7 @@
 #include "base/floating_point.h"
 #include "base/messages.h"
 #include "exec/launch.h"
+#include "exec/slices/snapshot.h"
 #include "plan/results.h"
 
 namespace xmp {
@@ -51,7 +52,7 @@ Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, State& st
   if (const auto known =
           std::ranges::find_if(kept, [&](const Inspection& each) { return each.answers(request); });
       known != kept.end()) {
-    const bool holds = known->stillHolds(space);
+    const bool holds = known->stillHolds(space, std::bind_front(isSameAsCopy, std::ref(*workers_.cpus)));
     const bool isCostly = std::exchange(known->hasFetched, false) && ++state.fetches == kMostFetches;
     if (holds && !isCostly) {
       state.misses = 0;

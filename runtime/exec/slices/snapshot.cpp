@@ -2,7 +2,23 @@
 
 #include <cstring>
 
+#include "balance/split.h"
+
 namespace xmp {
+
+bool isSameAsCopy(CpuPool& cpus, Interval bytes, const char* copy) {
+  constexpr Index kLeastBytesPerWorker = 64 << 10;
+  const auto isSame = [&](Interval part) {
+    return std::memcmp(pointerTo(part.begin), copy + (part.begin - bytes.begin), part.size()) == 0;
+  };
+  const auto count = static_cast<int>(std::min<Index>(bytes.size() / kLeastBytesPerWorker, cpus.workers()));
+  if (count <= 1) return isSame(bytes);
+  std::atomic<bool> differs = false;
+  cpus.run(count, [&](int worker) {
+    if (!isSame(evenPart(bytes, count, worker))) differs = true;
+  });
+  return !differs;
+}
 
 Snapshot::Snapshot(Workers& workers, Interval bytes) : bytes_(bytes) {
   workers.memory.acquire(bytes, XMP_RT_READ);
@@ -10,18 +26,8 @@ Snapshot::Snapshot(Workers& workers, Interval bytes) : bytes_(bytes) {
 }
 
 bool Snapshot::isSame(Workers& workers, Interval part) const {
-  constexpr Index kLeastBytesPerWorker = 64 << 10;
   workers.memory.acquire(part, XMP_RT_READ);
-  const auto count =
-      static_cast<int>(std::clamp<Index>(part.size() / kLeastBytesPerWorker, 1, workers.cpus->workers()));
-  std::atomic<bool> differs = false;
-  const auto compare = [&](int worker) {
-    const Interval own{part.begin + (part.size() * worker / count),
-                       part.begin + (part.size() * (worker + 1) / count)};
-    if (std::memcmp(pointerTo(own.begin), &copy_[own.begin - bytes_.begin], own.size()) != 0) differs = true;
-  };
-  count == 1 ? compare(0) : workers.cpus->run(count, compare);
-  return !differs;
+  return isSameAsCopy(*workers.cpus, part, copy_.data() + (part.begin - bytes_.begin));
 }
 
 bool Snapshot::holds(Workers& workers) {

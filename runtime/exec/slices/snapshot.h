@@ -4,6 +4,9 @@
 
 namespace xmp {
 
+/// The CPU workers share a long comparison.
+bool isSameAsCopy(CpuPool& cpus, Interval bytes, const char* copy);
+
 /// A copy of some of the program's memory, by which to tell whether that has changed.
 class Snapshot {
  public:

@@ -282,7 +282,7 @@ bool Inspection::answers(const Request& request) const {
          request.seamStretches == request_.seamStretches && std::ranges::all_of(usedWords_, isSameWord);
 }
 
-bool Inspection::stillHolds(AddressSpace& space) {
+bool Inspection::stillHolds(AddressSpace& space, const std::function<bool(Interval, const char*)>& isSame) {
   space_ = &space;
   Residency& residency = space.residency;
   if (!std::ranges::all_of(blocks_, [&](Interval block) { return space.stillHas(block, true); }) ||
@@ -294,9 +294,8 @@ bool Inspection::stillHolds(AddressSpace& space) {
   };
   if (!std::ranges::all_of(mirrored, isHome) || !nodes_->stillHold()) return false;
   const char* before = scanned_.data();
-  const auto isSame = [&](Interval bytes) {
-    return std::memcmp(std::exchange(before, before + bytes.size()), pointerTo(bytes.begin), bytes.size()) ==
-           0;
+  const auto isUnchanged = [&](Interval bytes) {
+    return isSame(bytes, std::exchange(before, before + bytes.size()));
   };
   return std::ranges::all_of(scans_, [&](const Scan& scan) {
     residency.awaitGhosts(scan.hull());
@@ -304,7 +303,7 @@ bool Inspection::stillHolds(AddressSpace& space) {
       hasFetched |= !scan.isOfPointers && !isHome(scan.hull());
       residency.acquire(scan.hull(), XMP_RT_READ);
     }
-    return allStretchesOf(scan, isSame);
+    return allStretchesOf(scan, isUnchanged);
   });
 }
 

@@ -24,7 +24,8 @@ class Inspection {
 
   bool answers(const Request& request) const;
   /// Whether the memory that it found is as it was. It may be used only in a launch that has asked this.
-  bool stillHolds(AddressSpace& space);
+  /// `isSame` compares some bytes with a copy.
+  bool stillHolds(AddressSpace& space, const std::function<bool(Interval, const char*)>& isSame);
   /// Each launch must call it first. Only an object that is all home counts as overwritten: if an iteration
   /// fails, the host then still has the old values of those that have not run.
   void noteHomes(const Residency& residency);
