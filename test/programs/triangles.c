@@ -69,6 +69,33 @@ static void columns(int n, int m) {
   show("columns", n);
 }
 
+/* Each row of a column takes in all the rows before it, or all those after it. */
+static void substitute(unsigned *flat, int n, int m, int stride) {
+#pragma xmp device loop
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++) {
+      for (int k = i + 1; k < n; k++) c[i][j] = c[i][j] * 3 + a[k][i] * c[k][j];
+      c[i][j] ^= i;
+    }
+  show("later rows", n);
+#pragma xmp device loop
+  for (int j = 0; j < m; j++)
+    for (int i = 1; i < n; i++) {
+      unsigned sum = c[j][i] += 7;
+      for (int k = 60; k <= i; k++) sum = sum * 5 - a[i][k] * c[j][k];
+      c[j][i] = sum / 3;
+    }
+  show("earlier rows", n);
+#pragma xmp device loop
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++) {
+      unsigned sum = flat[i * stride + j];
+      for (int k = 0; k < i; k++) sum = sum * 3 + a[i][k] * flat[k * stride + j];
+      flat[i * stride + j] = sum;
+    }
+  show("flat rows", n);
+}
+
 /* The pivot's own column changes, so the order along a row matters. */
 static void relax(unsigned *flat, int n, int k, int distance) {
 #pragma xmp device loop
@@ -114,6 +141,9 @@ int main(void) {
     for (int j = 0; j < MOST; j++) a[i][j] = i * 7 + j * j, b[i][j] = i * i + 3 * j + 1, c[i][j] = i + j;
   for (int each = 0; each < 6; each++) products(sizes[each][0], sizes[each][1], sizes[each][2]);
   for (int each = 0; each < 5; each++) columns(sizes[each][0], sizes[each][1]);
+  substitute(&c[0][0], 5, 40, MOST);
+  substitute(&c[0][0], 97, 37, 0);
+  substitute(&c[0][0], 150, 590, MOST);
   for (int k = 0; k < 100; k += 11) relax(&c[0][0], 90, k, k - 44);
   for (int n = 2; n < 64; n += 6) smooth(n);
   factorise(200);

@@ -13,6 +13,7 @@
 #include "schedule/cpu/pivots.h"
 #include "schedule/cpu/race.h"
 #include "schedule/cpu/streams.h"
+#include "schedule/cpu/substitution.h"
 #include "schedule/cpu/tiles.h"
 #include "schedule/cpu/varying.h"
 #include "schedule/dispatch.h"
@@ -242,11 +243,18 @@ class CpuScheduler {
     if (tileNest(body_, schedule)) return true;
     const std::vector<Stmt*> nest = nestOf(body_);
     if (nest.empty() || constantOf(nest.back()->step) != 1) return false;
-    Block parts = distributed(kernel_, *nest.back(), [&](Block& part) { return tileNest(part, schedule); });
-    if (parts.empty()) return false;
-    // A part that is not tiled is still an independent loop.
-    Block& group = parts.back().body;
-    for (Stmt& each : std::exchange(group, {})) append(group, each.independent ? tuned({each}) : Block{each});
+    const auto tilePart = [&](Block& part) { return tileNest(part, schedule); };
+    Block parts = distributed(kernel_, *nest.back(), tilePart);
+    if (parts.empty()) {
+      parts = inBlockedSubstitution(kernel_, *nest.back(), tilePart,
+                                    [&](const Block& part) { return tuned(part); });
+      if (parts.empty()) return false;
+    } else {
+      // A part that is not tiled is still an independent loop.
+      Block& group = parts.back().body;
+      for (Stmt& each : std::exchange(group, {}))
+        append(group, each.independent ? tuned({each}) : Block{each});
+    }
     (nest.size() > 1 ? nest[nest.size() - 2]->body : body_) = std::move(parts);
     return true;
   }
