@@ -42,7 +42,7 @@ int main(int, char** argv) {
   if (mistake != "no-wait-for-upload") cudaDeviceSynchronize();
   if (mistake == "host-touches") std::printf("%g\n", *device);
   if (mistake == "freed") cudaFree(device);
-  if (mistake == "unknown-call") cudaGraphLaunch(nullptr, stream);
+  if (mistake == "unknown-call") cudaFreeArray(nullptr);
 
   const dim3 grid(1, mistake == "tall-grid" ? 65536 : 1);
   reverse<<<grid, mistake == "wide-block" ? 2 * kThreads : kThreads, 0, stream>>>(
