@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/accesses.h"
 #include "ir/build.h"
 
 namespace xmp::ir {
@@ -98,6 +99,11 @@ double estimateCost(Statements statements) {
             (expectedTripsOf(statement) * bodyCostOf(statement)) + (isRarelyElse ? otherwise / 8 : otherwise);
   }
   return cost;
+}
+
+bool isBoundByMemory(const Block& block) {
+  constexpr double kMostCostPerAccess = 8;
+  return estimateCost(block) <= kMostCostPerAccess * static_cast<double>(accessesOf(block).size());
 }
 
 }  // namespace xmp::ir

@@ -19,4 +19,7 @@ long carriedValues(Statements statements);
 /// A rough count of the instructions that a block runs. Only ratios between forms of one block mean anything.
 double estimateCost(Statements statements);
 
+/// Whether straight code does little else than load and store.
+bool isBoundByMemory(const Block& block);
+
 }  // namespace xmp::ir

@@ -57,13 +57,11 @@ bool hasPointers(Kernel& kernel) {
 }
 
 bool streams(Block& body) {
-  constexpr double kMostCostPerAccess = 8;
   const std::vector<Stmt*> nest = nestOf(body);
   const Block& inner = nest.back()->body;
   // Beside its sweeps, an iteration may set the ends of its row.
   const std::function<bool(const Block&)> isLight = [&](const Block& block) {
-    if (!hasLoop(block))
-      return estimateCost(block) <= kMostCostPerAccess * static_cast<double>(accessesOf(block).size());
+    if (!hasLoop(block)) return isBoundByMemory(block);
     return std::ranges::all_of(block, [&](const Stmt& each) {
       return !hasLoop(only(each)) || (each.independent && hasInvariantBounds(each) && isLight(each.body));
     });

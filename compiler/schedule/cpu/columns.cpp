@@ -19,7 +19,6 @@ constexpr long kColumnsAtOnce = 512;
 constexpr long kRowsAtOnce = 4;
 constexpr long kShortestWalk = 64;
 constexpr long kLeastRowBytes = 1024;
-constexpr double kMostCostPerAccess = 8;
 
 /// A loop that all columns run alike.
 bool isCommon(const Stmt& each, const Variable* column) {
@@ -51,7 +50,7 @@ int walksIn(const Block& block, const Variable* column) {
       const long bytes = Polynomial(byteOffsetOf(*access.ref)).stride(each.variable).value_or(kLeastRowBytes);
       isWalk |= std::abs(bytes) >= kLeastRowBytes;
     }
-    if (estimateCost(each.body) > kMostCostPerAccess * static_cast<double>(accesses.size())) return -1;
+    if (!isBoundByMemory(each.body)) return -1;
     walks += isWalk ? 1 : 0;
   }
   return walks;
