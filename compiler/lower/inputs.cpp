@@ -31,6 +31,21 @@ ir::Expr Inputs::hostValue(const std::string& name, host::Long value) {
   return ir::ref(variable);
 }
 
+ir::Expr Inputs::addressOf(const ir::Variable* array, Location where) {
+  ir::Expr& known = addresses_[array];
+  if (known) return known;
+  const Binding& binding = result.bindings.at(array);
+  const bool isNamed = binding.variable != nullptr && binding.variable->getType()->isPointerType();
+  if (binding.array || (!isNamed && !binding.address))
+    throw NotAKernel{where, "a kernel cannot tell whether this pointer is null"};
+  host::Long address = binding.address;
+  if (isNamed)
+    address = placed_.isShared
+                  ? RT(xmp_rt_load)(host::as<long>(host::addressOf(binding.variable, placed_.point())))
+                  : host::as<long>(host::memoryOf(binding.variable, placed_.point()).address);
+  return known = hostValue(array->name + "_address", address);
+}
+
 std::vector<ir::Dimension> Inputs::outerDimensions(const clang::VarDecl* variable, Location where) {
   const std::string name = nameOf(variable);
   std::vector<ir::Dimension> dimensions;

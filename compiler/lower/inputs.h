@@ -14,6 +14,8 @@ class Inputs {
       : placed_(placed), builder_(builder), types_(types) {}
 
   ir::Expr hostValue(const std::string& name, host::Long value);
+  /// The host's pointer to an array, as a number.
+  ir::Expr addressOf(const ir::Variable* array, Location where);
   ir::Variable* capture(const clang::VarDecl* variable, Location where);
   Place outerArray(const clang::NamedDecl* named, const Path& path, clang::QualType element,
                    const host::Long& address, const host::Long& bytes, Location where);
@@ -29,6 +31,7 @@ class Inputs {
   Types& types_;
   clang::ASTContext& context_ = placed_.context;
   ir::Kernel& kernel_ = builder_.kernel;
+  std::map<const ir::Variable*, ir::Expr> addresses_;
 };
 
 }  // namespace xmp

@@ -58,10 +58,13 @@ class BodyLowering {
   void discard(const clang::Expr* expr);
   ir::Expr unaryValue(const clang::UnaryOperator* unary);
   ir::Expr binaryValue(const clang::BinaryOperator* binary);
+  ir::Expr isNotNull(const clang::Expr* expr);
   ir::Expr logicalValue(const clang::BinaryOperator* binary);
   ir::Expr conditionalValue(const clang::ConditionalOperator* conditional);
   ir::Expr update(const clang::Expr* expr, bool isUsed);
-  ir::Expr condition(const clang::Expr* expr) { return ir::cast(ir::kTruth, value(expr)); }
+  ir::Expr condition(const clang::Expr* expr) {
+    return expr->getType()->isPointerType() ? isNotNull(expr) : ir::cast(ir::kTruth, value(expr));
+  }
 
   // places.cpp
   Place named(const clang::Expr* name);

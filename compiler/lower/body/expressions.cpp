@@ -24,6 +24,9 @@ ir::Expr BodyLowering::value(const clang::Expr* expr) {
   if (assignedBy(expr) != nullptr) return update(expr, true);
   if (const ir::Expr real = realOfComplex(expr)) return types_.convert(expr->getType(), real, where);
   if (const auto* cast = dyn_cast<clang::CastExpr>(expr);
+      cast != nullptr && cast->getCastKind() == clang::CK_PointerToBoolean)
+    return ir::cast(type, isNotNull(cast->getSubExpr()));
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expr);
       cast != nullptr && cast->getCastKind() != clang::CK_LValueBitCast &&
       cast->getCastKind() != clang::CK_LValueToRValueBitCast)
     return cast->getCastKind() == clang::CK_LValueToRValue
@@ -104,6 +107,14 @@ ir::Expr BodyLowering::binaryValue(const clang::BinaryOperator* binary) {
     const auto [left, right] = operandValues(binary);
     return arithmetic(binary->getOpcode(), left, right);
   }
+  for (const auto& [tested, other] :
+       {std::pair(binary->getLHS(), binary->getRHS()), {binary->getRHS(), binary->getLHS()}})
+    if (binary->isEqualityOp() && !other->HasSideEffects(context_) &&
+        other->IgnoreParenImpCasts()->isNullPointerConstant(
+            context_, clang::Expr::NPC_ValueDependentIsNotNull) != clang::Expr::NPCK_NotNull) {
+      const ir::Expr isGiven = isNotNull(tested);
+      return binary->getOpcode() == clang::BO_NE ? isGiven : ir::unary(Op::Not, isGiven);
+    }
   const Place left = pointer(binary->getLHS());
   const Place right = pointer(binary->getRHS());
   if (left.object != nullptr && right.object != nullptr && binary->isEqualityOp() &&
@@ -124,6 +135,19 @@ ir::Expr BodyLowering::binaryValue(const clang::BinaryOperator* binary) {
     return flat;
   };
   return arithmetic(binary->getOpcode(), position(left), position(right));
+}
+
+/// Each of a kernel's pointers keeps to one array, so only the host's pointer to that can be null.
+ir::Expr BodyLowering::isNotNull(const clang::Expr* expr) {
+  for (const clang::ImplicitCastExpr* cast = nullptr;
+       (cast = dyn_cast<clang::ImplicitCastExpr>(unwrapped(expr))) != nullptr &&
+       cast->getCastKind() == clang::CK_BitCast;)
+    expr = cast->getSubExpr();
+  const Place target = pointer(expr);
+  if (target.variable == nullptr || target.variable->isDistributed)
+    throw NotAKernel{at(expr), "a kernel cannot tell whether this pointer is null"};
+  return target.variable->isPointer ? ir::cast(ir::kTruth, inputs_.addressOf(target.variable, at(expr)))
+                                    : ir::constant(ir::kTruth, 1);
 }
 
 ir::Expr BodyLowering::logicalValue(const clang::BinaryOperator* binary) {
