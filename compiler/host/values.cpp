@@ -139,7 +139,18 @@ Descriptor boundDescriptorOf(const DistributedArray& array, const Code& pointer,
                          : RT(xmp_rt_bind)(siteOf(user), variableOf(array), as<long>(pointer));
 }
 
+Code integerType(const clang::ASTContext& context, clang::QualType type) {
+  return word(
+      context
+          .getIntTypeForBitwidth(context.getTypeSize(type), type->isSignedIntegerOrEnumerationType() ? 1 : 0)
+          .getAsString());
+}
+
 Bounds writtenBoundsOf(const Placed& placed, const NestLoop& loop) {
+  if (loop.endsAfterZero) {
+    const Code count = binary(ir::Op::Add, as<unsigned long>(written(loop.from)), Long(1));
+    return {as<long>(cast(integerType(placed.context, loop.index->getType()), count)) - 1, 0, -1};
+  }
   const Long bound = as<long>(written(loop.bound));
   const Long size = loop.step != nullptr ? as<long>(written(loop.step)) : 1;
   return {as<long>(written(loop.from)),

@@ -77,6 +77,8 @@ inline Code shapeOf(const DistributedArray& array, const std::string& qualifier 
 struct Bounds {
   Long from, to, step;
 };
+/// The built-in integer type of the same size and sign.
+Code integerType(const clang::ASTContext& context, clang::QualType type);
 Bounds writtenBoundsOf(const Placed& placed, const NestLoop& loop);
 /// The same, but in a reshaped dimension those of the current box.
 Bounds boundsOf(const Placed& placed, const NestLoop& loop);

@@ -19,6 +19,7 @@ ir::DeclaredLoop declaredLoopOf(const clang::ASTContext& context, const NestLoop
   const std::optional<long> from = valueOf(loop.from);
   std::optional<long> last = valueOf(loop.bound);
   if (last && !loop.inclusive) *last += loop.descending ? 1 : -1;
+  if (loop.endsAfterZero) last = 0;
   return loop.descending ? ir::DeclaredLoop{nullptr, last, from} : ir::DeclaredLoop{nullptr, from, last};
 }
 
@@ -101,10 +102,15 @@ void NestLowering::innerBounds(const NestLoop& loop, ir::Stmt& header) {
     return inputs_.hostValue(nameOf(loop.index) + "_" + member.name,
                              host::windowOf(placed_, loop.axis)[member]);
   };
-  const ir::Expr from =
-      loop.widths != nullptr ? boxed(MEMBER(from)) : ir::cast(ir::kIndex, body_.value(loop.from));
-  const ir::Expr bound =
-      loop.widths != nullptr ? boxed(MEMBER(to)) : ir::cast(ir::kIndex, body_.value(loop.bound));
+  if (loop.mayWrap && !loop.endsAfterZero && loop.axis < 0)
+    throw NotAKernel{header.where,
+                     fmt::format("'{}' may wrap around before it reaches its bound", nameOf(loop.index))};
+  ir::Expr from = loop.widths != nullptr ? boxed(MEMBER(from)) : ir::cast(ir::kIndex, body_.value(loop.from));
+  ir::Expr bound = loop.widths != nullptr ? boxed(MEMBER(to)) : ir::cast(ir::kIndex, body_.value(loop.bound));
+  if (loop.endsAfterZero && loop.widths == nullptr) {
+    from = ir::cast(header.variable->type, from + index(1)) - index(1);
+    bound = index(-1);
+  }
   const bool inclusive = loop.inclusive || loop.widths != nullptr;
   if (!loop.constantStep)
     header.step = body_.value(loop.step) * index(loop.descending == loop.subtractsStep ? 1 : -1);
@@ -116,8 +122,8 @@ void NestLowering::innerBounds(const NestLoop& loop, ir::Stmt& header) {
       header.from = header.from + ir::binary(Op::Rem, ir::most(from - header.from, index(0)), header.step);
     header.to = from + index(1);
   }
-  header.isUnsigned =
-      loop.axis < 0 && types_.typeOf(loop.bound->getType(), header.where).scalar == ir::Scalar::U64;
+  header.isUnsigned = loop.axis < 0 && !loop.endsAfterZero &&
+                      types_.typeOf(loop.bound->getType(), header.where).scalar == ir::Scalar::U64;
   if (loop.axis < 0) return;
   const ir::Expr first = boxed(MEMBER(first));
   inputs_.result.bindings[first->variable].startsWindow = true;

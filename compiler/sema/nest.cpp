@@ -41,6 +41,18 @@ bool readTest(NestLoop& loop) {
          (op != clang::BO_NE || std::abs(loop.constantStep.value_or(0)) == 1);
 }
 
+void readWrapping(NestLoop& loop, const clang::ASTContext& context) {
+  const clang::QualType type = loop.index->getType();
+  const unsigned bits = context.getIntWidth(type);
+  const bool isUnsigned = type->isUnsignedIntegerType();
+  loop.mayWrap = binaryOf(loop.statement->getCond())->getOpcode() == clang::BO_NE &&
+                 (isUnsigned || bits < context.getIntWidth(context.IntTy)) &&
+                 !(isUnsigned && constantOf(context, loop.descending ? loop.bound : loop.from) == 0);
+  clang::Expr::EvalResult bound;
+  loop.endsAfterZero = loop.mayWrap && loop.descending && isUnsigned && !loop.bound->isValueDependent() &&
+                       loop.bound->EvaluateAsInt(bound, context) && bound.Val.getInt().isMask(bits);
+}
+
 /// The bounds are evaluated apart from the iterations.
 void requireFixed(const NestLoop& loop, const clang::Expr* part, const clang::ASTContext& context) {
   if (part == nullptr) return;
@@ -77,6 +89,7 @@ NestLoop readLoop(const clang::ASTContext& context, const clang::ForStmt* statem
     refuse(statement->getCond(), "the index to be compared with an integer bound, as in 'i < n'");
   if (loop.constantStep && (loop.descending ? *loop.constantStep >= 0 : *loop.constantStep <= 0))
     refuse(statement->getInc(), "the index to move toward its bound");
+  readWrapping(loop, context);
   for (const clang::Expr* part : {loop.from, loop.bound, loop.step}) requireFixed(loop, part, context);
   return loop;
 }
@@ -150,7 +163,8 @@ const clang::VarDecl* counterOf(const clang::ForStmt* loop) {
 
 std::optional<NestLoop> countedLoopOf(const clang::ASTContext& context, const clang::ForStmt* statement) {
   try {
-    return readLoop(context, statement);
+    const NestLoop loop = readLoop(context, statement);
+    return loop.endsAfterZero ? std::nullopt : std::optional(loop);
   } catch (const UserError&) {
     return std::nullopt;
   }

@@ -15,6 +15,10 @@ struct NestLoop {
   bool inclusive = false;
   bool descending = false;
   bool subtractsStep = false;
+  /// It runs until the index equals the bound, and the index may wrap on its way.
+  bool mayWrap = false;
+  /// Of those, one that counts down through 0 and ends there, as `i != -1u` does.
+  bool endsAfterZero = false;
   std::optional<long> constantStep{};  ///< Negative if descending.
   int axis = -1;                       ///< The subscript of `on` that follows the index, if one does.
   bool isCyclic = false;

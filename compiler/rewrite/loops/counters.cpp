@@ -7,13 +7,6 @@ namespace {
 
 using namespace host;
 
-Code integerType(const clang::ASTContext& context, clang::QualType type) {
-  return word(
-      context
-          .getIntTypeForBitwidth(context.getTypeSize(type), type->isSignedIntegerOrEnumerationType() ? 1 : 0)
-          .getAsString());
-}
-
 /// Whether control can leave a statement other than at its end.
 bool jumpsOut(const clang::Stmt* statement, bool byBreak, bool byContinue) {
   if (statement == nullptr) return false;
@@ -40,9 +33,29 @@ Count countOf(const clang::ASTContext& context, const NestLoop& loop) {
   const Code start = cast(integerType(context, loop.index->getType()), written(loop.from));
   Long step = loop.constantStep ? *loop.constantStep : as<long>(written(loop.step));
   if (!loop.constantStep && loop.subtractsStep) step = Long(prefix("-", step));
+  if (loop.mayWrap) {
+    const Code bound = compared(written(loop.bound));
+    const Code distance = loop.descending ? binary(ir::Op::Sub, compared(start), bound)
+                                          : binary(ir::Op::Sub, bound, compared(start));
+    const clang::QualType modular =
+        context.getIntTypeForBitwidth(context.getTypeSize(loop.index->getType()), 0);
+    return {as<unsigned long>(start), step, as<long>(cast(integerType(context, modular), distance))};
+  }
   return {as<unsigned long>(start), step,
           RT(xmp_rt_count)(compared(start), compared(written(loop.bound)), step, loop.inclusive,
                            type->isUnsignedIntegerType())};
+}
+
+Int isUnwrapped(const Placed& placed, const NestLoop& loop) {
+  if (!loop.mayWrap || loop.endsAfterZero) return {};
+  const Code compared = integerType(placed.context, loop.bound->getType());
+  const Code start = cast(integerType(placed.context, loop.index->getType()), written(loop.from));
+  return test(
+      ir::Op::Or,
+      test(loop.descending ? ir::Op::Ge : ir::Op::Le, cast(compared, start),
+           cast(compared, written(loop.bound))),
+      RT(xmp_rt_fall_back)(siteOf(placed), 0,
+                           literal(fmt::format("its index, '{}', wraps around", nameOf(loop.index)))));
 }
 
 bool Counters::hasHostBounds(const NestLoop& loop) const {

@@ -11,6 +11,8 @@ struct Count {
   host::Long step, trips;
 };
 Count countOf(const clang::ASTContext& context, const NestLoop& loop);
+/// Whether an index reaches its bound without wrapping. If not, the loop falls back. Null if it is sure to.
+host::Int isUnwrapped(const Placed& placed, const NestLoop& loop);
 
 class Counters {
  public:

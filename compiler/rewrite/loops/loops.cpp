@@ -177,9 +177,10 @@ class LoopRewriter {
                          : isDoubted                    ? RT(XMP_RT_BESIDE_AFFINE)
                                                         : RT(XMP_RT_BESIDE_UNTESTED);
     const Code launch = generalLaunchOf(*general_, reductions_.list, standing, editor_);
-    editor_.wrap(outer_.statement,
-                 ifThen(all({isOffered() ? offer_.launches() : Int(), instanceTest_, launch}),
-                        block({copyOut_}), hole()));
+    editor_.wrap(
+        outer_.statement,
+        ifThen(all({isOffered() ? offer_.launches() : Int(), instanceTest_, unwrappedTest(), launch}),
+               block({copyOut_}), hole()));
     // Through the functions that it calls, it may reach any of the file's arrays and closures.
     for (const clang::ValueDecl* variable : general_->variables)
       if (llvm::isa_and_nonnull<clang::VarDecl>(variable) &&
@@ -208,6 +209,9 @@ class LoopRewriter {
     return instanceTest_ ? ifThen(instanceTest_, block(statements)) : sequence(statements);
   }
 
+  /// An index that wraps would leave a template.
+  Int unwrappedTest() const { return directive_.on ? Int() : isUnwrapped(placed_, outer_); }
+
   Code launchCondition() const {
     Int tests = all(assumptions_.tests);
     // A kernel and host code exchange last values in different ways.
@@ -219,7 +223,7 @@ class LoopRewriter {
           {RT(xmp_rt_check_is_launch)(), test(ir::Op::Or, RT(xmp_rt_check_is_repeat)(), tests ? tests : 1)});
     const Int isLauncher = isOffered() ? offer_.launches() : directive_.on ? Int() : RT(xmp_rt_may_launch)();
     tests =
-        all({isLauncher, instanceTest_, tests,
+        all({isLauncher, instanceTest_, unwrappedTest(), tests,
              directive_.needsProof() && directive_.condition ? valueOf(placed_.operand(*directive_.condition))
                                                              : Code()});
     return tests ? tests : 1;
