@@ -65,9 +65,25 @@ bool carries(const llvm::Use& use, xmp_rt_operator op) {
   }
 }
 
+/// Whether a use of a reduction's value cuts it, or compares it as a type of another sign.
+bool changesMeaning(const llvm::Use& use, const Outline::Reduction& reduction) {
+  const auto* user = cast<Instruction>(use.getUser());
+  if (isa<llvm::TruncInst>(user))
+    return !user->getType()->isIntegerTy(1) &&
+           user->getType()->getIntegerBitWidth() < 8 * bytesOf(reduction.type);
+  if (reduction.op != XMP_RT_MAX && reduction.op != XMP_RT_MIN) return false;
+  const auto* test = dyn_cast<llvm::ICmpInst>(user);
+  const auto* choice = dyn_cast<llvm::MinMaxIntrinsic>(user);
+  if ((test == nullptr || test->isEquality()) && choice == nullptr) return false;
+  const bool isSigned = llvm::is_contained({XMP_RT_I8, XMP_RT_I16, XMP_RT_I32, XMP_RT_I64}, reduction.type);
+  const bool isWidened = use->getType()->getIntegerBitWidth() > 8 * bytesOf(reduction.type);
+  return isSigned != (test != nullptr ? test->isSigned() : choice->isSigned()) && (isSigned || !isWidened);
+}
+
 /// Whether the value that is loaded leads to nothing but the value that is stored, as the operator would have
 /// it.
-bool suit(const Updates& updates, xmp_rt_operator op, const PointsTo& pointers) {
+bool suit(const Updates& updates, const Outline::Reduction& reduction, const PointsTo& pointers) {
+  const xmp_rt_operator op = reduction.op;
   const auto isOwn = [&](const Value* each) {
     return llvm::any_of(updates, [&](const Access& access) { return access.instruction == each; });
   };
@@ -85,7 +101,7 @@ bool suit(const Updates& updates, xmp_rt_operator op, const PointsTo& pointers) 
           if (side->getSinglePredecessor() != nullptr) chosen.insert(side);
         continue;
       }
-      if (!carries(use, op)) return false;
+      if (!carries(use, op) || changesMeaning(use, reduction)) return false;
       carried.insert(use.getUser());
     }
   const auto isCarried = [&](Value* each) { return carried.contains(each); };
@@ -273,7 +289,7 @@ void redirectReductions(Kernel& kernel) {
     }
     const Reduced& first = *holders.front();
     std::erase_if(holders,
-                  [&, &own = updates](const Reduced* each) { return !suit(own, each->what->op, pointers); });
+                  [&, &own = updates](const Reduced* each) { return !suit(own, *each->what, pointers); });
     if (!kernel.outline.allowsRaces && !holders.empty())
       llvm::append_range(takingNan, termsTakenOnNan(updates));
     for (const Access& access : updates) {

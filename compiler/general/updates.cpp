@@ -38,7 +38,11 @@ Rmw::BinOp operationOn(const llvm::Use& operand) {
 
 bool followBack(Update& update, llvm::Use& operand, const std::function<bool(Value*)>& isTarget) {
   auto* link = dyn_cast<Instruction>(operand.get());
-  if (link == nullptr || !link->hasOneUse()) return false;
+  // A narrower type on the way would cut or round the total.
+  if (link == nullptr || !link->hasOneUse() ||
+      link->getType()->getScalarSizeInBits() <
+          update.store->getValueOperand()->getType()->getScalarSizeInBits())
+    return false;
   update.chain.push_back(&operand);
   if (isa<llvm::LoadInst>(link) && update.op != Rmw::BAD_BINOP && isTarget(link)) return true;
   const Rmw::BinOp before = update.op;

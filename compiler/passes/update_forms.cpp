@@ -76,6 +76,7 @@ class FormCheck {
   }
 
   void run() {
+    if (isExtreme_) checkComparedType();
     for (const Formula& formula : formulasOf(kernel_.body, &reduction_, carriers_, standIns_)) {
       formula_ = formula;
       if (formula.target->variable != &reduction_ && (!carries(formula.value) || isPosition(formula.value)))
@@ -105,6 +106,20 @@ class FormCheck {
     requireOrder(kernel_, formula_.where,
                  fmt::format("'{}' is reduced by '{}', but this {}", reduction_.name,
                              spellingOf(reduction_.op), what));
+  }
+
+  /// Workers start from their type's lowest or highest value, and their results are compared in that type.
+  void checkComparedType() {
+    const Type own = reduction_.type;
+    forEachNode(kernel_.body, [&](const Expr& each) {
+      const Type to = each->type;
+      if (each->kind != Kind::Cast || !to.isInteger() || uncast(each)->variable != &reduction_) return;
+      const bool keepsValue =
+          own.isInteger() && (to.isSigned() == own.isSigned() ? to.bytes() >= own.bytes()
+                                                              : to.isSigned() && to.bytes() > own.bytes());
+      formula_.where = uncast(each)->where;
+      if (!keepsValue) refuse("compares it as another type; give it the type of its terms");
+    });
   }
 
   /// Rounding or cutting the total after each term makes their order matter.
