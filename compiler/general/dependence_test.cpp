@@ -87,8 +87,10 @@ std::string dependenceTestSource(const Kernel& kernel, const PointsTo& pointers,
                           0,
                           0,
                           arrayNameOf(kernel, each.address)};
-    if (const long stride =
-            access.offset.empty() && !each.writes && !kernel.outline.isDivided ? strideOfGather(each) : 0;
+    const bool isUpdate = each.isAtomic() || testOf(*each.instruction) < 0;
+    if (const long stride = access.offset.empty() && (!each.writes || isUpdate) && !kernel.outline.isDivided
+                                ? strideOfGather(each)
+                                : 0;
         stride > 0) {
       access.traits |= XMP_RT_GATHERS;
       access.offset = values.domainOf(block) +
@@ -98,7 +100,7 @@ std::string dependenceTestSource(const Kernel& kernel, const PointsTo& pointers,
     const bool isGuarded = llvm::any_of(access.offset, std::mem_fn(&linear::Piece::isGuarded));
     if (each.writes)
       access.traits |= XMP_RT_IS_STORE | (isGuarded || mayKeep(each, shapes) ? XMP_RT_MAY_KEEP : 0);
-    if (each.isAtomic() || testOf(*each.instruction) < 0) access.traits |= XMP_RT_IS_ATOMIC;
+    if (isUpdate) access.traits |= XMP_RT_IS_ATOMIC;
     if (testOf(*each.instruction) != 0) access.traits |= XMP_RT_IS_SETTLED;
     if (isa<llvm::StoreInst, llvm::MemSetInst>(each.instruction)) {
       Value* stored = each.instruction->getOperand(isa<llvm::StoreInst>(each.instruction) ? 0 : 1);

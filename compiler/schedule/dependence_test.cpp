@@ -171,10 +171,18 @@ class AccessCollector {
   bool mayOverlap() const { return arrays_.size() > 1 && std::ranges::any_of(arrays_, &Variable::isPointer); }
   static bool isListed(const Stmt& each) { return each.kind == Stmt::Kind::For && each.independent; }
 
+  static bool storesIntegers(const Block& body) {
+    return std::ranges::any_of(changedBy(body), [](const Variable* each) {
+      return each->role == Role::Memory && !each->type.isReal();
+    });
+  }
+
   void visit(const Block& block, linear::Form domain) {
     for (const Stmt& each : block) {
-      for (const Expr* expr : each.expressions())
+      for (const Expr* expr : each.expressions()) {
+        isBound_ = (expr == &each.to || expr == &each.step) && storesIntegers(each.body);
         visit(*expr, domain, expr == &each.target ? each.value : nullptr);
+      }
       const bool leaves = escapes(only(each));
       if (each.kind == Stmt::Kind::For) {
         visitLoop(each, leaves ? domain + linear::somewhere() : domain);
@@ -235,7 +243,8 @@ class AccessCollector {
     if (array->updated) access.traits |= XMP_RT_IS_STORE | XMP_RT_IS_ATOMIC;
     if (!unsettled_.contains(array)) access.traits |= XMP_RT_IS_SETTLED;
     if (array->isDistributed) access.traits |= XMP_RT_IS_DISTRIBUTED;
-    if (access.offset.empty() && (access.traits & XMP_RT_IS_STORE) == 0 && gathers(*use)) {
+    if (isBound_) access.traits |= XMP_RT_IS_BOUND;
+    if (access.offset.empty() && !stored && gathers(*use)) {
       access.traits |= XMP_RT_GATHERS;
       access.offset = values_.of(byteOffsetOf(*withOperands(use, {index(0)}))) +
                       (upTo(linear::counter(anyElement_), INT_MAX) * linear::constant(array->type.bytes()));
@@ -271,6 +280,7 @@ class AccessCollector {
   std::vector<int> levels_;
   std::map<const Variable*, Expr> loads_;
   std::vector<Expr> reads_, stored_;
+  bool isBound_ = false;     ///< The expression at hand ends a loop whose stores might change it.
   bool hasChoices_ = false;  ///< Among values that come from data.
 };
 

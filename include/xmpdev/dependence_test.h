@@ -27,12 +27,13 @@ typedef struct {
 /* The traits of an access. */
 enum {
   XMP_RT_IS_STORE = 1,
-  XMP_RT_IS_ATOMIC = 2,      /* It may meet others that are. */
-  XMP_RT_IS_GUARDED = 4,     /* The data decide at which points of its domain it is made. */
-  XMP_RT_MAY_KEEP = 8,       /* It may store the value that is there, as happens to a pivot's row. */
-  XMP_RT_IS_SETTLED = 16,    /* A proof or another test keeps it from the others of its array. */
-  XMP_RT_GATHERS = 32,       /* A counter stands for a subscript from data. */
-  XMP_RT_IS_DISTRIBUTED = 64 /* Its array is. */
+  XMP_RT_IS_ATOMIC = 2,       /* It may meet others that are. */
+  XMP_RT_IS_GUARDED = 4,      /* The data decide at which points of its domain it is made. */
+  XMP_RT_MAY_KEEP = 8,        /* It may store the value that is there, as happens to a pivot's row. */
+  XMP_RT_IS_SETTLED = 16,     /* A proof or another test keeps it from the others of its array. */
+  XMP_RT_GATHERS = 32,        /* A counter stands for a subscript from data. */
+  XMP_RT_IS_DISTRIBUTED = 64, /* Its array is. */
+  XMP_RT_IS_BOUND = 128       /* A loop ends at it, and the kernel reads it only once. */
 };
 
 typedef struct {

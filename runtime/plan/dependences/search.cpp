@@ -33,6 +33,10 @@ bool hasTrait(const xmp_rt_linear_access& access, int trait) { return (access.tr
 
 }  // namespace
 
+bool changesBound(const xmp_rt_linear_access& write, const xmp_rt_linear_access& other) {
+  return hasTrait(other, XMP_RT_IS_BOUND) && !hasTrait(write, XMP_RT_IS_ATOMIC) && write.array != other.array;
+}
+
 DependenceSearch::DependenceSearch(const xmp_rt_dependence_test& test)
     : test_(test), domains_(test.domain_count) {
   for (const xmp_rt_linear_access& access : std::span(test.accesses, test.access_count))
@@ -92,10 +96,12 @@ void DependenceSearch::place(Use& use) const {
 bool DependenceSearch::counts(const Use& write, const Use& other) const {
   const xmp_rt_linear_access& first = *write.access;
   const xmp_rt_linear_access& second = *other.access;
+  // Updates through two names may be by two operators.
+  if (first.array != second.array && (hasTrait(first, XMP_RT_GATHERS) || hasTrait(second, XMP_RT_GATHERS)))
+    return numbers_[first.pointer] == numbers_[second.pointer];
   if (hasTrait(first, second.traits & XMP_RT_IS_ATOMIC) || (first.value != 0 && first.value == second.value))
     return false;
   if (first.array != second.array) {
-    if (hasTrait(second, XMP_RT_GATHERS)) return numbers_[first.pointer] == numbers_[second.pointer];
     // A guard may be what keeps a subscript from running on into the next array.
     return ((first.traits | second.traits) & XMP_RT_IS_GUARDED) == 0 ||
            2 * write.hull.intersect(other.hull).size() > std::max(write.hull.size(), other.hull.size());
@@ -164,6 +170,7 @@ bool DependenceSearch::findsIterations(const Use& early, const Use& late, int co
 }
 
 bool DependenceSearch::meet(const Use& write, const Use& other) {
+  if (changesBound(*write.access, *other.access)) return true;
   const int levels =
       std::min(test_.domains[write.access->domain].levels, test_.domains[other.access->domain].levels);
   const bool mayBePivot =

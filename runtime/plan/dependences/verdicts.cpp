@@ -18,6 +18,9 @@ void DependenceVerdicts::update() {
 
 std::string reasonFor(const Dependence& found) {
   const auto [write, other] = found;
+  if (changesBound(*write, *other))
+    return fmt::format("it writes through '{}' to a bound that it reads through '{}'", write->name,
+                       other->name);
   return fmt::format("one iteration writes an element of '{}' that another {}{}", write->name,
                      (other->traits & XMP_RT_IS_STORE) != 0 ? "writes" : "reads",
                      write->array != other->array ? fmt::format(" through '{}'", other->name) : "");
