@@ -102,12 +102,15 @@ class Propagation {
 
 void propagateFormulas(Block& body, int mostNodes) { Propagation(body, mostNodes).run(body, {}); }
 
+void propagateChoices(Block& body) {
+  forEachBlock(body, foldChoices);
+  propagateFormulas(body, kMostFormulaNodes);
+}
+
 void propagateIndices(Kernel& kernel) {
   propagateFormulas(kernel.body, kMostFormulaNodes);
-  if (std::ranges::none_of(kernel.variables, &Variable::isDistributed)) return;
   // A launch can test a formula, which spares the kernel a test of each use.
-  forEachBlock(kernel.body, foldChoices);
-  propagateFormulas(kernel.body, kMostFormulaNodes);
+  if (std::ranges::any_of(kernel.variables, &Variable::isDistributed)) propagateChoices(kernel.body);
 }
 
 }  // namespace xmp::ir

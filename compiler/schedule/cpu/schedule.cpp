@@ -8,6 +8,7 @@
 #include "schedule/cost.h"
 #include "schedule/cpu/columns.h"
 #include "schedule/cpu/distribution.h"
+#include "schedule/cpu/interior.h"
 #include "schedule/cpu/lanes.h"
 #include "schedule/cpu/local_arrays.h"
 #include "schedule/cpu/pivots.h"
@@ -30,6 +31,8 @@ constexpr double kLeastPromise = 0.4;
 constexpr double kMostPairedCost = 24;
 /// The next compiler turns a shorter loop in lanes into straight code, if its edges are constants.
 constexpr long kLeastLongLoop = 16;
+constexpr double kLeastSplitGain = 1.15;
+constexpr long kMostSplitNodes = 1200;
 /// A stencil's rows run this many at a time, if neighbouring ones have enough reads in common.
 constexpr int kStencilRows = 4;
 constexpr long kFewestSharedReads = 8;
@@ -350,6 +353,20 @@ class CpuScheduler {
     return strips_.of(loop, vector, shape);
   }
 
+  /// The same, with the ends of the loop apart if they make its interior dear.
+  Block inSplitStrips(const Stmt& loop, const Stmt* around, double otherwise, Choice& choice) {
+    const std::optional<Stmt> interior =
+        kernel_.wraps || !isPreferredForm() || sizeOf(loop.body) > kMostSplitNodes ? std::nullopt
+                                                                                   : interiorOf(loop);
+    if (!interior ||
+        kLeastSplitGain * estimateCost(strips_.vectorOf(*interior)) > estimateCost(strips_.vectorOf(loop)))
+      return inStrips(loop, around, otherwise, choice);
+    Block strips = inStrips(*interior, nullptr, otherwise, choice);
+    if (!strips.empty())
+      strips.push_back(strips_.around(loop, *interior, !hasLoop(loop.body) && roundsAlikeInLanes(loop)));
+    return strips;
+  }
+
   /// Puts the independent loops in lanes where that pays. Loops outside such a one keep their order, and
   /// loops inside it run in lockstep.
   Block tuned(const Block& block, const Stmt* around = nullptr) {
@@ -373,7 +390,7 @@ class CpuScheduler {
       if (written.independent && constantOf(written.step) == 1 && isWorthLanes(written.body) &&
           allowsLockstep(written.body)) {
         Choice choice{written.variable, {}};
-        if (Block strips = inStrips(written, around, estimateCost(best), choice); !strips.empty()) {
+        if (Block strips = inSplitStrips(written, around, estimateCost(best), choice); !strips.empty()) {
           choices_.resize(earlier);
           choices_.push_back(choice);
           best = std::move(strips);

@@ -67,6 +67,27 @@ Stmt Strips::overlapping(const Stmt& loop, const Block& vector, const Expr& from
   return edge;
 }
 
+Stmt Strips::onBothSides(const Stmt& loop, const Expr& begin, const Expr& end,
+                         const std::function<Block(const Expr&, const Expr&)>& stretch) {
+  Variable* side = kernel_.add({"side", kInt, Role::Index});
+  const Expr isEnd = cast(kTruth, ref(side));
+  Stmt sides = forLoop(side, index(0), index(2), index(1),
+                       stretch(select(isEnd, end, loop.from), select(isEnd, loop.to, begin)));
+  sides.unrolling = Stmt::Unrolling::None;
+  sides.expectedTrips = 1;
+  return sides;
+}
+
+Stmt Strips::around(const Stmt& loop, const Stmt& interior, bool hasPlainEdges) {
+  return onBothSides(loop, interior.from, interior.to, [&](const Expr& from, const Expr& to) {
+    Stmt side = loop;
+    side.from = from;
+    side.to = to;
+    side.expectedTrips = 1;
+    return of(side, vectorOf(side), {.hasPlainEdges = hasPlainEdges});
+  });
+}
+
 Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape) {
   const std::string& name = loop.variable->name;
   const Expr size = index(shape.vectors) * lanes;
@@ -112,17 +133,10 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
     choice.expectedTrips = 0;
     return choice;
   };
-  Stmt edges;
-  if (shape.alignedWith) {
-    Variable* side = kernel_.add({"side", kInt, Role::Index});
-    const Expr isEnd = cast(kTruth, ref(side));
-    edges = forLoop(side, index(0), index(2), index(1),
-                    {edge(select(isEnd, end, loop.from), select(isEnd, loop.to, begin))});
-    edges.unrolling = Stmt::Unrolling::None;
-    edges.expectedTrips = 1;
-  } else {
-    edges = edge(end, loop.to);
-  }
+  Stmt edges = shape.alignedWith
+                   ? onBothSides(loop, begin, end,
+                                 [&](const Expr& from, const Expr& to) { return Block{edge(from, to)}; })
+                   : edge(end, loop.to);
   if (shape.rows == nullptr) {
     out.push_back(std::move(edges));
     if (!shape.hasPlainEdges || constantTrips(loop) || loop.variable == kernel_.sharedIndex()) return out;

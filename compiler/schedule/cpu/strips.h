@@ -32,8 +32,13 @@ class Strips {
   /// An iteration at the edges rounds as in a whole vector, so it does not matter where a share ends.
   Block of(const Stmt& loop, const Block& vector, const StripShape& shape = {});
   Block of(const Stmt& loop) { return of(loop, vectorOf(loop)); }
+  /// The iterations of a loop that lie before and after those of `interior`.
+  Stmt around(const Stmt& loop, const Stmt& interior, bool hasPlainEdges);
 
  private:
+  /// Has one copy of the code for what comes before `begin` and for what comes from `end` on.
+  Stmt onBothSides(const Stmt& loop, const Expr& begin, const Expr& end,
+                   const std::function<Block(const Expr&, const Expr&)>& stretch);
   Stmt overlapping(const Stmt& loop, const Block& vector, const Expr& from, const Expr& to);
   Stmt plain(const Stmt& loop, const Expr& from, const Expr& to, const Expr& most);
   Stmt masked(const Stmt& loop, const Expr& from, const Expr& to);
