@@ -4,8 +4,11 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
+
+#include <cstring>
 
 namespace xmp {
 
@@ -72,10 +75,13 @@ void writeFile(const std::string& file, const std::string& text) {
 }
 
 ScratchFolder::ScratchFolder() {
-  llvm::SmallString<128> made;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("xmpcc", made))
-    throw DriverError("cannot make a temporary folder: " + error.message());
-  path_ = std::filesystem::absolute(made.c_str());
+  llvm::SmallString<128> folder;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+  // LLVM's own function would take each '%' in the folder's name for a digit to choose.
+  std::string made = std::string(folder) + "/xmpcc-XXXXXX";
+  if (mkdtemp(made.data()) == nullptr)
+    throw DriverError(fmt::format("cannot make a temporary folder: {}", std::strerror(errno)));
+  path_ = std::filesystem::absolute(made);
 }
 
 ScratchFolder::~ScratchFolder() {
