@@ -165,7 +165,8 @@ xmp_rt_array* xmp_rt_bind(const xmp_rt_site* site, xmp_rt_array* view, xmp_rt_in
 void xmp_rt_check_argument(const xmp_rt_site* site, const xmp_rt_array* view, xmp_rt_index address);
 void xmp_rt_free_array(xmp_rt_array** array);
 
-enum { XMP_RT_TO_ADDRESS, XMP_RT_TO_READ, XMP_RT_TO_UPDATE };
+/* XMP_RT_TO_LEND: a loop takes an address, and uses it in ways that cannot be followed. */
+enum { XMP_RT_TO_ADDRESS, XMP_RT_TO_READ, XMP_RT_TO_UPDATE, XMP_RT_TO_LEND };
 /* Where a node stores an index of a distributed dimension: under that index if it has the element or a plain
    shadow of it, and else in the shadow past the array's other end. Unless only an address is wanted, the run
    stops if neither holds it. `address` is as for xmp_rt_bind, or 0. Any thread may call these three. */

@@ -32,6 +32,12 @@ xmp_rt_index xmp_rt_held_elsewhere(const char* file, int line, const xmp_rt_arra
 
   const Index other = index < stored.begin ? index + self.whole[axis] : index - self.whole[axis];
   const bool wraps = !isCyclic && Interval{0, self.whole[axis]}.contains(index) && stored.contains(other);
+  // A test may follow, as for a neighbour that is -1.
+  if (purpose == XMP_RT_TO_LEND && !Interval{0, self.whole[axis]}.contains(index))
+    return isCyclic ? slot : index;
+  if (!wraps && purpose == XMP_RT_TO_LEND)
+    refuse(heldText(self, axis) +
+           "; the loop passes its address on, so copy the elements to a local array first");
   if (!wraps && purpose != XMP_RT_TO_ADDRESS) refuse(heldText(self, axis));
   if (wraps && purpose == XMP_RT_TO_READ && !self.isView && (self.wasPeriodic >> axis & 1U) == 0)
     refuse("a shadow could hold it, but no 'reflect' with 'width(/periodic/...)' has filled that");

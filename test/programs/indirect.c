@@ -201,6 +201,31 @@ static void walk(void) {
   printf("%.0f\n", sum);
 }
 
+static double weighted(const double *flat, int count) {
+  double sum = 0;
+  for (int c = 0; c < count; c++) sum += (c + 1) * flat[c];
+  return sum;
+}
+
+/* Pointers to as many components as the run decides. */
+static void roam(int count) {
+  const double *q;
+#pragma xmp device loop on tp[i]
+  for (int i = 0; i < POINTS; i++) {
+    const double *own = &flat[3 * order[i]], half = 0.5, *other = &flat[3 * column[i]];
+    for (int c = 0; c < count; c++) y[i] += 2 * half * own[c] * *(other + c);
+    for (const double *each = own, *end = each + count; each < end; each++) y[i] += *each * (end - each);
+  }
+#pragma xmp loop on tp[i]
+  for (int i = 0; i < POINTS; i++) {
+    q = &flat[3 * order[i]];
+    for (int c = 0; c < count; c++) y[i] += (c + 2) * *q++;
+    y[i] += weighted(&flat[3 * column[i]], count);
+    for (struct point *each = &points[order[i] / 3]; each != &points[order[i] / 3] + count; ++each) each->hits += i % 3;
+  }
+  show("roaming");
+}
+
 /* Two pointers that swap, and a mesh that is allocated anew. One rank's part of it changes once the others no longer
    wait to hear that. */
 static void smooth(int round) {
@@ -246,6 +271,7 @@ int main(void) {
     gather();
     scatter();
     walk();
+    roam(2 + round % 2);
     smooth(round);
   }
   return 0;

@@ -1,6 +1,6 @@
 // What stops an indirect loop, and what does not.
 // RUN: xmpcc -O1 -w -fopenmp --no-cuda %s -o %t
-// RUN: for way in o u c t f s; do not env XMP_DEVICES=none %mpirun 2 %t $way 2>&1; done | FileCheck %s
+// RUN: for way in o u c a l t f s; do not env XMP_DEVICES=none %mpirun 2 %t $way 2>&1; done | FileCheck %s
 // RUN: not env XMP_DEVICES=opencl XMP_DEVICE_RATIO=1 %mpirun 2 %t u 2>&1 | FileCheck --check-prefix=DEVICE %s
 // Index arrays that a system call, a `bcast` or a device writes are inspected again, with or without protected pages.
 // RUN: XMP_DEVICES=none %mpirun 2 %t w | FileCheck --check-prefix=WRITTEN %s
@@ -10,6 +10,7 @@
 // RUN: XMP_DEVICES=none OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %mpirun 2 %t p | FileCheck --check-prefix=TEAM %s
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 #include <xmp.h>
 
@@ -60,6 +61,17 @@ int main(int argc, char **argv) {
 #pragma xmp loop on t[i]
       // CHECK: indirect.c:[[@LINE+1]]: error: rank 1 and another have both written one of rank 0's elements of 'y'
       for (int i = 0; i < N; i++) y[to[i]] = 2 * y[to[i]] + 1;
+      break;
+    case 'a':
+      to[0] = 0, to[N - 1] = 0;
+#pragma xmp loop on t[i]
+      // CHECK: indirect.c:[[@LINE+1]]: error: rank 1 and another have both written one of rank 0's elements of 'y'
+      for (int i = 0; i < N; i++) y[to[i]] = i + 1;
+      break;
+    case 'l':
+#pragma xmp loop on t[i]
+      // CHECK: indirect.c:[[@LINE+1]]: error: rank 0 uses index 39999 of dimension 1 of 'x', {{.*}} passes its address on
+      for (int i = 0; i < 1; i++) memcpy(&y[i], &x[to[i]], (argc - 1) * sizeof *x);
       break;
     case 't':
 #pragma xmp task on p[0]

@@ -4,6 +4,7 @@
 
 #include "analysis/dereferences.h"
 #include "host/values.h"
+#include "rewrite/indirect/lent.h"
 
 namespace xmp {
 namespace {
@@ -19,6 +20,14 @@ std::vector<const clang::Expr*> enclosingObjectsOf(const clang::Expr* lvalue) {
 }
 
 }  // namespace
+
+StoredSubscripts::StoredSubscripts(const Program& program, const Mapping& mapping, Editor& editor,
+                                   bool isChecked)
+    : context_(program.context),
+      mapping_(mapping),
+      editor_(editor),
+      isChecked_(isChecked),
+      lent_(indirect::lentElements(program, mapping)) {}
 
 void StoredSubscripts::enter(const clang::Stmt* code) {
   addressed_.clear();
@@ -44,9 +53,12 @@ void StoredSubscripts::enter(const clang::Stmt* code) {
 
 Int StoredSubscripts::purposeOf(const DistributedArray& array, const clang::Expr* expr) const {
   // The probes of `--check` have more to say of a stray access.
-  if (isChecked_ || Subscripted(expr).subscripts.size() < array.axes.size() ||
-      addressed_.contains(expr->IgnoreParenImpCasts()))
-    return RT(XMP_RT_TO_ADDRESS);
+  if (isChecked_) return RT(XMP_RT_TO_ADDRESS);
+  const std::vector<const clang::Expr*> subscripts = Subscripted(expr).subscripts;
+  if (subscripts.size() < array.axes.size() || addressed_.contains(expr->IgnoreParenImpCasts()))
+    return lent_.contains(expr->IgnoreParenImpCasts()) && !constantOf(context_, subscripts.front())
+               ? RT(XMP_RT_TO_LEND)
+               : RT(XMP_RT_TO_ADDRESS);
   // In `a[k] = a[k] + x`, the read is part of the update.
   const clang::ValueDecl* name = array.declaration;
   return llvm::any_of(written_,

@@ -9,9 +9,7 @@ namespace xmp {
 /// takes a count in a cyclic dimension, and a test wherever the node may not hold the element.
 class StoredSubscripts {
  public:
-  StoredSubscripts(const clang::ASTContext& context, const Mapping& mapping, host::Editor& editor,
-                   bool isChecked)
-      : context_(context), mapping_(mapping), editor_(editor), isChecked_(isChecked) {}
+  StoredSubscripts(const Program& program, const Mapping& mapping, host::Editor& editor, bool isChecked);
 
   /// Must precede the rewriting of a function's body, or of an initialiser.
   void enter(const clang::Stmt* code);
@@ -29,7 +27,7 @@ class StoredSubscripts {
   const Mapping& mapping_;
   host::Editor& editor_;
   bool isChecked_;
-  std::set<const clang::Expr*> addressed_;
+  std::set<const clang::Expr*> addressed_, lent_;
   std::vector<const clang::Expr*> written_;
   std::set<clang::SourceLocation> rewritten_;
 };

@@ -19,7 +19,7 @@ class Uses {
         editor_(editor),
         reporter_(reporter),
         sources_(program.context.getSourceManager()),
-        subscripts_(program.context, mapping, editor, isChecked) {
+        subscripts_(program, mapping, editor, isChecked) {
     if (isChecked) probes_.emplace(program, mapping, editor, reporter);
   }
 

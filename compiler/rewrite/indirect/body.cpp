@@ -124,6 +124,15 @@ std::vector<std::pair<const clang::Stmt*, const clang::Stmt*>> Body::around(
   return found;
 }
 
+const clang::Stmt* Body::userOf(const clang::Stmt* expr) const {
+  const clang::Stmt* parent = parentOf(expr);
+  const auto* cast = dyn_cast_or_null<clang::ImplicitCastExpr>(parent);
+  return llvm::isa_and_nonnull<clang::ParenExpr>(parent) ||
+                 (cast != nullptr && cast->getCastKind() == clang::CK_NoOp)
+             ? userOf(parent)
+             : parent;
+}
+
 bool Body::encloses(const clang::Stmt* outer, const clang::Stmt* inner) const {
   while (inner != nullptr && inner != outer) inner = parentOf(inner);
   return inner != nullptr;

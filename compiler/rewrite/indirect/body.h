@@ -23,6 +23,8 @@ class Body {
 
   /// Null for the outermost loop, and for a function's body.
   const clang::Stmt* parentOf(const clang::Stmt* statement) const { return parents_.lookup(statement); }
+  /// The same, past parentheses and the casts that change nothing.
+  const clang::Stmt* userOf(const clang::Stmt* expr) const;
   /// The statements around one, innermost first, each with its child that leads there.
   std::vector<std::pair<const clang::Stmt*, const clang::Stmt*>> around(const clang::Stmt* statement) const;
   bool encloses(const clang::Stmt* outer, const clang::Stmt* inner) const;

@@ -329,7 +329,7 @@ class CallWriter {
 }  // namespace
 
 std::vector<Edit> writtenOutCalls(const Body& body, const Slicer& slicer, const Scheme& scheme,
-                                  const Spelling& spelling) {
+                                  const RoamingPointers& pointers, const Spelling& spelling) {
   std::vector<Edit> edits;
   std::vector<const clang::Stmt*> written;
   forEach<clang::CallExpr>(body.outermost->getBody(), [&](const clang::CallExpr* call) {
@@ -350,7 +350,8 @@ std::vector<Edit> writtenOutCalls(const Body& body, const Slicer& slicer, const 
         scheme.sites, [&](const Scheme::Site& each) { return each.slice.unseenCalls.contains(call); });
     const CallWriter writer(body, spelling, call);
     if (llvm::any_of(body.around(call), isAround) ||
-        !((findsIndex && isFormula(callee->getBody())) || hidesAccess(body.mapping, callee, loaded)) ||
+        !((findsIndex && isFormula(callee->getBody())) || pointers.arePassedTo(call) ||
+          hidesAccess(body.mapping, callee, loaded)) ||
         !writer.isPossible())
       return;
     writer.addEdits(edits);

@@ -103,7 +103,9 @@ std::vector<Edit> editsFor(const Parsed& parsed, const Program& program, const M
   const Slicer slicer(body);
   const Scheme scheme = schemeOf(body, slicer);
   const Spelling spelling(body, parsed.respelling);
-  std::vector<Edit> first = writtenOutCalls(body, slicer, scheme, spelling);
+  const RoamingPointers pointers(body, slicer);
+  std::vector<Edit> first = writtenOutCalls(body, slicer, scheme, pointers, spelling);
+  if (first.empty()) first = pointers.asSubscripts(spelling);
   if (first.empty()) first = separatedSteps(body, slicer, scheme, spelling);
   if (!first.empty() || scheme.sites.empty()) return first;
   const Directive& directive = placed.directive;

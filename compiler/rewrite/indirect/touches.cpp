@@ -110,8 +110,14 @@ class TouchFinder {
           variable != nullptr && variable->hasLocalStorage())
         return hold(variable, route);
     const bool converts = isa<clang::CastExpr>(user);
+    // Copies of other nodes' elements lie in another order.
+    if (binary != nullptr &&
+        (binary->isRelationalOp() || (binary->isAdditiveOp() && user->getType()->isIntegerType())) &&
+        !route.isInArray && route.path.empty())
+      result.span.reset();
     if (user->getType()->isBooleanType() ||
-        (binary != nullptr && binary->isComparisonOp() && binary->isEqualityOp()) ||
+        (binary != nullptr &&
+         (binary->isComparisonOp() || (binary->isAdditiveOp() && user->getType()->isIntegerType()))) ||
         user->getType()->isVoidType())
       return;
     if (!user->getType()->isPointerType() || (!converts && (binary == nullptr || !binary->isAdditiveOp())))

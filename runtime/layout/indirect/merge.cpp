@@ -29,6 +29,14 @@ bool repeatUpdate(xmp_rt_type type, xmp_rt_operator op, char* own, const char* b
 
 }  // namespace
 
+bool overwriteRecord(std::span<char> own, char* before, const char* assigned) {
+  const auto equals = [&](const char* other) { return std::memcmp(own.data(), other, own.size()) == 0; };
+  if (!equals(before) && !equals(assigned)) return false;
+  std::memcpy(own.data(), assigned, own.size());
+  *before = static_cast<char>(~own.front());
+  return true;
+}
+
 bool RecordMerge::apply(char* own, const char* before, const char* after) const {
   const bool isTyped = type != XMP_RT_TYPES && bytes % sizeOf(type) == 0;
   // Two changes that read what they change might meet in one number, and yet in no byte.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "base/reduction.h"
 
@@ -17,5 +18,9 @@ struct RecordMerge {
   /// the result would depend on their order.
   bool apply(char* own, const char* before, const char* after) const;
 };
+
+/// Gives `own` a record that another node has assigned whole. False if it has been given another value since
+/// it was `before`, which is then made to differ from it for the next node's turn.
+bool overwriteRecord(std::span<char> own, char* before, const char* assigned);
 
 }  // namespace xmp

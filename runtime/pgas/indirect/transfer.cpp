@@ -15,6 +15,8 @@ bool isFetchedEachTime(const Declared& channel) {
   return channel.isFetched() && channel.kind != XMP_RT_GHOST_INDICES;
 }
 
+bool isOverwritten(const Declared& channel) { return channel.kind == XMP_RT_GHOST_OVERWRITE; }
+
 void fillWithIdentities(std::span<char> bytes, const Declared& channel) {
   clear(
       reductionOf(bytes.data(), std::ssize(bytes) / sizeOf(channel.type), channel.type, channel.op.value()));
@@ -176,12 +178,14 @@ void Transfer::fetchIndices() {
 
 void Transfer::startFetching() {
   place();
+  readServed(isOverwritten);
   post(isFetchedEachTime, true);
   prepareGhosts();
   isFetching_ = !incoming_.empty() || !outgoing_.empty();
 }
 
 void Transfer::serve() {
+  readServed(isOverwritten);
   post(isFetchedEachTime, true);
   collect(isFetchedEachTime, true, [](size_t, int, std::span<const char>) {});
 }
@@ -201,19 +205,19 @@ void Transfer::finishFetching() {
   });
 }
 
-void Transfer::fold(size_t channel, int peer, std::span<const char> values, std::span<char> into) const {
+void Transfer::fold(size_t channel, int peer, std::span<const char> values, std::span<char> into) {
   const Declared& declared = loop_.channels[channel];
   const Index bytes = plan_.parts[declared.array].recordBytes;
   const RecordMerge merge{bytes, declared.type, declared.op, declared.kind == XMP_RT_GHOST_ASSIGN};
   forEachRecord(
       plan_.channels[channel].positions.at(peer), bytes, [&](Index record, Index offset, Index size) {
         char* const own = &into[record];
-        if (declared.kind == XMP_RT_GHOST_OVERWRITE) {
-          std::memcpy(own, &values[offset], size);
-        } else if (declared.kind == XMP_RT_GHOST_UPDATE) {
+        if (declared.kind == XMP_RT_GHOST_UPDATE) {
           combineChanged(reductionOf(own, size / sizeOf(declared.type), declared.type, declared.op.value()),
                          &values[offset]);
-        } else if (!merge.apply(own, &plan_.channels[channel].values[record], &values[offset])) {
+        } else if (char* const before = &plan_.channels[channel].values[record];
+                   isOverwritten(declared) ? !overwriteRecord({own, own + size}, before, &values[offset])
+                                           : !merge.apply(own, before, &values[offset])) {
           const xmp_rt_site site{loop_.site->file,
                                  std::ranges::find(loop_.uses, channel, &Description::Use::channel)->line};
           fail(&site,
@@ -246,8 +250,7 @@ void Transfer::giveBack() {
     std::vector<char>& all = entry->second;
     const bool isUpdate = declared.kind == XMP_RT_GHOST_UPDATE;
     if (isFirst && isUpdate) fillWithIdentities(all, declared);
-    if (isFirst && declared.isFetched())
-      RecordCopies(memory_->residency).read(*channel.served, home, all.data());
+    if (isFirst && !isUpdate) RecordCopies(memory_->residency).read(*channel.served, home, all.data());
     fold(number, peer, values, all);
     if (peer != channel.positions.rbegin()->first) return;
     RecordCopies(memory_->residency)

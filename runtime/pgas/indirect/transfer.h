@@ -49,7 +49,7 @@ class Transfer {
   /// Fills the ghosts that need no message.
   void prepareGhosts();
   /// `into` has a value for each of the records that the channel serves.
-  void fold(size_t channel, int peer, std::span<const char> values, std::span<char> into) const;
+  void fold(size_t channel, int peer, std::span<const char> values, std::span<char> into);
 
   const Description& loop_;
   Plan& plan_;
