@@ -309,6 +309,7 @@ class AddressSteps {
     if (const auto accesses = accessesOf(*each); !accesses.empty() && !isa<llvm::CallInst>(each))
       return loadedFrom(accesses[0].address, steps_.constant(constantOf(accesses[0].bytes).value()),
                         each->getParent());
+    if (isa<llvm::BinaryOperator>(each) && !makesPointers_) return kNone;
     std::vector<int> parts;
     for (Value* operand : each->operands()) parts.push_back(of(operand, where));
     return isa<llvm::BinaryOperator>(each) ? offset(joined(parts), steps_.anything(), 1) : joined(parts);
@@ -317,6 +318,9 @@ class AddressSteps {
   const Kernel& kernel_;
   const PointsTo& pointers_;
   const Symbols& symbols_;
+  /// Otherwise no sum of integers is an address.
+  const bool makesPointers_ = llvm::any_of(
+      pointers_.functions, [](Function* each) { return !allOf<llvm::IntToPtrInst>(*each).empty(); });
   Steps steps_;
   Numbers numbers_;
   Variance variance_{kernel_};

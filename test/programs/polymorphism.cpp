@@ -196,7 +196,45 @@ class Words {
   std::vector<std::shared_ptr<std::string>> words_;
 };
 
+// Nested shapes, whose vectors lie side by side with other shapes' blocks.
+struct Weights : Named, Shape {
+  double area() const override { return std::accumulate(each.begin(), each.end(), static_cast<long>(name.size())); }
+  void grow(double by) override { for (long &weight : each) weight += static_cast<long>(by); }
+  std::vector<long> each;
+};
+struct Bundle : Shape {
+  double area() const override {
+    double sum = 0;
+    for (const auto &part : parts) sum += part->area();
+    return sum;
+  }
+  void grow(double by) override { for (const auto &part : parts) part->grow(by); }
+  std::vector<std::unique_ptr<Shape>> parts;
+};
+
+static std::unique_ptr<Shape> nested(int key, int depth) {
+  if (key % 3 == 0) return std::make_unique<Disc>(key % 17);
+  if (key % 3 == 1 || depth > 2) {
+    auto made = std::make_unique<Weights>();
+    made->name.resize(key % 30), made->each.assign(key % 7, key);
+    return made;
+  }
+  auto made = std::make_unique<Bundle>();
+  for (int k = 0; k < key % 4; k++) made->parts.push_back(nested(key / 3 + k, depth + 1));
+  return made;
+}
+
+static void bundles() {
+  std::vector<std::unique_ptr<Shape>> all;
+  std::vector<long> areas(n);
+  for (int i = 0; i < n; i++) all.push_back(nested(i, 0));
+#pragma xmp device loop
+  for (int i = 0; i < n; i++) all[i]->grow(2), areas[i] = static_cast<long>(all[i]->area());
+  std::printf("bundles %ld\n", std::inner_product(areas.begin() + 1, areas.end(), areas.begin(), 0L));
+}
+
 int main() {
+  bundles();
   Words().work();
   shapes();
   ragged_rows();

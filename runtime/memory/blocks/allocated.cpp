@@ -104,10 +104,15 @@ Mark* markAt(Index address) {
   return markAt(address);
 }
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local int unnotedDepth = 0;
+
 }  // namespace
 
+Unnoted::Unnoted() { ++unnotedDepth; }
+Unnoted::~Unnoted() { --unnotedDepth; }
+
 void note(Interval block) {
-  if (!isActive() || block.begin % kGranule != 0) return;
+  if (!isActive() || unnotedDepth > 0 || block.begin % kGranule != 0) return;
   Mark* mark = markAt(block.begin);
   if (mark == nullptr) mark = makeMarkAt(block.begin);
   if (mark == nullptr) return;

@@ -19,6 +19,8 @@ Interval allocatedAround(Index address);
 Interval staticAround(Index address);
 /// Absent unless the bytes are a loaded file's. False if they are constants.
 std::optional<bool> isWritableStatic(Interval bytes);
+/// Whether a loaded file has instructions there.
+bool isCode(Index address);
 /// All that a pointer may lead to, if that could be protected: its block, its variable, or else all of its
 /// file.
 Interval objectAround(Index address);
@@ -39,6 +41,12 @@ Interval readableAround(Index address, const std::function<bool(Interval)>& isOn
 /// The start and the end of a block's life. Any thread may call them, even from within `malloc`.
 void note(Interval block);
 void forget(Index begin);
+/// While it lives, this thread's new blocks are not noted.
+struct Unnoted {
+  Unnoted();
+  ~Unnoted();
+  Unnoted(Unnoted&&) = delete;
+};
 /// Of a block that has been noted: whether nothing else lies in its first and last pages.
 void noteOwnPages(Index begin, bool hasThem);
 bool hasOwnPages(Index begin);

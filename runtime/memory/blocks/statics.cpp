@@ -92,6 +92,14 @@ struct Module {
     if (*found.dlfo_link_map->l_name == 0) _dl_find_object(std::bit_cast<void*>(getauxval(AT_PHDR)), &first);
     return static_cast<const ElfW(Ehdr)*>(first.dlfo_map_start);
   }
+  std::span<const ElfW(Phdr)> segments() const {
+    const Index first = addressesOf(header(), 0).begin + static_cast<Index>(header()->e_phoff);
+    return {std::bit_cast<const ElfW(Phdr)*>(first), header()->e_phnum};
+  }
+  Interval bytesOf(const ElfW(Phdr) & segment) const {
+    return Interval{0, static_cast<Index>(segment.p_memsz)}.shift(base() +
+                                                                  static_cast<Index>(segment.p_vaddr));
+  }
   const Symbols& symbols(bool withFunctions = false) const {
     // By the file's header, which another library that is loaded in its place does not share.
     static auto& known = *new std::map<std::pair<std::string, bool>, Symbols>;  // Outlives exit handlers.
@@ -131,17 +139,20 @@ Interval staticAround(Index address) {
 std::optional<bool> isWritableStatic(Interval bytes) {
   const Module module(bytes.begin);
   if (!module.isFound || holdsGuard(bytes)) return std::nullopt;
-  const auto* header = module.header();
-  const auto* first =
-      std::bit_cast<const ElfW(Phdr)*>(addressesOf(header, 0).begin + static_cast<Index>(header->e_phoff));
   std::optional<bool> isWritable;
-  for (const auto& segment : std::span(first, header->e_phnum)) {
-    const Interval own = Interval{0, static_cast<Index>(segment.p_memsz)}.shift(
-        module.base() + static_cast<Index>(segment.p_vaddr));
+  for (const auto& segment : module.segments()) {
+    const Interval own = module.bytesOf(segment);
     if (segment.p_type == PT_GNU_RELRO && own.contains(bytes)) return false;
     if (segment.p_type == PT_LOAD && own.contains(bytes)) isWritable = (segment.p_flags & PF_W) != 0;
   }
   return isWritable;
+}
+
+bool isCode(Index address) {
+  const Module module(address);
+  return module.isFound && std::ranges::any_of(module.segments(), [&](const ElfW(Phdr) & each) {
+           return (each.p_flags & PF_X) != 0 && module.bytesOf(each).contains(address);
+         });
 }
 
 Interval objectAround(Index address) {

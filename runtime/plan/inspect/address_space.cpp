@@ -10,16 +10,20 @@ namespace {
 
 constexpr Interval kMappable{1 << 16, Index{1} << 47};
 
-/// Whether an address is in the allocator's main arena, all of whose live blocks are known.
-bool isInKnownHeap(Index address) {
+/// Where the allocator's main arena starts, if its blocks are known.
+Index heapStart() {
   static const Interval kProbe = blocks::allocatedAround(addressesOf(new long, 0).begin);
   static const Index kStart = kProbe.empty() ? XMP_RT_FAR : blocks::mappingAround(kProbe.begin).bytes.begin;
-  return Interval{kStart, addressesOf(sbrk(0), 0).begin}.contains(address);
+  return kStart;
 }
 
 }  // namespace
 
-AddressSpace::AddressSpace(Residency& memory) : residency(memory) {
+bool AddressSpace::isInKnownHeap(Index address) const {
+  return blocks::isActive() && Interval{heapStart_, addressesOf(sbrk(0), 0).begin}.contains(address);
+}
+
+AddressSpace::AddressSpace(Residency& memory) : residency(memory), heapStart_(heapStart()) {
   static const Index kTop = ownStack().end;
   const Interval frames{addressesOf(__builtin_frame_address(0), 0).begin, kTop};
   if (residency.lifetimes.isOnStack({frames.begin, frames.begin + 1})) stack_ = frames;

@@ -15,6 +15,8 @@ class AddressSpace {
   Interval objectOf(Index pointer);
   /// The block that a pointer stands just before, as in old codes that subscript from 1.
   static Interval blockAfter(Index pointer);
+  /// Whether an address is in the allocator's main arena, all of whose live blocks are known.
+  bool isInKnownHeap(Index address) const;
   /// Those of the bytes, which lie in no known object, that can be read.
   Interval readablePartOf(Interval bytes, Index near);
   /// All that may be reached from such an address. Absent if nothing bounds that.
@@ -25,6 +27,7 @@ class AddressSpace {
   Residency& residency;
 
  private:
+  Index heapStart_;
   Interval stack_;
   Interval last_;
   std::vector<Interval> readable_;

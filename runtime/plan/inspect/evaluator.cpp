@@ -150,7 +150,7 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
   const Interval own = addresses.object;
   within(own, addresses.isVariable ? Piece::Owner::Variable : Piece::Owner::Object);
   // A pointer to one block's end also stands before the next.
-  if (mayStray && !isBounded && !addresses.isVariable && addresses.pointer == own.end)
+  if (mayStray && !isBounded && !addresses.isFromStart && addresses.pointer == own.end)
     within(AddressSpace::blockAfter(addresses.pointer), Piece::Owner::Stranger);
   // One variable's start may be another's end.
   const bool isConfined = addresses.isFromStart && (addresses.isVariable || wanted.end > own.begin ||
@@ -167,12 +167,14 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
   const Interval other = space_.objectAt(std::midpoint(wanted.begin, wanted.end - 1));
   if (!other.empty() && other != own)
     within(other, own.overlaps(wanted) ? Piece::Owner::Stranger : Piece::Owner::Object);
-  if (other.empty() && !own.overlaps(wanted))
+  if (other.empty() && !own.overlaps(wanted) && !space_.isInKnownHeap(wanted.begin))
     within(space_.readablePartOf(wanted, addresses.pointer), Piece::Owner::None);
 }
 
 template <class Visit>
 bool Evaluator::scan(const Addresses& addresses, int width, bool isOfPointers, Visit visit) {
+  if (isOfPointers && hasCycles_ && addresses.object.empty() && blocks::isCode(addresses.pointer))
+    return true;
   bool isRead = true;
   // A walk would follow whatever a stranger points to.
   resolve(addresses, width, !isOfPointers || !hasCycles_, [&](const Piece& piece) {
@@ -221,14 +223,33 @@ Range Evaluator::numberOf(const xmp_rt_step& step, Interval iterations) {
   }
 }
 
-Evaluator::Addresses Evaluator::pointingAt(Index pointer, bool isWalked) {
+Evaluator::Addresses Evaluator::pointingAt(Index pointer) {
   const Interval object = space_.objectOf(pointer);
+  return {{pointer, pointer, pointer, 0}, pointer, object, false, pointer == object.begin};
+}
+
+Evaluator::Addresses Evaluator::loadedFrom(Index link) {
+  Addresses found = pointingAt(pointerAt(link));
   // A walk takes each node for every type that it may have, and must not stray into the node's neighbours.
-  return {{pointer, pointer, pointer, 0},
-          pointer,
-          object,
-          false,
-          pointer == object.begin || (isWalked && object.contains(pointer))};
+  if (hasCycles_ && !found.object.empty())
+    found.isFromStart = found.object.contains(found.pointer) ||
+                        (found.pointer == found.object.end && endsVector(link, found.object));
+  return found;
+}
+
+/// Whether a pointer is the second or third of three, which lead to a block's start and then further into it.
+/// Such a one is not meant for the next block.
+bool Evaluator::endsVector(Index link, Interval elements) {
+  constexpr int kWord = sizeof(void*);
+  const Interval holder = space_.objectAt(link);
+  return std::ranges::any_of(std::array{link - kWord, link - (2L * kWord)}, [&](Index first) {
+    const Scan three{first, kWord, 3, kWord, true};
+    if (!holder.contains(three.hull()) || !reader_(three, {three.hull(), holder, Piece::Owner::Object}))
+      return false;
+    const Index last = pointerAt(first + kWord);
+    return pointerAt(first) == elements.begin && elements.begin <= last && last <= elements.end &&
+           pointerAt(first + (2L * kWord)) == elements.end;
+  });
 }
 
 /// Keeps one member for each object while it can. After that each new one takes all of its object, so a cycle
@@ -286,9 +307,8 @@ bool Evaluator::advance(int place, Walk* walk) {
       }
       scan(each, sizeof(void*), true, [&](const Scan& pointers) {
         for (Index at = 0; at < pointers.count; ++at)
-          if (const Index pointer = pointerAt(pointers.first + (at * pointers.stride)); mayBePointer(pointer))
-            walk != nullptr&& isWalked_[place] ? walk->add(place, pointer)
-                                               : include(own, pointingAt(pointer, hasCycles_));
+          if (const Index link = pointers.first + (at * pointers.stride); mayBePointer(pointerAt(link)))
+            walk != nullptr&& isWalked_[place] ? walk->add(place, link) : include(own, loadedFrom(link));
       });
     } else if (const Range count = numbers_[step.b]; !count.empty()) {
       each.move(count, step.value);
@@ -299,6 +319,8 @@ bool Evaluator::advance(int place, Walk* walk) {
 }
 
 void Evaluator::run(Interval iterations, Nodes* nodes) {
+  // A stale pointer must not lead a walk into what that walk is collecting.
+  const blocks::Unnoted own;
   const auto walk = hasCycles_ && nodes != nullptr
                         ? std::make_unique<Walk>(steps_, needed_, accesses_, space_.residency, *nodes)
                         : nullptr;
@@ -326,8 +348,8 @@ void Evaluator::run(Interval iterations, Nodes* nodes) {
   for (bool goesOn = hasCycles_; std::exchange(goesOn, false);) {
     for (const int place : needed_) goesOn |= !givesNumber(steps_[place]) && advance(place, walk.get());
     if (walk)
-      goesOn |= walk->follow(
-          numbers_, [this](int step, Index pointer) { include(sets_[step], pointingAt(pointer, true)); });
+      goesOn |=
+          walk->follow(numbers_, [this](int step, Index link) { include(sets_[step], loadedFrom(link)); });
   }
 }
 
@@ -344,8 +366,14 @@ Interval Evaluator::filledBy(const xmp_rt_access& overwrite, Index iterations) c
 void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<void(const Piece&)>& visit) {
   const Range bytes = numbers_[access.bytes];
   if (bytes.empty() || bytes.high <= 0) return;
+  const bool stores = access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
+  // A walk that takes a node for another type may come upon a virtual table.
+  const auto isConstant = [](Index pointer) {
+    return blocks::isWritableStatic({pointer, pointer + 1}) == false;
+  };
   for (const Addresses& addresses : sets_[access.addresses].all)
-    resolve(addresses, bytes.high, !trustsEnds || !isEndOfUsed(addresses), std::cref(visit));
+    if (!stores || !hasCycles_ || !isConstant(addresses.pointer))
+      resolve(addresses, bytes.high, !trustsEnds || !isEndOfUsed(addresses), std::cref(visit));
 }
 
 bool Evaluator::isEndOfUsed(const Addresses& addresses) const {

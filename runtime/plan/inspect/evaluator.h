@@ -79,7 +79,10 @@ class Evaluator {
   Range load(const xmp_rt_step& step);
   /// Whether the step had anything new to take.
   bool advance(int place, Walk* walk);
-  Addresses pointingAt(Index pointer, bool isWalked = false);
+  Addresses pointingAt(Index pointer);
+  /// For the pointer that lies at an address.
+  Addresses loadedFrom(Index link);
+  bool endsVector(Index link, Interval elements);
   bool isEndOfUsed(const Addresses& addresses) const;
   static void include(Set& set, Addresses more);
   template <class Visit>

@@ -50,7 +50,7 @@ bool Walk::visit(Uses& uses, Index pointer) {
     for (Index link = pointer + offsets.firstFrom(std::max(offsets.low, block.begin - pointer)); link <= last;
          link += stride) {
       nodes_.addLink(link);
-      if (const Index next = pointerAt(link); mayBePointer(next)) add(step, next);
+      if (mayBePointer(pointerAt(link))) add(step, link);
     }
   }
   return true;
@@ -59,11 +59,11 @@ bool Walk::visit(Uses& uses, Index pointer) {
 bool Walk::follow(std::span<const Range> numbers, const Rest& rest) {
   const bool hasAny = !waiting_.empty();
   while (!waiting_.empty()) {
-    const auto [step, pointer] = waiting_.back();
+    const auto [step, link] = waiting_.back();
     waiting_.pop_back();
     Uses& uses = uses_[step];
     if (!uses.isKnown) findUses(step, numbers, uses);
-    if (!visit(uses, pointer)) rest(step, pointer);
+    if (!visit(uses, pointerAt(link))) rest(step, link);
   }
   return hasAny;
 }

@@ -14,15 +14,16 @@ namespace xmp {
 /// blocks that the loop only reads, and gives every other pointer back.
 class Walk {
  public:
-  /// Is told of a pointer that a step has read.
-  using Rest = std::function<void(int step, Index pointer)>;
+  /// Is told of a pointer that a step has read, by its address.
+  using Rest = std::function<void(int step, Index link)>;
 
   /// `needed` are the steps that the `accesses` depend on. The arguments must outlive it.
   Walk(std::span<const xmp_rt_step> steps, std::span<const int> needed,
        std::span<const xmp_rt_access> accesses, const Residency& residency, Nodes& nodes)
       : steps_(steps), needed_(needed), accesses_(accesses), residency_(residency), nodes_(nodes) {}
 
-  void add(int step, Index pointer) { waiting_.emplace_back(step, pointer); }
+  /// `link` is the address of a pointer.
+  void add(int step, Index link) { waiting_.emplace_back(step, link); }
   /// Follows those that have been added, and all that they lead to. False if there were none. `numbers` are
   /// by step, and must be the same in each call.
   bool follow(std::span<const Range> numbers, const Rest& rest);
