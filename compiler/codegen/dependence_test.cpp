@@ -21,7 +21,7 @@ constexpr const char* kLaunchValue =
 
 std::string dependenceTestSource(const ir::CompiledKernel& compiled) {
   if (!compiled.dependenceTest) return "";
-  const auto& [table, atoms] = *compiled.dependenceTest;
+  const auto& [table, atoms, addressed] = *compiled.dependenceTest;
   ir::Kernel& kernel = *compiled.kernel;
   const std::vector<ir::Variable*> arrays = kernel.withRole(ir::Role::Memory);
   const std::set<int> used = table.atoms();
@@ -33,9 +33,13 @@ std::string dependenceTestSource(const ir::CompiledKernel& compiled) {
     const auto needsIt = [&](const ir::Expr& atom) { return dependsOn(atom, {value}); };
     if (std::ranges::any_of(atoms, needsIt))
       text += fmt::format(kLaunchValue, printer.name(value), printer.type(value->type), position);
+    for (const auto& [number, each] : addressed)
+      if (each == value && used.contains(number))
+        text += fmt::format("  const auto atom{} = (unsigned long)launch.values[{}];\n", number, position);
     ++position;
   }
   for (const int number : used) {
+    if (addressed.contains(number)) continue;
     const auto array = std::ranges::find(arrays, atoms[number]->variable);
     text += fmt::format("  const auto atom{} = (unsigned long)({});\n", number,
                         array != arrays.end() ? fmt::format("launch.arrays[{}].data", array - arrays.begin())

@@ -42,7 +42,7 @@ ir::Expr updated(const ir::Variable& array, const ir::Expr& old, const ir::Expr&
 
 std::string definitionOf(const ir::Variable& array, Dialect dialect) {
   const ir::Type type = array.updated.value();
-  ir::Variable old{"old", type, ir::Role::Local, {}, false, false, array.op};
+  ir::Variable old{.name = "old", .type = type, .op = array.op};
   ir::Variable operand{"operand", type};
   Printer printer(dialect, "");
   const bool isCuda = dialect == Dialect::Cuda;

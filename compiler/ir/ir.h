@@ -105,6 +105,7 @@ struct Variable {
   std::vector<Dimension> dimensions{};
   bool isPointer = false;  ///< Memory that may overlap any other.
   bool isDistributed = false;
+  bool isReferred = false;          ///< A Value behind a reference, which may be part of any Memory.
   xmp_rt_operator op = XMP_RT_SUM;  ///< A Reduction's, or that of the updates.
   bool isBool = false;              ///< Holds only 0 or 1.
   /// Set in Memory that stands for `original` in atomic updates of this type: Effects of Update.

@@ -5,6 +5,31 @@ namespace xmp {
 using ir::index;
 using ir::Role;
 
+namespace {
+
+/// Whether a loop compares an extreme with terms of another type, and converts those as it stores them.
+bool isComparedUnrounded(const Placed& placed, const clang::ValueDecl* extreme) {
+  const clang::QualType own = extreme->getType().getNonReferenceType();
+  const auto isOther = [&](const clang::Expr* each) {
+    const clang::QualType type = each->getType();
+    return type->isRealType() && !each->isEvaluatable(placed.context) &&
+           (bytesOf(placed.context, type) > bytesOf(placed.context, own) ||
+            type->isRealFloatingType() != own->isRealFloatingType());
+  };
+  bool compares = false;
+  bool converts = false;
+  forEach<clang::BinaryOperator>(placed.body, [&](const clang::BinaryOperator* each) {
+    for (const clang::Expr* side : {each->getLHS(), each->getRHS()})
+      compares |=
+          each->isRelationalOp() && declarationOf(side->IgnoreParenImpCasts()) == extreme && isOther(side);
+    converts |= each->getOpcode() == clang::BO_Assign && declarationOf(each->getLHS()) == extreme &&
+                isOther(each->getRHS()->IgnoreParenCasts());
+  });
+  return compares && converts;
+}
+
+}  // namespace
+
 const clang::ValueDecl* NestLowering::listed(const Item& item) {
   const clang::ValueDecl* declaration = declarationOf(placed_[item.object]);
   const Location where = item.object.where();
@@ -161,6 +186,10 @@ ir::Block NestLowering::withCandidates(const ir::Stmt& header, const std::functi
           throw NotAKernel{
               where,
               "a kernel's reduction with locations needs scalars, and must be over the outermost loop"};
+        if (number == 0 && isComparedUnrounded(placed_, declaration))
+          throw NotAKernel{where, fmt::format("it rounds what it stores in '{}', so the order decides the "
+                                              "location; give it the type of the terms",
+                                              nameOf(declaration))};
         const Place own{objects_.local(nameOf(declaration), type, where)};
         objects_.store(own, refTo(body_.place(placed_[item.object]), where), where);
         rebind(item, own);

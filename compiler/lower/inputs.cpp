@@ -85,7 +85,7 @@ ir::Variable* Inputs::capture(const clang::VarDecl* variable, Location where) {
                     outerDimensions(variable, where)};
   if (!made.dimensions.empty() || made.type.bytes() > kMostValueBytes) made.role = Role::Memory;
   made.isPointer = !made.dimensions.empty() && !made.dimensions[0].extent;
-
+  made.isReferred = made.role == Role::Value && type->isReferenceType();
   made.isBool = element->isBooleanType();
   ir::Variable* captured = variables[variable] = kernel_.add(std::move(made));
   result.bindings[captured] = {variable};

@@ -47,6 +47,7 @@ Place Objects::outer(const clang::NamedDecl* named, const Path& path, clang::Qua
   for (const auto& extent : extentsOf(context_, plain))
     made.dimensions.push_back({ir::index(extent.value())});
   made.isPointer = plain->isArrayType();
+  made.isReferred = !made.isPointer && path.isReferred();
   made.isBool = element->isBooleanType();
   part = {kernel_.add(std::move(made))};
   inputs_.result.bindings[part.variable] = {

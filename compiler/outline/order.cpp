@@ -37,6 +37,13 @@ const clang::Expr* objectOf(const clang::Stmt* call) {
 /// Null if the order makes no difference.
 clang::Stmt* withArgumentsReversed(Syntax& syntax, clang::Stmt* call) {
   clang::ASTContext& context = syntax.context;
+  // Such an operator, as `a != b` that calls `==`, must hold a plain call.
+  if (auto* rewritten = dyn_cast<clang::CXXRewrittenBinaryOperator>(call)) {
+    auto* plain = new (context)
+        clang::ParenExpr(rewritten->getBeginLoc(), rewritten->getEndLoc(), rewritten->getSemanticForm());
+    reverseArguments(syntax, plain);
+    return plain;
+  }
   std::vector<const clang::Expr*> arguments = looseArgumentsOf(context, call);
   std::erase_if(arguments, [&](const clang::Expr* each) {
     return isa<clang::CXXDefaultArgExpr>(each) || each->isValueDependent() || each->isEvaluatable(context) ||

@@ -148,6 +148,12 @@ class AccessCollector {
         if (isListed(loop) && changed.contains(array) && !array->isScattered && !keepsApart(loop, array))
           unsettled_.insert(array);
     });
+    for (Variable* value : kernel.withRole(Role::Value))
+      if (value->isReferred && std::ranges::any_of(arrays_, [&](const Variable* array) {
+            return changed.contains(array) && (array->type == value->type || array->type.record != nullptr ||
+                                               value->type.record != nullptr);
+          }))
+        referred_.push_back(value);
   }
 
   std::optional<DependenceTest> run() {
@@ -163,12 +169,15 @@ class AccessCollector {
           each->isLazy() ||
           (each->is(Op::Fmin, Op::Fmax, Op::Least, Op::Most, Op::BitOr, Op::BitAnd) && !isStable(each));
     });
+    for (Variable* value : referred_) addReferred(value);
     visit(body_, linear::everywhere());
     return test_.table.hasWrites() ? std::optional(std::move(test_)) : std::nullopt;
   }
 
  private:
-  bool mayOverlap() const { return arrays_.size() > 1 && std::ranges::any_of(arrays_, &Variable::isPointer); }
+  bool mayOverlap() const {
+    return !referred_.empty() || (arrays_.size() > 1 && std::ranges::any_of(arrays_, &Variable::isPointer));
+  }
   static bool isListed(const Stmt& each) { return each.kind == Stmt::Kind::For && each.independent; }
 
   static bool storesIntegers(const Block& body) {
@@ -243,7 +252,7 @@ class AccessCollector {
     if (array->updated) access.traits |= XMP_RT_IS_STORE | XMP_RT_IS_ATOMIC;
     if (!unsettled_.contains(array)) access.traits |= XMP_RT_IS_SETTLED;
     if (array->isDistributed) access.traits |= XMP_RT_IS_DISTRIBUTED;
-    if (isBound_) access.traits |= XMP_RT_IS_BOUND;
+    if (isBound_) access.traits |= XMP_RT_IS_READ_ONCE;
     if (access.offset.empty() && !stored && gathers(*use)) {
       access.traits |= XMP_RT_GATHERS;
       access.offset = values_.of(byteOffsetOf(*withOperands(use, {index(0)}))) +
@@ -251,6 +260,20 @@ class AccessCollector {
     }
     access.offset = domain + access.offset;
     test_.table.add(access);
+  }
+
+  void addReferred(Variable* value) {
+    const int address = values_.atomOf(
+        make({.kind = Kind::Ref, .type = kIndex, .variable = kernel_.add({value->name, kIndex})}));
+    test_.addressed[address] = value;
+    test_.table.add({address,
+                     linear::constant(0),
+                     linear::constant(value->type.bytes())[0].value,
+                     {},
+                     -1,
+                     0,
+                     XMP_RT_IS_READ_ONCE,
+                     value->name});
   }
 
   /// An indirect loop gives one array two names, and has rules of its own.
@@ -270,9 +293,9 @@ class AccessCollector {
     return number + 1;
   }
 
-  const Kernel& kernel_;
+  Kernel& kernel_;
   Block body_ = kernel_.body;
-  std::vector<Variable*> arrays_;
+  std::vector<Variable*> arrays_, referred_;
   Variables unsettled_;  ///< Those in which iterations may meet, even if no arrays overlap.
   DependenceTest test_;
   LinearValues values_{test_.atoms};

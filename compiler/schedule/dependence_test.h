@@ -10,6 +10,7 @@ struct DependenceTest {
   linear::AccessTable table;
   /// Each is an integer made of Values, or else a Ref that stands for the address of its Memory.
   std::vector<Expr> atoms;
+  std::map<int, const Variable*> addressed;  ///< The atoms that stand for the address of a Value instead.
 };
 
 /// Of a kernel whose analysis is done. Absent if no launch could find any.

@@ -33,7 +33,7 @@ enum {
   XMP_RT_IS_SETTLED = 16,     /* A proof or another test keeps it from the others of its array. */
   XMP_RT_GATHERS = 32,        /* A counter stands for a subscript from data. */
   XMP_RT_IS_DISTRIBUTED = 64, /* Its array is. */
-  XMP_RT_IS_BOUND = 128       /* A loop ends at it, and the kernel reads it only once. */
+  XMP_RT_IS_READ_ONCE = 128 /* The kernel keeps its value, as of a bound or of a scalar behind a reference. */
 };
 
 typedef struct {

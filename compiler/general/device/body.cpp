@@ -160,9 +160,24 @@ class BodyPrinter {
             (intrinsic->isAssumeLikeIntrinsic() || intrinsic->getIntrinsicID() == llvm::Intrinsic::prefetch));
   }
 
+  /// Whether a pointer is computed from integers alone, so that no inspector would know it for one.
+  static bool isDecoded(Instruction& pointer) {
+    llvm::SetVector<Value*> sources;
+    sources.insert(pointer.getOperand(0));
+    for (size_t next = 0; next < sources.size(); ++next)
+      if (auto* each = dyn_cast<Instruction>(sources[next]);
+          llvm::isa_and_nonnull<llvm::BinaryOperator, llvm::PHINode, llvm::SelectInst, llvm::ZExtInst,
+                                llvm::FreezeInst>(each))
+        sources.insert(each->op_begin(), each->op_end());
+    return llvm::any_of(sources, llvm::IsaPred<llvm::BinaryOperator, llvm::ZExtInst>) &&
+           llvm::none_of(sources, llvm::IsaPred<llvm::PtrToIntOperator>);
+  }
+
   void print(Instruction& each) {
     if (isIgnored(each)) return;
     if (each.isTerminator()) return leave(each);
+    if (isa<llvm::IntToPtrInst>(each) && isDecoded(each))
+      throw Obstacle{"it makes a pointer of an integer's bits" + placeOf(each)};
     if (isIndirectCall(&each))
       return line(fmt::format("FAIL({}, 0);", static_cast<int>(XMP_RT_UNKNOWN_CALLEE)));
     if (calls(&each, kFailureRecord)) return line(names_.scalar(&each) + " = SLOT + 8;");

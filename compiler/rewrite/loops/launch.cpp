@@ -161,7 +161,8 @@ class Launch {
     if (binding.variable == nullptr && !binding.address) return pointerToTemporary(binding.value);
     if (binding.variable == nullptr) return RT(xmp_rt_value_at)(binding.address);
     // In another instantiation, it may be of a type that cannot be converted.
-    if (argument.type.record != nullptr || !placed_.point().canName(binding.variable) || placed_.isShared)
+    if (argument.type.record != nullptr || argument.isReferred ||
+        !placed_.point().canName(binding.variable) || placed_.isShared)
       return Typed<const void*>(addressOf(binding.variable, placed_.point()));
     return copyOf(argument.type, spellingOf(binding.variable));
   }

@@ -33,8 +33,9 @@ bool hasTrait(const xmp_rt_linear_access& access, int trait) { return (access.tr
 
 }  // namespace
 
-bool changesBound(const xmp_rt_linear_access& write, const xmp_rt_linear_access& other) {
-  return hasTrait(other, XMP_RT_IS_BOUND) && !hasTrait(write, XMP_RT_IS_ATOMIC) && write.array != other.array;
+bool changesKeptValue(const xmp_rt_linear_access& write, const xmp_rt_linear_access& other) {
+  return hasTrait(other, XMP_RT_IS_READ_ONCE) && !hasTrait(write, XMP_RT_IS_ATOMIC) &&
+         write.array != other.array;
 }
 
 DependenceSearch::DependenceSearch(const xmp_rt_dependence_test& test)
@@ -102,6 +103,7 @@ bool DependenceSearch::counts(const Use& write, const Use& other) const {
   if (hasTrait(first, second.traits & XMP_RT_IS_ATOMIC) || (first.value != 0 && first.value == second.value))
     return false;
   if (first.array != second.array) {
+    if (changesKeptValue(first, second) && numbers_[first.pointer] == numbers_[second.pointer]) return true;
     // A guard may be what keeps a subscript from running on into the next array.
     return ((first.traits | second.traits) & XMP_RT_IS_GUARDED) == 0 ||
            2 * write.hull.intersect(other.hull).size() > std::max(write.hull.size(), other.hull.size());
@@ -170,7 +172,7 @@ bool DependenceSearch::findsIterations(const Use& early, const Use& late, int co
 }
 
 bool DependenceSearch::meet(const Use& write, const Use& other) {
-  if (changesBound(*write.access, *other.access)) return true;
+  if (changesKeptValue(*write.access, *other.access)) return true;
   const int levels =
       std::min(test_.domains[write.access->domain].levels, test_.domains[other.access->domain].levels);
   const bool mayBePivot =

@@ -54,7 +54,7 @@ class DependenceSearch {
   long effort_ = 0;
 };
 
-/// Whether a store, if it overlaps the other access, may change where an inner loop ends.
-bool changesBound(const xmp_rt_linear_access& write, const xmp_rt_linear_access& other);
+/// Whether a store, if it overlaps the other access, changes a value that the kernel has kept.
+bool changesKeptValue(const xmp_rt_linear_access& write, const xmp_rt_linear_access& other);
 
 }  // namespace xmp

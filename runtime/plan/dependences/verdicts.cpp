@@ -18,8 +18,8 @@ void DependenceVerdicts::update() {
 
 std::string reasonFor(const Dependence& found) {
   const auto [write, other] = found;
-  if (changesBound(*write, *other))
-    return fmt::format("it writes through '{}' to a bound that it reads through '{}'", write->name,
+  if (changesKeptValue(*write, *other))
+    return fmt::format("it writes through '{}' to a value that it reads through '{}'", write->name,
                        other->name);
   return fmt::format("one iteration writes an element of '{}' that another {}{}", write->name,
                      (other->traits & XMP_RT_IS_STORE) != 0 ? "writes" : "reads",
