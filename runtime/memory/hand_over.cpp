@@ -131,13 +131,14 @@ void Residency::handOver(bool write, Interval within) {
   if (std::ranges::any_of(held, [&](const Run& run) { return run.bytes.overlaps(within); })) runHeld();
   protection.restore();
   std::vector<Storage*> due;
-  forEachIn(pool.loose, within, [&](Storage& storage) { due.push_back(&storage); });
+  forEachIn(write ? pool.loose : pool.looseToReads, within,
+            [&](Storage& storage) { due.push_back(&storage); });
   for (Storage* each : due) {
     Storage& storage = *each;
     if (storage.home.kind != Home::Kind::Constant)
       for (const Interval bytes : protect(storage, {})) acquire(bytes, write ? XMP_RT_WRITE : XMP_RT_READ);
     if (write && !storage.home.isEndSeen && !storage.isPermanent()) storage.unpin();
-    if (write && !isLent(storage)) storage.setLoose(false);
+    if (!isLent(storage)) write ? storage.setLoose(false) : storage.allowReads();
   }
 }
 

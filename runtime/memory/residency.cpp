@@ -162,6 +162,7 @@ void Residency::abandonAll() {
   storages_.clear();
   pool.active.clear();
   pool.loose.clear();
+  pool.looseToReads.clear();
   protection.abandon();
 }
 

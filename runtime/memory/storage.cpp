@@ -41,7 +41,13 @@ void Storage::noteState() {
   if (!isActive) pool_.active.erase(span_.end);
 }
 
+void Storage::allowReads() {
+  if (std::exchange(isLooseToReads_, false)) pool_.looseToReads.erase(span_.end);
+}
+
 void Storage::setLoose(bool isLoose) {
+  if (!isLoose) allowReads();
+  if (isLoose && !std::exchange(isLooseToReads_, true)) pool_.looseToReads[span_.end] = this;
   if (std::exchange(isLoose_, isLoose) == isLoose) return;
   if (isLoose) pool_.loose[span_.end] = this;
   if (!isLoose) pool_.loose.erase(span_.end);

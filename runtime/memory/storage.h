@@ -35,6 +35,7 @@ struct StoragePool {
   /// Those that unseen code could not safely use as they are: pages may be too open, or bytes that cannot be
   /// protected may be on devices.
   std::map<Index, Storage*> loose{};
+  std::map<Index, Storage*> looseToReads{};  ///< Those of them that it could not even read.
   Protection protection{};
   bool isWatched = false;  ///< Another thread, or a signal's handler, may use any array at any time.
   HostTraffic moved{};     ///< All that has come home, and all that the host has outdated.
@@ -71,6 +72,8 @@ class Storage {
 
   std::vector<Copies::Stretch> stretchesOf(Interval bytes) const { return copies_.of(bytes); }
   void setLoose(bool isLoose);
+  /// It stays loose, but only to writes.
+  void allowReads();
 
   // The device copies. Those that return a bool return false if the device has no room.
 
@@ -178,7 +181,8 @@ class Storage {
   std::vector<DeviceCopy> deviceCopies_;
   Copies copies_;
   std::vector<Listing> listings_;
-  bool isResident_ = false, isPermanent_ = false, isActive_ = false, isLoose_ = false;
+  bool isResident_ = false, isPermanent_ = false, isActive_ = false, isLoose_ = false,
+       isLooseToReads_ = false;
   Interval pinnable_;
   std::optional<size_t> pinner_;
   Events pinning_;  ///< Transfers follow it.
