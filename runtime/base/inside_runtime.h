@@ -12,6 +12,7 @@ struct ThreadState {
   bool isRuntimes = false;             ///< The runtime, or a library that it called, started the thread.
   bool isFromFirst = false;            ///< The program's first thread started it.
   bool startsProgramsThreads = false;  ///< Although it is in the runtime.
+  bool runsLoopBody = false;           ///< Likewise.
   bool hasDeferred = false;
   bool isImpatient = false;  ///< Signals are no longer deferred.
   sigset_t deferred{};       ///< Signals that are blocked until it is back in the program's code.

@@ -37,6 +37,16 @@ static void regrow() {
   // BUILD-DAG: general.cpp:[[@LINE+1]]:1: warning: this loop runs on CPU workers only
 #pragma xmp device loop
   for (int i = 0; i < 64; i++) rows[i].push_back(rows[i][7] + 1);
+  // The blocks that workers allocate hold no stale pointers for the next launch's inspector.
+  std::vector<std::vector<int>> lists(200);
+  for (int step = 0; step < 4; step++) {
+    // BUILD-DAG: general.cpp:[[@LINE+1]]:1: warning: this loop runs on CPU workers only
+#pragma xmp device loop
+    for (int i = 0; i < 200; i++)
+      for (int k = 0; k < i % 7; k++) lists[i].push_back(k * step);
+  }
+  // REGROWN: grown 24 15
+  std::printf("grown %zu %d\n", lists[6].size(), lists[6].back());
   // REGROWN: last 63 64
   std::printf("last %.0f %.0f\n", rows[63][0], rows[63].back());
 }

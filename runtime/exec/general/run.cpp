@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/inside_runtime.h"
 #include "plan/results.h"
 
 namespace xmp {
@@ -187,7 +188,11 @@ void GeneralRun::takeChanges() {
 
 bool GeneralRun::runTile(char* results, Interval iterations) const {
   const auto runWith = [&](std::span<const Index> words, Interval part) {
-    return part.empty() || runToEnd(hasAvx2() ? kernel_.avx2 : kernel_.portable, words.data(), results, part);
+    thisThread.runsLoopBody = true;
+    const bool hasEnded =
+        part.empty() || runToEnd(hasAvx2() ? kernel_.avx2 : kernel_.portable, words.data(), results, part);
+    thisThread.runsLoopBody = false;
+    return hasEnded;
   };
   if (words_[XMP_RT_WORD_ATOMIC] == 0) return runWith(words_, iterations);
   std::vector<Index> plain(words_.begin(), words_.end());

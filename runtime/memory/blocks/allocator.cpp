@@ -128,7 +128,9 @@ void clearPages(void* block, size_t bytes) {
   if (isDropped) std::memset(start + bytes - tail, 0, tail);
 }
 
-bool mustClear() { return areCleared.load(std::memory_order_relaxed) && !thisThread.isInRuntime(); }
+bool mustClear() {
+  return areCleared.load(std::memory_order_relaxed) && (!thisThread.isInRuntime() || thisThread.runsLoopBody);
+}
 
 /// `plain` calls the next allocator. A signal's handler must not fault while that holds its locks.
 template <class Plain>

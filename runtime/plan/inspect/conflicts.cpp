@@ -43,7 +43,8 @@ bool iterationsMeet(Evaluator& evaluator, std::span<const xmp_rt_access> accesse
   std::vector<IterationUse> uses;
   // Otherwise a full vector's end() would seem to lead into the next vector.
   evaluator.trustsEnds = true;
-  for (Index iteration = 0, batchEnd = kFirstBatch; iteration < iterations; ++iteration) {
+  for (Index iteration = 0, batchEnd = kFirstBatch; iteration < iterations && !evaluator.isUnbounded;
+       ++iteration) {
     evaluator.run({iteration, iteration + 1});
     for (const xmp_rt_access& access : accesses)
       evaluator.forEachPiece(access, [&](const Piece& piece) {

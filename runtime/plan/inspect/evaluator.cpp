@@ -345,7 +345,7 @@ void Evaluator::run(Interval iterations, Nodes* nodes) {
               : Addresses{{address, address, address, 0}, address, {address, address + step.b}, true, true});
     }
   }
-  for (bool goesOn = hasCycles_; std::exchange(goesOn, false);) {
+  for (bool goesOn = hasCycles_; std::exchange(goesOn, false) && !isUnbounded;) {
     for (const int place : needed_) goesOn |= !givesNumber(steps_[place]) && advance(place, walk.get());
     if (walk)
       goesOn |=
