@@ -64,6 +64,12 @@ std::optional<llvm::SetVector<Function*>> overridersOf(llvm::CallBase& call, llv
   return found;
 }
 
+/// A pointer to a member function holds either an address or a place in a virtual table.
+bool callsThroughMember(const llvm::CallBase& call) {
+  const auto* either = dyn_cast<llvm::PHINode>(call.getCalledOperand());
+  return either != nullptr && llvm::any_of(either->incoming_values(), llvm::IsaPred<llvm::IntToPtrInst>);
+}
+
 void addMentioned(const Value* value, llvm::SetVector<const llvm::GlobalValue*>& found) {
   if (const auto* global = dyn_cast<llvm::GlobalValue>(value)) return void(found.insert(global));
   if (const auto* constant = dyn_cast<llvm::Constant>(value))
@@ -109,14 +115,18 @@ Program::Program(llvm::ArrayRef<std::string> files) {
 
 void Program::listCallees() {
   std::vector<Function*> pointedTo;
-  for (Function& function : *module_)
+  std::vector<Function*> orVirtual;
+  for (Function& function : *module_) {
     if (isPointedTo(&function)) pointedTo.push_back(&function);
+    if (function.hasAddressTaken()) orVirtual.push_back(&function);
+  }
   for (Function& function : *module_) {
     for (llvm::CallBase* call : allOf<llvm::CallBase>(function)) {
       if (!call->isIndirectCall()) continue;
       const auto overriders = overridersOf(*call, *module_);
-      std::vector<Function*> callees =
-          overriders ? std::vector(overriders->begin(), overriders->end()) : pointedTo;
+      std::vector<Function*> callees = overriders ? std::vector(overriders->begin(), overriders->end())
+                                       : callsThroughMember(*call) ? orVirtual
+                                                                   : pointedTo;
       std::erase_if(callees,
                     [&](const Function* each) { return each->getFunctionType() != call->getFunctionType(); });
       call->setMetadata(llvm::LLVMContext::MD_callees, llvm::MDBuilder(context_).createCallees(callees));

@@ -65,6 +65,10 @@ std::string Editor::render() {
   // What is left of a distributed array's declaration only carries its type.
   printer.addToPrologue(
       line("#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wunneeded-internal-declaration\"\n#endif"));
+  // After a `#line`, g++ takes the file itself for a header.
+  if (program_.isCxx)
+    printer.addToPrologue(
+        line("#ifndef __clang__\n#pragma GCC diagnostic ignored \"-Wsubobject-linkage\"\n#endif"));
   // A directive becomes statements and declarations, wherever it stands.
   if (!program_.isCxx)
     printer.addToPrologue(line("#pragma GCC diagnostic ignored \"-Wdeclaration-after-statement\""));

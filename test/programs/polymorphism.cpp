@@ -230,6 +230,9 @@ static void bundles() {
   for (int i = 0; i < n; i++) all.push_back(nested(i, 0));
 #pragma xmp device loop
   for (int i = 0; i < n; i++) all[i]->grow(2), areas[i] = static_cast<long>(all[i]->area());
+  double (Shape::*measure)() const = &Shape::area;
+#pragma xmp device loop
+  for (int i = 0; i < n; i++) areas[i] += static_cast<long>((*all[i].*measure)());
   std::printf("bundles %ld\n", std::inner_product(areas.begin() + 1, areas.end(), areas.begin(), 0L));
 }
 
