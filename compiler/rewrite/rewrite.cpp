@@ -95,6 +95,7 @@ Translation rewrite(const Parsed& parsed, const TranslationOptions& options) {
   }
   indirect::respellLoops(parsed, program, mapping);
   if (!parsed.respelling.isEmpty()) return {};
+  indirect::checkOffsets(program, mapping, reporter);
   Editor editor(program, parsed);
   declareImplicitRoutines(program, editor);
   const Placed* firstLate = firstLateDeclaration(program, mapping);

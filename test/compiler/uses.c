@@ -12,6 +12,10 @@ void take(double *part, int n) {
 #pragma xmp loop on t[i]
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'part' points to this node's part of 'a', so it takes no global subscript
   for (int i = 0; i < n; i++) part[i] = 0;
+  static int next[100];
+#pragma xmp loop on t[i]
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part; for a global index write '&a[k]'
+  for (int i = 0; i < n; i++) a[i] = *(a + next[i]);
 }
 int main(void) {
   double x, *p = plain;

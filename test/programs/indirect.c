@@ -203,7 +203,7 @@ static void walk(void) {
 
 static double weighted(const double *flat, int count) {
   double sum = 0;
-  for (int c = 0; c < count; c++) sum += (c + 1) * flat[c];
+  while (count--) sum += (count + 1) * *flat++;
   return sum;
 }
 
@@ -220,6 +220,7 @@ static void roam(int count) {
   for (int i = 0; i < POINTS; i++) {
     q = &flat[3 * order[i]];
     for (int c = 0; c < count; c++) y[i] += (c + 2) * *q++;
+    *(y + i) += (points + i)->mass;
     y[i] += weighted(&flat[3 * column[i]], count);
     for (struct point *each = &points[order[i] / 3]; each != &points[order[i] / 3] + count; ++each) each->hits += i % 3;
   }

@@ -113,6 +113,8 @@ class Uses {
       }
     }
     const llvm::SaveAndRestore narrowed(narrowed_, narrowed_ + narrows);
+    const llvm::SaveAndRestore divided(isInDividedLoop_,
+                                       isInDividedLoop_ || (placed.directive.isLoop() && narrows > 0));
     visit(placed.body, placed.statement);
   }
 
@@ -245,6 +247,17 @@ class Uses {
                                      name)});
   }
 
+  /// Whether it is a call such as `get(x, index[i])` that does not align its parameter.
+  bool takesLoadedIndex(const clang::Stmt* user, const DistributedArray& array) const {
+    const clang::FunctionDecl* callee = calleeOf(user) != nullptr ? calleeOf(user)->getDefinition() : nullptr;
+    const auto isAligned = [&](const clang::ParmVarDecl* each) { return mapping_.firstOf(each) != nullptr; };
+    if (callee == nullptr || llvm::any_of(callee->parameters(), isAligned)) return false;
+    return array.axes[0].distributed && contains(user, [](const clang::Stmt* each) {
+             return isa<clang::ArraySubscriptExpr>(each) &&
+                    llvm::cast<clang::Expr>(each)->getType()->isIntegerType();
+           });
+  }
+
   /// The name alone is the address of this node's part, which code that was written for the whole array would
   /// overrun.
   void checkWhole(const DistributedArray& array, const clang::Expr* name, const clang::Stmt* parent) {
@@ -252,6 +265,7 @@ class Uses {
         at(name),
         fmt::format("'{}' alone is the address of this node's part, but this takes it for the whole array",
                     nameOf(array.declaration))};
+    if (isInDividedLoop_ && takesLoadedIndex(parent, array)) reporter_.warn(Warning::Ownership, overrun);
     const auto* call = dyn_cast_or_null<clang::CallExpr>(parent);
     const auto* declarations = dyn_cast_or_null<clang::DeclStmt>(parent);
     if (array.isOwned() && declarations != nullptr && declarations->isSingleDecl() &&
@@ -296,6 +310,7 @@ class Uses {
   std::set<const DistributedArray*> aliased_;  ///< In that function.
   std::optional<Probes> probes_;
   int narrowed_ = 0;
+  bool isInDividedLoop_ = false;
   std::set<Location> handled_, sized_;
   std::set<clang::SourceLocation> evaluated_;
 };

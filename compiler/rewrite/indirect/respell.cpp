@@ -3,6 +3,7 @@
 #include "rewrite/indirect/calls.h"
 #include "rewrite/indirect/executor.h"
 #include "rewrite/indirect/inspector.h"
+#include "rewrite/indirect/offsets.h"
 #include "rewrite/indirect/steps.h"
 
 namespace xmp::indirect {
@@ -104,7 +105,8 @@ std::vector<Edit> editsFor(const Parsed& parsed, const Program& program, const M
   const Scheme scheme = schemeOf(body, slicer);
   const Spelling spelling(body, parsed.respelling);
   const RoamingPointers pointers(body, slicer);
-  std::vector<Edit> first = writtenOutCalls(body, slicer, scheme, pointers, spelling);
+  std::vector<Edit> first = subscriptedOffsets(body, slicer, spelling);
+  if (first.empty()) first = writtenOutCalls(body, slicer, scheme, pointers, spelling);
   if (first.empty()) first = pointers.asSubscripts(spelling);
   if (first.empty()) first = separatedSteps(body, slicer, scheme, spelling);
   if (!first.empty() || scheme.sites.empty()) return first;
@@ -158,6 +160,12 @@ void respellLoops(const Parsed& parsed, const Program& program, const Mapping& m
     for (const Edit& edit : edits)
       if (edit.text != kUnused || !llvm::is_contained(made, edit))
         parsed.respelling.replace(made.emplace_back(edit).begin, edit.end, edit.text);
+}
+
+void checkOffsets(const Program& program, const Mapping& mapping, Reporter& reporter) {
+  for (const Placed& placed : program.directives)
+    if (!mapping.arrays().empty() && placed.directive.isLoop() && placed.directive.on)
+      reporter.attempt([&] { refuseLoadedOffsets(Body(program, mapping, placed), reporter); });
 }
 
 void awaitGhosts(const Program& program, const Mapping& mapping, host::Editor& editor, Reporter& reporter) {

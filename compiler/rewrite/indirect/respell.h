@@ -10,6 +10,9 @@ namespace xmp::indirect {
 /// later layers see only loops that they know.
 void respellLoops(const Parsed& parsed, const Program& program, const Mapping& mapping);
 
+/// Reports each `x + column[i]`, which respelling has left: see offsets.h.
+void checkOffsets(const Program& program, const Mapping& mapping, Reporter& reporter);
+
 /// Has the loops that have been respelled await their ghosts, when they run as host code.
 void awaitGhosts(const Program& program, const Mapping& mapping, host::Editor& editor, Reporter& reporter);
 

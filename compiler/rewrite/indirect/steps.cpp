@@ -45,6 +45,36 @@ bool isUsedOnce(const Body& body, const clang::VarDecl* variable, const clang::S
          llvm::count_if(mentions, std::bind_front(&Body::encloses, &body, statement)) == 1;
 }
 
+/// Moves the step in a test such as `count-- > 0` to the start of its loop's body.
+std::vector<Edit> separatedCountdowns(const Body& body, const Spelling& spelling) {
+  std::vector<Edit> edits;
+  forEach<clang::UnaryOperator>(body.nest.back().statement->getBody(), [&](const clang::UnaryOperator* step) {
+    const clang::VarDecl* variable =
+        step->isIncrementDecrementOp() ? variableOf(step->getSubExpr()) : nullptr;
+    if (variable == nullptr || !edits.empty()) return;
+    for (const auto& [each, child] : body.around(step)) {
+      if (isa<clang::Expr>(each) && conditionOf(each) == nullptr) continue;
+      if (!isa<clang::ForStmt, clang::WhileStmt>(each) || child != conditionOf(each) ||
+          !isUsedOnce(body, variable, child))
+        return;
+      const std::string test = spelling.of(conditionOf(each), [&](const clang::Expr* part) {
+        return part == step ? std::optional(nameOf(variable)) : std::nullopt;
+      });
+      const std::string text = spelling.of(step) + ";";
+      const clang::CharSourceRange own = spelling.rangeOf(child->getSourceRange());
+      const auto [begin, end] = spelling.extentOf(partsOf(each).back());
+      edits = {{own.getBegin(), own.getEnd(), "1"},
+               {begin, begin,
+                fmt::format("{{ {} {{ const int xmp__goes_on = !!({}); {} if (!xmp__goes_on) break; }}{}",
+                            step->isPrefix() ? text : "", test, step->isPrefix() ? "" : text,
+                            spelling.lineOf(at(begin)))},
+               {end, end, " }"}};
+      return;
+    }
+  });
+  return edits;
+}
+
 }  // namespace
 
 std::vector<Edit> separatedSteps(const Body& body, const Slicer& slicer, const Scheme& scheme,
@@ -73,7 +103,7 @@ std::vector<Edit> separatedSteps(const Body& body, const Slicer& slicer, const S
     edits.push_back({own.getBegin(), own.getEnd(), nameOf(variable)});
     edits.push_back({end, end, fmt::format(" {}{}", step->isPrefix() ? "" : text, declares ? "" : " }")});
   });
-  return edits;
+  return edits.empty() ? separatedCountdowns(body, spelling) : edits;
 }
 
 }  // namespace xmp::indirect
