@@ -173,8 +173,8 @@ XMP_INLINE void storeActive(T& first, Lanes<T, W> lanes, Lanes<int, W> active) {
     __builtin_bit_cast(Split, lanes).store(&first, Split::ofMask(active), FirstNumbers<Split::kCount>());
   } else {
 #pragma nounroll
-    for (int lane = 0; lane < W; ++lane)
-      if (active[lane]) (&first)[lane] = lanes[lane];
+    for (unsigned left = bitsOf<W>(active); left != 0; left &= left - 1)
+      (&first)[__builtin_ctz(left)] = lanes[__builtin_ctz(left)];
   }
 }
 

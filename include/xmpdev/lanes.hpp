@@ -59,6 +59,12 @@ XMP_INLINE bool all(Lanes<int, W> lanes) {
   return __builtin_reduce_and(lanes) < 0;
 }
 
+/// A bit for each active lane.
+template <int W>
+XMP_INLINE unsigned bitsOf(Lanes<int, W> active) {
+  return __builtin_reduce_or(active & (splat<W>(1) << ascending<W>(0)));
+}
+
 /// 0 if there is none.
 template <int W>
 XMP_INLINE int lastActive(Lanes<int, W> active) {

@@ -220,6 +220,7 @@ static void roam(int count) {
   for (int i = 0; i < POINTS; i++) {
     q = &flat[3 * order[i]];
     for (int c = 0; c < count; c++) y[i] += (c + 2) * *q++;
+    for (int c = count; c-- > 0;) y[i] += c * q[c - count];
     *(y + i) += (points + i)->mass;
     y[i] += weighted(&flat[3 * column[i]], count);
     for (struct point *each = &points[order[i] / 3]; each != &points[order[i] / 3] + count; ++each) each->hits += i % 3;

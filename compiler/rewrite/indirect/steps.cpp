@@ -36,9 +36,10 @@ const clang::Stmt* statementAround(const Body& body, const clang::Stmt* part) {
 bool isUsedOnce(const Body& body, const clang::VarDecl* variable, const clang::Stmt* statement) {
   const std::vector<const clang::Expr*> mentions = body.mentionsOf(variable);
   const auto isPlain = [&](const clang::Expr* each) {
+    while (isa<clang::ParenExpr>(body.parentOf(each))) each = llvm::cast<clang::Expr>(body.parentOf(each));
     const clang::Stmt* user = body.parentOf(each);
     return body.encloses(body.outermost, each) &&
-           (assignedBy(user) == each || llvm::is_contained(loadedBy(user), each));
+           (variableOf(assignedBy(user)) == variable || llvm::is_contained(loadedBy(user), each));
   };
   return variable->hasLocalStorage() && variable->getType()->isScalarType() &&
          llvm::all_of(mentions, isPlain) && body.declarationOf(variable) != statement &&
