@@ -115,6 +115,8 @@ Words Toolchain::kernelCompiler() const {
       "-fno-strict-aliasing", "-fno-slp-vectorize", "-w"};
   // The schedules unroll and prefetch for themselves, so -march only chooses the instructions.
   command.emplace_back("-mtune=generic");
+  // Otherwise a plain loop down a column is vectorised only for rows of one element.
+  command.insert(command.end(), {"-mllvm", "-enable-mem-access-versioning=false"});
   if (options_.debugs) command.emplace_back("-g");
   // The other sanitizers would take lanes that are masked off, and the workers' hand-overs, for mistakes.
   for (const llvm::StringRef flag : options_.hostFlags)
