@@ -213,6 +213,10 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
           everyWidth.contains(&form));
     text += slicesSource(compiled) + dependenceTestSource(compiled);
   }
+  if (std::ranges::any_of(kernels, &ir::CompiledKernel::needsBlocks))
+    text +=
+        "\n#if XMP_HAS_DESCRIPTORS\n__attribute__((constructor(101))) static void start() { "
+        "xmp_rt_need_blocks(); }\n#endif\n";
   text += "\nnamespace {\nconst char kOpenCl[] = \"\"";
   for (const auto line : std::views::split(openCl, '\n'))
     text += "\n    " + stringLiteral(std::string(line.begin(), line.end()) + "\n");

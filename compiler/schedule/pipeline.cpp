@@ -143,6 +143,7 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   constexpr long kMostNodesInPlace = 200;
   const bool seemsToOverlap =
       !compiled.footprint.endless.empty() || !findStoredBounds(kernel->body).arrays.empty();
+  compiled.needsBlocks = needsTwoForms && seemsToOverlap;
   if (needsTwoForms)
     addForm("_overlapping", true, !seemsToOverlap && sizeOf(kernel->body) > kMostNodesInPlace);
   if (kernel->tasks.empty()) run(kAssumingNoOverlap);

@@ -27,8 +27,9 @@ struct CompiledKernel {
   Expr work;      ///< As workFormulaOf gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
   std::vector<Form> forms;
-  bool streams = false;  ///< Its iterations are alike, and so light that memory sets their pace.
-  std::string whyNoGpu;  ///< Empty if devices can run it.
+  bool needsBlocks = false;  ///< Only their bounds can show that its arrays are apart.
+  bool streams = false;      ///< Its iterations are alike, and so light that memory sets their pace.
+  std::string whyNoGpu;      ///< Empty if devices can run it.
 
   /// Whether the runtime may call a launch off, once it has the arguments.
   bool isTested() const { return testsSubscripts() || dependenceTest; }

@@ -43,7 +43,7 @@ class Launch {
     usesDevices_ = mayOffload || residency_.isDeviceResident();
     if (usesDevices_ || updatesSmallBlocks()) footprints_.readBounds();
     if (!steals() && request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
-    if (request_.kernel->overlapping != nullptr && arraysOverlap(whole().footprint))
+    if (request_.kernel->overlapping != nullptr && footprints_.mayOverlap(whole().footprint))
       request_.kernel = request_.kernel->overlapping;
     const auto attempt = [&](Memories devices) { return steals() ? stealWith(devices) : runWith(devices); };
     if (!mayOffload || !attempt(usableDevices())) attempt(0);

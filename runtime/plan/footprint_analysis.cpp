@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/reduction.h"
+#include "memory/blocks/blocks.h"
 #include "plan/inspect/inspection.h"
 
 namespace xmp {
@@ -165,12 +166,28 @@ std::optional<Selection> FootprintAnalysis::selectionOf(int array, Interval iter
                                            Iterations(request_).count());
 }
 
+void FootprintAnalysis::cutToExtent(Run& run) const {
+  const Interval extent =
+      isBounded(run) ? Interval() : extentOf(bounds_[run.array].pointer, residency_.lifetimes);
+  if (!extent.empty()) run.bytes = run.bytes.intersect(extent);
+}
+
+bool FootprintAnalysis::mayOverlap(const Footprint& footprint) const {
+  if (!arraysOverlap(footprint)) return false;
+  Footprint cut = footprint;
+  for (Run& run : cut) {
+    // A pointer at a block's end may stand just before the next.
+    constexpr Index kNearEnd = 64;
+    const Index pointer = bounds_[run.array].pointer;
+    const Interval block = isBounded(run) ? Interval() : blocks::allocatedAround(pointer);
+    block.contains(pointer + kNearEnd) ? void(run.bytes = run.bytes.intersect(block)) : cutToExtent(run);
+  }
+  return arraysOverlap(cut);
+}
+
 void FootprintAnalysis::cutDown(Footprint& footprint) const {
   for (Run& run : footprint) {
-    const Interval extent = isBounded(run) || !readsBounds_
-                                ? Interval()
-                                : extentOf(bounds_[run.array].pointer, residency_.lifetimes);
-    if (!extent.empty()) run.bytes = run.bytes.intersect(extent);
+    if (readsBounds_) cutToExtent(run);
     run.bytes = run.bytes.intersect(reaches_[run.array].bytes);
   }
   std::erase_if(footprint, [](const Run& run) { return run.bytes.empty(); });

@@ -50,6 +50,8 @@ class FootprintAnalysis {
   /// Whether a footprint's writes may reach loop bounds that have been read. Reading them again may then
   /// wait.
   bool writesBounds(const Footprint& footprint) const;
+  /// As arraysOverlap(), but a subscript from data stays within its pointer's block.
+  bool mayOverlap(const Footprint& footprint) const;
   Share shareOf(Tile tile) const;
   bool isIndirect() const { return !indirect_.empty(); }
   /// The records of an array that some iterations use. Absent unless an inspector has listed them.
@@ -65,6 +67,7 @@ class FootprintAnalysis {
   std::vector<Residency::Object> objectsOf(const Footprint& footprint) const;
 
  private:
+  void cutToExtent(Run& run) const;
   void cutDown(Footprint& footprint) const;
   /// Keeps of an indirect loop's arrays only what its inspector has seen the share use.
   void followInspector(Share& share) const;
