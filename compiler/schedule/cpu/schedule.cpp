@@ -114,6 +114,15 @@ void limitUnrolling(Block& body) {
     for (Stmt* loop : loops) loop->unrolling = Stmt::Unrolling::None;
 }
 
+/// A sparse row's end is hard to predict, and an unrolled loop has two.
+void keepRowsRolled(Block& body) {
+  forEachBlock(body, [](Block& block) {
+    for (Stmt& each : block)
+      if (each.kind == Stmt::Kind::For && !isStable(each.from) && !isStable(each.to) && !hasLoop(each.body))
+        each.unrolling = Stmt::Unrolling::None;
+  });
+}
+
 /// Whether a loop that uses no memory decides from its last results whether to go on.
 bool waitsForItself(const Block& body) {
   bool waits = false;
@@ -170,6 +179,7 @@ class CpuScheduler {
   CpuSchedule run(bool isRare) {
     CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
     limitUnrolling(body_);
+    keepRowsRolled(body_);
     // Each stolen piece would pack a tile's operands again.
     if (!isRare && kernel_.tasks.empty() && (kernel_.mayOverlap || kernel_.steals() || !tile(schedule)))
       vectorise(schedule);
