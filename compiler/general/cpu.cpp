@@ -77,6 +77,21 @@ void addForms(const Kernel& kernel) {
   portable->addFnAttr(llvm::Attribute::OptimizeNone);
 }
 
+/// Each turn of `sum += a * b` then waits only for an addition, which many processors finish sooner.
+void unfuseSums(Function& function) {
+  for (llvm::IntrinsicInst* fused : allOf<llvm::IntrinsicInst>(function)) {
+    auto* sum = fused->getIntrinsicID() == llvm::Intrinsic::fmuladd
+                    ? dyn_cast<llvm::PHINode>(fused->getOperand(2))
+                    : nullptr;
+    if (sum == nullptr || !llvm::is_contained(sum->incoming_values(), fused)) continue;
+    Builder builder(fused);
+    builder.setFastMathFlags(fused->getFastMathFlags());
+    fused->replaceAllUsesWith(
+        builder.CreateFAdd(sum, builder.CreateFMul(fused->getOperand(0), fused->getOperand(1))));
+    fused->eraseFromParent();
+  }
+}
+
 void addFail(const Kernel& kernel) {
   Builder builder(kernel.module->getContext());
   Function* function = define(kernel, "_fail", {builder.getPtrTy()}, builder);
@@ -105,6 +120,7 @@ std::string cpuBitcodeOf(Kernel& kernel, const Symbols& symbols) {
       if (calls(each, kCalleeMarker) || calls(each, kOmittedMarker) || calls(each, kReducedMarker))
         each->eraseFromParent();
     }
+  llvm::for_each(module, unfuseSums);
   for (llvm::GlobalVariable& variable : module.globals()) variable.clearMetadata();
   if (llvm::NamedMDNode* flags = module.getModuleFlagsMetadata()) flags->eraseFromParent();
   module.setPICLevel(llvm::PICLevel::BigPIC);

@@ -14,6 +14,36 @@ constexpr long kMostExpandedBytes = 1L << 20;
 
 bool isNest(const Stmt& each) { return each.kind == Stmt::Kind::For && hasLoop(each.body); }
 
+/// Divides a nest in two, if its outer loop also updates an array of its own, as when a product's rows are
+/// summed on the way. Both get the statements that only name values.
+Block withoutSideline(const Stmt& nest) {
+  if (!isNest(nest) || nest.body.back().kind != Stmt::Kind::For || escapes(nest.body)) return {nest};
+  const Variables declared = declaredBy(nest.body);
+  Block names;
+  Block aside;
+  for (const Stmt& each : Statements(nest.body).first(nest.body.size() - 1)) {
+    const bool onlyNames = each.kind == Stmt::Kind::Declare ||
+                           (each.kind == Stmt::Kind::Assign && declared.contains(each.target->variable));
+    if (onlyNames && !aside.empty()) return {nest};
+    (onlyNames ? names : aside).push_back(each);
+  }
+  const Statements inner = only(nest.body.back());
+  const auto isApart = [&](Statements writer, Statements other) {
+    return std::ranges::none_of(changedBy(writer), [&](const Variable* each) {
+      return mentions(other, each) || mentions(names, each) || dependsOn(nest.to, {each}) ||
+             dependsOn(nest.from, {each});
+    });
+  };
+  if (aside.empty() || hasLoop(aside) || !isStable(nest.step) || !isApart(aside, inner) ||
+      !isApart(inner, aside))
+    return {nest};
+  Block both{nest, nest};
+  both[0].body = both[1].body = names;
+  append(both[0].body, std::move(aside));
+  both[1].body.push_back(nest.body.back());
+  return both;
+}
+
 /// Each nest by itself, and what lies between them together. No part declares the loop's own variables.
 std::vector<Block> partsOf(const Block& body, std::vector<Variable*>& declared) {
   std::vector<Block> parts;
@@ -43,7 +73,9 @@ Rewriter expanding(std::map<const Variable*, Variable*> arrays, Expr subscript) 
 Block distributed(Kernel& kernel, const Stmt& loop, const std::function<bool(Block&)>& improve) {
   if (std::ranges::none_of(loop.body, isNest) || escapes(loop.body)) return {};
   std::vector<Variable*> declared;
-  std::vector<Block> parts = partsOf(loop.body, declared);
+  Block body;
+  for (const Stmt& each : loop.body) append(body, withoutSideline(each));
+  std::vector<Block> parts = partsOf(body, declared);
   std::vector<Variable*> shared;
   long bytes = 0;
   for (Variable* variable : declared) {

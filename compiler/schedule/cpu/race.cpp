@@ -16,14 +16,24 @@ bool takesTurns(const Block& block) {
   });
 }
 
+bool callsLibrary(const Block& vector) {
+  bool calls = false;
+  forEachNode(vector, [&](const Expr& expr) {
+    calls |= expr->type.isLanes() && infoOf(expr->op).lanes == InLanes::Library;
+  });
+  return calls;
+}
+
 }  // namespace
 
 bool isDoubtful(const Block& vector) {
-  bool callsLibrary = false;
-  forEachNode(vector, [&](const Expr& expr) {
-    callsLibrary |= expr->type.isLanes() && infoOf(expr->op).lanes == InLanes::Library;
+  // Lanes gain much on the library's functions, but that may be little beside an inner loop that has none.
+  if (!callsLibrary(vector)) return takesTurns(vector);
+  return std::ranges::any_of(vector, [](const Stmt& each) {
+    return each.kind == Stmt::Kind::For
+               ? !isLaneLoop(each) && !constantTrips(each) && isDoubtful(each.body)
+               : hasLoop(each.body) && callsLibrary(each.body) && isDoubtful(each.body);
   });
-  return !callsLibrary && takesTurns(vector);
 }
 
 Block racing(Kernel& kernel, Block inLanes, Block plain) {

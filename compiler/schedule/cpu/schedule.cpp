@@ -13,6 +13,7 @@
 #include "schedule/cpu/local_arrays.h"
 #include "schedule/cpu/pivots.h"
 #include "schedule/cpu/race.h"
+#include "schedule/cpu/serial_sums.h"
 #include "schedule/cpu/streams.h"
 #include "schedule/cpu/substitution.h"
 #include "schedule/cpu/tiles.h"
@@ -278,7 +279,7 @@ class CpuScheduler {
       splitAtPivots(kernel_, body_);
     }
     const Block written = std::exchange(body_, tuned(body_));
-    if (choices_.empty()) return;
+    if (choices_.empty()) return void(body_ = withSumsUnfused(kernel_, std::move(body_)));
     // A second vector runs while the first waits.
     if (choices_.size() == 1 && choices_.front().waits) schedule.laneBytes /= 2;
     std::vector<std::string> names;
@@ -293,8 +294,11 @@ class CpuScheduler {
     schedule.summary = fmt::format("Iterations over {} run in SIMD lanes{}.", fmt::join(names, " and "),
                                    height > 1 ? fmt::format(", {} rows at a time", height) : "");
     if (std::ranges::any_of(choices_, &Choice::isDoubtful) && mayRace()) {
+      // Both forms must round alike.
+      const Block unfused = withSumsUnfused(kernel_, written);
+      if (sizeOf(unfused) != sizeOf(written)) body_ = tuned(unfused);
       isCautious_ = schedule.races = true;
-      body_ = racing(kernel_, std::move(body_), tuned(written));
+      body_ = racing(kernel_, std::move(body_), tuned(unfused));
       schedule.summary += " The plain loops run instead where they turn out to be faster.";
     }
   }

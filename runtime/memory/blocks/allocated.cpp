@@ -146,6 +146,7 @@ void forget(Index begin) {
   Ends::node_type node;
   const std::lock_guard lock(largeMutex);
   node = largeBlocks().extract(begin);
+  ++countedEnds;
 }
 
 Interval allocatedAround(Index address) {

@@ -41,6 +41,9 @@ Interval readableAround(Index address, const std::function<bool(Interval)>& isOn
 /// The start and the end of a block's life. Any thread may call them, even from within `malloc`.
 void note(Interval block);
 void forget(Index begin);
+/// Blocks of this size or more are slower to look up, but their ends are counted.
+inline constexpr Index kLeastCountedBytes = 2048;
+inline constinit std::atomic<long> countedEnds = 0;
 /// While it lives, this thread's new blocks are not noted.
 struct Unnoted {
   Unnoted();

@@ -99,6 +99,10 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
     std::ranges::sort(*owners, {}, [](Interval each) { return std::pair(each.begin, each.end); });
     owners->erase(std::ranges::unique(*owners).begin(), owners->end());
   }
+  const auto counted = std::ranges::stable_partition(blocks_, [](Interval each) {
+    return each.size() < blocks::kLeastCountedBytes || blocks::allocatedAround(each.begin) != each;
+  });
+  uncountedBlocks_ = blocks_.size() - counted.size();
   test();
 }
 
@@ -285,7 +289,10 @@ bool Inspection::answers(const Request& request) const {
 bool Inspection::stillHolds(AddressSpace& space, const std::function<bool(Interval, const char*)>& isSame) {
   space_ = &space;
   Residency& residency = space.residency;
-  if (!std::ranges::all_of(blocks_, [&](Interval block) { return space.stillHas(block, true); }) ||
+  const long ends = blocks::countedEnds;
+  const std::span doubted(blocks_.data(),
+                          std::exchange(countedEnds_, ends) == ends ? uncountedBlocks_ : blocks_.size());
+  if (!std::ranges::all_of(doubted, [&](Interval block) { return space.stillHas(block, true); }) ||
       !std::ranges::all_of(regions_, [&](Interval region) { return space.stillHas(region, false); }))
     return false;
   // What another loop has written on a device since needs a storage.

@@ -83,8 +83,10 @@ class Inspection {
   std::vector<char> scanned_;
   std::vector<Interval> refused_;
   std::vector<Interval> blocks_, regions_;  ///< What held the bytes that it found.
-  std::vector<xmp_rt_access> divided_;      ///< The accesses that are worked out anew for each share.
-  Footprint common_;                        ///< What the others add to every share.
+  size_t uncountedBlocks_ = 0;  ///< The other blocks come last, and live on while `countedEnds_` is current.
+  long countedEnds_ = -1;
+  std::vector<xmp_rt_access> divided_;  ///< The accesses that are worked out anew for each share.
+  Footprint common_;                    ///< What the others add to every share.
   mutable std::map<std::pair<Index, Index>, Footprint> footprints_;
 };
 
