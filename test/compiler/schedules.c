@@ -140,3 +140,13 @@ void h(int n, int j) {
   for (int line = 0; line < n; line++)
     for (int k = 1; k < n; k++) m[line][k] = 0.5 * m[line][k - 1] + w[line][k];
 }
+
+void with_side_sum(int n, const float *x, const float *y, float *product, float *sums) {
+// CPU: Register tiles of 'summed' by 'j'
+#pragma xmp device loop
+  for (int summed = 0; summed < n; summed++)
+    for (int k = 0; k < n; k++) {
+      sums[summed] += x[summed * n + k];
+      for (int j = 0; j < n; j++) product[summed * n + j] += x[summed * n + k] * y[k * n + j];
+    }
+}

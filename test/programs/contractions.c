@@ -23,6 +23,22 @@ static void multiply(int inner, int columns) {
   for (int i = 0; i < ROWS; i++)
     for (int k = 0; k < inner; k++)
       for (int j = 1; j < columns; j++) ikj[i][j] -= a[i][k] * b[k][j];
+  /* Each row is summed on the way, and in the second loop the product uses that sum. */
+#pragma xmp device loop on t[i]
+  for (int i = 0; i < ROWS; i++)
+    for (int k = 0; k < inner; k++) {
+      const float factor = a[i][k];
+      if (columns > 9) ijk[i][0] += factor;
+      for (int j = 0; j < columns; j++) ikj[i][j] += factor * b[k][j];
+    }
+#pragma xmp device loop on t[i]
+  for (int i = 0; i < ROWS; i++) {
+    float sum = 0;
+    for (int k = 0; k < inner; k++) {
+      sum += a[i][k];
+      for (int j = 0; j < columns; j++) ikj[i][j] += sum * b[k][j];
+    }
+  }
 }
 
 int main(void) {

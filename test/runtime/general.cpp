@@ -12,6 +12,7 @@
 // RUN: %t.serial 7 > %t.expected && XMP_REPORT=%t.json %t 7 2> /dev/null | diff - %t.expected
 // RUN: FileCheck --check-prefix=ONCE %s < %t.json
 // RUN: timeout 60 %t 6 | FileCheck --check-prefix=REGROWN %s
+// RUN: XMP_REPRODUCIBLE=1 XMP_FALLBACK=error %t -1 | FileCheck --check-prefix=APART %s
 // RUN: %t 9 | FileCheck --check-prefix=BESIDE %s
 // RUN: %t 8 | FileCheck --check-prefix=EARLY %s
 // RUN: XMP_DEVICE_STACK=1 not %t 5 2>&1 | FileCheck --check-prefix=STACK %s
@@ -49,6 +50,18 @@ static void regrow() {
   std::printf("grown %zu %d\n", lists[6].size(), lists[6].back());
   // REGROWN: last 63 64
   std::printf("last %.0f %.0f\n", rows[63][0], rows[63].back());
+}
+
+/// The bounds of directly nested loops show that no updates meet, so none need be atomic.
+static void updateApart() {
+  static double cells[4 * n], *groups[n];
+  for (int i = 0; i < n; i++) groups[i] = &cells[4 * i];
+#pragma xmp device loop
+  for (int i = 0; i < n; i++)
+    for (int own = 0; own < 4; own++)
+      for (int other = 0; other < 5; other++) groups[i][own] += i + other;
+  // APART: apart 45
+  std::printf("apart %.0f\n", cells[30]);
 }
 
 /// Each loop's result depends on its order, or on elements that are not reduced.
@@ -113,6 +126,7 @@ static void sortBesideOthers() {
 
 int main(int, char **argv) {
   const int mode = std::atoi(argv[1]);
+  if (mode == -1) updateApart();
   if (mode == 6) regrow();
   if (mode == 7) keepOrder();
   if (mode == 8) stopEarly();

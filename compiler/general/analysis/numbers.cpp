@@ -56,7 +56,12 @@ const Numbers::Fact* Numbers::factsIn(BasicBlock* block) {
   if (const auto known = byBlock_.find(block); known != byBlock_.end()) return known->second;
   const llvm::DomTreeNode* above = loops.dominatorsOf(block).getNode(block)->getIDom();
   const Fact* facts = above != nullptr ? factsIn(above->getBlock()) : nullptr;
-  BasicBlock* before = block->getSinglePredecessor();
+  // A loop's header has further predecessors, which come after it.
+  const auto entries =
+      llvm::to_vector(llvm::make_filter_range(llvm::predecessors(block), [&](BasicBlock* each) {
+        return !loops.dominatorsOf(block).dominates(block, each);
+      }));
+  BasicBlock* before = entries.size() == 1 ? entries.front() : nullptr;
   if (auto* choice = before != nullptr ? dyn_cast<llvm::SwitchInst>(before->getTerminator()) : nullptr)
     facts = with(facts, *choice, block);
   if (const auto* branch = before != nullptr ? dyn_cast<llvm::BranchInst>(before->getTerminator()) : nullptr;
