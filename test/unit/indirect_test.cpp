@@ -253,7 +253,7 @@ TEST(RecordCopies, ReadSupplyAndFoldOnlyTheListedRecords) {
     std::vector<int> slots;
     for (int slot = random.between(0, 20); slot < StrewnRecords::kRecords; slot += random.between(1, 12))
       slots.push_back(slot);
-    const auto list = std::make_shared<RecordList>(slots, StrewnRecords::kRecordBytes);
+    auto list = std::make_shared<RecordList>(slots, StrewnRecords::kRecordBytes);
     const Selection selection{array.origin(), list->recordBytes(), [&](Interval) { return list; }};
     const auto placeOf = [&](size_t number) { return (slots[number / kWidth] * kWidth) + (number % kWidth); };
     std::vector<int> packed(slots.size() * kWidth, 7);

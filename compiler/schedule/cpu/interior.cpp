@@ -11,10 +11,10 @@ namespace {
 
 /// A comparison with a larger constant is taken to be about the loop's upper end.
 constexpr long kWidestEdge = 16;
-constexpr long kFewestTrips = 32;
+constexpr long kFewestSplitTrips = 32;
 
 /// Whether its Polynomial has its very value, and can be worked out ahead of any condition.
-bool isExact(const Expr& expr) {
+bool isPolynomial(const Expr& expr) {
   return isStable(expr) && !anyNode(expr, [](const Node& node) {
            return !node.type.isInteger() || !node.type.isSigned() ||
                   (node.kind == Kind::Ref && !node.operands.empty()) ||
@@ -81,7 +81,7 @@ class Interior {
   }
 
   Expr decided(const Expr& expr) {
-    if (expr->kind != Kind::Binary || !std::ranges::all_of(expr->operands, isExact)) return folded(expr);
+    if (expr->kind != Kind::Binary || !std::ranges::all_of(expr->operands, isPolynomial)) return folded(expr);
     if (expr->op == Op::Rem) return unwrapped(expr);
     if (!isComparison(expr->op)) return expr;
     const Polynomial difference = Polynomial(expr->operands[0]) - Polynomial(expr->operands[1]);
@@ -104,7 +104,7 @@ class Interior {
     Polynomial place(remainder->operands[0]);
     const Polynomial period(remainder->operands[1]);
     if (place.stride(loop_.variable) != 1 || period.stride(loop_.variable) != 0 ||
-        period.constant().value_or(kFewestTrips) < kFewestTrips)
+        period.constant().value_or(kFewestSplitTrips) < kFewestSplitTrips)
       return remainder;
     // The sum's constant term, or its count of terms, tells whether a period has been added.
     const auto weightOf = [](const Polynomial& sum) {
@@ -129,7 +129,8 @@ class Interior {
       const Stmt& inner = **each;
       if (inner.kind != Stmt::Kind::For || !value.dependsOn({inner.variable})) continue;
       const std::optional<long> stride = value.stride(inner.variable);
-      if (!stride || inner.descending || !isExact(inner.from) || !isExact(inner.to)) return std::nullopt;
+      if (!stride || inner.descending || !isPolynomial(inner.from) || !isPolynomial(inner.to))
+        return std::nullopt;
       const Polynomial at = (*stride > 0) == isHighest ? Polynomial(inner.to) - 1 : Polynomial(inner.from);
       value = value + ((at - Polynomial(ref(inner.variable))) * *stride);
     }
@@ -155,7 +156,8 @@ class Interior {
 }  // namespace
 
 std::optional<Stmt> interiorOf(const Stmt& loop) {
-  if (constantTrips(loop).value_or(kFewestTrips) < kFewestTrips || !isStable(loop.from) || !isStable(loop.to))
+  if (constantTrips(loop).value_or(kFewestSplitTrips) < kFewestSplitTrips || !isStable(loop.from) ||
+      !isStable(loop.to))
     return std::nullopt;
   return Interior(loop).find();
 }

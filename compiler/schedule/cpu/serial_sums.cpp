@@ -24,11 +24,11 @@ void unfuse(Kernel& kernel, Stmt& loop) {
 
 Block withSumsUnfused(Kernel& kernel, Block body) {
   // The sums of short loops, and of sparse rows, overlap with the next one's.
-  constexpr long kFewestTrips = 16;
+  constexpr long kFewestTerms = 16;
   forEachBlock(body, [&](Block& block) {
     for (Stmt& each : block)
       if (each.kind == Stmt::Kind::For && !each.independent && !hasLoop(each.body) && isStable(each.to) &&
-          constantTrips(each).value_or(kFewestTrips) >= kFewestTrips)
+          constantTrips(each).value_or(kFewestTerms) >= kFewestTerms)
         unfuse(kernel, each);
   });
   return body;
