@@ -4,11 +4,20 @@
 #include <array>
 #include <cmath>
 #include <concepts>
+#include <cstring>
 #include <limits>
 #include <span>
 
 namespace xmp {
 namespace {
+
+/// A message may hold terms of several types, one after another, so they need not be aligned.
+template <class T>
+T termAt(const void* terms, Index number) {
+  T term{};
+  std::memcpy(&term, static_cast<const char*>(terms) + (number * sizeof(T)), sizeof(T));
+  return term;
+}
 
 template <class T>
 T identityOf(xmp_rt_operator op) {
@@ -107,16 +116,14 @@ void combineChanged(const xmp_rt_reduction& reduction, const void* part) {
     const T identity = identityOf<T>(reduction.op);
     T* whole = static_cast<T*>(reduction.data);
     for (Index k = 0; k < reduction.count; ++k)
-      if (const T term = static_cast<const T*>(part)[k]; term != identity)
-        whole[k] = apply(reduction.op, whole[k], term);
+      if (const T term = termAt<T>(part, k); term != identity) whole[k] = apply(reduction.op, whole[k], term);
   });
 }
 
 void combine(const xmp_rt_reduction& reduction, const void* part) {
   withType(reduction.type, [&]<class T>(T*) {
     T* whole = static_cast<T*>(reduction.data);
-    for (Index k = 0; k < reduction.count; ++k)
-      whole[k] = apply(reduction.op, whole[k], static_cast<const T*>(part)[k]);
+    for (Index k = 0; k < reduction.count; ++k) whole[k] = apply(reduction.op, whole[k], termAt<T>(part, k));
   });
 }
 
