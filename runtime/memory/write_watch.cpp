@@ -6,7 +6,18 @@
 
 #include "memory/blocks/blocks.h"
 
+extern "C" [[gnu::weak]] void* firstPoisonedIn(void* begin,
+                                               size_t bytes) __asm__("__asan_region_is_poisoned");
+
 namespace xmp {
+namespace {
+
+/// No block is known under AddressSanitizer, so a range may take in the gaps between several.
+bool isPoisoned(Interval bytes) {
+  return firstPoisonedIn != nullptr && firstPoisonedIn(pointerTo(bytes.begin), bytes.size()) != nullptr;
+}
+
+}  // namespace
 
 WriteWatch::WriteWatch(Residency& residency, std::span<const Interval> ranges) : residency_(residency) {
   for (const Interval range : ranges) residency.acquire(range, XMP_RT_READ);
@@ -17,7 +28,8 @@ WriteWatch::WriteWatch(Residency& residency, std::span<const Interval> ranges) :
                                   : residency.lifetimes.isOnStack(bytes) || blocks::isWritableStatic(bytes)
                                       ? Lasting
                                       : Mapped});
-      copy_.insert(copy_.end(), pointerTo(bytes.begin), pointerTo(bytes.end));
+      wire_.hasTripped |= isPoisoned(bytes);
+      if (!wire_.hasTripped) copy_.insert(copy_.end(), pointerTo(bytes.begin), pointerTo(bytes.end));
     }
   residency.protection.addTripwire(wire_);
 }
@@ -48,7 +60,7 @@ bool WriteWatch::hasChanged() const {
   const char* before = copy_.data();
   return std::ranges::any_of(compared_, [&](const Compared& each) {
     const Interval bytes = each.bytes;
-    if (!each.exists()) return true;
+    if (!each.exists() || isPoisoned(bytes)) return true;
     residency_.acquire(bytes, XMP_RT_READ);
     return std::memcmp(std::exchange(before, before + bytes.size()), pointerTo(bytes.begin), bytes.size()) !=
            0;
