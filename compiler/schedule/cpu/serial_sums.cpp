@@ -23,11 +23,11 @@ void unfuse(Kernel& kernel, Stmt& loop) {
 }  // namespace
 
 Block withSumsUnfused(Kernel& kernel, Block body) {
-  // The sums of short loops, and of sparse rows, overlap with the next one's.
+  // The sums of short loops overlap with the next one's.
   constexpr long kFewestTerms = 16;
   forEachBlock(body, [&](Block& block) {
     for (Stmt& each : block)
-      if (each.kind == Stmt::Kind::For && !each.independent && !hasLoop(each.body) && isStable(each.to) &&
+      if (each.kind == Stmt::Kind::For && !each.independent && !hasLoop(each.body) &&
           constantTrips(each).value_or(kFewestTerms) >= kFewestTerms)
         unfuse(kernel, each);
   });
