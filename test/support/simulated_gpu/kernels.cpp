@@ -47,6 +47,10 @@ extern "C" {
 void** __cudaRegisterFatBinary(void* /*binary*/) { return nullptr; }
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 void __cudaUnregisterFatBinary(void** /*handle*/) {}
+// nvcc's code for a launch by `<<< >>>` needs these to link. The runtime has that code, but never runs it.
+cudaError_t __cudaPopCallConfiguration() { return cudaErrorNotSupported; }
+cudaError_t __cudaGetKernel() { return cudaErrorNotSupported; }
+cudaError_t __cudaLaunchKernel() { return cudaErrorNotSupported; }
 void __cudaRegisterFunction(void** /*handle*/, const char* function, char* /*symbol*/, const char* name) {
   simulatedGpuRegister(function, name, nullptr, 0);
 }
