@@ -67,11 +67,14 @@ std::string readFile(const std::string& file) {
 }
 
 void writeFile(const std::string& file, const std::string& text) {
-  if (llvm::Error error = llvm::writeToOutput(file, [&](llvm::raw_ostream& stream) {
-        stream << text;
-        return llvm::Error::success();
-      }))
-    throw DriverError("cannot write " + llvm::toString(std::move(error)));
+  std::error_code error;
+  llvm::raw_fd_ostream stream(file, error);
+  if (!error) {
+    (stream << text).flush();
+    error = stream.error();
+    stream.clear_error();
+  }
+  if (error) throw DriverError(fmt::format("cannot write '{}': {}", file, error.message()));
 }
 
 ScratchFolder::ScratchFolder() {

@@ -1,6 +1,6 @@
 // A conversion, a wrapping index or a second name can make the order of iterations matter.
 // RUN: g++ -std=c++20 -w %s -o %t.serial && %t.serial > %t.expected
-// RUN: xmpcc -std=c++20 -O1 -w --no-cuda %s -o %t
+// RUN: mkdir -p %t.100%% && TMPDIR=%t.100%% xmpcc -std=c++20 -O1 -w --no-cuda %s -o %t
 // RUN: XMP_DEVICES=none XMP_CPU_WORKERS=2 %t 2> %t.errors | diff - %t.expected
 // RUN: FileCheck --implicit-check-not=through %s < %t.errors
 // RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.5 %t 2> /dev/null | diff - %t.expected
@@ -94,6 +94,9 @@ static void disguised() {
   for (int i = 0; i < kCount; i++) tagged[i] = (reinterpret_cast<uintptr_t>(new long(3 * i)) | (i & 1)) ^ 1UL << 60;
 #pragma xmp device loop
   for (int i = 0; i < kCount; i++) a[i] = *reinterpret_cast<long*>((tagged[i] ^ 1UL << 60) & ~1UL) + differ(i, i / 2);
+  // Nothing but its pointers keeps this one from a device.
+#pragma xmp device loop
+  for (int i = 0; i < kCount; i++) a[i] += *reinterpret_cast<long*>((tagged[i] ^ 1UL << 60) & ~1UL);
   show("disguised");
 }
 
