@@ -67,7 +67,7 @@ if(TARGET simulated_cudart)
   foreach(program ../examples/advection.c ../examples/nbody.c ../examples/power_method.c
       ../examples/unequal_nodes.c programs/atomics.c
       programs/blocked_products.c programs/fields.c programs/host_data.cpp programs/linked_structures.c programs/openmp_loops.c
-      programs/reductions.c programs/spawns.c programs/wide_groups.c
+      programs/other_files programs/reductions.c programs/spawns.c programs/wide_groups.c
       spec/coarray_strides.c)
     get_filename_component(name ${program} NAME_WE)
     add_test(NAME cuda/${name} COMMAND ${PROJECT_BINARY_DIR}/simulated-gpu/run --gpus 2 ${same_as_serial}

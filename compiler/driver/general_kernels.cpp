@@ -83,9 +83,12 @@ bool linkWithGeneralKernels(const Words& link, const Options& options, const Too
         addCommandsFor(kernel, tools, folder, commands, objects);
       }
     });
-  succeeded = succeeded &&
-              (commands.empty() || (runAll(commands, options) &&
-                                    runAll({linkCommand(joined({link, objects}), options, tools)}, options)));
+  // Constructors run in the order of the link, and CUDA must know a kernel before its loop's file uses it.
+  const auto others =
+      std::ranges::stable_partition(objects, [](const std::string& each) { return each.ends_with(".cu.o"); });
+  const Words inputs = joined({{objects.begin(), others.begin()}, link, {others.begin(), others.end()}});
+  succeeded = succeeded && (commands.empty() || (runAll(commands, options) &&
+                                                 runAll({linkCommand(inputs, options, tools)}, options)));
   succeeded ? removeCode(program) : void(std::filesystem::remove(program));
   return succeeded;
 }
