@@ -16,6 +16,9 @@ void take(double *part, int n) {
 #pragma xmp loop on t[i]
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part; for a global index write '&a[k]'
   for (int i = 0; i < n; i++) a[i] = *(a + next[i]);
+#pragma xmp loop on t[i]
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'a' alone is the address of this node's part, but this takes it for the whole array
+  for (int i = 0; i < n; i++) take(a, next[i]);
 }
 int main(void) {
   double x, *p = plain;
