@@ -110,15 +110,13 @@ class TouchFinder {
           variable != nullptr && variable->hasLocalStorage())
         return hold(variable, route);
     const bool converts = isa<clang::CastExpr>(user);
+    const bool comparesPlaces =
+        binary != nullptr &&
+        (binary->isRelationalOp() || (binary->isAdditiveOp() && user->getType()->isIntegerType()));
     // Copies of other nodes' elements lie in another order.
-    if (binary != nullptr &&
-        (binary->isRelationalOp() || (binary->isAdditiveOp() && user->getType()->isIntegerType())) &&
-        !route.isInArray && route.path.empty())
-      result.span.reset();
-    if (user->getType()->isBooleanType() ||
-        (binary != nullptr &&
-         (binary->isComparisonOp() || (binary->isAdditiveOp() && user->getType()->isIntegerType()))) ||
-        user->getType()->isVoidType())
+    if (comparesPlaces && !route.isInArray && route.path.empty()) result.span.reset();
+    if (comparesPlaces || (binary != nullptr && binary->isComparisonOp()) ||
+        user->getType()->isBooleanType() || user->getType()->isVoidType())
       return;
     if (!user->getType()->isPointerType() || (!converts && (binary == nullptr || !binary->isAdditiveOp())))
       return escape(pointer, route);

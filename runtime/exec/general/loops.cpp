@@ -20,10 +20,7 @@ bool anyTest(const xmp_rt_general_kernel& kernel, bool ofUpdates) {
 /// Whether the kernel writes nothing but its reductions.
 bool onlyReduces(const xmp_rt_general_kernel& kernel) {
   return kernel.kernel.opencl != nullptr &&
-         std::ranges::none_of(std::span(kernel.accesses, kernel.access_count),
-                              [](const xmp_rt_access& access) {
-                                return access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
-                              });
+         std::ranges::none_of(std::span(kernel.accesses, kernel.access_count), stores);
 }
 
 }  // namespace

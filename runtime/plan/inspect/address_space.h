@@ -27,7 +27,7 @@ class AddressSpace {
   Residency& residency;
 
  private:
-  Index heapStart_;
+  Index heapStart_;  ///< Found before any walk, in which the block that finds it would not be noted.
   Interval stack_;
   Interval last_;
   std::vector<Interval> readable_;

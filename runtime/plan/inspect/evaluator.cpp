@@ -366,13 +366,12 @@ Interval Evaluator::filledBy(const xmp_rt_access& overwrite, Index iterations) c
 void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<void(const Piece&)>& visit) {
   const Range bytes = numbers_[access.bytes];
   if (bytes.empty() || bytes.high <= 0) return;
-  const bool stores = access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
   // A walk that takes a node for another type may come upon a virtual table.
   const auto isConstant = [](Index pointer) {
     return blocks::isWritableStatic({pointer, pointer + 1}) == false;
   };
   for (const Addresses& addresses : sets_[access.addresses].all)
-    if (!stores || !hasCycles_ || !isConstant(addresses.pointer))
+    if (!hasCycles_ || !stores(access) || !isConstant(addresses.pointer))
       resolve(addresses, bytes.high, !trustsEnds || !isEndOfUsed(addresses), std::cref(visit));
 }
 

@@ -102,6 +102,10 @@ class Evaluator {
   std::vector<bool> isWalked_;
 };
 
+inline bool stores(const xmp_rt_access& access) {
+  return access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
+}
+
 /// The signed integer of this many bytes.
 Index integerAt(const void* address, Index bytes);
 

@@ -11,9 +11,6 @@ namespace {
 
 constexpr Index kAllocatorsGap = 48;
 
-bool stores(const xmp_rt_access& access) {
-  return access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
-}
 bool usesData(const xmp_rt_access& access) { return access.kind == XMP_RT_LOADS || stores(access); }
 
 /// Sorts intervals, and joins those that are at most `gap` apart.
