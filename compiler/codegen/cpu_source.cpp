@@ -168,9 +168,10 @@ std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form,
       "    \"{symbol}\", {values}, {arrays}, {reductions}, {touches}, kValueBytes, footprint,\n"
       "    XMP_DISPATCH(run, {everyWidth:d}, {plainest}_form::run), {overlapping}, {openCl}, {cuda}, "
       "{threads}, {width}, "
-      "{grain},\n    {extras}, {anyOrder:d}, {words}, {streams:d}, {work}}};\n",
-      fmt::arg("everyWidth", hasEveryWidth), fmt::arg("streams", compiled.streams),
-      fmt::arg("plainest", compiled.symbol + plainest.suffix), fmt::arg("work", work.members),
+      "{grain},\n    {extras}, {anyOrder:d}, {words}, {streams:d}, {work}, {extents}}};\n",
+      fmt::arg("extents", addressOf(compiled, compiled.extents)), fmt::arg("everyWidth", hasEveryWidth),
+      fmt::arg("streams", compiled.streams), fmt::arg("plainest", compiled.symbol + plainest.suffix),
+      fmt::arg("work", work.members),
       fmt::arg("words",
                kernel.steals() ? fmt::format("sizeof({}_task) / sizeof(long)", compiled.symbol) : "0"),
       fmt::arg("anyOrder", form.gpu && form.gpu->addsInAnyOrder),
@@ -203,6 +204,7 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
   const std::set<const ir::Form*> everyWidth = formsOfEveryWidth(kernels);
   for (const ir::CompiledKernel& compiled : kernels) {
     text += fmt::format("\n// ---- {} ----\n\n{}", compiled.origin, recordsOf(compiled, Dialect::Cpu));
+    text += slicesSource(compiled);
     for (const ir::Form& form : compiled.forms)
       text += fmt::format(
           "namespace {0} {{\n{1}}}\nXMP_FORMS_OF({0}::run, {4:d})\n\n#if XMP_HAS_DESCRIPTORS\nnamespace {0} "
@@ -211,7 +213,7 @@ std::string cpuSource(const Kernels& kernels, const std::string& openCl, bool wi
           footprintFunction(compiled, form),
           descriptor(compiled, form, withCuda, !openCl.empty(), everyWidth.contains(&form)),
           everyWidth.contains(&form));
-    text += slicesSource(compiled) + dependenceTestSource(compiled);
+    text += dependenceTestSource(compiled);
   }
   if (std::ranges::any_of(kernels, &ir::CompiledKernel::needsBlocks))
     text +=

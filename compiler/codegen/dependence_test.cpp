@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "codegen/slices.h"
+
 namespace xmp::codegen {
 namespace {
 
@@ -21,7 +23,7 @@ constexpr const char* kLaunchValue =
 
 std::string dependenceTestSource(const ir::CompiledKernel& compiled) {
   if (!compiled.dependenceTest) return "";
-  const auto& [table, atoms, addressed] = *compiled.dependenceTest;
+  const auto& [table, atoms, addressed, doubts, pivots] = *compiled.dependenceTest;
   ir::Kernel& kernel = *compiled.kernel;
   const std::vector<ir::Variable*> arrays = kernel.withRole(ir::Role::Memory);
   const std::set<int> used = table.atoms();
@@ -46,7 +48,8 @@ std::string dependenceTestSource(const ir::CompiledKernel& compiled) {
                                               : printer.expression(atoms[number]));
   }
   return fmt::format("#if XMP_HAS_DESCRIPTORS\n{}#endif\n",
-                     table.source(dependenceTestSymbolOf(compiled), text));
+                     table.source(dependenceTestSymbolOf(compiled), text,
+                                  addressOf(compiled, doubts) + ", " + addressOf(compiled, pivots)));
 }
 
 }  // namespace xmp::codegen

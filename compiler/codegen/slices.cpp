@@ -12,18 +12,18 @@ constexpr const char* kSlices = R"(
 #include <xmpdev/slice.h>
 namespace {symbol}_functions {{
 {functions}extern "C" const xmp_rt_slice {symbol}[] = {{
-{entries}    {{}}}};
+{entries}}};
 }}
 #endif
 )";
 
 constexpr const char* kFunction = R"(// {purpose}
 #define XMP_ENTER(...) {enter}
-#define XMP_STORE(array, ...) {store}
+#define XMP_USE(array, offset, bytes, isStore) {use}
 void {name}(void* const* arguments, {parameter}) {{
 {body}}}
 #undef XMP_ENTER
-#undef XMP_STORE
+#undef XMP_USE
 
 )";
 
@@ -31,14 +31,27 @@ std::string observedFunction(const std::string& name, const char* purpose, const
   return fmt::format(kFunction, fmt::arg("name", name), fmt::arg("purpose", purpose), fmt::arg("body", body),
                      fmt::arg("parameter", "xmp_rt_observer* observer"),
                      fmt::arg("enter", "observer->enter(observer, __VA_ARGS__)"),
-                     fmt::arg("store", "observer->store(observer, array, __VA_ARGS__)"));
+                     fmt::arg("use", "if (observer->use(observer, array, offset, bytes, isStore)) return"));
 }
 
 std::string markingFunction(const std::string& body) {
   return fmt::format(kFunction, fmt::arg("name", "mark"),
                      fmt::arg("purpose", "Marks the elements that they store to."), fmt::arg("body", body),
                      fmt::arg("parameter", "xmp_rt_marks* const* marks"), fmt::arg("enter", ""),
-                     fmt::arg("store", "xmp_rt_mark(marks[array], __VA_ARGS__)"));
+                     fmt::arg("use", "xmp_rt_mark(marks[array], offset, bytes)"));
+}
+
+/// The name of a slice's function, and what that does.
+std::pair<std::string, const char*> titleOf(const ir::Slice& slice) {
+  switch (slice.purpose) {
+    case XMP_RT_SCATTERS: return {"scatters", "Tells of the stores in which iterations may meet."};
+    case XMP_RT_DOUBTS: return {"doubts", "Tells of the uses in which the data may make iterations meet."};
+    case XMP_RT_PIVOTS: return {"pivots", "Tells of a store that changes its element."};
+    case XMP_RT_EXTENTS: return {"extents", "Tells of the uses that a footprint may not bound."};
+    default:
+      return {fmt::format("updates{}", slice.reduction),
+              "Makes a reduction's updates again, after the loop."};
+  }
 }
 
 /// As xmp_rt_slice has them.
@@ -52,43 +65,52 @@ std::string usesOf(ir::Kernel& kernel, const ir::Slice& slice) {
       for (const ir::Dimension& dimension : array.dimensions)
         for (const ir::Expr& bound : {dimension.extent, dimension.lower})
           isRead |= bound && dependsOn(bound, {argument});
-    uses += isRead ? 'r' : argument->isScattered && slice.purpose == XMP_RT_SCATTERS ? 's' : '-';
+    uses +=
+        std::to_string((isRead ? XMP_RT_IS_READ : 0) + (slice.told.contains(argument) ? XMP_RT_IS_TOLD : 0));
   }
   return uses;
 }
 
 }  // namespace
 
+std::string addressOf(const ir::CompiledKernel& compiled, const std::optional<ir::Slice>& slice) {
+  if (!slice) return "nullptr";
+  const std::vector<const ir::Slice*> all = compiled.allSlices();
+  return fmt::format("{0}_functions::{0} + {1}", slicesSymbolOf(compiled),
+                     std::ranges::find(all, &*slice) - all.begin() + 1);
+}
+
 std::string slicesSource(const ir::CompiledKernel& compiled) {
-  if (compiled.slices.empty()) return "";
+  const std::vector<const ir::Slice*> all = compiled.allSlices();
+  if (all.empty()) return "";
   ir::Kernel& kernel = *compiled.kernel;
   const std::vector<ir::Variable*> reductions = kernel.withRole(ir::Role::Reduction);
   std::string functions;
-  std::string entries;
-  for (const ir::Slice& slice : compiled.slices) {
-    const bool scatters = slice.purpose == XMP_RT_SCATTERS;
-    const std::string name = scatters ? "scatters" : fmt::format("updates{}", slice.reduction);
-    entries +=
-        fmt::format("    {{{}, {}, {}, {}, \"{}\", {}}},\n", slice.purpose, slice.reduction,
-                    std::ranges::find(reductions, kernel.metNan) - reductions.begin(),
-                    slice.body ? name : "nullptr", usesOf(kernel, slice), scatters ? "mark" : "nullptr");
-    if (!slice.body) continue;
+  std::vector<std::string> entries;
+  bool needsBlocks = false;
+  for (const ir::Slice* slice : all) {
+    const bool scatters = slice->purpose == XMP_RT_SCATTERS;
+    const auto [name, purpose] = titleOf(*slice);
+    entries.push_back(fmt::format("    {{{}, {}, {}, {}, \"{}\", {}}},\n", slice->purpose, slice->reduction,
+                                  std::ranges::find(reductions, kernel.metNan) - reductions.begin(),
+                                  slice->body ? name : "nullptr", usesOf(kernel, *slice),
+                                  scatters ? "mark" : "nullptr"));
+    if (!slice->body) continue;
     Printer printer(Dialect::Cpu, compiled.symbol);
     std::string body = unpackArguments(printer, kernel);
-    body += printer.block(*slice.body);
-    functions += observedFunction(name,
-                                  scatters ? "Tells of the stores in which iterations may meet."
-                                           : "Makes a reduction's updates again, after the loop.",
-                                  body);
+    body += printer.block(*slice->body);
+    functions += observedFunction(name, purpose, body);
     if (scatters) functions += markingFunction(body);
     const auto isFollowed = [&](const ir::Variable* each) {
-      return each->isPointer && reads(*slice.body, each);
+      return each->isPointer && reads(*slice->body, each);
     };
-    if (scatters && std::ranges::any_of(kernel.withRole(ir::Role::Memory), isFollowed))
-      functions += kNeedingBlocks;
+    needsBlocks |= (scatters || slice->purpose == XMP_RT_DOUBTS) &&
+                   std::ranges::any_of(kernel.withRole(ir::Role::Memory), isFollowed);
   }
-  return fmt::format(kSlices, fmt::arg("symbol", slicesSymbolOf(compiled)), fmt::arg("functions", functions),
-                     fmt::arg("entries", entries));
+  entries.insert(entries.begin() + std::ssize(compiled.slices), "    {},\n");
+  return fmt::format(kSlices, fmt::arg("symbol", slicesSymbolOf(compiled)),
+                     fmt::arg("functions", functions + (needsBlocks ? kNeedingBlocks : "")),
+                     fmt::arg("entries", fmt::format("{}", fmt::join(entries, ""))));
 }
 
 }  // namespace xmp::codegen

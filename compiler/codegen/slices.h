@@ -11,7 +11,10 @@ inline constexpr const char* kNeedingBlocks =
 /// The name of a kernel's list of xmp_rt_slice.
 inline std::string slicesSymbolOf(const ir::CompiledKernel& compiled) { return compiled.symbol + "_slices"; }
 
-/// That list and its functions, for the file of CPU kernels. Empty if the kernel has no slice.
+/// Of one of the kernel's slices that stand alone, which follow the end of that list.
+std::string addressOf(const ir::CompiledKernel& compiled, const std::optional<ir::Slice>& slice);
+
+/// Those and their functions, for the file of CPU kernels. Empty if the kernel has no slice.
 std::string slicesSource(const ir::CompiledKernel& compiled);
 
 }  // namespace xmp::codegen

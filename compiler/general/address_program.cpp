@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "general/analysis/neighbours.h"
 #include "general/analysis/numbers.h"
 #include "general/analysis/overwrites.h"
 #include "general/analysis/variance.h"
@@ -31,6 +32,9 @@ class AddressSteps {
       const int kind = !access.writes ? XMP_RT_LOADS : holdsReals ? XMP_RT_STORES_REALS : XMP_RT_STORES;
       add(kind, *access.instruction, access.address, sizeAt(access.bytes, *access.instruction));
     }
+    int test = kernel_.tests;
+    for (const std::vector<Access>& group : neighbourGroupsOf(kernel_, pointers_, shapes_))
+      addEnds(group, ++test);
     for (const Overwrite& each : overwritesOf(kernel_, pointers_)) addOverwrite(each);
     for (Function* function : pointers_.functions)
       for (Instruction* each : allOf(*function)) addOther(*each);
@@ -46,11 +50,24 @@ class AddressSteps {
                       bytes->getType()->getIntegerBitWidth());
   }
 
-  void add(int kind, Instruction& user, Value* address, int bytes,
-           const std::optional<std::string>& label = {}) {
+  int usedBy(Instruction& user, Value* address) {
     int addresses = of(address, user.getParent());
     for (const int guard : numbers_.guardsOf(user.getParent())) addresses = offset(addresses, guard, 0);
-    if (addresses != kNone)
+    return addresses;
+  }
+
+  void addEnds(llvm::ArrayRef<Access> group, int test) {
+    for (const Access& each : group)
+      if (const int addresses = usedBy(*each.instruction, each.address);
+          addresses != kNone && !walked_.contains(addresses))
+        program_.accesses.insert({each.writes ? XMP_RT_STORES_ENDS : XMP_RT_LOADS_ENDS, addresses,
+                                  sizeAt(each.bytes, *each.instruction), test,
+                                  arrayNameOf(kernel_, each.address)});
+  }
+
+  void add(int kind, Instruction& user, Value* address, int bytes,
+           const std::optional<std::string>& label = {}) {
+    if (const int addresses = usedBy(user, address); addresses != kNone)
       program_.accesses.insert(
           {kind, addresses, bytes, testOf(user), label.value_or(arrayNameOf(kernel_, address))});
   }

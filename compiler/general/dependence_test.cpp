@@ -20,26 +20,6 @@ constexpr const char* kWordsAndLoads =
   };
 )";
 
-/// Whether a store's value comes from a choice, and from what was there.
-bool mayKeep(const Access& write, Shapes& shapes) {
-  constexpr size_t kMostSources = 64;
-  if (!isa<llvm::StoreInst>(write.instruction)) return false;
-  llvm::SetVector<Value*> sources;
-  sources.insert(write.instruction->getOperand(0));
-  bool isChosen = false;
-  bool isOwn = false;
-  for (size_t next = 0; next < std::min(sources.size(), kMostSources); ++next) {
-    auto* each = dyn_cast<Instruction>(sources[next]);
-    if (each == nullptr) continue;
-    isChosen |= isa<llvm::SelectInst, llvm::PHINode>(each) || each->isBitwiseLogicOp() ||
-                (calleeOf(each) != nullptr &&
-                 (calleeOf(each)->getName().contains("min") || calleeOf(each)->getName().contains("max")));
-    if (!isa<llvm::LoadInst>(each)) sources.insert(each->op_begin(), each->op_end());
-    if (isa<llvm::LoadInst>(each)) isOwn |= shapes.of(each->getOperand(0)) == shapes.of(write.address);
-  }
-  return isChosen && isOwn;
-}
-
 /// The size of the elements, if it is `p[index[k]]`. Else 0.
 long strideOfGather(const Access& read) {
   const auto* element = dyn_cast<llvm::GetElementPtrInst>(read.address);

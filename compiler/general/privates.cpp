@@ -2,6 +2,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "general/analysis/variance.h"
+#include "general/last_values.h"
 #include "general/member_markers.h"
 #include "general/members.h"
 
@@ -81,17 +82,6 @@ Value* indexOf(const Kernel& kernel, Builder& builder, long bytes) {
                              builder.getIntNTy(8 * bytes));
 }
 
-void keepLast(const Kernel& kernel, Value* original, Value* copy, Value* bytes) {
-  for (llvm::ReturnInst* end : allOf<llvm::ReturnInst>(*kernel.iteration)) {
-    Builder builder(end);
-    Value* beyond =
-        builder.CreateSub(kernel.number(), kernel.word(builder, builder.getInt64Ty(), XMP_RT_WORD_LAST));
-    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(builder.CreateIsNull(beyond), end, false));
-    // The offset is 0, but shows that no other iteration writes there.
-    builder.CreateMemCpy(builder.CreatePtrAdd(original, beyond), {}, copy, {}, bytes);
-  }
-}
-
 void makeCopy(const Kernel& kernel, llvm::CallInst& marker, const Variable& variable) {
   Value* original = marker.getArgOperand(1);
   Value* bytes = marker.getArgOperand(2);
@@ -116,6 +106,7 @@ void makeCopy(const Kernel& kernel, llvm::CallInst& marker, const Variable& vari
            cast<Instruction>(use.getUser())->getFunction() == kernel.iteration;
   });
   builder.SetInsertPoint(&marker);
+  Instruction* start = nullptr;
   if (variable.sharing == Sharing::Index) {
     builder.CreateStore(indexOf(kernel, builder, variable.bytes), copy);
   } else if (variable.sharing == Sharing::FirstPrivate) {
@@ -126,13 +117,16 @@ void makeCopy(const Kernel& kernel, llvm::CallInst& marker, const Variable& vari
     for (const auto attribute : {llvm::Attribute::NoUnwind, llvm::Attribute::WillReturn})
       cast<Function>(unset.getCallee())->addFnAttr(attribute);
     cast<Function>(unset.getCallee())->setDoesNotAccessMemory();
-    builder.CreateMemSet(copy, builder.CreateCall(unset, marker.getArgOperand(0)), bytes, {});
+    start = builder.CreateMemSet(copy, builder.CreateCall(unset, marker.getArgOperand(0)), bytes, {});
   }
   if (!variable.keepsLast) return;
   if (kernel.outline.isDivided)
     throw Refusal{fmt::format("the last value of '{}' may be read later; list it in 'private' if it is not",
                               variable.name)};
-  keepLast(kernel, original, copy, bytes);
+  std::vector<Instruction*> writes;
+  for (const auto& [write, address] : ObjectUses(kernel, copy).writes)
+    if (start != nullptr && write != start) writes.push_back(write);
+  keepLast(kernel, marker, *copy, original, writes);
 }
 
 }  // namespace
@@ -160,9 +154,11 @@ void privatise(Kernel& kernel) {
   }
   cutFailures(kernel);
   simplify(kernel);
-  for (llvm::CallInst* call : allOf<llvm::CallInst>(*kernel.iteration)) {
-    if (!calls(call, kUnset)) continue;
-    const Variable& variable = kernel.outline.variables.at(constantOf(call->getArgOperand(0)).value());
+  std::optional<long> shared = settleLastValues(kernel);
+  for (llvm::CallInst* call : allOf<llvm::CallInst>(*kernel.iteration))
+    if (calls(call, kUnset)) shared = constantOf(call->getArgOperand(0));
+  if (shared) {
+    const Variable& variable = kernel.outline.variables.at(*shared);
     throw Refusal{
         fmt::format("iterations share '{}' and write it, and {} may see what an earlier one wrote; list it "
                     "in a 'reduction' or a 'private' clause",

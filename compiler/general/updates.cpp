@@ -103,24 +103,6 @@ void addAtomicForm(const Kernel& kernel, const Update& update) {
                           llvm::AtomicOrdering::Monotonic);
 }
 
-/// Divides the accesses through one pointer by the members of a struct that they use, since those never meet.
-std::vector<std::vector<Access>> partsOf(llvm::ArrayRef<Access> accesses) {
-  std::map<long, std::vector<Access>> byMember;
-  std::set<const llvm::Type*> records;
-  for (const Access& access : accesses) {
-    const llvm::GEPOperator* outermost = nullptr;
-    for (const auto* step = dyn_cast<llvm::GEPOperator>(access.address); step != nullptr;
-         step = dyn_cast<llvm::GEPOperator>(step->getPointerOperand()))
-      if (step->getSourceElementType()->isStructTy() && step->getNumIndices() > 1) outermost = step;
-    if (outermost != nullptr) records.insert(outermost->getSourceElementType());
-    if (isa<llvm::CallInst>(access.instruction) || records.size() > 1) return {accesses};
-    // The first member needs no step.
-    byMember[outermost != nullptr ? constantOf(outermost->getOperand(2)).value_or(0) : 0].push_back(access);
-  }
-  const auto parts = llvm::make_second_range(byMember);
-  return {parts.begin(), parts.end()};
-}
-
 class Doubts {
  public:
   Doubts(const Kernel& kernel, Shapes& shapes) : kernel_(kernel), shapes_(shapes), variance_(kernel) {}

@@ -8,112 +8,10 @@
 #include "ir/build.h"
 #include "ir/polynomial.h"
 #include "passes/propagate_indices.h"
-#include "schedule/footprint/value_ranges.h"
+#include "schedule/linear_values.h"
 
 namespace xmp::ir {
 namespace {
-
-using linear::Relation;
-
-/// Translates a kernel's integers and tests.
-class LinearValues {
- public:
-  explicit LinearValues(std::vector<Expr>& atoms) : atoms_(atoms) {}
-
-  int atomOf(const Expr& expr) {
-    const auto known = std::ranges::find_if(atoms_, [&](const Expr& each) { return same(each, expr); });
-    const auto number = static_cast<int>(known - atoms_.begin());
-    if (known == atoms_.end()) atoms_.push_back(expr);
-    return number;
-  }
-
-  linear::Form of(const Expr& expr) {
-    if (!expr->type.isInteger())
-      return expr->type == kTruth ? choice(expr, linear::constant(1), linear::constant(0)) : linear::Form();
-    if (constantOf(expr)) return linear::constant(Polynomial(expr).constant().value_or(0));
-    if (const auto known = indices_.find(expr->variable); known != indices_.end()) return known->second;
-    const auto operand = [&](int which) { return of(expr->operands[which]); };
-    const bool isPlain = expr->type.isSigned() && (expr->is(Op::Add, Op::Sub, Op::Mul) ||
-                                                   (expr->kind == Kind::Cast && expr->type == kIndex));
-    if (!isPlain && isAtom(expr)) return linear::atom(atomOf(expr));
-    if (expr->kind == Kind::Cast)
-      return expr->type.bytes() >= 4 ? operand(0) : upTo(operand(0), limitsOf(expr->type).second);
-    if (expr->kind == Kind::Select) return choice(expr->operands[0], operand(1), operand(2));
-    switch (expr->op) {
-      case Op::Neg: return linear::constant(0) - operand(0);
-      case Op::Add: return operand(0) + operand(1);
-      case Op::Sub: return operand(0) - operand(1);
-      case Op::Mul: return operand(0) * operand(1);
-      case Op::Least: return lesserOf(operand(0), operand(1));
-      case Op::Most: return greaterOf(operand(0), operand(1));
-      case Op::Div: return counters.quotient(upTo(operand(0), INT_MAX), operand(1));
-      case Op::Rem: return counters.remainder(upTo(operand(0), INT_MAX), operand(1));
-      default: return expr->kind == Kind::Binary ? ofBits(*expr) : linear::Form();
-    }
-  }
-
-  /// Where a condition does, or does not, hold.
-  linear::Form where(const Expr& condition, bool holds) {
-    static const std::map<Op, Relation> kRelations{{Op::Eq, Relation::Equal},   {Op::Ne, Relation::Unequal},
-                                                   {Op::Lt, Relation::Less},    {Op::Le, Relation::AtMost},
-                                                   {Op::Gt, Relation::Greater}, {Op::Ge, Relation::AtLeast}};
-    const auto& operands = condition->operands;
-    if (condition->op == Op::Not) return where(operands[0], !holds);
-    if (isAtom(condition))
-      return linear::where(linear::atom(atomOf(condition)), holds ? Relation::Greater : Relation::AtMost,
-                           linear::constant(0));
-    if (condition->op == (holds ? Op::And : Op::Or))
-      return where(operands[0], holds) + where(operands[1], holds);
-    if (condition->is(Op::And, Op::Or)) return where(operands[0], holds) | where(operands[1], holds);
-    if (!isComparison(condition->op) && condition->kind != Kind::Cast) return linear::somewhere();
-    const Relation relation =
-        condition->kind == Kind::Cast ? Relation::Unequal : kRelations.at(condition->op);
-    return linear::where(of(operands[0]), holds ? relation : oppositeOf(relation),
-                         operands.size() > 1 ? of(operands[1]) : linear::constant(0),
-                         operands[0]->type.isSigned());
-  }
-
-  /// Gives a For's index a form, by a counter, and returns where its body runs.
-  linear::Form enter(const Stmt& loop, int counter) {
-    const linear::Form from = of(loop.from);
-    const linear::Form to = of(loop.to);
-    const bool isUnit = constantOf(loop.step) == 1;
-    const linear::Form own = linear::counter(counter);
-    const linear::Form value = isUnit ? own : from + (of(loop.step) * own);
-    if (from.empty() || to.empty() || value.empty()) return linear::somewhere();
-    indices_[loop.variable] = value;
-    return linear::where(own, Relation::AtLeast, isUnit ? from : linear::constant(0)) +
-           linear::where(value, loop.descending ? Relation::Greater : Relation::Less, to);
-  }
-  bool knows(const Stmt& loop) const { return indices_.contains(loop.variable); }
-  void leave(const Stmt& loop) { indices_.erase(loop.variable); }
-
-  linear::Counters counters;
-
- private:
-  static bool isAtom(const Expr& expr) {
-    return isSafeToEvaluate(expr) && !anyNode(expr, [](const Node& node) { return node.type.isReal(); });
-  }
-
-  linear::Form choice(const Expr& condition, const linear::Form& yes, const linear::Form& no) {
-    linear::Form both = (where(condition, true) + yes) | (where(condition, false) + no);
-    std::erase_if(both, std::mem_fn(&linear::Piece::isGuarded));
-    return both;
-  }
-
-  linear::Form ofBits(const Node& node) {
-    const long bits = constantOf(node.operands[1]).value_or(-1);
-    if (bits < 0 || bits > (node.op == Op::BitAnd ? INT_MAX : 30)) return {};
-    if (node.op == Op::Shl) return of(node.operands[0]) * linear::constant(1L << bits);
-    if (node.op == Op::Shr)
-      return counters.quotient(upTo(of(node.operands[0]), INT_MAX), linear::constant(1L << bits));
-    const bool isMask = node.op == Op::BitAnd && (bits & (bits + 1)) == 0;
-    return isMask ? counters.remainder(of(node.operands[0]), linear::constant(bits + 1)) : linear::Form();
-  }
-
-  std::vector<Expr>& atoms_;
-  std::map<const Variable*, linear::Form> indices_;
-};
 
 /// Whether all of an array's uses have one subscript that tells a loop's iterations apart.
 bool keepsApart(const Stmt& loop, const Variable* array) {
@@ -158,7 +56,6 @@ class AccessCollector {
 
   std::optional<DependenceTest> run() {
     if (unsettled_.empty() && !mayOverlap()) return std::nullopt;
-    loads_ = namedLoads(body_);
     for (const Access& each : accessesOf(body_))
       if (!each.written) reads_.push_back(each.ref);
     forEachStmt(body_, [&](const Stmt& each) {
@@ -171,10 +68,56 @@ class AccessCollector {
     });
     for (Variable* value : referred_) addReferred(value);
     visit(body_, linear::everywhere());
+    addSlices();
+    for (const Use& each : uses_) test_.table.add(each.access);
     return test_.table.hasWrites() ? std::optional(std::move(test_)) : std::nullopt;
   }
 
  private:
+  struct Use {
+    Expr ref;
+    linear::Access access;
+
+    bool isStore() const { return (access.traits & XMP_RT_IS_STORE) != 0; }
+    bool isGuarded() const { return std::ranges::any_of(access.offset, &linear::Piece::isGuarded); }
+    bool mayKeep() const { return isStore() && (isGuarded() || (access.traits & XMP_RT_MAY_KEEP) != 0); }
+    /// Whether all iterations of the outermost loop load the same elements.
+    bool readsPivot() const {
+      const auto isFixed = [&](const linear::Piece& piece) {
+        return std::ranges::none_of(
+            piece.value.terms, [&](const auto& term) { return term.first.first == access.levels.at(0); });
+      };
+      return !isStore() && (access.traits & XMP_RT_GATHERS) == 0 &&
+             std::ranges::any_of(access.offset, isFixed);
+    }
+  };
+
+  /// Where the formulas alone cannot tell whether iterations meet in an array, a slice does.
+  void addSlices() {
+    Variables doubted;
+    Variables withPivots;
+    for (const Use& write : uses_)
+      for (const Use& other : uses_) {
+        const Variable* array = write.ref->variable;
+        if (!write.isStore() || other.ref->variable != array || !unsettled_.contains(array) ||
+            array->updated || write.ref->fields != other.ref->fields || same(write.ref, other.ref))
+          continue;
+        if (write.isGuarded() || other.isGuarded()) doubted.insert(array);
+        if (write.mayKeep() && other.readsPivot() && kernel_.sharedDepth == 0) withPivots.insert(array);
+      }
+    if (!doubted.empty()) test_.doubts = doubtsOf(kernel_, doubted);
+    if (!withPivots.empty()) test_.pivots = pivotsOf(kernel_, withPivots);
+    for (Use& each : uses_) {
+      int& traits = each.access.traits;
+      if (doubted.contains(each.ref->variable)) traits |= XMP_RT_IS_DOUBTED;
+      if (withPivots.contains(each.ref->variable)) {
+        traits |= XMP_RT_HAS_PIVOTS | (each.mayKeep() ? XMP_RT_MAY_KEEP : 0);
+      } else if (unsettled_.contains(each.ref->variable) && kernel_.sharedDepth == 0) {
+        traits &= ~XMP_RT_MAY_KEEP;
+      }
+    }
+  }
+
   bool mayOverlap() const {
     return !referred_.empty() || (arrays_.size() > 1 && std::ranges::any_of(arrays_, &Variable::isPointer));
   }
@@ -211,16 +154,18 @@ class AccessCollector {
 
   void visitLoop(const Stmt& loop, const linear::Form& domain) {
     const int counter = values_.counters.add();
-    const linear::Form inside = domain + values_.enter(loop, counter);
+    const linear::Form inside = domain + values_.enter(loop, counter, &loop == body_.data());
     bool isOfNest = false;
     forEachStmt(only(loop), [&](const Stmt& each) { isOfNest |= isListed(each); });
     if (isOfNest) {
       if (isListed(loop) && values_.knows(loop))
         test_.table.independent |= 1U << std::min<size_t>(levels_.size(), XMP_RT_DOMAIN_COUNTERS);
       levels_.push_back(counter);
+      indices_.push_back(loop.variable);
     }
     visit(loop.body, inside);
     if (isOfNest) levels_.pop_back();
+    if (isOfNest) indices_.pop_back();
     values_.leave(loop);
   }
 
@@ -253,13 +198,48 @@ class AccessCollector {
     if (!unsettled_.contains(array)) access.traits |= XMP_RT_IS_SETTLED;
     if (array->isDistributed) access.traits |= XMP_RT_IS_DISTRIBUTED;
     if (isBound_) access.traits |= XMP_RT_IS_READ_ONCE;
-    if (access.offset.empty() && !stored && gathers(*use)) {
-      access.traits |= XMP_RT_GATHERS;
-      access.offset = values_.of(byteOffsetOf(*withOperands(use, {index(0)}))) +
-                      (upTo(linear::counter(anyElement_), INT_MAX) * linear::constant(array->type.bytes()));
-    }
+    if (access.offset.empty()) guessOffset(*use, access);
     access.offset = domain + access.offset;
-    test_.table.add(access);
+    uses_.push_back({use, std::move(access)});
+  }
+
+  /// Whether a subscript moves on by whole rows from one iteration to the next, as `i * n + bin` does.
+  bool keepsToOwnRow(const Node& use) const {
+    return use.operands.size() == 1 && std::ranges::any_of(indices_, [&](const Variable* index) {
+             const std::optional<Polynomial> slope = Polynomial(use.operands[0]).slope(index);
+             return slope && isInvariant(slope->toExpr()) && std::abs(slope->constant().value_or(2)) > 1;
+           });
+  }
+
+  /// For a subscript with parts from data, or from formulas that are not linear. They count as 0 in an
+  /// iteration's own row. Elsewhere, a load may be anywhere that the subscript's other parts allow.
+  void guessOffset(const Node& use, linear::Access& access) {
+    if (keepsToOwnRow(use)) {
+      access.offset = values_.of(byteOffsetOf(use), [](const Expr&) { return linear::somewhere(); });
+      return;
+    }
+    // An indirect loop gives one array two names, and has rules of its own.
+    if ((access.traits & XMP_RT_IS_STORE) != 0 || (kernel_.isDivided && !unsettled_.contains(use.variable)))
+      return;
+    access.traits |= XMP_RT_GATHERS;
+    access.offset = linear::constant(0);
+    for (const Field* field : use.fields) access.offset = access.offset + linear::constant(field->offset);
+    for (const Step& step : stepsOf(use)) {
+      linear::Form subscript = values_.of(step.subscript);
+      if (subscript.empty()) {
+        const bool isOffset = std::ranges::any_of(indices_, [&](const Variable* index) {
+          return Polynomial(step.subscript).stride(index).value_or(0) != 0;
+        });
+        subscript = values_.of(step.subscript, [&](const Expr&) {
+          return linear::somewhere() + upTo(linear::counter(values_.counters.add()), INT_MAX) -
+                 linear::constant(isOffset ? INT_MAX / 2 : 0);
+        });
+        if (step.extent && !use.viaPointer)
+          subscript = upTo(subscript, INT_MAX) +
+                      linear::where(subscript, linear::Relation::Less, values_.of(step.extent));
+      }
+      access.offset = access.offset + (subscript * values_.of(step.stride));
+    }
   }
 
   void addReferred(Variable* value) {
@@ -276,16 +256,6 @@ class AccessCollector {
                      value->name});
   }
 
-  /// An indirect loop gives one array two names, and has rules of its own.
-  bool gathers(const Node& use) const {
-    return !kernel_.isDivided && use.operands.size() == 1 && use.variable->dimensions.size() == 1 &&
-           !use.variable->isDistributed &&
-           anyNode(rewrite(use.operands[0], substituting(loads_)), [](const Node& each) {
-             return each.kind == Kind::Ref && each.variable->role == Role::Memory && !each.operands.empty() &&
-                    !isInvariant(each.operands[0]);
-           });
-  }
-
   int numberOfValue(const Expr& value) {
     const auto known = std::ranges::find_if(stored_, [&](const Expr& each) { return same(each, value); });
     const auto number = static_cast<int>(known - stored_.begin());
@@ -299,9 +269,9 @@ class AccessCollector {
   Variables unsettled_;  ///< Those in which iterations may meet, even if no arrays overlap.
   DependenceTest test_;
   LinearValues values_{test_.atoms};
-  const int anyElement_ = values_.counters.add();
   std::vector<int> levels_;
-  std::map<const Variable*, Expr> loads_;
+  std::vector<const Variable*> indices_;  ///< Of those.
+  std::vector<Use> uses_;
   std::vector<Expr> reads_, stored_;
   bool isBound_ = false;     ///< The expression at hand ends a loop whose stores might change it.
   bool hasChoices_ = false;  ///< Among values that come from data.

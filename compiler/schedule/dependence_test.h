@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/ir.h"
+#include "schedule/slices.h"
 #include "support/linear_accesses.h"
 
 namespace xmp::ir {
@@ -11,6 +11,7 @@ struct DependenceTest {
   /// Each is an integer made of Values, or else a Ref that stands for the address of its Memory.
   std::vector<Expr> atoms;
   std::map<int, const Variable*> addressed;  ///< The atoms that stand for the address of a Value instead.
+  std::optional<Slice> doubts{}, pivots{};
 };
 
 /// Of a kernel whose analysis is done. Absent if no launch could find any.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/accesses.h"
 #include "ir/build.h"
@@ -105,6 +106,16 @@ std::string findDeviceObstacle(Kernel& kernel) {
 
 }  // namespace
 
+std::vector<const Slice*> CompiledKernel::allSlices() const {
+  std::vector<const Slice*> all;
+  for (const Slice& each : slices) all.push_back(&each);
+  if (extents) all.push_back(&*extents);
+  if (dependenceTest)
+    for (const std::optional<Slice>* each : {&dependenceTest->doubts, &dependenceTest->pivots})
+      if (*each) all.push_back(&**each);
+  return all;
+}
+
 CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver& observe, bool onCpuOnly) {
   const auto run = [&](std::span<const Pass> passes) {
     for (const Pass& pass : passes) {
@@ -118,9 +129,11 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   compiled.footprint = makeFootprintFunction(*kernel);
   observe("footprint", compiled.footprint.body);
   compiled.slices = slicesOf(*kernel);
-  for (const Slice& slice : compiled.slices)
-    if (slice.body) observe("slice", *slice.body);
   compiled.dependenceTest = dependenceTestOf(*kernel);
+  if (const auto endless = std::views::keys(compiled.footprint.endless); !onCpuOnly)
+    compiled.extents = extentsOf(*kernel, {endless.begin(), endless.end()});
+  for (const Slice* slice : compiled.allSlices())
+    if (slice->body) observe("slice", *slice->body);
   if (kernel->sharedDepth == 0) compiled.rowStart = findRowStart(kernel->body);
   run(kBeforeSchedules);
   compiled.work = workFormulaOf(*kernel);

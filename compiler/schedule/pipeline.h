@@ -23,6 +23,7 @@ struct CompiledKernel {
   FootprintFunction footprint;
   std::vector<Slice> slices;
   std::optional<DependenceTest> dependenceTest;
+  std::optional<Slice> extents;
   Expr rowStart;  ///< As findRowStart gives it.
   Expr work;      ///< As workFormulaOf gives it.
   /// The last is the one to launch. If there are two, the first serves when arrays overlap.
@@ -36,6 +37,8 @@ struct CompiledKernel {
   bool testsSubscripts() const {
     return footprint.hasTests || std::ranges::count(slices, XMP_RT_SCATTERS, &Slice::purpose) > 0;
   }
+  /// Those of its list, and then those that stand alone.
+  std::vector<const Slice*> allSlices() const;
   Location where() const { return kernel->body.front().where; }
 };
 

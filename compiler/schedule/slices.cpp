@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/accesses.h"
 #include "ir/addresses.h"
 #include "ir/build.h"
 #include "ir/slicing.h"
+#include "passes/probes.h"
+#include "schedule/footprint/value_ranges.h"
 
 namespace xmp::ir {
 namespace {
 
 bool tellsObserver(const Stmt& each) {
-  return each.kind == Stmt::Kind::Effect && each.value->is(Op::Enter, Op::Store);
+  return each.kind == Stmt::Kind::Effect && each.value->is(Op::Enter, Op::Use);
 }
 
 /// Tells of each iteration of the nest's loops from `depth` on. False if a loop no longer has its own index.
@@ -40,26 +43,73 @@ bool markIterations(const Kernel& kernel, Block& block, size_t depth) {
   return haveIndices;
 }
 
-Slice scattersOf(Kernel& kernel, Block body) {
+Stmt tellOf(Kernel& kernel, const Node& use, bool isStore) {
   const std::vector<Variable*> arrays = kernel.withRole(Role::Memory);
-  Expr first;
+  return effect(intrinsic(
+      Op::Use, kInt,
+      {constant(kInt, std::ranges::find(arrays, use.variable) - arrays.begin()), byteOffsetOf(use),
+       constant(kInt, use.variable->updated.value_or(use.type).bytes()), constant(kInt, isStore ? 1 : 0)}));
+}
+
+/// Replaces each store to the arrays by what `make` gives for it.
+void replaceStores(Block& body, const Variables& arrays, const std::function<Block(Stmt)>& make) {
+  forEachBlock(body, [&](Block& block) {
+    for (Stmt& each : std::exchange(block, {}))
+      if (each.target && arrays.contains(each.target->variable)) {
+        append(block, make(std::move(each)));
+      } else {
+        block.push_back(std::move(each));
+      }
+  });
+}
+
+void tellOfStores(Kernel& kernel, Block& body, const Variables& arrays) {
+  replaceStores(body, arrays,
+                [&](Stmt store) { return Block{tellOf(kernel, *store.target, true), std::move(store)}; });
+}
+
+/// A store counts as a load too.
+void tellOfLoads(Kernel& kernel, Block& body, const Variables& arrays) {
+  insertProbes(body, [&](const Expr& each) {
+    return arrays.contains(each->variable) ? std::optional(tellOf(kernel, *each, false)) : std::nullopt;
+  });
+  // Each worker has its own part of a reduction, so a test of that may go either way.
+  const std::vector<Variable*> reductions = kernel.withRole(Role::Reduction);
+  const auto isLocal = [](const Variable* each) { return each->role == Role::Local; };
   forEachBlock(body, [&](Block& block) {
     for (Stmt& each : std::exchange(block, {})) {
-      if (const Expr& target = each.target; target && target->variable->isScattered) {
-        const long array = std::ranges::find(arrays, target->variable) - arrays.begin();
-        block.push_back(effect(
-            intrinsic(Op::Store, kInt,
-                      {constant(kInt, array), byteOffsetOf(*target), constant(kInt, target->type.bytes())})));
-        if (!first) first = target;
+      if (each.kind != Stmt::Kind::If || !dependsOn(each.value, {reductions.begin(), reductions.end()}) ||
+          escapes(only(each)) || std::ranges::any_of(changedBy(only(each)), isLocal)) {
+        block.push_back(std::move(each));
+        continue;
       }
-      block.push_back(std::move(each));
+      append(block, std::move(each.body));
+      append(block, std::move(each.otherwise));
     }
   });
-  Slice slice{XMP_RT_SCATTERS, 0, sliceOf(body, SliceTime::Before, tellsObserver)};
-  if (!slice.body || !kernel.mayTestUses)
-    throw NotAKernel{first->where, fmt::format("two iterations may store to the same element of '{}'",
-                                               first->variable->name)};
-  return slice;
+}
+
+/// The kernel's iterations, without the calls that they spawn, which store to no array.
+Block iterationsOf(const Kernel& kernel, Block body) {
+  if (kernel.steals()) rewrite(body, substituting({{kernel.taskKind, constant(kernel.taskKind->type, 0)}}));
+  return body;
+}
+
+Slice sliceBefore(int purpose, const Block& body, const Variables& told) {
+  return {purpose, 0, sliceOf(body, SliceTime::Before, tellsObserver), told};
+}
+
+Slice scattersOf(Kernel& kernel, Block body, const Variables& arrays) {
+  tellOfStores(kernel, body, arrays);
+  Slice slice = sliceBefore(XMP_RT_SCATTERS, body, arrays);
+  // Nodes that share a loop must all run it in the same way.
+  if (slice.body && (kernel.mayTestUses || !kernel.isDivided)) return slice;
+  const std::vector<Access> uses = accessesOf(body);
+  const Expr first = std::ranges::find_if(uses, [&](const Access& each) {
+                       return each.written && arrays.contains(each.ref->variable);
+                     })->ref;
+  throw NotAKernel{first->where, fmt::format("two iterations may store to the same element of '{}'",
+                                             first->variable->name)};
 }
 
 /// The updates go to the partial result, and to the row that the program names.
@@ -82,19 +132,15 @@ std::optional<Block> updatesOf(Kernel& kernel, const Block& body, long number) {
 
 std::vector<Slice> slicesOf(Kernel& kernel) {
   const std::vector<Variable*> reductions = kernel.withRole(Role::Reduction);
-  const bool scatters = std::ranges::any_of(kernel.withRole(Role::Memory), &Variable::isScattered);
+  Variables scattered;
+  for (const Variable* array : kernel.withRole(Role::Memory))
+    if (array->isScattered) scattered.insert(array);
   const auto needsSlice = [](const Variable* each) { return each->losesOrder || each->spare > 0; };
   std::vector<Slice> slices;
-  if (!scatters && std::ranges::none_of(reductions, needsSlice)) return slices;
+  if (scattered.empty() && std::ranges::none_of(reductions, needsSlice)) return slices;
   Block body = kernel.body;
   const bool areKeysGlobal = markIterations(kernel, body, 0) || !kernel.isDivided;
-  if (scatters) {
-    // Spawned calls store to no array.
-    Block iterations = body;
-    if (kernel.steals())
-      rewrite(iterations, substituting({{kernel.taskKind, constant(kernel.taskKind->type, 0)}}));
-    slices.push_back(scattersOf(kernel, std::move(iterations)));
-  }
+  if (!scattered.empty()) slices.push_back(scattersOf(kernel, iterationsOf(kernel, body), scattered));
   for (long number = 0; number < std::ssize(reductions); ++number) {
     const Variable& reduction = *reductions[number];
     if (!needsSlice(&reduction)) continue;
@@ -104,6 +150,41 @@ std::vector<Slice> slicesOf(Kernel& kernel) {
                       mayReplay ? updatesOf(kernel, body, number) : std::nullopt});
   }
   return slices;
+}
+
+Slice doubtsOf(Kernel& kernel, const Variables& arrays) {
+  Block body = iterationsOf(kernel, kernel.body);
+  tellOfLoads(kernel, body, arrays);
+  tellOfStores(kernel, body, arrays);
+  markIterations(kernel, body, 0);
+  return sliceBefore(XMP_RT_DOUBTS, body, arrays);
+}
+
+Slice pivotsOf(Kernel& kernel, const Variables& arrays) {
+  Block body = iterationsOf(kernel, kernel.body);
+  // It ends at the first change, so it needs none of the stores.
+  replaceStores(body, arrays, [&](const Stmt& store) {
+    return Block{ifThen(binary(Op::Ne, store.value, store.target), {tellOf(kernel, *store.target, true)})};
+  });
+  return sliceBefore(XMP_RT_PIVOTS, body, arrays);
+}
+
+std::optional<Slice> extentsOf(Kernel& kernel, Variables endless) {
+  // A subscript that would wrap below 0 has no bounds either, unless a formula rules that out.
+  bool hasGuards = false;
+  forEachStmt(kernel.body,
+              [&](const Stmt& each) { hasGuards |= each.kind == Stmt::Kind::If && !isStable(each.value); });
+  forEachNode(kernel.body,
+              [&](const Expr& each) { hasGuards |= each->isLazy() && !isStable(each->operands[0]); });
+  for (const Access& each : hasGuards ? accessesOf(kernel.body) : std::vector<Access>())
+    if (!each.ref->operands.empty() && mayWrapEarly(each.ref->operands[0]))
+      endless.insert(each.ref->variable);
+  std::erase_if(endless, [](const Variable* each) { return !each->isPointer || each->isDistributed; });
+  if (endless.empty() || kernel.steals()) return std::nullopt;
+  Block body = kernel.body;
+  tellOfLoads(kernel, body, endless);
+  Slice slice = sliceBefore(XMP_RT_EXTENTS, body, endless);
+  return slice.body ? std::optional(std::move(slice)) : std::nullopt;
 }
 
 }  // namespace xmp::ir

@@ -24,7 +24,7 @@ static const xmp_rt_domain kDomains[] = {{{domains}}};
 static const xmp_rt_linear_access kAccesses[] = {{
 {accesses}}};
 extern "C" {{
-xmp_rt_dependence_test {symbol} = {{read, kTerms, kSums, kDomains, kAccesses, {counts}, {independent}, nullptr}};
+xmp_rt_dependence_test {symbol} = {{read, kTerms, kSums, kDomains, kAccesses, {counts}, {independent}, {slices}, nullptr}};
 }}
 }}
 )";
@@ -93,7 +93,8 @@ std::set<int> AccessTable::atoms() const {
   return all;
 }
 
-std::string AccessTable::source(const std::string& symbol, const std::string& prologue) const {
+std::string AccessTable::source(const std::string& symbol, const std::string& prologue,
+                                const std::string& slices) const {
   std::string numbers;
   for (const auto& [atoms, number] : numbers_)
     numbers += fmt::format("  changed |= xmp_rt_set_number(numbers + {}, {}{});\n", number,
@@ -111,7 +112,7 @@ std::string AccessTable::source(const std::string& symbol, const std::string& pr
       fmt::arg("terms", terms), fmt::arg("sums", fmt::format("{}", fmt::join(starts, ", "))),
       fmt::arg("domains", domainText_), fmt::arg("accesses", fmt::format("{}", fmt::join(accesses_, ""))),
       fmt::arg("counts", fmt::format("{}, {}, {}", numbers_.size(), domains_.size(), accesses_.size())),
-      fmt::arg("independent", independent));
+      fmt::arg("independent", independent), fmt::arg("slices", slices));
 }
 
 }  // namespace xmp::linear

@@ -27,8 +27,9 @@ class AccessTable {
   bool hasWrites() const { return counts_[1] > 0; }
   std::set<int> atoms() const;
   /// Defines the test as `symbol`. Its `read` starts with `prologue`, which must define `atomN`, an unsigned
-  /// long, for each of the atoms().
-  std::string source(const std::string& symbol, const std::string& prologue) const;
+  /// long, for each of the atoms(). `slices` are the addresses of its two.
+  std::string source(const std::string& symbol, const std::string& prologue,
+                     const std::string& slices = "nullptr, nullptr") const;
 
   unsigned independent = 1;  ///< As in the test.
 

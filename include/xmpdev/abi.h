@@ -483,7 +483,8 @@ typedef struct xmp_rt_kernel {
   int streams; /* Its iterations are alike, and so light that memory sets their pace. */
   /* Unless null: a rough count of one iteration's operations, which only the arguments decide. */
   double (*cost_of)(void* const* arguments, xmp_rt_index index);
-  int is_uneven; /* That depends on the index. */
+  int is_uneven;                      /* That depends on the index. */
+  const struct xmp_rt_slice* extents; /* Unless null, it tells how far some pointers are used. */
 } xmp_rt_kernel;
 
 typedef XMP_RT_ENUM{XMP_RT_UNSCHEDULED, XMP_RT_STATIC, XMP_RT_ADAPTIVE, XMP_RT_DYNAMIC,

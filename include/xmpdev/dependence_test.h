@@ -33,7 +33,9 @@ enum {
   XMP_RT_IS_SETTLED = 16,     /* A proof or another test keeps it from the others of its array. */
   XMP_RT_GATHERS = 32,        /* A counter stands for a subscript from data. */
   XMP_RT_IS_DISTRIBUTED = 64, /* Its array is. */
-  XMP_RT_IS_READ_ONCE = 128 /* The kernel keeps its value, as of a bound or of a scalar behind a reference. */
+  XMP_RT_IS_READ_ONCE = 128,  /* The kernel keeps its value, as of a bound or a scalar behind a reference. */
+  XMP_RT_IS_DOUBTED = 256,    /* The slice of doubts tells of its array. */
+  XMP_RT_HAS_PIVOTS = 512     /* The slice of pivots does. */
 };
 
 typedef struct {
@@ -55,8 +57,9 @@ typedef struct xmp_rt_dependence_test {
   const xmp_rt_domain* domains;
   const xmp_rt_linear_access* accesses;
   int number_count, domain_count, access_count;
-  unsigned independent; /* A mask of the levels whose iterations must not meet. */
-  void* state;          /* The runtime's. */
+  unsigned independent;                /* A mask of the levels whose iterations must not meet. */
+  const xmp_rt_slice *doubts, *pivots; /* Either may be null. */
+  void* state;                         /* The runtime's. */
 } xmp_rt_dependence_test;
 
 /* How a launch is to run. */

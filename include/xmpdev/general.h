@@ -93,7 +93,10 @@ enum {
                    why. */
   XMP_RT_OVERWRITES, /* Unless `bytes` is empty, each iteration fills so many. Only its number should move
                         their address. */
-  XMP_RT_ALLOCATES   /* It has no addresses. */
+  XMP_RT_ALLOCATES,  /* It has no addresses. */
+  /* These repeat other accesses, for a test in which only an iteration's first and last elements count. */
+  XMP_RT_LOADS_ENDS,
+  XMP_RT_STORES_ENDS
 };
 
 typedef struct {

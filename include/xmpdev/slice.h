@@ -16,8 +16,9 @@ typedef struct xmp_rt_observer {
      the sign that makes it ascend, or XMP_RT_FAR once that loop has ended. Unless `cyclic_axis` is negative,
      the index counts the node's own in that dimension. */
   void (*enter)(struct xmp_rt_observer* self, int depth, xmp_rt_index key, int sign, int cyclic_axis);
-  /* The kernel would store so many bytes at this offset from an array's pointer. */
-  void (*store)(struct xmp_rt_observer* self, int array, xmp_rt_index offset, int bytes);
+  /* The kernel would load or store so many bytes at this offset from an array's pointer. The slice ends
+     unless it returns 0. */
+  int (*use)(struct xmp_rt_observer* self, int array, xmp_rt_index offset, int bytes, int is_store);
 } xmp_rt_observer;
 
 /* Which elements of one array a slice has stored to: a byte for each of `count`, from offset `low` on. */
@@ -44,17 +45,23 @@ enum {
   XMP_RT_SCATTERS, /* Runs before the kernel, and tells of the stores in which iterations may meet. */
   /* These run after it, and make a reduction's updates again, in its partial result. */
   XMP_RT_UNORDERED, /* Their order matters if a term is a NaN. */
-  XMP_RT_MISSES     /* They may miss the section that is reduced. */
+  XMP_RT_MISSES,    /* They may miss the section that is reduced. */
+  /* These are in no list, and run before the kernel if a launch needs them. */
+  XMP_RT_DOUBTS, /* Tells of all uses of the arrays in which the data decide whether iterations meet. */
+  XMP_RT_PIVOTS, /* Tells of the stores that change a value, in arrays of which all iterations read a part. */
+  XMP_RT_EXTENTS /* Tells of all uses of the pointers whose subscripts may have no known bounds. */
 };
 
-typedef struct {
+/* Whether a slice reads an argument, and whether it tells of its uses. */
+enum { XMP_RT_IS_READ = 1, XMP_RT_IS_TOLD = 2 };
+
+typedef struct xmp_rt_slice {
   int purpose;
   int reduction;
   int flag; /* Of XMP_RT_UNORDERED: the reduction that the kernel makes 1 if it has met such a term. */
   /* It takes the kernel's arguments. Null if the kernel overwrites what it would read. */
   void (*run)(void* const* arguments, xmp_rt_observer* observer);
-  /* A letter for each value and then for each array: 'r' if the slice reads it, 's' if it tells of stores to
-     it, and else '-'. */
+  /* A digit for each value and then for each array: a sum of XMP_RT_IS_READ and XMP_RT_IS_TOLD. */
   const char* uses;
   /* Of XMP_RT_SCATTERS: as `run`, but far quicker, since it only marks the stores. `marks` are by array. */
   void (*mark)(void* const* arguments, xmp_rt_marks* const* marks);

@@ -17,6 +17,7 @@
 #include "comm/vendors.h"
 #include "exec/reporting.h"
 #include "memory/blocks/blocks.h"
+#include "plan/footprint_analysis.h"
 
 namespace xmp {
 namespace {
@@ -147,6 +148,11 @@ Workers* Process::mainWorkers() {
 const xmp_rt_site* Process::siteAt(const char* file, int line) {
   if (file == nullptr) return nullptr;
   return &at(nullptr).calls_.try_emplace({file, line}, xmp_rt_site{file, line}).first->second;
+}
+
+bool Process::mayRunSlices(const xmp_rt_launch& launch, bool hasTests) {
+  return !(checker && checker->takesLaunch()) && misfitArray(launch) < 0 &&
+         (!hasTests || arrayNotHeld(launch, workers.memory) < 0);
 }
 
 void Process::finish(int status) {

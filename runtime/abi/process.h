@@ -57,6 +57,10 @@ class Process {
     return routine(RoutineCall(site, name, process->executing.nodes(), process->routines_), arguments...);
   }
 
+  /// Whether to test a launch by its slices. A check's probes tell more. And a slice must read only what the
+  /// node holds, or else the launch is called off anyway. `hasTests` is as for xmp_rt_run_sliced.
+  bool mayRunSlices(const xmp_rt_launch& launch, bool hasTests);
+
   /// Collective. The last call, as the process exits with this status.
   void finish(int status);
   /// A lasting site for the call of a routine. Null for a null file.

@@ -3,8 +3,7 @@
 #include "base/messages.h"
 #include "base/reduction.h"
 #include "exec/launch.h"
-#include "exec/slices/scatters.h"
-#include "plan/footprint_analysis.h"
+#include "exec/slices/meetings.h"
 
 using namespace xmp;
 
@@ -26,28 +25,22 @@ LatestLaunch& latestLaunch() {
   return only;
 }
 
-int repeatedArrayOf(const xmp_rt_site* site, const xmp_rt_launch& launch, const xmp_rt_slice& slice) {
-  static auto& tests = *new ScatterTests(Process::get().workers);  // Outlives the program's exit handlers.
-  const Process::Locked process = Process::lockedAt(site);
-  return tests.repeatedArray(slice, launch);
-}
-
 }  // namespace
 
 int xmp_rt_run_sliced(const xmp_rt_site* site, const xmp_rt_launch* launch, const xmp_rt_slice* slices,
                       int has_tests) {
   Process& process = Process::at(site);
-  Coherence& memory = process.workers.started().memory;
+  process.workers.started();
   acquireArguments(Process::lockedAt(site)->workers.memory, *launch);
   const xmp_rt_slice* slice = slices;
   if (slice->purpose == XMP_RT_SCATTERS) {
-    // A check's probes tell more. And the slice must read only what the node holds, or else the launch is
-    // called off below.
-    const bool mayTest = !(process.checker && process.checker->takesLaunch()) && misfitArray(*launch) < 0 &&
-                         (has_tests == 0 || arrayNotHeld(*launch, memory) < 0);
-    if (const int array = mayTest ? repeatedArrayOf(site, *launch, *slice) : -1; array >= 0) {
+    const std::optional<int> array = process.mayRunSlices(*launch, has_tests != 0)
+                                         ? meetingArray(Process::lockedAt(site)->workers, *slice, *launch)
+                                         : -1;
+    if (!array) return xmp_rt_fall_back(site, 0, "it overwrites what the subscripts of its stores come from");
+    if (*array >= 0) {
       const std::string reason =
-          fmt::format("two iterations store to one element of '{}'", launch->arrays[array].label->name);
+          fmt::format("two iterations store to one element of '{}'", launch->arrays[*array].label->name);
       return xmp_rt_fall_back(site, 0, reason.c_str());
     }
     ++slice;

@@ -11,6 +11,7 @@
 #include "base/reduction.h"
 #include "exec/chunks.h"
 #include "exec/general/run.h"
+#include "exec/slices/extents.h"
 #include "exec/steal/attempt.h"
 #include "plan/ghost_phases.h"
 #include "plan/interior.h"
@@ -42,6 +43,7 @@ class Launch {
     const bool mayOffload = request_.use_devices != 0 && !isUnrepeatableOnDevices() && suitsDevices();
     usesDevices_ = mayOffload || residency_.isDeviceResident();
     if (usesDevices_ || updatesSmallBlocks()) footprints_.readBounds();
+    if (mayOffload && request_.kernel->extents != nullptr) measureExtents();
     if (!steals() && request_.kernel->start_of != nullptr && request_.costs == nullptr) weighRows();
     if (request_.kernel->overlapping != nullptr && footprints_.mayOverlap(whole().footprint))
       request_.kernel = request_.kernel->overlapping;
@@ -66,6 +68,12 @@ class Launch {
     whole_ = footprints_.shareOf(all_);
     if (usesDevices_) footprints_.confine(*whole_);
     return *whole_;
+  }
+
+  void measureExtents() {
+    if (std::ranges::all_of(whole().footprint, isBounded)) return;
+    for (const auto& [array, bytes] : measuredExtents(workers_, request_)) footprints_.limit(array, bytes);
+    whole_.reset();
   }
 
   /// Whether it updates a block through a pointer, of which each CPU worker could afford a copy.

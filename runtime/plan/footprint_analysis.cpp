@@ -193,9 +193,14 @@ void FootprintAnalysis::cutDown(Footprint& footprint) const {
   std::erase_if(footprint, [](const Run& run) { return run.bytes.empty(); });
 }
 
+void FootprintAnalysis::limit(int array, Interval bytes) {
+  measured_.insert(array);
+  reaches_[array] = {bytes, true};
+}
+
 void FootprintAnalysis::confine(Share& whole) {
   for (int array = 0; array < std::ssize(bounds_); ++array) {
-    if (bounds_[array].object != kAnywhere) continue;
+    if (bounds_[array].object != kAnywhere || measured_.contains(array)) continue;
     Run used;
     for (const Run& run : whole.footprint)
       if (run.array == array) used.bytes = used.bytes.hull(run.bytes);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "balance/team.h"
 #include "memory/coherence.h"
 #include "memory/lifetimes.h"
@@ -59,6 +61,8 @@ class FootprintAnalysis {
   /// Given the share of all the iterations, cuts it and all later ones down to the memory that each pointer
   /// can reach.
   void confine(Share& whole);
+  /// The launch uses only these bytes through a pointer, and uses both their ends.
+  void limit(int array, Interval bytes);
   /// False if that memory is not known to be one object.
   bool isConfined(int array) const { return reaches_[array].isOneObject; }
   /// `whole` is the share of all the iterations, whose footprint has been covered.
@@ -78,6 +82,7 @@ class FootprintAnalysis {
   const Inspection* inspection_;
   std::span<const xmp_rt_memory> arrays_;
   std::map<int, xmp_rt_memory> indirect_;  ///< By array: the objects of an indirect loop.
+  std::set<int> measured_;
   std::vector<ArrayBounds> bounds_;
   std::vector<Reach> reaches_;
   mutable std::vector<Interval> scanned_;  ///< By array.

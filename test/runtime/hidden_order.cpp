@@ -44,6 +44,7 @@ static void clearRows(int* rows, const int* lengths) {
 #pragma xmp device loop
   for (int i = 0; i < kCount; i++)
     for (int j = 0; j < lengths[i]; j++) rows[i] -= 1;
+// CHECK: hidden_order.cpp:[[@LINE+1]]: warning: {{.*}} writes through 'rows' to a value that it reads through 'lengths'
 #pragma xmp device loop
   for (int i = 0; i < kCount / 10; i++)
     for (int j = 0; j < lengths[10 * i]; j++) rows[10 * i + j] = 0;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "plan/dependences/element_uses.h"
 #include "plan/dependences/search.h"
 #include "random.h"
 
@@ -30,8 +31,9 @@ class RandomNest {
 
   bool isFoundToMeet() const {
     const xmp_rt_dependence_test test{
-        nullptr, terms_.data(), sums_.data(), domains_.data(), accesses_.data(), 2, 2, 2, 1, nullptr};
-    return DependenceSearch(test).run(std::array<Index, 2>{1, Index{1} << 46}).has_value();
+        nullptr, terms_.data(), sums_.data(), domains_.data(), accesses_.data(), 2, 2, 2,
+        1,       nullptr,       nullptr,      nullptr};
+    return DependenceSearch(test).run(std::array<Index, 2>{1, Index{1} << 46}).certain.has_value();
   }
 
   bool meets() const {
@@ -80,6 +82,43 @@ TEST(DependenceSearch, AgreesWithTryingEveryIteration) {
   }
   EXPECT_GT(meetings, 4000);
   EXPECT_LT(meetings, 16000);
+}
+
+/// Each outer iteration has uses of its own, around two inner loops.
+TEST(ElementUses, FindsTheFirstUseThatMeetsAConcurrentOne) {
+  struct Use {
+    int outer, loop, inner;  // `loop` is -1 outside the inner loops.
+    Index element;
+    bool isStore;
+  };
+  Random random;
+  for (int round = 0; round < 2000; ++round) {
+    ElementUses uses;
+    std::vector<Use> earlier;
+    bool hasMet = false;
+    const auto make = [&](int outer, int loop, int inner) {
+      if (hasMet || random.coin()) return;
+      const Use use{outer, loop, inner, Index{random.between(-6, 6)} * 32768, random.between(0, 3) == 0};
+      hasMet = std::ranges::any_of(earlier, [&](const Use& each) {
+        return each.element == use.element && (each.isStore || use.isStore) &&
+               (each.outer != outer || (loop >= 0 && each.loop == loop && each.inner != inner));
+      });
+      EXPECT_EQ(uses.meets(0, 8 * use.element, 8, use.isStore), hasMet) << round;
+      earlier.push_back(use);
+    };
+    for (int outer = 0; outer < 3; ++outer) {
+      uses.enter(0);
+      for (int loop = 0; loop < 2; ++loop) {
+        make(outer, -1, 0);
+        for (int inner = 0; inner < 3; ++inner) {
+          uses.enter(1);
+          make(outer, loop, inner);
+          make(outer, loop, inner);
+        }
+        uses.leave(1);
+      }
+    }
+  }
 }
 
 }  // namespace

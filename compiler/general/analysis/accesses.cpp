@@ -174,6 +174,42 @@ Linear Shapes::linearOf(Value* pointer) {
   return sum;
 }
 
+std::vector<std::vector<Access>> partsOf(llvm::ArrayRef<Access> accesses) {
+  std::map<long, std::vector<Access>> byMember;
+  std::set<const llvm::Type*> records;
+  for (const Access& access : accesses) {
+    const llvm::GEPOperator* outermost = nullptr;
+    for (const auto* step = dyn_cast<llvm::GEPOperator>(access.address); step != nullptr;
+         step = dyn_cast<llvm::GEPOperator>(step->getPointerOperand()))
+      if (step->getSourceElementType()->isStructTy() && step->getNumIndices() > 1) outermost = step;
+    if (outermost != nullptr) records.insert(outermost->getSourceElementType());
+    if (isa<llvm::CallInst>(access.instruction) || records.size() > 1) return {accesses};
+    // The first member needs no step.
+    byMember[outermost != nullptr ? constantOf(outermost->getOperand(2)).value_or(0) : 0].push_back(access);
+  }
+  const auto parts = llvm::make_second_range(byMember);
+  return {parts.begin(), parts.end()};
+}
+
+bool mayKeep(const Access& write, Shapes& shapes) {
+  constexpr size_t kMostSources = 64;
+  if (!isa<llvm::StoreInst>(write.instruction)) return false;
+  llvm::SetVector<Value*> sources;
+  sources.insert(write.instruction->getOperand(0));
+  bool isChosen = false;
+  bool isOwn = false;
+  for (size_t next = 0; next < std::min(sources.size(), kMostSources); ++next) {
+    auto* each = dyn_cast<Instruction>(sources[next]);
+    if (each == nullptr) continue;
+    isChosen |= isa<llvm::SelectInst, llvm::PHINode>(each) || each->isBitwiseLogicOp() ||
+                (calleeOf(each) != nullptr &&
+                 (calleeOf(each)->getName().contains("min") || calleeOf(each)->getName().contains("max")));
+    if (!isa<llvm::LoadInst>(each)) sources.insert(each->op_begin(), each->op_end());
+    if (isa<llvm::LoadInst>(each)) isOwn |= shapes.of(each->getOperand(0)) == shapes.of(write.address);
+  }
+  return isChosen && isOwn;
+}
+
 std::string arrayNameOf(const Kernel& kernel, Value* address) {
   llvm::SetVector<Value*> sources;
   sources.insert(address);

@@ -75,6 +75,12 @@ class Shapes {
   std::map<std::vector<uintptr_t>, int> byForm_;
 };
 
+/// Divides the accesses through one pointer by the members of a struct that they use, since those never meet.
+std::vector<std::vector<Access>> partsOf(llvm::ArrayRef<Access> accesses);
+
+/// Whether a store's value comes from a choice, and from what was there.
+bool mayKeep(const Access& write, Shapes& shapes);
+
 /// The variable from which an address is reached, for messages.
 std::string arrayNameOf(const Kernel& kernel, Value* address);
 

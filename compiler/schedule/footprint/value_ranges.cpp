@@ -130,11 +130,11 @@ Expr ValueRanges::add(const Fact& fact) {
   if (fact.nonZero && ++exclusions_ > kMostExclusions) std::erase_if(facts_, std::mem_fn(&Fact::nonZero));
   if (fact.nonZero ? exclusions_ > kMostExclusions : facts_.size() >= kMostFacts) return nullptr;
   const Expr value = fact.value.toExpr();
-  const Expr possible =
-      fact.test ? nullptr
-                : intrinsic(fact.nonZero ? Op::Unequal : Op::AtLeast, kRange, {of(value), exactly(index(0))});
+  const Expr possible = intrinsic(
+      Op::IsPossible, kTruth,
+      {intrinsic(fact.nonZero ? Op::Unequal : Op::AtLeast, kRange, {of(value), exactly(index(0))})});
   if (!isInvariant(value)) facts_.push_back(fact);
-  return possible ? intrinsic(Op::IsPossible, kTruth, {possible}) : nullptr;
+  return fact.test ? binary(Op::Or, unary(Op::Not, fact.test), possible) : possible;
 }
 
 Expr ValueRanges::assume(const Expr& condition, bool holds) {

@@ -12,9 +12,10 @@ namespace xmp {
 namespace {
 
 bool anyTest(const xmp_rt_general_kernel& kernel, bool ofUpdates) {
-  return std::ranges::any_of(
-      std::span(kernel.accesses, kernel.access_count),
-      [&](const xmp_rt_access& access) { return ofUpdates ? access.test < 0 : access.test > 0; });
+  return std::ranges::any_of(std::span(kernel.accesses, kernel.access_count),
+                             [&](const xmp_rt_access& access) {
+                               return ofUpdates ? access.test < 0 : access.test > 0 && !isOfEnds(access);
+                             });
 }
 
 /// Whether the kernel writes nothing but its reductions.
@@ -66,8 +67,9 @@ Inspection& GeneralLoops::inspect(const xmp_rt_general_kernel& kernel, State& st
     ++count;
     return count > kAlwaysKept && (count >= kMostKept || bytes > kMostBytes);
   });
-  return kept.emplace_front(kernel, request, space,
-                            state.fetches < kMostFetches || request.testsOthers || request.testsUpdates);
+  return kept.emplace_front(
+      kernel, request, space,
+      state.fetches < kMostFetches || request.testsOthers || request.testsUpdates || request.testsEnds);
 }
 
 void GeneralLoops::acquireRest(const Inspection& inspection, bool isComplete) {
@@ -124,6 +126,8 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
       kernel.steps != nullptr && (offloads || residency.isDeviceResident()),
       mayMeet && (isWorthTesting || workers_.settings.isReproducible),
       ((isShared && standing != XMP_RT_BESIDE_UNTESTED) || reduces) && anyTest(kernel, false)};
+  asked.testsEnds = isShared && standing == XMP_RT_ONLY_KERNEL && state.misses < kMostMisses &&
+                    std::ranges::any_of(std::span(kernel.accesses, kernel.access_count), isOfEnds);
   if (mayMeet && workers_.cpus->workers() > 1 && state.misses < kMostMisses)
     asked.seamStretches = std::min(iterations / kLeastStretch, kStretchesForEach * workers_.cpus->workers());
   std::vector<Index>& words = asked.words;
@@ -134,7 +138,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   AddressSpace space(residency);
   const bool testsCalls = kernel.tests_calls != 0;
   const bool inspects = iterations > 0 && (asked.wantsFootprint || asked.testsUpdates || asked.testsOthers ||
-                                           asked.seamStretches > 0 || testsCalls);
+                                           asked.testsEnds || asked.seamStretches > 0 || testsCalls);
   Inspection& found = inspects ? inspect(kernel, state, asked, space) : nothing;
   found.noteHomes(residency);
   if (found.conflict != nullptr)

@@ -13,12 +13,23 @@ struct Observer : xmp_rt_observer {
   Observer();
 
   std::function<void(int depth, Index key, int sign, int cyclicAxis)> onEnter = [](int, Index, int, int) {};
-  std::function<void(int array, Index offset, int bytes)> onStore = [](int, Index, int) {};
+  /// Returns whether the slice is to end.
+  std::function<bool(int array, Index offset, int bytes, bool isStore)> onUse = [](auto...) { return false; };
 };
 
 /// Runs all of a launch's iterations of a slice, whose memory must be home. `result` is its reduction's.
 void runSlice(const xmp_rt_slice& slice, const xmp_rt_launch& request, Observer& observer,
               void* result = nullptr);
+/// The same for some of them.
+void runSlice(const xmp_rt_slice& slice, const xmp_rt_launch& request, Interval iterations,
+              Observer& observer, void* result = nullptr);
+
+inline bool isRead(const xmp_rt_slice& slice, const xmp_rt_launch& request, int array) {
+  return (slice.uses[request.kernel->values + array] & XMP_RT_IS_READ) != 0;
+}
+inline bool isTold(const xmp_rt_slice& slice, const xmp_rt_launch& request, int array) {
+  return (slice.uses[request.kernel->values + array] & XMP_RT_IS_TOLD) != 0;
+}
 
 /// The bytes that a slice may read.
 struct SliceInputs {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace xmp {
 namespace {
@@ -93,31 +94,35 @@ void DependenceSearch::place(Use& use) const {
   use.hull = {WideRange::limited(hull.low), WideRange::limited(hull.high)};
 }
 
-/// Whether a meeting of the two would show that the iterations depend on each other.
-bool DependenceSearch::counts(const Use& write, const Use& other) const {
+std::optional<Dependence>* DependenceSearch::kindOf(const Use& write, const Use& other) {
   const xmp_rt_linear_access& first = *write.access;
   const xmp_rt_linear_access& second = *other.access;
+  const auto certainIf = [&](bool holds) { return holds ? &found_.certain : nullptr; };
+  const int either = first.traits | second.traits;
+  const bool haveOnePointer = numbers_[first.pointer] == numbers_[second.pointer];
   // Updates through two names may be by two operators.
-  if (first.array != second.array && (hasTrait(first, XMP_RT_GATHERS) || hasTrait(second, XMP_RT_GATHERS)))
-    return numbers_[first.pointer] == numbers_[second.pointer];
+  if (first.array != second.array && (either & XMP_RT_GATHERS) != 0) return certainIf(haveOnePointer);
   if (hasTrait(first, second.traits & XMP_RT_IS_ATOMIC) || (first.value != 0 && first.value == second.value))
-    return false;
-  if (first.array != second.array) {
-    if (changesKeptValue(first, second) && numbers_[first.pointer] == numbers_[second.pointer]) return true;
-    // A guard may be what keeps a subscript from running on into the next array.
-    return ((first.traits | second.traits) & XMP_RT_IS_GUARDED) == 0 ||
-           2 * write.hull.intersect(other.hull).size() > std::max(write.hull.size(), other.hull.size());
-  }
+    return nullptr;
+  // A guard may be what keeps a subscript from running on into the next array.
+  if (first.array != second.array)
+    return certainIf(
+        (changesKeptValue(first, second) && haveOnePointer) || (either & XMP_RT_IS_GUARDED) == 0 ||
+        2 * write.hull.intersect(other.hull).size() > std::max(write.hull.size(), other.hull.size()));
+  if ((either & XMP_RT_IS_SETTLED) != 0) return nullptr;
   // The data may be what keeps them apart, as with colours.
-  const int doubts = XMP_RT_IS_SETTLED | XMP_RT_GATHERS | (&write != &other ? XMP_RT_IS_GUARDED : 0);
-  return !hasTrait(first, doubts) && !hasTrait(second, doubts);
+  if ((either & (XMP_RT_GATHERS | XMP_RT_IS_GUARDED)) == 0) return &found_.certain;
+  if (hasTrait(first, XMP_RT_IS_DOUBTED)) return &found_.doubted;
+  return certainIf(&write == &other && !hasTrait(first, XMP_RT_GATHERS));
 }
 
-bool DependenceSearch::stridesAllow(const Use& early, const Use& late, int counter) const {
-  const auto& own = domains_[early.access->domain].ranges;
+bool DependenceSearch::stridesAllow(const Use& early, const Counters& counters, const Use& late,
+                                    int counter) const {
+  const auto& own = counters.ranges;
   const auto& others = domains_[late.access->domain].ranges;
-  const xmp_rt_range distance{1, others[counter].high - own[counter].low};
-  if (distance.high < 1) return false;
+  const xmp_rt_range distance =
+      counter > 0 ? xmp_rt_range{1, others[counter].high - own[counter].low} : xmp_rt_range{};
+  if (distance.high < distance.low) return false;
   // The addresses' difference: the terms, from the least factor to the greatest, and the rest.
   std::array<std::pair<Index, xmp_rt_range>, kMostUnknowns> terms;
   size_t count = 0;
@@ -171,38 +176,65 @@ bool DependenceSearch::findsIterations(const Use& early, const Use& late, int co
   return isFound;
 }
 
-bool DependenceSearch::meet(const Use& write, const Use& other) {
-  if (changesKeptValue(*write.access, *other.access)) return true;
+Interval DependenceSearch::writersOf(const Use& write, const Use& load) const {
+  const xmp_rt_range all = domains_[write.access->domain].ranges[1];
+  const auto reaches = [&](xmp_rt_range some) {
+    Counters counters = domains_[write.access->domain];
+    counters.ranges[1] = some;
+    return stridesAllow(write, counters, load, 0);
+  };
+  const auto numbers = std::views::iota(all.low, all.high + 1);
+  const Index first =
+      *std::ranges::partition_point(numbers, [&](Index last) { return !reaches({all.low, last}); });
+  return {first, *std::ranges::partition_point(
+                     numbers, [&](Index each) { return each < first || reaches({each, all.high}); })};
+}
+
+void DependenceSearch::search(const Use& write, const Use& other, std::optional<Dependence>& kind) {
+  const Dependence both{write.access, other.access};
+  if (changesKeptValue(*write.access, *other.access)) return void(kind = both);
   const int levels =
       std::min(test_.domains[write.access->domain].levels, test_.domains[other.access->domain].levels);
   const bool mayBePivot =
       hasTrait(*write.access, XMP_RT_MAY_KEEP) && !hasTrait(*other.access, XMP_RT_IS_STORE | XMP_RT_GATHERS);
   for (int counter = 1; counter <= levels; ++counter) {
-    if ((test_.independent >> (counter - 1) & 1U) == 0 || (mayBePivot && other.address[counter] == 0))
+    if ((test_.independent >> (counter - 1) & 1U) == 0) continue;
+    if (mayBePivot && other.address[counter] == 0) {
+      if (counter > 1 || write.access->array != other.access->array ||
+          !hasTrait(*write.access, XMP_RT_HAS_PIVOTS))
+        continue;
+      const Interval writers = writersOf(write, other);
+      found_.pivots = found_.pivots.hull(writers);
+      if (!writers.empty()) found_.pivot = both;
       continue;
+    }
     const auto meetInOrder = [&](const Use& early, const Use& late) {
-      return effort_-- > 0 && stridesAllow(early, late, counter) && findsIterations(early, late, counter);
+      return effort_-- > 0 && stridesAllow(early, domains_[early.access->domain], late, counter) &&
+             findsIterations(early, late, counter);
     };
     // Another write has its own turn at being the earlier.
-    if (meetInOrder(write, other) || (!hasTrait(*other.access, XMP_RT_IS_STORE) && meetInOrder(other, write)))
-      return true;
+    if (!kind && (meetInOrder(write, other) ||
+                  (!hasTrait(*other.access, XMP_RT_IS_STORE) && meetInOrder(other, write))))
+      kind = both;
   }
-  return false;
 }
 
-std::optional<Dependence> DependenceSearch::run(std::span<const Index> numbers) {
+Findings DependenceSearch::run(std::span<const Index> numbers) {
   constexpr long kMostEffort = 20000;
   numbers_ = numbers;
   effort_ = kMostEffort;
+  found_ = {};
   for (int domain = 0; domain < test_.domain_count; ++domain) bound(test_.domains[domain], domains_[domain]);
   for (Use& use : uses_) place(use);
   for (const Use& write : uses_) {
     if (!hasTrait(*write.access, XMP_RT_IS_STORE)) continue;
-    for (const Use& other : uses_)
-      if (write.hull.overlaps(other.hull) && counts(write, other) && meet(write, other))
-        return Dependence{write.access, other.access};
+    for (const Use& other : uses_) {
+      if (auto* kind = write.hull.overlaps(other.hull) ? kindOf(write, other) : nullptr)
+        search(write, other, *kind);
+      if (found_.certain) return found_;
+    }
   }
-  return std::nullopt;
+  return found_;
 }
 
 }  // namespace xmp

@@ -15,13 +15,20 @@ struct Dependence {
   const xmp_rt_linear_access* other = nullptr;
 };
 
+struct Findings {
+  std::optional<Dependence> certain;
+  std::optional<Dependence> doubted;  ///< The data decide, so the slice of doubts must tell.
+  std::optional<Dependence> pivot;    ///< It does no harm unless one of the `pivots` changes a value.
+  Interval pivots;                    ///< Iterations, numbered by ascending index.
+};
+
 /// Looks for two iterations of a launch that meet. It reports only those that it finds, so a loop that is too
 /// hard for it passes. Most pairs of accesses are told apart by their hulls, or by their strides' divisors.
 class DependenceSearch {
  public:
   explicit DependenceSearch(const xmp_rt_dependence_test& test);
 
-  std::optional<Dependence> run(std::span<const Index> numbers);
+  Findings run(std::span<const Index> numbers);
 
  private:
   /// A constant, and a factor for each counter.
@@ -41,10 +48,14 @@ class DependenceSearch {
   bool evaluate(int sum, Linear& result) const;
   void bound(const xmp_rt_domain& domain, Counters& counters) const;
   void place(Use& use) const;
-  bool counts(const Use& write, const Use& other) const;
-  bool meet(const Use& write, const Use& other);
-  /// These two ask about iterations that first differ in `counter`, of which `early`'s is the lower.
-  bool stridesAllow(const Use& early, const Use& late, int counter) const;
+  /// Where a meeting of the two belongs among the findings. Null if it would show nothing.
+  std::optional<Dependence>* kindOf(const Use& write, const Use& other);
+  void search(const Use& write, const Use& other, std::optional<Dependence>& kind);
+  /// The iterations in which a store may reach what all of them load.
+  Interval writersOf(const Use& write, const Use& load) const;
+  /// These two ask about iterations that first differ in `counter`, of which `early`'s is the lower. For the
+  /// first, 0 stands for any two, and `own` bounds `early`'s counters.
+  bool stridesAllow(const Use& early, const Counters& own, const Use& late, int counter) const;
   bool findsIterations(const Use& early, const Use& late, int counter);
 
   const xmp_rt_dependence_test& test_;
@@ -52,6 +63,7 @@ class DependenceSearch {
   std::vector<Counters> domains_;
   std::vector<Use> uses_;
   long effort_ = 0;
+  Findings found_;
 };
 
 /// Whether a store, if it overlaps the other access, changes a value that the kernel has kept.

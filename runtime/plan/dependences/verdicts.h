@@ -11,7 +11,7 @@ namespace xmp {
 class DependenceVerdicts {
  public:
   /// `arguments` are for the test's `read`. Only the main thread may call it.
-  static const std::optional<Dependence>& of(xmp_rt_dependence_test& test, const void* arguments) {
+  static const Findings& of(xmp_rt_dependence_test& test, const void* arguments) {
     if (test.state == nullptr) test.state = new DependenceVerdicts(test);  // Lasts as long as the kernel.
     auto& own = *static_cast<DependenceVerdicts*>(test.state);
     if (test.read(arguments, own.numbers_.data()) != 0) own.update();
@@ -21,7 +21,7 @@ class DependenceVerdicts {
  private:
   struct Verdict {
     std::vector<Index> numbers;
-    std::optional<Dependence> found;
+    Findings found;
   };
 
   explicit DependenceVerdicts(const xmp_rt_dependence_test& test)
@@ -30,7 +30,7 @@ class DependenceVerdicts {
 
   DependenceSearch search_;
   std::vector<Index> numbers_;
-  std::optional<Dependence> latest_;
+  Findings latest_;
   std::array<Verdict, 64> kept_;  ///< By a hash of the numbers.
 };
 

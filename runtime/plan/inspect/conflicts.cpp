@@ -60,6 +60,31 @@ bool iterationsMeet(Evaluator& evaluator, std::span<const xmp_rt_access> accesse
   return evaluator.isUnbounded || anyMeet(uses);
 }
 
+/// Whether an iteration loads, at one end of a range, what another stores at one end. The loop is sure to use
+/// those elements, whatever it skips between them.
+bool endsMeet(Evaluator& evaluator, std::span<const xmp_rt_access> accesses, Index iterations) {
+  using End = std::pair<Index, Index>;  // An address, and an iteration.
+  std::vector<End> stored;
+  std::vector<End> loaded;
+  evaluator.trustsEnds = true;
+  for (Index iteration = 0; iteration < iterations && !evaluator.isUnbounded; ++iteration) {
+    evaluator.run({iteration, iteration + 1});
+    for (const xmp_rt_access& access : accesses)
+      evaluator.forEachPiece(access, [&](const Piece& piece) {
+        const bool isStore = access.kind == XMP_RT_STORES_ENDS;
+        const Index last = piece.bytes.end - evaluator.numberAt(access.bytes).high;
+        (isStore ? stored : loaded).emplace_back(piece.bytes.begin, iteration);
+        // A store's last may lie past the end of a loop with a stride.
+        if (!isStore && last > piece.bytes.begin) loaded.emplace_back(last, iteration);
+      });
+  }
+  std::ranges::sort(stored);
+  return std::ranges::any_of(loaded, [&](const End& load) {
+    return std::ranges::any_of(std::ranges::equal_range(stored, load.first, {}, &End::first),
+                               [&](const End& store) { return store.second != load.second; });
+  });
+}
+
 /// Whether anything else touches what is reduced.
 bool reducedAreTouched(Evaluator& evaluator, std::span<const xmp_rt_access> accesses, Index iterations) {
   std::vector<IterationUse> uses;
@@ -74,6 +99,7 @@ bool reducedAreTouched(Evaluator& evaluator, std::span<const xmp_rt_access> acce
 }  // namespace
 
 bool haveConflict(Evaluator& evaluator, std::span<const xmp_rt_access> accesses, Index iterations) {
+  if (isOfEnds(accesses.front())) return endsMeet(evaluator, accesses, iterations);
   const bool reduces = std::ranges::count(accesses, XMP_RT_REDUCES, &xmp_rt_access::kind) > 0;
   return (reduces ? reducedAreTouched : iterationsMeet)(evaluator, accesses, iterations);
 }

@@ -106,6 +106,10 @@ inline bool stores(const xmp_rt_access& access) {
   return access.kind == XMP_RT_STORES || access.kind == XMP_RT_STORES_REALS;
 }
 
+inline bool isOfEnds(const xmp_rt_access& access) {
+  return access.kind == XMP_RT_LOADS_ENDS || access.kind == XMP_RT_STORES_ENDS;
+}
+
 /// The signed integer of this many bytes.
 Index integerAt(const void* address, Index bytes);
 

@@ -259,7 +259,9 @@ bool Inspection::isReached(const xmp_rt_access& call) const {
 void Inspection::test() {
   std::map<int, std::vector<xmp_rt_access>> groups;
   for (const xmp_rt_access& access : accesses())
-    if (access.test != 0 && (access.test < 0 ? request_.testsUpdates : request_.testsOthers))
+    if (access.test != 0 && (access.test < 0    ? request_.testsUpdates
+                             : isOfEnds(access) ? request_.testsEnds
+                                                : request_.testsOthers))
       groups[access.test].push_back(access);
   for (const auto& [number, group] : groups) {
     if (number < 0 ? updatesMeet : conflict != nullptr) continue;
@@ -280,7 +282,8 @@ bool Inspection::answers(const Request& request) const {
   const auto isSameWord = [&](Index word) { return request.words[word] == request_.words[word]; };
   return request.iterations == request_.iterations && request.wantsFootprint == request_.wantsFootprint &&
          request.testsUpdates == request_.testsUpdates && request.testsOthers == request_.testsOthers &&
-         request.seamStretches == request_.seamStretches && std::ranges::all_of(usedWords_, isSameWord);
+         request.testsEnds == request_.testsEnds && request.seamStretches == request_.seamStretches &&
+         std::ranges::all_of(usedWords_, isSameWord);
 }
 
 bool Inspection::stillHolds(AddressSpace& space, const std::function<bool(Interval, const char*)>& isSame) {

@@ -14,6 +14,7 @@ class Inspection {
     bool wantsFootprint = false;
     bool testsUpdates = false;  ///< Those that could be atomic instead.
     bool testsOthers = false;
+    bool testsEnds = false;
     Index seamStretches = 0;  ///< Unless 0, it finds the `seams`, in so many stretches.
   };
 
