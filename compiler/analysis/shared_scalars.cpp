@@ -78,6 +78,11 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
                                   nameOf(variable)),
                       at(read), "it is read here"};
     }
+    // The nodes exchange what the last iteration has left in a temporary.
+    if (directive.kind == Directive::Kind::DeviceLoop && variable->getTLSKind() == clang::VarDecl::TLS_None &&
+        variable->getStorageClass() != clang::SC_Register &&
+        Temporaries(program_, mapping_, placed, nest).isTemporary(variable))
+      continue;
     const UserError mistake{
         at(assignment),
         fmt::format("each node's '{0}' will hold only its own iterations' part; add a clause such as "

@@ -89,22 +89,21 @@ std::string slicesSource(const ir::CompiledKernel& compiled) {
   std::vector<std::string> entries;
   bool needsBlocks = false;
   for (const ir::Slice* slice : all) {
-    const bool scatters = slice->purpose == XMP_RT_SCATTERS;
     const auto [name, purpose] = titleOf(*slice);
     entries.push_back(fmt::format("    {{{}, {}, {}, {}, \"{}\", {}}},\n", slice->purpose, slice->reduction,
                                   std::ranges::find(reductions, kernel.metNan) - reductions.begin(),
                                   slice->body ? name : "nullptr", usesOf(kernel, *slice),
-                                  scatters ? "mark" : "nullptr"));
+                                  slice->onlyStores ? "mark" : "nullptr"));
     if (!slice->body) continue;
     Printer printer(Dialect::Cpu, compiled.symbol);
     std::string body = unpackArguments(printer, kernel);
     body += printer.block(*slice->body);
     functions += observedFunction(name, purpose, body);
-    if (scatters) functions += markingFunction(body);
+    if (slice->onlyStores) functions += markingFunction(body);
     const auto isFollowed = [&](const ir::Variable* each) {
       return each->isPointer && reads(*slice->body, each);
     };
-    needsBlocks |= (scatters || slice->purpose == XMP_RT_DOUBTS) &&
+    needsBlocks |= (slice->purpose == XMP_RT_SCATTERS || slice->purpose == XMP_RT_DOUBTS) &&
                    std::ranges::any_of(kernel.withRole(ir::Role::Memory), isFollowed);
   }
   entries.insert(entries.begin() + std::ssize(compiled.slices), "    {},\n");

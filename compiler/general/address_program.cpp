@@ -60,7 +60,8 @@ class AddressSteps {
     for (const Access& each : group)
       if (const int addresses = usedBy(*each.instruction, each.address);
           addresses != kNone && !walked_.contains(addresses))
-        program_.accesses.insert({each.writes ? XMP_RT_STORES_ENDS : XMP_RT_LOADS_ENDS, addresses,
+        program_.accesses.insert({each.writes ? XMP_RT_STORES_ENDS : XMP_RT_LOADS_ENDS,
+                                  offset(addresses, numbers_.reachOf(each.instruction->getParent()), 0),
                                   sizeAt(each.bytes, *each.instruction), test,
                                   arrayNameOf(kernel_, each.address)});
   }

@@ -20,17 +20,6 @@ constexpr const char* kWordsAndLoads =
   };
 )";
 
-/// The size of the elements, if it is `p[index[k]]`. Else 0.
-long strideOfGather(const Access& read) {
-  const auto* element = dyn_cast<llvm::GetElementPtrInst>(read.address);
-  return element != nullptr && element->getNumIndices() == 1 &&
-                 !isa<llvm::GEPOperator>(element->getPointerOperand()) &&
-                 !element->getSourceElementType()->isAggregateType() &&
-                 isa<llvm::LoadInst>(withoutExtension(element->getOperand(1)))
-             ? bytesOf(element->getSourceElementType(), *element->getModule())
-             : 0;
-}
-
 /// The atoms that a table needs, with those that they are made of.
 std::string definitionsOf(const std::vector<std::string>& atoms, std::set<int> used) {
   std::string text;
@@ -68,13 +57,13 @@ std::string dependenceTestSource(const Kernel& kernel, const PointsTo& pointers,
                           0,
                           arrayNameOf(kernel, each.address)};
     const bool isUpdate = each.isAtomic() || testOf(*each.instruction) < 0;
-    if (const long stride = access.offset.empty() && (!each.writes || isUpdate) && !kernel.outline.isDivided
-                                ? strideOfGather(each)
-                                : 0;
-        stride > 0) {
+    if (const Linear sum = shapes.linearOf(each.address);
+        access.offset.empty() && (!each.writes || isUpdate) && !kernel.outline.isDivided &&
+        sum.terms.size() == 1 && !isa<llvm::PHINode>(sum.root)) {
       access.traits |= XMP_RT_GATHERS;
-      access.offset = values.domainOf(block) +
-                      (upTo(linear::counter(LinearValues::kAnyElement), INT_MAX) * linear::constant(stride));
+      access.offset = values.domainOf(block) + linear::constant(sum.constant) +
+                      (upTo(linear::counter(LinearValues::kAnyElement), INT_MAX) *
+                       linear::constant(sum.terms.begin()->second));
     }
     if (access.offset.empty()) continue;
     const bool isGuarded = llvm::any_of(access.offset, std::mem_fn(&linear::Piece::isGuarded));

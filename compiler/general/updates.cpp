@@ -115,7 +115,10 @@ class Doubts {
              if (!write.writes) return false;
              const Variance::Kind kind = variance_.of(write.address);
              if (kind == Variance::Kind::Follows && !slides(write))
-               return llvm::any_of(accesses,
+               return (kernel_.outline.allowsRaces ||
+                       variance_.loops.isUnconditional(write.instruction->getParent()) ||
+                       variance_.loops.around(write.instruction->getParent()) != nullptr) &&
+                      llvm::any_of(accesses,
                                    [&](const Access& other) { return areNeighbours(write, other); });
              if (isRead) return true;
              if (kind == Variance::Kind::Fixed) return !storesFixedValue(write);

@@ -100,8 +100,12 @@ Slice sliceBefore(int purpose, const Block& body, const Variables& told) {
 }
 
 Slice scattersOf(Kernel& kernel, Block body, const Variables& arrays) {
+  Variables read = arrays;
+  std::erase_if(read, [&](const Variable* each) { return !reads(kernel.body, each); });
+  if (!read.empty()) tellOfLoads(kernel, body, read);
   tellOfStores(kernel, body, arrays);
   Slice slice = sliceBefore(XMP_RT_SCATTERS, body, arrays);
+  slice.onlyStores = read.empty();
   // Nodes that share a loop must all run it in the same way.
   if (slice.body && (kernel.mayTestUses || !kernel.isDivided)) return slice;
   const std::vector<Access> uses = accessesOf(body);

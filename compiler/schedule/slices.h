@@ -10,7 +10,8 @@ struct Slice {
   int purpose = XMP_RT_NO_SLICE;
   long reduction = 0;
   std::optional<Block> body;
-  Variables told{};  ///< The arrays whose uses it tells of.
+  Variables told{};         ///< The arrays whose uses it tells of.
+  bool onlyStores = false;  ///< It tells of no load, so marks can tell that nothing repeats.
 };
 
 /// Those that a kernel needs, once its analysis is done. Throws NotAKernel if its stores need a test that it

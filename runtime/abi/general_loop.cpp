@@ -66,10 +66,8 @@ int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* ker
                        const xmp_rt_launch* launch, xmp_rt_index iterations, int count,
                        const xmp_rt_variable* variables, int standing) {
   // xmpcc has warned of a kernel that it could not finish.
-  if (!Process::isMainThread() || (kernel != nullptr && kernel->portable == nullptr)) {
-    XMP_RT_HOST(xmp_rt_host_any(1));
-    return 0;
-  }
+  if (!Process::isMainThread() || (kernel != nullptr && kernel->portable == nullptr))
+    return Process::leaveToHost();
   if (kernel == nullptr)
     return xmp_rt_fall_back(site, 0, "it calls functions of other files; link the program with xmpcc");
   requireValid(site, *launch, iterations);
@@ -90,8 +88,8 @@ int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* ker
     }
   if (outcome.failure) endWith(site, *kernel, *outcome.failure);
   if (outcome.refusal.empty()) return 1;
+  if (outcome.isUnwanted) return standing == XMP_RT_ONLY_KERNEL ? Process::leaveToHost() : 0;
   if (standing == XMP_RT_ONLY_KERNEL) return xmp_rt_fall_back(site, 0, outcome.refusal.c_str());
-  if (outcome.isUnwanted) return 0;
   if (Process::get().settings.fallbackIsError)
     fail(site, "this loop cannot use a device: " + outcome.refusal);
   warn(site, "this loop runs without a device: " + outcome.refusal);

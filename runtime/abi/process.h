@@ -57,6 +57,11 @@ class Process {
     return routine(RoutineCall(site, name, process->executing.nodes(), process->routines_), arguments...);
   }
 
+  /// As xmp_rt_fall_back, where there is nothing to warn of.
+  static int leaveToHost() {
+    XMP_RT_HOST(xmp_rt_host_any(1));
+    return 0;
+  }
   /// Whether to test a launch by its slices. A check's probes tell more. And a slice must read only what the
   /// node holds, or else the launch is called off anyway. `hasTests` is as for xmp_rt_run_sliced.
   bool mayRunSlices(const xmp_rt_launch& launch, bool hasTests);

@@ -4,6 +4,7 @@
 #include "base/reduction.h"
 #include "exec/launch.h"
 #include "exec/slices/meetings.h"
+#include "exec/timed_test.h"
 
 using namespace xmp;
 
@@ -33,16 +34,21 @@ int xmp_rt_run_sliced(const xmp_rt_site* site, const xmp_rt_launch* launch, cons
   process.workers.started();
   acquireArguments(Process::lockedAt(site)->workers.memory, *launch);
   const xmp_rt_slice* slice = slices;
+  std::optional<TimedTest> timed;
   if (slice->purpose == XMP_RT_SCATTERS) {
+    if (!process.checker && timed.emplace(process.workers, *site).isSkipped()) return Process::leaveToHost();
     const std::optional<int> array = process.mayRunSlices(*launch, has_tests != 0)
                                          ? meetingArray(Process::lockedAt(site)->workers, *slice, *launch)
                                          : -1;
     if (!array) return xmp_rt_fall_back(site, 0, "it overwrites what the subscripts of its stores come from");
     if (*array >= 0) {
       const std::string reason =
-          fmt::format("two iterations store to one element of '{}'", launch->arrays[*array].label->name);
+          fmt::format(fmt::runtime(slice->mark != nullptr ? "two iterations store to one element of '{}'"
+                                                          : kOthersElement),
+                      launch->arrays[*array].label->name);
       return xmp_rt_fall_back(site, 0, reason.c_str());
     }
+    if (timed) timed->pass();
     ++slice;
   }
   std::shared_ptr<const SlicedLaunch> kept;

@@ -2,6 +2,7 @@
 #include "abi/process.h"
 #include "exec/launch.h"
 #include "exec/slices/meetings.h"
+#include "exec/timed_test.h"
 #include "general_dependence_test.h"
 #include "plan/dependences/verdicts.h"
 
@@ -21,7 +22,6 @@ static int fallBackFor(const xmp_rt_site* site, const Dependence& found, int how
 static bool passesSlices(const xmp_rt_site* site, const xmp_rt_launch& launch,
                          const xmp_rt_dependence_test& test, const Findings& found, int how) {
   Process& process = Process::at(site);
-  process.workers.started();
   acquireArguments(Process::lockedAt(site)->workers.memory, launch);
   if (!process.mayRunSlices(launch, (how & XMP_RT_IF_HELD) != 0)) return true;
   if (found.pivot && changesPivots(Process::lockedAt(site)->workers, *test.pivots, launch, found.pivots))
@@ -31,8 +31,7 @@ static bool passesSlices(const xmp_rt_site* site, const xmp_rt_launch& launch,
                     : -1;
   if (array == -1) return true;
   const std::string reason =
-      array ? fmt::format("one iteration writes an element of '{}' that another uses",
-                          launch.arrays[*array].label->name)
+      array ? fmt::format(kOthersElement, launch.arrays[*array].label->name)
             : fmt::format("what it writes decides which elements of '{}' its iterations use",
                           found.doubted->write->name);
   return xmp_rt_fall_back(
@@ -43,12 +42,21 @@ static bool passesSlices(const xmp_rt_site* site, const xmp_rt_launch& launch,
 int xmp_rt_run_if_independent(const xmp_rt_site* site, const xmp_rt_launch* launch,
                               xmp_rt_dependence_test* test, const xmp_rt_slice* slices, int how) {
   const Findings& found = DependenceVerdicts::of(*test, launch);
+  std::optional<TimedTest> timed;
   if (found.certain) {
     // A check's probes tell more.
     Process& process = Process::at(site);
     if (!process.checker || !process.checker->takesLaunch()) return fallBackFor(site, *found.certain, how);
-  } else if ((found.doubted || found.pivot) && !passesSlices(site, *launch, *test, found, how)) {
-    return 0;
+  } else if (found.doubted || found.pivot) {
+    Process& process = Process::at(site);
+    process.workers.started();
+    if (found.doubted && !process.checker && (how & XMP_RT_NODES_MUST_AGREE) == 0 && slices == nullptr &&
+        timed.emplace(process.workers, *site).isSkipped())
+      return Process::leaveToHost();
+    if (!passesSlices(site, *launch, *test, found, how)) return 0;
+    if (timed) timed->pass();
+    // The next launch's test would run it at once.
+    how &= ~XMP_RT_MAY_WAIT;
   }
   if (slices != nullptr) return xmp_rt_run_sliced(site, launch, slices, how & XMP_RT_IF_HELD);
   if ((how & XMP_RT_IF_HELD) != 0) return xmp_rt_run_if_held(site, launch);

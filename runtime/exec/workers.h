@@ -2,6 +2,7 @@
 
 #include "backend/cpu_pool.h"
 #include "backend/executor.h"
+#include "balance/test_budget.h"
 #include "base/settings.h"
 #include "exec/blame.h"
 #include "exec/call_log.h"
@@ -81,6 +82,7 @@ class Workers {
   CallLog calls{devices, memory.graph, trial_};
   Chain chain{*this};
   ShortLoops shortLoops{*this};
+  std::map<const xmp_rt_site*, TestBudget> testBudgets;
   Blame blame;
   std::function<void()> onDevicesStarted = [] {};
   bool isReported = false;  ///< Some node has been asked for a report.

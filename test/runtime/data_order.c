@@ -15,7 +15,7 @@
 enum { N = 4096, SIDE = 64 };
 static long a[N], grid[SIDE][SIDE], *rows[SIDE];
 static int from[N], start[N + 1], column[2 * N], colour[N];
-static struct { long place, force; } bodies[N];
+static struct body { long place, force; struct body *up; } bodies[N];
 
 static void show(const char *what) {
   unsigned long sum = 0;
@@ -114,6 +114,44 @@ static void tables(int meet) {
   show("paths by rows");
 }
 
+static void links(int meet, struct body *same) {
+  for (int i = 0; i < N; i++) from[i] = meet && i > 0 ? i - 1 : N - 1, bodies[i].up = &bodies[from[i]], bodies[i].force = 1;
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} may use one element of 'bodies'
+#pragma xmp device loop
+  for (int i = 0; i < N - 1; i++) bodies[i].force += bodies[i].up->force;
+  show("linked");
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} may use one element of
+#pragma xmp device loop
+  for (int i = 0; i < N - 1; i++) a[i] += *(from[i] > 0 ? &a[from[i]] : &grid[0][0]);
+  show("chosen");
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} 'bodies' that another reads through 'same'
+#pragma xmp device loop
+  for (int i = 0; i < N - 1; i++)
+    if (bodies[i].up != NULL) bodies[i].force += same[from[i]].force;
+  show("by two names");
+  colour[10] = meet;
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} may use one element of 'rows'
+#pragma xmp device loop
+  for (int i = 1; i < SIDE; i++)
+    if (colour[i])
+      for (int j = 0; j < SIDE; j++) rows[i][j] += rows[i - 1][j];
+  show("masked rows");
+}
+
+static void scatters(int meet) {
+  for (int half = 1; half < 8; half *= 2) {
+    const int tested = meet ? 8 : half;
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} 'a' that another uses
+#pragma xmp device loop
+    for (int i = 0; i < N; i++)
+      if ((i & tested) == 0) {
+        const long low = a[i], high = a[i | half];
+        a[i] = low + high, a[i | half] = low - high;
+      }
+  }
+  show("butterflies");
+}
+
 static void pivots(int meet, long *flat, int n) {
   if (meet) grid[40][40] = -1;
   for (int k = 0; k < 42; k++) {
@@ -163,6 +201,8 @@ int main(int argc, char **argv) {
   colours(meet, a);
   sparseRows(meet, a);
   tables(meet);
+  links(meet, meet ? bodies : calloc(N, sizeof *bodies));
+  scatters(meet);
   pivots(meet, grid[0], SIDE);
   lastValues(3);
   lastValues(0);

@@ -189,6 +189,13 @@ int main(int argc, char **argv) {
       if (latest % 9 == inner) found = k;
   }
   show("read by name", latest, found, inner);
+  // No kernel takes this one, since it follows a table of rows.
+  int *rows[] = {row, large}, last_read = 0;
+#pragma xmp device loop on t[k]
+  for (int k = 0; k < N; k++)
+    for (inner = 0; inner < 3; inner++)
+      if (k < N - 7) last_read = rows[k % 2][inner] + a[k];
+  show("read by name, in order", last_read, inner, 0);
 
   for (int bad = -1; bad < N; bad += bad < 0 ? 1 : 9) extremes(bad), spellings(bad);
   extremes(N - 1), spellings(N - 1);

@@ -23,6 +23,90 @@ std::vector<long> familyOf(Value* address, const Kernel& kernel, Shapes& shapes)
   return way;
 }
 
+/// An access's own, for each pointer that it may go through. A load through a link also belongs with the
+/// objects that hold the link.
+std::set<std::vector<long>> familiesOf(const Access& access, const Kernel& kernel, Shapes& shapes) {
+  const Linear address = shapes.linearOf(access.address);
+  std::set<std::vector<long>> all{familyOf(access.address, kernel, shapes)};
+  if (access.writes) return all;
+  if (isa<llvm::SelectInst, llvm::PHINode>(address.root))
+    for (Value* each : cast<Instruction>(address.root)->operands())
+      if (each->getType()->isPointerTy()) all.insert(familyOf(each, kernel, shapes));
+  if (auto* link = dyn_cast<llvm::LoadInst>(address.root);
+      link != nullptr && address.terms.empty() && !kernel.wordOf(link) &&
+      Variance(kernel).of(link->getPointerOperand()) != Variance::Kind::Fixed)
+    all.insert(familyOf(link->getPointerOperand(), kernel, shapes));
+  return all;
+}
+
+class Neighbours {
+ public:
+  Neighbours(const Kernel& kernel, Shapes& shapes) : shapes_(shapes), variance_(kernel) {}
+
+  /// Empty unless some of these loads may reach what some of these stores do.
+  std::vector<Access> groupOf(llvm::ArrayRef<Access> accesses) {
+    std::vector<Access> stores;
+    llvm::copy_if(accesses, std::back_inserter(stores),
+                  [&](const Access& each) { return each.writes && fillsItsLoops(each); });
+    std::vector<Access> group = stores;
+    for (const Access& load : accesses)
+      if (!load.writes && hasExactEnds(load) &&
+          llvm::any_of(stores, [&](const Access& store) { return mayReach(load, store); }))
+        group.push_back(load);
+    return group.size() > stores.size() ? group : std::vector<Access>();
+  }
+
+ private:
+  /// An update has a plain form and an atomic one, which follow this.
+  static BasicBlock* blockOf(const Access& store) {
+    BasicBlock* block = store.instruction->getParent();
+    return testOf(*store.instruction) < 0 && block->getSinglePredecessor() != nullptr
+               ? block->getSinglePredecessor()
+               : block;
+  }
+
+  /// Whether each turn of the inner loops around it makes it.
+  bool fillsItsLoops(const Access& store) {
+    Loops& loops = variance_.loops;
+    for (BasicBlock* block = blockOf(store); loops.around(block) != nullptr;) {
+      const llvm::Loop* loop = loops.around(block);
+      if (loop->getLoopLatch() == nullptr || loop->getLoopPredecessor() == nullptr ||
+          !loops.dominatorsOf(block).dominates(block, loop->getLoopLatch()))
+        return false;
+      block = loop->getLoopPredecessor();
+    }
+    return true;
+  }
+
+  /// Otherwise the inspector may take a whole block for its range, as it does for a vector's.
+  bool hasExactEnds(const Access& load) {
+    for (llvm::Loop* loop = variance_.loops.around(load.instruction->getParent()); loop != nullptr;
+         loop = loop->getParentLoop()) {
+      const std::optional<Count> count = variance_.loops.countOf(loop);
+      if (!count ||
+          (variance_.of(count->bound) != Variance::Kind::Fixed && count->bound->getType()->isIntegerTy(64) &&
+           isa<llvm::PossiblyExactOperator>(count->bound)))
+        return false;
+    }
+    return true;
+  }
+
+  bool mayReach(const Access& load, const Access& store) {
+    const Variance::Kind kind = variance_.of(load.address);
+    const Linear loaded = shapes_.linearOf(load.address);
+    const Linear stored = shapes_.linearOf(store.address);
+    const bool isGuarded = !variance_.loops.isUnconditional(blockOf(store));
+    if (kind == Variance::Kind::Fixed && (isGuarded || mayKeep(store, shapes_))) return false;
+    if (loaded.rootShape != stored.rootShape) return true;
+    return testOf(*store.instruction) == 0 &&
+           (kind == Variance::Kind::Unknown ||
+            (isGuarded && loaded.differsByConstant(stored) && loaded.constant != stored.constant));
+  }
+
+  Shapes& shapes_;
+  Variance variance_;
+};
+
 }  // namespace
 
 std::vector<std::vector<Access>> neighbourGroupsOf(const Kernel& kernel, const PointsTo& pointers,
@@ -30,39 +114,17 @@ std::vector<std::vector<Access>> neighbourGroupsOf(const Kernel& kernel, const P
   std::vector<std::vector<Access>> groups;
   // OpenMP and OpenACC define no result for iterations that meet.
   if (kernel.outline.allowsRaces) return groups;
-  Variance variance(kernel);
   std::map<std::vector<long>, std::vector<Access>> families;
-  for (const Access& each : pointers.shared) {
-    if (each.instruction->getFunction() != kernel.iteration || each.isAtomic() ||
-        (testOf(*each.instruction) < 0 && !each.writes))
-      continue;
-    families[familyOf(each.address, kernel, shapes)].push_back(each);
-  }
+  for (const Access& each : pointers.shared)
+    if (each.instruction->getFunction() == kernel.iteration && !each.isAtomic() &&
+        (testOf(*each.instruction) >= 0 || each.writes))
+      for (const std::vector<long>& family : familiesOf(each, kernel, shapes))
+        families[family].push_back(each);
+  Neighbours neighbours(kernel, shapes);
   for (const auto& [family, all] : families)
-    for (std::vector<Access> part : partsOf(all)) {
-      const auto rootOf = [&](const Access& each) { return shapes.linearOf(each.address).rootShape; };
-      const auto isSure = [&](const Access& each) {
-        // An update has a plain form and an atomic one.
-        BasicBlock* block = each.instruction->getParent();
-        if (testOf(*each.instruction) < 0 && block->getSinglePredecessor() != nullptr)
-          block = block->getSinglePredecessor();
-        return each.writes && variance.loops.isUnconditional(block);
-      };
-      std::vector<Access> group;
-      llvm::copy_if(part, std::back_inserter(group), isSure);
-      const size_t stores = group.size();
-      for (const Access& load : part) {
-        const auto isReached = [&](const Access& store) {
-          const Variance::Kind kind = variance.of(load.address);
-          if (kind == Variance::Kind::Fixed && mayKeep(store, shapes)) return false;
-          return rootOf(load) != rootOf(store) ||
-                 (testOf(*store.instruction) == 0 && kind == Variance::Kind::Unknown);
-        };
-        if (!load.writes && llvm::any_of(llvm::ArrayRef(group).take_front(stores), isReached))
-          group.push_back(load);
-      }
-      if (group.size() > stores) groups.push_back(std::move(group));
-    }
+    for (const std::vector<Access>& part : partsOf(all))
+      if (std::vector<Access> group = neighbours.groupOf(part); !group.empty())
+        groups.push_back(std::move(group));
   return groups;
 }
 

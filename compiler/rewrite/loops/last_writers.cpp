@@ -126,8 +126,7 @@ class WriterFollower {
           isReleased |= variableOf(mention) == variable && !isWithin(context_, at(mention), placed_.body);
         }
     return (!isReleased && mayBeReadUnnamed(program_, placed_, variable, options_.isWholeProgram)) ||
-           ((isAggregate(variable) || variable->getType()->isPointerType()) &&
-            liveness.readAfter(placed_.function, loop_.nest.front().statement, variable) != nullptr);
+           liveness.readAfter(placed_.function, loop_.nest.front().statement, variable) != nullptr;
   }
 
   /// Whether some code assigns it nothing but null and new memory, and the latter at least once.

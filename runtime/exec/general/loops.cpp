@@ -6,6 +6,7 @@
 #include "base/messages.h"
 #include "exec/launch.h"
 #include "exec/slices/snapshot.h"
+#include "exec/timed_test.h"
 #include "plan/results.h"
 
 namespace xmp {
@@ -139,6 +140,10 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   const bool testsCalls = kernel.tests_calls != 0;
   const bool inspects = iterations > 0 && (asked.wantsFootprint || asked.testsUpdates || asked.testsOthers ||
                                            asked.testsEnds || asked.seamStretches > 0 || testsCalls);
+  std::optional<TimedTest> timed;
+  if ((asked.testsOthers || asked.testsEnds) && standing == XMP_RT_ONLY_KERNEL &&
+      timed.emplace(workers_, site).isSkipped())
+    return {.refusal = "its test takes too long", .isUnwanted = true};
   Inspection& found = inspects ? inspect(kernel, state, asked, space) : nothing;
   found.noteHomes(residency);
   if (found.conflict != nullptr)
@@ -150,6 +155,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   if (found.hasUnknownCallee)
     return {
         "it calls, through a pointer, a function that xmpcc did not compile or that cannot run in parallel"};
+  if (timed) timed->pass();
   words[XMP_RT_WORD_ATOMIC] = mayMeet && (found.updatesMeet || !asked.testsUpdates) ? 1 : 0;
   if (workers_.settings.isReproducible &&
       (words[XMP_RT_WORD_ATOMIC] != 0 || (isShared && kernel.has_atomics != 0)))

@@ -12,9 +12,8 @@ class GeneralLoops {
   struct Outcome {
     std::string refusal{};  ///< Why the loop must run in order. If this is set, no iteration has run.
     std::optional<GeneralRun::Record> failure{};
-    bool isUndone = false;  ///< After that, all is as before the loop.
-    bool isUnwanted =
-        false;  ///< The refusal is no obstacle: only a device would run the kernel, and none is to.
+    bool isUndone = false;    ///< After that, all is as before the loop.
+    bool isUnwanted = false;  ///< The refusal is no obstacle: the kernel would only gain nothing.
   };
 
   explicit GeneralLoops(Workers& workers) : workers_(workers) {}

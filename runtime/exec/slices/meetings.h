@@ -7,6 +7,8 @@
 /// has acquired the values.
 namespace xmp {
 
+inline constexpr const char* kOthersElement = "one iteration writes an element of '{}' that another uses";
+
 /// The number of an array in which they do, or -1. Absent if the slice cannot tell. `levels` is a mask of the
 /// nest's loops whose iterations must not meet.
 std::optional<int> meetingArray(Workers& workers, const xmp_rt_slice& slice, const xmp_rt_launch& request,

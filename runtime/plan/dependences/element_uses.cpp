@@ -22,8 +22,13 @@ bool ElementUses::isConcurrent(Time time) const {
 }
 
 bool ElementUses::meets(int array, Index offset, int bytes, bool isStore) {
-  const Index place = offset >> std::countr_zero<unsigned>(bytes);
-  Pages& pages = tables_[{array, bytes}];
+  constexpr size_t kSizes = 5;
+  const int size = std::countr_zero<unsigned>(bytes);
+  const Index place = offset >> size;
+  const size_t table = (array * kSizes) + size;
+  if (table >= tables_.size()) tables_.resize(table + 1);
+  if (!tables_[table]) tables_[table] = std::make_unique<Pages>();
+  Pages& pages = *tables_[table];
   auto& [number, page] = pages.recent[(place >> kPageBits) & (pages.recent.size() - 1)];
   if (page == nullptr || number != place >> kPageBits) page = &pages.all[number = place >> kPageBits];
   auto& [used, stored] = (*page)[place & (page->size() - 1)];

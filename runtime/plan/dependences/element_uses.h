@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -40,7 +40,7 @@ class ElementUses {
   bool isConcurrent(Time time) const;
 
   std::vector<Loop> loops_;
-  std::map<std::pair<int, int>, Pages> tables_;  ///< By array, and by the size of its elements.
+  std::vector<std::unique_ptr<Pages>> tables_;  ///< By array, and by the size of its elements.
   Time now_ = 0;
   bool isOutOfTime_ = false;
 };

@@ -152,6 +152,12 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
   // A pointer to one block's end also stands before the next.
   if (mayStray && !isBounded && !addresses.isFromStart && addresses.pointer == own.end)
     within(AddressSpace::blockAfter(addresses.pointer), Piece::Owner::Stranger);
+  // A pointer far before its object may have subscripts that reach it only at their end.
+  if (mayStray && isBounded && !hasCycles_ && !addresses.isFromStart && !own.contains(wanted))
+    if (const Interval last = space_.objectAt(wanted.end - 1);
+        last != own && last.begin > addresses.pointer &&
+        !last.contains(std::midpoint(wanted.begin, wanted.end - 1)))
+      within(last, Piece::Owner::Stranger);
   // One variable's start may be another's end.
   const bool isConfined = addresses.isFromStart && (addresses.isVariable || wanted.end > own.begin ||
                                                     space_.objectAt(own.begin - 1).empty());
