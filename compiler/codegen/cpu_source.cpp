@@ -170,8 +170,10 @@ std::string descriptor(const ir::CompiledKernel& compiled, const ir::Form& form,
       "{threads}, {width}, "
       "{grain},\n    {extras}, {anyOrder:d}, {words}, {streams:d}, {work}, {extents}}};\n",
       fmt::arg("extents", addressOf(compiled, compiled.extents)), fmt::arg("everyWidth", hasEveryWidth),
-      fmt::arg("streams", compiled.streams), fmt::arg("plainest", compiled.symbol + plainest.suffix),
-      fmt::arg("work", work.members),
+      fmt::arg("streams", !compiled.streams      ? 0
+                          : compiled.crossesRows ? 2
+                                                 : 1),
+      fmt::arg("plainest", compiled.symbol + plainest.suffix), fmt::arg("work", work.members),
       fmt::arg("words",
                kernel.steals() ? fmt::format("sizeof({}_task) / sizeof(long)", compiled.symbol) : "0"),
       fmt::arg("anyOrder", form.gpu && form.gpu->addsInAnyOrder),

@@ -6,7 +6,9 @@
 #include <ranges>
 
 #include "ir/accesses.h"
+#include "ir/addresses.h"
 #include "ir/build.h"
+#include "ir/polynomial.h"
 #include "passes/passes.h"
 #include "schedule/cost.h"
 #include "schedule/footprint/stored_bounds.h"
@@ -68,6 +70,14 @@ bool streams(Block& body) {
     });
   };
   return hasInvariantShape(nest) && isLight(inner);
+}
+
+bool crossesRows(const Stmt& loop) {
+  constexpr long kMostElementBytes = 256;
+  return !hasLoop(loop.body) && std::ranges::all_of(accessesOf(loop.body), [&](const Access& each) {
+    const std::optional<Polynomial> pitch = Polynomial(byteOffsetOf(*each.ref)).slope(loop.variable);
+    return !each.written || (pitch && std::abs(pitch->constant().value_or(XMP_RT_FAR)) > kMostElementBytes);
+  }) && std::ranges::any_of(accessesOf(loop.body), &Access::written);
 }
 
 std::string findDeviceObstacle(Kernel& kernel) {
@@ -162,6 +172,7 @@ CompiledKernel compileKernel(std::unique_ptr<Kernel> kernel, const PassObserver&
   if (kernel->tasks.empty()) run(kAssumingNoOverlap);
   addForm("", hasPointers(*kernel) && !needsTwoForms, false);
   compiled.streams = !kernel->steals() && kernel->lastValues.empty() && streams(kernel->body);
+  compiled.crossesRows = crossesRows(kernel->body.front());
   compiled.kernel = std::move(kernel);
   return compiled;
 }

@@ -30,6 +30,7 @@ struct CompiledKernel {
   std::vector<Form> forms;
   bool needsBlocks = false;  ///< Only their bounds can show that its arrays are apart.
   bool streams = false;      ///< Its iterations are alike, and so light that memory sets their pace.
+  bool crossesRows = false;  ///< Each iteration stores only a few elements of a row.
   std::string whyNoGpu;      ///< Empty if devices can run it.
 
   /// Whether the runtime may call a launch off, once it has the arguments.

@@ -480,7 +480,9 @@ typedef struct xmp_rt_kernel {
        not empty. Its further arguments are its domains, the task pool and, on the CPU, the number of its
      group. */
   int task_words;
-  int streams; /* Its iterations are alike, and so light that memory sets their pace. */
+  /* Its iterations are alike, and so light that memory sets their pace. It is 2 if each uses only a few
+     elements of a row, as along a diagonal or a column. */
+  int streams;
   /* Unless null: a rough count of one iteration's operations, which only the arguments decide. */
   double (*cost_of)(void* const* arguments, xmp_rt_index index);
   int is_uneven;                      /* That depends on the index. */

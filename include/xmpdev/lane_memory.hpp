@@ -30,6 +30,18 @@ XMP_INLINE Lanes<T, W> strided(const T& first) {
   return lanes;
 }
 
+/// The vector that starts an element after `before`, and one before `after`. No lane leaves its 16 bytes, so
+/// it takes one quick instruction.
+template <int W, class T, int... Lane>
+XMP_INLINE Lanes<T, W> between(Lanes<T, W> before, Lanes<T, W> after) {
+  constexpr int kSide = W * sizeof(T) < 16 ? W : 16 / sizeof(T);
+  if constexpr (sizeof...(Lane) < W) {
+    return between<W, T, Lane..., sizeof...(Lane)>(before, after);
+  } else {
+    return __builtin_shufflevector(before, after, (Lane % kSide < kSide / 2 ? Lane + 1 : W + Lane - 1)...);
+  }
+}
+
 /// Pieces of 16 bytes that start `Stride` elements apart.
 template <int Stride, int W, class T, int... Lane>
 XMP_INLINE Lanes<T, W> windows(const T* first) {

@@ -98,6 +98,12 @@ Process::Process(MPI_Comm nodes) {
   if (job) workers.executor.borrow(*job, settings);
 }
 
+Process& Process::start(MPI_Comm nodes) {
+  static auto& process = *new Process(nodes);  // Outlives the program's exit handlers.
+  ready_ = &process;
+  return process;
+}
+
 void Process::prepareForExit() {
   // `exit` destroys a thread's own objects before it calls any of the program's exit handlers.
   static thread_local const std::shared_ptr<void> kBeforeHandlers(nullptr, [this](void*) {

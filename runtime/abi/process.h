@@ -22,8 +22,8 @@ class Process {
 
   /// Starts the runtime on the first call, which is collective.
   static Process& get(MPI_Comm nodes = MPI_COMM_WORLD) {
-    static auto& process = *new Process(nodes);  // Outlives the program's exit handlers.
-    return process;
+    Process* const ready = ready_.load(std::memory_order_acquire);
+    return ready != nullptr ? *ready : start(nodes);
   }
   static bool hasStarted() { return hasStarted_; }
   /// As get(), for a directive: stops the run unless the main thread is calling.
@@ -98,10 +98,12 @@ class Process {
   };
 
   explicit Process(MPI_Comm nodes);
+  [[gnu::noinline]] static Process& start(MPI_Comm nodes);
   void prepareForExit();
   static void prepareForFork();
 
   static inline bool hasStarted_ = false;
+  static inline constinit std::atomic<Process*> ready_ = nullptr;
   std::thread::id mainThread_ = std::this_thread::get_id();
   std::map<std::pair<const char*, int>, xmp_rt_site> calls_;
   Routines routines_{workers, collectives, arrays, moves};

@@ -20,6 +20,7 @@ namespace {
 using ModeBytes = std::array<char, sizeof(femode_t)>;
 
 constexpr size_t kMostHeld = 32;
+constexpr int kSparse = 2;  ///< As xmp_rt_kernel::streams.
 /// What a launch only reads is copied, if it is no larger. The host may then change it.
 constexpr Index kMostCopiedBytes = 256;
 
@@ -140,8 +141,8 @@ bool Chain::isFull() {
 bool Chain::add(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayWait) {
   Coherence& memory = workers_.memory;
   Residency& residency = memory.residency;
-  if (request.kernel->streams == 0 || (held_.empty() && !mayWait) || residency.inspected != nullptr ||
-      !isOnCpusOnly(site, request))
+  if (request.kernel->streams == 0 || (held_.empty() && (!mayWait || request.kernel->streams == kSparse)) ||
+      residency.inspected != nullptr || !isOnCpusOnly(site, request))
     return false;
   femode_t modes{};
   fegetmode(&modes);
@@ -198,8 +199,7 @@ void Chain::run() {
   fegetmode(&modes);
   fesetmode(&modes_);
   Patience& patience = patience_[launches.front().request.kernel];
-  // A loop along a diagonal or a column uses few of its footprint's bytes, and is done before its tiles are
-  // planned.
+  // A loop that uses few of its footprint's bytes is done before its tiles are planned.
   const bool wasBusy = runAll(launches, bytes) > kLeastBusy;
   patience = {0, launches.size() == 1 ? std::min((2 * patience.toSkip) + 1, kMostSkipped)
                  : wasBusy            ? 0

@@ -21,6 +21,7 @@ constexpr double kDeviceSeconds = 10e-6;
 constexpr double kLeastShareSeconds = 3e-6;
 /// Reading the clock would show in a shorter launch, so only some of those are timed.
 constexpr double kAlwaysTimedSeconds = 4e-6;
+constexpr double kRarelyTimedSeconds = 0.5e-6;
 constexpr int kCallsPerTiming = 16;
 constexpr int kCallsPerPlan = 1024;
 
@@ -103,7 +104,7 @@ void ShortLoops::observe(const xmp_rt_site& site, const xmp_rt_launch& request) 
                      (kernel.reductions == 0 || !workers_.settings.isReproducible) &&
                      (workers_.devices.empty() || workers_.fixedRatio(request).value_or(0) == 0);
   if (!suits || all.count() == 0 || !workers_.calls.isIdle() || last.deviceRatio > 0)
-    return void(paces_.erase(&kernel));
+    return void(paces_[&kernel] = {});
   const double work = workIn(request, all, Arguments(request, {{0, all.count()}}).get());
   const int threads = workers_.cpus->workers();
   const bool isInDoubt = threads > 1 && request.use_devices == 0 &&
@@ -142,15 +143,21 @@ std::pair<double, double> ShortLoops::runOnThreads(const xmp_rt_launch& request,
   return {workload.of(shareOf(0)) / workload.total(), seconds};
 }
 
+ShortLoops::Pace& ShortLoops::paceOf(const xmp_rt_kernel& kernel) {
+  auto& [owner, pace] = recent_[reinterpret_cast<size_t>(&kernel) % recent_.size()];
+  if (std::exchange(owner, &kernel) != &kernel) pace = &paces_[&kernel];
+  return *pace;
+}
+
 bool ShortLoops::run(const xmp_rt_launch& request) {
   const xmp_rt_kernel& kernel = *request.kernel;
   const Residency& residency = workers_.memory.residency;
   if (xmp_rt_device_resident != 0 || residency.protection.isAnyLowered() || residency.inspected != nullptr ||
       workers_.chosenRatio)
     return false;
-  const auto known = paces_.find(&kernel);
-  if (known == paces_.end() || --known->second.callsLeft < 0) return false;
-  Pace& pace = known->second;
+  Pace& pace = paceOf(kernel);
+  if (pace.callsLeft == 0) return false;
+  --pace.callsLeft;
   const Iterations all(request);
   if (all.count() == 0 || (kernel.reductions > 0 && recordBytes(request) > kMostRecordBytes)) return false;
   alignas(XMP_RT_RESULT_ALIGNMENT) std::array<char, kMostRecordBytes> record;  // NOLINT(*-member-init)
@@ -173,8 +180,10 @@ bool ShortLoops::run(const xmp_rt_launch& request) {
     if (part > 0) pace.seconds = taken / (part * work);
     seconds = taken;
   } else {
-    const bool isTimed = seconds > kAlwaysTimedSeconds || pace.callsLeft % kCallsPerTiming == 0 ||
-                         pace.callsLeft == kCallsPerPlan - 1;
+    const bool isTimed =
+        seconds > kAlwaysTimedSeconds ||
+        (pace.callsLeft & ((seconds > kRarelyTimedSeconds ? 1 : 8) * kCallsPerTiming - 1)) == 0 ||
+        pace.callsLeft == kCallsPerPlan - 1;
     const double start = isTimed ? now() : 0;
     kernel.cpu(arguments.get());
     if (isTimed) pace.seconds = (seconds = now() - start) / work;

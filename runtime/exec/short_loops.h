@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <unordered_map>
 #include <vector>
@@ -33,11 +34,14 @@ class ShortLoops {
     Contest* contest = nullptr;
   };
 
+  Pace& paceOf(const xmp_rt_kernel& kernel);
   /// Returns the part of the work that the calling thread has done, and the seconds that that took.
   std::pair<double, double> runOnThreads(const xmp_rt_launch& request, int threads);
 
   Workers& workers_;
   std::unordered_map<const xmp_rt_kernel*, Pace> paces_;
+  /// By a kernel's address. The division in a look-up of `paces_` would show.
+  std::array<std::pair<const xmp_rt_kernel*, Pace*>, 61> recent_{};
   std::unordered_map<const xmp_rt_kernel*, Contest> contests_;
   std::vector<std::max_align_t> records_;
 };

@@ -353,6 +353,7 @@ class CpuScheduler {
       shape.vectors = static_cast<int>(4 / carried);
     } else if (!isShort && !hasLoop(vector) && estimateCost(vector) <= kMostPairedCost && isPreferredForm()) {
       shape.vectors = 2;
+      shape.shuffles = true;
     }
     shape.prefetches = !isShort;
     shape.hasPlainEdges = !hasLoop(vector) && isWorthCopying(vector) && roundsAlikeInLanes(loop);

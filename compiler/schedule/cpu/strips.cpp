@@ -4,6 +4,7 @@
 
 #include "ir/polynomial.h"
 #include "schedule/cost.h"
+#include "schedule/cpu/fewer_loads.h"
 #include "schedule/cpu/jam.h"
 #include "schedule/cpu/lanes.h"
 #include "schedule/cpu/streams.h"
@@ -14,6 +15,7 @@ namespace {
 
 /// With so few, a masked vector takes longer than its iterations do one by one.
 constexpr long kMostPlainLanes = 4;
+constexpr long kLongestNearLine = 4096;
 
 /// Spells equal subscripts alike, so that the next compiler sees which loads are the same.
 Expr withPlainSubscripts(const Expr& expr) {
@@ -94,9 +96,13 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
   Block out;
   Expr begin = loop.from;
   Expr count = most(loop.to - loop.from, index(0));
-  Block whole = jam(accumulators_, vector, loop.variable, shape.vectors, lanes);
+  Block whole = jam(accumulators_, shape.shuffles ? withMiddlesShuffled(vector) : vector, loop.variable,
+                    shape.vectors, lanes);
   if (shape.prefetches) {
     Block prefetches = prefetchesFor(loop, shape.vectors);
+    // A short line that is swept again and again stays in the first cache.
+    if (loop.variable == kernel_.sharedIndex() && !hasLoop(loop.body) && !prefetches.empty())
+      prefetches = {ifThen(less(index(kLongestNearLine), count), std::move(prefetches))};
     whole.insert(whole.begin(), prefetches.begin(), prefetches.end());
   }
   Variable* top = nullptr;
@@ -117,9 +123,11 @@ Block Strips::of(const Stmt& loop, const Block& vector, const StripShape& shape)
     count = count - skipped;
   }
   const Expr end = define(kernel_, out, name + "_rest", begin + (binary(Op::Div, count, size) * size));
-  out.push_back(forLoop(loop.variable, begin, end, size, std::move(whole)));
-  out.back().expectedTrips = std::floor(expectedTripsOf(loop) / kTypicalLanes) / shape.vectors;
-  out.back().unrolling = Stmt::Unrolling::None;
+  Block middle = takeCommonLoads(kernel_, whole, loop.variable);
+  middle.push_back(forLoop(loop.variable, begin, end, size, std::move(whole)));
+  middle.back().expectedTrips = std::floor(expectedTripsOf(loop) / kTypicalLanes) / shape.vectors;
+  middle.back().unrolling = Stmt::Unrolling::None;
+  append(out, middle.size() > 1 ? Block{ifThen(less(begin, end), std::move(middle))} : std::move(middle));
 
   const auto partial = [&](const Expr& from, const Expr& to) {
     if (!shape.hasPlainEdges || shape.rows != nullptr) return masked(loop, from, to);

@@ -12,6 +12,7 @@ struct StripShape {
   int height = 1;
   Expr alignedWith{};  ///< A Ref that whole vectors should find at a multiple of their size.
   bool prefetches = false;
+  bool shuffles = false;  ///< As withMiddlesShuffled() does.
   bool mayRepeat =
       false;  ///< An iteration may run twice, so whole vectors that overlap the others do the edges.
   /// An iteration rounds alike without lanes, so the edges of narrow vectors may run as written.
