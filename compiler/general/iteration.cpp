@@ -170,6 +170,20 @@ void simplify(Kernel& kernel) {
             "function(lower-expect,sroa,early-cse,lower-constant-intrinsics,simplifycfg,sroa,early-cse,"
             "instsimplify,simplifycfg,"
             "jump-threading,sroa,early-cse,adce,simplifycfg)");
+  // A counter's twin would not be known for one. LLVM merges only those that list their blocks in one order.
+  for (Function& function : *kernel.module)
+    for (BasicBlock& block : function) {
+      const auto order = llvm::to_vector(llvm::predecessors(&block));
+      for (llvm::PHINode& phi : block.phis()) {
+        std::vector<Value*> values;
+        for (BasicBlock* before : order) values.push_back(phi.getIncomingValueForBlock(before));
+        for (unsigned at = 0; at < order.size(); ++at) {
+          phi.setIncomingBlock(at, order[at]);
+          phi.setIncomingValue(at, values[at]);
+        }
+      }
+      llvm::EliminateDuplicatePHINodes(&block);
+    }
 }
 
 void makeIteration(Kernel& kernel, bool isWholeProgram) {

@@ -85,10 +85,16 @@ std::optional<long> settleLastValues(Kernel& kernel) {
   Variance variance(kernel);
   for (llvm::CallInst* end : markers) {
     if (!calls(end, kIsSet) || isa<llvm::ConstantInt>(end->getArgOperand(1))) continue;
-    std::vector<BasicBlock*> writers;
+    // The blocks that are sure to lead to a write. The optimiser may have copied one into both arms of a
+    // test.
+    llvm::SetVector<BasicBlock*> writers;
     for (llvm::CallInst* each : markers)
       if (calls(each, kSets) && each->getArgOperand(0) == end->getArgOperand(0))
-        writers.push_back(each->getParent());
+        writers.insert(each->getParent());
+    for (size_t next = 0; next < writers.size(); ++next)
+      for (BasicBlock* before : llvm::predecessors(writers[next]))
+        if (llvm::all_of(llvm::successors(before), [&](BasicBlock* each) { return writers.contains(each); }))
+          writers.insert(before);
     const auto isAlike = [&](BasicBlock* writer) {
       const auto comesFirst = [&](BasicBlock* other) {
         return variance.loops.dominatorsOf(writer).properlyDominates(other, writer);

@@ -186,6 +186,11 @@ static void lastValues(int length) {
       rows[i][j] = 2 * temporary;
     }
   printf("%ld ", temporary);
+  int counter;
+#pragma xmp device loop
+  for (int i = 0; i < SIDE; i++)
+    for (counter = length; counter > 0; counter--) rows[i][counter] = temporary = counter;
+  printf("%ld ", temporary);
   for (int i = 0; i < N; i++) from[i] = i * 5 % N;
 #pragma xmp device loop
   for (int i = 0; i < N; i++)

@@ -189,6 +189,14 @@ int Numbers::unrefined(Instruction* instruction, const Fact* facts) {
     return loader_(load);
   if (auto* phi = dyn_cast<llvm::PHINode>(instruction)) return ofPhi(phi, facts);
   if (auto* binary = dyn_cast<llvm::BinaryOperator>(instruction)) return arithmetic(binary, facts);
+  // A narrow counter may wrap, so only its type bounds it.
+  if (const auto* narrow = dyn_cast<llvm::PHINode>(
+          isa<llvm::SExtInst>(instruction) ? instruction->getOperand(0) : instruction);
+      narrow != nullptr && narrow->getType()->getIntegerBitWidth() < 32) {
+    const long limit = 1L << (narrow->getType()->getIntegerBitWidth() - 1);
+    return steps_.operate(steps_.operate(operand(0), XMP_RT_AT_LEAST, steps_.constant(-limit)),
+                          XMP_RT_AT_MOST, steps_.constant(limit - 1));
+  }
   if (isa<llvm::SExtInst, llvm::FreezeInst>(instruction)) return operand(0);
   if (isa<llvm::ZExtInst>(instruction))
     return steps_.add(XMP_RT_STEP_UNSIGNED, operand(0), 0,
