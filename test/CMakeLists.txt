@@ -99,10 +99,13 @@ foreach(first 0 150)
 endforeach()
 
 # PoCL 3.1 miscompiles their inner loops unless it is kept from running them in lockstep.
-foreach(case 5091 6142)
+foreach(case 5091 6142 20008 21130 50282 50494)
   add_test(NAME random_habits/${case} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/random_soak.py
     --xmpcc $<TARGET_FILE:xmpcc> --first ${case} --count 1 --on 1:device)
 endforeach()
+# A clamp that only the last node's iterations reach, with an unsigned index.
+add_test(NAME random_habits/30612 COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/random_soak.py
+  --xmpcc $<TARGET_FILE:xmpcc> --first 30612 --count 1 --on 3:cpu)
 
 foreach(subject bundle manual observed/transfers observed/meshes observed/balancing observed/remote observed/hosts_over_tcp tutorial)
   add_test(NAME ${subject} COMMAND ${XMP_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}.py)

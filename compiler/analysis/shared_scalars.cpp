@@ -3,7 +3,7 @@
 #include <llvm/ADT/MapVector.h>
 
 #include "analysis/allocations.h"
-#include "analysis/temporaries.h"
+#include "analysis/fixed_places.h"
 
 namespace xmp {
 namespace {
@@ -23,7 +23,7 @@ void collect(const clang::Stmt* code, std::set<const clang::Stmt*>& entered, Ass
   });
 }
 
-bool communicatesByHand(const Program& program) {
+bool hasCommunication(const Program& program) {
   const auto isCollective = [](const Placed& placed) {
     return placed.directive.kind == Directive::Kind::Reduction ||
            placed.directive.kind == Directive::Kind::Bcast;
@@ -40,11 +40,51 @@ bool communicatesByHand(const Program& program) {
 
 }  // namespace
 
+bool SharedScalars::communicatesByHand() {
+  if (!communicatesByHand_) communicatesByHand_ = hasCommunication(program_);
+  return *communicatesByHand_;
+}
+
+void SharedScalars::checkPlaces(const Placed& placed, const std::vector<NestLoop>& nest,
+                                const Temporaries& temporaries) {
+  std::set<const clang::VarDecl*> withBitFields;
+  const std::vector<FixedPlace> places =
+      fixedPlacesOf(mapping_, placed, nest.back().statement->getBody(), temporaries);
+  for (const FixedPlace& place : places) {
+    if (!place.isIndirect &&
+        liveness_.readAfter(placed.function, nest.front().statement, place.root) == nullptr)
+      continue;
+    if (place.isCarried)
+      throw UserError{at(place.writes.front()),
+                      "each node's copy of this will hold only its own iterations' part; name it in a "
+                      "'reduction' clause"};
+    if (!place.target->refersToBitField()) continue;
+    // The nodes exchange whole bytes.
+    const auto isChoice = [&](const clang::Stmt* each) {
+      return isa<clang::IfStmt, clang::SwitchStmt, clang::ConditionalOperator>(each);
+    };
+    if (!withBitFields.insert(place.root).second && contains(nest.back().statement->getBody(), isChoice))
+      throw UserError{at(place.writes.front()),
+                      "the nodes cannot merge bit-fields that different iterations may set; use whole "
+                      "variables in this loop"};
+  }
+}
+
 void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nest) {
   const Directive& directive = placed.directive;
   std::set<const clang::Stmt*> entered;
   Assignments assignments;
   collect(nest.back().statement->getBody(), entered, assignments);
+  const bool isDeviceLoop = directive.kind == Directive::Kind::DeviceLoop;
+  std::optional<Temporaries> temporaries;
+  if (isDeviceLoop) temporaries.emplace(program_, mapping_, placed, nest);
+  if (isDeviceLoop && !communicatesByHand()) {
+    checkPlaces(placed, nest, *temporaries);
+    // Through a pointer or a reference.
+    for (const auto& [variable, writes] : temporaries->variables)
+      if (!writes.all.empty() && variable->getType()->isArithmeticType())
+        assignments.insert({variable, writes.all.front().whole});
+  }
   for (const auto& [variable, assignment] : assignments) {
     const auto isListed = [&, wanted = variable](const Placed* outer) {
       const auto names = [&](const Item& item) { return variableOf((*outer)[item.object]) == wanted; };
@@ -60,17 +100,23 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
         identifierOf(variable).starts_with("xmp__"))
       continue;
     const clang::Expr* read = liveness_.readAfter(placed.function, nest.front().statement, variable);
+    // The caller reads what a reference names.
+    if (read == nullptr && isDeviceLoop && isa<clang::ParmVarDecl>(variable) &&
+        variable->getType()->isReferenceType() &&
+        variable->getType().getNonReferenceType()->isArithmeticType() && !communicatesByHand())
+      read = llvm::cast<clang::Expr>(assignment);
     if (read == nullptr) continue;
     if (!variable->getType().getNonReferenceType()->isArithmeticType()) {
-      if (directive.kind != Directive::Kind::DeviceLoop) continue;
-      // Each node may well have a block or a file of its own. What another call gives, the runtime passes on.
+      if (!isDeviceLoop) continue;
+      // Each node may well have a block or a file of its own. What another call gives, or a literal, the
+      // runtime passes on.
       const auto isCall = [](const clang::Stmt* each) {
-        return isa<clang::CallExpr, clang::CXXNewExpr>(each);
+        return isa<clang::CallExpr, clang::CXXNewExpr, clang::StringLiteral>(each);
       };
       const auto* store = dyn_cast<clang::BinaryOperator>(assignment);
       if (store != nullptr && (isAllocation(program_.context, store->getRHS()) ||
                                (variable->getType()->isPointerType() && contains(store, isCall) &&
-                                Temporaries(program_, mapping_, placed, nest).isTemporary(variable))))
+                                temporaries->isTemporary(variable))))
         continue;
       throw UserError{at(assignment),
                       fmt::format("each node's '{}' will hold only what its own iterations left; list it in "
@@ -79,9 +125,8 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
                       at(read), "it is read here"};
     }
     // The nodes exchange what the last iteration has left in a temporary.
-    if (directive.kind == Directive::Kind::DeviceLoop && variable->getTLSKind() == clang::VarDecl::TLS_None &&
-        variable->getStorageClass() != clang::SC_Register &&
-        Temporaries(program_, mapping_, placed, nest).isTemporary(variable))
+    if (isDeviceLoop && variable->getTLSKind() == clang::VarDecl::TLS_None &&
+        variable->getStorageClass() != clang::SC_Register && temporaries->isTemporary(variable))
       continue;
     const UserError mistake{
         at(assignment),
@@ -89,9 +134,8 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
                     "'reduction(+:{0})'",
                     nameOf(variable)),
         at(read), "it is read here"};
-    if (directive.kind == Directive::Kind::DeviceLoop) throw UserError(mistake);
-    if (!communicatesByHand_) communicatesByHand_ = communicatesByHand(program_);
-    if (!*communicatesByHand_) reporter_.warn(Warning::MissingReduction, mistake);
+    if (isDeviceLoop) throw UserError(mistake);
+    if (!communicatesByHand()) reporter_.warn(Warning::MissingReduction, mistake);
   }
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "analysis/liveness.h"
-#include "sema/mapping.h"
-#include "sema/nest.h"
+#include "analysis/temporaries.h"
 
 namespace xmp {
 
@@ -16,6 +15,10 @@ class SharedScalars {
   void check(const Placed& placed, const std::vector<NestLoop>& nest);
 
  private:
+  bool communicatesByHand();
+  /// The same for members, elements and pointers' targets.
+  void checkPlaces(const Placed& placed, const std::vector<NestLoop>& nest, const Temporaries& temporaries);
+
   const Program& program_;
   const Mapping& mapping_;
   Reporter& reporter_;

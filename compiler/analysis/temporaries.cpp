@@ -35,6 +35,28 @@ const clang::Expr* withoutData(const clang::Expr* expr) {
              : expr;
 }
 
+/// What `&object` names, or null.
+const clang::Expr* addressedBy(const clang::Expr* pointer) {
+  const auto* unary = dyn_cast<clang::UnaryOperator>(pointer->IgnoreParenImpCasts());
+  return unary != nullptr && unary->getOpcode() == clang::UO_AddrOf ? unary->getSubExpr()->IgnoreParens()
+                                                                    : nullptr;
+}
+
+/// The variable or the member in which a function of the C library leaves a result, through an argument. Null
+/// for any other argument.
+const clang::Expr* resultAt(const clang::CallExpr* call, unsigned position) {
+  // The first and the last such argument.
+  static const std::map<llvm::StringRef, std::pair<unsigned, unsigned>> kResults{
+      {"frexp", {1, 1}},   {"frexpf", {1, 1}},   {"modf", {1, 1}},    {"modff", {1, 1}},
+      {"remquo", {2, 2}},  {"sincos", {1, 2}},   {"sincosf", {1, 2}}, {"sscanf", {2, ~0U}},
+      {"sprintf", {0, 0}}, {"snprintf", {0, 0}}, {"strcpy", {0, 0}},  {"strncpy", {0, 0}}};
+  const auto known = kResults.find(identifierOf(calleeOf(call)));
+  if (known == kResults.end() || position < known->second.first || position > known->second.second)
+    return nullptr;
+  const clang::Expr* argument = call->getArg(position)->IgnoreParenImpCasts();
+  return argument->getType()->isConstantArrayType() ? argument : addressedBy(argument);
+}
+
 bool fillsMemory(const clang::CallExpr* call) {
   const llvm::StringRef name = identifierOf(calleeOf(call));
   return (name == "memset" || name == "memcpy" || name == "memmove") && call->getNumArgs() == 3;
@@ -71,7 +93,10 @@ void Temporaries::enter(const clang::Stmt* code, bool mayEdit) {
 }
 
 const clang::Expr* Temporaries::resolved(const clang::Expr* expr) const {
-  const auto alias = isa<clang::DeclRefExpr>(expr) ? aliases_.find(variableOf(expr)) : aliases_.end();
+  if (isa<clang::CXXThisExpr>(expr) && aliases_.contains(nullptr)) return aliases_.at(nullptr);
+  const auto alias = isa<clang::DeclRefExpr>(expr) && variableOf(expr) != nullptr
+                         ? aliases_.find(variableOf(expr))
+                         : aliases_.end();
   return alias != aliases_.end() ? alias->second : expr;
 }
 
@@ -92,10 +117,21 @@ Temporaries::Pointee* Temporaries::pointeeOf(const clang::Expr* holder) {
 
 bool Temporaries::bind(const clang::VarDecl* alias, const clang::Expr* value, const clang::Stmt* scope) {
   const clang::QualType type = alias->getType();
+  const auto moves = [&](const clang::Stmt* each) { return variableOf(assignedBy(each)) == alias; };
   if (value == nullptr || !alias->hasLocalStorage() || (!type->isPointerType() && !type->isReferenceType()) ||
-      contains(scope, [&](const clang::Stmt* each) { return variableOf(assignedBy(each)) == alias; }))
+      (type.getNonReferenceType()->isPointerType() && contains(scope, moves)))
     return false;
   const clang::Expr* named = resolved(withoutData(value));
+  // The alias then stands for a whole variable, as for an array.
+  if (const clang::Expr* object = addressedBy(value) != nullptr ? resolved(addressedBy(value)) : named;
+      isa<clang::DeclRefExpr>(object) && variableOf(object) != nullptr &&
+      !leadsElsewhere(object->getType()) && mapping_.firstOf(variableOf(object)) == nullptr &&
+      (object->getType()->isArithmeticType() || object->getType()->isRecordType()) &&
+      (type->isPointerType() ? addressedBy(value) != nullptr || named != withoutData(value)
+                             : value->isLValue() && !type.getNonReferenceType().isConstQualified())) {
+    aliases_[alias] = object;
+    return true;
+  }
   const bool isArray = isa<clang::DeclRefExpr>(named) && variableOf(named) != nullptr &&
                        plainType(program_.context, named->getType())->isArrayType();
   if (!isArray && pointeeOf(named) == nullptr) return false;
@@ -138,6 +174,15 @@ void Temporaries::visit(const clang::Stmt* code) {
       visit(call->getArg(2));
       return visitWrite({.whole = call, .target = call->getArg(0), .bytes = call->getArg(2)});
     }
+    std::vector<const clang::Expr*> results;
+    for (unsigned at = 0; at < call->getNumArgs(); ++at) results.push_back(resultAt(call, at));
+    if (llvm::count(results, nullptr) < std::ssize(results)) {
+      for (unsigned at = 0; at < call->getNumArgs(); ++at)
+        if (results[at] == nullptr) visit(call->getArg(at));
+      for (const clang::Expr* result : results)
+        if (result != nullptr) visitWrite({.whole = call, .target = result});
+      return;
+    }
   }
   if (expr != nullptr) {
     const clang::Expr* named = resolved(expr);
@@ -163,11 +208,18 @@ void Temporaries::visitBranches(const clang::IfStmt* choice) {
 
 void Temporaries::visitCall(const clang::CallExpr* call, const clang::FunctionDecl* callee) {
   const Arguments arguments(call);
-  visit(call->getCallee());
+  const clang::Expr* object =
+      isa<clang::CXXMemberCallExpr>(call) ? resolved(arguments.object->IgnoreParenImpCasts()) : nullptr;
+  const bool isOnVariable = llvm::isa_and_nonnull<clang::DeclRefExpr>(object) &&
+                            variableOf(object) != nullptr && object->getType()->isRecordType() &&
+                            !containerOf(object->getType()) &&
+                            mapping_.firstOf(variableOf(object)) == nullptr;
+  if (!isOnVariable) visit(call->getCallee());
   if (isa<clang::CXXOperatorCallExpr>(call)) visit(arguments.object);
   const clang::FunctionDecl* definition = callee->getDefinition();
   const Aliases outer = aliases_;
   Aliases parameters;
+  if (isOnVariable) parameters[nullptr] = object;
   for (const auto& [position, argument] : llvm::enumerate(arguments.values)) {
     const clang::VarDecl* parameter = definition != nullptr && position < definition->getNumParams()
                                           ? definition->getParamDecl(position)
@@ -186,7 +238,9 @@ void Temporaries::visitCall(const clang::CallExpr* call, const clang::FunctionDe
 void Temporaries::visitWrite(Write write) {
   Writes found;
   const clang::Expr* root = write.bytes != nullptr ? withoutData(write.target) : write.target;
-  bool isIndirect = write.bytes != nullptr && leadsElsewhere(root->getType());
+  if (write.bytes != nullptr && addressedBy(root) != nullptr) root = addressedBy(root);
+  bool isIndirect =
+      write.bytes != nullptr && root == withoutData(write.target) && leadsElsewhere(root->getType());
   while (!isIndirect && stepOf(root).first != nullptr) {
     const auto [outer, subscript] = stepOf(root);
     visit(subscript);
@@ -200,7 +254,7 @@ void Temporaries::visitWrite(Write write) {
     isIndirect = leadsElsewhere(root->getType());
   }
   const clang::Expr* named =
-      isIndirect || root->getType()->isArrayType() || containerOf(root->getType()) ? resolved(root) : root;
+      isIndirect || !leadsElsewhere(root->getType()) || containerOf(root->getType()) ? resolved(root) : root;
   isIndirect = isIndirect && leadsElsewhere(named->getType());
   Pointee* pointee = isIndirect ? pointeeOf(named) : nullptr;
   const clang::VarDecl* variable = isIndirect ? nullptr : variableOf(named);

@@ -60,7 +60,7 @@ class Temporaries {
   const Mapping& mapping_;
   const Placed& placed_;
   using Aliases = std::map<const clang::VarDecl*, const clang::Expr*>;
-  Aliases aliases_;
+  Aliases aliases_;  ///< Null stands for `this`.
   std::set<std::pair<const clang::Stmt*, Aliases>> entered_;
   const clang::Stmt* code_ = nullptr;    ///< The innermost of those.
   llvm::DenseSet<const void*> written_;  ///< Variables and Pointees.

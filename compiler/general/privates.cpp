@@ -62,7 +62,10 @@ bool needsCopy(const Kernel& kernel, const Variable& variable, Value* object) {
   if (variable.sharing != Sharing::Shared && variable.sharing != Sharing::FirstPrivate) return true;
   const ObjectUses uses(kernel, object);
   if (variable.sharing == Sharing::FirstPrivate) return !uses.writes.empty();
-  if (uses.writes.empty() || uses.isOnlySetToOneConstant()) return false;
+  // Each node would raise only its own flag.
+  if (uses.writes.empty() ||
+      (uses.isOnlySetToOneConstant() && !(kernel.outline.isDivided && variable.keepsLast)))
+    return false;
   Variance variance(kernel);
   const auto isFixed = [&](const auto& write) { return variance.of(write.second) == Variance::Kind::Fixed; };
   const auto follows = [&](const auto& write) {

@@ -174,12 +174,15 @@ Slice pivotsOf(Kernel& kernel, const Variables& arrays) {
 }
 
 std::optional<Slice> extentsOf(Kernel& kernel, Variables endless) {
-  // A subscript that would wrap below 0 has no bounds either, unless a formula rules that out.
+  // A subscript that would wrap below 0 has no bounds either, unless a linear test rules that out.
+  const auto isOpaque = [](const Expr& test) {
+    return !isStable(test) || anyNode(test, [](const Node& node) { return node.is(Op::Div, Op::Rem); });
+  };
   bool hasGuards = false;
   forEachStmt(kernel.body,
-              [&](const Stmt& each) { hasGuards |= each.kind == Stmt::Kind::If && !isStable(each.value); });
+              [&](const Stmt& each) { hasGuards |= each.kind == Stmt::Kind::If && isOpaque(each.value); });
   forEachNode(kernel.body,
-              [&](const Expr& each) { hasGuards |= each->isLazy() && !isStable(each->operands[0]); });
+              [&](const Expr& each) { hasGuards |= each->isLazy() && isOpaque(each->operands[0]); });
   for (const Access& each : hasGuards ? accessesOf(kernel.body) : std::vector<Access>())
     if (!each.ref->operands.empty() && mayWrapEarly(each.ref->operands[0]))
       endless.insert(each.ref->variable);

@@ -26,8 +26,19 @@ double f(void) {
 #pragma xmp device loop on t[i]
   for (int i = 0; i < 100; i++) {
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'scratch' is not aligned, so each node writes only
-    scratch[0] += printf("%d", i);
+    scratch[i] += printf("%d", i);
   }
+  struct { int count; unsigned low : 4, high : 4; } tally = {0};
+#pragma xmp device loop on t[i]
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: each node's copy of this will hold only its own iterations' part
+  for (int i = 0; i < 100; i++) tally.count += printf("%d", i);
+#pragma xmp device loop on t[i]
+  for (int i = 0; i < 100; i++) {
+    if (printf("%d", i) > 1) tally.low = 1;
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the nodes cannot merge bit-fields
+    if (i == 3) tally.high = 2;
+  }
+  fine += tally.count + tally.low;
   flag = best != 0;
 #pragma xmp device loop on t[i] reduction(max:lowest)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this does not update 'lowest' by its reduction's operator, 'max'

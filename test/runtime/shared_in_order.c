@@ -11,6 +11,7 @@
 // RUN: XMP_DEVICES=none not %mpirun 2 %t one falls back 2>&1 | FileCheck --check-prefix=FALLEN %s
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define N 30
 int a[N], dealt[N], i, j, scale, seen = 7, row[3];
@@ -22,6 +23,8 @@ int a[N], dealt[N], i, j, scale, seen = 7, row[3];
 #pragma xmp align dealt[i] with c[i]
 #pragma xmp shadow a[4]
 int source_term(int k), large[40000];
+
+static void leave(int *where, int value) { *where = value; }
 
 __attribute__((constructor)) static void fill(void) {
 #pragma xmp device loop on t[k]
@@ -196,6 +199,21 @@ int main(int argc, char **argv) {
     for (inner = 0; inner < 3; inner++)
       if (k < N - 7) last_read = rows[k % 2][inner] + a[k];
   show("read by name, in order", last_read, inner, 0);
+  int raised = 0;
+#pragma xmp device loop on t[k]
+  for (int k = 0; k < N; k++)
+    if (rows[0][0] * 0 + k == 17) raised = 1;
+  int noted = -1, exponent = 0, copied = 0;
+  char text[16] = "";
+  const char *message = "none";
+#pragma xmp device loop on t[k]
+  for (int k = 0; k < N; k++)
+    if (k % 9 == 1 && k < 25) {
+      leave(&noted, k), frexp(k, &exponent), memcpy(&copied, &k, sizeof k), sprintf(text, "%d", 25 - k);
+      message = k > 12 ? "late" : "early";
+    }
+  show(text, raised, noted, exponent);
+  show(message, copied, 0, 0);
 
   for (int bad = -1; bad < N; bad += bad < 0 ? 1 : 9) extremes(bad), spellings(bad);
   extremes(N - 1), spellings(N - 1);

@@ -45,7 +45,27 @@ class Solver {
   std::vector<double> work_ = std::vector<double>(4);
 };
 
+static void leave(int &where, int value) { where = value; }
+struct Finder {
+  int found = -1;
+  void hit(int i) { found = i; }
+  // It sets a member of its own, of another object, and of its caller.
+  int search(int &out) {
+    int byReference = -1;
+    Finder other;
+#pragma xmp device loop on t[i]
+    for (int i = 0; i < 30; i++)
+      if (i % 13 == atoi("1") && i < 20) found = i, out = 2 * i, leave(byReference, 3 * i), other.hit(4 * i);
+    return found + byReference + other.found;
+  }
+};
+
 int main() {
+  int out = 0;
+  const int all = Finder().search(out);
+  // CHECK: 112 28
+#pragma xmp task on p[0]
+  printf("%d %d\n", all, out);
   char text[64];
   const double real = last(0.5);
   const int whole = last(100);

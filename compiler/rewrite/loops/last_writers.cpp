@@ -4,6 +4,7 @@
 #include "frontend/standard_types.h"
 
 #include "analysis/allocations.h"
+#include "analysis/fixed_places.h"
 #include "analysis/liveness.h"
 #include "analysis/temporaries.h"
 #include "rewrite/loops/private_copies.h"
@@ -80,6 +81,10 @@ class WriterFollower {
     }
     for (const clang::VarDecl* variable : watched)
       if (canTravel(variable)) watch(variable);
+    if (kernel == nullptr)
+      for (const FixedPlace& place :
+           fixedPlacesOf(mapping_, placed_, loop_.nest.back().statement->getBody(), temporaries_))
+        if (place.root == nullptr && !place.isCarried) watchMember(place);
     for (const Temporaries::Pointee& pointee : temporaries_.pointees)
       if (kernel == nullptr && !(placed_.isShared && placed_.directive.reshaping) && isScratch(pointee))
         share(pointee);
@@ -90,11 +95,13 @@ class WriterFollower {
   /// Whether it is one of the loop's surroundings, and the nodes can exchange it.
   bool canTravel(const clang::VarDecl* variable) const {
     const clang::QualType type = variable->getMostRecentDecl()->getType();
+    const bool isReferredNumber =
+        type->isLValueReferenceType() && type.getNonReferenceType()->isArithmeticType();
     return (variable->isFileVarDecl() || variable->getParentFunctionOrMethod() == placed_.function) &&
            !isWithin(context_, at(variable), placed_.body) && mapping_.firstOf(variable) == nullptr &&
            variable->getTLSKind() == clang::VarDecl::TLS_None &&
            variable->getStorageClass() != clang::SC_Register && !type->isIncompleteType() &&
-           isSendable(context_, type);
+           (isReferredNumber || isSendable(context_, type));
   }
 
   /// Whether the program itself adds up the nodes' values.
@@ -125,7 +132,8 @@ class WriterFollower {
           liveness.ignore(mention, variable);
           isReleased |= variableOf(mention) == variable && !isWithin(context_, at(mention), placed_.body);
         }
-    return (!isReleased && mayBeReadUnnamed(program_, placed_, variable, options_.isWholeProgram)) ||
+    return variable->getType()->isReferenceType() ||
+           (!isReleased && mayBeReadUnnamed(program_, placed_, variable, options_.isWholeProgram)) ||
            liveness.readAfter(placed_.function, loop_.nest.front().statement, variable) != nullptr;
   }
 
@@ -221,16 +229,32 @@ class WriterFollower {
   }
 
   void watch(const clang::VarDecl* variable) {
-    const clang::QualType type = variable->getMostRecentDecl()->getType();
+    const clang::QualType type = variable->getMostRecentDecl()->getType().getNonReferenceType();
     const Temporaries::Writes writes = temporaries_.variables.lookup(variable);
-    const Long bytes = !type->isPointerType()              ? memoryOf(variable, placed_.point()).bytes
-                       : placed_.point().canName(variable) ? sizeOf(spellingOf(variable))
-                                                           : bytesOf(context_, type);
+    const Long bytes = variable->getType()->isReferenceType() ? sizeOf(spellingOf(variable))
+                       : !type->isPointerType()               ? memoryOf(variable, placed_.point()).bytes
+                       : placed_.point().canName(variable)    ? sizeOf(spellingOf(variable))
+                                                              : bytesOf(context_, type);
     const auto scratch = describe(as<long>(addressOf(variable, placed_.point())), bytes, type, variable);
     writers_.before.push_back(
         RT(xmp_rt_loop_watch)(scratch, !writes.all.empty() && llvm::all_of(writes.all, canNote)));
     for (const Temporaries::Write& write : writes.all)
       if (canNote(write)) note(write);
+  }
+
+  /// One of `this`.
+  void watchMember(const FixedPlace& place) {
+    const auto* member = dyn_cast<clang::MemberExpr>(place.target);
+    const auto isPlain = [](const clang::Expr* each) {
+      return isPlainText(each) && isPlainText(assignedBy(each));
+    };
+    if (member == nullptr || !isa<clang::CXXThisExpr>(takenFrom(member)) || member->refersToBitField() ||
+        isCombinedLater(member->getMemberDecl()) || !llvm::all_of(place.writes, isPlain))
+      return;
+    const Code own = word("this->" + nameOf(member->getMemberDecl()));
+    writers_.before.push_back(RT(xmp_rt_loop_watch)(
+        describe(as<long>(address(own)), sizeOf(own), member->getType(), member->getMemberDecl()), true));
+    for (const clang::Expr* write : place.writes) note({.whole = write, .target = assignedBy(write)});
   }
 
   /// Its extent is unknown, so each write must be noted. One that reads the target follows one that does not.

@@ -62,6 +62,8 @@ void announceEnd(Index begin, bool isKept);
 /// These pages can no longer be written, or have been mapped anew. So what holds them is no longer memory
 /// that can all be used.
 void noteGuard(Interval pages);
+/// Whether the bytes overlap such pages of static data, or any block that has had such pages.
+bool holdsGuard(Interval bytes);
 /// Cleared for good in a process that has no device, and so needs no bounds.
 inline constinit std::atomic<bool> isNoting = true;
 /// Set by `--check`, and for loops whose nodes exchange scratch memory, which need them all the same.

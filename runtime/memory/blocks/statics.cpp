@@ -18,7 +18,7 @@
 namespace xmp::blocks {
 namespace {
 
-/// The pages of static data that the program has protected.
+/// The pages of static data that the program has protected, and the blocks in which it has protected some.
 struct Guards {
   std::mutex mutex;
   std::set<std::pair<Index, Index>> pages;
@@ -26,12 +26,6 @@ struct Guards {
 Guards& guards() {
   static auto& all = *new Guards;  // Outlives exit handlers.
   return all;
-}
-
-bool holdsGuard(Interval bytes) {
-  const std::lock_guard lock(guards().mutex);
-  return std::ranges::any_of(guards().pages,
-                             [&](const auto& each) { return bytes.overlaps({each.first, each.second}); });
 }
 
 /// Empty if the file is too short.
@@ -118,13 +112,22 @@ struct Module {
 
 }  // namespace
 
+bool holdsGuard(Interval bytes) {
+  const std::lock_guard lock(guards().mutex);
+  return std::ranges::any_of(guards().pages,
+                             [&](const auto& each) { return bytes.overlaps({each.first, each.second}); });
+}
+
 void noteGuard(Interval pages) {
   if (const Interval block = allocatedAround(pages.begin); !block.empty()) {
     announceEnd(block.begin, true);
-    return forget(block.begin);
+    forget(block.begin);
+    pages = block;
+  } else if (!Module(pages.begin).isFound) {
+    return;
+  } else if (const auto hook = onEnd.load()) {
+    hook(objectAround(pages.begin).hull(pages), true);
   }
-  if (!Module(pages.begin).isFound) return;
-  if (const auto hook = onEnd.load()) hook(objectAround(pages.begin).hull(pages), true);
   const std::lock_guard lock(guards().mutex);
   guards().pages.emplace(pages.begin, pages.end);
 }

@@ -20,7 +20,8 @@ Index heapStart() {
 }  // namespace
 
 bool AddressSpace::isInKnownHeap(Index address) const {
-  return blocks::isActive() && Interval{heapStart_, addressesOf(sbrk(0), 0).begin}.contains(address);
+  return blocks::isActive() && Interval{heapStart_, addressesOf(sbrk(0), 0).begin}.contains(address) &&
+         !blocks::holdsGuard({address, address + 1});
 }
 
 AddressSpace::AddressSpace(Residency& memory) : residency(memory), heapStart_(heapStart()) {
