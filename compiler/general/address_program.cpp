@@ -35,6 +35,7 @@ class AddressSteps {
     int test = kernel_.tests;
     for (const std::vector<Access>& group : neighbourGroupsOf(kernel_, pointers_, shapes_))
       addEnds(group, ++test);
+    addOriginals(test + 1);
     for (const Overwrite& each : overwritesOf(kernel_, pointers_)) addOverwrite(each);
     for (Function* function : pointers_.functions)
       for (Instruction* each : allOf(*function)) addOther(*each);
@@ -54,6 +55,28 @@ class AddressSteps {
     int addresses = of(address, user.getParent());
     for (const int guard : numbers_.guardsOf(user.getParent())) addresses = offset(addresses, guard, 0);
     return addresses;
+  }
+
+  /// No pointer may lead to a variable of which the iterations have copies.
+  void addOriginals(int test) {
+    std::set<int> roots;
+    for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel_.iteration)) {
+      const long number = calls(marker, kReducedMarker) ? ~constantOf(marker->getArgOperand(0)).value() : -1;
+      const int addresses = number >= 0 ? of(marker->getArgOperand(1), marker->getParent()) : kNone;
+      if (addresses == kNone) continue;
+      const Outline::Variable& variable = kernel_.outline.variables.at(number);
+      program_.accesses.insert(
+          {XMP_RT_REDUCES, addresses, steps_.constant(variable.bytes), test, variable.name});
+      roots.insert(shapes_.linearOf(marker->getArgOperand(1)).rootShape);
+    }
+    if (roots.empty()) return;
+    for (const Access& each : pointers_.shared) {
+      const Linear address = shapes_.linearOf(each.address);
+      if (roots.contains(address.rootShape) || isa<llvm::GlobalValue>(address.root)) continue;
+      if (const int addresses = usedBy(*each.instruction, each.address); addresses != kNone)
+        program_.accesses.insert({XMP_RT_AVOIDS, addresses, sizeAt(each.bytes, *each.instruction), test,
+                                  arrayNameOf(kernel_, each.address)});
+    }
   }
 
   void addEnds(llvm::ArrayRef<Access> group, int test) {
@@ -102,7 +125,7 @@ class AddressSteps {
       program_.accesses.insert(
           {XMP_RT_OMITS, kNone, numbers_.reachOf(each.getParent()), 0,
            cast<llvm::CallInst>(each).getFnAttr(kRefusalAttribute).getValueAsString().str()});
-    if (calls(&each, kReducedMarker)) {
+    if (calls(&each, kReducedMarker) && constantOf(each.getOperand(0)) >= 0) {
       const long number = constantOf(each.getOperand(0)).value();
       const int count = steps_.add(XMP_RT_STEP_WORD, 0, 8, XMP_RT_WORD_REDUCTIONS + (2 * number) + 1);
       add(XMP_RT_REDUCES, each, each.getOperand(2),

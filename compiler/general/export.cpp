@@ -94,15 +94,6 @@ void lowerElement(llvm::CallInst& call) {
                                                     number));
 }
 
-/// Calls a marker that keeps nothing else from moving.
-void callMarker(Builder& builder, const char* name, llvm::ArrayRef<Value*> arguments) {
-  const auto types = llvm::map_to_vector(arguments, [](Value* each) { return each->getType(); });
-  llvm::FunctionCallee marker = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      name, llvm::FunctionType::get(builder.getVoidTy(), types, false));
-  cast<Function>(marker.getCallee())->setOnlyAccessesInaccessibleMemory();
-  builder.CreateCall(marker, arguments);
-}
-
 /// Clang needs a function of its own for each call's types.
 void lowerMarker(llvm::CallInst& call, llvm::StringRef name) {
   Builder builder(&call);

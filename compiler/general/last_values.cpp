@@ -12,14 +12,6 @@ namespace {
 constexpr const char* kSets = "xmp.sets";
 constexpr const char* kIsSet = "xmp.is_set";
 
-void mark(Builder& builder, const char* name, Value* number, Value* flag) {
-  llvm::FunctionCallee marker = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      name, builder.getVoidTy(), number->getType(), flag->getType());
-  cast<Function>(marker.getCallee())->setOnlyAccessesInaccessibleMemory();
-  cast<Function>(marker.getCallee())->setDoesNotThrow();
-  builder.CreateCall(marker, {number, flag});
-}
-
 /// Whether all iterations come to a block, or none does.
 bool isReachedAlike(BasicBlock* block, const llvm::PostDominatorTree& later, Variance& variance) {
   llvm::SetVector<BasicBlock*> deciding;
@@ -58,7 +50,7 @@ void keepLast(const Kernel& kernel, llvm::CallInst& marker, llvm::AllocaInst& co
       builder.SetInsertPoint(write);
       builder.CreateStore(write->getOperand(0), last);
       builder.CreateStore(builder.getTrue(), isSet);
-      mark(builder, kSets, number, builder.getTrue());
+      callMarker(builder, kSets, number);
     }
   }
   for (llvm::ReturnInst* end : allOf<llvm::ReturnInst>(*kernel.iteration)) {
@@ -68,7 +60,7 @@ void keepLast(const Kernel& kernel, llvm::CallInst& marker, llvm::AllocaInst& co
     Value* copies = builder.CreateIsNull(beyond);
     if (isSet != nullptr) {
       Value* flag = builder.CreateLoad(builder.getInt1Ty(), isSet);
-      mark(builder, kIsSet, number, flag);
+      callMarker(builder, kIsSet, {number, flag});
       copies = builder.CreateAnd(copies, flag);
     }
     builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(copies, end, false));

@@ -49,6 +49,14 @@ std::vector<Function*> functionsFrom(Function& root) {
   return {found.begin(), found.end()};
 }
 
+void callMarker(Builder& builder, const char* name, llvm::ArrayRef<Value*> arguments) {
+  const auto types = llvm::map_to_vector(arguments, [](Value* each) { return each->getType(); });
+  llvm::FunctionCallee marker = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      name, llvm::FunctionType::get(builder.getVoidTy(), types, false));
+  cast<Function>(marker.getCallee())->setOnlyAccessesInaccessibleMemory();
+  builder.CreateCall(marker, arguments);
+}
+
 void runPasses(llvm::Module& module, const char* pipeline) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMErrorRef error = LLVMRunPasses(llvm::wrap(&module), pipeline, nullptr, options);

@@ -78,6 +78,8 @@ std::vector<Kind*> allOf(Function& function) {
 std::set<const BasicBlock*> liveBlocksOf(const Function& function);
 /// A function, and the defined ones that its live blocks call, directly or not.
 std::vector<Function*> functionsFrom(Function& root);
+/// Calls a marker that keeps nothing else from moving.
+void callMarker(Builder& builder, const char* name, llvm::ArrayRef<Value*> arguments);
 void runPasses(llvm::Module& module, const char* pipeline);
 
 }  // namespace xmp::general

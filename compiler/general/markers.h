@@ -16,6 +16,8 @@ inline constexpr const char* kBodyPrefix = "xmp.body.";
 inline constexpr const char* kVariableMarker = "xmp.variable";
 /// (a reduction's number, its object's address, whether that holds a pointer to the elements, the first row,
 /// a row's size). An exported file has (the number, the address of row 0, that of the first row).
+/// A kernel also has (-1 less its number, its address, the same) for a variable that has copies and may be
+/// aliased.
 inline constexpr const char* kReducedMarker = "xmp.reduced";
 /// (a pointer's address, the first row, the count, a row's size, whether the rows keep their values)
 inline constexpr const char* kSectionMarker = "xmp.section";
@@ -60,7 +62,8 @@ struct Outline {
     bool isPointer = false, isArray = false;
     bool keepsLast = false;  ///< The program may read the last iteration's value.
     bool isOnlyInLoop = false;
-    bool isReduced = false;  ///< It, or a part of it.
+    bool mayBeAliased = false;  ///< A pointer from outside the loop may lead to it.
+    bool isReduced = false;     ///< It, or a part of it.
   };
   struct Reduction {
     std::string name;

@@ -109,6 +109,8 @@ void makeCopy(const Kernel& kernel, llvm::CallInst& marker, const Variable& vari
            cast<Instruction>(use.getUser())->getFunction() == kernel.iteration;
   });
   builder.SetInsertPoint(&marker);
+  if (variable.mayBeAliased)
+    callMarker(builder, kReducedMarker, {builder.CreateNot(marker.getArgOperand(0)), original, original});
   Instruction* start = nullptr;
   if (variable.sharing == Sharing::Index) {
     builder.CreateStore(indexOf(kernel, builder, variable.bytes), copy);

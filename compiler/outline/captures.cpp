@@ -43,9 +43,8 @@ std::pair<int, int> mentionsOf(const clang::Stmt* code, const clang::ValueDecl* 
 
 class Captures {
  public:
-  Captures(const Program& program, const Loop& loop,
-           const std::function<bool(const clang::VarDecl*)>& mayBeReadLater)
-      : program_(program), loop_(loop), mayBeReadLater_(mayBeReadLater), result_{loop, {}} {}
+  Captures(const Program& program, const Loop& loop, const OtherUses& others)
+      : program_(program), loop_(loop), others_(others), result_{loop, {}} {}
 
   OutlinedLoop run(const std::vector<Element>& elements) {
     const clang::VarDecl* index = loop_.nest.front().index;
@@ -211,11 +210,16 @@ class Captures {
     const bool isOwn =
         variable != nullptr && !variable->getType()->isReferenceType() &&
         (variable->isFileVarDecl() || variable->getParentFunctionOrMethod() == placed_.function);
-    if (mayBeCopied && !made.isArray) made.keepsLast = !isOwn || mayBeReadLater_(variable);
+    if (mayBeCopied && !made.isArray) made.keepsLast = !isOwn || others_.mayReadLater(variable);
     if (mayBeCopied && !made.keepsLast && isAssignedIn(program_, body_, declaration))
       made.sharing = Sharing::Temporary;
+    // OpenMP and OpenACC define such a pointer to lead to the original.
+    made.mayBeAliased =
+        variable != nullptr && made.sharing != Sharing::Copied && made.bytes > 0 && !directive_.isImplied() &&
+        (others_.keepAddress(variable) ||
+         (made.keepsLast && (!isOwn || (variable->hasGlobalStorage() && variable->isExternallyVisible()))));
     made.hasWord =
-        made.isParameter && (made.keepsLast || made.sharing == Sharing::Shared ||
+        made.isParameter && (made.keepsLast || made.mayBeAliased || made.sharing == Sharing::Shared ||
                              made.sharing == Sharing::Copied || made.sharing == Sharing::FirstPrivate);
     if (made.hasWord && variable != nullptr &&
         (variable->isParameterPack() || (variable->getStorageClass() == clang::SC_Register &&
@@ -247,7 +251,7 @@ class Captures {
 
   const Program& program_;
   const Loop& loop_;
-  const std::function<bool(const clang::VarDecl*)>& mayBeReadLater_;
+  const OtherUses& others_;
   const Placed& placed_ = loop_.placed;
   const Directive& directive_ = placed_.directive;
   const clang::ASTContext& context_ = placed_.context;
@@ -282,12 +286,12 @@ void requirePlainNest(const Program& program, const Loop& loop) {
 }  // namespace
 
 OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Loop& loop,
-                        const std::function<bool(const clang::VarDecl*)>& mayBeReadLater) {
+                        const OtherUses& others) {
   const Placed& placed = loop.placed;
   requirePlainNest(program, loop);
   if (const clang::VarDecl* variable = findUnsequenced(placed.body))
     throw NotAKernel{placed.directive.where, "it " + unsequencedUseOf(variable)};
-  OutlinedLoop outlined = Captures(program, loop, mayBeReadLater).run(elementsIn(mapping, placed));
+  OutlinedLoop outlined = Captures(program, loop, others).run(elementsIn(mapping, placed));
   general::Outline& outline = outlined.outline;
   const clang::PresumedLoc place =
       placed.context.getSourceManager().getPresumedLoc(decode(placed.directive.where));

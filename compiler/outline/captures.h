@@ -18,8 +18,13 @@ struct OutlinedLoop {
   std::vector<const clang::VariableArrayType*> arrayTypes{};
 };
 
+/// What the code outside a loop may do with a variable.
+struct OtherUses {
+  std::function<bool(const clang::VarDecl*)> mayReadLater, keepAddress;
+};
+
 /// Throws NotAKernel. The outline lacks its symbol and its devices.
 OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Loop& loop,
-                        const std::function<bool(const clang::VarDecl*)>& mayBeReadLater);
+                        const OtherUses& others);
 
 }  // namespace xmp::outline

@@ -85,7 +85,7 @@ enum {
   XMP_RT_LOADS,
   XMP_RT_STORES_REALS,
   XMP_RT_STORES,     /* Anything else, which may be a subscript or a bound. */
-  XMP_RT_REDUCES,    /* No other access of its test may touch these bytes. */
+  XMP_RT_REDUCES,    /* No other access of its test may touch these bytes, of which workers have copies. */
   XMP_RT_CALLS,      /* The addresses are those of functions. */
   XMP_RT_DISPATCHES, /* They are virtual tables, `bytes` is a slot's offset, and the label is a class's
                         symbol. */
@@ -96,7 +96,8 @@ enum {
   XMP_RT_ALLOCATES,  /* It has no addresses. */
   /* These repeat other accesses, for a test in which only an iteration's first and last elements count. */
   XMP_RT_LOADS_ENDS,
-  XMP_RT_STORES_ENDS
+  XMP_RT_STORES_ENDS,
+  XMP_RT_AVOIDS /* It repeats another, for a test against the originals of private variables. */
 };
 
 typedef struct {

@@ -199,6 +199,20 @@ static void lastValues(int length) {
   show("last values");
 }
 
+// A private variable may also be reached through a pointer, or through a table of them.
+static void aliases(int meet, int length) {
+  long own = 5, listed = 5, *alias = meet ? &own : a, *table[SIDE], sum = 0;
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} 'own'
+#pragma xmp device loop reduction(+ : sum)
+  for (int i = 0; i < SIDE; i++)
+    for (int j = 0; j < length; j++) own = rows[i][j], sum += *alias + own;
+  for (int i = 0; i < SIDE; i++) table[i] = meet && i == 9 ? &listed : &a[i];
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} a pointer may lead to a private variable, such as 'listed'
+#pragma xmp device loop reduction(+ : sum) private(listed)
+  for (int i = 0; i < SIDE; i++) listed = rows[i][0], sum += *table[i] + listed;
+  printf("%ld %ld\n", sum, own);
+}
+
 int main(int argc, char **argv) {
   const int meet = argc > 1;
   show("start");
@@ -211,4 +225,5 @@ int main(int argc, char **argv) {
   pivots(meet, grid[0], SIDE);
   lastValues(3);
   lastValues(0);
+  aliases(meet, 3);
 }

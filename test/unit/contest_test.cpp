@@ -38,8 +38,8 @@ TEST(Contest, FollowsALoopThatChanges) {
   EXPECT_LT(regretOf(contest, 1, 0.5, 2), 1.1);
 }
 
-/// The time of 4,000 launches, over that of as many in order. Each takes 1 ms in order, and half that after its
-/// test, which costs `dear` for the first `misses` times and next to nothing later.
+/// The time of 4,000 launches, over that of as many in order. Each takes 1 ms in order, and half that after
+/// its test, which costs `dear` for the first `misses` times and next to nothing later.
 double timeOverSerial(double dear, int misses) {
   constexpr int kLaunches = 4000;
   constexpr double kSerial = 1e-3;

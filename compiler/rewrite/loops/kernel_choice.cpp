@@ -1,5 +1,6 @@
 #include "rewrite/loops/kernel_choice.h"
 
+#include "analysis/aliases.h"
 #include "rewrite/loops/instances.h"
 #include "rewrite/loops/private_copies.h"
 
@@ -61,10 +62,14 @@ const outline::OutlinedLoop* KernelChoice::outlineBody(Liveness& liveness) try {
       affine && !affine->compiled.whyNoGpu.empty() && !directive_.onCpuOnly && !directive_.needsProof();
   if (!options_.makesGeneralKernels || (!isKeptOffDevices && (!refusal_ || refusal_->needsOrder)))
     return nullptr;
-  outlined.emplace(outline::capturesOf(program_, mapping_, loop_, [&](const clang::VarDecl* variable) {
+  const auto mayReadLater = [&](const clang::VarDecl* variable) {
     return liveness.readAfter(placed_.function, loop_.nest.front().statement, variable) != nullptr ||
            mayBeReadUnnamed(program_, placed_, variable, options_.isWholeProgram);
-  }));
+  };
+  const auto keepAddress = [&](const clang::VarDecl* variable) {
+    return isAddressKept(program_, variable, placed_.body);
+  };
+  outlined.emplace(outline::capturesOf(program_, mapping_, loop_, {mayReadLater, keepAddress}));
   outlined->outline.symbol = freshSymbol();
   outlined->outline.withCuda = options_.withCuda;
   outlined->outline.withOpenCl = options_.withOpenCl;

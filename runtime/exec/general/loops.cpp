@@ -122,11 +122,13 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   const bool isWorthTesting =
       (iterations <= kMostAlwaysTested || ++state.calls > kCallsPerTest) && state.misses < kMostMisses;
   const bool reduces = kernel.kernel.reductions > 1;
+  const bool hasCopies = std::ranges::count(std::span(kernel.accesses, kernel.access_count), XMP_RT_REDUCES,
+                                            &xmp_rt_access::kind) > 0;
   Inspection::Request asked{
       wordsOf(kernel, request, variables), iterations,
       kernel.steps != nullptr && (offloads || residency.isDeviceResident()),
       mayMeet && (isWorthTesting || workers_.settings.isReproducible),
-      ((isShared && standing != XMP_RT_BESIDE_UNTESTED) || reduces) && anyTest(kernel, false)};
+      ((isShared && standing != XMP_RT_BESIDE_UNTESTED) || reduces || hasCopies) && anyTest(kernel, false)};
   asked.testsEnds = isShared && standing == XMP_RT_ONLY_KERNEL && state.misses < kMostMisses &&
                     std::ranges::any_of(std::span(kernel.accesses, kernel.access_count), isOfEnds);
   if (mayMeet && workers_.cpus->workers() > 1 && state.misses < kMostMisses)
@@ -146,6 +148,8 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
     return {.refusal = "its test takes too long", .isUnwanted = true};
   Inspection& found = inspects ? inspect(kernel, state, asked, space) : nothing;
   found.noteHomes(residency);
+  if (found.aliased != nullptr)
+    return {fmt::format("a pointer may lead to a private variable, such as '{}'", found.aliased->name)};
   if (found.conflict != nullptr)
     return {
         fmt::format("two iterations may use one element of '{}', which one of them writes; make it private, "

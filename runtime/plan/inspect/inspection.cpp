@@ -268,7 +268,7 @@ void Inspection::test() {
     Evaluator evaluator = evaluatorFor(group);
     if (!haveConflict(evaluator, group, request_.iterations)) continue;
     if (number < 0) updatesMeet = true;
-    if (number > 0) conflict = group.front().label;
+    if (number > 0) (group.back().kind == XMP_RT_AVOIDS ? aliased : conflict) = group.front().label;
   }
   if (request_.seamStretches == 0 || conflict != nullptr || (request_.testsUpdates && !updatesMeet)) return;
   std::vector<xmp_rt_access> updates;

@@ -39,7 +39,9 @@ class Inspection {
   std::vector<Interval> mirrored, mirroredWrites;
   const xmp_rt_label* unbounded = nullptr;  ///< A pointer that could lead anywhere.
   const xmp_rt_label* conflict = nullptr;   ///< An array in which iterations may meet.
-  const xmp_rt_label* omitted = nullptr;    ///< A call that the kernel lacks, and that may be reached.
+  const xmp_rt_label* aliased =
+      nullptr;  ///< A private variable that a pointer may reach, or the first of several.
+  const xmp_rt_label* omitted = nullptr;  ///< A call that the kernel lacks, and that may be reached.
   bool updatesMeet = false;
   Seams seams;
   bool hasUnknownCallee = false;
