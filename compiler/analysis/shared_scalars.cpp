@@ -40,6 +40,25 @@ bool hasCommunication(const Program& program) {
 
 }  // namespace
 
+bool isInClause(const Placed& placed, const clang::VarDecl* variable) {
+  return mentions(placed.marker, variable) ||
+         (placed.parent != nullptr && isInClause(*placed.parent, variable));
+}
+
+bool isCombinedLater(const Program& program, const clang::ValueDecl* declaration) {
+  const auto names = [&](const clang::Stmt* each) {
+    return isa<clang::DeclRefExpr, clang::MemberExpr>(each) &&
+           declarationOf(llvm::cast<clang::Expr>(each)) == declaration;
+  };
+  const auto reduces = [&](const clang::Stmt* each) {
+    const llvm::StringRef name = identifierOf(calleeOf(each));
+    return name.starts_with("MPI_") && name.contains_insensitive("reduce") && contains(each, names);
+  };
+  return program.isReducedApart(declaration) ||
+         llvm::any_of(program.functions,
+                      [&](const clang::FunctionDecl* each) { return contains(each->getBody(), reduces); });
+}
+
 bool SharedScalars::communicatesByHand() {
   if (!communicatesByHand_) communicatesByHand_ = hasCommunication(program_);
   return *communicatesByHand_;
@@ -126,7 +145,8 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
     }
     // The nodes exchange what the last iteration has left in a temporary.
     if (isDeviceLoop && variable->getTLSKind() == clang::VarDecl::TLS_None &&
-        variable->getStorageClass() != clang::SC_Register && temporaries->isTemporary(variable))
+        variable->getStorageClass() != clang::SC_Register && temporaries->isTemporary(variable) &&
+        !isInClause(placed, variable) && !isCombinedLater(program_, variable))
       continue;
     const UserError mistake{
         at(assignment),

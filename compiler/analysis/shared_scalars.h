@@ -5,6 +5,12 @@
 
 namespace xmp {
 
+// The nodes exchange no variable for which one of these holds.
+/// Whether a loop's directive, or one around it, names it.
+bool isInClause(const Placed& placed, const clang::VarDecl* variable);
+/// Whether the program itself adds up the nodes' values.
+bool isCombinedLater(const Program& program, const clang::ValueDecl* declaration);
+
 /// For a distributed loop that runs as host code: reports each outer scalar that it leaves different on every
 /// node and that is read afterward. That is an error for a device loop. A plain loop's may be combined by
 /// hand.

@@ -7,6 +7,7 @@
 #include "ir/build.h"
 #include "ir/dependences.h"
 #include "ir/polynomial.h"
+#include "passes/mixed_elements.h"
 #include "passes/passes.h"
 
 namespace xmp::ir {
@@ -148,28 +149,6 @@ class DependenceCheck {
     return false;
   }
 
-  /// Whether a value that it stores in an array may come from another of its elements.
-  bool mixesElements(const Variable& array) const {
-    std::multimap<const Variable*, Expr> sources;
-    std::vector<const Stmt*> stores;
-    forEachStmt(loop_.body, [&](const Stmt& each) {
-      if (each.target && each.target->variable->role == Role::Local)
-        sources.emplace(each.target->variable, each.value);
-      if (each.target && each.target->variable == &array) stores.push_back(&each);
-    });
-    return std::ranges::any_of(stores, [&](const Stmt* store) {
-      Variables seen;
-      const std::function<bool(const Node&)> isOther = [&](const Node& node) {
-        if (node.variable == &array)
-          return node.fields == store->target->fields && !same(make(node), store->target);
-        if (!seen.insert(node.variable).second) return false;
-        const auto [first, end] = sources.equal_range(node.variable);
-        return std::any_of(first, end, [&](const auto& source) { return anyNode(source.second, isOther); });
-      };
-      return anyNode(store->value, isOther);
-    });
-  }
-
   void checkSharedWrite(const Access& write) const {
     Variable& array = *write.ref->variable;
     const bool isRead = reads(loop_.body, &array);
@@ -185,7 +164,7 @@ class DependenceCheck {
                   ? ""
                   : "; if it is scratch space or a total, list it in 'private' or 'reduction'")};
     // A general kernel can make updates atomic, and needs no test in a loop from OpenMP.
-    if (isRead && (kernel_.allowsRaces || !mixesElements(array)))
+    if (isRead && (kernel_.allowsRaces || !mixesElements(loop_.body, array)))
       throw NotAKernel{write.ref->where, fmt::format("two iterations may update the same element of '{}'; "
                                                      "'device atomic' before an update lets them",
                                                      array.name)};

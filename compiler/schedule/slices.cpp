@@ -176,7 +176,8 @@ Slice pivotsOf(Kernel& kernel, const Variables& arrays) {
 std::optional<Slice> extentsOf(Kernel& kernel, Variables endless) {
   // A subscript that would wrap below 0 has no bounds either, unless a linear test rules that out.
   const auto isOpaque = [](const Expr& test) {
-    return !isStable(test) || anyNode(test, [](const Node& node) { return node.is(Op::Div, Op::Rem); });
+    return !isStable(test) || mayWrapEarly(test) ||
+           anyNode(test, [](const Node& node) { return node.is(Op::Div, Op::Rem); });
   };
   bool hasGuards = false;
   forEachStmt(kernel.body,

@@ -38,7 +38,11 @@ double f(void) {
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: the nodes cannot merge bit-fields
     if (i == 3) tally.high = 2;
   }
-  fine += tally.count + tally.low;
+  int latest = 0;
+#pragma xmp device loop on t[i] if(latest == 0)
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: each node's 'latest' will hold only
+  for (int i = 0; i < 100; i++) latest = printf("%d", i);
+  fine += tally.count + tally.low + latest;
   flag = best != 0;
 #pragma xmp device loop on t[i] reduction(max:lowest)
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: this does not update 'lowest' by its reduction's operator, 'max'

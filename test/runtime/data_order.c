@@ -150,6 +150,14 @@ static void scatters(int meet) {
       }
   }
   show("butterflies");
+  // However it is spelled, an update becomes atomic, and stays parallel.
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) {
+    const int bin = from[i] % 16;
+    const long old = a[bin];
+    a[from[i] % 16] = old + i;
+  }
+  show("counted");
 }
 
 static void pivots(int meet, long *flat, int n) {

@@ -6,7 +6,7 @@
 #include "analysis/allocations.h"
 #include "analysis/fixed_places.h"
 #include "analysis/liveness.h"
-#include "analysis/temporaries.h"
+#include "analysis/shared_scalars.h"
 #include "rewrite/loops/private_copies.h"
 #include "rewrite/loops/reductions.h"
 
@@ -14,11 +14,6 @@ namespace xmp {
 namespace {
 
 using namespace host;
-
-bool isInClause(const Placed& placed, const clang::VarDecl* variable) {
-  return mentions(placed.marker, variable) ||
-         (placed.parent != nullptr && isInClause(*placed.parent, variable));
-}
 
 /// Appends the offsets of an object's pointers.
 void findPointers(const clang::ASTContext& context, clang::QualType type, long offset,
@@ -104,24 +99,9 @@ class WriterFollower {
            (isReferredNumber || isSendable(context_, type));
   }
 
-  /// Whether the program itself adds up the nodes' values.
-  bool isCombinedLater(const clang::ValueDecl* declaration) const {
-    const auto names = [&](const clang::Stmt* each) {
-      return isa<clang::DeclRefExpr, clang::MemberExpr>(each) &&
-             declarationOf(llvm::cast<clang::Expr>(each)) == declaration;
-    };
-    const auto reduces = [&](const clang::Stmt* each) {
-      const llvm::StringRef name = identifierOf(calleeOf(each));
-      return name.starts_with("MPI_") && name.contains_insensitive("reduce") && contains(each, names);
-    };
-    return program_.isReducedApart(declaration) ||
-           llvm::any_of(program_.functions,
-                        [&](const clang::FunctionDecl* each) { return contains(each->getBody(), reduces); });
-  }
-
   bool isNeeded(const clang::VarDecl* variable) const {
     if (isInClause(placed_, variable) || !temporaries_.isTemporary(variable) || !canTravel(variable) ||
-        isCombinedLater(variable))
+        isCombinedLater(program_, variable))
       return false;
     Liveness liveness(program_);
     bool isReleased = false;
@@ -166,7 +146,7 @@ class WriterFollower {
            (variable == nullptr ||
             (temporaries_.isInvariant(variable) && placed_.point().canName(variable) &&
              !isInClause(placed_, variable) && !identifierOf(variable).starts_with("xmp__"))) &&
-           !isCombinedLater(declarationOf(pointee.holder));
+           !isCombinedLater(program_, declarationOf(pointee.holder));
   }
 
   /// Whether the function allocates it, and outside the loop does no more than release it.
@@ -249,7 +229,7 @@ class WriterFollower {
       return isPlainText(each) && isPlainText(assignedBy(each));
     };
     if (member == nullptr || !isa<clang::CXXThisExpr>(takenFrom(member)) || member->refersToBitField() ||
-        isCombinedLater(member->getMemberDecl()) || !llvm::all_of(place.writes, isPlain))
+        isCombinedLater(program_, member->getMemberDecl()) || !llvm::all_of(place.writes, isPlain))
       return;
     const Code own = word("this->" + nameOf(member->getMemberDecl()));
     writers_.before.push_back(RT(xmp_rt_loop_watch)(
