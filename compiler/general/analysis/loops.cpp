@@ -61,14 +61,20 @@ std::optional<Count> Loops::countOf(llvm::Loop* loop) {
                branch->getSuccessor(0)};
 }
 
-bool Loops::isUnconditional(BasicBlock* block) {
+BasicBlock* Loops::beforeItsLoops(BasicBlock* block) {
   const llvm::Loop* loop = around(block);
-  const auto passes = [&](BasicBlock* end) { return dominatorsOf(block).dominates(block, end); };
-  if (loop != nullptr)
-    return loop->getLoopLatch() != nullptr && loop->getLoopPredecessor() != nullptr &&
-           passes(loop->getLoopLatch()) && isUnconditional(loop->getLoopPredecessor());
-  return llvm::all_of(allOf<llvm::ReturnInst>(*block->getParent()),
-                      [&](llvm::ReturnInst* end) { return passes(end->getParent()); });
+  if (loop == nullptr) return block;
+  const bool isInEachTurn = loop->getLoopLatch() != nullptr && loop->getLoopPredecessor() != nullptr &&
+                            dominatorsOf(block).dominates(block, loop->getLoopLatch());
+  return isInEachTurn ? beforeItsLoops(loop->getLoopPredecessor()) : nullptr;
+}
+
+bool Loops::isUnconditional(BasicBlock* block) {
+  BasicBlock* start = beforeItsLoops(block);
+  return start != nullptr &&
+         llvm::all_of(allOf<llvm::ReturnInst>(*start->getParent()), [&](llvm::ReturnInst* end) {
+           return dominatorsOf(start).dominates(start, end->getParent());
+         });
 }
 
 }  // namespace xmp::general

@@ -34,6 +34,9 @@ class Loops {
   llvm::Loop* around(BasicBlock* block) { return factsOf(block).loops.getLoopFor(block); }
   std::optional<Induction> inductionOf(llvm::PHINode* phi);
   std::optional<Count> countOf(llvm::Loop* loop);
+  /// The block from which the loops around one start, or itself if there are none. Null if a turn may skip
+  /// it.
+  BasicBlock* beforeItsLoops(BasicBlock* block);
   /// Whether only the loops around it can keep a block from running.
   bool isUnconditional(BasicBlock* block);
 

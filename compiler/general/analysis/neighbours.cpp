@@ -25,7 +25,8 @@ std::vector<long> familyOf(Value* address, const Kernel& kernel, Shapes& shapes)
 
 /// An access's own, for each pointer that it may go through. A load through a link also belongs with the
 /// objects that hold the link.
-std::set<std::vector<long>> familiesOf(const Access& access, const Kernel& kernel, Shapes& shapes) {
+std::set<std::vector<long>> familiesOf(const Access& access, const Kernel& kernel, Shapes& shapes,
+                                       Variance& variance) {
   const Linear address = shapes.linearOf(access.address);
   std::set<std::vector<long>> all{familyOf(access.address, kernel, shapes)};
   if (access.writes) return all;
@@ -34,20 +35,21 @@ std::set<std::vector<long>> familiesOf(const Access& access, const Kernel& kerne
       if (each->getType()->isPointerTy()) all.insert(familyOf(each, kernel, shapes));
   if (auto* link = dyn_cast<llvm::LoadInst>(address.root);
       link != nullptr && address.terms.empty() && !kernel.wordOf(link) &&
-      Variance(kernel).of(link->getPointerOperand()) != Variance::Kind::Fixed)
+      variance.of(link->getPointerOperand()) != Variance::Kind::Fixed)
     all.insert(familyOf(link->getPointerOperand(), kernel, shapes));
   return all;
 }
 
 class Neighbours {
  public:
-  Neighbours(const Kernel& kernel, Shapes& shapes) : shapes_(shapes), variance_(kernel) {}
+  Neighbours(Shapes& shapes, Variance& variance) : shapes_(shapes), variance_(variance) {}
 
   /// Empty unless some of these loads may reach what some of these stores do.
   std::vector<Access> groupOf(llvm::ArrayRef<Access> accesses) {
     std::vector<Access> stores;
-    llvm::copy_if(accesses, std::back_inserter(stores),
-                  [&](const Access& each) { return each.writes && fillsItsLoops(each); });
+    llvm::copy_if(accesses, std::back_inserter(stores), [&](const Access& each) {
+      return each.writes && variance_.loops.beforeItsLoops(blockOf(each)) != nullptr;
+    });
     std::vector<Access> group = stores;
     for (const Access& load : accesses)
       if (!load.writes && hasExactEnds(load) &&
@@ -63,19 +65,6 @@ class Neighbours {
     return testOf(*store.instruction) < 0 && block->getSinglePredecessor() != nullptr
                ? block->getSinglePredecessor()
                : block;
-  }
-
-  /// Whether each turn of the inner loops around it makes it.
-  bool fillsItsLoops(const Access& store) {
-    Loops& loops = variance_.loops;
-    for (BasicBlock* block = blockOf(store); loops.around(block) != nullptr;) {
-      const llvm::Loop* loop = loops.around(block);
-      if (loop->getLoopLatch() == nullptr || loop->getLoopPredecessor() == nullptr ||
-          !loops.dominatorsOf(block).dominates(block, loop->getLoopLatch()))
-        return false;
-      block = loop->getLoopPredecessor();
-    }
-    return true;
   }
 
   /// Otherwise the inspector may take a whole block for its range, as it does for a vector's.
@@ -104,7 +93,7 @@ class Neighbours {
   }
 
   Shapes& shapes_;
-  Variance variance_;
+  Variance& variance_;
 };
 
 }  // namespace
@@ -114,13 +103,14 @@ std::vector<std::vector<Access>> neighbourGroupsOf(const Kernel& kernel, const P
   std::vector<std::vector<Access>> groups;
   // OpenMP and OpenACC define no result for iterations that meet.
   if (kernel.outline.allowsRaces) return groups;
+  Variance variance(kernel);
   std::map<std::vector<long>, std::vector<Access>> families;
   for (const Access& each : pointers.shared)
     if (each.instruction->getFunction() == kernel.iteration && !each.isAtomic() &&
         (testOf(*each.instruction) >= 0 || each.writes))
-      for (const std::vector<long>& family : familiesOf(each, kernel, shapes))
+      for (const std::vector<long>& family : familiesOf(each, kernel, shapes, variance))
         families[family].push_back(each);
-  Neighbours neighbours(kernel, shapes);
+  Neighbours neighbours(shapes, variance);
   for (const auto& [family, all] : families)
     for (const std::vector<Access>& part : partsOf(all))
       if (std::vector<Access> group = neighbours.groupOf(part); !group.empty())

@@ -190,8 +190,8 @@ int Numbers::unrefined(Instruction* instruction, const Fact* facts) {
   if (auto* phi = dyn_cast<llvm::PHINode>(instruction)) return ofPhi(phi, facts);
   if (auto* binary = dyn_cast<llvm::BinaryOperator>(instruction)) return arithmetic(binary, facts);
   // A narrow counter may wrap, so only its type bounds it.
-  if (const auto* narrow = dyn_cast<llvm::PHINode>(
-          isa<llvm::SExtInst>(instruction) ? instruction->getOperand(0) : instruction);
+  if (const auto* narrow =
+          isa<llvm::SExtInst>(instruction) ? dyn_cast<llvm::PHINode>(instruction->getOperand(0)) : nullptr;
       narrow != nullptr && narrow->getType()->getIntegerBitWidth() < 32) {
     const long limit = 1L << (narrow->getType()->getIntegerBitWidth() - 1);
     return steps_.operate(steps_.operate(operand(0), XMP_RT_AT_LEAST, steps_.constant(-limit)),
