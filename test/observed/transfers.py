@@ -77,9 +77,12 @@ class Residency(unittest.TestCase):
             self.assertEqual(outcome.moved("mpi", "gradient"), 2 * 10 * 32 * 8)
 
     def test_a_tree_goes_once_and_blocks_that_a_general_kernel_fills_never(self):
-        short, long = (launch(built(HERE / "temporaries.c"), "device", 1, [steps]) for steps in ("1", "4"))
-        self.assertEqual(float(long.output), 4 * float(short.output))
-        self.assertEqual(bytes_per_step(short, long, 3), 0)
+        """The gaps between neighbouring nodes travel too, and malloc leaves other gaps in each run."""
+        short, long = (launch(built(HERE / "temporaries.c"), "device", 1, [steps]) for steps in ("1", "41"))
+        self.assertEqual(float(long.output), 41 * float(short.output))
+        self.assertEqual([long.moved(kind, "corners") for kind in KINDS], [0, 0, 0, 0])
+        node_bytes = 24
+        self.assertLess(abs(bytes_per_step(short, long, 40)), node_bytes)
 
     def test_host_code_moves_only_what_it_uses(self):
         """Each array's comment in resident.c gives its elements to and from the device."""
