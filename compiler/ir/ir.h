@@ -221,11 +221,12 @@ struct Kernel {
   std::vector<DeclaredLoop> nest;  ///< Outermost first.
   size_t sharedDepth = 0;          ///< The shared loop's place in the nest.
   std::vector<LastValue> lastValues;
-  Expr lastIndex;            ///< With those: the outermost index of this node's last iteration.
-  bool isDivided = false;    ///< Among nodes.
-  bool needsProof = false;   ///< Nobody has promised that the iterations are independent.
-  bool allowsRaces = false;  ///< OpenMP or OpenACC leaves open which store wins, and the order of a maximum.
-  bool wraps = false;        ///< Signed arithmetic does, as under -fwrapv.
+  Expr lastIndex;             ///< With those: the outermost index of this node's last iteration.
+  bool isDivided = false;     ///< Among nodes.
+  bool needsProof = false;    ///< Nobody has promised that the iterations are independent.
+  bool allowsRaces = false;   ///< OpenMP or OpenACC leaves open which store wins, and the order of a maximum.
+  bool testsUpdates = false;  ///< A launch must find that its updates all go to different elements.
+  bool wraps = false;         ///< Signed arithmetic does, as under -fwrapv.
   std::map<std::string, long> groupShape;  ///< From `map_threads`: powers of two, by index.
   bool mayOverlap = false;  ///< The form that is being scheduled must allow for arrays that overlap.
   /// What must hold for an array's subscripts to wrap as the kernel takes them to.

@@ -22,6 +22,7 @@ struct Binding {
 /// What lowering cannot see from the loop.
 struct LoweringChoices {
   bool isWholeProgram = false, hostIsClang = false;  ///< As in TranslationOptions.
+  bool testsUpdates = false;                         ///< As in ir::Kernel.
   /// The private variables whose last values the host needs.
   std::set<const clang::VarDecl*> kept{};
   /// Pointers and references from outside that stand for their initialisers.

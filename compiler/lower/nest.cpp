@@ -34,6 +34,7 @@ void NestLowering::run(bool hasSpawns) {
   kernel_.isDivided = placed_.directive.on.has_value();
   kernel_.needsProof = placed_.directive.needsProof() || placed_.directive.hasOrderedChunks;
   kernel_.allowsRaces = placed_.directive.isImplied();
+  kernel_.testsUpdates = choices_.testsUpdates;
   kernel_.wraps = context_.getLangOpts().isSignedOverflowDefined();
   body_.steals = placed_.directive.schedule == XMP_RT_STEAL || hasSpawns;
   body_.nestLoop = [this](const clang::ForStmt* statement) {

@@ -164,10 +164,11 @@ class DependenceCheck {
                   ? ""
                   : "; if it is scratch space or a total, list it in 'private' or 'reduction'")};
     // A general kernel can make updates atomic, and needs no test in a loop from OpenMP.
-    if (isRead && (kernel_.allowsRaces || !mixesElements(loop_.body, array)))
-      throw NotAKernel{write.ref->where, fmt::format("two iterations may update the same element of '{}'; "
-                                                     "'device atomic' before an update lets them",
-                                                     array.name)};
+    if (isRead && !kernel_.testsUpdates && (kernel_.allowsRaces || !mixesElements(loop_.body, array)))
+      throw UpdatesMayMeet{
+          {write.ref->where, fmt::format("two iterations may update the same element of '{}'; "
+                                         "'device atomic' before an update lets them",
+                                         array.name)}};
     array.isScattered |= !kernel_.allowsRaces && (isRead || !storeOneValue(*write.ref));
   }
 

@@ -8,6 +8,7 @@
 #include "ir/accesses.h"
 #include "ir/addresses.h"
 #include "ir/build.h"
+#include "ir/reductions.h"
 #include "ir/slicing.h"
 #include "passes/probes.h"
 #include "schedule/footprint/value_ranges.h"
@@ -73,19 +74,14 @@ void tellOfLoads(Kernel& kernel, Block& body, const Variables& arrays) {
   insertProbes(body, [&](const Expr& each) {
     return arrays.contains(each->variable) ? std::optional(tellOf(kernel, *each, false)) : std::nullopt;
   });
-  // Each worker has its own part of a reduction, so a test of that may go either way.
-  const std::vector<Variable*> reductions = kernel.withRole(Role::Reduction);
-  const auto isLocal = [](const Variable* each) { return each->role == Role::Local; };
+  // Any iteration may be a worker's first, and so make every load that an update of a reduction can.
+  const Rewriter asAtStart = [](const Expr& each) {
+    const bool isReduced = each->variable != nullptr && each->variable->role == Role::Reduction;
+    return isReduced ? identityOf(*each->variable) : each;
+  };
   forEachBlock(body, [&](Block& block) {
-    for (Stmt& each : std::exchange(block, {})) {
-      if (each.kind != Stmt::Kind::If || !dependsOn(each.value, {reductions.begin(), reductions.end()}) ||
-          escapes(only(each)) || std::ranges::any_of(changedBy(only(each)), isLocal)) {
-        block.push_back(std::move(each));
-        continue;
-      }
-      append(block, std::move(each.body));
-      append(block, std::move(each.otherwise));
-    }
+    for (Stmt& each : block)
+      if (each.value) each.value = rewrite(each.value, asAtStart);
   });
 }
 

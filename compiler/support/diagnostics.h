@@ -24,6 +24,9 @@ struct NotAKernel {
   bool needsOrder = false;  ///< No kind of kernel could hold it.
 };
 
+/// The refusal of updates that a general kernel would make atomic where they meet.
+struct UpdatesMayMeet : NotAKernel {};
+
 inline UserError unsupported(Location where, const std::string& what) {
   return {where, what + " is not supported yet"};
 }

@@ -221,6 +221,20 @@ static void aliases(int meet, int length) {
   printf("%ld %ld\n", sum, own);
 }
 
+// No general kernel can keep a value that only some iterations set, so none makes these updates atomic.
+static void updates(int meet) {
+  long latest = 0;
+  for (int i = 0; i < N; i++) from[i] = meet ? i / 2 : N - 1 - i;
+// CHECK: data_order.c:[[@LINE+1]]: warning: {{.*}} writes an element of 'a' that another uses
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) {
+    a[from[i]] += i;
+    if (i % 7 == 3) latest = i;
+  }
+  printf("%ld ", latest);
+  show("updated");
+}
+
 int main(int argc, char **argv) {
   const int meet = argc > 1;
   show("start");
@@ -234,4 +248,5 @@ int main(int argc, char **argv) {
   lastValues(3);
   lastValues(0);
   aliases(meet, 3);
+  updates(meet);
 }

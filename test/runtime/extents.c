@@ -8,6 +8,8 @@
 
 // CHECK: measured 2297983
 // STRICT: measured 2297983
+// CHECK: under updates 103061
+// STRICT: under updates 103061
 
 // It reads back the subscript that it has stored, so no slice can tell.
 static long gather(int n, const int *from, const int *where, int *copies) {
@@ -39,8 +41,29 @@ static long measured(void) {
   return sum;
 }
 
+static int element(const int *from, const int *where, const int *marked, int i) {
+  if (!marked[i]) return 500;
+  return from[where[i]];
+}
+
+// The reductions' own values decide which loads are made, and unmarked subscripts lead nowhere.
+static long under_updates(void) {
+  int *block = malloc(300 * sizeof *block), *from = block + 100, top = 0, least = 999, any = 0;
+  static int where[100], marked[100];
+  for (int i = 0; i < 100; i++) from[i] = i + 5, marked[i] = i % 3, where[i] = marked[i] ? i * 7 % 100 : 1 << 30;
+#pragma xmp device loop reduction(max:top) reduction(min:least) reduction(||:any)
+  for (int i = 0; i < 100; i++) {
+    if (marked[i] && from[where[i]] > top) top = from[where[i]];
+    least = least < element(from, where, marked, i) ? least : element(from, where, marked, i);
+    any = any || element(from, where, marked, i) == 12;
+  }
+  free(block);
+  return top * 1000 + least * 10 + any;
+}
+
 int main(void) {
   fprintf(stderr, "measured %ld\n", measured());
+  fprintf(stderr, "under updates %ld\n", under_updates());
   static int copies[100];
   int *block = malloc(200 * sizeof *block), *values = block + 100;
   for (int i = 0; i < 100; i++) values[i] = i * 7 % 100;

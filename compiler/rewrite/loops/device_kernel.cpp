@@ -65,8 +65,8 @@ void explain(const Program& program, Reporter& reporter, const Placed& placed, c
 }
 
 DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
-                         const TranslationOptions& options,
-                         const std::set<const clang::VarDecl*>& readLater) {
+                         const TranslationOptions& options, const std::set<const clang::VarDecl*>& readLater,
+                         bool testsUpdates) {
   const Placed& placed = loop.placed;
   const auto observe = [&](const std::string& pass, const ir::Block& body) {
     if (options.printIr)
@@ -77,7 +77,7 @@ DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporte
     if (pass == "check-dependences" && placed.directive.isOffered() && !placed.directive.on)
       requireModestSize(placed, body);
   };
-  DeviceKernel kernel{{}, {}, {options.isWholeProgram, options.hostIsClang}};
+  DeviceKernel kernel{{}, {}, {options.isWholeProgram, options.hostIsClang, testsUpdates}};
   const auto compile = [&] {
     kernel.lowered = lowerLoop(program, mapping, reporter, loop, kernel.choices);
     if (resolveAliases(program, placed, loop.nest, kernel.lowered, kernel.choices))

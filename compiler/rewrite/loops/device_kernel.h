@@ -32,6 +32,7 @@ struct TooLong : NotAKernel {};
 /// Lowers and schedules a loop, after which the variables that are `readLater` have their serial values.
 /// Throws UserError or NotAKernel.
 DeviceKernel buildKernel(const Program& program, const Mapping& mapping, Reporter& reporter, const Loop& loop,
-                         const TranslationOptions& options, const std::set<const clang::VarDecl*>& readLater);
+                         const TranslationOptions& options, const std::set<const clang::VarDecl*>& readLater,
+                         bool testsUpdates);
 
 }  // namespace xmp

@@ -36,13 +36,17 @@ void KernelChoice::buildAffine(const ReductionList& reductions,
   affine.reset();
   assumptions = {};
   guards.reset();
-  affine = buildKernel(program_, mapping_, reporter_, loop_, options_, readLater);
+  affine = buildKernel(program_, mapping_, reporter_, loop_, options_, readLater, testsUpdates_);
   assumptions = assumptionsOf(program_, loop_, *affine, reductions, editor_);
   guards.emplace(loop_, *affine, reductions);
   affine->compiled.symbol = freshSymbol();
 } catch (const TooLong& refusal) {
   refusal_ = refusal;
   isTooLong = true;
+} catch (const UpdatesMayMeet& refusal) {
+  refusal_ = refusal;
+  refusal_->needsOrder = directive_.needsProof();
+  mayTestUpdates_ = !directive_.on && !directive_.isImplied();
 } catch (const NotAKernel& refusal) {
   affine.reset();
   refusal_ = refusal;
@@ -82,6 +86,24 @@ const outline::OutlinedLoop* KernelChoice::outlineBody(Liveness& liveness) try {
   return nullptr;
 }
 
+void KernelChoice::testUpdatesInstead(const std::vector<general::Finished>& kernels, Liveness& liveness,
+                                      const ReductionList& reductions) {
+  const auto mayRun = [&](const general::Finished& each) {
+    return uses(each) && (each.refusal.empty() || each.awaitsLink);
+  };
+  if (!mayTestUpdates_ || llvm::any_of(kernels, mayRun)) return;
+  testsUpdates_ = true;
+  const std::optional<NotAKernel> first = refusal_;
+  try {
+    buildAffine(reductions, {});
+    keepWhatIsRead(liveness, reductions);
+  } catch (const UserError&) {
+    // It can still run in order.
+    affine.reset();
+  }
+  refusal_ = first;
+}
+
 void KernelChoice::settle(const std::vector<general::Finished>& kernels) {
   const auto finished = llvm::find_if(kernels, [&](const general::Finished& each) { return uses(each); });
   if (affine) {
@@ -103,8 +125,10 @@ void KernelChoice::settle(const std::vector<general::Finished>& kernels) {
   if (error_) throw UserError(*error_);
   if (refusal_) summarise(directive_.isOffered() ? general::kRunsWithOpenMp : general::kRunsInOrder);
   const char* outcome = directive_.isOffered() ? general::kStays : general::kInOrder;
-  if (finished != kernels.end())
+  if (finished != kernels.end()) {
+    reporter_.remark({refusal_->where, "this leaves it no affine kernel: " + refusal_->reason});
     return warn(Warning::SerialLoop, {directive_.where, outcome + finished->refusal});
+  }
   if (!refusal_) return;
   const bool isElsewhere = refusal_->where != directive_.where && refusal_->where != 0;
   warn(Warning::SerialLoop, {directive_.where, outcome + refusal_->reason, refusal_->where,

@@ -25,6 +25,10 @@ class KernelChoice {
   void keepWhatIsRead(Liveness& liveness, const ReductionList& reductions);
   /// For a loop whose affine kernel is missing, or for CPU workers only. Null if it can have no general one.
   const outline::OutlinedLoop* outlineBody(Liveness& liveness);
+  /// If updates that may meet were left to a general kernel, and there is none, makes an affine one that runs
+  /// where they do not.
+  void testUpdatesInstead(const std::vector<general::Finished>& kernels, Liveness& liveness,
+                          const ReductionList& reductions);
   /// Tells where the loop runs, once it is known what has become of its outline.
   void settle(const std::vector<general::Finished>& kernels);
   bool uses(const general::Finished& kernel) const;
@@ -56,6 +60,7 @@ class KernelChoice {
   const Directive& directive_ = placed_.directive;
   std::optional<NotAKernel> refusal_;  ///< Why there is no affine one.
   std::optional<UserError> error_;     ///< It stands, unless there is a general one.
+  bool mayTestUpdates_ = false, testsUpdates_ = false;
 };
 
 }  // namespace xmp

@@ -34,6 +34,10 @@ class LoopRewriter {
   void makeKernel(std::set<long>& tags) { choice_.tryAffine(tags, reductions_.list); }
 
   void keepWhatIsRead(Liveness& liveness) { choice_.keepWhatIsRead(liveness, reductions_.list); }
+  void settle(const std::vector<general::Finished>& kernels, Liveness& liveness) {
+    choice_.testUpdatesInstead(kernels, liveness, reductions_.list);
+    choice_.settle(kernels);
+  }
 
   void declarePrivates(Liveness& liveness) const {
     for (const Item& item : directive_.privates)
@@ -385,7 +389,8 @@ RewrittenLoops rewriteLoops(const Parsed& parsed, const Program& program, const 
   if (!outlined.empty() && !result.code.bitcode.empty())
     result.generalKernels = general::finishKernels({result.code.bitcode}, options.isWholeProgram,
                                                    [](const std::string&) { return true; });
-  for (const auto& loop : loops) reporter.attempt([&] { loop->choice().settle(result.generalKernels); });
+  for (const auto& loop : loops)
+    editor.within(loop->function(), [&] { loop->settle(result.generalKernels, liveness); });
   std::erase_if(result.generalKernels, [&](const general::Finished& each) {
     return llvm::none_of(loops, [&](const auto& loop) { return loop->choice().uses(each); });
   });
