@@ -280,8 +280,13 @@ std::string Printer::statement(const Stmt& each, int depth) {
       return each.otherwise.empty() ? text : text + " else " + braced(each.otherwise);
     }
     case Stmt::Kind::For: {
-      constexpr std::array kPragmas{"", "_Pragma(\"unroll 1\") ", "_Pragma(\"unroll 4\") ",
-                                    "_Pragma(\"unroll\") ", "UNROLL_ON_GPUS "};
+      constexpr std::array kPragmas{
+          "",
+          "_Pragma(\"unroll 1\") ",
+          "_Pragma(\"unroll 4\") ",
+          "_Pragma(\"unroll\") ",
+          "UNROLL_ON_GPUS ",
+          "_Pragma(\"clang loop unroll(disable) vectorize_width(16) interleave_count(1)\") "};
       if (assignsEachLane(each)) return foldOverLanes(each, depth);
       if (each.variable->isReversed && each.variable->type.bytes() < 8)
         return statement(withWideIndex(each), depth);

@@ -109,10 +109,12 @@ Words Toolchain::frontendFlags(bool isCxx) const {
 }
 
 Words Toolchain::kernelCompiler() const {
-  // The SLP vectoriser would join single loads into gathers, which many processors run slowly.
-  Words command{
-      installed.clang,        "-std=c++20",         "-O3", "-fPIC", "-fno-math-errno", "-fno-exceptions",
-      "-fno-strict-aliasing", "-fno-slp-vectorize", "-w"};
+  Words command{installed.clang,   "-std=c++20",           "-O3", "-fPIC", "-fno-math-errno",
+                "-fno-exceptions", "-fno-strict-aliasing", "-w"};
+#ifdef __x86_64__
+  // Clang would join single loads into gathers, which many processors run slowly.
+  command.emplace_back("-mno-gather");
+#endif
   // The schedules unroll and prefetch for themselves, so -march only chooses the instructions.
   command.emplace_back("-mtune=generic");
   // Otherwise a plain loop down a column is vectorised only for rows of one element.

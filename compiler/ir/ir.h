@@ -163,7 +163,7 @@ struct Stmt {
     Exit,
   };
   /// What the next compiler is told to do with a For.
-  enum class Unrolling { Free, None, Partly, Whole, OnGpus };
+  enum class Unrolling { Free, None, Partly, Whole, OnGpus, InSixteenLanes };
   Kind kind = Kind::Declare;
   Variable* variable = nullptr;
   Expr target{}, value{}, from{}, to{}, step{};

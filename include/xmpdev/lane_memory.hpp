@@ -30,6 +30,28 @@ XMP_INLINE Lanes<T, W> strided(const T& first) {
   return lanes;
 }
 
+template <class Vector, int... Place>
+XMP_INLINE auto joined(Vector low, Vector high, Numbers<int, Place...> /*all*/) {
+  return __builtin_shufflevector(low, high, Place...);
+}
+
+template <int Count, int W, class T, class Pair, int... Place>
+XMP_INLINE void storeInTurns(T& first, Pair low, Pair high, Numbers<int, Place...> /*all*/) {
+  const auto mixed = __builtin_shufflevector(low, high, ((Place % Count * W) + (Place / Count))...);
+  __builtin_memcpy(&first, &mixed, sizeof(T) * Count * W);
+}
+
+/// Stores the first lanes of the first `count` vectors, then their second lanes, and so on.
+template <int W, class T>
+XMP_INLINE void storeInterleaved(T& first, Lanes<T, W> one, Lanes<T, W> two, Lanes<T, W> three,
+                                 Lanes<T, W> four, int count) {
+  const auto low = joined(one, two, FirstNumbers<2 * W>());
+  const auto high = joined(three, four, FirstNumbers<2 * W>());
+  if (count == 2) storeInTurns<2, W>(first, low, high, FirstNumbers<2 * W>());
+  if (count == 3) storeInTurns<3, W>(first, low, high, FirstNumbers<3 * W>());
+  if (count == 4) storeInTurns<4, W>(first, low, high, FirstNumbers<4 * W>());
+}
+
 /// The vector that starts an element after `before`, and one before `after`. No lane leaves its 16 bytes, so
 /// it takes one quick instruction.
 template <int W, class T, int... Lane>

@@ -53,7 +53,7 @@ class Race {
     constexpr double kClearRatio = 1.5;
     constexpr int kMostHeats = 7;
     constexpr double kRarity = 200;
-    constexpr long kMostGrowth = 2;
+    constexpr long kMostGrowth = 2, kMostClearGrowth = 8;
     const auto count = static_cast<double>(to - from);
     const double pace = (seconds + 1e-9) / count;
     if (!isPlain) {
@@ -63,12 +63,14 @@ class Race {
     }
     const bool lanesWin = record_.lanesPace < pace;
     const double ratio = lanesWin ? pace / record_.lanesPace : record_.lanesPace / pace;
-    // The lanes go first, and so may have paid for cold caches: only their wins can be clear.
-    record_.lead += !lanesWin ? -1 : ratio > kClearRatio ? 2 : 1;
+    // The lanes go first, and so may have paid for cold caches: their loss must be greater to be clear.
+    const bool isClear = ratio > (lanesWin ? kClearRatio : 2 * kClearRatio);
+    record_.lead += (lanesWin ? 1 : -1) * (isClear ? 2 : 1);
     record_.lost += count * (ratio > 100 ? 100 : ratio - 0.9);
     record_.lanesPace = 0;
     if (++record_.heats < kMostHeats && record_.lead < 2 && record_.lead > -3) return;
-    record_ = {.untilTrial = xmp_rt_min(static_cast<long>(kRarity * record_.lost), kMostGrowth * record_.ran),
+    record_ = {.untilTrial = xmp_rt_min(static_cast<long>(kRarity * record_.lost),
+                                        (isClear ? kMostClearGrowth : kMostGrowth) * record_.ran),
                .ran = record_.ran,
                .stretch = record_.stretch,
                .isPlain = record_.lead < 0};

@@ -1,10 +1,12 @@
 #include "schedule/cpu/interior.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/build.h"
 #include "ir/polynomial.h"
 #include "passes/propagate_indices.h"
+#include "schedule/cost.h"
 
 namespace xmp::ir {
 namespace {
@@ -12,6 +14,8 @@ namespace {
 /// A comparison with a larger constant is taken to be about the loop's upper end.
 constexpr long kWidestEdge = 16;
 constexpr long kFewestSplitTrips = 32;
+constexpr long kMostDoubts = 3;
+constexpr double kLeastMoreWork = 1.5;
 
 /// Whether its Polynomial has its very value, and can be worked out ahead of any condition.
 bool isPolynomial(const Expr& expr) {
@@ -42,7 +46,12 @@ Expr folded(const Expr& expr) {
 
 class Interior {
  public:
-  explicit Interior(const Stmt& loop) : loop_(loop), changing_(changedBy(loop.body)) {}
+  /// The interior lies above the `widths`.
+  Interior(const Stmt& loop, std::vector<Polynomial> widths)
+      : loop_(loop), changing_(changedBy(loop.body)), widths_(std::move(widths)) {}
+
+  /// The places that it has taken for the loop's upper end, but that may be the width of its lower edge.
+  std::vector<Polynomial> doubts;
 
   std::optional<Stmt> find() {
     Stmt inside = loop_;
@@ -89,7 +98,12 @@ class Interior {
     if (sign != 1 && sign != -1) return expr;
     const Polynomial crossing = Polynomial(ref(loop_.variable)) - (difference * sign);
     const bool isAbove = isSmall((crossing - Polynomial(loop_.from)).constant()) ||
-                         isSmall(constantOf(expr->operands[0])) || isSmall(constantOf(expr->operands[1]));
+                         isSmall(constantOf(expr->operands[0])) || isSmall(constantOf(expr->operands[1])) ||
+                         std::ranges::count(widths_, crossing) > 0;
+    if (!isAbove && std::ranges::count(doubts, crossing) == 0 &&
+        std::ranges::all_of(crossing.terms(),
+                            [](const Polynomial::Term& each) { return each.coefficient > 0; }))
+      doubts.push_back(crossing);
     const std::optional<Polynomial> limit = extremeOf(crossing, isAbove);
     if (!limit) return expr;
     isAbove ? tighten(firsts_, *limit + 1, 1) : tighten(ends_, *limit, -1);
@@ -150,7 +164,7 @@ class Interior {
   const Stmt& loop_;
   Variables changing_;
   std::vector<const Stmt*> around_;
-  std::vector<Polynomial> firsts_, ends_;
+  std::vector<Polynomial> widths_, firsts_, ends_;
 };
 
 }  // namespace
@@ -159,7 +173,20 @@ std::optional<Stmt> interiorOf(const Stmt& loop) {
   if (constantTrips(loop).value_or(kFewestSplitTrips) < kFewestSplitTrips || !isStable(loop.from) ||
       !isStable(loop.to))
     return std::nullopt;
-  return Interior(loop).find();
+  Interior first(loop, {});
+  std::optional<Stmt> best = first.find();
+  // Most of the work is in the interior.
+  std::vector<Polynomial> widths;
+  for (const Polynomial& doubt : first.doubts | std::views::take(kMostDoubts)) {
+    widths.push_back(doubt);
+    std::optional<Stmt> other = Interior(loop, widths).find();
+    if (other && best && estimateCost(other->body) > kLeastMoreWork * estimateCost(best->body)) {
+      best = std::move(other);
+    } else {
+      widths.pop_back();
+    }
+  }
+  return best;
 }
 
 }  // namespace xmp::ir

@@ -46,11 +46,10 @@ Expr shuffledLoad(const Node& reference, long pitch) {
   return intrinsic(Op::LoadField, type, {stride, constant(kInt, (offset - window) / bytes), make(reference)});
 }
 
-/// A Ref with each subscript that is in lanes replaced by one lane of it.
-Expr atLane(const Expr& reference, std::vector<Expr> subscripts, const Expr& lane) {
-  for (Expr& subscript : subscripts)
-    if (subscript->type.isLanes()) subscript = laneOf(subscript, lane);
-  return withOperands(reference, std::move(subscripts));
+/// An operation on one lane of each operand.
+Expr atLane(const Expr& operation, std::vector<Expr> operands, const Expr& lane) {
+  for (Expr& operand : operands) operand = laneOf(operand, lane);
+  return withOperands(operation, std::move(operands));
 }
 
 }  // namespace
@@ -228,15 +227,48 @@ Expr LaneValues::load(const Expr& reference, const Expr& mask, Block& out) {
   return gather(reference, mask, out);
 }
 
-/// Those that are no plain formula of the index come in lanes. An inactive lane gets an active one's.
-std::vector<Expr> LaneValues::subscriptsOf(const Expr& reference, const Expr& mask, Block& out) {
-  std::vector<Expr> subscripts = reference->operands;
-  for (Expr& subscript : subscripts) {
-    if (!varying(subscript) || (!mask && Polynomial(subscript).slope(index_, others_))) continue;
-    const Expr lanes = value(subscript, mask, out);
-    subscript = define(kernel_, out, "at", mask ? intrinsic(Op::Filled, lanes->type, {mask, lanes}) : lanes);
+Expr LaneValues::Elements::at(const Expr& lane) const {
+  std::vector<Expr> subscripts = offsets;
+  for (size_t axis = 0; axis < subscripts.size(); ++axis)
+    if (lanes[axis]) subscripts[axis] = subscripts[axis] + laneOf(lanes[axis], lane);
+  return withOperands(reference, std::move(subscripts));
+}
+
+/// Takes from a subscript the terms that all lanes have in common, so that neighbours share the rest.
+Expr LaneValues::takeCommonTerms(Expr& subscript) const {
+  const auto staysExact = [&](Type type) {
+    return type.isInteger() && (type.bytes() == 8 || (type == kInt && !kernel_.wraps));
+  };
+  for (Expr common = index(0);;) {
+    const std::vector<Expr> terms = subscript->operands;
+    if (!staysExact(subscript->type)) return common;
+    if (subscript->kind == Kind::Cast && staysExact(terms[0]->type) && subscript->type.bytes() == 8) {
+      subscript = terms[0];
+    } else if (subscript->is(Op::Add, Op::Sub) && !varying(terms[1])) {
+      common = subscript->op == Op::Add ? common + terms[1] : common - terms[1];
+      subscript = terms[0];
+    } else if (subscript->op == Op::Add && !varying(terms[0])) {
+      common = common + terms[0];
+      subscript = terms[1];
+    } else {
+      return common;
+    }
   }
-  return subscripts;
+}
+
+/// The subscripts that are no plain formula of the index come in lanes. An inactive lane gets an active
+/// one's.
+LaneValues::Elements LaneValues::elementsOf(const Expr& reference, const Expr& mask, Block& out) {
+  Elements elements{reference, reference->operands, std::vector<Expr>(reference->operands.size())};
+  for (size_t axis = 0; axis < elements.offsets.size(); ++axis) {
+    Expr subscript = elements.offsets[axis];
+    if (!varying(subscript) || (!mask && Polynomial(subscript).slope(index_, others_))) continue;
+    elements.offsets[axis] = takeCommonTerms(subscript);
+    const Expr lanes = value(subscript, mask, out);
+    elements.lanes[axis] =
+        define(kernel_, out, "at", mask ? intrinsic(Op::Filled, lanes->type, {mask, lanes}) : lanes);
+  }
+  return elements;
 }
 
 /// Whether it comes from data or from scaling, so that consecutive values would be an accident.
@@ -248,22 +280,21 @@ bool LaneValues::isScattered(const Expr& expr) const {
 }
 
 Expr LaneValues::gather(const Expr& reference, const Expr& mask, Block& out) {
-  const std::vector<Expr> subscripts = subscriptsOf(reference, mask, out);
+  const Elements elements = elementsOf(reference, mask, out);
   Expr result = zeroed(reference->type, out);
-  Stmt each = laneByLane(nullptr, [&](const Expr& lane) {
-    return Block{assign(laneOf(result, lane), atLane(reference, subscripts, lane))};
-  });
+  Stmt each = laneByLane(
+      nullptr, [&](const Expr& lane) { return Block{assign(laneOf(result, lane), elements.at(lane))}; });
   // A subscript that wraps, or is held within bounds, is consecutive almost everywhere.
   const Expr& last = reference->operands.back();
   const bool mostlyAscends =
       reference->variable->role == Role::Memory && reference->fields.empty() && !mask &&
-      subscripts.back()->type.isLanes() &&
+      elements.lanes.back() &&
       std::none_of(reference->operands.begin(), reference->operands.end() - 1, std::cref(varying)) &&
       !isScattered(last);
   if (mostlyAscends) {
     each.unrolling = Stmt::Unrolling::None;
-    each = ifThen(intrinsic(Op::Consecutive, kTruth, {subscripts.back()}),
-                  {assign(result, wide(atLane(reference, subscripts, constant(kInt, 0))))}, {each});
+    each = ifThen(intrinsic(Op::Consecutive, kTruth, {elements.lanes.back()}),
+                  {assign(result, wide(elements.at(constant(kInt, 0))))}, {each});
   }
   out.push_back(std::move(each));
   return result;
@@ -278,10 +309,9 @@ void LaneValues::store(const Expr& target, const Expr& lanes, const Expr& mask, 
                        : assign(wide(target), lanes));
   } else {
     const Expr kept = define(kernel_, out, "stored", lanes);
-    const std::vector<Expr> subscripts = subscriptsOf(target, mask, out);
-    out.push_back(laneByLane(mask, [&](const Expr& lane) {
-      return Block{assign(atLane(target, subscripts, lane), laneOf(kept, lane))};
-    }));
+    const Elements elements = elementsOf(target, mask, out);
+    out.push_back(laneByLane(
+        mask, [&](const Expr& lane) { return Block{assign(elements.at(lane), laneOf(kept, lane))}; }));
   }
 }
 

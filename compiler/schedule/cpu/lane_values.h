@@ -16,6 +16,8 @@ class LaneValues {
 
   Expr value(const Expr& expr, const Expr& mask, Block& out);
   void store(const Expr& target, const Expr& lanes, const Expr& mask, Block& out);
+  /// The varying variables but the index.
+  const Variables& others() const { return others_; }
   /// The variable that stands for one of the body's: itself, unless it varies.
   Variable* widened(Variable* variable) const;
   /// Runs statements of the original loop, which `make` builds for a lane, once for each active lane.
@@ -28,6 +30,15 @@ class LaneValues {
   bool isHarmless(const Expr& expr) const;
 
  private:
+  /// What a Ref names in each lane. A subscript is its offset, plus a lane of its `lanes` unless they are
+  /// null.
+  struct Elements {
+    Expr reference;
+    std::vector<Expr> offsets, lanes;
+
+    Expr at(const Expr& lane) const;
+  };
+
   bool isWholeVariable(const Expr& reference) const;
   bool hasCommonDivisor(const Node& division) const;
   bool isWide(const Expr& reference) const;
@@ -37,13 +48,14 @@ class LaneValues {
   Expr operation(const Expr& expr, const Expr& mask, Block& out);
   Expr load(const Expr& reference, const Expr& mask, Block& out);
   Expr gather(const Expr& reference, const Expr& mask, Block& out);
-  std::vector<Expr> subscriptsOf(const Expr& reference, const Expr& mask, Block& out);
+  Expr takeCommonTerms(Expr& subscript) const;
+  Elements elementsOf(const Expr& reference, const Expr& mask, Block& out);
   Expr branch(const Expr& condition, const Expr& yes, const Expr& no, const Expr& mask, Block& out);
 
   Kernel& kernel_;
   Variable* index_;
   Expr laneCount_;
-  Variables others_;  ///< The varying variables but the index.
+  Variables others_;
   Variables scattered_;
   std::map<const Variable*, Variable*> widened_;
   std::set<Op> exactFunctions_;

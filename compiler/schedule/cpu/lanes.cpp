@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "schedule/cost.h"
 #include "schedule/cpu/early_loads.h"
+#include "schedule/cpu/interleaved_stores.h"
 #include "schedule/cpu/lane_values.h"
 #include "schedule/cpu/repeated_loads.h"
 
@@ -44,7 +45,7 @@ Expr anyOf(const Expr& mask) { return intrinsic(Op::Any, kTruth, {mask}); }
 class Vectoriser {
  public:
   Vectoriser(Kernel& kernel, Accumulators& accumulators, const Block& body, Variable* index, Expr laneCount)
-      : kernel_(kernel), values_(kernel, accumulators, body, index, std::move(laneCount)) {}
+      : kernel_(kernel), index_(index), values_(kernel, accumulators, body, index, std::move(laneCount)) {}
 
   Block run(const Block& body, const Expr& mask) {
     values_.isRare = mask != nullptr;
@@ -56,6 +57,13 @@ class Vectoriser {
     open_.push_back({mask});
     Block out;
     for (; !statements.empty(); statements = statements.subspan(1)) {
+      if (const std::optional<InterleavedStores> group =
+              mask ? std::nullopt
+                   : interleavedStoresFrom(statements, index_, values_.others(), kernel_.mayOverlap)) {
+        interleave(statements.data(), *group, out);
+        statements = statements.subspan(group->last - statements.data());
+        continue;
+      }
       statement(statements.front(), mask, out);
       if (statements.size() == 1 || !dropsLanes(statements.front())) continue;
       out.push_back(ifThen(anyOf(mask), block(statements.subspan(1), mask)));
@@ -63,6 +71,23 @@ class Vectoriser {
     }
     open_.pop_back();
     return out;
+  }
+
+  /// Translates the statements from `first` to the group's last.
+  void interleave(const Stmt* first, const InterleavedStores& group, Block& out) {
+    std::vector<Expr> lanes(InterleavedStores::kMost, splat(constant(first->target->type, 0)));
+    for (const Stmt& each : Statements(first, group.last + 1)) {
+      const auto member = std::ranges::find(group.members, &each);
+      if (member == group.members.end()) {
+        statement(each, nullptr, out);
+      } else {
+        lanes[member - group.members.begin()] =
+            define(kernel_, out, "stored", values_.value(each.value, nullptr, out));
+      }
+    }
+    lanes.insert(lanes.begin(), group.members.front()->target);
+    lanes.push_back(constant(kInt, std::ssize(group.members)));
+    out.push_back(effect(intrinsic(Op::StoreInterleaved, kInt, std::move(lanes))));
   }
 
   /// A block that is being translated. Lanes that take an Exit leave each mask from its Scope's inward.
@@ -219,6 +244,7 @@ class Vectoriser {
   }
 
   Kernel& kernel_;
+  const Variable* index_;
   LaneValues values_;
   std::vector<Open> open_;
   std::map<const Variable*, Expr> declaredUnder_;

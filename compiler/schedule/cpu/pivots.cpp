@@ -1,6 +1,7 @@
 #include "schedule/cpu/pivots.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/accesses.h"
 #include "ir/addresses.h"

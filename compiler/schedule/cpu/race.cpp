@@ -24,11 +24,26 @@ bool callsLibrary(const Block& vector) {
   return calls;
 }
 
+/// Few processors multiply 64 bits in lanes. And the next compiler may find narrower lanes for bytes and
+/// shorts.
+bool hasAwkwardIntegers(const Block& vector) {
+  bool multipliesLongs = false;
+  bool loadsNarrow = false;
+  bool hasReals = false;
+  forEachNode(vector, [&](const Expr& expr) {
+    if (!expr->type.isLanes()) return;
+    hasReals |= expr->type.isReal();
+    multipliesLongs |= expr->op == Op::Mul && expr->type.isInteger() && expr->type.bytes() == 8;
+    loadsNarrow |= (expr->kind == Kind::Wide || expr->op == Op::LoadStrided) && expr->type.bytes() < 4;
+  });
+  return multipliesLongs || (loadsNarrow && !hasReals);
+}
+
 }  // namespace
 
 bool isDoubtful(const Block& vector) {
   // Lanes gain much on the library's functions, but that may be little beside an inner loop that has none.
-  if (!callsLibrary(vector)) return takesTurns(vector);
+  if (!callsLibrary(vector)) return takesTurns(vector) || hasAwkwardIntegers(vector);
   return std::ranges::any_of(vector, [](const Stmt& each) {
     return each.kind == Stmt::Kind::For
                ? !isLaneLoop(each) && !constantTrips(each) && isDoubtful(each.body)

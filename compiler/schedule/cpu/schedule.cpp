@@ -8,9 +8,11 @@
 #include "schedule/cost.h"
 #include "schedule/cpu/columns.h"
 #include "schedule/cpu/distribution.h"
+#include "schedule/cpu/inner_loops.h"
 #include "schedule/cpu/interior.h"
 #include "schedule/cpu/lanes.h"
 #include "schedule/cpu/local_arrays.h"
+#include "schedule/cpu/loop_order.h"
 #include "schedule/cpu/pivots.h"
 #include "schedule/cpu/race.h"
 #include "schedule/cpu/serial_sums.h"
@@ -28,7 +30,7 @@ constexpr long kWidestVectorBytes = 64;
 constexpr double kLeastSpeedup = 1.3;
 /// The same where lanes would also hide a wait, and a race can tell.
 constexpr double kLeastPromise = 0.4;
-/// A lighter body runs two vectors at a time, or counting and prefetching would show.
+/// A lighter body runs two vectors at a time, or counting would show.
 constexpr double kMostPairedCost = 24;
 /// The next compiler turns a shorter loop in lanes into straight code, if its edges are constants.
 constexpr long kLeastLongLoop = 16;
@@ -96,34 +98,6 @@ void unrollInnerLoops(Block& vector) {
   });
 }
 
-/// The next compiler would unroll each short loop whole, however many there are, and its time grows faster
-/// than the result.
-void limitUnrolling(Block& body) {
-  constexpr long kMostUnrolledTrips = 128;
-  constexpr long kTripsAlwaysUnrolled = 8;
-  constexpr long kMostNodes = 6000;
-  std::vector<Stmt*> loops;
-  long nodes = 0;
-  forEachBlock(body, [&](Block& block) {
-    for (Stmt& each : block)
-      if (const long count = constantTrips(each).value_or(0); each.unrolling == Stmt::Unrolling::Free &&
-                                                              count > kTripsAlwaysUnrolled &&
-                                                              count <= kMostUnrolledTrips)
-        nodes += count * sizeOf(loops.emplace_back(&each)->body);
-  });
-  if (nodes > kMostNodes && sizeOf(body) > kMostNodes / 8)
-    for (Stmt* loop : loops) loop->unrolling = Stmt::Unrolling::None;
-}
-
-/// A sparse row's end is hard to predict, and an unrolled loop has two.
-void keepRowsRolled(Block& body) {
-  forEachBlock(body, [](Block& block) {
-    for (Stmt& each : block)
-      if (each.kind == Stmt::Kind::For && !isStable(each.from) && !isStable(each.to) && !hasLoop(each.body))
-        each.unrolling = Stmt::Unrolling::None;
-  });
-}
-
 /// Whether a loop that uses no memory decides from its last results whether to go on.
 bool waitsForItself(const Block& body) {
   bool waits = false;
@@ -161,17 +135,6 @@ bool roundsAlikeInLanes(const Stmt& loop) {
   return isAlike;
 }
 
-/// Makes the loop that sweeps memory in order the innermost of a rectangular nest.
-void moveContiguousInward(const std::vector<Stmt*>& nest) {
-  if (!hasInvariantShape(nest)) return;
-  Stmt& last = *nest.back();
-  Stmt& best = **mostContiguous(nest);
-  if (&best == &last || hasLoop(last.body)) return;
-  std::swap(best.variable, last.variable);
-  for (size_t number = 0; number < best.expressions().size(); ++number)
-    std::swap(*best.expressions()[number], *last.expressions()[number]);
-}
-
 class CpuScheduler {
  public:
   explicit CpuScheduler(Kernel& kernel)
@@ -179,11 +142,11 @@ class CpuScheduler {
 
   CpuSchedule run(bool isRare) {
     CpuSchedule schedule{{clearPartials(), "Iterations run as written."}, laneBytesOf(body_)};
-    limitUnrolling(body_);
-    keepRowsRolled(body_);
+    markInnerLoops(body_);
     // Each stolen piece would pack a tile's operands again.
     if (!isRare && kernel_.tasks.empty() && (kernel_.mayOverlap || kernel_.steals() || !tile(schedule)))
       vectorise(schedule);
+    markIntegerSums(body_);
     if (kernel_.steals()) {
       body_ = inDispatchLoop(kernel_, std::move(body_));
       schedule.summary = describeStealing(kernel_) + (choices_.empty() ? "" : " " + schedule.summary);
@@ -275,7 +238,7 @@ class CpuScheduler {
 
   void vectorise(CpuSchedule& schedule) {
     if (!kernel_.mayOverlap) {
-      moveContiguousInward(nestOf(body_));
+      orderForCache(kernel_, body_);
       splitAtPivots(kernel_, body_);
     }
     const Block written = std::exchange(body_, tuned(body_));

@@ -13,6 +13,9 @@ namespace {
 /// The processor's own prefetcher finds a longer row in time.
 constexpr long kLongestPrefetchedRow = 1024;
 constexpr long kCacheLine = 64;
+/// It also follows so many arrays with such small steps, where prefetches would only crowd out the loads.
+constexpr size_t kFewStreams = 6;
+constexpr long kLongestSmallStep = 16;
 
 /// The Ref in the first iteration of its inner loops, or `atEnd` in the last. Null unless its address can
 /// safely be worked out before them.
@@ -57,6 +60,8 @@ Block prefetchesFor(const Stmt& loop, int vectors) {
       *known = {first, pitch};
     }
   }
+  if (leaders.size() <= kFewStreams)
+    std::erase_if(leaders, [](const auto& each) { return each.second <= kLongestSmallStep; });
   Block effects;
   for (const auto& [first, pitch] : leaders)
     effects.push_back(effect(intrinsic(Op::Prefetch, kInt, {first, index(pitch * vectors)})));

@@ -5,7 +5,8 @@
 /// What helps a loop in lanes along the arrays that it sweeps.
 namespace xmp::ir {
 
-/// Effects that fetch, for each array, what later iterations will read first, at so many vectors a time.
+/// Effects that fetch what later iterations will read first, at so many vectors a time, for each array that
+/// the processor would not.
 Block prefetchesFor(const Stmt& loop, int vectors);
 
 /// Whether running an iteration again would change nothing, if different arrays do not overlap.

@@ -86,7 +86,7 @@ Stmt Strips::around(const Stmt& loop, const Stmt& interior, bool hasPlainEdges) 
     side.from = from;
     side.to = to;
     side.expectedTrips = 1;
-    return of(side, vectorOf(side), {.hasPlainEdges = hasPlainEdges});
+    return hasPlainEdges ? Block{side} : of(side);
   });
 }
 
