@@ -289,7 +289,7 @@ class AddressSteps {
     for (const auto& [number, variable] : llvm::enumerate(kernel_.outline.variables))
       if (variable.hasWord && kernel_.outline.wordOf(number) == word &&
           variable.sharing != Outline::Variable::Sharing::Copied)
-        return steps_.add(XMP_RT_STEP_ADDRESS, 0, sizeOrUnknown(variable.bytes), word);
+        return steps_.add(XMP_RT_STEP_ADDRESS, 0, variable.isPart ? -1 : sizeOrUnknown(variable.bytes), word);
     return steps_.add(XMP_RT_STEP_ADDRESS, 0, -1, word);
   }
   static int sizeOrUnknown(long bytes) {

@@ -140,6 +140,28 @@ void exportFunction(Function& function, bool mayFuse) {
   }
 }
 
+void addCallees(llvm::Constant* value, llvm::SetVector<llvm::Constant*>& found) {
+  if (isa<Function>(value) || value->getName().starts_with("_ZTV")) found.insert(value);
+  if (!isa<llvm::GlobalValue>(value))
+    for (Value* part : value->operands())
+      if (auto* constant = dyn_cast<llvm::Constant>(part)) addCallees(constant, found);
+}
+
+/// A variable's first value may be all that names a function or a virtual table, and only the host keeps
+/// that.
+void keepCallees(llvm::Module& module, const std::string& suffix) {
+  llvm::SetVector<llvm::Constant*> found;
+  for (llvm::GlobalVariable& variable : module.globals())
+    if (variable.hasInitializer() && !variable.isConstant()) addCallees(variable.getInitializer(), found);
+  if (found.empty()) return;
+  llvm::Constant* list = llvm::ConstantStruct::getAnon(found.getArrayRef());
+  auto* keeper =
+      cast<llvm::GlobalVariable>(module.getOrInsertGlobal("xmp.callees" + suffix + ".list", list->getType()));
+  keeper->setInitializer(list);
+  keeper->setConstant(true);
+  keeper->setLinkage(llvm::GlobalValue::WeakODRLinkage);
+}
+
 void exportVariable(llvm::GlobalVariable& variable, const std::string& suffix) {
   if (llvm::GlobalStatus status; variable.hasLocalLinkage() && !variable.isThreadLocal() &&
                                  !llvm::GlobalStatus::analyzeGlobal(&variable, status) &&
@@ -170,6 +192,7 @@ Exported exportModule(llvm::Module& module, const ExportOptions& options) {
     if (function.hasLocalLinkage()) function.addFnAttr(kAliasAttribute, function.getName().str() + suffix);
     exportFunction(function, options.mayFuse);
   }
+  keepCallees(module, suffix);
   for (llvm::GlobalVariable& variable : module.globals()) exportVariable(variable, suffix);
   for (llvm::GlobalObject& object : module.global_objects()) {
     object.setComdat(nullptr);

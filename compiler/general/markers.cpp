@@ -9,7 +9,8 @@ namespace {
 
 auto fieldsOf(Outline::Variable& each) {
   return std::tie(each.name, each.sharing, each.isParameter, each.hasWord, each.bytes, each.isPointer,
-                  each.isArray, each.keepsLast, each.isOnlyInLoop, each.mayBeAliased, each.isReduced);
+                  each.isArray, each.keepsLast, each.isOnlyInLoop, each.mayBeAliased, each.isReduced,
+                  each.isPart);
 }
 auto fieldsOf(Outline::Reduction& each) {
   return std::tie(each.name, each.type, each.op, each.bytes, each.isArray, each.isPart);

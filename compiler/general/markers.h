@@ -64,6 +64,7 @@ struct Outline {
     bool isOnlyInLoop = false;
     bool mayBeAliased = false;  ///< A pointer from outside the loop may lead to it.
     bool isReduced = false;     ///< It, or a part of it.
+    bool isPart = false;        ///< It is a reference, so it may be a base or an element of a larger object.
   };
   struct Reduction {
     std::string name;

@@ -192,6 +192,8 @@ class Captures {
     if (!type->isIncompleteType() && type->isConstantSizeType()) made.bytes = bytesOf(context_, type);
     made.isPointer = type->isPointerType();
     made.isArray = plainType(context_, type)->isArrayType();
+    made.isPart = declaration != nullptr && !made.isArray &&
+                  (variable == nullptr || variable->getType()->isReferenceType());
     made.isReduced = declaration != nullptr && isReduced(declaration);
     if (made.sharing != Sharing::Shared && made.sharing != Sharing::Copied &&
         !type.isTriviallyCopyableType(context_))

@@ -63,7 +63,6 @@ void explainLackOfMemory(const Collectives& collectives) {
 }  // namespace
 
 Process::Process(MPI_Comm nodes) {
-  const InsideRuntime inside;
   hasStarted_ = true;
   workers.memory.residency.pool.isWatched = interposed::isProgramWatching;
   workers.onDevicesStarted = [this] { interposed::startProtecting(workers); };
@@ -99,6 +98,7 @@ Process::Process(MPI_Comm nodes) {
 }
 
 Process& Process::start(MPI_Comm nodes) {
+  const InsideRuntime inside;
   static auto& process = *new Process(nodes);  // Outlives the program's exit handlers.
   ready_ = &process;
   return process;

@@ -39,6 +39,28 @@ void stays(int n) {
   for (int i = 1; i < n; i++) a[i] = a[i - 1] + sum;
 }
 
+void totals(int n, double *mean, double *worst) {
+#pragma omp parallel
+  {
+    double sum = 0, count = 0, load = 0;
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: the program may count on which iterations change each thread's
+#pragma omp for
+    for (int i = 0; i < n; i++) { sum += a[i]; count++; }
+#pragma omp critical
+    *mean += sum / count;
+// CHECK: :[[@LINE+1]]:{{[0-9]+}}: remark: this loop stays on OpenMP's threads: the program may count on which iterations change each thread's 'load'
+#pragma omp for
+    for (int i = 0; i < n; i++) load += a[i];
+#pragma omp critical
+    if (load > *worst) *worst = load;
+    double part = 0;
+#pragma omp for
+    for (int i = 0; i < n; i++) part += a[i];
+#pragma omp critical
+    *mean = *mean + 0.5 * part / n;
+  }
+}
+
 void signals(int n, int flag) {
 #pragma omp parallel
   {

@@ -19,6 +19,13 @@ void take(double *part, int n) {
 #pragma xmp loop on t[i]
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'a' alone is the address of this node's part, but this takes it for the whole array
   for (int i = 0; i < n; i++) take(a, next[i]);
+#pragma xmp loop on t[i]
+  for (int i = 0; i < n; i++) {
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part; for a global index
+    a[i] = (a + 1)[i];
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part; for a global index
+    a[i] = ((const double *)a)[i];
+  }
 }
 int main(void) {
   double x, *p = plain;

@@ -66,7 +66,11 @@ int main(int argc, char **argv) {
   for (unsigned long i = 0; i < N; i++)
     for (unsigned j = 0; j < M; j++) v[i][j] = u[(i + N - 1) % N][(j + 1) % M] + 2 * u[(i + 2) % N][(j + M - 1) % M];
   sums[3] = advance();
+#pragma xmp loop on t[i][j]
+  for (int i = 0; i < N; i++)
+    for (int j = 0; j < M; j++) v[i][j] = (*(u + (i + 1) % N))[j];
+  const long by_pointer = advance();
 #pragma xmp task on p[0][0]
-  printf("%ld %ld %ld %ld\n", sums[0], sums[1], sums[2], sums[3]);
+  printf("%ld %ld %ld %ld %ld\n", sums[0], sums[1], sums[2], sums[3], by_pointer);
   return 0;
 }

@@ -178,7 +178,11 @@ Place BodyLowering::enter(const clang::FunctionDecl* callee, const clang::Expr* 
 void BodyLowering::returnFrom(const clang::ReturnStmt* statement) {
   const Builder::Call current = builder_.calls.back();
   const clang::QualType type = current.function->getReturnType();
-  if (const clang::Expr* returned = statement->getRetValue())
+  // The host's compiler makes such a variable in the result's place, and calls no constructor to copy it.
+  if (const clang::VarDecl* named = statement->getNRVOCandidate();
+      named != nullptr && named->isNRVOVariable() && current.result)
+    objects_.copy(*current.result, objects_.places.at(named), type, at(statement));
+  else if (const clang::Expr* returned = statement->getRetValue())
     current.result ? initialise(*current.result,
                                 choosesReference(current.function) ? type->getPointeeType() : type, returned)
                    : discard(returned);

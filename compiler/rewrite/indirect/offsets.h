@@ -4,7 +4,7 @@
 #include "rewrite/indirect/spelling.h"
 
 /// A distributed array's name alone is the address of the node's part. Yet in a divided loop, `x + i` can
-/// only be meant as `&x[i]`, and `x + column[i]` may be meant either way.
+/// only be meant as `&x[i]`, and `x + column[i]` or `((char*)x)[i]` may be meant either way.
 namespace xmp::indirect {
 
 /// Turns the first kind into subscripts. Throws Unspellable.

@@ -1,6 +1,7 @@
 #include "rewrite/loops/kernel_choice.h"
 
 #include "analysis/aliases.h"
+#include "analysis/status_tests.h"
 #include "rewrite/loops/instances.h"
 #include "rewrite/loops/private_copies.h"
 
@@ -8,6 +9,13 @@ namespace xmp {
 
 void KernelChoice::tryAffine(std::set<long>& tags, const ReductionList& reductions) {
   if (!loop_.isOnDevices()) return;
+  if (const clang::Expr* test = laterStatusTestOf(placed_)) {
+    refusal_ = {
+        at(test),
+        "its function goes on to test what only its own thread has of 'errno' or of the floating-point flags",
+        true};
+    return;
+  }
   const InstanceTest telling = instanceTest(program_, placed_, editor_, tags);
   instanceCondition = telling.condition;
   if (telling.isExact) return buildAffine(reductions, {});

@@ -290,7 +290,8 @@ class Classifier {
   bool mayTellThreadsApart(const VarDecl* variable, const std::string& op) const {
     if (op == "max" || op == "min" || (op.empty() && (!isScalar(variable) || isFlag(variable))))
       return isStatic();
-    return op.empty() ? !readsFirst(loop_, variable) : isReadUncombined(scopeOf(variable), variable);
+    return op.empty() ? !readsFirst(loop_, variable)
+                      : isReadUncombined(scopeOf(variable), variable, op == "+");
   }
 
   bool isFlag(const VarDecl* variable) const {
@@ -303,7 +304,7 @@ class Classifier {
 
   /// After the loop, other than to add to it, or to add it to shared data in a construct that tells the
   /// thread nothing.
-  bool isReadUncombined(const Stmt* code, const VarDecl* variable) const {
+  bool isReadUncombined(const Stmt* code, const VarDecl* variable, bool isSum) const {
     if (code == nullptr || code == loop_ || !mentions(code, variable) ||
         isBefore(context_, at(code->getEndLoc()), at(loop_)))
       return false;
@@ -318,14 +319,16 @@ class Classifier {
     };
     for (const ModelDirective* each : file_.constructs.before(code)) {
       if (each->is({"atomic", "critical"}))
-        return contains(code, tellsThread) || contains(code, [](const Stmt* part) {
+        return (isSum && !isOnlyAdded(context_, code, variable, loop_)) || contains(code, tellsThread) ||
+               contains(code, [](const Stmt* part) {
                  return identifierOf(calleeOf(part)) == "omp_get_thread_num";
                });
     }
     if (!isAround && (!readsFirst(code, variable) || !reductionOperatorOf(context_, code, variable).empty()))
       return false;
-    return isa<clang::DeclRefExpr>(code) ||
-           llvm::any_of(partsOf(code), [&](const Stmt* part) { return isReadUncombined(part, variable); });
+    return isa<clang::DeclRefExpr>(code) || llvm::any_of(partsOf(code), [&](const Stmt* part) {
+             return isReadUncombined(part, variable, isSum);
+           });
   }
 
   /// A complex number, or a small struct of numbers, with a value from before the loop and a use after it.

@@ -148,6 +148,42 @@ llvm::StringRef updateOperatorOf(const clang::ASTContext& context, const Stmt* s
 
 }  // namespace
 
+bool isOnlyAdded(const clang::ASTContext& context, const Stmt* code, const VarDecl* total, const Stmt* loop) {
+  if (code == nullptr || !mentions(code, total) || isa<clang::DeclRefExpr>(code)) return true;
+  const auto isFixed = [&](const Stmt* factor) {
+    return !contains(factor, [&](const Stmt* each) {
+      return isa<clang::DeclRefExpr>(each) && variableOf(each) != nullptr && assigns(loop, variableOf(each));
+    });
+  };
+  const auto* binary = dyn_cast<clang::BinaryOperator>(code);
+  const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(code);
+  const clang::OverloadedOperatorKind op =
+      call != nullptr     ? call->getOperator()
+      : binary != nullptr ? clang::BinaryOperator::getOverloadedOperator(binary->getOpcode())
+                          : clang::OO_None;
+  bool isLinear = llvm::is_contained(
+      {clang::OO_Plus, clang::OO_Minus, clang::OO_PlusEqual, clang::OO_MinusEqual, clang::OO_Subscript}, op);
+  // A sum may be spelled out, as in `all = all + part`.
+  if (op == clang::OO_Equal) {
+    const Expr* target = call != nullptr ? call->getArg(0) : binary->getLHS();
+    isLinear = holderOf(target) == total || contains(partsOf(code).back(), [&](const Stmt* each) {
+                 return isa<Expr>(each) && isSameObject(context, llvm::cast<Expr>(each), target);
+               });
+  }
+  if (binary != nullptr && op == clang::OO_Star)
+    isLinear = isFixed(binary->getLHS()) || isFixed(binary->getRHS());
+  if (binary != nullptr && op == clang::OO_Slash)
+    isLinear = isFixed(binary->getRHS()) && !binary->getType()->isIntegerType();
+  if (const auto* choice = dyn_cast<clang::IfStmt>(code)) isLinear = !mentions(choice->getCond(), total);
+  const auto* member = dyn_cast<clang::CXXMemberCallExpr>(code);
+  isLinear |= isa<clang::CompoundStmt, clang::ForStmt, clang::CastExpr, clang::ParenExpr, clang::FullExpr,
+                  clang::MaterializeTemporaryExpr, clang::CXXConstructExpr, clang::MemberExpr,
+                  clang::ArraySubscriptExpr>(code) ||
+              (member != nullptr && member->getNumArgs() == 0);
+  return isLinear && llvm::all_of(partsOf(code),
+                                  [&](const Stmt* part) { return isOnlyAdded(context, part, total, loop); });
+}
+
 std::vector<const VarDecl*> outerVariablesOf(const clang::ASTContext& context, const Stmt* code) {
   std::vector<const VarDecl*> found;
   std::set<const VarDecl*> seen{nullptr};

@@ -27,6 +27,11 @@ bool readsFirst(const clang::Stmt* code, const clang::VarDecl* variable);
 std::string reductionOperatorOf(const clang::ASTContext& context, const clang::Stmt* code,
                                 const clang::VarDecl* variable);
 
+/// Whether code makes no more of a `total` from a loop than to add it, or a multiple of it, to something. It
+/// then does not matter how threads have shared the loop.
+bool isOnlyAdded(const clang::ASTContext& context, const clang::Stmt* code, const clang::VarDecl* total,
+                 const clang::Stmt* loop);
+
 /// `if (x < least) { least = x; where = i; }`, if those are all the uses of its variables.
 struct Extremum {
   std::string op;  ///< Such as `firstmin`.

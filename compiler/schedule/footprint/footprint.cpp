@@ -178,8 +178,18 @@ class FootprintBuilder {
     return intrinsic(Op::Hull, kRange, {edge(-shadow.below), edge(shadow.above)});
   }
 
+  /// Old codes also reach all of a matrix from its first row, as in `m[0][k]`.
+  static bool mayRunOn(const Node& reference) {
+    const auto& subscripts = reference.operands;
+    return reference.viaPointer ||
+           (subscripts.size() > 1 && reference.fields.empty() && !reference.variable->isDistributed &&
+            std::all_of(subscripts.begin(), subscripts.end() - 1,
+                        [](const Expr& each) { return constantOf(each) == 0; }));
+  }
+
   Expr touch(const Node& reference, bool written, const ValueRanges& known) {
     const std::vector<Step> steps = stepsOf(reference);
+    const bool runsOn = mayRunOn(reference);
     auto cut =
         std::ranges::find_if(steps, [&](const Step& step) { return dependsOn(step.subscript, moving_); });
     if (cut == steps.end()) cut = steps.begin();
@@ -190,10 +200,11 @@ class FootprintBuilder {
     for (auto step = steps.begin(); step != steps.end(); ++step) {
       Expr range = rangeOf(reference, *step, step - steps.begin(), known);
       const auto isListed = [&](const auto& each) { return each.first == reference.variable; };
-      if (!step->extent && anyNode(range, [](const Node& node) { return node.op == Op::Anything; }) &&
+      if (!(runsOn ? steps.front() : *step).extent &&
+          anyNode(range, [](const Node& node) { return node.op == Op::Anything; }) &&
           std::ranges::none_of(endless_, isListed))
         endless_.emplace_back(reference.variable, reference.where);
-      if (step->extent && !reference.viaPointer) range = intrinsic(Op::Within, kRange, {range, step->extent});
+      if (step->extent && !runsOn) range = intrinsic(Op::Within, kRange, {range, step->extent});
       if (const Expr runs = step == cut ? fieldRunsOf(step->subscript, moving_, known) : nullptr) {
         call = intrinsic(
             Op::CutRuns, kRange,

@@ -10,6 +10,10 @@
 #include "base/inside_runtime.h"
 #include "memory/blocks/blocks.h"
 
+// The linker defines these.
+extern const char imageStart[] asm("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char imageEnd[] asm("_end") __attribute__((visibility("hidden")));
+
 namespace xmp::blocks {
 namespace {
 
@@ -77,7 +81,7 @@ class BlockSet {
   std::array<std::atomic<int>, 1 << 14> counts_{};
   std::set<Index>* begins_ = nullptr;
 };
-constinit BlockSet watched, withOwnPages;
+constinit BlockSet watched, withOwnPages, ofRuntime;
 
 [[gnu::constructor]] void holdAcrossFork() {
   const auto unlock = [] { largeMutex.unlock(); };
@@ -124,6 +128,16 @@ void note(Interval block) {
   ends[block.begin] = block.end;
 }
 
+bool isRuntimes(Interval object) {
+  const Interval image{addressesOf(imageStart, 0).begin, addressesOf(imageEnd, 0).begin};
+  return image.contains(object.begin) ||
+         (object.size() >= kLeastKeptBytes && ofRuntime.contains(object.begin));
+}
+void noteRuntimes(Interval block) {
+  if (block.size() >= kLeastKeptBytes && unnotedDepth == 0) ofRuntime.insert(block.begin);
+}
+void handOver(const void* block) { ofRuntime.erase(addressesOf(block, 0).begin); }
+
 void noteOwnPages(Index begin, bool hasThem) {
   hasThem ? withOwnPages.insert(begin) : void(withOwnPages.erase(begin));
 }
@@ -140,6 +154,7 @@ void forget(Index begin) {
   Mark* mark = isActive() && begin % kGranule == 0 ? markAt(begin) : nullptr;
   if (mark == nullptr) return;
   const bool wasLarge = mark->load(std::memory_order_relaxed) == kLarge;
+  if (mark->load(std::memory_order_relaxed) >= kLeastKeptBytes / kWord) ofRuntime.erase(begin);
   mark->store(0, std::memory_order_relaxed);
   if (!wasLarge) return;
   // Freeing the node leads here again.

@@ -64,8 +64,11 @@ size_t usableSize(void* block) {
   return stagger != nullptr ? stagger->bytes : nextUsableSize()(block);
 }
 
-void* noted(void* block) {
-  if (block != nullptr) note(addressesOf(block, static_cast<Index>(usableSize(block))));
+void* noted(void* block, bool isPrograms = true) {
+  if (block == nullptr) return block;
+  const Interval bytes = addressesOf(block, static_cast<Index>(usableSize(block)));
+  note(bytes);
+  if (!isPrograms) noteRuntimes(bytes);
   return block;
 }
 
@@ -128,9 +131,8 @@ void clearPages(void* block, size_t bytes) {
   if (isDropped) std::memset(start + bytes - tail, 0, tail);
 }
 
-bool mustClear() {
-  return areCleared.load(std::memory_order_relaxed) && (!thisThread.isInRuntime() || thisThread.runsLoopBody);
-}
+bool isForProgram() { return !thisThread.isInRuntime() || thisThread.runsLoopBody; }
+bool mustClear() { return areCleared.load(std::memory_order_relaxed) && isForProgram(); }
 
 /// `plain` calls the next allocator. A signal's handler must not fault while that holds its locks.
 template <class Plain>
@@ -142,10 +144,11 @@ void* allocate(size_t alignment, size_t bytes, Plain plain) {
     if (clears && block != nullptr) clearPages(block, bytes);
     return noted(block);
   }
+  const bool isPrograms = isForProgram();
   const InsideRuntime inside;
   void* block = plain();
   if (clears && block != nullptr) std::memset(block, 0, usableSize(block));
-  return noted(block);
+  return noted(block, isPrograms);
 }
 
 /// Once a block is freed, another thread may be given its address.
@@ -201,12 +204,13 @@ void* interposedRealloc(void* block, size_t bytes) {
   if (!isActive()) return resize(block, bytes);
   if (block == nullptr) return interposedMalloc(bytes);
   const size_t clearedFrom = mustClear() ? usableSize(block) : SIZE_MAX;
+  const bool isPrograms = isForProgram();
   const InsideRuntime inside;
   end(block, true);
   void* moved = resize(block, bytes);
   if (moved != nullptr && bytes > clearedFrom)
     std::memset(static_cast<char*>(moved) + clearedFrom, 0, usableSize(moved) - clearedFrom);
-  noted(moved == nullptr && bytes != 0 ? block : moved);
+  noted(moved == nullptr && bytes != 0 ? block : moved, isPrograms);
   return moved;
 }
 

@@ -41,6 +41,8 @@ Interval readableAround(Index address, const std::function<bool(Interval)>& isOn
 /// The start and the end of a block's life. Any thread may call them, even from within `malloc`.
 void note(Interval block);
 void forget(Index begin);
+/// A smaller block never stays on a device by itself.
+inline constexpr Index kLeastKeptBytes = 512;
 /// Blocks of this size or more are slower to look up, but their ends are counted.
 inline constexpr Index kLeastCountedBytes = 2048;
 inline constinit std::atomic<long> countedEnds = 0;
@@ -50,6 +52,12 @@ struct Unnoted {
   ~Unnoted();
   Unnoted(Unnoted&&) = delete;
 };
+/// Whether an object is the runtime's static data, or a block that the runtime or one of its libraries has
+/// allocated for itself. Blocks that are too small for a device to keep do not count.
+bool isRuntimes(Interval object);
+void noteRuntimes(Interval block);
+/// The runtime has allocated that block for the program.
+void handOver(const void* block);
 /// Of a block that has been noted: whether nothing else lies in its first and last pages.
 void noteOwnPages(Index begin, bool hasThem);
 bool hasOwnPages(Index begin);

@@ -268,6 +268,7 @@ void* Arrays::allocate(Array* view, size_t size) {
   array->ghostRoom = ghostRoomFor(*array, checker_.has_value());
   array->settle(std::calloc(array->bytes + array->ghostRoom + 1, 1));
   if (array->data == nullptr) fail(view->site, "cannot allocate {} bytes for this array", array->bytes);
+  blocks::handOver(array->data);
   enrol(*array);
   view->described = array->addresses().begin;
   return array->data;

@@ -45,6 +45,18 @@ Interval AddressSpace::objectOf(Index pointer) {
   return ended.empty() ? blockAfter(pointer) : ended;
 }
 
+std::vector<Interval> AddressSpace::objectsFrom(Interval bytes) {
+  constexpr int kMostLooks = 1024;
+  constexpr Index kLeastGap = 8;
+  std::vector<Interval> found;
+  for (int look = 0; look < kMostLooks && !bytes.empty(); ++look) {
+    const Interval object = objectAt(bytes.begin);
+    if (!object.empty() && !blocks::isRuntimes(object)) found.push_back(object);
+    bytes.begin = object.empty() ? bytes.begin + kLeastGap : object.end;
+  }
+  return found;
+}
+
 Interval AddressSpace::blockAfter(Index pointer) {
   constexpr Index kLargestElement = 16;
   return blocks::allocatedAround(pointer + kLargestElement);

@@ -13,6 +13,8 @@ class AddressSpace {
   Interval objectAt(Index address);
   /// The same for a pointer, which may stand just outside its object.
   Interval objectOf(Index pointer);
+  /// The first few objects among some bytes.
+  std::vector<Interval> objectsFrom(Interval bytes);
   /// The block that a pointer stands just before, as in old codes that subscript from 1.
   static Interval blockAfter(Index pointer);
   /// Whether an address is in the allocator's main arena, all of whose live blocks are known.

@@ -6,6 +6,7 @@ namespace xmp {
 namespace {
 
 constexpr Range kNothing{1, 0};
+constexpr Index kLargestScalar = 16;
 
 bool givesNumber(const xmp_rt_step& step) { return step.kind < XMP_RT_STEP_ADDRESS; }
 
@@ -159,10 +160,23 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
         !last.contains(std::midpoint(wanted.begin, wanted.end - 1)))
       within(last, Piece::Owner::Stranger);
   // One variable's start may be another's end.
-  const bool isConfined = addresses.isFromStart && (addresses.isVariable || wanted.end > own.begin ||
-                                                    space_.objectAt(own.begin - 1).empty());
-  if (!own.empty() &&
-      (!isBounded || isConfined || 2 * wanted.intersect(own).size() > std::min(wanted.size(), own.size())))
+  const bool isAtStart = addresses.isFromStart && !addresses.isVariable && addresses.pointer == own.begin;
+  const Interval before = isAtStart && wanted.begin < own.begin ? space_.objectAt(own.begin - 1) : Interval();
+  if (wanted.end <= own.begin) {
+    within(before, Piece::Owner::Object);
+  } else if (mayStray && !hasCycles_ && wanted.begin <= -XMP_RT_FAR && before.size() > kLargestScalar) {
+    within(before, Piece::Owner::Stranger);
+  }
+  // Pointers that lie in one block, even at its start, may have been moved there from the next few.
+  if (mayStray && !hasCycles_ && !addresses.isVariable && !own.empty() && wanted.begin >= own.end) {
+    const Interval likeliest = isBounded && !addresses.isFromStart
+                                   ? space_.objectAt(std::midpoint(wanted.begin, wanted.end - 1))
+                                   : Interval();
+    for (const Interval next : space_.objectsFrom({wanted.begin, isBounded ? wanted.end : wanted.begin + 1}))
+      if (next != likeliest) within(next, Piece::Owner::Stranger);
+  }
+  if (!own.empty() && (!isBounded || addresses.isFromStart ||
+                       2 * wanted.intersect(own).size() > std::min(wanted.size(), own.size())))
     return;
   if (!isBounded) {
     const std::optional<Interval> region = space_.regionAround(addresses.pointer);
@@ -234,13 +248,15 @@ Evaluator::Addresses Evaluator::pointingAt(Index pointer) {
   return {{pointer, pointer, pointer, 0}, pointer, object, false, pointer == object.begin};
 }
 
-Evaluator::Addresses Evaluator::loadedFrom(Index link) {
+void Evaluator::follow(Set& set, Index link) {
   Addresses found = pointingAt(pointerAt(link));
+  // What was left in unused memory may lead to the runtime's own data, which must never go to a device.
+  if (hasCycles_ && blocks::isRuntimes(found.object)) return;
   // A walk takes each node for every type that it may have, and must not stray into the node's neighbours.
   if (hasCycles_ && !found.object.empty())
     found.isFromStart = found.object.contains(found.pointer) ||
                         (found.pointer == found.object.end && endsVector(link, found.object));
-  return found;
+  include(set, found);
 }
 
 /// Whether a pointer is the second or third of three, which lead to a block's start and then further into it.
@@ -314,7 +330,7 @@ bool Evaluator::advance(int place, Walk* walk) {
       scan(each, sizeof(void*), true, [&](const Scan& pointers) {
         for (Index at = 0; at < pointers.count; ++at)
           if (const Index link = pointers.first + (at * pointers.stride); mayBePointer(pointerAt(link)))
-            walk != nullptr&& isWalked_[place] ? walk->add(place, link) : include(own, loadedFrom(link));
+            walk != nullptr&& isWalked_[place] ? walk->add(place, link) : follow(own, link);
       });
     } else if (const Range count = numbers_[step.b]; !count.empty()) {
       each.move(count, step.value);
@@ -353,9 +369,7 @@ void Evaluator::run(Interval iterations, Nodes* nodes) {
   }
   for (bool goesOn = hasCycles_; std::exchange(goesOn, false) && !isUnbounded;) {
     for (const int place : needed_) goesOn |= !givesNumber(steps_[place]) && advance(place, walk.get());
-    if (walk)
-      goesOn |=
-          walk->follow(numbers_, [this](int step, Index link) { include(sets_[step], loadedFrom(link)); });
+    if (walk) goesOn |= walk->follow(numbers_, [this](int step, Index link) { follow(sets_[step], link); });
   }
 }
 

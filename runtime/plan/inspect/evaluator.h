@@ -80,8 +80,8 @@ class Evaluator {
   /// Whether the step had anything new to take.
   bool advance(int place, Walk* walk);
   Addresses pointingAt(Index pointer);
-  /// For the pointer that lies at an address.
-  Addresses loadedFrom(Index link);
+  /// Includes the pointer that lies at an address.
+  void follow(Set& set, Index link);
   bool endsVector(Index link, Interval elements);
   bool isEndOfUsed(const Addresses& addresses) const;
   static void include(Set& set, Addresses more);

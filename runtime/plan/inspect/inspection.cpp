@@ -172,7 +172,7 @@ bool Inspection::refuseWritten(std::span<const Touch> touches, std::span<const x
 
 void Inspection::chooseObjects(std::span<const Touch> touches, std::span<const xmp_rt_access> wanted) {
   // A storage can stay on a device, but costs a buffer and transfers of its own.
-  constexpr Index kLeastWrittenBytes = Nodes::kLeastOtherBytes, kLeastReadBytes = 8192;
+  constexpr Index kLeastWrittenBytes = blocks::kLeastKeptBytes, kLeastReadBytes = 8192;
   constexpr size_t kMostSmallObjects = 1 << 14;
   std::map<Index, xmp_rt_memory> large;
   std::map<Index, xmp_rt_memory> small;

@@ -50,9 +50,6 @@ class WordSet {
 /// There may be millions, so they are kept as bits, which also sorts them.
 class Nodes {
  public:
-  /// A block of this size or more is no such node.
-  static constexpr Index kLeastOtherBytes = 512;
-
   void addBlock(Index begin) { blockCount_ += blocks_.insert(begin) ? 1 : 0; }
   void addLink(Index address) { linkCount_ += links_.insert(address) ? 1 : 0; }
   /// Notes the blocks' sizes and the pointers' values. Returns the blocks' bytes, with those gaps between

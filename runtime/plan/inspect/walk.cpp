@@ -35,7 +35,7 @@ void Walk::findUses(int step, std::span<const Range> numbers, Uses& uses) const 
 bool Walk::visit(Uses& uses, Index pointer) {
   if (!uses.isPlain || pointer % WordSet::kWordBytes != 0) return false;
   const Interval block = blocks::allocatedAround(pointer);
-  if (block.empty() || block.size() >= Nodes::kLeastOtherBytes || (uses.mayPrecede && pointer == block.begin))
+  if (block.empty() || block.size() >= blocks::kLeastKeptBytes || (uses.mayPrecede && pointer == block.begin))
     return false;
   if (!home_.contains(block)) {
     const Index end = residency_.nextResident(block.begin);

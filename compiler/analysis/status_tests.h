@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sema/program.h"
+
+namespace xmp {
+
+/// Where a loop's function tests `errno` or the floating-point flags after the loop, having cleared them
+/// before it. Null if it does not.
+const clang::Expr* laterStatusTestOf(const Placed& placed);
+
+}  // namespace xmp

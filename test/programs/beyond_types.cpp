@@ -1,0 +1,125 @@
+/* Pointers and references that reach more than their types tell: flat matrices, end pointers, rows that count from 20,
+   and base classes. Also trees among stale bytes, tables of functions, and a named result. ranks: 1 */
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+enum { N = 512, ROWS = 32, WIDE = N / ROWS };
+
+static long out[N];
+static int order[N];
+static double matrix[ROWS][WIDE];
+// The end of each is the start of another, in whichever order they are placed.
+double first[N], second[N], third[N];
+
+static void show(const char *what) {
+  long sum = 0;
+  for (int i = 0; i < N; i++) sum += out[i] * (i % 7 + 1), out[i] = 0;
+  std::printf("%s %ld\n", what, sum);
+}
+
+static void flat(double (*rows)[WIDE]) {
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) (&matrix[0][0])[order[i]] = i;
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = static_cast<long>((&matrix[1][2])[order[i] - WIDE - 2]);
+  show("from an element");
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = static_cast<long>(*(*rows + order[i]));
+  show("from the first row");
+}
+
+static void backward(double *all) {
+  struct { double *begin, *end; } ranges[ROWS];
+  for (int i = 0; i < N; i++) all[i] = i;
+  for (int i = 0; i < ROWS; i++) ranges[i] = {all + i * WIDE, all + (i + 1) * WIDE};
+#pragma xmp device loop
+  for (int i = 0; i < ROWS; i++)
+    for (const double *at = ranges[i].end; at > ranges[i].begin;) out[i] += static_cast<long>(*--at);
+  show("backward");
+}
+
+static void offset_rows(int lowest) {
+  double *rows[ROWS];
+  for (double *&row : rows) row = static_cast<double *>(std::calloc(9, sizeof *row)) - lowest;
+#pragma xmp device loop
+  for (int i = 0; i < ROWS; i++)
+    for (int j = lowest; j < lowest + 9; j++) rows[i][j] = i * j;
+  for (int i = 0; i < ROWS; i++) out[i] = static_cast<long>(rows[i][lowest + i % 9]), std::free(rows[i] + lowest);
+  show("offset rows");
+}
+
+struct Model {
+  virtual long at(int i) const = 0;
+  long scale = 2;
+};
+struct Table : Model {
+  long at(int i) const override { return scale * values[i % 40]; }
+  long values[40] = {1, 2, 3};
+};
+// Only a static object's first value names its virtual table.
+struct Line : Model {
+  long at(int i) const override { return scale * i + offset; }
+  long offset = 5;
+};
+static Line line;
+struct Left : virtual Table {};
+
+static void evaluate(const Model &model) {
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = model.at(i);
+  show("through a base");
+}
+
+static void from_element(const int &start, const Left &left) {
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = (&start)[i] + left.values[i % 4];
+  show("from a reference");
+}
+
+static long doubled(int i) { return 2L * i; }
+static long squared(int i) { return 1L * i * i; }
+long (*formulas[2])(int) = {doubled, squared};
+
+struct Counted {
+  explicit Counted(int value) : value(value) {}
+  Counted(const Counted &other) : value(other.value + 100) {}
+  int value;
+};
+static Counted named(int i) {
+  Counted result(i);
+  result.value++;
+  return result;
+}
+
+struct Node {
+  Node *below[2];
+  long key;
+};
+static long descend(const Node *node, int way) { return node ? node->key + descend(node->below[way & 1], way >> 1) : 0; }
+
+// The unused nodes hold whatever the calls before have left on the stack.
+[[gnu::noinline]] static void tree_on_stack() {
+  Node pool[2000];
+  for (int i = 0; i < 127; i++) pool[i] = {{i < 63 ? &pool[2 * i + 1] : nullptr, i < 63 ? &pool[2 * i + 2] : nullptr}, i};
+  const Node *root = pool;
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = descend(root, i);
+  show("tree");
+}
+
+int main() {
+  for (int i = 0; i < N; i++) order[i] = i * 5 % N;
+  flat(matrix);
+  for (double *each : {first, second, third}) backward(each);
+  for (int lowest : {1, 10, 20, 23}) offset_rows(lowest);
+  evaluate(Table()), evaluate(line);
+  from_element(order[0], Left());
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = formulas[i % 2](i);
+  show("table of functions");
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = named(i).value;
+  show("named result");
+  for (int round = 0; round < 3; round++) tree_on_stack();
+}
