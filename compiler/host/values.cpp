@@ -72,8 +72,10 @@ Code firstElement(Code array, size_t rank) {
 }
 
 Long extentOf(const Code& array, size_t axis) {
+  // A row of variable length may be empty.
+  const Code row = prefix("sizeof ", firstElement(array, axis + 1));
   return as<long>(binary(ir::Op::Div, prefix("sizeof ", firstElement(array, axis)),
-                         prefix("sizeof ", firstElement(array, axis + 1))));
+                         binary(ir::Op::Add, row, prefix("!", row))));
 }
 
 Typed<xmp_rt_site> placeOf(const clang::ASTContext& context, Location where) {

@@ -163,15 +163,12 @@ Place Objects::member(const Place& holder, const clang::FieldDecl* field, Locati
   return field->getType()->isReferenceType() ? load(part, where) : part;
 }
 
-/// What libstdc++ keeps beside a vector's or a span's pointer gives the extent of its elements, however they
-/// are subscripted.
+/// What libstdc++ keeps beside a vector's pointer gives the extent of its elements, however they are
+/// subscripted. A span's size bounds nothing, since a pointer into it may go on to the rest of its array.
 void Objects::sizeElements(const Place& container, const clang::FieldDecl* field, Location where) {
   const Object& holder = *container.object;
   Object& pointer = *holder.members.at(field).object;
   const llvm::StringRef name = identifierOf(field);
-  const long elementBytes = field->getType()->getPointeeType()->isIncompleteType()
-                                ? 0
-                                : bytesOf(context_, field->getType()->getPointeeType());
   const auto wordAt = [&](const char* other) {
     return RT(xmp_rt_load)(addressOfMember(holder, fieldNamed(holder.type, other), where));
   };
@@ -181,8 +178,6 @@ void Objects::sizeElements(const Place& container, const clang::FieldDecl* field
     const Place first = load(member(container, fieldNamed(holder.type, "_M_start"), where), where);
     pointer.target = advance(first, first.variable->dimensions[0].extent, where);
   }
-  if (const std::optional<Container> span = containerOf(holder.type); span && name == "_M_ptr")
-    pointer.bytes = (span->extent ? host::Long(*span->extent) : wordAt("_M_extent")) * elementBytes;
 }
 
 Place Objects::elementsOf(const Place& container, Location where) {

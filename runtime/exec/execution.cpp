@@ -44,7 +44,7 @@ bool Execution::place(size_t device, const Share& reach, LaunchPlanner::Holding 
   return (!updates || updates->makeRoom(workerOf(device))) &&
          (general == nullptr || general->makeRoom(device, resident)) &&
          planner.place(device, reach, holding, resident.groupCount()) &&
-         (general == nullptr || general->send(device));
+         (general == nullptr || general->send(device, reach.footprint));
 }
 
 Division Execution::divide(std::span<const Interval> shares, const Tile& tile) const {

@@ -1,8 +1,10 @@
 /* Pointers and references that reach more than their types tell: flat matrices, end pointers, rows that count from 20,
-   and base classes. Also trees among stale bytes, tables of functions, and a named result. ranks: 1 */
+   and base classes. Also trees among stale bytes, tables of functions, and a named result.
+   xmpcc: -std=c++20   ranks: 1 */
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 #include <vector>
 enum { N = 512, ROWS = 32, WIDE = N / ROWS };
 
@@ -47,6 +49,48 @@ static void offset_rows(int lowest) {
     for (int j = lowest; j < lowest + 9; j++) rows[i][j] = i * j;
   for (int i = 0; i < ROWS; i++) out[i] = static_cast<long>(rows[i][lowest + i % 9]), std::free(rows[i] + lowest);
   show("offset rows");
+}
+
+static void band() {
+  double *rows[N];
+  int low[N], high[N];
+  for (int i = 0; i < N; i++) {
+    low[i] = i < 5 ? 0 : i - 5, high[i] = i + 5;
+    rows[i] = static_cast<double *>(std::malloc((high[i] - low[i]) * sizeof(double))) - low[i];
+    for (int j = low[i]; j < high[i]; j++) rows[i][j] = i + j;
+  }
+#pragma xmp device loop
+  for (int i = 0; i < N; i++)
+    for (int j = low[i]; j < high[i]; j++) out[i] += static_cast<long>(rows[i][j]) * j;
+  show("band");
+}
+
+static double halves(const double *all, int low, int high) {
+  return low == high ? all[low] : halves(all, low, (low + high) / 2) + halves(all, (low + high) / 2 + 1, high);
+}
+
+static void neighbours(int rows, int columns) {
+  const double *ends[] = {first + N, second + N, third + N};
+  for (int i = 0; i < N; i++) first[i] = i, second[i] = 2 * i, third[i] = 5 * i;
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = static_cast<long>(halves(ends[i % 3] - N, i / 2, i));
+  show("from ends");
+  std::vector<long> padded(N + 2, 7);
+  const std::span<long> interior(padded.data() + 1, N);
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = (&interior[i])[-1] + (&interior[i])[1];
+  show("around a span");
+  static struct { long x[N], y[N], z[N]; } common;
+  const long *all = common.x;
+  for (int i = 0; i < N; i++) common.y[i] = i;
+#pragma xmp device loop
+  for (int i = 0; i < N; i++) out[i] = common.z[i] = all[order[i] + N];
+  show("the next member");
+  auto *empty = reinterpret_cast<long (*)[rows][columns]>(out);
+#pragma xmp device loop
+  for (int i = 0; i < 3; i++)
+    for (int j = 0; j < columns; j++) empty[i][1][j] = 1;
+  show("empty rows");
 }
 
 struct Model {
@@ -113,6 +157,7 @@ int main() {
   flat(matrix);
   for (double *each : {first, second, third}) backward(each);
   for (int lowest : {1, 10, 20, 23}) offset_rows(lowest);
+  band(), neighbours(2, order[0]);
   evaluate(Table()), evaluate(line);
   from_element(order[0], Left());
 #pragma xmp device loop

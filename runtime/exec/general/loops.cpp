@@ -109,12 +109,12 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   request.arrays = arrays.data();
   request.reductions = reductions.data();
   workers_.chain.run();
-  if (iterations == 0 || !workers_.offersDevices(site, request)) request.use_devices = 0;
+  State& state = states_[&kernel];
+  if (iterations == 0 || state.hasStrayed || !workers_.offersDevices(site, request)) request.use_devices = 0;
   if (standing != XMP_RT_ONLY_KERNEL && request.use_devices == 0)
     return {.refusal = "no device takes part", .isUnwanted = true};
   workers_.memory.shadows.finishReflects();
 
-  State& state = states_[&kernel];
   Residency& residency = workers_.memory.residency;
   const bool offloads = request.use_devices != 0 && kernel.kernel.opencl != nullptr;
   const bool isShared = offloads || workers_.cpus->workers() > 1;
@@ -177,7 +177,8 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
                 kernel.steps != nullptr && kernel.kernel.opencl != nullptr && found.unbounded == nullptr);
 
   std::vector<std::vector<char>> initial;
-  if (reduces && onlyReduces(kernel))
+  const bool isRepeatable = offloads && found.isRepeatable && kernel.has_atomics == 0;
+  if (reduces && (isRepeatable || onlyReduces(kernel)))
     for (const xmp_rt_reduction& each : std::span(given.reductions, kernel.kernel.reductions - 1)) {
       const Interval bytes = addressesOf(each.data, bytesOf(each));
       workers_.memory.acquire(bytes, XMP_RT_READ);
@@ -197,7 +198,11 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   if (iteration + 1 < iterations)
     for (const Run& later : found.footprintOf({iteration + 1, iterations}))
       if (later.use == XMP_RT_OVERWRITE) residency.acquire(later.bytes, XMP_RT_OVERWRITE);
-  return {.failure = record, .isUndone = !initial.empty()};
+  if (record.front() == XMP_RT_NOT_ON_DEVICE && isRepeatable) {
+    state.hasStrayed = true;
+    return {"one of its pointers has led outside the object that it points to"};
+  }
+  return {.failure = record, .isUndone = reduces && onlyReduces(kernel)};
 }
 
 }  // namespace xmp

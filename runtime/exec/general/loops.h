@@ -10,7 +10,8 @@ namespace xmp {
 class GeneralLoops {
  public:
   struct Outcome {
-    std::string refusal{};  ///< Why the loop must run in order. If this is set, no iteration has run.
+    std::string refusal{};  ///< Why the loop must run in order. If this is set, no iteration has run that
+                            ///< could not run again.
     std::optional<GeneralRun::Record> failure{};
     bool isUndone = false;    ///< After that, all is as before the loop.
     bool isUnwanted = false;  ///< The refusal is no obstacle: the kernel would only gain nothing.
@@ -27,8 +28,9 @@ class GeneralLoops {
     std::list<Inspection> inspections;  ///< The latest first.
     std::map<size_t, DeviceImages> images;
     long calls = 0;
-    int fetches = 0;  ///< How often an inspection has had to fetch integers from a device again.
-    int misses = 0;   ///< How many calls in a row have needed a new inspection.
+    int fetches = 0;          ///< How often an inspection has had to fetch integers from a device again.
+    int misses = 0;           ///< How many calls in a row have needed a new inspection.
+    bool hasStrayed = false;  ///< On a device, outside what the inspection had found.
   };
 
   std::vector<Index> wordsOf(const xmp_rt_general_kernel& kernel, const xmp_rt_launch& request,

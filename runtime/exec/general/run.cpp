@@ -113,7 +113,7 @@ Index GeneralRun::addressOf(size_t device, DeviceAddress place) const {
   return static_cast<Index>(workers_.devices[device].addressOf(place.buffer)) + place.offset;
 }
 
-bool GeneralRun::send(size_t device) {
+bool GeneralRun::send(size_t device, const Footprint& reach) {
   auto& [header, mirror] = images_.at(device);
   Placement& placement = placements_.at(device);
   const Index mirrorStart = addressOf(device, mirror.address());
@@ -127,9 +127,11 @@ bool GeneralRun::send(size_t device) {
   if (const Index sent = mirror.flush(); traffic_ != nullptr) traffic_->toDevices += sent;
   placement.isMirrorSent = true;
   const auto firstObject = std::ssize(table);
-  for (const xmp_rt_memory& object : inspection_.objects) {
-    const Interval span = addressesOf(object.data, object.bytes);
-    const Storage* storage = residency_.find(span.begin);
+  // The rest of a storage may be stale, so an iteration that strays there must fail.
+  std::vector<Interval> spans(inspection_.objects.size());
+  for (const Run& run : reach) spans[run.array] = spans[run.array].hull(run.bytes);
+  for (const Interval span : spans) {
+    const Storage* storage = span.empty() ? nullptr : residency_.find(span.begin);
     const Interval held = storage != nullptr ? storage->spanOn(device).intersect(span) : Interval();
     if (!held.empty())
       table.push_back({held.begin, held.size(), addressOf(device, storage->on(device, held.begin))});

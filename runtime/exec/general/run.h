@@ -30,7 +30,7 @@ class GeneralRun {
 
   /// These come before and after the storages get their room on a device. False if they fail.
   bool makeRoom(size_t device, const ThreadGrid& resident);
-  bool send(size_t device);
+  bool send(size_t device, const Footprint& reach);
   /// Gives a device's kernel its arguments and its threads.
   void amend(Task& kernel) const;
   /// Waits for the devices that write to their mirrors, and stores what they have changed.

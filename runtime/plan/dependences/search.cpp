@@ -101,7 +101,9 @@ std::optional<Dependence>* DependenceSearch::kindOf(const Use& write, const Use&
   const int either = first.traits | second.traits;
   const bool haveOnePointer = numbers_[first.pointer] == numbers_[second.pointer];
   // Updates through two names may be by two operators.
-  if (first.array != second.array && (either & XMP_RT_GATHERS) != 0) return certainIf(haveOnePointer);
+  // A store that lies far from the pointer is likely to be to another member, or to another row.
+  if (first.array != second.array && (either & XMP_RT_GATHERS) != 0)
+    return certainIf(haveOnePointer && write.hull.begin - numbers_[first.pointer] < write.hull.size());
   if (hasTrait(first, second.traits & XMP_RT_IS_ATOMIC) || (first.value != 0 && first.value == second.value))
     return nullptr;
   // A guard may be what keeps a subscript from running on into the next array.

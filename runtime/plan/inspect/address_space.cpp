@@ -46,12 +46,13 @@ Interval AddressSpace::objectOf(Index pointer) {
 }
 
 std::vector<Interval> AddressSpace::objectsFrom(Interval bytes) {
-  constexpr int kMostLooks = 1024;
+  constexpr int kMostMisses = 1 << 16;
   constexpr Index kLeastGap = 8;
   std::vector<Interval> found;
-  for (int look = 0; look < kMostLooks && !bytes.empty(); ++look) {
+  for (int misses = 0; misses < kMostMisses && !bytes.empty();) {
     const Interval object = objectAt(bytes.begin);
     if (!object.empty() && !blocks::isRuntimes(object)) found.push_back(object);
+    misses += object.empty() ? 1 : 0;
     bytes.begin = object.empty() ? bytes.begin + kLeastGap : object.end;
   }
   return found;

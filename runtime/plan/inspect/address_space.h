@@ -13,7 +13,7 @@ class AddressSpace {
   Interval objectAt(Index address);
   /// The same for a pointer, which may stand just outside its object.
   Interval objectOf(Index pointer);
-  /// The first few objects among some bytes.
+  /// The program's objects among some bytes, unless those have very wide gaps.
   std::vector<Interval> objectsFrom(Interval bytes);
   /// The block that a pointer stands just before, as in old codes that subscript from 1.
   static Interval blockAfter(Index pointer);

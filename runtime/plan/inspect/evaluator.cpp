@@ -71,6 +71,20 @@ Range extremesIn(const Scan& scan) {
 
 }  // namespace
 
+void coalesce(std::vector<Interval>& intervals, Index gap) {
+  if (!std::ranges::is_sorted(intervals, {}, &Interval::begin))
+    std::ranges::sort(intervals, {}, &Interval::begin);
+  size_t kept = 0;
+  for (const Interval each : intervals) {
+    if (kept > 0 && each.begin <= intervals[kept - 1].end + gap) {
+      intervals[kept - 1] = intervals[kept - 1].hull(each);
+    } else {
+      intervals[kept++] = each;
+    }
+  }
+  intervals.resize(kept);
+}
+
 Index integerAt(const void* address, Index bytes) {
   if (int common = 0; bytes == sizeof common) return std::memcpy(&common, address, sizeof common), common;
   unsigned long bits = 0;
@@ -160,11 +174,11 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
         !last.contains(std::midpoint(wanted.begin, wanted.end - 1)))
       within(last, Piece::Owner::Stranger);
   // One variable's start may be another's end.
-  const bool isAtStart = addresses.isFromStart && !addresses.isVariable && addresses.pointer == own.begin;
+  const bool isAtStart = !addresses.isVariable && !own.empty() && addresses.pointer == own.begin;
   const Interval before = isAtStart && wanted.begin < own.begin ? space_.objectAt(own.begin - 1) : Interval();
-  if (wanted.end <= own.begin) {
+  if (wanted.end <= own.begin || addresses.anchor < own.begin - kLargestScalar) {
     within(before, Piece::Owner::Object);
-  } else if (mayStray && !hasCycles_ && wanted.begin <= -XMP_RT_FAR && before.size() > kLargestScalar) {
+  } else if (mayStray && wanted.begin <= -XMP_RT_FAR && before.size() > kLargestScalar) {
     within(before, Piece::Owner::Stranger);
   }
   // Pointers that lie in one block, even at its start, may have been moved there from the next few.
@@ -208,7 +222,18 @@ bool Evaluator::scan(const Addresses& addresses, int width, bool isOfPointers, V
   return isRead;
 }
 
+/// Whether some pointers seem to have been moved far from their blocks, as the rows of a band matrix are, so
+/// that any block within their reach may be meant.
+bool Evaluator::isAstray(const Set& set) const {
+  return !hasCycles_ && set.all.size() > 1 && std::ranges::any_of(set.all, [&](const Addresses& each) {
+    const Interval own = each.object;
+    return each.high < XMP_RT_FAR && !each.isVariable && !each.isFromStart && each.pointer != own.end &&
+           (own.empty() ? space_.isInKnownHeap(each.pointer) : each.high > own.end + own.size());
+  });
+}
+
 Range Evaluator::load(const xmp_rt_step& step) {
+  if (isAstray(sets_[step.a])) return anything();
   Range range = kNothing;
   const auto take = [&](const Scan& values) { range = hull(range, extremesIn(values)); };
   for (const Addresses& addresses : sets_[step.a].all)
@@ -275,11 +300,13 @@ bool Evaluator::endsVector(Index link, Interval elements) {
 }
 
 /// Keeps one member for each object while it can. After that each new one takes all of its object, so a cycle
-/// comes to an end. A pointer that stands outside its object may be meant for another, so it stays apart.
+/// comes to an end. A pointer that stands outside its object, or at its start, may be meant for another, so
+/// it stays apart.
 void Evaluator::include(Set& set, Addresses more) {
   constexpr size_t kFew = 8;
   const auto keyOf = [](const Addresses& each) {
-    return each.object.contains(each.pointer) ? each.object.begin : -each.pointer;
+    return each.object.contains(each.pointer) && each.pointer != each.object.begin ? each.object.begin
+                                                                                   : -each.pointer;
   };
   const Index key = keyOf(more);
   for (size_t at = set.byObject.empty() && set.all.size() > kFew ? 0 : set.all.size(); at < set.all.size();
@@ -393,6 +420,15 @@ void Evaluator::forEachPiece(const xmp_rt_access& access, const std::function<vo
   for (const Addresses& addresses : sets_[access.addresses].all)
     if (!hasCycles_ || !stores(access) || !isConstant(addresses.pointer))
       resolve(addresses, bytes.high, !trustsEnds || !isEndOfUsed(addresses), std::cref(visit));
+  if (!isAstray(sets_[access.addresses])) return;
+  std::vector<Interval> reaches;
+  for (const Addresses& each : sets_[access.addresses].all)
+    if (each.low > -XMP_RT_FAR && each.high < XMP_RT_FAR)
+      reaches.push_back({each.low, moved(each.high, bytes.high, 1)});
+  coalesce(reaches, 0);
+  for (const Interval reach : reaches)
+    for (const Interval object : space_.objectsFrom(reach))
+      visit({object.intersect(reach), object, Piece::Owner::Stranger});
 }
 
 bool Evaluator::isEndOfUsed(const Addresses& addresses) const {

@@ -76,6 +76,7 @@ class Evaluator {
   };
 
   Range numberOf(const xmp_rt_step& step, Interval iterations);
+  bool isAstray(const Set& set) const;
   Range load(const xmp_rt_step& step);
   /// Whether the step had anything new to take.
   bool advance(int place, Walk* walk);
@@ -109,6 +110,9 @@ inline bool stores(const xmp_rt_access& access) {
 inline bool isOfEnds(const xmp_rt_access& access) {
   return access.kind == XMP_RT_LOADS_ENDS || access.kind == XMP_RT_STORES_ENDS;
 }
+
+/// Sorts intervals, and joins those that are at most `gap` apart.
+void coalesce(std::vector<Interval>& intervals, Index gap);
 
 /// The signed integer of this many bytes.
 Index integerAt(const void* address, Index bytes);

@@ -13,21 +13,6 @@ constexpr Index kAllocatorsGap = 48;
 
 bool usesData(const xmp_rt_access& access) { return access.kind == XMP_RT_LOADS || stores(access); }
 
-/// Sorts intervals, and joins those that are at most `gap` apart.
-void coalesce(std::vector<Interval>& intervals, Index gap) {
-  if (!std::ranges::is_sorted(intervals, {}, &Interval::begin))
-    std::ranges::sort(intervals, {}, &Interval::begin);
-  size_t kept = 0;
-  for (const Interval each : intervals) {
-    if (kept > 0 && each.begin <= intervals[kept - 1].end + gap) {
-      intervals[kept - 1] = intervals[kept - 1].hull(each);
-    } else {
-      intervals[kept++] = each;
-    }
-  }
-  intervals.resize(kept);
-}
-
 /// `sorted` are disjoint.
 bool anyOverlaps(std::span<const Interval> sorted, Interval bytes) {
   const auto next = std::ranges::upper_bound(sorted, bytes.begin, {}, &Interval::end);
@@ -205,6 +190,7 @@ void Inspection::placeTouches(std::span<const Touch> touches, std::span<const xm
     return access.kind == XMP_RT_LOADS && isWalked[access.addresses];
   };
   Footprint& whole = footprints_[{0, request_.iterations}];
+  const auto walked = std::ssize(mirrored);
   for (const auto& [piece, number] : touches) {
     const xmp_rt_access& access = wanted[number];
     addRun(whole, piece.bytes, access);
@@ -217,8 +203,15 @@ void Inspection::placeTouches(std::span<const Touch> touches, std::span<const xm
     if (stores(access)) mirroredWrites.push_back(piece.bytes);
   }
   common_ = merged(std::move(common_));
-  coalesce(mirrored, kAllocatorsGap);
   coalesce(mirroredWrites, 0);
+  isRepeatable = std::ranges::none_of(touches,
+                                      [&](const Touch& each) {
+                                        return !stores(wanted[each.access]) &&
+                                               anyOverlaps(mirroredWrites, each.piece.bytes);
+                                      }) &&
+                 std::ranges::none_of(mirrored.begin(), mirrored.begin() + walked,
+                                      [&](Interval each) { return anyOverlaps(mirroredWrites, each); });
+  coalesce(mirrored, kAllocatorsGap);
   std::vector<Interval> spans;
   std::ranges::transform(objects, std::back_inserter(spans), spanOf);
   mirrored = without(mirrored, spans);

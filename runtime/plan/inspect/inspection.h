@@ -43,6 +43,7 @@ class Inspection {
       nullptr;  ///< A private variable that a pointer may reach, or the first of several.
   const xmp_rt_label* omitted = nullptr;  ///< A call that the kernel lacks, and that may be reached.
   bool updatesMeet = false;
+  bool isRepeatable = false;  ///< It has a footprint, and loads nothing that it stores.
   Seams seams;
   bool hasUnknownCallee = false;
   Index allocatedBytes = 0;  ///< By an iteration. XMP_RT_FAR if that is unknown.
