@@ -17,22 +17,46 @@ XMP_INLINE void store(T& first, Lanes<T, W> lanes) {
   __builtin_memcpy(&first, &lanes, sizeof lanes);
 }
 
-/// Every `Stride`th element. It reads those between them too, but none after the last.
-template <int Stride, int W, class T>
-XMP_INLINE Lanes<T, W> strided(const T& first) {
-  constexpr int kLastStart = (W - 1) * (Stride - 1);
-  Lanes<T, W> lanes;
-#pragma unroll
-  for (int lane = 0; lane < W; ++lane) {
-    const int start = lane * Stride / W * W < kLastStart ? lane * Stride / W * W : kLastStart;
-    lanes[lane] = load<W>((&first)[start])[(lane * Stride) - start];
-  }
-  return lanes;
-}
-
 template <class Vector, int... Place>
 XMP_INLINE auto joined(Vector low, Vector high, Numbers<int, Place...> /*all*/) {
   return __builtin_shufflevector(low, high, Place...);
+}
+
+/// Pieces of 16 bytes that start `Stride` elements apart.
+template <int Stride, int W, class T, int... Lane>
+XMP_INLINE Lanes<T, W> windows(const T* first) {
+  if constexpr (W * sizeof(T) == 16) {
+    return load<W>(*first);
+  } else if constexpr (sizeof...(Lane) < W) {
+    return windows<Stride, W, T, Lane..., sizeof...(Lane)>(first);
+  } else {
+    return __builtin_shufflevector(windows<Stride, W / 2>(first),
+                                   windows<Stride, W / 2>(first + (W * sizeof(T) / 32 * Stride)), Lane...);
+  }
+}
+
+/// Every `Stride`th element. It may read those between them too, but none after the last.
+template <int Stride, int W, class T, int... Lane>
+XMP_INLINE Lanes<T, W> strided(const T& first) {
+  constexpr int kSide = 16 / sizeof(T);
+  constexpr int kLastStart = (W - 1) * (Stride - 1);
+  constexpr auto kStartOf = [](int vector) { return vector * W < kLastStart ? vector * W : kLastStart; };
+  constexpr auto kPlaceOf = [=](int element) { return (element / W * W) + element - kStartOf(element / W); };
+  const auto vector = [&](int number) { return load<W>((&first)[kStartOf(number)]); };
+  if constexpr (sizeof...(Lane) < W) {
+    return strided<Stride, W, T, Lane..., sizeof...(Lane)>(first);
+  } else if constexpr (Stride > 4) {
+    return {(&first)[Lane * Stride]...};
+  } else if constexpr (Stride == 2 && W >= kSide) {
+    // No lane leaves its 16 bytes, which is far quicker.
+    return __builtin_shufflevector(
+        windows<2 * kSide, W>(&first), windows<2 * kSide, W>(&first + kSide - 1),
+        (Lane % kSide < kSide / 2 ? Lane + (Lane % kSide) : W + Lane + (Lane % kSide) + 1 - kSide)...);
+  } else {
+    return __builtin_shufflevector(joined(vector(0), vector(1), FirstNumbers<2 * W>()),
+                                   joined(vector(2), vector(3), FirstNumbers<2 * W>()),
+                                   kPlaceOf(Stride * Lane)...);
+  }
 }
 
 template <int Count, int W, class T, class Pair, int... Place>
@@ -41,13 +65,26 @@ XMP_INLINE void storeInTurns(T& first, Pair low, Pair high, Numbers<int, Place..
   __builtin_memcpy(&first, &mixed, sizeof(T) * Count * W);
 }
 
+template <int W, class T, int... Lane>
+XMP_INLINE void storePairs(T& first, Lanes<T, W> one, Lanes<T, W> two, Numbers<int, Lane...> /*all*/) {
+  constexpr int kSide = W * sizeof(T) < 16 ? W : 16 / sizeof(T);
+  const Lanes<T, W> halves[] = {
+      __builtin_shufflevector(one, two, ((Lane % 2 * W) + (Lane / kSide * kSide) + (Lane % kSide / 2))...),
+      __builtin_shufflevector(one, two,
+                              ((Lane % 2 * W) + (Lane / kSide * kSide) + ((kSide + (Lane % kSide)) / 2))...)};
+#pragma unroll
+  for (int piece = 0; piece < 2 * W / kSide; ++piece)
+    store<kSide>((&first)[piece * kSide],
+                 load<kSide>(reinterpret_cast<const T*>(&halves[piece % 2])[piece / 2 * kSide]));
+}
+
 /// Stores the first lanes of the first `count` vectors, then their second lanes, and so on.
 template <int W, class T>
 XMP_INLINE void storeInterleaved(T& first, Lanes<T, W> one, Lanes<T, W> two, Lanes<T, W> three,
                                  Lanes<T, W> four, int count) {
   const auto low = joined(one, two, FirstNumbers<2 * W>());
   const auto high = joined(three, four, FirstNumbers<2 * W>());
-  if (count == 2) storeInTurns<2, W>(first, low, high, FirstNumbers<2 * W>());
+  if (count == 2) storePairs<W>(first, one, two, FirstNumbers<W>());
   if (count == 3) storeInTurns<3, W>(first, low, high, FirstNumbers<3 * W>());
   if (count == 4) storeInTurns<4, W>(first, low, high, FirstNumbers<4 * W>());
 }
@@ -61,19 +98,6 @@ XMP_INLINE Lanes<T, W> between(Lanes<T, W> before, Lanes<T, W> after) {
     return between<W, T, Lane..., sizeof...(Lane)>(before, after);
   } else {
     return __builtin_shufflevector(before, after, (Lane % kSide < kSide / 2 ? Lane + 1 : W + Lane - 1)...);
-  }
-}
-
-/// Pieces of 16 bytes that start `Stride` elements apart.
-template <int Stride, int W, class T, int... Lane>
-XMP_INLINE Lanes<T, W> windows(const T* first) {
-  if constexpr (W * sizeof(T) == 16) {
-    return load<W>(*first);
-  } else if constexpr (sizeof...(Lane) < W) {
-    return windows<Stride, W, T, Lane..., sizeof...(Lane)>(first);
-  } else {
-    return __builtin_shufflevector(windows<Stride, W / 2>(first),
-                                   windows<Stride, W / 2>(first + (W * sizeof(T) / 32 * Stride)), Lane...);
   }
 }
 
@@ -192,8 +216,8 @@ XMP_INLINE Lanes<T, W> loadActive(const T& first, Lanes<int, W> active) {
   if (all<W>(active)) return load<W>(first);
   Lanes<T, W> lanes{};
 #pragma nounroll
-  for (int lane = 0; lane < W; ++lane)
-    if (active[lane]) lanes[lane] = (&first)[lane];
+  for (unsigned left = bitsOf<W>(active); left != 0; left &= left - 1)
+    lanes[__builtin_ctz(left)] = (&first)[__builtin_ctz(left)];
   return lanes;
 }
 

@@ -149,7 +149,8 @@ bool Chain::add(const xmp_rt_site& site, const xmp_rt_launch& request, bool mayW
   if (std::bit_cast<ModeBytes>(modes) != std::bit_cast<ModeBytes>(modes_)) run();
   modes_ = modes;
   acquireArguments(memory, request);
-  const FootprintAnalysis footprints(residency, request);
+  FootprintAnalysis footprints(residency, request);
+  footprints.coarsen();
   const Footprint footprint = footprints.shareOf({{0, Iterations(request).count()}}).footprint;
   if (!std::ranges::all_of(footprint, isBounded) || arraysOverlap(footprint)) return false;
 
@@ -218,7 +219,8 @@ double Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
   const Index tileBytes = launches.size() > 3 ? caches().near : caches().near / 2;
   Index streamed = 0;
   for (const KeptLaunch& launch : launches) {
-    const FootprintAnalysis& own = footprints.emplace_back(workers_.memory.residency, launch.request);
+    FootprintAnalysis& own = footprints.emplace_back(workers_.memory.residency, launch.request);
+    own.coarsen();
     const Index count = Iterations(launch.request).count();
     const Index grain = launch.request.kernel->grain;
     const Index used = bytesIn(own.shareOf({{0, count}}).footprint);

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstring>
+#include <utility>
 
 #include "base/reduction.h"
 #include "memory/blocks/blocks.h"
@@ -16,6 +17,13 @@ Footprint readsOf(const Share& share) {
   Footprint reads = share.footprint;
   std::erase_if(reads, [](const Run& run) { return run.use == XMP_RT_OVERWRITE; });
   return reads;
+}
+
+void closeGaps(xmp_rt_touch& touch) {
+  constexpr Index kMostSpread = 4;
+  if (touch.runs < 2 || touch.stride <= 0 || touch.stride / kMostSpread > touch.end - touch.begin) return;
+  touch.end += (std::exchange(touch.runs, 1) - 1) * touch.stride;
+  if (touch.use == XMP_RT_OVERWRITE) touch.use = XMP_RT_WRITE;
 }
 
 /// Bounds the integers that start `stride` apart at these addresses.
@@ -135,6 +143,7 @@ Share FootprintAnalysis::shareOf(Tile tile) const {
   std::erase_if(share.touches, isEnd);
   for (const xmp_rt_update& update : std::span(kernel.update_list, hidesUpdates_ ? kernel.updates : 0))
     std::erase_if(share.touches, [&](const xmp_rt_touch& touch) { return touch.array == update.array; });
+  if (isCoarse_) std::ranges::for_each(share.touches, closeGaps);
   share.footprint = placeTouches(share.touches, bounds_);
   share.across = found.across;
   share.down = found.down;

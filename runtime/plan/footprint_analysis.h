@@ -49,6 +49,8 @@ class FootprintAnalysis {
   void readBounds() { readsBounds_ = true; }
   /// Whether footprints leave out the arrays that are updated atomically.
   void setUpdatesAside(bool areAside) { hidesUpdates_ = areAside; }
+  /// From now on, runs with small gaps count as one, which is far quicker to compare.
+  void coarsen() { isCoarse_ = true; }
   /// Whether a footprint's writes may reach loop bounds that have been read. Reading them again may then
   /// wait.
   bool writesBounds(const Footprint& footprint) const;
@@ -88,6 +90,7 @@ class FootprintAnalysis {
   mutable std::vector<Interval> scanned_;  ///< By array.
   bool readsBounds_ = false;
   bool hidesUpdates_ = false;
+  bool isCoarse_ = false;
 };
 
 }  // namespace xmp

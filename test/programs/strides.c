@@ -1,5 +1,5 @@
 /* Schedules for strided and narrow data: transpositions, interleaved stores, gathers of neighbours, sums of bytes, and
-   an edge whose width is a variable. ranks: 1 */
+   an edge whose width is a variable. Also flat loops that divide their index, and nests over short rows. ranks: 1 */
 #include <complex.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,8 +69,36 @@ static void narrow(int n, int width) {
   show("bordered");
 }
 
+static void flat(int from, int nx, int ny, unsigned long cells, double *to, const double *in) {
+#pragma xmp device loop
+  for (int p = 0; p < (int)cells; p++) {
+    const int i = p % nx, j = p / nx % ny, k = p / (nx * ny);
+    if (i > 0 && i < nx - 1 && j > 0) to[p] = in[p - 1] + in[p + 1] * k + in[p - nx];
+  }
+  show("unflattened");
+  const int plane = nx * ny;
+#pragma xmp device loop
+  for (unsigned long p = 0; p < cells; p++) to[p] = in[p % plane / nx] + in[p % plane % nx] * (p / plane) + p % 17;
+  show("by planes");
+  for (int by = -20; by <= 20; by += 20) {
+#pragma xmp device loop
+    for (int p = from; p < 100; p++) to[p - from] = by != 0 ? (p + 3) / by * 100 + (p + 3) % by : p;
+    show("signed");
+  }
+#pragma xmp device loop
+  for (int i = 1; i < ny; i++)
+    for (int k = 0; k < nx + from; k++) to[i * (nx + from) + k] += in[(i + 1) * (nx + from) + k];
+  double (*out)[3] = (void *)to;
+  const double (*rows)[3] = (const void *)in;
+#pragma xmp device loop
+  for (int i = 1; i < nx; i++)
+    for (int k = 0; k < 3; k++) out[i][k] += rows[i - 1][k] * rows[i + 1][k];
+  show("collapsed");
+}
+
 int main(void) {
   show("start");
   turn(256, 290, a, b), turn(33, 40, b, a), turn(297, 256, a, b);
+  flat(-50, 53, 7, 3001, a, b), flat(0, 1, 40, 500, b, a), flat(-9, 5, 3, 90, a, b);
   for (int n = 3; n < 3000; n *= 7) interleave(n, a, b), interleave(n + 1, a, a), narrow(n, n % 40 + 16);
 }

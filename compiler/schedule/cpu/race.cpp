@@ -34,7 +34,8 @@ bool hasAwkwardIntegers(const Block& vector) {
     if (!expr->type.isLanes()) return;
     hasReals |= expr->type.isReal();
     multipliesLongs |= expr->op == Op::Mul && expr->type.isInteger() && expr->type.bytes() == 8;
-    loadsNarrow |= (expr->kind == Kind::Wide || expr->op == Op::LoadStrided) && expr->type.bytes() < 4;
+    loadsNarrow |= (expr->kind == Kind::Wide || expr->kind == Kind::Ref || expr->op == Op::LoadStrided) &&
+                   expr->type.isInteger() && expr->type.bytes() < 4;
   });
   return multipliesLongs || (loadsNarrow && !hasReals);
 }

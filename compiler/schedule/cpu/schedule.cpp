@@ -8,6 +8,7 @@
 #include "schedule/cost.h"
 #include "schedule/cpu/columns.h"
 #include "schedule/cpu/distribution.h"
+#include "schedule/cpu/flat_loops.h"
 #include "schedule/cpu/inner_loops.h"
 #include "schedule/cpu/interior.h"
 #include "schedule/cpu/lanes.h"
@@ -241,6 +242,10 @@ class CpuScheduler {
       orderForCache(kernel_, body_);
       splitAtPivots(kernel_, body_);
     }
+    if (isPreferredForm()) {
+      collapse(kernel_, body_);
+      unflattenIfCheaper();
+    }
     const Block written = std::exchange(body_, tuned(body_));
     if (choices_.empty()) return void(body_ = withSumsUnfused(kernel_, std::move(body_)));
     // A second vector runs while the first waits.
@@ -264,6 +269,17 @@ class CpuScheduler {
       body_ = racing(kernel_, std::move(body_), tuned(unfused));
       schedule.summary += " The plain loops run instead where they turn out to be faster.";
     }
+  }
+
+  /// Rows may be too short to fill the lanes, so they must gain much.
+  void unflattenIfCheaper() {
+    constexpr double kLeastGain = 1.5;
+    Block rows = body_;
+    const Stmt* row = unflatten(kernel_, rows);
+    if (row != nullptr &&
+        (!isWorthLanes(row->body) || !allowsLockstep(row->body) ||
+         kLeastGain * estimateCost(strips_.vectorOf(*row)) < estimateCost(strips_.vectorOf(body_.front()))))
+      body_ = std::move(rows);
   }
 
   bool mayRace() const {
