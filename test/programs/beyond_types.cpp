@@ -121,6 +121,31 @@ static void from_element(const int &start, const Left &left) {
   show("from a reference");
 }
 
+// Each object is taken for each class, so a small one's neighbours must not count as its members.
+struct Small {
+  virtual void add(int step) { parts[0] += step; }
+  virtual long sum() const { return parts[0]; }
+  long parts[5] = {};
+};
+struct Large : Table, Small {
+  void add(int step) override { many[1999] += step, values[0] ^= step, more.back() += step; }
+  long sum() const override { return many[1999] + values[0] + more[699]; }
+  long many[2000] = {};
+  std::vector<long> more = std::vector<long>(700, 4);
+};
+
+static void mixed_sizes() {
+  std::vector<Small *> all;
+  for (int i = 0; i < N; i++) all.push_back(i % 3 ? new Small : new Large);
+  for (int step = 0; step < 3; step++) {
+#pragma xmp device loop
+    for (int i = 0; i < N; i++) all[i]->add(step + i);
+#pragma xmp device loop
+    for (int i = 0; i < N; i++) out[i] += all[i]->sum();
+  }
+  show("mixed sizes");
+}
+
 static long doubled(int i) { return 2L * i; }
 static long squared(int i) { return 1L * i * i; }
 long (*formulas[2])(int) = {doubled, squared};
@@ -157,7 +182,7 @@ int main() {
   flat(matrix);
   for (double *each : {first, second, third}) backward(each);
   for (int lowest : {1, 10, 20, 23}) offset_rows(lowest);
-  band(), neighbours(2, order[0]);
+  mixed_sizes(), band(), neighbours(2, order[0]);
   evaluate(Table()), evaluate(line);
   from_element(order[0], Left());
 #pragma xmp device loop

@@ -32,7 +32,8 @@ Typed<xmp_rt_variable> variableFor(const outline::OutlinedLoop& outlined, const 
                          ? listOf(typeOf(name), {name})
                      : placed.context.getLangOpts().CPlusPlus ? call(word("__builtin_addressof"), {name})
                                                               : address(name);
-  return record<xmp_rt_variable>(MEMBER(address) = Pointer(where),
+  // The address of a `restrict` pointer would lose that qualifier, with a warning.
+  return record<xmp_rt_variable>(MEMBER(address) = as<const volatile void*>(as<long>(where)),
                                  MEMBER(bytes) = isCopied ? variable.bytes : 0);
 }
 

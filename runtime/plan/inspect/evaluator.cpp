@@ -181,14 +181,10 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
   } else if (mayStray && wanted.begin <= -XMP_RT_FAR && before.size() > kLargestScalar) {
     within(before, Piece::Owner::Stranger);
   }
-  // Pointers that lie in one block, even at its start, may have been moved there from the next few.
-  if (mayStray && !hasCycles_ && !addresses.isVariable && !own.empty() && wanted.begin >= own.end) {
-    const Interval likeliest = isBounded && !addresses.isFromStart
-                                   ? space_.objectAt(std::midpoint(wanted.begin, wanted.end - 1))
-                                   : Interval();
-    for (const Interval next : space_.objectsFrom({wanted.begin, isBounded ? wanted.end : wanted.begin + 1}))
-      if (next != likeliest) within(next, Piece::Owner::Stranger);
-  }
+  // One that lies within a block may have been moved there from a later one.
+  if (mayStray && !isBounded && !hasCycles_ && !addresses.isFromStart && !own.empty() &&
+      wanted.begin >= own.end)
+    within(space_.objectAt(wanted.begin), Piece::Owner::Stranger);
   if (!own.empty() && (!isBounded || addresses.isFromStart ||
                        2 * wanted.intersect(own).size() > std::min(wanted.size(), own.size())))
     return;
@@ -228,7 +224,8 @@ bool Evaluator::isAstray(const Set& set) const {
   return !hasCycles_ && set.all.size() > 1 && std::ranges::any_of(set.all, [&](const Addresses& each) {
     const Interval own = each.object;
     return each.high < XMP_RT_FAR && !each.isVariable && !each.isFromStart && each.pointer != own.end &&
-           (own.empty() ? space_.isInKnownHeap(each.pointer) : each.high > own.end + own.size());
+           (own.empty() ? space_.isInKnownHeap(each.pointer)
+                        : each.low >= own.end || each.high > own.end + own.size());
   });
 }
 

@@ -166,7 +166,7 @@ void Inspection::chooseObjects(std::span<const Touch> touches, std::span<const x
     const Interval object = piece.around;
     // A storage comes home whole, and would undo what others have written since.
     if (piece.owner == Piece::Owner::None || piece.owner == Piece::Owner::Stranger ||
-        object.size() < kLeastWrittenBytes)
+        object.size() < kLeastWrittenBytes || blocks::isRuntimes(object))
       continue;
     areSmallOnesWritten =
         areSmallOnesWritten ||
