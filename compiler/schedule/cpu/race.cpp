@@ -37,7 +37,9 @@ bool hasAwkwardIntegers(const Block& vector) {
     loadsNarrow |= (expr->kind == Kind::Wide || expr->kind == Kind::Ref || expr->op == Op::LoadStrided) &&
                    expr->type.isInteger() && expr->type.bytes() < 4;
   });
-  return multipliesLongs || (loadsNarrow && !hasReals);
+  return multipliesLongs || (loadsNarrow && (!hasReals || std::ranges::any_of(vector, [](const Stmt& each) {
+                               return hasLoop(only(each)) && hasAwkwardIntegers(each.body);
+                             })));
 }
 
 }  // namespace
