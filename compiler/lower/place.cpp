@@ -9,6 +9,12 @@ Place Place::element(ir::Expr subscript) const {
   return result;
 }
 
+Place Place::pointedTo() const {
+  Place result = *this;
+  result.viaPointer |= isElement;
+  return result;
+}
+
 Place Place::member(const ir::Field* field) const {
   Place result = *this;
   result.fields.push_back(field);

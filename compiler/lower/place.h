@@ -26,6 +26,8 @@ struct Place {
 
   Place element(ir::Expr subscript) const;
   Place member(const ir::Field* field) const;
+  /// As a pointer's target. From an element, that may go on to the rest of the array.
+  Place pointedTo() const;
 };
 
 /// A pointer, a reference, or a class that the kernel keeps in pieces: each member that it uses is a variable

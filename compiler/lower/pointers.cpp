@@ -7,11 +7,7 @@ using ir::index;
 Place Objects::pointerVariable(const clang::VarDecl* variable, Location where) {
   if (pointers.contains(variable)) return pointers[variable];
   if (innerPointers.contains(variable)) throw noSuchPointer(where);
-  if (choices_.aliases.contains(variable)) {
-    Place first = aliased(variable);
-    first.viaPointer |= first.isElement;
-    return first;
-  }
+  if (choices_.aliases.contains(variable)) return aliased(variable).pointedTo();
   const clang::QualType target = variable->getType()->getPointeeType();
   if (!types_.isInPieces(target) && !(target->isRecordType() && listedRoots.contains(variable)))
     return Place{inputs_.capture(variable, where)}.element(index(0));

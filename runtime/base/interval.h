@@ -49,6 +49,21 @@ inline Interval addressesOf(const volatile void* data, Index bytes) {
 }
 inline char* pointerTo(Index address) { return std::bit_cast<char*>(address); }
 
+/// Sorts intervals, and joins those that are at most `gap` apart.
+inline void coalesce(std::vector<Interval>& intervals, Index gap) {
+  if (!std::ranges::is_sorted(intervals, {}, &Interval::begin))
+    std::ranges::sort(intervals, {}, &Interval::begin);
+  size_t kept = 0;
+  for (const Interval each : intervals) {
+    if (kept > 0 && each.begin <= intervals[kept - 1].end + gap) {
+      intervals[kept - 1] = intervals[kept - 1].hull(each);
+    } else {
+      intervals[kept++] = each;
+    }
+  }
+  intervals.resize(kept);
+}
+
 /// What is left of `whole` without `parts`, ascending.
 inline std::vector<Interval> subtract(Interval whole, std::vector<Interval> parts) {
   std::vector<Interval> left;

@@ -116,11 +116,7 @@ Place BodyLowering::pointer(const clang::Expr* expr) {
   expr = unwrapped(expr);
   const Location where = at(expr);
   if (isa<clang::CXXThisExpr>(expr)) return objects_.self(where);
-  if (const clang::Expr* object = addressTakenBy(expr)) {
-    Place first = place(object);
-    first.viaPointer |= first.isElement;
-    return first;
-  }
+  if (const clang::Expr* object = addressTakenBy(expr)) return place(object).pointedTo();
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(expr)) return pointerArithmetic(binary);
   if (const auto* choice = dyn_cast<clang::ConditionalOperator>(expr))
     return objects_.load(chosenPlace(choice, true), where);

@@ -178,7 +178,8 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
 
   std::vector<std::vector<char>> initial;
   const bool isRepeatable = offloads && found.isRepeatable && kernel.has_atomics == 0;
-  if (reduces && (isRepeatable || onlyReduces(kernel)))
+  const bool isUndoable = reduces && onlyReduces(kernel);
+  if (isUndoable || (reduces && isRepeatable))
     for (const xmp_rt_reduction& each : std::span(given.reductions, kernel.kernel.reductions - 1)) {
       const Interval bytes = addressesOf(each.data, bytesOf(each));
       workers_.memory.acquire(bytes, XMP_RT_READ);
@@ -202,7 +203,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
     state.hasStrayed = true;
     return {"one of its pointers has led outside the object that it points to"};
   }
-  return {.failure = record, .isUndone = reduces && onlyReduces(kernel)};
+  return {.failure = record, .isUndone = isUndoable};
 }
 
 }  // namespace xmp

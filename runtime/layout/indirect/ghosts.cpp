@@ -56,24 +56,15 @@ std::vector<int> unite(ListsByPeer& lists) {
 }
 
 std::vector<Interval> coarsened(std::vector<Interval> intervals, size_t most) {
-  const auto join = [&](Index widestGap) {
-    std::vector<Interval> joined;
-    for (const Interval each : intervals) {
-      if (joined.empty() || each.begin - joined.back().end > widestGap) joined.push_back(each);
-      joined.back() = joined.back().hull(each);
-    }
-    intervals = std::move(joined);
-  };
   std::erase_if(intervals, std::mem_fn(&Interval::empty));
-  std::ranges::sort(intervals, {}, &Interval::begin);
-  join(0);
+  coalesce(intervals, 0);
   if (intervals.size() <= most) return intervals;
   std::vector<Index> gaps;
   for (size_t at = 1; at < intervals.size(); ++at)
     gaps.push_back(intervals[at].begin - intervals[at - 1].end);
   const auto widestClosed = gaps.end() - static_cast<Index>(most);
   std::ranges::nth_element(gaps, widestClosed);
-  join(*widestClosed);
+  coalesce(intervals, *widestClosed);
   return intervals;
 }
 

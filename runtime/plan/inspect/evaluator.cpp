@@ -71,20 +71,6 @@ Range extremesIn(const Scan& scan) {
 
 }  // namespace
 
-void coalesce(std::vector<Interval>& intervals, Index gap) {
-  if (!std::ranges::is_sorted(intervals, {}, &Interval::begin))
-    std::ranges::sort(intervals, {}, &Interval::begin);
-  size_t kept = 0;
-  for (const Interval each : intervals) {
-    if (kept > 0 && each.begin <= intervals[kept - 1].end + gap) {
-      intervals[kept - 1] = intervals[kept - 1].hull(each);
-    } else {
-      intervals[kept++] = each;
-    }
-  }
-  intervals.resize(kept);
-}
-
 Index integerAt(const void* address, Index bytes) {
   if (int common = 0; bytes == sizeof common) return std::memcpy(&common, address, sizeof common), common;
   unsigned long bits = 0;

@@ -111,9 +111,6 @@ inline bool isOfEnds(const xmp_rt_access& access) {
   return access.kind == XMP_RT_LOADS_ENDS || access.kind == XMP_RT_STORES_ENDS;
 }
 
-/// Sorts intervals, and joins those that are at most `gap` apart.
-void coalesce(std::vector<Interval>& intervals, Index gap);
-
 /// The signed integer of this many bytes.
 Index integerAt(const void* address, Index bytes);
 
