@@ -4,6 +4,8 @@
 
 #include "analysis/allocations.h"
 #include "analysis/fixed_places.h"
+#include "sema/update.h"
+#include "support/reductions.h"
 
 namespace xmp {
 namespace {
@@ -38,6 +40,15 @@ bool hasCommunication(const Program& program) {
          });
 }
 
+std::string adviceFor(const clang::ASTContext& context, const clang::VarDecl* variable,
+                      const clang::Stmt* assignment) {
+  const std::optional<Update> update = plainUpdateOf(context, assignment);
+  return update && update->captured == nullptr
+             ? fmt::format("add a clause such as 'reduction({}:{})'", spellingOf(update->op),
+                           nameOf(variable))
+             : "name it in a 'reduction' clause, if it is a total or an extreme";
+}
+
 }  // namespace
 
 bool isInClause(const Placed& placed, const clang::VarDecl* variable) {
@@ -66,6 +77,7 @@ bool SharedScalars::communicatesByHand() {
 
 void SharedScalars::checkPlaces(const Placed& placed, const std::vector<NestLoop>& nest,
                                 const Temporaries& temporaries) {
+  const bool isDeviceLoop = placed.directive.kind == Directive::Kind::DeviceLoop;
   std::set<const clang::VarDecl*> withBitFields;
   const std::vector<FixedPlace> places =
       fixedPlacesOf(mapping_, placed, nest.back().statement->getBody(), temporaries);
@@ -73,11 +85,12 @@ void SharedScalars::checkPlaces(const Placed& placed, const std::vector<NestLoop
     if (!place.isIndirect &&
         liveness_.readAfter(placed.function, nest.front().statement, place.root) == nullptr)
       continue;
-    if (place.isCarried)
-      throw UserError{at(place.writes.front()),
-                      "each node's copy of this will hold only its own iterations' part; name it in a "
-                      "'reduction' clause"};
-    if (!place.target->refersToBitField()) continue;
+    const UserError mistake{at(place.writes.front()),
+                            "each node's copy of this will hold only its own iterations' part; name it in a "
+                            "'reduction' clause"};
+    if (place.isCarried && isDeviceLoop) throw UserError(mistake);
+    if (place.isCarried) reporter_.warn(Warning::MissingReduction, mistake);
+    if (!isDeviceLoop || !place.target->refersToBitField()) continue;
     // The nodes exchange whole bytes.
     const auto isChoice = [&](const clang::Stmt* each) {
       return isa<clang::IfStmt, clang::SwitchStmt, clang::ConditionalOperator>(each);
@@ -95,12 +108,11 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
   Assignments assignments;
   collect(nest.back().statement->getBody(), entered, assignments);
   const bool isDeviceLoop = directive.kind == Directive::Kind::DeviceLoop;
-  std::optional<Temporaries> temporaries;
-  if (isDeviceLoop) temporaries.emplace(program_, mapping_, placed, nest);
+  const Temporaries temporaries(program_, mapping_, placed, nest);
+  if (!communicatesByHand()) checkPlaces(placed, nest, temporaries);
   if (isDeviceLoop && !communicatesByHand()) {
-    checkPlaces(placed, nest, *temporaries);
     // Through a pointer or a reference.
-    for (const auto& [variable, writes] : temporaries->variables)
+    for (const auto& [variable, writes] : temporaries.variables)
       if (!writes.all.empty() && variable->getType()->isArithmeticType())
         assignments.insert({variable, writes.all.front().whole});
   }
@@ -135,7 +147,7 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
       const auto* store = dyn_cast<clang::BinaryOperator>(assignment);
       if (store != nullptr && (isAllocation(program_.context, store->getRHS()) ||
                                (variable->getType()->isPointerType() && contains(store, isCall) &&
-                                temporaries->isTemporary(variable))))
+                                temporaries.isTemporary(variable))))
         continue;
       throw UserError{at(assignment),
                       fmt::format("each node's '{}' will hold only what its own iterations left; list it in "
@@ -145,15 +157,13 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
     }
     // The nodes exchange what the last iteration has left in a temporary.
     if (isDeviceLoop && variable->getTLSKind() == clang::VarDecl::TLS_None &&
-        variable->getStorageClass() != clang::SC_Register && temporaries->isTemporary(variable) &&
+        variable->getStorageClass() != clang::SC_Register && temporaries.isTemporary(variable) &&
         !isInClause(placed, variable) && !isCombinedLater(program_, variable))
       continue;
-    const UserError mistake{
-        at(assignment),
-        fmt::format("each node's '{0}' will hold only its own iterations' part; add a clause such as "
-                    "'reduction(+:{0})'",
-                    nameOf(variable)),
-        at(read), "it is read here"};
+    const UserError mistake{at(assignment),
+                            fmt::format("each node's '{}' will hold only its own iterations' part; {}",
+                                        nameOf(variable), adviceFor(program_.context, variable, assignment)),
+                            at(read), "it is read here"};
     if (isDeviceLoop) throw UserError(mistake);
     if (!communicatesByHand()) reporter_.warn(Warning::MissingReduction, mistake);
   }

@@ -4,8 +4,8 @@
 
 namespace xmp {
 
-/// Where a loop's function tests `errno` or the floating-point flags after the loop, having cleared them
-/// before it. Null if it does not.
-const clang::Expr* laterStatusTestOf(const Placed& placed);
+/// Where a loop's function, or one in its file that calls that, tests `errno` or the floating-point flags
+/// after the loop, having cleared them before it. Null if it does not.
+const clang::Expr* laterStatusTestOf(const Program& program, const Placed& placed);
 
 }  // namespace xmp

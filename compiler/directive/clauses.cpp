@@ -231,10 +231,9 @@ void parseReduction(Cursor& cursor, Directive& directive) {
                                                      : XMP_RT_MIN;
   cursor.expect(":");
   do {
-    ReductionItem& reduction =
-        directive.reductions.emplace_back(ReductionItem{op, cursor.item(), {}, word.starts_with("last")});
+    ReductionItem& reduction = directive.reductions.emplace_back(ReductionItem{
+        op, cursor.item(), {}, isLocated ? std::optional(word.starts_with("last")) : std::nullopt});
     if (cursor.peek().text != "/") continue;
-    // Existing programs write `max` and `min` for `firstmax` and `firstmin`.
     if (op != XMP_RT_MAX && op != XMP_RT_MIN)
       throw UserError{cursor.peek().where, "only a maximum or a minimum takes locations"};
     cursor.take();

@@ -55,14 +55,21 @@ struct Reference {
 struct Item {
   Expression object;
   std::vector<Subscript> sections{};
+
+  /// The object, for a message.
+  std::string name() const {
+    std::string text;
+    for (const Token& token : object.tokens) text += token.text;
+    return text;
+  }
 };
 
 struct ReductionItem {
   xmp_rt_operator op = XMP_RT_SUM;
   Item item;
   std::vector<Item> locations{};
-  bool keepsLast = false;
-  bool isLocal = false;  ///< Each node keeps its own result, although the loop has `on`.
+  std::optional<bool> keepsLast{};  ///< Absent under a plain `max` or `min`.
+  bool isLocal = false;             ///< Each node keeps its own result, although the loop has `on`.
 };
 
 /// Of a `reflect`, or of a loop's `expand` or `margin`.

@@ -75,6 +75,8 @@ void adoptHostMacros(clang::Preprocessor& preprocessor, const HostView& host) {
     names = {"__clang__",         "__clang_major__", "__clang_minor__", "__clang_patchlevel__",
              "__clang_version__", "__llvm__"};
   std::string definitions;
+  if (!host.macros.contains("__clang__") && !host.macros.contains("__cplusplus"))
+    definitions = "#define __PRETTY_FUNCTION__ __func__\n";
   for (const auto& [maker, type] : kComplexMakers)
     definitions += fmt::format("#define {0}{1}(x, y) __builtin_complex(({2})(x), ({2})(y))\n",
                                kHostPrefix.data(), maker, type);

@@ -14,6 +14,7 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include "frontend/conditionals.h"
+#include "frontend/constant_math.h"
 #include "frontend/declarations.h"
 #include "frontend/desugar.h"
 #include "frontend/host_macros.h"
@@ -58,6 +59,7 @@ struct Texts {
       false;  ///< There is nothing of XcalableMP in it, so only the host compiler's opinion counts.
   ModelStage modelStage = ModelStage::Due;
   bool hasOnlyOpenMp = false;  ///< The host compiler could take it as it is, but it may have device loops.
+  bool foldsMath = false;      ///< By a ConstantMath, since Clang could not parse it without.
   std::string lasting;         ///< The messages that later rounds would not repeat.
   std::optional<std::pair<std::string, Model>> ignored;  ///< The place of firstIgnored().
 };
@@ -127,7 +129,7 @@ class Action : public clang::ASTFrontendAction {
     renameCapturingMacros(preprocessor, *recording, respelling.generated(), renaming);
     const Respelling& next = renaming.isEmpty() ? respelling : renaming;
     if (!renaming.isEmpty()) texts_.modelStage = stage;
-    startsAgain = !next.isEmpty() || texts_.modelStage != stage;
+    startsAgain = startsAgain || !next.isEmpty() || texts_.modelStage != stage;
     next.applyTo(texts_.overlay);
   }
 
@@ -158,6 +160,7 @@ class Action : public clang::ASTFrontendAction {
     const llvm::SaveAndRestore<clang::DeclContext*> context(
         compiler.getSema().CurContext, compiler.getASTContext().getTranslationUnitDecl());
     adoptHostMacros(compiler.getPreprocessor(), options_.host);
+    if (texts_.foldsMath) ConstantMath::include(compiler.getPreprocessor());
     return record(compiler.getPreprocessor());
   }
 
@@ -173,9 +176,15 @@ class Action : public clang::ASTFrontendAction {
     parser.Initialize();
     clang::Parser::DeclGroupPtrTy declarations;
     auto importState = clang::Sema::ModuleImportState::NotACXX20Module;
+    ConstantMath math;
     for (bool ended = parser.ParseFirstTopLevelDecl(declarations, importState); !ended;
          ended = parser.ParseTopLevelDecl(declarations, importState))
-      if (declarations) compiler.getASTConsumer().HandleTopLevelDecl(declarations.get());
+      if (declarations) {
+        compiler.getASTConsumer().HandleTopLevelDecl(declarations.get());
+        if (texts_.foldsMath) llvm::for_each(declarations.get(), std::bind_front(&ConstantMath::note, &math));
+      }
+    math.finish();
+    if (reporter.failed() && !std::exchange(texts_.foldsMath, true)) startsAgain = true;
     if (!reporter.failed())
       consume_({compiler.getASTContext(), stream, respelling, reporter, compiler, declarations_,
                 texts_.modelStage, texts_.isPlain && !options_.checksPlainFiles});
@@ -310,8 +319,8 @@ class Rounds {
 ParseResult parse(const ParseOptions& options, const std::function<void(const Parsed&)>& consume) {
   // The host compiler gives the warnings about the user's C. gcc's <omp.h> passes __malloc__ an argument that
   // Clang refuses.
-  std::vector<const char*> arguments{options.clang.c_str(), "-fsyntax-only", "-Wno-everything",
-                                     "-ferror-limit=50", "-D__malloc__(...)="};
+  std::vector<const char*> arguments{options.clang.c_str(),   "-fsyntax-only",    "-Wno-everything",
+                                     "-Wno-deprecated-ofast", "-ferror-limit=50", "-D__malloc__(...)="};
   for (const std::string& flag : options.flags) arguments.push_back(flag.c_str());
   arguments.push_back(options.source.c_str());
   const std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments);

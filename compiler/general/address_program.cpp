@@ -61,18 +61,17 @@ class AddressSteps {
   void addOriginals(int test) {
     std::set<int> roots;
     for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel_.iteration)) {
-      const long number = calls(marker, kReducedMarker) ? ~constantOf(marker->getArgOperand(0)).value() : -1;
-      const int addresses = number >= 0 ? of(marker->getArgOperand(1), marker->getParent()) : kNone;
+      if (!calls(marker, kOriginalMarker) || kernel_.outline.isImplied) continue;
+      Value* original = marker->getArgOperand(0);
+      const int addresses = of(original, marker->getParent());
       if (addresses == kNone) continue;
-      const Outline::Variable& variable = kernel_.outline.variables.at(number);
-      program_.accesses.insert(
-          {XMP_RT_REDUCES, addresses, steps_.constant(variable.bytes), test, variable.name});
-      roots.insert(shapes_.linearOf(marker->getArgOperand(1)).rootShape);
+      program_.accesses.insert({XMP_RT_REDUCES, addresses, sizeAt(marker->getArgOperand(1), *marker), test,
+                                arrayNameOf(kernel_, original)});
+      roots.insert(shapes_.linearOf(original).rootShape);
     }
     if (roots.empty()) return;
     for (const Access& each : pointers_.shared) {
-      const Linear address = shapes_.linearOf(each.address);
-      if (roots.contains(address.rootShape) || isa<llvm::GlobalValue>(address.root)) continue;
+      if (roots.contains(shapes_.linearOf(each.address).rootShape)) continue;
       if (const int addresses = usedBy(*each.instruction, each.address); addresses != kNone)
         program_.accesses.insert({XMP_RT_AVOIDS, addresses, sizeAt(each.bytes, *each.instruction), test,
                                   arrayNameOf(kernel_, each.address)});
@@ -125,7 +124,7 @@ class AddressSteps {
       program_.accesses.insert(
           {XMP_RT_OMITS, kNone, numbers_.reachOf(each.getParent()), 0,
            cast<llvm::CallInst>(each).getFnAttr(kRefusalAttribute).getValueAsString().str()});
-    if (calls(&each, kReducedMarker) && constantOf(each.getOperand(0)) >= 0) {
+    if (calls(&each, kReducedMarker)) {
       const long number = constantOf(each.getOperand(0)).value();
       const int count = steps_.add(XMP_RT_STEP_WORD, 0, 8, XMP_RT_WORD_REDUCTIONS + (2 * number) + 1);
       add(XMP_RT_REDUCES, each, each.getOperand(2),
@@ -309,7 +308,12 @@ class AddressSteps {
     Induction inUnits = *induction;
     for (Induction::Step& step : inUnits.steps) step.scale /= std::max(unit, 1L);
     const int start = of(induction->start, induction->entry);
-    return offset(start, numbers_.distanceOf(phi, inUnits, where), unit);
+    const int reached = offset(start, numbers_.distanceOf(phi, inUnits, where), unit);
+    Value* end = numbers_.loops.endOf(phi, where);
+    const int ends = end != nullptr ? of(end, phi->getParent()) : kNone;
+    return ends == kNone || walked_.contains(ends) || walked_.contains(reached)
+               ? reached
+               : derive(XMP_RT_STEP_BEFORE, reached, ends);
   }
 
   int find(Value* value, BasicBlock* where) {

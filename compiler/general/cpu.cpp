@@ -117,7 +117,8 @@ std::string cpuBitcodeOf(Kernel& kernel, const Symbols& symbols) {
   for (Function& function : module)
     for (Instruction* each : allOf(function)) {
       each->setMetadata(llvm::LLVMContext::MD_callees, nullptr);
-      if (calls(each, kCalleeMarker) || calls(each, kOmittedMarker) || calls(each, kReducedMarker))
+      if (calls(each, kCalleeMarker) || calls(each, kOmittedMarker) || calls(each, kReducedMarker) ||
+          calls(each, kOriginalMarker))
         each->eraseFromParent();
     }
   llvm::for_each(module, unfuseSums);

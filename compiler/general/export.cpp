@@ -48,9 +48,9 @@ void lowerSection(llvm::CallInst& call) {
   Value* bytes = builder.CreateNSWMul(call.getArgOperand(2), call.getArgOperand(3));
   llvm::AllocaInst* rows = builder.CreateAlloca(builder.getInt8Ty(), bytes);
   rows->setAlignment(llvm::Align(16));
-  if (flagAt(call, 4))
-    builder.CreateMemCpy(
-        rows, {}, builder.CreatePtrAdd(builder.CreateLoad(builder.getPtrTy(), holder), skipped), {}, bytes);
+  Value* original = builder.CreatePtrAdd(builder.CreateLoad(builder.getPtrTy(), holder), skipped);
+  callMarker(builder, kOriginalMarker, {original, bytes});
+  if (flagAt(call, 4)) builder.CreateMemCpy(rows, {}, original, {}, bytes);
   builder.CreateStore(builder.CreatePtrAdd(rows, builder.CreateNeg(skipped)), holder);
 }
 

@@ -16,9 +16,10 @@ inline constexpr const char* kBodyPrefix = "xmp.body.";
 inline constexpr const char* kVariableMarker = "xmp.variable";
 /// (a reduction's number, its object's address, whether that holds a pointer to the elements, the first row,
 /// a row's size). An exported file has (the number, the address of row 0, that of the first row).
-/// A kernel also has (-1 less its number, its address, the same) for a variable that has copies and may be
-/// aliased.
 inline constexpr const char* kReducedMarker = "xmp.reduced";
+/// Only an exported file or a kernel has it: (the address, the size) of what iterations have copies of, if a
+/// pointer may lead there.
+inline constexpr const char* kOriginalMarker = "xmp.original";
 /// (a pointer's address, the first row, the count, a row's size, whether the rows keep their values)
 inline constexpr const char* kSectionMarker = "xmp.section";
 /// In the body, gives the address of a distributed array's element: (its descriptor, an element's size, then

@@ -84,6 +84,7 @@ void privatiseMember(const Kernel& kernel, llvm::CallInst& marker, bool keepsVal
   copy->setAlignment(llvm::Align(64));
   for (const auto& [use, offset] : uses.found) use->set(builder.CreatePtrAdd(copy, builder.getInt64(offset)));
   builder.SetInsertPoint(&marker);
+  callMarker(builder, kOriginalMarker, {marker.getArgOperand(1), bytes});
   if (keepsValue) builder.CreateMemCpy(copy, {}, marker.getArgOperand(1), {}, bytes);
 }
 

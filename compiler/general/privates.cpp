@@ -109,8 +109,7 @@ void makeCopy(const Kernel& kernel, llvm::CallInst& marker, const Variable& vari
            cast<Instruction>(use.getUser())->getFunction() == kernel.iteration;
   });
   builder.SetInsertPoint(&marker);
-  if (variable.mayBeAliased)
-    callMarker(builder, kReducedMarker, {builder.CreateNot(marker.getArgOperand(0)), original, original});
+  if (variable.mayBeAliased) callMarker(builder, kOriginalMarker, {original, bytes});
   Instruction* start = nullptr;
   if (variable.sharing == Sharing::Index) {
     builder.CreateStore(indexOf(kernel, builder, variable.bytes), copy);
@@ -130,16 +129,22 @@ void makeCopy(const Kernel& kernel, llvm::CallInst& marker, const Variable& vari
                               variable.name)};
   std::vector<Instruction*> writes;
   for (const auto& [write, address] : ObjectUses(kernel, copy).writes)
-    if (start != nullptr && write != start) writes.push_back(write);
+    if (variable.sharing != Sharing::Index && variable.sharing != Sharing::FirstPrivate && write != start)
+      writes.push_back(write);
   keepLast(kernel, marker, *copy, original, writes);
 }
 
 }  // namespace
 
 void privatise(Kernel& kernel) {
-  std::vector<llvm::Constant*> globals;
-  for (llvm::GlobalVariable& each : kernel.module->globals()) globals.push_back(&each);
-  llvm::convertUsersOfConstantsToInstructions(globals);
+  // Only an instruction's operand can be replaced, and each simplification folds addresses into constants
+  // again.
+  const auto unfoldAddresses = [&] {
+    std::vector<llvm::Constant*> globals;
+    for (llvm::GlobalVariable& each : kernel.module->globals()) globals.push_back(&each);
+    llvm::convertUsersOfConstantsToInstructions(globals);
+  };
+  unfoldAddresses();
   for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel.iteration)) {
     const long number = calls(marker, kVariableMarker) ? constantOf(marker->getArgOperand(0)).value() : 0;
     if (number >= 0) continue;
@@ -148,6 +153,7 @@ void privatise(Kernel& kernel) {
   }
   // An array's subscripts can be seen once the scalars are in registers.
   for (const bool takesArrays : {false, true}) {
+    if (takesArrays) unfoldAddresses();
     for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel.iteration)) {
       if (!calls(marker, kVariableMarker)) continue;
       const Variable& variable = kernel.outline.variables.at(constantOf(marker->getArgOperand(0)).value());

@@ -244,9 +244,10 @@ Refusal misused(const Reduced& reduced, const Instruction& use) {
 void redirectReductions(Kernel& kernel) {
   std::vector<Reduced> all;
   for (llvm::CallInst* marker : allOf<llvm::CallInst>(*kernel.iteration))
-    if (const long number = calls(marker, kReducedMarker) ? constantOf(marker->getArgOperand(0)).value() : -1;
-        number >= 0)
+    if (calls(marker, kReducedMarker)) {
+      const long number = constantOf(marker->getArgOperand(0)).value();
       all.push_back({number, &kernel.outline.reductions[number], marker, {}});
+    }
   if (all.empty()) return;
   std::optional<Shapes> shapes;
   const auto findOrigins = [&] {
@@ -304,7 +305,7 @@ void redirectReductions(Kernel& kernel) {
       const bool isAddress =
           isa<llvm::LoadInst, llvm::GetElementPtrInst, llvm::CmpInst, llvm::MemIntrinsic>(each) ||
           (isa<llvm::StoreInst>(each) && operand.getOperandNo() == 1);
-      if (holders.empty() || isAddress || calls(each, kReducedMarker) ||
+      if (holders.empty() || isAddress || calls(each, kReducedMarker) || calls(each, kOriginalMarker) ||
           (isa<llvm::StoreInst>(each) && calls(shapes->linearOf(each->getOperand(1)).root, kFailureRecord)))
         continue;
       if (!isa<llvm::CallInst>(each) || holders.size() > 1 || holders.front()->what->isPart)

@@ -214,9 +214,9 @@ void guardUpdates(Kernel& kernel) {
       const std::string name = arrayNameOf(kernel, accesses.front().address);
       if (const Access* write = updates.empty() ? doubts.certainConflict(accesses) : nullptr)
         throw Refusal{
-            fmt::format("every iteration writes the same bytes of '{0}'{1}; if they are scratch space, list "
-                        "them in 'private', as in 'private({0}[0:n])'",
-                        name, placeOf(*write->instruction))};
+            fmt::format("every iteration writes the same bytes of '{}'{}; if they are scratch space, list "
+                        "them in 'private', as in 'private({})'",
+                        name, placeOf(*write->instruction), name == "this" ? "member" : name + "[0:n]")};
       const int test = updates.empty() ? ++kernel.tests : -++kernel.tests;
       for (const Access& access : accesses) {
         if (testOf(*access.instruction) != 0 && !isa<llvm::MemTransferInst>(access.instruction))

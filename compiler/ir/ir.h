@@ -233,6 +233,8 @@ struct Kernel {
   std::vector<std::pair<const Variable*, Expr>> periodTests;
   /// The dimensions whose periodic shadows it reads even on a node that has the elements themselves.
   std::set<std::pair<const Variable*, size_t>> wrappedAxes;
+  /// A minimum and a maximum, of which the first must not start above the second.
+  std::vector<std::pair<const Variable*, const Variable*>> ranges;
   /// Unless null, a Reduction after the user's, which becomes 1 if a NaN reaches one that `losesOrder`.
   Variable* metNan = nullptr;
   /// The uses that may leave the node's part. A last Reduction gives the number, from 1, of one that did.

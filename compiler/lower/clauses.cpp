@@ -1,4 +1,5 @@
 #include "lower/nest.h"
+#include "sema/privates.h"
 
 namespace xmp {
 
@@ -77,6 +78,10 @@ void NestLowering::bindClauses() {
     if (!item.sections.empty()) throw NotAKernel{item.sections[0].where, "a section is private"};
   for (const Item& item : directive.privates) {
     const clang::ValueDecl* declaration = listed(item);
+    if (needsItsValue(placed_, item)) {
+      keepValue(item, declaration);
+      continue;
+    }
     if (declaration->getType()->isPointerType() && isa<clang::VarDecl>(declaration)) {
       objects_.innerPointers.insert(llvm::cast<clang::VarDecl>(declaration));
       continue;
@@ -87,11 +92,14 @@ void NestLowering::bindClauses() {
          }))
       objects_.undeclared.push_back(each.variable);
   }
-  for (const Item& item : directive.firstPrivates) {
-    const clang::ValueDecl* declaration = listed(item);
-    if (!isa<clang::VarDecl>(declaration) || types_.isInPieces(declaration->getType()))
-      throw NotAKernel{item.object.where(), "only a plain variable can be 'firstprivate' in a kernel"};
-  }
+  for (const Item& item : directive.firstPrivates) keepValue(item, listed(item));
+}
+
+void NestLowering::keepValue(const Item& item, const clang::ValueDecl* declaration) {
+  if (!isa<clang::VarDecl>(declaration) || types_.isInPieces(declaration->getType()))
+    throw NotAKernel{item.object.where(),
+                     "only a plain variable's copies can start with its value in a kernel"};
+  firstPrivates_.push_back(placed_[item.object]);
 }
 
 void NestLowering::bindReduction(const ReductionItem& reduction) {
@@ -144,8 +152,7 @@ ir::Block NestLowering::withFirstPrivates(const clang::Stmt* body) {
   const Location where = at(body);
   std::vector<std::pair<const clang::VarDecl*, Place>> originals;
   return builder_.blockOf([&] {
-    for (const Item& item : placed_.directive.firstPrivates) {
-      const clang::Expr* name = placed_[item.object];
+    for (const clang::Expr* name : firstPrivates_) {
       const clang::VarDecl* variable = variableOf(name);
       if (std::ranges::count(nest_, variable, &NestLoop::index) > 0) continue;
       if (variable->getType()->isPointerType()) {

@@ -6,14 +6,19 @@ using ir::index;
 using ir::Role;
 
 Place Inputs::outerArray(const clang::NamedDecl* named, const Path& path, clang::QualType element,
-                         const host::Long& address, const host::Long& bytes, Location where) {
+                         const host::Long& address, const Room& room, Location where) {
   element = plainType(context_, element);
   ir::Variable made{identifierOf(named).str(),
                     types_.typeOf(context_.getBaseElementType(element), where),
                     ir::Role::Memory,
                     {{nullptr}},
                     true};
-  if (bytes) made.dimensions[0].extent = hostValue(made.name + "_size", bytes / bytesOf(context_, element));
+  // A vector that is only reserved serves as a plain block.
+  if (room.all)
+    made.dimensions[0].extent =
+        hostValue(made.name + "_extent",
+                  host::select(host::test(ir::Op::Gt, room.used, host::Long(0)), room.used, room.all) /
+                      bytesOf(context_, element));
   for (const auto& extent : extentsOf(context_, element)) {
     if (!extent) throw NotAKernel{where, fmt::format("'{}' points to an array of unknown size", made.name)};
     made.dimensions.push_back({ir::index(*extent)});
@@ -21,7 +26,7 @@ Place Inputs::outerArray(const clang::NamedDecl* named, const Path& path, clang:
   made.isBool = context_.getBaseElementType(element)->isBooleanType();
   ir::Variable* variable = kernel_.add(std::move(made));
   result.bindings[variable] = {
-      .address = address, .bytes = bytes, .named = named, .label = path.label(named)};
+      .address = address, .bytes = room.all, .named = named, .label = path.label(named)};
   return Place{variable}.element(ir::index(0));
 }
 

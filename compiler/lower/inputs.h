@@ -18,7 +18,7 @@ class Inputs {
   ir::Expr addressOf(const ir::Variable* array, Location where);
   ir::Variable* capture(const clang::VarDecl* variable, Location where);
   Place outerArray(const clang::NamedDecl* named, const Path& path, clang::QualType element,
-                   const host::Long& address, const host::Long& bytes, Location where);
+                   const host::Long& address, const Room& room, Location where);
 
   LoweredLoop result;
   std::map<const clang::VarDecl*, ir::Variable*> variables;  ///< Indices, and plain ones from outside.

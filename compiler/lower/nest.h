@@ -36,6 +36,8 @@ class NestLowering {
   const clang::ValueDecl* listed(const Item& item);
   /// Makes a listed variable or member mean something else from now on.
   void rebind(const Item& item, const Place& replacement);
+  /// Has each iteration's copy start with the original's value.
+  void keepValue(const Item& item, const clang::ValueDecl* declaration);
   ir::Block withFirstPrivates(const clang::Stmt* body);
   ir::Block withCandidates(const ir::Stmt& header, const std::function<ir::Block()>& lowerBody);
 
@@ -51,6 +53,7 @@ class NestLowering {
   DistributedArrays& arrays_;
   BodyLowering& body_;
   Tasks& tasks_;
+  std::vector<const clang::Expr*> firstPrivates_;
   clang::ASTContext& context_ = placed_.context;
   ir::Kernel& kernel_ = builder_.kernel;
 };

@@ -47,11 +47,16 @@ Place Objects::outer(const clang::NamedDecl* named, const Path& path, clang::Qua
   for (const auto& extent : extentsOf(context_, plain))
     made.dimensions.push_back({ir::index(extent.value())});
   made.isPointer = plain->isArrayType();
+  // Old codes end a struct with an array of one element, and allocate room for more.
+  const bool isOpen = made.isPointer && ir::constantOf(made.dimensions[0].extent) == 1;
+  if (isOpen) made.dimensions[0].extent = nullptr;
   made.isReferred = !made.isPointer && path.isReferred();
   made.isBool = element->isBooleanType();
   part = {kernel_.add(std::move(made))};
-  inputs_.result.bindings[part.variable] = {
-      .address = address, .bytes = bytesOf(context_, plain), .named = named, .label = path.label(named)};
+  inputs_.result.bindings[part.variable] = {.address = address,
+                                            .bytes = isOpen ? host::Long() : bytesOf(context_, plain),
+                                            .named = named,
+                                            .label = path.label(named)};
   return part;
 }
 
@@ -172,12 +177,13 @@ void Objects::sizeElements(const Place& container, const clang::FieldDecl* field
   const auto wordAt = [&](const char* other) {
     return RT(xmp_rt_load)(addressOfMember(holder, fieldNamed(holder.type, other), where));
   };
-  if (name == "_M_start" && fieldNamed(holder.type, "_M_end_of_storage") != nullptr)
-    pointer.bytes = wordAt("_M_finish") - RT(xmp_rt_load)(pointer.address);
-  if (name == "_M_finish" && fieldNamed(holder.type, "_M_end_of_storage") != nullptr) {
-    const Place first = load(member(container, fieldNamed(holder.type, "_M_start"), where), where);
-    pointer.target = advance(first, first.variable->dimensions[0].extent, where);
-  }
+  if (fieldNamed(holder.type, "_M_end_of_storage") == nullptr) return;
+  const host::Long used = wordAt("_M_finish") - wordAt("_M_start");
+  if (name == "_M_start") pointer.room = {wordAt("_M_end_of_storage") - wordAt("_M_start"), used};
+  if (name != "_M_finish") return;
+  const Place first = load(member(container, fieldNamed(holder.type, "_M_start"), where), where);
+  const long bytes = bytesOf(context_, field->getType()->getPointeeType());
+  pointer.target = advance(first, inputs_.hostValue(first.variable->name + "_size", used / bytes), where);
 }
 
 Place Objects::elementsOf(const Place& container, Location where) {

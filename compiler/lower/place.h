@@ -30,6 +30,11 @@ struct Place {
   Place pointedTo() const;
 };
 
+/// The bytes of a container's block, and those at its start that hold elements. Null if they are not known.
+struct Room {
+  host::Long all{}, used{};
+};
+
 /// A pointer, a reference, or a class that the kernel keeps in pieces: each member that it uses is a variable
 /// of its own. So the host follows the pointers of an object from outside, before the launch.
 struct Object {
@@ -39,8 +44,8 @@ struct Object {
   Path path{};           ///< Of one that has an address.
   std::map<const clang::FieldDecl*, Place> members{};
   const clang::VarDecl* pointerVariable = nullptr;  ///< If it is just that.
-  host::Long bytes{};                               ///< Of what a pointer points to, if that is known.
-  std::optional<Place> target{};                    ///< The same as a Place, once it is followed.
+  Room room{};                                      ///< Of what a pointer points to.
+  std::optional<Place> target{};                    ///< What it points to, once it is followed.
   std::optional<Place> asArray{};                   ///< A class, as the first of an array.
 };
 

@@ -79,13 +79,13 @@ Place Objects::load(const Place& holder, Location where) {
   const clang::QualType target = object->type->getPointeeType();
   const bool isSingle =
       object->type->isReferenceType() ||
-      (!object->bytes &&
+      (!object->room.all &&
        (types_.isInPieces(target) ||
         (target->isRecordType() && listedRoots.contains(dyn_cast<clang::ValueDecl>(object->named)))));
   const Path path = object->type->isReferenceType() ? object->path : object->path.pointee();
   object->target = isSingle ? outer(object->named, path, target, RT(xmp_rt_load)(object->address), where)
                             : inputs_.outerArray(object->named, path, target,
-                                                 RT(xmp_rt_load)(object->address), object->bytes, where);
+                                                 RT(xmp_rt_load)(object->address), object->room, where);
   return *object->target;
 }
 

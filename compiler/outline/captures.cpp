@@ -3,6 +3,7 @@
 #include "frontend/file_names.h"
 #include "frontend/standard_types.h"
 #include "outline/order.h"
+#include "sema/privates.h"
 #include "sema/spawns.h"
 #include "sema/update.h"
 
@@ -22,23 +23,6 @@ bool isAssignedIn(const Program& program, const clang::Stmt* code, const clang::
           variableOf(assignedBy(code)) == variable) ||
          llvm::any_of(partsOf(code),
                       [&](const clang::Stmt* part) { return isAssignedIn(program, part, variable); });
-}
-
-/// How often code names a variable, and how often that is only to read its value.
-std::pair<int, int> mentionsOf(const clang::Stmt* code, const clang::ValueDecl* variable) {
-  std::pair<int, int> counts;
-  const auto names = [&](const clang::Expr* each) {
-    return isa<clang::DeclRefExpr>(each) && declarationOf(each) == variable;
-  };
-  forEach<clang::Expr>(code, [&](const clang::Expr* each) {
-    const auto* read = dyn_cast<clang::ImplicitCastExpr>(each);
-    counts.first += names(each) ? 1 : 0;
-    counts.second += read != nullptr && read->getCastKind() == clang::CK_LValueToRValue &&
-                             names(read->getSubExpr()->IgnoreParens())
-                         ? 1
-                         : 0;
-  });
-  return counts;
 }
 
 class Captures {
@@ -165,7 +149,8 @@ class Captures {
                          !type.isVolatileQualified();
     const Item* own = itemFor(directive_.privates, declaration);
     if (itemFor(directive_.firstPrivates, declaration) != nullptr ||
-        (own != nullptr && !own->sections.empty() && type->isPointerType()))
+        (own != nullptr &&
+         ((type->isPointerType() && !own->sections.empty()) || needsItsValue(placed_, *own))))
       return isSmall && itemFor(directive_.lastPrivates, declaration) == nullptr ? Sharing::Copied
                                                                                  : Sharing::FirstPrivate;
     if (own != nullptr || itemFor(directive_.lastPrivates, declaration) != nullptr) return Sharing::Private;
@@ -218,7 +203,7 @@ class Captures {
     // OpenMP and OpenACC define such a pointer to lead to the original.
     made.mayBeAliased =
         variable != nullptr && made.sharing != Sharing::Copied && made.bytes > 0 && !directive_.isImplied() &&
-        (others_.keepAddress(variable) ||
+        (others_.keepAddress(variable) || variable->getType()->isReferenceType() ||
          (made.keepsLast && (!isOwn || (variable->hasGlobalStorage() && variable->isExternallyVisible()))));
     made.hasWord =
         made.isParameter && (made.keepsLast || made.mayBeAliased || made.sharing == Sharing::Shared ||
@@ -237,11 +222,8 @@ class Captures {
     const clang::QualType type = object->getType();
     const bool isIndirect =
         type->isPointerType() || (storage.isContainer && !plainType(context_, type)->isArrayType());
-    std::string name = item.object.text();
-    llvm::erase_if(name, [](char letter) { return letter == ' '; });
-    if (name.starts_with('(')) name = name.substr(1, name.size() - 2);
     return {
-        name,
+        item.name(),
         runtimeTypeOf(context_, storage.element),
         reduced.op,
         isIndirect || (variableOf(object) != nullptr && !storage.isScalar()) || !type->isConstantSizeType()
@@ -291,8 +273,8 @@ OutlinedLoop capturesOf(const Program& program, const Mapping& mapping, const Lo
                         const OtherUses& others) {
   const Placed& placed = loop.placed;
   requirePlainNest(program, loop);
-  if (const clang::VarDecl* variable = findUnsequenced(placed.body))
-    throw NotAKernel{placed.directive.where, "it " + unsequencedUseOf(variable)};
+  if (const std::string what = disagreementIn(placed.context, placed.body); !what.empty())
+    throw NotAKernel{placed.directive.where, "it " + what};
   OutlinedLoop outlined = Captures(program, loop, others).run(elementsIn(mapping, placed));
   general::Outline& outline = outlined.outline;
   const clang::PresumedLoc place =

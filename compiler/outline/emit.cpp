@@ -10,6 +10,7 @@
 #include "general/member_markers.h"
 #include "outline/order.h"
 #include "sema/model_constructs.h"
+#include "sema/privates.h"
 #include "sema/update.h"
 
 namespace xmp::outline {
@@ -67,7 +68,8 @@ std::vector<clang::Stmt*> markersOf(Syntax& syntax, const OutlinedLoop& outlined
       const clang::Expr* object = placed[item.object];
       const bool isPointee = !item.sections.empty() && object->getType()->isPointerType();
       if (variableOf(object) == nullptr)
-        mark(general::kVariableMarker, {syntax.number(isPointee || items == &placed.directive.firstPrivates
+        mark(general::kVariableMarker, {syntax.number(isPointee || items == &placed.directive.firstPrivates ||
+                                                              needsItsValue(placed, item)
                                                           ? general::kFirstPrivateMember
                                                           : general::kPrivateMember),
                                         syntax.addressOf(object), syntax.sizeOf(object->getType())});
@@ -170,7 +172,7 @@ clang::CodeGenOptions codeOptionsFor(const clang::CompilerInstance& compiler,
   chosen.OptimizationLevel = 2;
   chosen.setInlining(clang::CodeGenOptions::NormalInlining);
   chosen.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
-  chosen.DebugCompilationDir = ".";
+  chosen.DebugCompilationDir = std::string(".");
   chosen.CXXCtorDtorAliases = false;
   // These mark each virtual call and table with its class.
   chosen.WholeProgramVTables = chosen.LTOUnit = true;
@@ -195,8 +197,8 @@ void annotate(llvm::Module& module, clang::CodeGenerator& generator, const Progr
                                   ? models->threadUseIn(declaration->getBody())
                                   : std::nullopt)
       function.addFnAttr(general::kRefusalAttribute, use->reason);
-    else if (const clang::VarDecl* variable = findUnsequenced(declaration->getBody()))
-      function.addFnAttr(general::kRefusalAttribute, unsequencedUseOf(variable));
+    else if (const std::string what = disagreementIn(program.context, declaration->getBody()); !what.empty())
+      function.addFnAttr(general::kRefusalAttribute, what);
   }
 }
 

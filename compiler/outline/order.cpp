@@ -100,6 +100,39 @@ bool readsOutsideCalls(const clang::Stmt* code, const clang::VarDecl* variable) 
                       [&](const clang::Stmt* part) { return readsOutsideCalls(part, variable); });
 }
 
+const clang::VarDecl* findUnsequenced(const clang::Stmt* code) {
+  const clang::VarDecl* found = nullptr;
+  forEach<clang::BinaryOperator>(code, [&](const clang::BinaryOperator* each) {
+    if (each->isLogicalOp() || each->isCommaOp()) return;
+    for (const auto& [one, other] :
+         {std::pair(each->getLHS(), each->getRHS()), {each->getRHS(), each->getLHS()}})
+      for (const clang::VarDecl* variable : changedBy(one))
+        // gcc takes complex arithmetic apart, and its operands then come in no simple order.
+        if (readsOutsideCalls(other, variable) ||
+            (each->getType()->isAnyComplexType() && !each->isAssignmentOp() && mentions(other, variable)))
+          found = variable;
+  });
+  return found;
+}
+
+/// gcc's C computes with a bit-field that is wider than an `int` in the field's own width, and Clang in 64
+/// bits.
+bool mayWrapBitField(const clang::ASTContext& context, const clang::Stmt* code) {
+  const auto isWide = [&](const clang::Expr* operand) {
+    const clang::FieldDecl* field = operand->IgnoreParenImpCasts()->getSourceBitField();
+    return field != nullptr && field->getBitWidthValue(context) > 32 && field->getBitWidthValue(context) < 64;
+  };
+  return !context.getLangOpts().CPlusPlus && contains(code, [&](const clang::Stmt* each) {
+    if (const auto* unary = dyn_cast<clang::UnaryOperator>(each))
+      return unary->isArithmeticOp() && unary->getOpcode() != clang::UO_LNot && isWide(unary->getSubExpr());
+    const auto* binary = dyn_cast<clang::BinaryOperator>(each);
+    return binary != nullptr && binary->getType()->isIntegerType() &&
+           (binary->isAdditiveOp() || binary->getOpcode() == clang::BO_Mul ||
+            binary->getOpcode() == clang::BO_Shl) &&
+           (isWide(binary->getLHS()) || isWide(binary->getRHS()));
+  });
+}
+
 }  // namespace
 
 void reverseArguments(Syntax& syntax, const clang::Stmt* code) {
@@ -108,22 +141,14 @@ void reverseArguments(Syntax& syntax, const clang::Stmt* code) {
   });
 }
 
-const clang::VarDecl* findUnsequenced(const clang::Stmt* code) {
-  const clang::VarDecl* found = nullptr;
-  forEach<clang::BinaryOperator>(code, [&](const clang::BinaryOperator* each) {
-    if (each->isLogicalOp() || each->isCommaOp()) return;
-    for (const auto& [one, other] :
-         {std::pair(each->getLHS(), each->getRHS()), {each->getRHS(), each->getLHS()}})
-      for (const clang::VarDecl* variable : changedBy(one))
-        if (readsOutsideCalls(other, variable)) found = variable;
-  });
-  return found;
-}
-
-std::string unsequencedUseOf(const clang::VarDecl* variable) {
-  return fmt::format(
-      "changes '{}' in one operand and reads it in another, in an order that the language leaves open",
-      nameOf(variable));
+std::string disagreementIn(const clang::ASTContext& context, const clang::Stmt* code) {
+  if (const clang::VarDecl* variable = findUnsequenced(code))
+    return fmt::format(
+        "changes '{}' in one operand and reads it in another, in an order that the language leaves open",
+        nameOf(variable));
+  return mayWrapBitField(context, code)
+             ? "computes with a bit-field of more than 32 bits; cast it to a 64-bit type"
+             : "";
 }
 
 }  // namespace xmp::outline

@@ -7,10 +7,8 @@ namespace xmp::outline {
 /// Makes the calls in some code evaluate their last argument first, as gcc's do.
 void reverseArguments(Syntax& syntax, const clang::Stmt* code);
 
-/// Null unless one operand in some code may change a variable that the other reads. Compilers differ on
-/// those.
-const clang::VarDecl* findUnsequenced(const clang::Stmt* code);
-/// What a function or a loop does, if that finds a variable.
-std::string unsequencedUseOf(const clang::VarDecl* variable);
+/// What some code does that gcc and Clang compile to different results, such as changing a variable in one
+/// operand and reading it in the other. Empty if there is nothing.
+std::string disagreementIn(const clang::ASTContext& context, const clang::Stmt* code);
 
 }  // namespace xmp::outline

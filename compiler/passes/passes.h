@@ -54,6 +54,9 @@ void unwrapSubscripts(Kernel& kernel);
 /// What is updated atomically may be used in no other way.
 void checkUpdates(Kernel& kernel);
 
+/// Drops the `else` of `if (x < low) low = x; else if (x > high) high = x;`, and lists the two in `ranges`.
+void separateExtremes(Kernel& kernel);
+
 /// A reduction variable may be used only in updates that suit its operator.
 void checkReductions(Kernel& kernel);
 

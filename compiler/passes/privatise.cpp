@@ -33,6 +33,18 @@ std::vector<Expr> writesTo(const Block& block, const Variable* variable) {
 
 bool isSubscripted(const Expr& write) { return !write->operands.empty(); }
 
+const char* likelyOperatorOf(const Block& body, const Variable* variable) {
+  const char* spelling = "+";
+  forEachNode(body, [&](const Expr& each) {
+    const auto isOwn = [&](const Expr& operand) { return operand->variable == variable; };
+    if (std::ranges::none_of(each->operands, isOwn)) return;
+    if (each->is(Op::Fmax, Op::Fmin)) spelling = each->op == Op::Fmax ? "max" : "min";
+    if (each->is(Op::Lt, Op::Le, Op::Gt, Op::Ge))
+      spelling = each->is(Op::Lt, Op::Le) == isOwn(each->operands[0]) ? "max" : "min";
+  });
+  return spelling;
+}
+
 }  // namespace
 
 void declareInIteration(Kernel& kernel, Variable* variable) {
@@ -51,9 +63,9 @@ void privatiseScalars(Kernel& kernel) {
     } else if (const Expr read = exposedRead(iterationFor(kernel.body, variable), variable)) {
       throw UserError{
           writes.front()->where,
-          fmt::format("iterations share '{0}' and write it; add a clause such as 'reduction(+:{0})', or "
+          fmt::format("iterations share '{0}' and write it; add a clause such as 'reduction({1}:{0})', or "
                       "assign it in each iteration before reading it",
-                      variable->name),
+                      variable->name, likelyOperatorOf(kernel.body, variable)),
           read->where, "this may read what another iteration wrote"};
     } else {
       declareInIteration(kernel, variable);

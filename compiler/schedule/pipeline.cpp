@@ -34,6 +34,7 @@ constexpr std::array kAnalysis{
     Pass{"privatise-arrays", privatiseArrays},
     Pass{"split-records", splitRecords},
     Pass{"sink-declarations", sinkDeclarations},
+    Pass{"separate-extremes", separateExtremes},
     Pass{"check-reductions", checkReductions},
     Pass{"check-updates", checkUpdates},
     Pass{"guard-last-values", guardLastValues},

@@ -27,9 +27,18 @@ void checkClauses(const Placed& placed, const std::vector<NestLoop>& nest) {
   if (directive.ratio) requireShare(placed, *directive.ratio, "ratio");
   if (directive.chunk && placed.integerValue(*directive.chunk).value_or(1) < 1)
     throw UserError{directive.chunk->where(), "expected a chunk of at least 1"};
-  for (const Item& item : llvm::concat<const Item>(directive.privates, directive.firstPrivates))
-    if (!item.sections.empty() && placed[item.object]->getType()->isPointerType() && !item.sections[0].second)
+  for (const Item& item : llvm::concat<const Item>(directive.privates, directive.firstPrivates)) {
+    const clang::QualType type = placed[item.object]->getType();
+    if (!item.sections.empty() && type->isPointerType() && !item.sections[0].second)
       throw unknownLength(item.object.where(), item.object.text());
+    const size_t rank = type->isPointerType() ? 1 + extentsOf(placed.context, type->getPointeeType()).size()
+                                              : extentsOf(placed.context, type).size();
+    if (item.sections.size() > std::max<size_t>(rank, 1))
+      throw UserError{item.sections[std::max<size_t>(rank, 1)].where,
+                      fmt::format("'{}' has no such dimension; a table of rows cannot be private, so declare "
+                                  "the rows in the loop",
+                                  item.object.text())};
+  }
   long threads = 1;
   for (const auto& [index, count] : directive.threadCounts) {
     if (!constantOf(placed.context, placed[count]) || constantOf(placed.context, placed[count]) < 1)
@@ -96,10 +105,31 @@ bool areApart(const Placed& placed, const Item& one, const Item& other) {
   return precedes(one.sections[0], other.sections[0]) || precedes(other.sections[0], one.sections[0]);
 }
 
+/// Whether the loop compares terms with an extreme only as `x >= max` or `x < max` does, so that the last of
+/// equal ones leaves its location.
+bool takesEqualTerms(const Placed& placed, const ReductionItem& reduction) {
+  int taking = 0;
+  int all = 0;
+  forEach<clang::BinaryOperator>(placed.body, [&](const clang::BinaryOperator* test) {
+    for (const clang::Expr* side : {test->getLHS(), test->getRHS()}) {
+      if (!test->isComparisonOp() || declarationOf(side) != declarationOf(placed[reduction.item.object]))
+        continue;
+      const bool isTermHigher = (side == test->getRHS()) == (reduction.op == XMP_RT_MAX);
+      const clang::BinaryOperatorKind op =
+          isTermHigher ? test->getOpcode() : clang::BinaryOperator::reverseComparisonOp(test->getOpcode());
+      taking += op == clang::BO_GE || op == clang::BO_LT ? 1 : 0;
+      ++all;
+    }
+  });
+  return all > 0 && taking == all;
+}
+
 Loop::Reduction loopReductionOf(const Program& program, const Mapping& mapping, const Placed& placed,
                                 const ReductionItem& reduction) {
   const Expression& object = reduction.item.object;
-  const Reduced reduced = reducedOf(mapping, placed, reduction);
+  Reduced reduced = reducedOf(mapping, placed, reduction);
+  if (!reduction.keepsLast && !reduction.locations.empty())
+    reduced.keepsLast = takesEqualTerms(placed, reduction);
   if (llvm::count_if(placed.directive.reductions, [&](const ReductionItem& other) {
         return other.item.object.text() == object.text() && !areApart(placed, other.item, reduction.item);
       }) > 1)

@@ -1,5 +1,6 @@
 #include "sema/ownership.h"
 
+#include "frontend/standard_types.h"
 #include "sema/formulas.h"
 
 namespace xmp {
@@ -30,6 +31,11 @@ class OwnershipCheck {
       }
       if (isa<clang::UnaryExprOrTypeTraitExpr>(expr))
         forEach<clang::Expr>(expr, [&](const clang::Expr* operand) { unevaluated.insert(operand); });
+      // The library's algorithms do not use the element at a range's end.
+      if (const clang::FunctionDecl* callee = calleeOf(expr);
+          callee != nullptr && callee->isInStdNamespace() && Arguments(expr).values.size() > 1)
+        if (const clang::Expr* end = addressTakenBy(Arguments(expr).values[1]->IgnoreParenImpCasts()))
+          unevaluated.insert(end->IgnoreParens());
       if (!isa<clang::ArraySubscriptExpr>(expr) || expr->getType()->isArrayType() ||
           unevaluated.contains(expr))
         return;

@@ -111,7 +111,10 @@ void requireReducible(const Placed& placed, const Storage& storage, xmp_rt_opera
 }
 
 Reduced reducedOf(const Mapping& mapping, const Placed& placed, const ReductionItem& reduction) {
-  Reduced reduced{reduction.op, writtenStorageOf(mapping, placed, reduction.item), {}, reduction.keepsLast};
+  Reduced reduced{reduction.op,
+                  writtenStorageOf(mapping, placed, reduction.item),
+                  {},
+                  reduction.keepsLast.value_or(false)};
   for (const Item& item : reduction.locations)
     requireReducible(placed, reduced.locations.emplace_back(writtenStorageOf(mapping, placed, item)),
                      reduction.op);

@@ -59,8 +59,9 @@ enum {
   XMP_RT_STEP_ADDRESS,  /* Word `value`. Unless `b` is negative, it is an object of that many bytes. */
   XMP_RT_STEP_POINTERS, /* The pointers at `a`. */
   XMP_RT_STEP_OFFSET,   /* `a` plus `value` times `b`. */
-  XMP_RT_STEP_UNION,    /* What flows into it. `value` is 1 if that may depend on itself. */
-  XMP_RT_STEP_FLOW      /* Adds `a` to the union `b`. */
+  XMP_RT_STEP_BEFORE, /* Those of `a` that lie before one of the addresses `b`. Neither comes from a walk. */
+  XMP_RT_STEP_UNION,  /* What flows into it. `value` is 1 if that may depend on itself. */
+  XMP_RT_STEP_FLOW    /* Adds `a` to the union `b`. */
 };
 enum {
   XMP_RT_LEAST = 'l',

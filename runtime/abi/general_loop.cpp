@@ -78,14 +78,16 @@ int xmp_rt_run_general(const xmp_rt_site* site, const xmp_rt_general_kernel* ker
     followLocale(process->workers.memory);
     return loops.launch(*site, *kernel, *launch, iterations, std::span(variables, count), standing);
   }();
-  if (outcome.failure && outcome.isUndone && Process::dividedLoopAt(site) == nullptr)
-    if (const Index kind = outcome.failure->front();
-        kind == XMP_RT_MET_NAN || kind == XMP_RT_OUTSIDE_SECTION) {
+  if (outcome.failure && outcome.isUndone && Process::dividedLoopAt(site) == nullptr) {
+    const Index kind = outcome.failure->front();
+    // The host's own loop then fails as the serial one does, so a caller may catch what it throws.
+    if (kind > 0) return Process::leaveToHost();
+    if (kind == XMP_RT_MET_NAN || kind == XMP_RT_OUTSIDE_SECTION)
       return xmp_rt_fall_back(site, 0,
                               kind == XMP_RT_MET_NAN
                                   ? "a NaN has made the order of its updates matter"
                                   : "it updates an element outside the section that it reduces");
-    }
+  }
   if (outcome.failure) endWith(site, *kernel, *outcome.failure);
   if (outcome.refusal.empty()) return 1;
   if (outcome.isUnwanted) return standing == XMP_RT_ONLY_KERNEL ? Process::leaveToHost() : 0;

@@ -73,6 +73,17 @@ std::vector<char> valueOf(const xmp_rt_reduction& reduction) {
   return {static_cast<char*>(reduction.data), static_cast<char*>(reduction.data) + bytesOf(reduction)};
 }
 
+/// By number, of the reductions that share bytes with an earlier one, whose result will overwrite those.
+std::map<size_t, std::vector<char>> overlappedValuesOf(std::span<const xmp_rt_reduction> reductions) {
+  const auto spanOf = [](const xmp_rt_reduction& each) { return addressesOf(each.data, bytesOf(each)); };
+  std::map<size_t, std::vector<char>> values;
+  for (size_t k = 1; k < reductions.size(); ++k)
+    if (std::ranges::any_of(reductions.first(k),
+                            [&](const auto& each) { return spanOf(each).overlaps(spanOf(reductions[k])); }))
+      values[k] = valueOf(reductions[k]);
+  return values;
+}
+
 }  // namespace
 
 unsigned Loop::place(const xmp_rt_reference& reference) {
@@ -92,11 +103,10 @@ unsigned Loop::place(const xmp_rt_reference& reference) {
 void Loop::startReductions(Coherence& memory) {
   for (const xmp_rt_reduction& reduction : reductions) {
     memory.acquire(addressesOf(reduction.data, bytesOf(reduction)), XMP_RT_WRITE);
-    auto& before = initial.emplace_back();
-    if (isIdempotent(reduction.op)) continue;
-    before = valueOf(reduction);
-    clear(reduction);
+    initial.push_back(isIdempotent(reduction.op) ? std::vector<char>() : valueOf(reduction));
   }
+  for (const xmp_rt_reduction& reduction : reductions)
+    if (!isIdempotent(reduction.op)) clear(reduction);
 }
 
 void Loop::mayAssign(int reduction) {
@@ -139,8 +149,10 @@ void Loop::finish(Coherence& memory, Collectives& collectives) {
     collectives.meet(site, *executing);
     lastWriters->settle(*executing);
   }
+  const std::map<size_t, std::vector<char>> ownParts = overlappedValuesOf(reductions);
   for (size_t k = 0; k < reductions.size(); ++k) {
     const xmp_rt_reduction& reduction = reductions[k];
+    if (ownParts.contains(k)) std::ranges::copy(ownParts.at(k), static_cast<char*>(reduction.data));
     const NodeSet* nodes = executing;
     if (on.space != nullptr) {
       // Nodes that differ only where the subscript is `*` ran the same iterations.

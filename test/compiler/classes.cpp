@@ -11,15 +11,6 @@ One ones[9];
 double a[9];
 #pragma xmp align [i] with t[i] :: ones, a
 
-struct Shape {
-  double total;
-  void add(const std::vector<double>& areas) {
-// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} iterations share 'total' and write it; list it in a 'reduction'
-#pragma xmp device loop
-    for (int i = 0; i < 9; ++i) total += areas[i];
-  }
-};
-
 template <double Function(double)>
 void apply(double* values) {
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: {{.*}} in order {{.*}} instantiations differ only in

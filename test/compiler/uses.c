@@ -33,6 +33,8 @@ int main(void) {
   memset(a, 0, sizeof a);
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: 'a' alone is the address of this node's part
   take(a, 100);
+// CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' alone is the address of this node's part, but this takes it for the whole array
+  for (double *each = a; each < a + 100; each++) *each = 0;
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: warning: every node uses 'a' here, but holds only its own part
   x = a[99];
 // CHECK-DAG: :[[@LINE+1]]:{{[0-9]+}}: error: 'a' has no shadow

@@ -215,8 +215,8 @@ std::string arrayNameOf(const Kernel& kernel, Value* address) {
   sources.insert(address);
   for (size_t next = 0; next < sources.size(); ++next) {
     if (std::string name = kernel.variableNameOf(sources[next]); !name.empty()) return name;
-    if (auto* instruction = dyn_cast<Instruction>(sources[next]))
-      for (Value* operand : instruction->operands())
+    if (isa<Instruction, llvm::ConstantExpr>(sources[next]))
+      for (Value* operand : cast<llvm::User>(sources[next])->operands())
         if (operand->getType()->isPointerTy() && !isa<Function>(operand)) sources.insert(operand);
     if (const auto* parameter = dyn_cast<llvm::Argument>(sources[next]))
       for (const llvm::User* user : parameter->getParent()->users())

@@ -1,6 +1,17 @@
 #include "general/analysis/loops.h"
 
 namespace xmp::general {
+namespace {
+
+/// The second is null unless the loop's header ends in a comparison.
+std::pair<llvm::BranchInst*, llvm::ICmpInst*> headTestOf(const llvm::Loop& loop) {
+  auto* branch = dyn_cast<llvm::BranchInst>(loop.getHeader()->getTerminator());
+  return {branch, branch != nullptr && branch->isConditional()
+                      ? dyn_cast<llvm::ICmpInst>(branch->getCondition())
+                      : nullptr};
+}
+
+}  // namespace
 
 std::optional<Induction> Loops::inductionOf(llvm::PHINode* phi) {
   const llvm::Loop* loop = around(phi->getParent());
@@ -37,10 +48,24 @@ std::optional<Induction> Loops::inductionOf(llvm::PHINode* phi) {
   return found;
 }
 
+Value* Loops::endOf(llvm::PHINode* pointer, BasicBlock* where) {
+  const llvm::Loop* loop = around(pointer->getParent());
+  const auto [branch, test] = headTestOf(*loop);
+  const std::optional<Induction> induction = inductionOf(pointer);
+  if (test == nullptr || test->getOperand(0) != pointer || !induction || !induction->isRegular ||
+      constantOf(induction->steps[0].amount).value_or(0) <= 0)
+    return nullptr;
+  const bool staysIfTrue = loop->contains(branch->getSuccessor(0));
+  const auto staying = staysIfTrue ? test->getPredicate() : test->getInversePredicate();
+  BasicBlock* body = branch->getSuccessor(staysIfTrue ? 0 : 1);
+  const bool isShort = (staying == llvm::CmpInst::ICMP_NE || llvm::ICmpInst::isLT(staying)) &&
+                       !loop->contains(branch->getSuccessor(staysIfTrue ? 1 : 0)) &&
+                       dominatorsOf(where).dominates({loop->getHeader(), body}, where);
+  return isShort ? test->getOperand(1) : nullptr;
+}
+
 std::optional<Count> Loops::countOf(llvm::Loop* loop) {
-  auto* branch = dyn_cast<llvm::BranchInst>(loop->getHeader()->getTerminator());
-  auto* test = branch != nullptr && branch->isConditional() ? dyn_cast<llvm::ICmpInst>(branch->getCondition())
-                                                            : nullptr;
+  const auto [branch, test] = headTestOf(*loop);
   if (test == nullptr || !loop->contains(branch->getSuccessor(0)) || loop->contains(branch->getSuccessor(1)))
     return std::nullopt;
   auto* counter = dyn_cast<llvm::PHINode>(withoutExtension(test->getOperand(0)));

@@ -34,6 +34,9 @@ class Loops {
   llvm::Loop* around(BasicBlock* block) { return factsOf(block).loops.getLoopFor(block); }
   std::optional<Induction> inductionOf(llvm::PHINode* phi);
   std::optional<Count> countOf(llvm::Loop* loop);
+  /// The pointer that an ascending one must be short of, for its loop to come to a block. Null if none is
+  /// known.
+  Value* endOf(llvm::PHINode* pointer, BasicBlock* where);
   /// The block from which the loops around one start, or itself if there are none. Null if a turn may skip
   /// it.
   BasicBlock* beforeItsLoops(BasicBlock* block);

@@ -155,7 +155,7 @@ class BodyPrinter {
   static bool isIgnored(const Instruction& each) {
     const auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(&each);
     return isa<llvm::PHINode, llvm::FenceInst>(each) || calls(&each, kCalleeMarker) ||
-           calls(&each, kOmittedMarker) || calls(&each, kReducedMarker) ||
+           calls(&each, kOmittedMarker) || calls(&each, kReducedMarker) || calls(&each, kOriginalMarker) ||
            (intrinsic != nullptr &&
             (intrinsic->isAssumeLikeIntrinsic() || intrinsic->getIntrinsicID() == llvm::Intrinsic::prefetch));
   }

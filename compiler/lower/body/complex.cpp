@@ -52,8 +52,19 @@ Complex BodyLowering::complexValue(const clang::Expr* expr) {
   if (const auto* operation = dyn_cast<clang::BinaryOperator>(expr);
       operation != nullptr && !operation->isCommaOp()) {
     if (!operation->isAssignmentOp()) {
+      const size_t start = builder_.out->size();
       const Complex left = complexValue(operation->getLHS());
-      return complex_.complexArithmetic(operation->getOpcode(), left, complexValue(operation->getRHS()));
+      const size_t middle = builder_.out->size();
+      const Complex right = complexValue(operation->getRHS());
+      // gcc takes complex arithmetic apart, and its operands then come in no simple order.
+      const ir::Statements all(*builder_.out);
+      for (const ir::Variable* changed : ir::changedBy(all.subspan(middle)))
+        if (ir::changedBy(all.subspan(start, middle - start)).contains(changed) && !choices_.hostIsClang)
+          throw NotAKernel{where,
+                           fmt::format("both operands change '{}', in an order that the language leaves open",
+                                       changed->name),
+                           true};
+      return complex_.complexArithmetic(operation->getOpcode(), left, right);
     }
     Complex right;
     std::vector<ir::Expr> unread;

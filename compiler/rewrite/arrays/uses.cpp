@@ -266,6 +266,10 @@ class Uses {
         fmt::format("'{}' alone is the address of this node's part, but this takes it for the whole array",
                     nameOf(array.declaration))};
     if (isInDividedLoop_ && takesLoadedIndex(parent, array)) reporter_.warn(Warning::Ownership, overrun);
+    if (const auto* end = dyn_cast_or_null<clang::BinaryOperator>(parent);
+        end != nullptr && end->getOpcode() == clang::BO_Add && array.axes[0].distributed &&
+        array.axes[0].extent && constantOf(program_.context, end->getRHS()) == array.axes[0].extent)
+      throw UserError(overrun);
     const auto* call = dyn_cast_or_null<clang::CallExpr>(parent);
     const auto* declarations = dyn_cast_or_null<clang::DeclStmt>(parent);
     if (array.isOwned() && declarations != nullptr && declarations->isSingleDecl() &&

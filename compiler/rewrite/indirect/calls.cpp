@@ -5,6 +5,7 @@
 #include <llvm/Support/Regex.h>
 
 #include "frontend/standard_types.h"
+#include "rewrite/indirect/offsets.h"
 
 namespace xmp::indirect {
 namespace {
@@ -351,7 +352,7 @@ std::vector<Edit> writtenOutCalls(const Body& body, const Slicer& slicer, const 
     const CallWriter writer(body, spelling, call);
     if (llvm::any_of(body.around(call), isAround) ||
         !((findsIndex && isFormula(callee->getBody())) || pointers.arePassedTo(call) ||
-          hidesAccess(body.mapping, callee, loaded)) ||
+          passesPartAndIndex(body, call, callee) || hidesAccess(body.mapping, callee, loaded)) ||
         !writer.isPossible())
       return;
     writer.addEdits(edits);

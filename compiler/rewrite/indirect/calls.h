@@ -8,8 +8,8 @@ namespace xmp::indirect {
 inline constexpr const char* kUnused = "__attribute__((__unused__)) ";
 
 /// An inspector sees only the text of its loop. These edits write out there the calls that hide an indirect
-/// access or an index array that one reads, or that take a roaming pointer. Calls within them are left for
-/// the next round. Throws Unspellable.
+/// access or an index array that one reads, or that take a roaming pointer, or a node's part and an index.
+/// Calls within them are left for the next round. Throws Unspellable.
 std::vector<Edit> writtenOutCalls(const Body& body, const Slicer& slicer, const Scheme& scheme,
                                   const RoamingPointers& pointers, const Spelling& spelling);
 

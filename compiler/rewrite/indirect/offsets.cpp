@@ -1,5 +1,7 @@
 #include "rewrite/indirect/offsets.h"
 
+#include "rewrite/indirect/calls.h"
+
 namespace xmp::indirect {
 namespace {
 
@@ -30,12 +32,12 @@ bool followsIndex(const Body& body, const clang::Stmt* code) {
 }
 
 /// As in `x + (i - first)`. Wrapping by the array's extent, or by the loop's bound, leaves an index global.
-bool mayMakeLocal(const Body& body, const DistributedArray& array, const clang::Stmt* step) {
+bool mayMakeLocal(const Body& body, const DistributedArray::Axis& axis, const clang::Stmt* step) {
   const auto* binary = dyn_cast<clang::BinaryOperator>(step);
   if (binary == nullptr) return isa<clang::CallExpr>(step);
   const clang::Expr* right = binary->getRHS();
   const std::optional<long> number = constantOf(body.context, right);
-  const std::optional<long> extent = array.axes.front().extent;
+  const std::optional<long> extent = axis.extent;
   const auto isBound = [&](const NestLoop& loop) { return isSameObject(body.context, loop.bound, right); };
   switch (binary->getOpcode()) {
     case clang::BO_Sub: return !number && !followsIndex(body, right);
@@ -45,16 +47,81 @@ bool mayMakeLocal(const Body& body, const DistributedArray& array, const clang::
   }
 }
 
+bool staysGlobal(const Body& body, const DistributedArray::Axis& axis, const clang::Expr* offset) {
+  return !derivesFrom(body, offset, [&](const clang::Stmt* each) { return mayMakeLocal(body, axis, each); });
+}
+
+bool isDivided(const DistributedArray::Axis& axis) { return axis.distributed && !axis.fullShadow; }
+
+/// A distributed array's name, or a subarray of it, as the address of the node's part.
+struct Part {
+  const clang::Expr* expr = nullptr;
+  llvm::ArrayRef<DistributedArray::Axis> axes{};  ///< Those that are left. Empty if it is no such thing.
+
+  Part(const Mapping& mapping, const clang::Expr* code) : expr(code->IgnoreParenImpCasts()) {
+    const Subscripted use(expr);
+    if (const DistributedArray* array = mapping.find(use.base);
+        array != nullptr && use.subscripts.size() < array->axes.size())
+      axes = llvm::ArrayRef(array->axes).drop_front(use.subscripts.size());
+    if (llvm::none_of(axes, isDivided)) axes = {};
+  }
+};
+
+/// Whether a subscript of a dimension comes from the index that runs along it.
+bool runsAlong(const Body& body, const DistributedArray::Axis& axis, const clang::Expr* subscript) {
+  return isDivided(axis) && staysGlobal(body, axis, subscript) &&
+         derivesFrom(body, subscript, [&](const clang::Stmt* each) {
+           return llvm::any_of(body.nest, [&](const NestLoop& loop) {
+             return loop.axis == axis.templateAxis && loop.index == variableOf(each);
+           });
+         });
+}
+
+/// Whether code that is written elsewhere in the loop would mean the same there.
+bool meansSameAnywhere(const Body& body, const clang::Expr* code) {
+  return !code->HasSideEffects(body.context) && !contains(code, [&](const clang::Stmt* each) {
+    const clang::VarDecl* variable = isa<clang::DeclRefExpr>(each) ? variableOf(each) : nullptr;
+    if (variable == nullptr) return false;
+    bool isHidden = false;
+    forEach<clang::DeclStmt>(body.outermost, [&](const clang::DeclStmt* declarations) {
+      for (const clang::Decl* other : declarations->decls())
+        isHidden |= other != variable &&
+                    identifierOf(dyn_cast<clang::NamedDecl>(other)) == identifierOf(variable) &&
+                    isBefore(body.context, at(code), at(other));
+    });
+    const bool isCounter = llvm::any_of(body.around(code), [&](const auto& outer) {
+      return isa<clang::ForStmt>(outer.first) &&
+             xmp::counterOf(llvm::cast<clang::ForStmt>(outer.first)) == variable;
+    });
+    return isHidden || (!isCounter && body.definitionsOf(variable).size() >
+                                          (body.declarationOf(variable) != nullptr ? 1 : 0));
+  });
+}
+
+/// What a pointer is declared with in the loop, through other such pointers, if nothing changes it there.
+const clang::Expr* soleValueOf(const Body& body, const clang::Expr* pointer) {
+  const clang::VarDecl* variable =
+      isa<clang::DeclRefExpr>(pointer->IgnoreParenImpCasts()) ? variableOf(pointer) : nullptr;
+  if (variable == nullptr || !variable->getType()->isPointerType() ||
+      body.declarationOf(variable) == nullptr || body.mapping.firstOf(variable) != nullptr ||
+      body.definitionsOf(variable).size() != 1 || !variable->hasInit())
+    return pointer;
+  return soleValueOf(body, variable->getInit());
+}
+
 std::vector<Offset> offsetsIn(const Body& body, const Slicer& slicer) {
   std::vector<Offset> offsets;
   forEach<clang::Expr>(body.nest.back().statement->getBody(), [&](const clang::Expr* name) {
-    const DistributedArray* array =
-        isa<clang::DeclRefExpr, clang::MemberExpr>(name) ? body.mapping.find(name) : nullptr;
-    if (array == nullptr || !array->axes.front().distributed || array->axes.front().fullShadow) return;
+    const Part part(body.mapping, name);
+    if (part.expr != name || part.axes.empty() || !isDivided(part.axes.front())) return;
     const auto isGlobal = [&](const clang::Expr* offset) {
-      return !derivesFrom(body, offset, [&](const clang::Stmt* each) {
-        return mayMakeLocal(body, *array, each);
-      }) && (slicer.comesFromMemory(offset) || followsIndex(body, offset));
+      if (isa<clang::ArraySubscriptExpr>(name)) {
+        const auto* sum = dyn_cast<clang::BinaryOperator>(offset);
+        const bool isFromName = sum != nullptr && sum->getLHS()->IgnoreParenImpCasts() == name;
+        return runsAlong(body, part.axes.front(), isFromName ? sum->getRHS() : offset);
+      }
+      return staysGlobal(body, part.axes.front(), offset) &&
+             (slicer.comesFromMemory(offset) || followsIndex(body, offset));
     };
     const clang::Expr* sum = nullptr;
     bool isDisguised = false;  // By a cast or a choice.
@@ -75,7 +142,8 @@ std::vector<Offset> offsetsIn(const Body& body, const Slicer& slicer) {
       }
     }
     if (sum != nullptr && isGlobal(sum))
-      offsets.push_back({name, slicer.comesFromMemory(sum) ? nullptr : sum});
+      offsets.push_back(
+          {name, !isa<clang::ArraySubscriptExpr>(name) && slicer.comesFromMemory(sum) ? nullptr : sum});
   });
   return offsets;
 }
@@ -104,14 +172,92 @@ std::vector<Edit> subscriptedOffsets(const Body& body, const Slicer& slicer, con
   return edits;
 }
 
+std::vector<Edit> namedParts(const Body& body, const Spelling& spelling) {
+  std::vector<Edit> edits;
+  const auto replace = [&](const clang::Stmt* code, const std::string& text) {
+    const clang::CharSourceRange range = spelling.rangeOf(code->getSourceRange());
+    edits.push_back({range.getBegin(), range.getEnd(), text});
+  };
+  forEach<clang::Expr>(body.nest.back().statement->getBody(), [&](const clang::Expr* each) {
+    if (const auto* first = dyn_cast<clang::UnaryOperator>(each);
+        first != nullptr && first->getOpcode() == clang::UO_Deref) {
+      const Part whole(body.mapping, first->getSubExpr());
+      if (whole.axes.size() > 1 && whole.axes.front().isWhole())
+        replace(first, spelling.of(whole.expr) + "[0]");
+    }
+    if (!isa<clang::DeclRefExpr>(each) || soleValueOf(body, each) == each) return;
+    const Part part(body.mapping, soleValueOf(body, each));
+    bool isGlobal = false;
+    llvm::ArrayRef<DistributedArray::Axis> axes = part.axes;
+    for (const auto& [outer, child] : body.around(each)) {
+      if (isa<clang::ParenExpr, clang::ImplicitCastExpr>(outer)) continue;
+      const auto* element = dyn_cast<clang::ArraySubscriptExpr>(outer);
+      const auto* sum = dyn_cast<clang::BinaryOperator>(outer);
+      const clang::Expr* subscript = element != nullptr && element->getBase() == child ? element->getIdx()
+                                     : sum != nullptr && sum->isAdditiveOp() && sum->getLHS() == child
+                                         ? sum->getRHS()
+                                         : nullptr;
+      if (subscript == nullptr || axes.empty()) break;
+      isGlobal |= runsAlong(body, axes.front(), subscript);
+      if (element != nullptr) axes = axes.drop_front();
+    }
+    if (!isGlobal || !meansSameAnywhere(body, part.expr)) return;
+    replace(each, spelling.of(part.expr));
+    const clang::VarDecl* pointer = variableOf(each);
+    const clang::SourceLocation name =
+        spelling.rangeOf({pointer->getLocation(), pointer->getLocation()}).getBegin();
+    if (const Edit unused{name, name, kUnused};
+        !pointer->hasAttr<clang::UnusedAttr>() && !llvm::is_contained(edits, unused))
+      edits.push_back(unused);
+  });
+  // No kernel could hold the pointers that an earlier round has left unused.
+  const auto isLeftOver = [&](const clang::Decl* each) {
+    const auto* pointer = dyn_cast<clang::VarDecl>(each);
+    return pointer != nullptr && pointer->getType()->isPointerType() && pointer->hasInit() &&
+           body.mentionsOf(pointer).empty() && !pointer->getInit()->HasSideEffects(body.context) &&
+           !Part(body.mapping, soleValueOf(body, pointer->getInit())).axes.empty();
+  };
+  if (edits.empty())
+    forEach<clang::DeclStmt>(body.nest.back().statement->getBody(), [&](const clang::DeclStmt* each) {
+      if (llvm::all_of(each->decls(), isLeftOver) &&
+          llvm::isa_and_nonnull<clang::CompoundStmt>(body.parentOf(each)))
+        replace(each, "");
+    });
+  return edits;
+}
+
+bool passesPartAndIndex(const Body& body, const clang::CallExpr* call, const clang::FunctionDecl* callee) {
+  const std::vector<const clang::Expr*> arguments = Arguments(call).values;
+  return llvm::any_of(llvm::zip(callee->parameters(), arguments), [&](const auto& pair) {
+    const auto& [parameter, argument] = pair;
+    const Part part(body.mapping, soleValueOf(body, argument));
+    return body.mapping.firstOf(parameter) == nullptr &&
+           llvm::any_of(part.axes, [&](const DistributedArray::Axis& axis) {
+             return llvm::any_of(arguments, [&](const clang::Expr* other) {
+               return other->getType()->isIntegerType() && runsAlong(body, axis, other);
+             });
+           });
+  });
+}
+
 void refuseLoadedOffsets(const Body& body, Reporter& reporter) {
+  forEach<clang::CallExpr>(body.nest.back().statement->getBody(), [&](const clang::CallExpr* call) {
+    if (const clang::FunctionDecl* callee = definitionRunBy(call);
+        callee != nullptr && !isInSystemHeader(body.context, callee->getLocation()) &&
+        passesPartAndIndex(body, call, callee))
+      reporter.warn(
+          Warning::Ownership,
+          {at(call), fmt::format("'{}' gets the address of this node's part, so it must align its parameter "
+                                 "before it uses a global subscript",
+                                 nameOf(callee))});
+  });
   for (const Offset& each : offsetsIn(body, Slicer(body)))
     reporter.attempt([&] {
       throw UserError{
           at(each.name),
           fmt::format("'{0}' alone is the address of this node's part; for a global index write '&{0}[k]', "
                       "and for a local one set a pointer to '{0}' before the loop",
-                      nameOf(declarationOf(each.name)))};
+                      sourceTextOf(body.context, each.name))};
     });
 }
 

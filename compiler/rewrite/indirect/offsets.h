@@ -12,4 +12,11 @@ std::vector<Edit> subscriptedOffsets(const Body& body, const Slicer& slicer, con
 /// Reports the second kind.
 void refuseLoadedOffsets(const Body& body, Reporter& reporter);
 
+/// Writes the array for a pointer that the loop declares with it, where that takes a global subscript, as in
+/// `row = w[1]; row[i]`. It also writes `w[0]` for `*w`. Throws Unspellable.
+std::vector<Edit> namedParts(const Body& body, const Spelling& spelling);
+
+/// Whether a call is like `laplacian(a, i)`, and its parameter is not aligned.
+bool passesPartAndIndex(const Body& body, const clang::CallExpr* call, const clang::FunctionDecl* callee);
+
 }  // namespace xmp::indirect

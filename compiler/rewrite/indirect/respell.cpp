@@ -106,6 +106,7 @@ std::vector<Edit> editsFor(const Parsed& parsed, const Program& program, const M
   const Spelling spelling(body, parsed.respelling);
   const RoamingPointers pointers(body, slicer);
   std::vector<Edit> first = subscriptedOffsets(body, slicer, spelling);
+  if (first.empty()) first = namedParts(body, spelling);
   if (first.empty()) first = writtenOutCalls(body, slicer, scheme, pointers, spelling);
   if (first.empty()) first = pointers.asSubscripts(spelling);
   if (first.empty()) first = separatedSteps(body, slicer, scheme, spelling);

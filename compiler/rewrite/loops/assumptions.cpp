@@ -1,6 +1,7 @@
 #include "rewrite/loops/assumptions.h"
 #include "rewrite/loops/launch.h"
 #include "rewrite/loops/private_copies.h"
+#include "rewrite/operands.h"
 #include "support/reductions.h"
 
 namespace xmp {
@@ -40,13 +41,14 @@ Assumptions assumptionsOf(const Program& program, const Loop& loop, const Device
         test(ir::Op::Or, condition,
              RT(xmp_rt_fall_back)(siteOf(placed), needsOneNode || losesValues, literal(otherwise))));
   };
-  for (const auto& [variable, argument] : possibleAliases(program, placed, loop.nest, kernel))
+  llvm::append_range(made.tests, apartTestsOf(placed, loop.nest, kernel));
+  for (const auto& [name, original, bytes, argument] : possibleAliases(program, placed, loop.nest, kernel))
     assume(test(ir::Op::Ge,
                 as<unsigned long>(startOf(placed, kernel.lowered.bindings.at(argument))) -
-                    as<unsigned long>(addressOf(variable, placed.point())),
-                Long(bytesOf(placed.context, variable->getType()))),
-           fmt::format("each iteration needs its own '{}', but '{}' leads to the shared one",
-                       nameOf(variable), argument->name));
+                    as<unsigned long>(original),
+                Long(bytes)),
+           fmt::format("each iteration needs its own '{}', but '{}' leads to the shared one", name,
+                       argument->name));
   const Counters counters(placed, loop.nest, kernel.lowered.stores);
   for (const auto& [each, declared] : llvm::zip(loop.nest, code.nest))
     if (declared.distance && !each.isCyclic && counters.hasHostBounds(each))
@@ -70,6 +72,15 @@ Assumptions assumptionsOf(const Program& program, const Loop& loop, const Device
         fmt::format("it assigns a constant to '{}', which '{}' would not give from the value before the loop",
                     reduction->name, spellingOf(reduction->op)));
   }
+  const auto startValueOf = [&](const ir::Variable* reduction) {
+    const std::vector<ir::Variable*> all = code.withRole(ir::Role::Reduction);
+    return valueOf(loop.reductions[llvm::find(all, reduction) - all.begin()].storage.object);
+  };
+  for (const auto& [low, high] : code.ranges)
+    assume(test(ir::Op::Le, startValueOf(low), startValueOf(high)),
+           fmt::format("'{}' starts above '{}', so the 'else' between their updates makes the order matter",
+                       low->name, high->name),
+           code.isDivided);
   for (const LateConstant& constant : kernel.lowered.lateConstants) {
     publish(constant, editor);
     assume(test(ir::Op::Ne, constant.pointer, Long(0)),

@@ -4,6 +4,7 @@
 #include "rewrite/loops/counters.h"
 #include "rewrite/loops/launch.h"
 #include "rewrite/loops/narrowing.h"
+#include "rewrite/loops/references.h"
 
 namespace xmp {
 namespace {
@@ -37,6 +38,28 @@ Typed<xmp_rt_variable> variableFor(const outline::OutlinedLoop& outlined, const 
                                  MEMBER(bytes) = isCopied ? variable.bytes : 0);
 }
 
+Codes apartTestsOf(const outline::OutlinedLoop& outlined) {
+  using enum general::Outline::Variable::Sharing;
+  const Placed& placed = outlined.loop.placed;
+  std::vector<const clang::VarDecl*> copied;
+  std::vector<const clang::VarDecl*> used;
+  for (const auto& [declaration, described] : llvm::zip(outlined.variables, outlined.outline.variables)) {
+    const auto* variable = dyn_cast_or_null<clang::VarDecl>(declaration);
+    if (variable == nullptr || outlined.arrays.contains(declaration) ||
+        isWithin(placed.context, at(variable), placed.body))
+      continue;
+    const bool isScalar = variable->getType().getNonReferenceType()->isScalarType();
+    const bool hasCopies = described.sharing == Shared
+                               ? isScalar && contains(placed.body,
+                                                      [&](const clang::Stmt* each) {
+                                                        return variableOf(assignedBy(each)) == variable;
+                                                      })
+                               : described.sharing != Copied;
+    (hasCopies ? copied : used).push_back(variable);
+  }
+  return xmp::apartTestsOf(placed, copied, used);
+}
+
 }  // namespace
 
 Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList& reductions,
@@ -64,13 +87,15 @@ Code generalLaunchOf(const outline::OutlinedLoop& outlined, const ReductionList&
     count = own.trips;
   }
   const Costs costs(placed, outer, iterations);
-  return blockValue(
-      {sequence(costs.declarations), costs.evaluation,
-       RT(xmp_rt_run_general_if_independent)(
-           siteOf(placed), address(symbol), address(test),
-           pointerToTemporary(launchRecordOf(
-               placed, {.iterations = iterations, .reductions = reductions, .costs = costs.list})),
-           count, variables.size(), list(variables), standing)});
+  Codes steps = apartTestsOf(outlined);
+  steps.push_back(
+      blockValue({sequence(costs.declarations), costs.evaluation,
+                  RT(xmp_rt_run_general_if_independent)(
+                      siteOf(placed), address(symbol), address(test),
+                      pointerToTemporary(launchRecordOf(
+                          placed, {.iterations = iterations, .reductions = reductions, .costs = costs.list})),
+                      count, variables.size(), list(variables), standing)}));
+  return steps.size() == 1 ? steps.front() : Code(all(steps));
 }
 
 }  // namespace xmp

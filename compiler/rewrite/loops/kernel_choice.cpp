@@ -9,10 +9,10 @@ namespace xmp {
 
 void KernelChoice::tryAffine(std::set<long>& tags, const ReductionList& reductions) {
   if (!loop_.isOnDevices()) return;
-  if (const clang::Expr* test = laterStatusTestOf(placed_)) {
+  if (const clang::Expr* test = laterStatusTestOf(program_, placed_)) {
     refusal_ = {
         at(test),
-        "its function goes on to test what only its own thread has of 'errno' or of the floating-point flags",
+        "the program goes on to test what only its own thread has of 'errno' or of the floating-point flags",
         true};
     return;
   }
@@ -129,8 +129,11 @@ void KernelChoice::settle(const std::vector<general::Finished>& kernels) {
     summarise(general::summaryOf(*finished));
     return reporter_.remark({refusal_->where, "this makes its kernel a general one: " + refusal_->reason});
   }
+  // A file that has an error gets no general kernels, so nothing is known of this one.
+  const bool isUnfinished = outlined && finished == kernels.end() && reporter_.failed();
   outlined.reset();
   if (error_) throw UserError(*error_);
+  if (isUnfinished) return;
   if (refusal_) summarise(directive_.isOffered() ? general::kRunsWithOpenMp : general::kRunsInOrder);
   const char* outcome = directive_.isOffered() ? general::kStays : general::kInOrder;
   if (finished != kernels.end()) {

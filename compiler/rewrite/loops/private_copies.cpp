@@ -4,6 +4,8 @@
 #include "analysis/liveness.h"
 #include "frontend/standard_types.h"
 #include "rewrite/loops/counters.h"
+#include "rewrite/loops/references.h"
+#include "rewrite/operands.h"
 
 namespace xmp {
 namespace {
@@ -13,9 +15,7 @@ using Originals = std::vector<const clang::VarDecl*>;
 Originals listedAsPrivate(const Placed& placed) {
   Originals listed;
   for (const Item& item : placed.directive.privates)
-    if (const clang::VarDecl* variable = variableOf(placed[item.object]);
-        variable != nullptr && !variable->getType()->isReferenceType())
-      listed.push_back(variable);
+    if (const clang::VarDecl* variable = variableOf(placed[item.object])) listed.push_back(variable);
   return listed;
 }
 
@@ -37,7 +37,10 @@ Originals allCopies(const Placed& placed, const std::vector<NestLoop>& nest, con
 bool hasOtherWays(const Program& program, const Placed& placed, const clang::VarDecl* variable,
                   bool isWholeProgram) {
   const bool isExported = variable->hasGlobalStorage() && variable->isExternallyVisible();
-  return (isExported && !isWholeProgram) || isAddressKept(program, variable, placed.body);
+  return (isExported && !isWholeProgram) || variable->getType()->isReferenceType() ||
+         variable->hasAttr<clang::CleanupAttr>() ||
+         variable->getType().isDestructedType() != clang::QualType::DK_none ||
+         isAddressKept(program, variable, placed.body);
 }
 
 /// By name, but where Liveness::readAfter does not look.
@@ -61,8 +64,8 @@ bool isReadInLaterCall(const Program& program, const Placed& placed, const clang
 }
 
 /// By C's rules for the types of accesses.
-bool mayPointAt(const clang::ASTContext& context, ir::Type argument, const clang::VarDecl* variable) {
-  const clang::QualType type = context.getBaseElementType(plainType(context, variable->getType()));
+bool mayPointAt(const clang::ASTContext& context, ir::Type argument, clang::QualType object) {
+  const clang::QualType type = context.getBaseElementType(plainType(context, object));
   return argument.bytes() == 1 || !type->isRealType() ||
          (argument.record == nullptr && argument.isReal() == type->isRealFloatingType() &&
           argument.bytes() == bytesOf(context, type));
@@ -135,12 +138,22 @@ void planLastValues(const Program& program, const Placed& placed, const std::vec
   }
 }
 
-std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAliases(
-    const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
-    const DeviceKernel& kernel) {
-  std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> pairs;
-  for (const clang::VarDecl* variable : allCopies(placed, nest, kernel)) {
-    const size_t earlier = pairs.size();
+host::Codes apartTestsOf(const Placed& placed, const std::vector<NestLoop>& nest,
+                         const DeviceKernel& kernel) {
+  Originals used = kernel.lowered.roots;
+  for (const ir::Variable& argument : kernel.compiled.kernel->variables)
+    if (const auto binding = kernel.lowered.bindings.find(&argument);
+        binding != kernel.lowered.bindings.end() && binding->second.variable != nullptr &&
+        !argument.isDistributed)
+      used.push_back(binding->second.variable);
+  return apartTestsOf(placed, allCopies(placed, nest, kernel), used);
+}
+
+std::vector<PossibleAlias> possibleAliases(const Program& program, const Placed& placed,
+                                           const std::vector<NestLoop>& nest, const DeviceKernel& kernel) {
+  std::vector<PossibleAlias> found;
+  const auto argumentsFor = [&](clang::QualType type) {
+    std::vector<const ir::Variable*> arguments;
     for (const ir::Variable& argument : kernel.compiled.kernel->variables) {
       const auto binding = kernel.lowered.bindings.find(&argument);
       if (binding == kernel.lowered.bindings.end() || argument.isDistributed || binding->second.isRuntimes)
@@ -148,13 +161,26 @@ std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAlias
       const bool isIndirect = argument.role == ir::Role::Value
                                   ? static_cast<bool>(binding->second.address)
                                   : argument.role == ir::Role::Memory && argument.isPointer;
-      if (isIndirect && mayPointAt(program.context, argument.type, variable))
-        pairs.emplace_back(variable, &argument);
+      if (isIndirect && mayPointAt(program.context, argument.type, type)) arguments.push_back(&argument);
     }
-    if (pairs.size() > earlier && !hasOtherWays(program, placed, variable, kernel.choices.isWholeProgram))
-      pairs.resize(earlier);
+    return arguments;
+  };
+  for (const clang::VarDecl* variable : allCopies(placed, nest, kernel)) {
+    const clang::QualType type = variable->getType().getNonReferenceType();
+    if (const auto arguments = argumentsFor(type);
+        !arguments.empty() && hasOtherWays(program, placed, variable, kernel.choices.isWholeProgram))
+      for (const ir::Variable* argument : arguments)
+        found.push_back({nameOf(variable), host::addressOf(variable, placed.point()),
+                         bytesOf(program.context, type), argument});
   }
-  return pairs;
+  for (const Item& item : placed.directive.privates)
+    if (const clang::Expr* member = placed[item.object];
+        variableOf(member) == nullptr && !placed.directive.isImplied())
+      for (const ir::Variable* argument : argumentsFor(member->getType()))
+        found.push_back({nameOf(declarationOf(member)),
+                         host::address(host::valueOf(placed.operand(item.object))),
+                         bytesOf(program.context, member->getType()), argument});
+  return found;
 }
 
 }  // namespace xmp

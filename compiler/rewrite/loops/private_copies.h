@@ -27,9 +27,17 @@ bool resolveAliases(const Program& program, const Placed& placed, const std::vec
 void planLastValues(const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
                     const std::set<const clang::VarDecl*>& readByName, DeviceKernel& kernel);
 
-/// The originals at which one of the kernel's arguments may turn out to point, each with that argument.
-std::vector<std::pair<const clang::VarDecl*, const ir::Variable*>> possibleAliases(
-    const Program& program, const Placed& placed, const std::vector<NestLoop>& nest,
-    const DeviceKernel& kernel);
+/// As in references.h, for an affine kernel.
+host::Codes apartTestsOf(const Placed& placed, const std::vector<NestLoop>& nest, const DeviceKernel& kernel);
+
+/// An original at which one of a kernel's arguments may turn out to point.
+struct PossibleAlias {
+  std::string name;
+  host::Code address;
+  long bytes = 0;
+  const ir::Variable* argument = nullptr;
+};
+std::vector<PossibleAlias> possibleAliases(const Program& program, const Placed& placed,
+                                           const std::vector<NestLoop>& nest, const DeviceKernel& kernel);
 
 }  // namespace xmp

@@ -24,8 +24,11 @@ class FootprintBuilder {
       if (!exposedRead(body, array)) readsOwnWrites_.insert(array);
     const StoredBounds bounds = findStoredBounds(body);
     const ValueRanges known([&](const Node& reference, const ValueRanges& there) {
-      return bounds.arrays.contains(reference.variable) ? stored(reference, there) : nullptr;
+      return bounds.arrays.contains(reference.variable) || offsets_.contains(reference.variable)
+                 ? stored(reference, there)
+                 : nullptr;
     });
+    offsetTables_ = bounds.offsets;
     FootprintFunction footprint{block(bounds.body, known)};
     for (const Expr& overwrite : overwritesOf(body, arrays_))
       footprint.body.push_back(effect(intrinsic(Op::AddTo, kInt, {overwrite, ref(result_)})));
@@ -178,10 +181,12 @@ class FootprintBuilder {
     return intrinsic(Op::Hull, kRange, {edge(-shadow.below), edge(shadow.above)});
   }
 
-  /// Old codes also reach all of a matrix from its first row, as in `m[0][k]`.
+  /// Old codes also reach all of a matrix from its first row, as in `m[0][k]`, and go on past a struct that
+  /// ends in an array of one element.
   static bool mayRunOn(const Node& reference) {
     const auto& subscripts = reference.operands;
-    return reference.viaPointer ||
+    const auto isOpen = [](const Field* each) { return !each->extents.empty() && each->extents[0] == 1; };
+    return reference.viaPointer || std::ranges::any_of(reference.fields, isOpen) ||
            (subscripts.size() > 1 && reference.fields.empty() && !reference.variable->isDistributed &&
             std::all_of(subscripts.begin(), subscripts.end() - 1,
                         [](const Expr& each) { return constantOf(each) == 0; }));
@@ -190,6 +195,8 @@ class FootprintBuilder {
   Expr touch(const Node& reference, bool written, const ValueRanges& known) {
     const std::vector<Step> steps = stepsOf(reference);
     const bool runsOn = mayRunOn(reference);
+    const auto tables = offsetTables_.find(&reference);
+    if (tables != offsetTables_.end()) offsets_ = tables->second;
     auto cut =
         std::ranges::find_if(steps, [&](const Step& step) { return dependsOn(step.subscript, moving_); });
     if (cut == steps.end()) cut = steps.begin();
@@ -214,6 +221,7 @@ class FootprintBuilder {
       call = step > cut ? intrinsic(Op::After, kRange, {call, range, step->stride, step->extent})
                         : intrinsic(step == cut ? Op::Cut : Op::Before, kRange, {call, range, step->stride});
     }
+    offsets_.clear();
     return intrinsic(Op::AddTo, kInt, {call, ref(result_)});
   }
 
@@ -222,6 +230,8 @@ class FootprintBuilder {
   Variable* result_ = kernel_.add({"footprint", kInt, Role::Builtin});
   Variables readsOwnWrites_;  ///< Arrays of which an iteration reads only what it has written.
   std::vector<std::pair<const Variable*, Location>> endless_;
+  std::map<const Node*, Variables> offsetTables_;
+  Variables offsets_;  ///< Those of the use that is being bounded.
   bool isTesting_ = false;
   Variables moving_;  ///< The shared loop's index, and those whose range follows it.
 };

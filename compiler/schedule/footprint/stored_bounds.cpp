@@ -1,5 +1,8 @@
 #include "schedule/footprint/stored_bounds.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "ir/accesses.h"
 #include "ir/build.h"
 #include "ir/polynomial.h"
@@ -10,6 +13,26 @@ namespace {
 Expr withoutCasts(const Expr& expr) {
   if (const Expr value = limitedBy(expr)) return withoutCasts(value);
   return expr->kind == Kind::Cast ? withoutCasts(expr->operands[0]) : expr;
+}
+
+Variables offsetTablesOf(const Access& use, const Variables& changed) {
+  constexpr long kShort = 1024;
+  Variables tables;
+  // A test may keep a wild offset from a write, whose bounds would then make shares meet.
+  if (use.ref->variable->role != Role::Memory || use.ref->variable->isDistributed || use.loops.empty() ||
+      (use.written && use.conditional))
+    return tables;
+  for (const Expr& subscript : use.ref->operands | std::views::drop(1))
+    forEachNode(subscript, [&](const Expr& each) {
+      const Variable* table = each->kind == Kind::Ref ? each->variable : nullptr;
+      if (table == nullptr || table->role != Role::Memory || !each->type.isInteger() ||
+          changed.contains(table) || !std::ranges::all_of(each->operands, isStable))
+        return;
+      if (!dependsOn(each, {use.loops.back()->variable}) ||
+          (!table->isPointer && constantOf(elementCount(*table)).value_or(kShort + 1) <= kShort))
+        tables.insert(table);
+    });
+  return tables;
 }
 
 }  // namespace
@@ -33,7 +56,10 @@ StoredBounds findStoredBounds(const Block& body) {
           found.arrays.insert(node->variable);
       });
   });
-  if (found.arrays.empty()) found.body = body;
+  for (const Access& use : accessesOf(found.body))
+    if (Variables tables = offsetTablesOf(use, changed); !tables.empty())
+      found.offsets[use.ref.get()].merge(tables);
+  if (found.arrays.empty() && found.offsets.empty()) found.body = body;
   return found;
 }
 

@@ -9,6 +9,9 @@ namespace xmp::ir {
 struct StoredBounds {
   Block body;        ///< Locals that merely name such a load are replaced by it.
   Variables arrays;  ///< Those that the kernel only reads, and that some loop's bounds come from.
+  /// For a use whose offsets may take it from one row to another, as in `m[i][j + shift[i]]`: their tables.
+  /// Only those are listed that are short enough to read at each launch.
+  std::map<const Node*, Variables> offsets{};
 };
 StoredBounds findStoredBounds(const Block& body);
 

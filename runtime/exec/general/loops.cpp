@@ -4,6 +4,7 @@
 
 #include "base/floating_point.h"
 #include "base/messages.h"
+#include "exec/general/undo_log.h"
 #include "exec/launch.h"
 #include "exec/slices/snapshot.h"
 #include "exec/timed_test.h"
@@ -90,7 +91,7 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
   // Comparing iterations costs about as much as so many runs with atomic updates.
   constexpr long kCallsPerTest = 16;
   constexpr Index kMostAlwaysTested = 1 << 16;
-  constexpr int kMostMisses = 32;
+  constexpr int kMostMisses = 32, kMostTrials = 4;
   constexpr Index kStretchesForEach = 64, kLeastStretch = 16;
   if (std::ranges::count(std::span(kernel.symbols, kernel.needed), nullptr) > 0)
     return {"the host compiler has left out a static variable or a function that its kernel needs"};
@@ -176,30 +177,35 @@ GeneralLoops::Outcome GeneralLoops::launch(const xmp_rt_site& site, const xmp_rt
     acquireRest(found,
                 kernel.steps != nullptr && kernel.kernel.opencl != nullptr && found.unbounded == nullptr);
 
-  std::vector<std::vector<char>> initial;
+  // A device may find that a pointer was taken for the wrong object. The host must then be able to start
+  // again.
   const bool isRepeatable = offloads && found.isRepeatable && kernel.has_atomics == 0;
-  const bool isUndoable = reduces && onlyReduces(kernel);
-  if (isUndoable || (reduces && isRepeatable))
-    for (const xmp_rt_reduction& each : std::span(given.reductions, kernel.kernel.reductions - 1)) {
-      const Interval bytes = addressesOf(each.data, bytesOf(each));
-      workers_.memory.acquire(bytes, XMP_RT_READ);
-      initial.emplace_back(pointerTo(bytes.begin), pointerTo(bytes.end));
-    }
+  const bool isOnTrial = offloads && !isRepeatable && found.guessesObjects && state.misses < kMostTrials;
+  bool isUndoable = reduces && onlyReduces(kernel);
+  UndoLog undo(workers_.memory);
+  if (isUndoable || isRepeatable || isOnTrial)
+    for (const xmp_rt_reduction& each : std::span(given.reductions, kernel.kernel.reductions - 1))
+      undo.save(addressesOf(each.data, bytesOf(each)));
   GeneralRun run(workers_, site, kernel, request, words, found, state.images);
+  if (isOnTrial)
+    run.beforeDevices = [&] {
+      for (const Interval bytes : found.written()) undo.save(bytes);
+      isUndoable = true;
+      found.guessesObjects = false;
+    };
   arrays[0].data = &run;
   xmp::launch(workers_, site, request, &run);
   run.discardEnded();
   if (failing == LONG_MAX) return {};
   // A header keeps its device's failure.
   for (auto& [device, images] : state.images) images.header.outdate();
-  for (size_t number = 0; number < initial.size(); ++number)
-    std::ranges::copy(initial[number], static_cast<char*>(given.reductions[number].data));
   const auto [iteration, record] = run.earliestFailure();
   // A device was not sent what the later iterations were to overwrite.
   if (iteration + 1 < iterations)
     for (const Run& later : found.footprintOf({iteration + 1, iterations}))
       if (later.use == XMP_RT_OVERWRITE) residency.acquire(later.bytes, XMP_RT_OVERWRITE);
-  if (record.front() == XMP_RT_NOT_ON_DEVICE && isRepeatable) {
+  if (isUndoable || isRepeatable) undo.restore();
+  if (record.front() == XMP_RT_NOT_ON_DEVICE && (isRepeatable || isUndoable)) {
     state.hasStrayed = true;
     return {"one of its pointers has led outside the object that it points to"};
   }

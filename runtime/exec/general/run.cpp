@@ -94,6 +94,7 @@ Index GeneralRun::headerBytes() const {
 
 bool GeneralRun::makeRoom(size_t device, const ThreadGrid& resident) {
   constexpr Index kMostSlotBytes = 1L << 31;
+  if (beforeDevices) std::exchange(beforeDevices, nullptr)();
   const DeviceHeap& heap = residency_.pool.heaps[device];
   const Index room = std::min({heap.capacity() / 8, heap.largestBuffer(), kMostSlotBytes}) / slotBytes_;
   // The results are gathered only from two groups or more.

@@ -51,6 +51,9 @@ class GeneralRun {
   /// iteration, or the first of its tile if a CPU worker ran that.
   std::pair<Index, Record> earliestFailure();
 
+  /// Unless null, it is called once, before any iteration runs, if a device gets a share.
+  std::function<void()> beforeDevices;
+
  private:
   struct Placement {
     DeviceHeap::Scratch slots{};

@@ -15,6 +15,7 @@ std::array<int, 2> operandsOf(const xmp_rt_step& step) {
   switch (step.kind) {
     case XMP_RT_STEP_OPERATE:
     case XMP_RT_STEP_SWEEP:
+    case XMP_RT_STEP_BEFORE:
     case XMP_RT_STEP_OFFSET: return {step.a, step.b};
     case XMP_RT_STEP_LOAD:
     case XMP_RT_STEP_FIT:
@@ -149,6 +150,7 @@ void Evaluator::resolve(const Addresses& addresses, Index bytes, bool mayStray, 
     if (around.overlaps(wanted)) visit(Piece{wanted.intersect(around), around, owner});
   };
   const Interval own = addresses.object;
+  guessesObjects |= !addresses.isFromStart && !own.contains(wanted);
   within(own, addresses.isVariable ? Piece::Owner::Variable : Piece::Owner::Object);
   // A pointer to one block's end also stands before the next.
   if (mayStray && !isBounded && !addresses.isFromStart && addresses.pointer == own.end)
@@ -320,12 +322,22 @@ void Evaluator::include(Set& set, Addresses more) {
   set.all.push_back(more);
 }
 
+Evaluator::Ends Evaluator::endsIn(const Set& set) {
+  Ends ends;
+  for (const Addresses& each : set.all) ends.emplace_back(each.low, each.high);
+  std::ranges::sort(ends, {}, &Range::low);
+  for (size_t at = 1; at < ends.size(); ++at) ends[at].high = std::max(ends[at].high, ends[at - 1].high);
+  return ends;
+}
+
 bool Evaluator::advance(int place, Walk* walk) {
   const xmp_rt_step& step = steps_[place];
   if (step.kind == XMP_RT_STEP_UNION || step.kind == XMP_RT_STEP_ADDRESS) return false;
   Set& own = sets_[place];
   Set& source = sets_[step.a];
   const size_t before = own.taken;
+  const Ends ends =
+      step.kind == XMP_RT_STEP_BEFORE && before < source.all.size() ? endsIn(sets_[step.b]) : Ends();
   for (source.isRead |= !source.all.empty(); own.taken < source.all.size(); ++own.taken) {
     Addresses each = source.all[own.taken];
     if (step.kind == XMP_RT_STEP_FLOW) {
@@ -342,6 +354,12 @@ bool Evaluator::advance(int place, Walk* walk) {
           if (const Index link = pointers.first + (at * pointers.stride); mayBePointer(pointerAt(link)))
             walk != nullptr&& isWalked_[place] ? walk->add(place, link) : follow(own, link);
       });
+    } else if (step.kind == XMP_RT_STEP_BEFORE) {
+      // A loop that starts within an object ends there too.
+      const bool isInside = each.object.contains(each.pointer) && each.object.contains(each.low);
+      const auto next =
+          isInside ? std::ranges::upper_bound(ends, each.object.end, {}, &Range::low) : ends.end();
+      if (next == ends.begin() || each.keepBefore(std::prev(next)->high)) own.all.push_back(each);
     } else if (const Range count = numbers_[step.b]; !count.empty()) {
       each.move(count, step.value);
       own.all.push_back(each);

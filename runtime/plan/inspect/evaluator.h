@@ -58,6 +58,9 @@ class Evaluator {
   static bool mayReadUnusedPointers(const xmp_rt_general_kernel& kernel);
 
   bool isUnbounded = false;  ///< Some access could reach any memory.
+  /// Some pointer stands past its object's start, and its subscripts may leave it. It may be meant for
+  /// another.
+  bool guessesObjects = false;
   /// Whether a pointer to a block's end is meant for that block alone, if another pointer leads into it.
   bool trustsEnds = false;
 
@@ -75,6 +78,10 @@ class Evaluator {
     bool isRead = false;                         ///< So its members can no longer change.
   };
 
+  /// Ranges of addresses, in ascending order. Each reaches as high as any before it.
+  using Ends = std::vector<Range>;
+
+  static Ends endsIn(const Set& set);
   Range numberOf(const xmp_rt_step& step, Interval iterations);
   bool isAstray(const Set& set) const;
   Range load(const xmp_rt_step& step);

@@ -60,6 +60,7 @@ Inspection::Inspection(const xmp_rt_general_kernel& kernel, Request request, Add
     touches = touchesOf(evaluator, wanted);
   } while (refuseWritten(touches, wanted));
   usedWords_ = evaluator.usedWords();
+  guessesObjects = evaluator.guessesObjects;
   std::vector<Interval> walked = nodes_->seal(kAllocatorsGap);
 
   for (const xmp_rt_access& access : wanted) {
@@ -317,6 +318,13 @@ Footprint Inspection::footprintOf(Interval iterations) const {
   for (Run& run : footprint)
     if (run.use == XMP_RT_OVERWRITE && !isAtHome_[run.array]) run.use = XMP_RT_WRITE;
   return footprint;
+}
+
+std::vector<Interval> Inspection::written() const {
+  std::vector<Interval> all = mirroredWrites;
+  for (const Run& run : keptFootprintOf({0, request_.iterations}))
+    if (run.written()) all.push_back(run.bytes);
+  return all;
 }
 
 const Footprint& Inspection::keptFootprintOf(Interval iterations) const {

@@ -32,6 +32,8 @@ class Inspection {
   void noteHomes(const Residency& residency);
   /// The runs' arrays are the `objects`.
   Footprint footprintOf(Interval iterations) const;
+  /// All that the iterations may write, if it has a footprint.
+  std::vector<Interval> written() const;
   size_t bytesKept() const { return scanned_.size() + nodes_->bytesKept(); }
 
   std::vector<xmp_rt_memory> objects;  ///< Those that get a storage each, in ascending order.
@@ -43,7 +45,8 @@ class Inspection {
       nullptr;  ///< A private variable that a pointer may reach, or the first of several.
   const xmp_rt_label* omitted = nullptr;  ///< A call that the kernel lacks, and that may be reached.
   bool updatesMeet = false;
-  bool isRepeatable = false;  ///< It has a footprint, and loads nothing that it stores.
+  bool isRepeatable = false;    ///< It has a footprint, and loads nothing that it stores.
+  bool guessesObjects = false;  ///< As an Evaluator's, until a device has tried the guesses.
   Seams seams;
   bool hasUnknownCallee = false;
   Index allocatedBytes = 0;  ///< By an iteration. XMP_RT_FAR if that is unknown.

@@ -28,6 +28,12 @@ struct Lattice {
     if (isFixed) anchor = moved(anchor, count.low, scale);
     if (!isFixed) stride = std::gcd(stride, scale);
   }
+  /// Drops those from `end` on. False if none is left.
+  bool keepBefore(Index end) {
+    if (end <= low) return false;
+    if (end <= high && end < XMP_RT_FAR) high = firstFrom(end) - std::max<Index>(stride, 1);
+    return low <= high;
+  }
   /// The first of them from a place on, if there is one. That must not be before `low`.
   Index firstFrom(Index place) const {
     return stride <= 1 ? place : place + ((((anchor - place) % stride) + stride) % stride);
