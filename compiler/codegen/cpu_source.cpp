@@ -31,9 +31,9 @@ std::string function(const ir::CompiledKernel& compiled, const ir::Form& form, c
   }
   start += printer.tables(*compiled.kernel);
   if (form.cpu.races)
-    start +=
-        fmt::format("  static thread_local RaceRecord record;\n  Race race(record, {}, {}, {});\n",
-                    printer.name(compiled.kernel->first), printer.name(compiled.kernel->end), form.cpu.grain);
+    start += fmt::format("  static thread_local RaceRecord record;\n  Race race(record, {}, {}, {}, {});\n",
+                         printer.name(compiled.kernel->first), printer.name(compiled.kernel->end),
+                         form.cpu.grain, form.cpu.grain > 1 ? "W * 3 / 4" : "0");
   const std::string iterate = fmt::format(
       "template <int VectorBytes, int... Lane> XMP_INLINE void iterate(Numbers<int, Lane...>, {}) {{\n"
       "  constexpr long W = VectorBytes / {};\n{}{}}}\n",

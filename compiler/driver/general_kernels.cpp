@@ -38,8 +38,9 @@ bool report(const general::Finished& kernel, const Options& options) {
 
 void addCommandsFor(const general::Finished& kernel, const Toolchain& tools,
                     const std::filesystem::path& folder, std::vector<Words>& commands, Words& objects) {
-  const Words compiler =
-      joined({tools.kernelCompiler(), {fmt::format("-ffile-prefix-map={}=xmpcc", folder.string())}});
+  const Words compiler = joined(
+      {tools.kernelCompiler(),
+       {"-mllvm", "-force-ordered-reductions", fmt::format("-ffile-prefix-map={}=xmpcc", folder.string())}});
   const auto add = [&](const std::string& text, const std::string& extension, const Words& flags = {}) {
     if (text.empty()) return;
     const std::string file = folder / (kernel.outline.symbol + extension);

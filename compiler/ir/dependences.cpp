@@ -61,6 +61,8 @@ bool mayMeet(const Node& write, const Node& other, const Stmt& loop, const Varia
 /// The elements from `start` on, fewer than `stride`, that an access uses when the loop's index is 0.
 struct Row {
   Polynomial start, stride;
+  Polynomial period =
+      0;  ///< Unless 0, they recur at multiples of this, which holds all iterations' elements.
   bool operator==(const Row&) const = default;
 };
 
@@ -73,8 +75,8 @@ bool fits(const Polynomial& step, const Polynomial& count, const Polynomial& str
   return false;
 }
 
-/// Absent unless the subscript is a number whose digits are counters, of which the loop's is the most
-/// significant.
+/// Absent unless the subscript is a number whose digits are counters, of which at most one is more
+/// significant than the loop's.
 std::optional<Row> rowOf(const Access& access, const Stmt& loop, const Variables& changing) {
   if (access.ref->operands.size() != 1) return std::nullopt;
   Polynomial start(access.ref->operands[0]);
@@ -94,6 +96,14 @@ std::optional<Row> rowOf(const Access& access, const Stmt& loop, const Variables
   start = start - (*stride * Polynomial(ref(loop.variable)));
   if (start.dependsOn(changing) || !isStable(start.toExpr()) || !isStable(stride->toExpr()))
     return std::nullopt;
+  Polynomial period = 0;
+  const Polynomial count = Polynomial(loop.to) - Polynomial(loop.from);
+  if (const auto above =
+          std::ranges::find_if(digits, [&](const auto& each) { return fits(*stride, count, each.first); });
+      above != digits.end() && !loop.descending && isStable(count.toExpr()) && !count.dependsOn(changing)) {
+    period = above->first;
+    digits.erase(above);
+  }
   std::pair<Polynomial, Polynomial> below(1, 1);
   while (!digits.empty()) {
     const auto next = std::ranges::find_if(
@@ -102,7 +112,7 @@ std::optional<Row> rowOf(const Access& access, const Stmt& loop, const Variables
     below = *next;
     digits.erase(next);
   }
-  return fits(below.first, below.second, *stride) ? std::optional(Row{start, *stride}) : std::nullopt;
+  return fits(below.first, below.second, *stride) ? std::optional(Row{start, *stride, period}) : std::nullopt;
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ bool isSoleLoop(const Block& block) { return block.size() == 1 && isPlainLoop(bl
 /// Whether the values of `index` are independent over the whole of `statement`.
 bool isIndependent(const Stmt& statement, const Stmt& loop) {
   const Variables changing = changedBy(only(statement));
-  return !carriesLocals(loop, changing) && !mayCarryDependence(loop, changing);
+  return !carriesLocals(loop, changing) &&
+         (!mayCarryDependence(loop, changing) || isProvedIndependent(loop, changing));
 }
 
 /// Moves the statements before a block's last loop into it, if they only name values that the loop leaves
@@ -47,6 +48,8 @@ bool interchange(Stmt& original) {
   sinkPrefix(outer.body);
   if (!isPlainLoop(outer) || !isSoleLoop(outer.body)) return false;
   Stmt inner = outer.body.front();
+  if (!isIndependent(inner, inner) && !interchange(inner)) return false;
+  outer.body = {inner};
   const Variables index{outer.variable};
   if (dependsOn(inner.from, index) || dependsOn(inner.to, index) || dependsOn(inner.step, index) ||
       !isIndependent(outer, inner))

@@ -22,8 +22,9 @@ struct RaceRecord {
 /// Cuts a call's iterations into stretches, and chooses a form for each.
 class Race {
  public:
-  Race(RaceRecord& record, long first, long end, long grain)
-      : to(first), record_(record), end_(end), grain_(grain) {}
+  /// A call of fewer than `fewest` iterations would leave most lanes idle.
+  Race(RaceRecord& record, long first, long end, long grain, long fewest)
+      : to(first), record_(record), end_(end), grain_(grain), isTooShort_(end - first < fewest) {}
 
   /// Ends a stretch, and starts the next if there is one.
   [[gnu::noinline]] bool goesOn() {
@@ -33,6 +34,10 @@ class Race {
     if (record_.stretch == 0) {
       record_.stretch = grain_;
       record_.untilTrial = xmp_rt_may_race() != 0 ? 0 : XMP_RT_FAR;
+    }
+    if (isTooShort_ && record_.untilTrial < XMP_RT_FAR / 2) {
+      to = end_;
+      return isPlain = true;
     }
     const bool isTrial = record_.untilTrial <= 0;
     to = xmp_rt_min(from + (isTrial ? record_.stretch : (record_.untilTrial / grain_ * grain_) + grain_),
@@ -78,6 +83,7 @@ class Race {
 
   RaceRecord& record_;
   long end_, grain_;
+  bool isTooShort_;
   double started_ = 0;
 };
 

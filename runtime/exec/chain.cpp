@@ -30,6 +30,23 @@ Index distinctBytesIn(Footprint footprint) {
   return bytesIn(merged(std::move(footprint)));
 }
 
+/// The bytes that several of the footprints hold. Only those gain from staying in the cache.
+Index reusedBytesIn(const std::vector<Footprint>& footprints) {
+  std::vector<std::pair<Index, int>> edges;
+  for (const Footprint& footprint : footprints) {
+    std::vector<Interval> own;
+    for (const Run& run : footprint) own.push_back(run.bytes);
+    coalesce(own, 0);
+    for (const Interval bytes : own) edges.insert(edges.end(), {{bytes.begin, 1}, {bytes.end, -1}});
+  }
+  std::ranges::sort(edges);
+  Index reused = 0;
+  int users = 0;
+  for (size_t at = 0; at + 1 < edges.size(); ++at)
+    if ((users += edges[at].second) > 1) reused += edges[at + 1].first - edges[at].first;
+  return reused;
+}
+
 /// A footprint is only a bound, so its bytes may not even be mapped.
 bool isReadable(Interval bytes) {
   std::array<char, kMostCopiedBytes> copy{};
@@ -195,13 +212,13 @@ void Chain::run() {
   const std::lock_guard working(workers_.memory.gate);
   const WithoutTraps quiet;
   const std::deque<KeptLaunch> launches = std::exchange(held_, {});
-  const Index bytes = distinctBytesIn(std::exchange(workers_.memory.residency.held, {}));
+  workers_.memory.residency.held.clear();
   femode_t modes{};
   fegetmode(&modes);
   fesetmode(&modes_);
   Patience& patience = patience_[launches.front().request.kernel];
   // A loop that uses few of its footprint's bytes is done before its tiles are planned.
-  const bool wasBusy = runAll(launches, bytes) > kLeastBusy;
+  const bool wasBusy = runAll(launches) > kLeastBusy;
   patience = {0, launches.size() == 1 ? std::min((2 * patience.toSkip) + 1, kMostSkipped)
                  : wasBusy            ? 0
                                       : std::min((8 * patience.toSkip) + 1, kMostSkippedAfterWaste)};
@@ -209,7 +226,7 @@ void Chain::run() {
   workers_.noteResidency();
 }
 
-double Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
+double Chain::runAll(const std::deque<KeptLaunch>& launches) {
   const double started = now();
   CpuPool& cpus = *workers_.cpus;
   const int threads = cpus.workers();
@@ -217,13 +234,19 @@ double Chain::runAll(const std::deque<KeptLaunch>& launches, Index bytes) {
   std::vector<ChainedLoop> loops;
   // Many loops have more tiles to plan, and less to gain from the inner cache.
   const Index tileBytes = launches.size() > 3 ? caches().near : caches().near / 2;
-  Index streamed = 0;
+  std::vector<Footprint> wholes;
   for (const KeptLaunch& launch : launches) {
     FootprintAnalysis& own = footprints.emplace_back(workers_.memory.residency, launch.request);
     own.coarsen();
-    const Index count = Iterations(launch.request).count();
-    const Index grain = launch.request.kernel->grain;
-    const Index used = bytesIn(own.shareOf({{0, count}}).footprint);
+    wholes.push_back(own.shareOf({{0, Iterations(launch.request).count()}}).footprint);
+  }
+  const Index bytes = std::max<Index>(reusedBytesIn(wholes), 1);
+  Index streamed = 0;
+  for (size_t number = 0; number < launches.size(); ++number) {
+    const FootprintAnalysis& own = footprints[number];
+    const Index count = Iterations(launches[number].request).count();
+    const Index grain = launches[number].request.kernel->grain;
+    const Index used = bytesIn(wholes[number]);
     streamed += used;
     // A loop over an edge would hold the others up if it kept their pace.
     const Index waves = 4 * used < caches().near ? 1 : ceilDiv(bytes, tileBytes);

@@ -45,7 +45,7 @@ class Chain {
   bool isAcquired(Interval span, bool isWhole) const;
   bool isFull();
   /// Returns the part of the workers' time that went to kernels.
-  double runAll(const std::deque<KeptLaunch>& launches, Index bytes);
+  double runAll(const std::deque<KeptLaunch>& launches);
 
   Workers& workers_;
   std::deque<KeptLaunch> held_;

@@ -18,6 +18,16 @@ bool isNest(const Stmt& each) { return each.kind == Stmt::Kind::For && hasLoop(e
 /// summed on the way. Both get the statements that only name values.
 Block withoutSideline(const Stmt& nest) {
   if (!isNest(nest) || nest.body.back().kind != Stmt::Kind::For || escapes(nest.body)) return {nest};
+  if (nest.body.size() == 1) {
+    Block parts = withoutSideline(nest.body.front());
+    if (!isStable(nest.from) || !isStable(nest.to) || !isStable(nest.step)) return {nest};
+    for (Stmt& part : parts) {
+      Stmt around = nest;
+      around.body = {std::move(part)};
+      part = std::move(around);
+    }
+    return parts;
+  }
   const Variables declared = declaredBy(nest.body);
   Block names;
   Block aside;

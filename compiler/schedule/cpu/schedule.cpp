@@ -8,6 +8,7 @@
 #include "schedule/cost.h"
 #include "schedule/cpu/columns.h"
 #include "schedule/cpu/distribution.h"
+#include "schedule/cpu/fission.h"
 #include "schedule/cpu/flat_loops.h"
 #include "schedule/cpu/inner_loops.h"
 #include "schedule/cpu/interior.h"
@@ -106,6 +107,19 @@ bool waitsForItself(const Block& body) {
     waits |= each.kind == Stmt::Kind::While && accessesOf(only(each)).empty() && !hasLoop(each.body);
   });
   return waits;
+}
+
+/// Whether straight code waits for divisions or roots, and is small enough that two vectors fit in the
+/// registers.
+bool waitsForDivisions(const Block& body) {
+  constexpr long kMostNodes = 300;
+  bool divides = false;
+  bool calls = false;
+  forEachNode(body, [&](const Expr& expr) {
+    divides |= expr->type.isReal() && expr->is(Op::Div, Op::Sqrt);
+    calls |= expr->kind == Kind::Math && infoOf(expr->op).lanes != InLanes::Builtin;
+  });
+  return divides && !calls && !hasLoop(body) && isWorthCopying(body) && sizeOf(body) <= kMostNodes;
 }
 
 /// Whether an inner loop that must keep its order stores reals, so that it is likely to wait for each in
@@ -333,6 +347,8 @@ class CpuScheduler {
     } else if (!isShort && !hasLoop(vector) && estimateCost(vector) <= kMostPairedCost && isPreferredForm()) {
       shape.vectors = 2;
       shape.shuffles = true;
+    } else if (!isShort && !kernel_.mayOverlap && waitsForDivisions(loop.body)) {
+      shape.vectors = 2;
     }
     shape.prefetches = !isShort;
     shape.hasPlainEdges = !hasLoop(vector) && isWorthCopying(vector) && roundsAlikeInLanes(loop);
@@ -390,9 +406,26 @@ class CpuScheduler {
           best = std::move(strips);
         }
       }
+      splitIfCheaper(written, earlier, best);
       append(out, std::move(best));
     }
     return out;
+  }
+
+  /// `best` is the loop as tuned so far, by the choices from `earlier` on.
+  void splitIfCheaper(const Stmt& loop, size_t earlier, Block& best) {
+    Block parts = kernel_.mayOverlap ? Block() : withTermsApart(kernel_, loop);
+    if (parts.empty()) return;
+    Block& stretch = parts.back().body;
+    const Stmt terms = std::move(stretch.front());
+    if (!isWorthLanes(terms.body) || !allowsLockstep(terms.body)) return;
+    Choice choice{loop.variable, {}};
+    const Block strips = inStrips(terms, nullptr, estimateCost(only(terms)), choice);
+    stretch.insert(stretch.erase(stretch.begin()), strips.begin(), strips.end());
+    if (strips.empty() || kLeastSpeedup * estimateCost(parts) >= estimateCost(best)) return;
+    choices_.resize(earlier);
+    choices_.push_back(choice);
+    best = std::move(parts);
   }
 
   Kernel& kernel_;
