@@ -82,6 +82,11 @@ void markIndependentLoops(Block& body);
 void promoteAccumulators(Kernel& kernel);
 void promoteAccumulatorsIn(Kernel& kernel, Block& block);
 
+/// Counts from 0 each loop that reads a window that slides with other indices, as from `j - 1` to `j + 1`.
+/// All iterations then run it alike.
+void rebaseWindows(Kernel& kernel);
+void rebaseWindowsIn(Kernel& kernel, Block& body);
+
 /// Makes Tables of the local arrays that get constants where they are declared, and keep them.
 void hoistTables(Kernel& kernel);
 

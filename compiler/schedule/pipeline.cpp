@@ -47,7 +47,8 @@ constexpr std::array kAnalysis{
 };
 
 /// The footprint function and the slices need to see what this takes out.
-constexpr std::array kBeforeSchedules{Pass{"hoist-tables", hoistTables}};
+constexpr std::array kBeforeSchedules{Pass{"hoist-tables", hoistTables},
+                                      Pass{"rebase-windows", rebaseWindows}};
 
 constexpr std::array kAssumingNoOverlap{
     Pass{"deepen-nest", deepenNest},

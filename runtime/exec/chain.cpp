@@ -287,7 +287,10 @@ double Chain::runAll(const std::deque<KeptLaunch>& launches) {
     workers_.calls.addOnCpus(workers_.calls.totalsOf(*launch.site), loops[number].count,
                              scale * seconds[number]);
   }
-  return 1 / (scale * threads);
+  // No core streams so fast, so the loops have used few of their footprints' bytes.
+  constexpr double kMostBytesPerSecond = 300e9;
+  const double busy = std::reduce(seconds.begin(), seconds.end());
+  return static_cast<double>(streamed) > kMostBytesPerSecond * busy ? 0 : 1 / (scale * threads);
 }
 
 }  // namespace xmp

@@ -44,7 +44,7 @@ class Chain {
   /// Whether the host is sure to acquire an object before it uses or ends it.
   bool isAcquired(Interval span, bool isWhole) const;
   bool isFull();
-  /// Returns the part of the workers' time that went to kernels.
+  /// Returns the part of the workers' time that went to streaming.
   double runAll(const std::deque<KeptLaunch>& launches);
 
   Workers& workers_;

@@ -150,3 +150,33 @@ void with_side_sum(int n, const float *x, const float *y, float *product, float 
       for (int j = 0; j < n; j++) product[summed * n + j] += x[summed * n + k] * y[k * n + j];
     }
 }
+
+void inner_loops(int n, int batches, const float *x, const float *y, float *out, float *sums) {
+// The terms of an ordered sum are worked out in lanes.
+// CPU: expInLanes
+// CPU: store<W>(terms_
+// CPU: = sum_ + terms_
+#pragma xmp device loop
+  for (int row = 0; row < batches; row += 2) {
+    float sum = 0;
+    for (int j = 0; j < n; j++) sum += expf(x[row * n + j]);
+    out[row] = sum;
+  }
+// CPU: Iterations over 'centre' run in SIMD lanes.
+// CPU: for (int near_offset_ = 0;
+#pragma xmp device loop
+  for (int centre = 2; centre < n; centre++) {
+    float sum = 0;
+    for (int near = centre - 2; near <= centre; near++) sum += x[near];
+    out[centre] = sum;
+  }
+// CPU: Register tiles of 'output' by 'input'
+#pragma xmp device loop
+  for (int output = 0; output < n; output++)
+    for (int batch = 0; batch < batches; batch++)
+      for (int step = 0; step < n; step++) {
+        const float error = y[(batch * n + step) * n + output];
+        sums[output] += error;
+        for (int input = 0; input < n; input++) out[output * n + input] += x[(batch * n + step) * n + input] * error;
+      }
+}

@@ -5,6 +5,7 @@
 
 #include "ir/accesses.h"
 #include "ir/reductions.h"
+#include "passes/passes.h"
 #include "schedule/cost.h"
 #include "schedule/cpu/columns.h"
 #include "schedule/cpu/distribution.h"
@@ -111,15 +112,20 @@ bool waitsForItself(const Block& body) {
 
 /// Whether straight code waits for divisions or roots, and is small enough that two vectors fit in the
 /// registers.
-bool waitsForDivisions(const Block& body) {
-  constexpr long kMostNodes = 300;
+bool waitsForDivisions(const Stmt& loop) {
+  constexpr long kMostNodes = 300, kMostGathers = 4;
+  const Block& body = loop.body;
+  const Variables changing = changedBy(body);
+  const long gathers = std::ranges::count_if(
+      accessesOf(body), [&](const Access& each) { return !isContiguous(each.ref, loop.variable, changing); });
   bool divides = false;
   bool calls = false;
   forEachNode(body, [&](const Expr& expr) {
     divides |= expr->type.isReal() && expr->is(Op::Div, Op::Sqrt);
     calls |= expr->kind == Kind::Math && infoOf(expr->op).lanes != InLanes::Builtin;
   });
-  return divides && !calls && !hasLoop(body) && isWorthCopying(body) && sizeOf(body) <= kMostNodes;
+  return divides && !calls && !hasLoop(body) && isWorthCopying(body) && sizeOf(body) <= kMostNodes &&
+         gathers <= kMostGathers;
 }
 
 /// Whether an inner loop that must keep its order stores reals, so that it is likely to wait for each in
@@ -347,7 +353,7 @@ class CpuScheduler {
     } else if (!isShort && !hasLoop(vector) && estimateCost(vector) <= kMostPairedCost && isPreferredForm()) {
       shape.vectors = 2;
       shape.shuffles = true;
-    } else if (!isShort && !kernel_.mayOverlap && waitsForDivisions(loop.body)) {
+    } else if (!isShort && !kernel_.mayOverlap && waitsForDivisions(loop)) {
       shape.vectors = 2;
     }
     shape.prefetches = !isShort;
@@ -365,9 +371,10 @@ class CpuScheduler {
 
   /// The same, with the ends of the loop apart if they make its interior dear.
   Block inSplitStrips(const Stmt& loop, const Stmt* around, double otherwise, Choice& choice) {
-    const std::optional<Stmt> interior =
-        kernel_.wraps || !isPreferredForm() || sizeOf(loop.body) > kMostSplitNodes ? std::nullopt
-                                                                                   : interiorOf(loop);
+    std::optional<Stmt> interior = kernel_.wraps || !isPreferredForm() || sizeOf(loop.body) > kMostSplitNodes
+                                       ? std::nullopt
+                                       : interiorOf(loop);
+    if (interior) rebaseWindowsIn(kernel_, interior->body);
     if (!interior ||
         kLeastSplitGain * estimateCost(strips_.vectorOf(*interior)) > estimateCost(strips_.vectorOf(loop)))
       return inStrips(loop, around, otherwise, choice);
