@@ -41,10 +41,11 @@ std::optional<bool> readsFirst(const clang::ASTContext& context, const clang::St
   return std::nullopt;
 }
 
+/// `root` is a variable, or a member of `this`.
 bool isListed(const Placed& placed, const clang::Expr* root) {
   const auto isIt = [&](const clang::Stmt* each) {
-    return isa<clang::CXXThisExpr>(root) ? isa<clang::CXXThisExpr>(each)
-                                         : variableOf(each) == variableOf(root);
+    return isa<clang::DeclRefExpr, clang::MemberExpr>(each) &&
+           declarationOf(llvm::cast<clang::Expr>(each)) == declarationOf(root);
   };
   const auto names = [&](const Item& item) { return contains(placed[item.object], isIt); };
   const Directive& directive = placed.directive;
@@ -78,7 +79,7 @@ std::vector<FixedPlace> fixedPlacesOf(const Mapping& mapping, const Placed& plac
     if (way.size() == 1 ||
         (root != nullptr ? isWithin(context, at(root), placed.body) || identifierOf(root).starts_with("xmp__")
                          : !isa<clang::CXXThisExpr>(way.back())) ||
-        llvm::any_of(way, isOwn) || isListed(placed, way.back()))
+        llvm::any_of(way, isOwn) || isListed(placed, root != nullptr ? way.back() : way[way.size() - 2]))
       return;
     const auto known = llvm::find_if(
         places, [&](const FixedPlace& each) { return isSameObject(context, each.target, way.front()); });

@@ -52,7 +52,8 @@ std::string adviceFor(const clang::ASTContext& context, const clang::VarDecl* va
 }  // namespace
 
 bool isInClause(const Placed& placed, const clang::VarDecl* variable) {
-  return mentions(placed.marker, variable) ||
+  const auto isRoot = [&](const Item& item) { return mentions(placed[item.object], variable); };
+  return (mentions(placed.marker, variable) && llvm::none_of(placed.directive.lastPrivates, isRoot)) ||
          (placed.parent != nullptr && isInClause(*placed.parent, variable));
 }
 
@@ -121,6 +122,7 @@ void SharedScalars::check(const Placed& placed, const std::vector<NestLoop>& nes
       const auto names = [&](const Item& item) { return variableOf((*outer)[item.object]) == wanted; };
       return llvm::any_of(outer->directive.privates, names) ||
              llvm::any_of(outer->directive.firstPrivates, names) ||
+             llvm::any_of(outer->directive.lastPrivates, names) ||
              llvm::any_of(outer->directive.reductions, [&](const ReductionItem& each) {
                return names(each.item) || llvm::any_of(each.locations, names);
              });

@@ -9,7 +9,7 @@ void ConstantMath::include(clang::Preprocessor& preprocessor) {
   // <cmath> goes through these for floats and integers.
   if (preprocessor.getLangOpts().CPlusPlus)
     for (const char* name : {"sqrt", "cbrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "asin",
-                             "acos", "atan", "floor", "ceil", "pow"})
+                             "acos", "atan", "floor", "ceil", "pow", "trunc", "round", "hypot", "atan2"})
       text += fmt::format("#define __builtin_{0} ::{0}\n#define __builtin_{0}f ::{0}f\n", name);
   preprocessor.setPredefines(preprocessor.getPredefines() + text);
 }

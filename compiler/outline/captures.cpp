@@ -244,6 +244,25 @@ class Captures {
   OutlinedLoop result_;
 };
 
+/// A private copy holds a pointer's section, or all that an array's type tells of.
+void requireWithinCopy(const Placed& placed, const Item& item) {
+  const clang::Expr* object = placed[item.object];
+  const Subscript& section = item.sections.front();
+  if (const auto* array = placed.context.getAsConstantArrayType(object->getType());
+      array != nullptr && array->getSExtSize() <= 1 && isa<clang::MemberExpr>(object->IgnoreParens()))
+    throw NotAKernel{section.where, "this private section may go past the end of its struct"};
+  if (!object->getType()->isPointerType()) return;
+  const long first = section.first ? placed.integerValue(*section.first).value_or(-XMP_RT_FAR) : 0;
+  const std::optional<long> length =
+      section.second && first >= 0 ? placed.integerValue(*section.second) : std::nullopt;
+  forEach<clang::ArraySubscriptExpr>(placed.body, [&](const clang::ArraySubscriptExpr* each) {
+    const std::optional<long> index = constantOf(placed.context, each->getIdx());
+    if (index && declarationOf(each->getBase()) == declarationOf(object) &&
+        (*index < first || (length && *index >= first + *length)))
+      throw NotAKernel{at(each), "this element lies outside the private section"};
+  });
+}
+
 void requirePlainNest(const Program& program, const Loop& loop) {
   const Placed& placed = loop.placed;
   const Directive& directive = placed.directive;
@@ -256,6 +275,8 @@ void requirePlainNest(const Program& program, const Loop& loop) {
     refuse("this 'on' clause");
   if (findSpawn(program, placed.body) != nullptr) refuse("'device spawn'");
   if (placed.isConcurrent && !directive.isOffered()) refuse("an OpenMP construct around it");
+  for (const Item& item : llvm::concat<const Item>(directive.privates, directive.firstPrivates))
+    if (!item.sections.empty()) requireWithinCopy(placed, item);
   for (const auto* items : {&directive.privates, &directive.firstPrivates, &directive.lastPrivates})
     for (const Item& item : *items)
       if (const clang::Expr* object = placed[item.object]; variableOf(object) == nullptr) {

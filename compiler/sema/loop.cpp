@@ -1,5 +1,6 @@
 #include "sema/loop.h"
 #include "sema/spawns.h"
+#include "sema/ties.h"
 
 namespace xmp {
 namespace {
@@ -105,31 +106,12 @@ bool areApart(const Placed& placed, const Item& one, const Item& other) {
   return precedes(one.sections[0], other.sections[0]) || precedes(other.sections[0], one.sections[0]);
 }
 
-/// Whether the loop compares terms with an extreme only as `x >= max` or `x < max` does, so that the last of
-/// equal ones leaves its location.
-bool takesEqualTerms(const Placed& placed, const ReductionItem& reduction) {
-  int taking = 0;
-  int all = 0;
-  forEach<clang::BinaryOperator>(placed.body, [&](const clang::BinaryOperator* test) {
-    for (const clang::Expr* side : {test->getLHS(), test->getRHS()}) {
-      if (!test->isComparisonOp() || declarationOf(side) != declarationOf(placed[reduction.item.object]))
-        continue;
-      const bool isTermHigher = (side == test->getRHS()) == (reduction.op == XMP_RT_MAX);
-      const clang::BinaryOperatorKind op =
-          isTermHigher ? test->getOpcode() : clang::BinaryOperator::reverseComparisonOp(test->getOpcode());
-      taking += op == clang::BO_GE || op == clang::BO_LT ? 1 : 0;
-      ++all;
-    }
-  });
-  return all > 0 && taking == all;
-}
-
 Loop::Reduction loopReductionOf(const Program& program, const Mapping& mapping, const Placed& placed,
                                 const ReductionItem& reduction) {
   const Expression& object = reduction.item.object;
   Reduced reduced = reducedOf(mapping, placed, reduction);
   if (!reduction.keepsLast && !reduction.locations.empty())
-    reduced.keepsLast = takesEqualTerms(placed, reduction);
+    reduced.keepsLast = keepsLastTie(placed, nestOf(mapping, placed), reduction);
   if (llvm::count_if(placed.directive.reductions, [&](const ReductionItem& other) {
         return other.item.object.text() == object.text() && !areApart(placed, other.item, reduction.item);
       }) > 1)

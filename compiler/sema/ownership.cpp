@@ -155,7 +155,11 @@ class OwnershipCheck {
   /// An array that a header maps may be reflected in another file.
   void requireReflect(const DistributedArray& array, const clang::Expr* subscript) {
     const bool isFilled = facts_.reflected.contains(array.declaration) || !array.isOwned() ||
-                          facts_.reflectsPointers || placed_.directive.reshaping;
+                          facts_.reflectsPointers || placed_.directive.reshaping ||
+                          llvm::any_of(program_.directives, [&](const Placed& each) {
+                            return each.directive.reshaping == XMP_RT_EXPAND &&
+                                   mentions(each.body, dyn_cast<clang::VarDecl>(array.declaration));
+                          });
     if (program_.context.getSourceManager().isInMainFile(decode(array.alignment->directive.where)) &&
         !isFilled && warned_.insert(array.declaration).second)
       reporter_.warn(Warning::Shadow,
@@ -196,6 +200,8 @@ class OwnershipCheck {
 
     if (variable == nullptr || isWithin(program_.context, at(variable), placed_.body) ||
         llvm::any_of(placed_.directive.reductions, isReduced) ||
+        llvm::any_of(placed_.directive.lastPrivates,
+                     [&](const Item& item) { return variableOf(placed_[item.object]) == variable; }) ||
         !(follows(use) || isSharedPointer(variable)) || identifierOf(variable).starts_with("xmp__") ||
         (program_.has(Directive::Kind::Atomic) && program_.isReducedApart(variable)) ||
         !warned_.insert(variable).second)

@@ -57,6 +57,10 @@ XMP_QUAD(sin, xmp__quad x) {
   return xmp__turned(x, 2 * xmp__pi()) * xmp__wave(xmp__turned(x, 2 * xmp__pi()), 2);
 }
 XMP_QUAD(asin, xmp__quad x) { return 2 * xmp__atan(x / (1 + xmp__sqrt(1 - x * x))); }
+/* That of a point on or above the horizontal axis. */
+XMP_QUAD(angle, xmp__quad up, xmp__quad right) {
+  return right == 0 ? (up == 0 ? 0 : xmp__pi() / 2) : xmp__atan(up / right) + (right < 0 ? xmp__pi() : 0);
+}
 XMP_QUAD(power, xmp__quad x, long n) {
   return n == 0  ? 1
          : n < 0 ? 1 / xmp__power(x, -n)
@@ -72,6 +76,8 @@ XMP_QUAD(pow, xmp__quad x, xmp__quad y) {
   type name parameters XMP_NOEXCEPT;
 #define XMP_UNARY(name, value) \
   XMP_DEFINE(double, name, (double x), value) XMP_DEFINE(float, name##f, (float x), value)
+#define XMP_BINARY(name, value) \
+  XMP_DEFINE(double, name, (double x, double y), value) XMP_DEFINE(float, name##f, (float x, float y), value)
 
 XMP_UNARY(sqrt, xmp__sqrt(x))
 XMP_UNARY(cbrt, x < 0 ? -xmp__pow(-x, (xmp__quad)1 / 3) : xmp__pow(x, (xmp__quad)1 / 3))
@@ -87,8 +93,15 @@ XMP_UNARY(acos, x == 1 ? 0 : xmp__pi() / 2 - xmp__asin(x))
 XMP_UNARY(atan, xmp__atan(x))
 XMP_UNARY(floor, xmp__floor(x))
 XMP_UNARY(ceil, -xmp__floor(-x))
-XMP_DEFINE(double, pow, (double x, double y), xmp__pow(x, y))
-XMP_DEFINE(float, powf, (float x, float y), xmp__pow(x, y))
+XMP_UNARY(fabs, __builtin_fabs(x))
+XMP_UNARY(trunc, xmp__whole(x))
+XMP_UNARY(round, xmp__whole((xmp__quad)x + (x < 0 ? -0.5 : 0.5)))
+XMP_BINARY(pow, xmp__pow(x, y))
+XMP_BINARY(hypot, xmp__sqrt(xmp__square(x) + xmp__square(y)))
+XMP_BINARY(fmax, __builtin_fmax(x, y))
+XMP_BINARY(fmin, __builtin_fmin(x, y))
+XMP_BINARY(copysign, __builtin_copysign(x, y))
+XMP_BINARY(atan2, __builtin_copysign((double)xmp__angle(__builtin_fabs(x), y), x))
 
 #ifdef __cplusplus
 }
@@ -96,5 +109,6 @@ XMP_DEFINE(float, powf, (float x, float y), xmp__pow(x, y))
 #undef XMP_QUAD
 #undef XMP_DEFINE
 #undef XMP_UNARY
+#undef XMP_BINARY
 #undef XMP_NOEXCEPT
 #endif

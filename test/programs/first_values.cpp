@@ -6,6 +6,8 @@ constexpr int kCount = 100;
 constexpr double kPi = std::acos(-1.0);
 static_assert(kPi == 0x1.921fb54442d18p+1);
 static_assert(4 * atan(1.0) == 0x1.921fb54442d18p+1);
+static_assert(std::atan2(0.0, -1.0) == kPi && std::atan2(-1.0, 3.0) == -0x1.4978fa3269ee1p-2);
+static_assert(std::hypot(1.0, 2.0) == 0x1.1e3779b97f4a8p+1 && std::round(-2.5) == -3 && fabs(-2.0) == 2);
 static_assert(std::sqrt(2) == 0x1.6a09e667f3bcdp+0);
 static_assert(std::sqrt(3.0f) == 0x1.bb67aep+0);
 static_assert(std::exp(-7.3) == 0x1.622d4792b6a8dp-11);

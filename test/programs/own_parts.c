@@ -13,6 +13,7 @@ double line[N], fields[3][N], cyclic[N];
 #pragma xmp shadow line[1]
 
 static double laplacian(const double *f, int i) { return f[i - 1] - 2 * f[i] + f[i + 1]; }
+static double ahead(const double *f, int i, int n) { return f[(i + 1) % n] - f[i]; }
 static void set(double *f, int at, double value) { f[at] = value; }
 
 static void addBoth(double *one, double *other) {
@@ -34,7 +35,7 @@ int main(void) {
 #pragma xmp device loop on t[i] reduction(+ : sum)
   for (int i = 1; i < N - 1; i++) sum += laplacian(line, i) + *(fields[1] + i) * (*fields)[i];
 #pragma xmp loop on t[i] reduction(+ : sum)
-  for (int i = 1; i < N - 1; i++) sum += laplacian(line, i) * laplacian(line, i) + *(fields[2] + i);
+  for (int i = 1; i < N - 1; i++) sum += laplacian(line, i) * laplacian(line, i) + *(fields[2] + i) + ahead(line, i, N);
 #pragma xmp loop on turns[i] reduction(+ : sum)
   for (int i = 0; i < N; i++) {
     set(cyclic, i, i);

@@ -109,6 +109,124 @@ const clang::Expr* soleValueOf(const Body& body, const clang::Expr* pointer) {
   return soleValueOf(body, variable->getInit());
 }
 
+using Axes = llvm::ArrayRef<DistributedArray::Axis>;
+
+bool takesGlobalSubscript(const Body& body, const clang::Expr* use, Axes axes) {
+  for (const auto& [outer, child] : body.around(use)) {
+    if (isa<clang::ParenExpr, clang::ImplicitCastExpr>(outer)) continue;
+    const auto* element = dyn_cast<clang::ArraySubscriptExpr>(outer);
+    const auto* sum = dyn_cast<clang::BinaryOperator>(outer);
+    const clang::Expr* subscript = element != nullptr && element->getBase() == child ? element->getIdx()
+                                   : sum != nullptr && sum->isAdditiveOp() && sum->getLHS() == child
+                                       ? sum->getRHS()
+                                       : nullptr;
+    if (subscript == nullptr || axes.empty()) break;
+    if (runsAlong(body, axes.front(), subscript)) return true;
+    if (element != nullptr) axes = axes.drop_front();
+  }
+  return false;
+}
+
+/// The dimensions of the node's part at whose start a pointer is sure to be, however it got there. `use` may
+/// move it.
+Axes partAt(const Body& body, const clang::Expr* pointer, const clang::Expr* use, int depth = 0) {
+  constexpr int kDeepest = 6;
+  pointer = pointer->IgnoreParenCasts();
+  if (const Part part(body.mapping, pointer); !part.axes.empty() || depth > kDeepest) return part.axes;
+  std::vector<const clang::Expr*> values;
+  const clang::VarDecl* variable = isa<clang::DeclRefExpr>(pointer) ? variableOf(pointer) : nullptr;
+  const auto* unary = dyn_cast<clang::UnaryOperator>(pointer);
+  if (const auto* choice = dyn_cast<clang::ConditionalOperator>(pointer)) {
+    values = {choice->getTrueExpr(), choice->getFalseExpr()};
+  } else if (const auto* list = dyn_cast<clang::InitListExpr>(pointer)) {
+    llvm::append_range(values, list->inits());
+  } else if (const auto* row = dyn_cast<clang::ArraySubscriptExpr>(pointer)) {
+    if (row->getType()->isPointerType()) values = {row->getBase()};
+  } else if (unary != nullptr && unary->getOpcode() == clang::UO_Deref) {
+    const auto* sum = dyn_cast<clang::BinaryOperator>(unary->getSubExpr()->IgnoreParens());
+    const Axes whole =
+        sum != nullptr && sum->isAdditiveOp() ? Part(body.mapping, sum->getLHS()).axes : Axes();
+    if (whole.size() > 1 && whole.front().isWhole()) return whole.drop_front();
+  } else if (variable != nullptr && variable->isLocalVarDecl() && body.mapping.firstOf(variable) == nullptr) {
+    if (variable->hasInit()) values.push_back(variable->getInit());
+    const bool isMoved = contains(body.placed.function->getBody(), [&](const clang::Stmt* each) {
+      if (variableOf(addressTakenBy(each)) == variable) return true;
+      const clang::Expr* target = each != use ? assignedBy(each) : nullptr;
+      if (target == nullptr || !target->getType()->isPointerType() ||
+          variableOf(Subscripted(target).base) != variable)
+        return false;
+      const auto* store = dyn_cast<clang::BinaryOperator>(each);
+      if (store == nullptr || store->getOpcode() != clang::BO_Assign) return true;
+      values.push_back(store->getRHS());
+      return false;
+    });
+    if (isMoved) return {};
+  }
+  Axes axes;
+  for (const clang::Expr* value : values)
+    if (axes = partAt(body, value, use, depth + 1); axes.empty()) break;
+  return axes;
+}
+
+/// Whether a function subscripts a pointer parameter with an integer one, and makes nothing local of that.
+bool subscriptsWith(const clang::FunctionDecl* callee, const clang::VarDecl* pointer,
+                    const clang::VarDecl* index) {
+  const auto shifts = [&](const clang::Stmt* each) {
+    const auto* binary = dyn_cast<clang::BinaryOperator>(each);
+    return isa<clang::CallExpr>(each) ||
+           (binary != nullptr && binary->getOpcode() != clang::BO_Mul &&
+            binary->getOpcode() != clang::BO_Add &&
+            (binary->getOpcode() != clang::BO_Sub || !constantOf(callee->getASTContext(), binary->getRHS())));
+  };
+  return !contains(callee->getBody(), [&](const clang::Stmt* each) {
+    return variableOf(assignedBy(each)) == pointer || variableOf(assignedBy(each)) == index;
+  }) && contains(callee->getBody(), [&](const clang::Stmt* each) {
+    const auto* element = dyn_cast<clang::ArraySubscriptExpr>(each);
+    return element != nullptr && variableOf(element->getBase()) == pointer &&
+           mentions(element->getIdx(), index) && !contains(element->getIdx(), shifts);
+  });
+}
+
+bool isSubscriptedGloballyIn(const Body& body, const clang::CallExpr* call,
+                             const clang::FunctionDecl* callee) {
+  const std::vector<const clang::Expr*> arguments = Arguments(call).values;
+  for (const auto& [pointer, address] : llvm::zip(callee->parameters(), arguments)) {
+    const Axes axes = body.mapping.firstOf(pointer) == nullptr ? partAt(body, address, nullptr) : Axes();
+    for (const auto& [index, number] : llvm::zip(callee->parameters(), arguments))
+      if (!axes.empty() && number->getType()->isIntegerType() && runsAlong(body, axes.front(), number) &&
+          subscriptsWith(callee, pointer, index))
+        return true;
+  }
+  return false;
+}
+
+/// Those that `namedParts` has left.
+void refuseGlobalSubscripts(const Body& body, Reporter& reporter) {
+  forEach<clang::Expr>(body.nest.back().statement->getBody(), [&](const clang::Expr* use) {
+    const auto* element = dyn_cast<clang::ArraySubscriptExpr>(use);
+    const auto* sum = dyn_cast<clang::BinaryOperator>(use);
+    const bool isSum = sum != nullptr && sum->getType()->isPointerType() &&
+                       (sum->getOpcode() == clang::BO_Add || sum->getOpcode() == clang::BO_AddAssign);
+    if (element == nullptr && !isSum) return;
+    const clang::Expr* pointer = isSum ? sum->getLHS() : element->getBase();
+    // `offsetsIn` finds the rest.
+    if (!Part(body.mapping, pointer->IgnoreParenCasts()).axes.empty() ||
+        isa<clang::ConditionalOperator>(pointer->IgnoreParenCasts()))
+      return;
+    const auto* around = dyn_cast_or_null<clang::BinaryOperator>(body.userOf(use));
+    if (isSum && around != nullptr && around->getOpcode() == clang::BO_Sub &&
+        !constantOf(body.context, around->getRHS()))
+      return;
+    const Axes axes = partAt(body, pointer, use);
+    if (axes.empty() || !runsAlong(body, axes.front(), isSum ? sum->getRHS() : element->getIdx())) return;
+    reporter.attempt([&] {
+      throw UserError{at(pointer), fmt::format("'{}' points to this node's part of a distributed array, so "
+                                               "it takes no global subscript; align it, or name the array",
+                                               sourceTextOf(body.context, pointer))};
+    });
+  });
+}
+
 std::vector<Offset> offsetsIn(const Body& body, const Slicer& slicer) {
   std::vector<Offset> offsets;
   forEach<clang::Expr>(body.nest.back().statement->getBody(), [&](const clang::Expr* name) {
@@ -187,20 +305,10 @@ std::vector<Edit> namedParts(const Body& body, const Spelling& spelling) {
     }
     if (!isa<clang::DeclRefExpr>(each) || soleValueOf(body, each) == each) return;
     const Part part(body.mapping, soleValueOf(body, each));
-    bool isGlobal = false;
-    llvm::ArrayRef<DistributedArray::Axis> axes = part.axes;
-    for (const auto& [outer, child] : body.around(each)) {
-      if (isa<clang::ParenExpr, clang::ImplicitCastExpr>(outer)) continue;
-      const auto* element = dyn_cast<clang::ArraySubscriptExpr>(outer);
-      const auto* sum = dyn_cast<clang::BinaryOperator>(outer);
-      const clang::Expr* subscript = element != nullptr && element->getBase() == child ? element->getIdx()
-                                     : sum != nullptr && sum->isAdditiveOp() && sum->getLHS() == child
-                                         ? sum->getRHS()
-                                         : nullptr;
-      if (subscript == nullptr || axes.empty()) break;
-      isGlobal |= runsAlong(body, axes.front(), subscript);
-      if (element != nullptr) axes = axes.drop_front();
-    }
+    // One global subscript shows what the others mean.
+    const bool isGlobal = llvm::any_of(body.mentionsOf(variableOf(each)), [&](const clang::Expr* use) {
+      return takesGlobalSubscript(body, use, part.axes);
+    });
     if (!isGlobal || !meansSameAnywhere(body, part.expr)) return;
     replace(each, spelling.of(part.expr));
     const clang::VarDecl* pointer = variableOf(each);
@@ -242,15 +350,18 @@ bool passesPartAndIndex(const Body& body, const clang::CallExpr* call, const cla
 
 void refuseLoadedOffsets(const Body& body, Reporter& reporter) {
   forEach<clang::CallExpr>(body.nest.back().statement->getBody(), [&](const clang::CallExpr* call) {
-    if (const clang::FunctionDecl* callee = definitionRunBy(call);
-        callee != nullptr && !isInSystemHeader(body.context, callee->getLocation()) &&
-        passesPartAndIndex(body, call, callee))
-      reporter.warn(
-          Warning::Ownership,
-          {at(call), fmt::format("'{}' gets the address of this node's part, so it must align its parameter "
-                                 "before it uses a global subscript",
-                                 nameOf(callee))});
+    const clang::FunctionDecl* callee = definitionRunBy(call);
+    if (callee == nullptr || isInSystemHeader(body.context, callee->getLocation())) return;
+    const UserError mistake{
+        at(call), fmt::format("'{}' gets the address of this node's part, so it must align its parameter "
+                              "before it uses a global subscript",
+                              nameOf(callee))};
+    if (isSubscriptedGloballyIn(body, call, callee))
+      reporter.attempt([&] { throw UserError(mistake); });
+    else if (passesPartAndIndex(body, call, callee))
+      reporter.warn(Warning::Ownership, mistake);
   });
+  refuseGlobalSubscripts(body, reporter);
   for (const Offset& each : offsetsIn(body, Slicer(body)))
     reporter.attempt([&] {
       throw UserError{

@@ -9,7 +9,7 @@ namespace xmp::indirect {
 
 /// Turns the first kind into subscripts. Throws Unspellable.
 std::vector<Edit> subscriptedOffsets(const Body& body, const Slicer& slicer, const Spelling& spelling);
-/// Reports the second kind.
+/// Reports the second kind, and the global subscripts that other pointers to a node's part still take.
 void refuseLoadedOffsets(const Body& body, Reporter& reporter);
 
 /// Writes the array for a pointer that the loop declares with it, where that takes a global subscript, as in

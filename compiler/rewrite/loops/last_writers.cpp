@@ -9,6 +9,7 @@
 #include "analysis/shared_scalars.h"
 #include "rewrite/loops/private_copies.h"
 #include "rewrite/loops/reductions.h"
+#include "rewrite/operands.h"
 
 namespace xmp {
 namespace {
@@ -74,6 +75,8 @@ class WriterFollower {
         if (!loop.declaresIndex && mayBeReadUnnamed(program_, placed_, loop.index, options_.isWholeProgram))
           writers_.counters.push_back(counters.lastValueOf(loop.index).value_or(Code()));
     }
+    if (kernel == nullptr)
+      for (const Item& item : placed_.directive.lastPrivates) watchListed(item, watched);
     for (const clang::VarDecl* variable : watched)
       if (canTravel(variable)) watch(variable);
     if (kernel == nullptr)
@@ -220,6 +223,28 @@ class WriterFollower {
         RT(xmp_rt_loop_watch)(scratch, !writes.all.empty() && llvm::all_of(writes.all, canNote)));
     for (const Temporaries::Write& write : writes.all)
       if (canNote(write)) note(write);
+  }
+
+  /// An item of `lastprivate`, however the loop writes it.
+  void watchListed(const Item& item, llvm::SetVector<const clang::VarDecl*>& watched) {
+    const clang::Expr* object = placed_[item.object];
+    const clang::VarDecl* variable = variableOf(object);
+    if (std::ranges::count(loop_.nest, variable, &NestLoop::index) > 0) return;
+    if (variable != nullptr && canTravel(variable) && item.sections.empty())
+      return void(watched.insert(variable));
+    const auto isShared = [&](const Temporaries::Pointee& each) {
+      return declarationOf(each.holder) == declarationOf(object) && isScratch(each);
+    };
+    if (llvm::any_of(temporaries_.pointees, isShared)) return;
+    if (!isSendable(context_, object->getType()) || object->refersToBitField() ||
+        object->getType()->isPointerType())
+      throw UserError{
+          item.object.where(),
+          fmt::format("the nodes cannot exchange the last value of '{}'; use a plain array or number",
+                      item.name())};
+    const Code own = valueOf(placed_.operand(item.object));
+    writers_.before.push_back(RT(xmp_rt_loop_watch)(
+        describe(as<long>(address(own)), sizeOf(own), object->getType(), declarationOf(object)), false));
   }
 
   /// One of `this`.
