@@ -42,8 +42,10 @@ Index reusedBytesIn(const std::vector<Footprint>& footprints) {
   std::ranges::sort(edges);
   Index reused = 0;
   int users = 0;
-  for (size_t at = 0; at + 1 < edges.size(); ++at)
-    if ((users += edges[at].second) > 1) reused += edges[at + 1].first - edges[at].first;
+  for (size_t at = 0; at + 1 < edges.size(); ++at) {
+    users += edges[at].second;
+    if (users > 1) reused += edges[at + 1].first - edges[at].first;
+  }
   return reused;
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 /// Short enough that the processor overlaps one stretch's sum with the next one's terms.
 constexpr long kStretch = 32;
-constexpr long kFewestTrips = 8;
+constexpr long kFewestFissionTrips = 8;
 constexpr size_t kMostLines = 8;
 
 bool mentionsAny(Statements statements, const Variables& variables) {
@@ -129,10 +129,10 @@ class Fission {
 }  // namespace
 
 Block withTermsApart(Kernel& kernel, const Stmt& loop) {
-  const bool suits = loop.kind == Stmt::Kind::For && !loop.independent && !loop.descending &&
-                     constantOf(loop.step) == 1 && isStable(loop.from) && isStable(loop.to) &&
-                     !escapes(loop.body) && constantTrips(loop).value_or(kFewestTrips) >= kFewestTrips &&
-                     isCostly(loop.body);
+  const bool suits =
+      loop.kind == Stmt::Kind::For && !loop.independent && !loop.descending && constantOf(loop.step) == 1 &&
+      isStable(loop.from) && isStable(loop.to) && !escapes(loop.body) &&
+      constantTrips(loop).value_or(kFewestFissionTrips) >= kFewestFissionTrips && isCostly(loop.body);
   return suits ? Fission(kernel, loop).run() : Block();
 }
 
