@@ -1,4 +1,5 @@
-/* Which iteration leaves a location or a 'lastprivate' item, also where the loop runs in order. */
+/* Which iteration leaves a location or a 'lastprivate' item, also where the loop runs in order.
+   xmpcc: -Wno-xmp-serial-loop */
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
