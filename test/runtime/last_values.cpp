@@ -1,5 +1,8 @@
-/* Which iteration leaves a location or a 'lastprivate' item, also where the loop runs in order.
-   xmpcc: -Wno-xmp-serial-loop */
+// Which iteration leaves a location or a 'lastprivate' item, also where the loop runs in order.
+// RUN: g++ -w %s -o %t.serial && %t.serial > %t.expected
+// RUN: xmpcc --no-cuda -O1 -Werror -Wno-xmp-serial-loop %s -o %t
+// RUN: XMP_DEVICES=opencl XMP_DEVICE_RATIO=0.5 XMP_CPU_WORKERS=2 XMP_FALLBACK=warn %t | diff - %t.expected
+// RUN: XMP_DEVICES=none XMP_FALLBACK=warn %mpirun 3 %t | diff - %t.expected
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
